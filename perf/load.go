@@ -1,0 +1,58 @@
+package perf
+
+import "time"
+
+// Load describes the operations that are driven at a system, and when.
+//
+// With a Rate the loop is open: operations fall due on a schedule whatever the system does, and
+// latency runs from the due time. Without one the loop is closed: Concurrency callers each start
+// an operation as soon as their last has ended.
+//
+// The texts of a Target may hold references to the system, such as ${api.addr}, and two kinds that
+// change with each operation: ${data.COLUMN} from the Data file, and ${var.NAME} for a captured
+// value. ${var.seq} is always the operation's sequence number. Each value is escaped for the place
+// where it stands.
+type Load struct {
+	// Target is what one operation does.
+	Target Target
+	// Name names the operations in samples, spans and op(NAME) objectives. A Mix names its own.
+	Name string
+
+	// Rate is the number of operations due each second. Zero makes a closed loop.
+	Rate float64
+	// RampTo, if set, moves the rate in a straight line from Rate to this over the measurement.
+	RampTo float64
+	// Arrival spaces the operations of an open loop. The default is ConstantArrival.
+	Arrival Arrival
+	// Seed chooses the gaps of PoissonArrival. The same seed gives the same schedule.
+	Seed uint64
+	// Concurrency is the most operations in flight. The default is 1 in a closed loop and 1,024
+	// at a rate.
+	Concurrency int
+
+	// Warmup is how long load runs before the measurement starts.
+	Warmup time.Duration
+	// Duration is how long operations are started for. Set either this or Count.
+	Duration time.Duration
+	// Count is how many operations are measured.
+	Count int
+	// Timeout bounds one operation, all the steps of a Flow together. It is also how long an
+	// operation waits for a free slot before it is given up as unsent. The default is 30s.
+	Timeout time.Duration
+
+	// Login runs once, before the warm-up. Every operation can use the values that it captures.
+	Login Flow
+	// Data is the path of a CSV or JSON Lines file. Each operation takes the next row, and the
+	// rows start again after the last.
+	Data string
+}
+
+// Arrival is the way in which the operations of an open loop are spaced.
+type Arrival string
+
+const (
+	// ConstantArrival spaces operations evenly.
+	ConstantArrival Arrival = "constant"
+	// PoissonArrival spaces them at random, as independent users do.
+	PoissonArrival Arrival = "poisson"
+)

@@ -1,0 +1,146 @@
+package perf
+
+import (
+	"context"
+	"time"
+)
+
+// A Target is what one operation does: an [HTTP] or [GRPC] request, a [Flow] of them, a Go
+// function ([Func], [Connect]), or a [Mix] of any of those.
+type Target interface {
+	target()
+}
+
+// A Request is a Target that a [Flow] can use as a step: [HTTP] or [GRPC].
+type Request interface {
+	Target
+	request()
+}
+
+// HTTP is one HTTP request. It is never retried, no redirect is followed and no proxy is used.
+type HTTP struct {
+	// URL starts with http:// or https://. Its path is sent as written.
+	URL string
+	// Method defaults to GET, or to POST where there is a body.
+	Method  string
+	Headers map[string]string
+	// Body is sent as application/json if it starts with { or [ and Headers give no Content-Type.
+	Body string
+	// BodyFile is the path of a file that is sent byte for byte, in place of Body.
+	BodyFile string
+	// HTTP2 selects HTTP/2 in place of HTTP/1.1; without TLS, by prior knowledge.
+	HTTP2 bool
+	// TLS adjusts an https:// connection. Nil trusts the host's certificate authorities.
+	TLS *TLS
+	// Expect is what a reply must be for the request to succeed. By default, any status 2xx.
+	Expect Match
+}
+
+// GRPC is one unary gRPC call. It is never retried.
+type GRPC struct {
+	// Addr is the server's host:port.
+	Addr string
+	// Method is the full name, such as "shop.v1.Orders/Get".
+	Method string
+	// Body is the request message as JSON. The default is an empty message.
+	Body     string
+	Metadata map[string]string
+	// Descriptors is the path of a descriptor set, as protoc --include_imports
+	// --descriptor_set_out writes it. Without one, the server is asked by reflection.
+	Descriptors string
+	// TLS turns TLS on. Nil means plain text.
+	TLS *TLS
+	// Expect is what a reply must be for the call to succeed. By default, the code OK.
+	Expect Match
+}
+
+// TLS adjusts how a server is trusted and how the client identifies itself. Files are PEM.
+type TLS struct {
+	// CA is the path of the certificates to trust in place of the host's.
+	CA string
+	// Cert and Key are the paths of a client certificate and its key.
+	Cert, Key string
+	// ServerName is the name that the server's certificate must have, if not the address's.
+	ServerName string
+	// Insecure accepts any certificate.
+	Insecure bool
+}
+
+// Match is a condition on a reply. Every part that is set must hold. A gRPC reply's body is its
+// message as compact JSON.
+type Match struct {
+	// Status lists the HTTP statuses, or the gRPC code numbers, that are accepted.
+	Status []int
+	// Contains is text that the body must contain.
+	Contains string
+	// Regexp is a regular expression that must match somewhere in the body.
+	Regexp string
+	// JSON maps paths in the body, such as "order.items[0].state", to the values that they must
+	// have: a string without its quotes, anything else as JSON writes it.
+	JSON map[string]string
+}
+
+// A Flow is several requests in turn, timed as one operation. It fails with the first that fails.
+type Flow []FlowStep
+
+// FlowStep is one request of a [Flow].
+type FlowStep struct {
+	Request Request
+	// Capture takes values from the reply, for later steps to use as ${var.NAME}.
+	Capture map[string]Capture
+	// Until, if set, repeats the request until a reply matches or the operation times out.
+	Until Match
+	// Every is the pause between the repeats of Until. The default is 100ms.
+	Every time.Duration
+}
+
+// Capture says where in a reply a value is. Set exactly one field.
+type Capture struct {
+	// JSON is a path in the body, such as "items[0].id".
+	JSON string
+	// Header is the name of an HTTP header or of gRPC metadata.
+	Header string
+	// Cookie is the name of a cookie that the reply sets.
+	Cookie string
+	// Regexp is matched against the body. The value is its first group, or the whole match.
+	Regexp string
+}
+
+// A Mix gives each operation to one of several named targets, in proportion to their weights.
+type Mix []Choice
+
+// Choice is one target of a [Mix].
+type Choice struct {
+	// Name names its operations in samples, spans and op(NAME) objectives.
+	Name string
+	// Weight is its share of the operations, relative to the others. The default is 1.
+	Weight float64
+	// Target is anything but another Mix.
+	Target Target
+}
+
+// Func makes a Go function the operation. It is called from many goroutines at once, and fails by
+// returning an error or by panicking. Its context ends at the load's Timeout; in a traced scenario
+// it carries the operation's OpenTelemetry span context, which instrumented clients propagate.
+type Func func(ctx context.Context, op Op) error
+
+// Op identifies the operation that a [Func] is called for.
+type Op struct {
+	// Seq counts the operations from 0, those of the warm-up included.
+	Seq uint64
+	// Traceparent is the value for a W3C traceparent header, or "" if the scenario is not traced.
+	Traceparent string
+	// Data is the operation's row of the load's Data file, by column. It must not be changed.
+	Data map[string]string
+	// Vars holds the values that the load's Login captured. It must not be changed.
+	Vars map[string]string
+}
+
+func (HTTP) target() {}
+func (GRPC) target() {}
+func (Flow) target() {}
+func (Mix) target()  {}
+func (Func) target() {}
+
+func (HTTP) request() {}
+func (GRPC) request() {}
