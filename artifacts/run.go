@@ -1,0 +1,167 @@
+// Package artifacts is the run directory: its format, its writer and its reader.
+//
+//	run.json      what was asked, what was applied and what happened; replaced atomically
+//	samples.csv   one row per measured operation
+//	spans.jsonl   OTLP JSON Lines
+//	cgroup.jsonl  the cage's counters over time
+//	profiles/ logs/
+//
+// Times inside a run are offsets from [Run.Epoch], taken from the monotonic clock.
+// A directory stored by one release opens in every later one.
+package artifacts
+
+import "time"
+
+// FormatVersion is the version of the directories that this package writes.
+const FormatVersion = 1
+
+// The names inside a run directory.
+const (
+	RunFile      = "run.json"
+	SamplesFile  = "samples.csv"
+	SpansFile    = "spans.jsonl"
+	ReadingsFile = "cgroup.jsonl"
+	ProfilesDir  = "profiles"
+	LogsDir      = "logs"
+)
+
+// State is how far a run got.
+type State string
+
+// The states of a run. One that is still Running when it is read was killed, or is live.
+const (
+	Running     State = "running"
+	Complete    State = "complete"
+	Interrupted State = "interrupted"
+	Aborted     State = "aborted" // it could not start or go on; Problems says why
+)
+
+// Run is the content of run.json.
+type Run struct {
+	Dir string `json:"-"` // where it was read from or is written to
+
+	Format   int       `json:"format"`
+	ID       string    `json:"id"`
+	State    State     `json:"state"`
+	Epoch    time.Time `json:"epoch"`
+	Repeat   string    `json:"repeat,omitempty"` // the command that runs it again
+	Scenario Scenario  `json:"scenario"`
+
+	Multiplier float64 `json:"multiplier"`
+	Strict     bool    `json:"strict,omitempty"`
+
+	Cap  Cap  `json:"cap"`
+	Host Host `json:"host"`
+
+	Warmup Window `json:"warmup"`
+	// Measure runs from the first operation's due time until the last one is accounted for.
+	// Its End is zero in a run that was killed.
+	Measure Window `json:"measure"`
+	// Slices are the parts of Measure in which this system had the load, when it took turns
+	// with another. Empty means all of it.
+	Slices []Window `json:"slices,omitempty"`
+	// Planned is the number of measured operations, which samples.csv must match in a complete run.
+	Planned int `json:"planned"`
+
+	Exits  []Exit  `json:"exits,omitempty"`
+	Faults []Fault `json:"faults,omitempty"`
+	// Overhang is how far the CPU profiles ran past Measure.
+	Overhang time.Duration `json:"profile_overhang_ns,omitempty"`
+
+	Problems []string `json:"problems,omitempty"` // each makes the measurement untrustworthy
+	Warnings []string `json:"warnings,omitempty"`
+}
+
+// Window is a stretch of a run.
+type Window struct {
+	Start time.Duration `json:"start_ns"`
+	End   time.Duration `json:"end_ns"`
+}
+
+// Scenario is what was run, with defaults filled in and references left unexpanded.
+type Scenario struct {
+	Name      string    `json:"name"`
+	Trace     bool      `json:"trace"`
+	Processes []Process `json:"processes"`
+	Load      Load      `json:"load"`
+	SLOs      []SLO     `json:"slos"`
+}
+
+// SLO is an objective and, if known, where it was written.
+type SLO struct {
+	Text string `json:"slo"`
+	File string `json:"file,omitempty"`
+	Line int    `json:"line,omitempty"`
+}
+
+// Process is one process of the system; each replica has its own.
+type Process struct {
+	Name       string   `json:"name"`
+	Group      string   `json:"group,omitempty"` // for a replica, the name in the scenario
+	Command    []string `json:"command"`
+	Env        []string `json:"env,omitempty"` // names only
+	Limits     Limits   `json:"limits,omitzero"`
+	Uncapped   bool     `json:"uncapped,omitempty"`
+	Profiled   bool     `json:"profiled,omitempty"`
+	GOMAXPROCS string   `json:"gomaxprocs,omitempty"`
+}
+
+// Load is the load that was asked for.
+type Load struct {
+	Target      string        `json:"target"`          // in words: "GET http://${api.addr}/checkout"
+	Names       []string      `json:"names,omitempty"` // of the named requests
+	Rate        float64       `json:"rate,omitempty"`  // zero in a closed loop
+	RampTo      float64       `json:"ramp_to,omitempty"`
+	Poisson     bool          `json:"poisson,omitempty"`
+	Concurrency int           `json:"concurrency"`
+	Count       int           `json:"count,omitempty"`
+	Warmup      time.Duration `json:"warmup_ns"`
+	Duration    time.Duration `json:"duration_ns,omitempty"`
+	Timeout     time.Duration `json:"timeout_ns"`
+}
+
+// Limits is a cap on CPU and memory.
+type Limits struct {
+	CPU    float64       `json:"cpu_cores,omitempty"`
+	Period time.Duration `json:"period_ns,omitempty"`
+	Memory int64         `json:"memory_bytes,omitempty"`
+}
+
+// Cap is the cage of a run. A run with no processes has none, and is Uncapped.
+type Cap struct {
+	Uncapped bool     `json:"uncapped"`
+	Cgroup   string   `json:"cgroup,omitempty"` // "v1", "v2" or "none"
+	Asked    Limits   `json:"asked"`
+	Applied  Limits   `json:"applied"` // as read back from the kernel
+	Binding  Limits   `json:"binding"` // the tightest of Applied, the parents' caps and the host
+	Notes    []string `json:"notes,omitempty"`
+}
+
+// Host is the machine that ran it.
+type Host struct {
+	OS       string `json:"os"`
+	Arch     string `json:"arch"`
+	Kernel   string `json:"kernel,omitempty"`
+	CPUModel string `json:"cpu_model,omitempty"`
+	Cores    int    `json:"cores"`
+	Perfcage string `json:"perfcage"` // its version
+}
+
+// Exit is a process that ended when nothing had asked it to.
+type Exit struct {
+	Process   string        `json:"process"`
+	At        time.Duration `json:"at_ns"`
+	How       string        `json:"how"` // "exited with status 3"
+	OOM       bool          `json:"oom,omitempty"`
+	UnderLoad bool          `json:"under_load"` // in the warm-up or the measurement
+	Log       string        `json:"log,omitempty"`
+}
+
+// Fault is a planned fault that was carried out.
+type Fault struct {
+	At      time.Duration `json:"at_ns"`
+	For     time.Duration `json:"for_ns,omitempty"`
+	Action  string        `json:"action"` // "kill", "restart", "pause" or "cpu"
+	Process string        `json:"process,omitempty"`
+	CPU     float64       `json:"cpu_cores,omitempty"`
+}

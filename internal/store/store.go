@@ -1,0 +1,73 @@
+// Package store makes the folders under the artifacts root and writes files into them whole.
+package store
+
+import (
+	"bufio"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"time"
+)
+
+// Latest is the link, beside a scenario's runs, to the newest of them.
+const Latest = "latest"
+
+var unsafeInName = regexp.MustCompile(`[^\pL\pN_.=+-]+`)
+
+// NewDir makes root/<name>/<id>, which no other caller gets. Ids sort by time.
+func NewDir(root, name string, now time.Time) (string, error) {
+	folder := []rune(strings.Trim(unsafeInName.ReplaceAllString(name, "-"), ".-"))
+	if len(folder) == 0 {
+		folder = []rune("scenario")
+	}
+	parent := filepath.Join(root, string(folder[:min(len(folder), 80)]))
+	if err := os.MkdirAll(parent, 0o777); err != nil {
+		return "", err
+	}
+	dir := filepath.Join(parent, now.UTC().Format("20060102-150405-")+strings.ToLower(rand.Text()[:6]))
+	return dir, os.Mkdir(dir, 0o777)
+}
+
+// MarkLatest points the Latest link beside dir at it. The link is a convenience, so a file system
+// without links costs nothing else.
+func MarkLatest(dir string) {
+	staged := filepath.Join(dir, Latest)
+	if os.Symlink(filepath.Base(dir), staged) == nil && os.Rename(staged, filepath.Join(filepath.Dir(dir), Latest)) != nil {
+		_ = os.Remove(staged)
+	}
+}
+
+// Write replaces the file at path with what fill writes, or leaves it as it was.
+func Write(path string, fill func(io.Writer) error) error {
+	staged := path + "." + rand.Text()[:6] + ".tmp"
+	f, err := os.Create(staged)
+	if err != nil {
+		return err
+	}
+	out := bufio.NewWriter(f)
+	if err = errors.Join(fill(out), out.Flush(), f.Close()); err == nil {
+		err = os.Rename(staged, path)
+	}
+	if err != nil {
+		_ = os.Remove(staged)
+	}
+	return err
+}
+
+// WriteJSON is Write for one JSON document.
+func WriteJSON(path string, v any) error {
+	return Write(path, func(w io.Writer) error { return EncodeJSON(w, v) })
+}
+
+// EncodeJSON writes v indented, with < and > as they are.
+func EncodeJSON(w io.Writer, v any) error {
+	e := json.NewEncoder(w)
+	e.SetIndent("", "  ")
+	e.SetEscapeHTML(false)
+	return e.Encode(v)
+}
