@@ -1,0 +1,74 @@
+package profiles
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat/distuv"
+)
+
+// Set is one process's CPU profiles over some rounds, and the operations that those rounds served.
+type Set struct {
+	Profiles   []*Profile
+	Operations int
+}
+
+// Growth is a function's CPU time per operation, in nanoseconds, on the two sides of a comparison.
+// It includes the standard library's work on the function's behalf.
+type Growth struct {
+	Name       string
+	Base, Head float64
+	// Clear is set when the growth is beyond sampling noise, allowing for the number of functions.
+	Clear bool
+}
+
+// Difference is how a process's CPU time per operation changed.
+type Difference struct {
+	Functions []Growth // largest growth first
+	Flame     *Frame   // Value is the head's, per operation
+}
+
+// Compare sets head against base. The flame tree has at most limit frames.
+func Compare(process string, base, head Set, limit int) Difference {
+	flame := &Frame{Name: process}
+	if base.Operations <= 0 || head.Operations <= 0 {
+		return Difference{Flame: flame}
+	}
+	type sums struct{ time, samples [2]float64 }
+	byName := map[string]*sums{}
+	for side, set := range []Set{base, head} {
+		for _, p := range set.Profiles {
+			for _, s := range p.Stacks {
+				var value [2]float64
+				value[side] = float64(s.Value) / float64(set.Operations)
+				flame.add(s.Functions, value[1], value[0])
+				name := owner(s.Functions)
+				if byName[name] == nil {
+					byName[name] = &sums{}
+				}
+				byName[name].time[side] += value[side]
+				byName[name].samples[side] += float64(s.Value) / float64(cmp.Or(p.Period, 10e6))
+			}
+		}
+	}
+	flame.prune(limit)
+	d := Difference{Flame: flame}
+	// If a function costs the same on both sides, its samples split as the operations do.
+	headShare := float64(head.Operations) / float64(base.Operations+head.Operations)
+	tried := 0
+	for _, s := range byName {
+		if s.samples[0]+s.samples[1] >= 8 { // fewer could never be clear
+			tried++
+		}
+	}
+	for name, s := range byName {
+		split := distuv.Binomial{N: math.Round(s.samples[0] + s.samples[1]), P: 1 - headShare}
+		beyondNoise := split.N >= 8 && split.CDF(math.Round(s.samples[0])) < 0.01/float64(tried)
+		d.Functions = append(d.Functions, Growth{name, s.time[0], s.time[1], beyondNoise})
+	}
+	slices.SortFunc(d.Functions, func(a, b Growth) int {
+		return cmp.Or(cmp.Compare(b.Head-b.Base, a.Head-a.Base), cmp.Compare(a.Name, b.Name))
+	})
+	return d
+}
