@@ -1,0 +1,36 @@
+package analyze
+
+// Marker is an attribute value that sets slow traces apart from the others, or the traces after a
+// change from those before it. The counts are of the traces examined, a sample in a large input.
+type Marker struct {
+	Key        string `json:"key"`
+	Value      string `json:"value"`
+	Slow       int    `json:"slow"` // slow traces that have the value
+	SlowTotal  int    `json:"slow_total"`
+	Other      int    `json:"other"` // other traces that have it
+	OtherTotal int    `json:"other_total"`
+	Text       string `json:"text"` // the same as one sentence
+}
+
+// Shift is a moment at which latency moved. Its causes and markers explain after against before.
+type Shift struct {
+	AtUnixNs int64    `json:"at_unix_ns"`
+	Metric   string   `json:"metric"` // what moved, such as p50
+	BeforeNs int64    `json:"before_ns"`
+	AfterNs  int64    `json:"after_ns"`
+	Text     string   `json:"text"` // the same as one sentence
+	Causes   []Cause  `json:"causes"`
+	Markers  []Marker `json:"markers"`
+}
+
+// Cause is one reason why requests were slow, or became slower.
+type Cause struct {
+	// Kind is slower, more-calls, mix, throttling, oom, memory-pressure, queueing or function.
+	Kind     string   `json:"kind"`
+	Service  string   `json:"service"`            // or the process
+	Name     string   `json:"name"`               // of the span or the function
+	Share    float64  `json:"share"`              // of the added time, 0 to 1
+	AddedNs  int64    `json:"added_ns,omitempty"` // per request
+	Text     string   `json:"text"`               // the cause as one plain sentence
+	Examples []string `json:"examples,omitempty"` // trace ids, in hex
+}
