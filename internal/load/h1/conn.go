@@ -1,0 +1,192 @@
+// Package h1 is an HTTP/1.1 client that does only what a load test needs, so that an exchange
+// costs two system calls and no allocation. The caller builds the request's bytes. Nothing is
+// retried, redirected or rewritten.
+package h1
+
+import (
+	"context"
+	"crypto/tls"
+	"io"
+	"net"
+	"syscall"
+	"time"
+)
+
+const (
+	// probeAfter is how long a connection may rest before it is checked for having been closed.
+	probeAfter = time.Millisecond
+	// deadlineSlack is how late a deadline may fire, which saves moving a timer for each request.
+	deadlineSlack = time.Millisecond
+)
+
+// Conn is a connection to one server, made when it is first needed and again after it has ended.
+// It carries one exchange at a time.
+type Conn struct {
+	addr string
+	tls  *tls.Config
+	born time.Time // the origin of restingSince, since time.Since is cheaper than time.Now
+
+	tcp          net.Conn
+	stream       net.Conn // tcp, or TLS over it
+	raw          syscall.RawConn
+	deadline     time.Time
+	restingSince time.Duration
+	maxRest      time.Duration // from the server's Keep-Alive header; zero if it gave none
+	watched      context.Context
+	unwatch      func() bool
+
+	reader reader
+
+	// The arguments and results of step, which is bound once so that no closure is allocated.
+	step    func(fd uintptr) bool
+	unsent  []byte
+	stepErr error
+}
+
+// NewConn returns a connection to addr, a host:port. A nil config means plain text.
+func NewConn(addr string, config *tls.Config) *Conn {
+	c := &Conn{addr: addr, tls: config, born: time.Now()}
+	c.step = c.sendThenReceive
+	return c
+}
+
+// Do sends request and reads the reply, which is valid until the next call. It gives up at the
+// deadline or when ctx ends. The connection goes on watching ctx until it is used with another.
+func (c *Conn) Do(ctx context.Context, deadline time.Time, request []byte, want Want) (*Reply, error) {
+	if c.tcp != nil && c.stale() {
+		c.Close()
+	}
+	if c.tcp == nil {
+		if err := c.dial(ctx, deadline); err != nil {
+			return nil, err
+		}
+	}
+	if c.watched != ctx {
+		c.watch(ctx)
+	}
+	if spare := c.deadline.Sub(deadline); spare < 0 || spare > deadlineSlack {
+		c.deadline = deadline.Add(deadlineSlack)
+		_ = c.tcp.SetDeadline(c.deadline) // fails only if closed, which send reports
+	}
+	err := c.send(request)
+	if err == nil {
+		err = c.reader.read(want)
+	}
+	reply := &c.reader.reply
+	if err != nil || reply.last {
+		c.Close()
+		return reply, err
+	}
+	c.restingSince, c.maxRest = time.Since(c.born), reply.maxRest
+	return reply, nil
+}
+
+// stale reports whether the server has closed the resting connection, or is about to. Finding
+// that out before sending is what makes retries unnecessary.
+func (c *Conn) stale() bool {
+	if c.watched.Err() != nil {
+		return true
+	}
+	rest := time.Since(c.born) - c.restingSince
+	if rest < probeAfter {
+		return false
+	}
+	if c.maxRest > 0 && rest > c.maxRest {
+		return true
+	}
+	quiet := false
+	_ = c.raw.Control(func(fd uintptr) {
+		_, err := receive(fd, c.reader.buf[:1])
+		quiet = isTransient(err)
+	})
+	return !quiet
+}
+
+func (c *Conn) dial(ctx context.Context, deadline time.Time) error {
+	ctx, cancel := context.WithDeadline(ctx, deadline)
+	defer cancel()
+	tcp, err := (&net.Dialer{KeepAlive: -1}).DialContext(ctx, "tcp", c.addr)
+	if err != nil {
+		return err
+	}
+	stream := tcp
+	raw, err := tcp.(*net.TCPConn).SyscallConn()
+	if err == nil && c.tls != nil {
+		secure := tls.Client(tcp, c.tls)
+		stream, err = secure, secure.HandshakeContext(ctx)
+	}
+	if err != nil {
+		_ = tcp.Close()
+		return err
+	}
+	c.tcp, c.stream, c.raw, c.deadline = tcp, stream, raw, time.Time{}
+	c.reader.reset(stream)
+	return nil
+}
+
+func (c *Conn) watch(ctx context.Context) {
+	if c.unwatch != nil {
+		c.unwatch()
+	}
+	tcp := c.tcp
+	c.watched, c.unwatch = ctx, context.AfterFunc(ctx, func() { _ = tcp.Close() })
+}
+
+// send writes the request. In plain text it also waits for the first bytes of the reply.
+func (c *Conn) send(request []byte) error {
+	c.reader.r, c.reader.w = 0, 0
+	if c.tls == nil {
+		c.unsent, c.stepErr = request, nil
+		if err := c.raw.Read(c.step); err != nil {
+			return err
+		}
+		if c.stepErr != nil || len(c.unsent) == 0 {
+			return c.stepErr
+		}
+		request = c.unsent
+	}
+	_, err := c.stream.Write(request)
+	return err
+}
+
+// sendThenReceive is called by the poller: at once, and again whenever the socket turns readable
+// until it returns true. Writing from within the first call saves the read that an ordinary Read
+// starts with, which would nearly always find nothing yet.
+func (c *Conn) sendThenReceive(fd uintptr) (done bool) {
+	if len(c.unsent) > 0 {
+		n, err := transmit(fd, c.unsent)
+		if err != nil && !isTransient(err) {
+			c.stepErr = err
+		}
+		c.unsent = c.unsent[n:]
+		return len(c.unsent) > 0
+	}
+	n, err := receive(fd, c.reader.buf)
+	switch {
+	case isTransient(err):
+		return false
+	case err != nil:
+		c.stepErr = err
+	case n == 0:
+		c.stepErr = io.EOF
+	}
+	c.reader.w = n
+	return true
+}
+
+// isTransient leaves out EINTR, which a call that never sleeps cannot return.
+func isTransient(err error) bool {
+	return err == syscall.EAGAIN //nolint:errorlint // a bare errno
+}
+
+// Close ends the connection. The next call of Do makes a new one.
+func (c *Conn) Close() {
+	if c.tcp == nil {
+		return
+	}
+	if c.unwatch != nil {
+		c.unwatch()
+	}
+	_ = c.tcp.Close() // not the TLS stream, whose farewell can block
+	c.tcp, c.stream, c.raw, c.watched, c.unwatch = nil, nil, nil, nil, nil
+}

@@ -1,0 +1,216 @@
+package h1
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"strconv"
+)
+
+const (
+	initialBuffer = 4 << 10
+	// bodyBuffer is what the buffer grows to for a long body, to need fewer reads.
+	bodyBuffer = 64 << 10
+	// maxHead bounds a reply's status line and headers together, and any one line after them.
+	maxHead = 1 << 20
+)
+
+// The ways in which a reply can be wrong, beyond the connection's own errors.
+var (
+	ErrMalformed    = errors.New("malformed HTTP reply")
+	ErrHeadTooLarge = errors.New("reply headers over 1 MiB")
+	ErrBodyTooLarge = errors.New("reply too large")
+)
+
+// Want says how a reply is to be read.
+type Want struct {
+	// NoBody is set for the reply to a HEAD request.
+	NoBody bool
+	// Keep keeps the headers and the body, which are otherwise read and dropped.
+	Keep bool
+	// MaxBody is the longest body that is accepted, in bytes.
+	MaxBody int64
+}
+
+// reader parses replies from a stream. buf[r:w] has been received and not yet parsed.
+type reader struct {
+	src   io.Reader
+	buf   []byte
+	r, w  int
+	reply Reply
+	want  Want
+	size  int64 // of the body so far
+}
+
+func (p *reader) reset(src io.Reader) {
+	p.src, p.r, p.w = src, 0, 0
+	if p.buf == nil {
+		p.buf = make([]byte, initialBuffer)
+	}
+}
+
+// read parses one reply into p.reply, passing over interim ones.
+func (p *reader) read(want Want) error {
+	p.want, p.size = want, 0
+	reply := &p.reply
+	for budget := maxHead; ; {
+		if err := p.readHead(&budget); err != nil {
+			return err
+		}
+		if reply.Status >= 200 || reply.Status == 101 {
+			break
+		}
+	}
+	var err error
+	switch {
+	case reply.Status == 101:
+		reply.last = true
+	case want.NoBody || reply.Status == 204 || reply.Status == 304:
+	case reply.chunked:
+		err = p.readChunks()
+	case reply.length >= 0:
+		err = p.readBody(reply.length)
+	default:
+		reply.last = true
+		err = p.readToEnd()
+	}
+	// Bytes beyond the reply would be taken for the start of the next.
+	reply.last = reply.last || p.r < p.w
+	return err
+}
+
+func (p *reader) readHead(budget *int) error {
+	reply := &p.reply
+	*reply = Reply{Body: reply.Body[:0], fields: reply.fields[:0], length: -1}
+	for first := true; ; first = false {
+		line, err := p.line()
+		if err != nil {
+			return err
+		}
+		if *budget -= len(line) + 1; *budget < 0 {
+			return ErrHeadTooLarge
+		}
+		switch {
+		case first:
+			err = reply.parseStatus(line)
+		case len(line) == 0:
+			reply.finishHead()
+			return nil
+		default:
+			err = reply.parseField(line, p.want.Keep)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func (p *reader) readChunks() error {
+	for {
+		line, err := p.line()
+		if err != nil {
+			return cutShort(err)
+		}
+		digits, _, _ := bytes.Cut(line, []byte(";"))
+		size, err := strconv.ParseUint(string(bytes.TrimRight(digits, " \t")), 16, 62)
+		if err != nil {
+			return ErrMalformed
+		}
+		if size == 0 {
+			return p.skipTrailers()
+		}
+		if err := p.readBody(int64(size)); err != nil {
+			return err
+		}
+		if line, err = p.line(); err != nil {
+			return cutShort(err)
+		} else if len(line) > 0 {
+			return ErrMalformed
+		}
+	}
+}
+
+func (p *reader) skipTrailers() error {
+	for budget := maxHead; budget >= 0; {
+		line, err := p.line()
+		if err != nil || len(line) == 0 {
+			return cutShort(err)
+		}
+		budget -= len(line)
+	}
+	return ErrHeadTooLarge
+}
+
+// readBody takes the next n bytes as part of the body.
+func (p *reader) readBody(n int64) error {
+	if p.size += n; p.size > p.want.MaxBody {
+		return ErrBodyTooLarge
+	}
+	for {
+		take := int(min(n, int64(p.w-p.r)))
+		if p.want.Keep {
+			p.reply.Body = append(p.reply.Body, p.buf[p.r:p.r+take]...)
+		}
+		p.r += take
+		if n -= int64(take); n == 0 {
+			return nil
+		}
+		if p.size > initialBuffer && len(p.buf) < bodyBuffer {
+			p.buf, p.r, p.w = make([]byte, bodyBuffer), 0, 0
+		}
+		if err := p.fill(); err != nil {
+			return cutShort(err)
+		}
+	}
+}
+
+func (p *reader) readToEnd() error {
+	for {
+		if err := p.readBody(int64(p.w - p.r)); err != nil {
+			return err
+		}
+		if err := p.fill(); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
+}
+
+// line returns the next line without its ending. It is valid until the buffer is next filled.
+func (p *reader) line() ([]byte, error) {
+	for searched := 0; ; {
+		if i := bytes.IndexByte(p.buf[p.r+searched:p.w], '\n'); i >= 0 {
+			line := p.buf[p.r : p.r+searched+i]
+			p.r += len(line) + 1
+			if n := len(line); n > 0 && line[n-1] == '\r' {
+				line = line[:n-1]
+			}
+			return line, nil
+		}
+		if searched = p.w - p.r; searched >= maxHead {
+			return nil, ErrHeadTooLarge
+		}
+		if err := p.fill(); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// fill receives at least one more byte.
+func (p *reader) fill() error {
+	p.r, p.w = 0, copy(p.buf, p.buf[p.r:p.w])
+	if p.w == len(p.buf) {
+		p.buf = append(p.buf, make([]byte, len(p.buf))...)
+	}
+	n, err := io.ReadAtLeast(p.src, p.buf[p.w:], 1)
+	p.w += n
+	return err
+}
+
+func cutShort(err error) error {
+	if errors.Is(err, io.EOF) {
+		return io.ErrUnexpectedEOF
+	}
+	return err
+}

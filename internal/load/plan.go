@@ -1,0 +1,111 @@
+// Package load drives operations at a target and accounts for every one of them.
+//
+// A [Plan] says when operations are due, a [Target] says what one does, and a [Generator] runs the
+// one against the other and hands out a sample for each operation. The packages beneath this one
+// hold the targets: target (HTTP, gRPC, flows, mixes), h1 (the HTTP/1.1 client), fill (texts with
+// per-operation values) and data (the files that those values come from).
+package load
+
+import (
+	"errors"
+	"math"
+	"math/rand/v2"
+	"time"
+)
+
+// Plan says when the operations of one run are due.
+type Plan struct {
+	// Rate is operations per second. Zero makes a closed loop.
+	Rate float64
+	// RampTo, if not zero, is the rate at the end of the run.
+	RampTo  float64
+	Poisson bool
+	// Concurrency is the most operations in flight.
+	Concurrency int
+	// Count and Duration each end the run, whichever is set and comes first.
+	Count    int
+	Duration time.Duration
+	// Timeout bounds an operation from when it is sent, and also its wait for a free slot.
+	Timeout time.Duration
+	Seed    uint64
+	// Epoch is the instant that the times of samples count from. The default is the run's start.
+	Epoch time.Time
+	// TracePrefix is the part of the trace ids that all operations share. Zero sends no ids.
+	TracePrefix uint64
+	// PlainTimers paces with the runtime's timers alone, which can be a millisecond late but
+	// follow the clock of testing/synctest.
+	PlainTimers bool
+}
+
+func (p Plan) check() error {
+	switch {
+	case !(p.Rate >= 0 && p.RampTo >= 0) || math.IsInf(p.Rate+p.RampTo, 0):
+		return errors.New("load plan: the rate must be finite and not negative")
+	case p.Concurrency < 1:
+		return errors.New("load plan: concurrency must be at least 1")
+	case p.Count < 0 || p.Duration < 0 || p.Count == 0 && p.Duration == 0:
+		return errors.New("load plan: a count or a duration is needed")
+	case p.Timeout <= 0:
+		return errors.New("load plan: a timeout is needed")
+	}
+	return nil
+}
+
+// schedule yields the due times of an open loop. It never reads a clock, so nothing that happens
+// during a run can move them.
+type schedule struct {
+	plan   Plan
+	slope  float64    // change of rate per second
+	gaps   *rand.Rand // nil for even spacing
+	issued int
+	// expected is how many operations the rate, integrated over time, calls for before the next.
+	expected float64
+}
+
+// newSchedule mixes firstSeq into the seed, so that short runs in turn do not repeat one pattern.
+func newSchedule(p Plan, firstSeq uint64) *schedule {
+	s := &schedule{plan: p}
+	if p.RampTo > 0 {
+		seconds := p.Duration.Seconds()
+		if seconds == 0 {
+			seconds = 2 * float64(p.Count) / (p.Rate + p.RampTo)
+		}
+		s.slope = (p.RampTo - p.Rate) / seconds
+	}
+	if p.Poisson {
+		s.gaps = rand.New(rand.NewPCG(p.Seed, firstSeq))
+	}
+	return s
+}
+
+// next returns the next due time, counted from the start, or false when the plan is complete.
+func (s *schedule) next() (time.Duration, bool) {
+	if s.plan.Count > 0 && s.issued == s.plan.Count {
+		return 0, false
+	}
+	due := time.Duration(min(math.Round(s.secondsFor(s.expected)*1e9), math.MaxInt64/4))
+	if s.plan.Duration > 0 && due >= s.plan.Duration {
+		return 0, false
+	}
+	s.issued++
+	if s.gaps != nil {
+		s.expected += s.gaps.ExpFloat64()
+	} else {
+		s.expected++
+	}
+	return due, true
+}
+
+// secondsFor solves rate*t + slope*t*t/2 = n for t. Past the end of a ramp, which random gaps can
+// reach, the final rate holds.
+func (s *schedule) secondsFor(n float64) float64 {
+	from, to := s.plan.Rate, s.plan.RampTo
+	if s.slope == 0 {
+		return n / from
+	}
+	length := (to - from) / s.slope
+	if within := length * (from + to) / 2; n >= within {
+		return length + (n-within)/to
+	}
+	return 2 * n / (from + math.Sqrt(max(0, from*from+2*s.slope*n)))
+}
