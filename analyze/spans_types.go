@@ -1,0 +1,206 @@
+package analyze
+
+import (
+	"io"
+	"time"
+)
+
+// SpanOptions says what Spans reads and reports. The zero value is the full analysis of every span.
+type SpanOptions struct {
+	// Summary asks for the table alone, without own time, which is faster and smaller.
+	Summary bool
+	// Base holds files or runs to explain the input against. Causes and markers then explain the change.
+	Base []string
+
+	// SLOs holds objectives in the span forms, such as "span(db.query).p95 < 5ms".
+	SLOs []string
+	// Multiplier relaxes the time limits of SLOs; 0 means 1.
+	Multiplier float64
+	// Strict makes the verdict invalid when a met SLO is close or has too few spans.
+	Strict bool
+
+	// Services, Operations and Attributes choose the spans of the table and of SLOs; the rest of the
+	// report covers the traces that hold such a span. A span must match one of the services, one
+	// of the operations, and for each key one of its values. In names, * stands for any text. A
+	// span that lacks an attribute takes it from its resource, or else from its nearest ancestor.
+	Services   []string
+	Operations []string
+	Attributes map[string][]string
+	// Since and Until, where not zero, keep the traces that start at or after Since and before Until.
+	Since, Until time.Time
+	// GroupBy names an attribute whose values split each operation, in SpanReport.Groups.
+	GroupBy string
+
+	// Trace asks for the waterfall of one trace, by its id or a unique beginning of it.
+	Trace string
+	// Slowest is how many of the slowest traces to list; 0 means 10.
+	Slowest int
+
+	// Stdin is what the path "-" reads.
+	Stdin io.Reader
+	// Progress, if set, is called often, by one goroutine at a time, with the bytes read so far and
+	// the bytes in all. total is 0 if that is unknown.
+	Progress func(read, total int64)
+}
+
+// SpanReport is the analysis of a set of spans. Names in it are as recorded: escape them for display.
+type SpanReport struct {
+	Spans  int `json:"spans"`
+	Traces int `json:"traces"`
+	// Summary says that only the table was computed.
+	Summary bool `json:"summary,omitempty"`
+	// StartUnixNs and EndUnixNs bound the spans. A summary has neither.
+	StartUnixNs int64 `json:"start_unix_ns,omitempty"`
+	EndUnixNs   int64 `json:"end_unix_ns,omitempty"`
+
+	// Warnings says in sentences what Quality counts. It is empty for clean input.
+	Warnings []string    `json:"warnings"`
+	Quality  SpanQuality `json:"quality"`
+	// Notes says what the analysis left aside that is no fault of the input.
+	Notes []string `json:"notes,omitempty"`
+
+	// Operations is sorted by service, then name.
+	Operations []Operation `json:"operations"`
+	// Groups splits Operations by the values of the attribute GroupBy.
+	GroupBy string      `json:"group_by,omitempty"`
+	Groups  []SpanGroup `json:"groups,omitempty"`
+
+	// EntryPoints holds the 50 busiest, those with true roots first.
+	EntryPoints []EntryPoint  `json:"entry_points,omitempty"`
+	Slowest     []SlowRequest `json:"slowest,omitempty"`
+	// Examples holds a typical and a slow request of the first three entry points, each of at most 200 spans.
+	Examples []Waterfall `json:"examples,omitempty"`
+	// Trace is the whole waterfall that SpanOptions.Trace asked for.
+	Trace *Waterfall `json:"trace,omitempty"`
+
+	// Causes and Markers explain the tail, or with a base the change from it.
+	Causes  []Cause  `json:"causes"`
+	Markers []Marker `json:"markers"`
+	Shift   *Shift   `json:"shift,omitempty"`
+}
+
+// SpanQuality accounts for the input, before any filter. Records is the spans that count plus the
+// next four fields. A summary builds no trees, so it leaves MissingParents to MaxSkewNs at zero.
+type SpanQuality struct {
+	Records    int `json:"records"`
+	Duplicates int `json:"duplicates"`
+	Untimed    int `json:"untimed"`
+	Negative   int `json:"negative"`
+	Malformed  int `json:"malformed"`
+
+	MissingParents int   `json:"missing_parents"`
+	ReusedIDs      int   `json:"reused_ids"`
+	Cycles         int   `json:"cycles"`
+	Skewed         int   `json:"skewed"`
+	MaxSkewNs      int64 `json:"max_skew_ns"`
+
+	// Skipped counts text lines and records that hold no spans; Damaged, records that were cut or broken.
+	Skipped int `json:"skipped"`
+	Damaged int `json:"damaged"`
+}
+
+// Operation describes the spans of one name in one service. Percentiles are exact nearest-rank,
+// and include failed spans.
+type Operation struct {
+	Service string `json:"service"`
+	Name    string `json:"name"`
+	Count   int    `json:"count"`
+	Errors  int    `json:"errors"`
+	P50Ns   int64  `json:"p50_ns"`
+	P90Ns   int64  `json:"p90_ns"`
+	P95Ns   int64  `json:"p95_ns"`
+	P99Ns   int64  `json:"p99_ns"`
+	MaxNs   int64  `json:"max_ns"`
+	TotalNs int64  `json:"total_ns"`
+	// PerTrace is the mean number of calls in the traces that have any.
+	PerTrace    float64 `json:"per_trace"`
+	MaxPerTrace int     `json:"max_per_trace"`
+	// OwnTime is nil in a summary.
+	*OwnTime
+}
+
+// OwnTime is the time that spans spent in none of their children, summed over all of them.
+type OwnTime struct {
+	OwnNs int64 `json:"own_ns"`
+	// CriticalNs is the time on the critical path in which no child was on it.
+	CriticalNs int64 `json:"critical_ns"`
+}
+
+// SpanGroup is the part of an operation that has one value of an attribute.
+type SpanGroup struct {
+	Value string `json:"value"`
+	// Missing marks the group of spans that lack the attribute.
+	Missing bool `json:"missing,omitempty"`
+	Operation
+}
+
+// EntryPoint describes the requests whose root span is one operation.
+type EntryPoint struct {
+	Service string `json:"service"`
+	Name    string `json:"name"`
+	// Orphans says that these roots name a parent that was not found, so they may be parts of requests.
+	Orphans bool  `json:"orphans,omitempty"`
+	Count   int   `json:"count"`
+	P50Ns   int64 `json:"p50_ns"`
+	P99Ns   int64 `json:"p99_ns"`
+	// Typical is the middle half of the requests by length. Tail is the slowest 1%, widened to
+	// five requests while that is at most a tenth.
+	Typical CriticalPath `json:"typical"`
+	Tail    CriticalPath `json:"tail"`
+}
+
+// CriticalPath is the mean critical path of some requests. Its steps sum to MeanNs.
+type CriticalPath struct {
+	Requests int   `json:"requests"`
+	MeanNs   int64 `json:"mean_ns"`
+	// Steps has the largest first. Past 20, the rest is one last step, marked Other.
+	Steps []PathStep `json:"steps"`
+}
+
+// PathStep is one operation's own time on a critical path, per request.
+type PathStep struct {
+	Service string  `json:"service"`
+	Name    string  `json:"name"`
+	Other   bool    `json:"other,omitempty"`
+	MeanNs  int64   `json:"mean_ns"`
+	Share   float64 `json:"share"` // 0 to 1
+}
+
+// SlowRequest is one of the slowest traces, measured by its longest root.
+type SlowRequest struct {
+	TraceID     string `json:"trace_id"`
+	Service     string `json:"service"`
+	Name        string `json:"name"`
+	StartUnixNs int64  `json:"start_unix_ns"`
+	DurationNs  int64  `json:"duration_ns"`
+	Spans       int    `json:"spans"`
+	Errors      int    `json:"errors"`
+	// Largest is the largest step of its critical path.
+	Largest PathStep `json:"largest"`
+}
+
+// Waterfall is a trace laid out in time, each span after its parent.
+type Waterfall struct {
+	TraceID string `json:"trace_id"`
+	// Label is "typical" or "slow" in an example.
+	Label       string          `json:"label,omitempty"`
+	StartUnixNs int64           `json:"start_unix_ns"`
+	DurationNs  int64           `json:"duration_ns"` // from the earliest start to the latest end
+	Spans       []WaterfallSpan `json:"spans"`
+	// Omitted counts the spans left out of an example; those with the least critical time go first.
+	Omitted int `json:"omitted,omitempty"`
+}
+
+// WaterfallSpan is one bar of a waterfall.
+type WaterfallSpan struct {
+	Service    string `json:"service"`
+	Name       string `json:"name"`
+	Depth      int    `json:"depth"`     // 0 for a root
+	OffsetNs   int64  `json:"offset_ns"` // from the waterfall's start
+	DurationNs int64  `json:"duration_ns"`
+	Error      bool   `json:"error,omitempty"`
+	// Critical holds the stretches, as offsets from and to, in which this span is itself on the
+	// critical path, and CriticalNs their sum. An example keeps at most 200 stretches a span.
+	CriticalNs int64      `json:"critical_ns"`
+	Critical   [][2]int64 `json:"critical,omitempty"`
+}

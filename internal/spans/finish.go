@@ -1,0 +1,226 @@
+package spans
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// finish turns the table into a store, and uses the table up. q holds what the readers counted.
+func finish(t *table, d *dictionary, q Quality) (*Store, error) {
+	s := &Store{Quality: q, textIDs: d.textIDs, lists: &t.lists, resources: d.resources}
+	t.traces.slots, t.lists.recent = nil, nil
+	counts, earliest, err := s.survey(t, d)
+	if err != nil {
+		return nil, err
+	}
+	traces := make([]uint32, 0, len(counts))
+	for n, c := range counts {
+		if c > 0 {
+			traces = append(traces, uint32(n))
+		}
+	}
+	if !t.flat {
+		slices.SortFunc(traces, func(a, b uint32) int {
+			if earliest[a] != earliest[b] {
+				return cmp.Compare(earliest[a], earliest[b])
+			}
+			x, y := t.traces.ids[a], t.traces.ids[b]
+			return cmp.Or(cmp.Compare(x.hi, y.hi), cmp.Compare(x.lo, y.lo))
+		})
+	}
+
+	// A counting sort: the rows of the k-th trace are order[first[k]:first[k+1]].
+	first, next := make([]int32, len(traces)+1), counts
+	for k, n := range traces {
+		first[k+1] = first[k] + counts[n]
+		next[n] = first[k]
+	}
+	order := make([]int32, t.n)
+	for i := range t.n {
+		pg, k := t.at(i)
+		order[next[pg.trace[k]]] = int32(i)
+		next[pg.trace[k]]++
+	}
+
+	s.allocate(t.n, t.flat)
+	kept := make([]int32, len(traces))
+	linkers := make([]*linker, runtime.GOMAXPROCS(0))
+	var wg sync.WaitGroup
+	for w := range linkers {
+		l := newLinker(t, s)
+		linkers[w] = l
+		lo, _ := slices.BinarySearch(first[:len(traces)], int32(t.n*w/len(linkers)))
+		hi, _ := slices.BinarySearch(first[:len(traces)], int32(t.n*(w+1)/len(linkers)))
+		wg.Go(func() {
+			for k := lo; k < hi; k++ {
+				kept[k] = l.trace(t.traces.ids[traces[k]], order[first[k]:first[k+1]], first[k])
+			}
+		})
+	}
+	if !t.flat {
+		s.renumberAttributes(d)
+	}
+	wg.Wait()
+	for _, l := range linkers {
+		s.addFindings(&l.findings)
+	}
+
+	// Close the gaps that duplicates and untimed rows have left.
+	s.first, s.traceIDs = append(make([]int32, 0, len(first)), 0), make([]traceID, 0, len(traces))
+	var at int32
+	for k, n := range kept {
+		if n == 0 {
+			continue
+		}
+		if at != first[k] {
+			s.copySpans(at, s, first[k], n)
+		}
+		at += n
+		s.first, s.traceIDs = append(s.first, at), append(s.traceIDs, t.traces.ids[traces[k]])
+	}
+	s.truncate(at)
+	t.pages, t.treePages, t.traces = nil, nil, traceIndex{}
+	return s, nil
+}
+
+// survey counts the rows of each trace and finds its earliest start. It also fills s.Ops, and
+// replaces the name of each row that counts by its operation.
+func (s *Store) survey(t *table, d *dictionary) (counts []int32, earliest []int64, err error) {
+	counts, earliest = make([]int32, len(t.traces.ids)), make([]int64, len(t.traces.ids))
+	for n := range earliest {
+		earliest[n] = math.MaxInt64
+	}
+	type numbered struct {
+		Operation
+		n uint32
+	}
+	var ops []numbered
+	numbers := map[uint64]uint32{}
+	var recent [1 << 10]struct { // spares most rows the map
+		key uint64
+		n   uint32
+	}
+	q := &s.Quality
+	q.Records = t.n
+	for i := range t.n {
+		pg, k := t.at(i)
+		counts[pg.trace[k]]++
+		if pg.resource[k]&byProcess != 0 {
+			pg.resource[k] = 0
+		}
+		switch f := pg.flags[k]; {
+		case f&malformed != 0:
+			q.Malformed++
+			continue
+		case f&untimed != 0:
+			q.Untimed++
+			continue
+		case f&negative != 0:
+			q.Negative++
+			continue
+		case f&NoStart == 0:
+			earliest[pg.trace[k]] = min(earliest[pg.trace[k]], pg.start[k])
+		}
+		service := d.resources[pg.resource[k]].service // never 0, so no key is
+		key := uint64(service)<<32 | uint64(pg.name[k])
+		r := &recent[key*0x9e3779b97f4a7c15>>54]
+		if r.key != key {
+			n, ok := numbers[key]
+			if !ok {
+				if len(ops) == MaxOperations {
+					return nil, nil, errOperations
+				}
+				n = uint32(len(ops))
+				numbers[key] = n
+				ops = append(ops, numbered{Operation{d.names[service], d.names[pg.name[k]]}, n})
+			}
+			r.key, r.n = key, n
+		}
+		pg.name[k] = r.n
+	}
+	slices.SortFunc(ops, func(a, b numbered) int {
+		return cmp.Or(strings.Compare(a.Service, b.Service), strings.Compare(a.Name, b.Name))
+	})
+	rank := make([]uint32, len(ops))
+	s.Ops = make([]Operation, len(ops))
+	for i, op := range ops {
+		s.Ops[i], rank[op.n] = op.Operation, uint32(i)
+	}
+	for i := range t.n {
+		if pg, k := t.at(i); pg.flags[k]&leftOut == 0 {
+			pg.name[k] = rank[pg.name[k]]
+		}
+	}
+	return counts, earliest, nil
+}
+
+// renumberAttributes sorts the attributes that are in use, and drops those of id-like keys.
+func (s *Store) renumberAttributes(d *dictionary) {
+	used := make([]bool, len(d.attrs))
+	each := func(change func([]AttrID) []AttrID) {
+		s.lists.rewrite(change)
+		for i := range s.resources {
+			s.resources[i].attrs = change(s.resources[i].attrs)
+		}
+	}
+	each(func(list []AttrID) []AttrID {
+		for _, a := range list {
+			used[a] = true
+		}
+		return list
+	})
+	var ids []AttrID
+	renumbered := make([]AttrID, len(d.attrs))
+	for id, a := range d.attrs {
+		renumbered[id] = noAttr
+		k := d.keys[a.Key]
+		if _, pinned := k.pinned[a.Value]; used[id] && (pinned || !k.idLike) {
+			ids = append(ids, AttrID(id))
+		}
+	}
+	slices.SortFunc(ids, func(a, b AttrID) int {
+		return cmp.Or(strings.Compare(d.attrs[a].Key, d.attrs[b].Key), strings.Compare(d.attrs[a].Value, d.attrs[b].Value))
+	})
+	s.Attributes = make([]Attribute, len(ids))
+	for n, id := range ids {
+		s.Attributes[n], renumbered[id] = d.attrs[id], AttrID(n)
+	}
+	each(func(list []AttrID) []AttrID {
+		kept := list[:0]
+		for _, a := range list {
+			if renumbered[a] != noAttr {
+				kept = append(kept, renumbered[a])
+			}
+		}
+		return kept
+	})
+	for key, k := range d.keys {
+		if k.idLike {
+			s.Quality.IDLikeKeys = append(s.Quality.IDLikeKeys, key)
+		}
+	}
+	slices.Sort(s.Quality.IDLikeKeys)
+	s.Quality.TooManyKeys = d.tooManyKeys
+}
+
+func (s *Store) addFindings(f *findings) {
+	q := &s.Quality
+	if q.MissingParents == 0 && f.missing > 0 {
+		if text, ok := s.textIDs[f.missingIn]; ok {
+			q.MissingExample = "a span of trace " + text // its span ids are likely text too, and only hashes are kept
+		} else {
+			q.MissingExample = fmt.Sprintf("span %016x of trace %016x%016x", f.missingID, f.missingIn.hi, f.missingIn.lo)
+		}
+	}
+	q.Duplicates += f.duplicates
+	q.MissingParents += f.missing
+	q.ReusedIDs += f.reused
+	q.Cycles += f.cycles
+	q.Skewed += f.skewed
+	q.MaxSkew = max(q.MaxSkew, f.maxSkew)
+}

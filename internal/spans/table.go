@@ -1,0 +1,189 @@
+package spans
+
+import (
+	"math/bits"
+	"math/rand/v2"
+	"slices"
+)
+
+type traceID struct{ hi, lo uint64 }
+
+// A row is one span record as a reader found it.
+type row struct {
+	trace      traceID
+	id, parent uint64
+	start, dur int64
+	name       uint32
+	resource   uint32 // 0 until the enclosing object names one; or byProcess
+	attrsAt    uint32 // into the batch's attrs
+	attrCount  uint16
+	flags      Flags
+}
+
+// byProcess marks a resource that is still the name of a Jaeger process.
+const byProcess = 1 << 31
+
+// A batch is a run of rows with their attributes.
+type batch struct {
+	rows  []row
+	attrs []AttrID
+}
+
+func (b *batch) reset() { b.rows, b.attrs = b.rows[:0], b.attrs[:0] }
+
+// add appends r, whose attributes are those appended since b.attrs had the length from.
+func (b *batch) add(r *row, from int) {
+	r.attrsAt, r.attrCount = uint32(from), uint16(min(len(b.attrs)-from, maxAttrsPerSpan))
+	b.rows = append(b.rows, *r)
+}
+
+const (
+	pageBits = 12
+	pageSize = 1 << pageBits
+)
+
+// A page holds rows as columns. Tables grow by pages, so that growing copies nothing.
+type page struct {
+	id         [pageSize]uint64
+	start, dur [pageSize]int64
+	trace      [pageSize]uint32
+	name       [pageSize]uint32
+	resource   [pageSize]uint32
+	flags      [pageSize]Flags
+}
+
+// A treePage holds the columns that a flat store does without.
+type treePage struct {
+	parent [pageSize]uint64
+	attrs  [pageSize]uint32
+}
+
+// A table collects rows in the order of the input.
+type table struct {
+	flat      bool
+	n         int
+	pages     []*page
+	treePages []*treePage
+	traces    traceIndex
+	lists     attrLists
+}
+
+func (t *table) add(rows []row, attrs []AttrID) {
+	for i := range rows {
+		r := &rows[i]
+		p, k := t.n>>pageBits, t.n&(pageSize-1)
+		if p == len(t.pages) {
+			t.pages = append(t.pages, new(page))
+			if !t.flat {
+				t.treePages = append(t.treePages, new(treePage))
+			}
+		}
+		pg := t.pages[p]
+		pg.id[k], pg.start[k], pg.dur[k] = r.id, r.start, r.dur
+		pg.trace[k], pg.name[k], pg.resource[k], pg.flags[k] = t.traces.number(r.trace), r.name, r.resource, r.flags
+		if !t.flat {
+			tp := t.treePages[p]
+			tp.parent[k], tp.attrs[k] = r.parent, t.lists.add(attrs[r.attrsAt:][:r.attrCount])
+		}
+		t.n++
+	}
+}
+
+func (t *table) at(i int) (*page, int) { return t.pages[i>>pageBits], i & (pageSize - 1) }
+
+// mix hashes two words. Tables seed it at random, so that no file can be made to collide.
+func mix(a, b uint64) uint64 {
+	hi, lo := bits.Mul64(a^0x9e3779b97f4a7c15, b^0xd1b54a32d192ed03)
+	return hi ^ lo
+}
+
+// A traceIndex numbers trace ids in order of appearance, by open addressing.
+type traceIndex struct {
+	ids   []traceID
+	slots []uint32 // number + 1
+	seed  uint64
+	last  uint32
+}
+
+func (x *traceIndex) number(id traceID) uint32 {
+	if len(x.ids) > 0 && x.ids[x.last] == id {
+		return x.last
+	}
+	if 2*len(x.ids) >= len(x.slots) {
+		x.slots, x.seed = make([]uint32, max(64, 4*len(x.slots))), rand.Uint64()
+		x.ids = slices.Grow(x.ids, len(x.ids))
+		for n, known := range x.ids {
+			*x.slot(known) = uint32(n + 1)
+		}
+	}
+	slot := x.slot(id)
+	if *slot == 0 {
+		x.ids = append(x.ids, id)
+		*slot = uint32(len(x.ids))
+	}
+	x.last = *slot - 1
+	return x.last
+}
+
+func (x *traceIndex) slot(id traceID) *uint32 {
+	for h := mix(id.hi^x.seed, id.lo+x.seed); ; h++ {
+		slot := &x.slots[h&uint64(len(x.slots)-1)]
+		if *slot == 0 || x.ids[*slot-1] == id {
+			return slot
+		}
+	}
+}
+
+const listPageBits = 16
+
+// attrLists holds lists of attributes, each as its length and then its ids. A list equal to a recent
+// one is stored once, which is most of them. Reference 0 is the empty list.
+type attrLists struct {
+	pages  [][]AttrID
+	recent []uint32
+}
+
+func (l *attrLists) add(list []AttrID) uint32 {
+	if len(list) == 0 {
+		return 0
+	}
+	if l.pages == nil {
+		l.pages, l.recent = [][]AttrID{make([]AttrID, 1, 1<<listPageBits)}, make([]uint32, 1<<14)
+	}
+	var h uint64
+	for _, a := range list {
+		h = (h + uint64(a) + 1) * 0x9e3779b97f4a7c15
+	}
+	recent := &l.recent[h>>50]
+	if slices.Equal(l.at(*recent), list) {
+		return *recent
+	}
+	p := len(l.pages) - 1
+	if len(l.pages[p])+1+len(list) > 1<<listPageBits {
+		l.pages = append(l.pages, make([]AttrID, 0, 1<<listPageBits))
+		p++
+	}
+	*recent = uint32(p<<listPageBits | len(l.pages[p]))
+	l.pages[p] = append(append(l.pages[p], AttrID(len(list))), list...)
+	return *recent
+}
+
+func (l *attrLists) at(ref uint32) []AttrID {
+	if ref == 0 {
+		return nil
+	}
+	list := l.pages[ref>>listPageBits][ref&(1<<listPageBits-1):]
+	return list[1 : 1+list[0] : 1+list[0]]
+}
+
+// rewrite replaces each list by what change makes of it in place. change may shorten a list only
+// in the last rewrite, since the gap that it leaves hides the next list.
+func (l *attrLists) rewrite(change func([]AttrID) []AttrID) {
+	for _, p := range l.pages {
+		for at := 0; at < len(p); {
+			n := int(p[at])
+			p[at] = AttrID(len(change(p[at+1 : at+1+n])))
+			at += 1 + n
+		}
+	}
+}
