@@ -1,0 +1,174 @@
+// Package analyze turns a stored run, or span files, into a report: a verdict for each SLO, and
+// why one was missed.
+//
+// [Check] judges a run directory. A live run ends by calling it, so live and offline verdicts
+// are the same code over the same files. [Spans] analyses span files from any source.
+package analyze
+
+import (
+	"time"
+
+	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/slo"
+)
+
+// Verdict is the outcome of a run.
+type Verdict string
+
+// The verdicts.
+const (
+	Pass    Verdict = "pass"
+	Fail    Verdict = "fail"    // an SLO was missed, or a process died under load
+	Invalid Verdict = "invalid" // the measurement cannot be trusted
+)
+
+// ExitCode is 0 for Pass, 1 for Fail and 3 for Invalid.
+func (v Verdict) ExitCode() int {
+	switch v {
+	case Pass:
+		return 0
+	case Fail:
+		return 1
+	default:
+		return 3
+	}
+}
+
+// Report is a judged run, and the content of report.json.
+type Report struct {
+	Scenario   string   `json:"scenario"`
+	Verdict    Verdict  `json:"verdict"`
+	Reasons    []string `json:"reasons"`  // why it is not a pass
+	Warnings   []string `json:"warnings"` // doubts that leave the verdict alone
+	Dir        string   `json:"dir"`      // empty if the run could not be stored
+	Uncapped   bool     `json:"uncapped"`
+	Multiplier float64  `json:"multiplier"`
+
+	SLOs       []SLOResult `json:"slos"`
+	Load       Load        `json:"load"`
+	Operations []Load      `json:"operations,omitempty"` // one for each named request
+	Resources  Resources   `json:"resources"`
+	Recoveries []Recovery  `json:"recoveries,omitempty"`
+
+	Causes []Cause  `json:"causes"`
+	Hints  []string `json:"hints,omitempty"` // settings that would show more
+
+	Coverage *Coverage `json:"coverage,omitempty"` // nil without trace
+
+	Curve    []CurvePoint `json:"curve,omitempty"`
+	Timeline []Tick       `json:"timeline,omitempty"`
+
+	Run *artifacts.Run `json:"run"` // the settings and the host
+}
+
+// ExitCode is the verdict's, or 130 after an interrupt.
+func (r *Report) ExitCode() int {
+	if r.Run != nil && r.Run.State == artifacts.Interrupted {
+		return 130
+	}
+	return r.Verdict.ExitCode()
+}
+
+// SLOResult is one SLO and its outcome.
+type SLOResult struct {
+	SLO string `json:"slo"`
+	slo.Result
+	Base float64  `json:"base"` // the limit before the multiplier
+	Unit slo.Unit `json:"unit"`
+	// Note says what the figures do not: the worst window, or why there is no data.
+	Note string `json:"note,omitempty"`
+	// Untrusted marks an outcome that makes the run invalid rather than passed or failed.
+	Untrusted bool   `json:"untrusted,omitempty"`
+	Implied   bool   `json:"implied,omitempty"` // errors are held to zero unless an SLO sets them
+	File      string `json:"file,omitempty"`
+	Line      int    `json:"line,omitempty"`
+}
+
+// Load accounts for operations: Planned = OK + Failed + TimedOut + Unsent.
+// Latency runs from the due time and leaves Failed out.
+type Load struct {
+	Name     string `json:"name,omitempty"`
+	Planned  int    `json:"planned"`
+	OK       int    `json:"ok"`
+	Failed   int    `json:"failed"`
+	TimedOut int    `json:"timed_out"`
+	Unsent   int    `json:"unsent"`
+
+	P50  time.Duration `json:"p50_ns"`
+	P90  time.Duration `json:"p90_ns"`
+	P95  time.Duration `json:"p95_ns"`
+	P99  time.Duration `json:"p99_ns"`
+	Max  time.Duration `json:"max_ns"`
+	Mean time.Duration `json:"mean_ns"`
+	// LowerBounds names the figures ("p99", "max") that land on a timed-out or unsent operation.
+	LowerBounds []string `json:"lower_bounds,omitempty"`
+
+	Elapsed    time.Duration `json:"elapsed_ns"`
+	Throughput float64       `json:"throughput"`  // OK per second
+	LateP99    time.Duration `json:"late_p99_ns"` // the generator's own delay
+	Errors     []ErrorCount  `json:"errors,omitempty"`
+}
+
+// ErrorCount is how often operations failed for one reason.
+type ErrorCount struct {
+	Error string `json:"error"`
+	Count int    `json:"count"`
+}
+
+// Resources is what the cage, or one process in it, used during the measurement.
+type Resources struct {
+	Name       string        `json:"name,omitempty"`
+	Measured   bool          `json:"measured"`  // false when there were no processes or no readings
+	CPUCores   float64       `json:"cpu_cores"` // mean
+	CPUPerOp   time.Duration `json:"cpu_per_op_ns"`
+	Throttled  float64       `json:"throttled"` // share of quota periods
+	Periods    int64         `json:"periods"`
+	PeakMemory int64         `json:"peak_memory_bytes"` // without the page cache
+	PeakCache  int64         `json:"peak_cache_bytes"`
+	OOMKills   int64         `json:"oom_kills"` // in the whole run, start-up included
+	// The share of the time in which some task waited for each resource.
+	CPUPressure    float64 `json:"cpu_pressure"`
+	MemoryPressure float64 `json:"memory_pressure"`
+	IOPressure     float64 `json:"io_pressure"`
+
+	Processes []Resources `json:"processes,omitempty"`
+}
+
+// Recovery is a planned fault and what followed it.
+type Recovery struct {
+	Fault     string        `json:"fault"` // "kill worker-1"
+	At        time.Duration `json:"at_ns"` // from the start of the measurement
+	Took      time.Duration `json:"took_ns"`
+	Recovered bool          `json:"recovered"`
+	// Load is the operations due or in flight until the system had recovered. A run with a
+	// recovery SLO leaves them out of its other SLOs.
+	Load Load `json:"load"`
+}
+
+// Coverage is how many operations' traces arrived from the system.
+type Coverage struct {
+	Operations int     `json:"operations"`
+	Traced     int     `json:"traced"`
+	Share      float64 `json:"share"`
+}
+
+// CurvePoint is the latency at one percentile.
+type CurvePoint struct {
+	Percentile float64       `json:"percentile"` // 0 to 100
+	Latency    time.Duration `json:"latency_ns"`
+}
+
+// Tick is one step of the measurement. Latency and errors belong to the operations due in it,
+// throughput to those that ended in it.
+type Tick struct {
+	At         time.Duration `json:"at_ns"` // from the start of the measurement
+	Length     time.Duration `json:"length_ns"`
+	Due        int           `json:"due"`
+	Errors     int           `json:"errors"`
+	Throughput float64       `json:"throughput"`
+	P50        time.Duration `json:"p50_ns"`
+	P99        time.Duration `json:"p99_ns"`
+	CPUCores   float64       `json:"cpu_cores"`
+	Throttled  float64       `json:"throttled"`
+	Memory     int64         `json:"memory_bytes"`
+}

@@ -1,0 +1,92 @@
+// Package cli is the perfcage command: one file for each subcommand.
+//
+// Results go to standard output; progress and messages go to standard error, so that --json
+// prints one document and nothing else.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/perfcage/perfcage/internal/store"
+	"github.com/perfcage/perfcage/internal/text"
+	"github.com/perfcage/perfcage/internal/version"
+)
+
+// The exit codes that are not verdicts.
+const (
+	exitUsage       = 2
+	exitInterrupted = 130
+)
+
+// exitCode ends a command that has already said all there is to say. Any other error is printed,
+// and exits 2: bad flags, variables or input.
+type exitCode int
+
+func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) }
+
+// exit is the error that makes a command end with code.
+func exit(code int) error {
+	if code == 0 {
+		return nil
+	}
+	return exitCode(code)
+}
+
+func commands() []*cobra.Command {
+	return []*cobra.Command{
+		versionCommand(),
+	}
+}
+
+// Main runs the command line in os.Args and returns the exit code.
+func Main() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	// A second signal ends the program at once; the reaper still cleans up.
+	context.AfterFunc(ctx, stop)
+
+	root := &cobra.Command{
+		Use:           "perfcage",
+		Short:         "Run a system under a CPU and memory cap, load it, and hold it to its SLOs",
+		Example:       "  perfcage init\n  perfcage run perfcage.yaml",
+		Version:       version.String(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
+	})
+	root.AddCommand(commands()...)
+
+	err := root.ExecuteContext(ctx)
+	if code, ok := errors.AsType[exitCode](err); ok || err == nil {
+		return int(code)
+	}
+	if ctx.Err() != nil {
+		fmt.Fprintln(os.Stderr, "perfcage: interrupted")
+		return exitInterrupted
+	}
+	fmt.Fprintln(os.Stderr, "perfcage:", text.SafeLines(err.Error(), "perfcage: "))
+	return exitUsage
+}
+
+// printJSON writes the one document of --json.
+func printJSON(w io.Writer, v any) error { return store.EncodeJSON(w, v) }
+
+// needs checks the count of arguments; most is -1 for no limit.
+func needs(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) < least || most >= 0 && len(args) > most {
+			return fmt.Errorf("usage: %s; see %s --help", cmd.UseLine(), cmd.CommandPath())
+		}
+		return nil
+	}
+}

@@ -1,0 +1,134 @@
+// Package perf starts a system of processes inside a CPU and memory cap, drives load at it, and
+// judges the result against SLOs.
+//
+// A [Scenario] describes all three. [Test] runs one under go test, behind a gate and with the
+// PERF_* variables applied; [Run] is the same engine with no testing and no environment.
+// Either leaves a run directory, which package analyze can judge again.
+//
+// Text in a scenario may hold references, which are filled in before anything starts:
+//
+//	${NAME.addr} ${NAME.port}               a free loopback address for process NAME
+//	${NAME.addr.LABEL} ${NAME.port.LABEL}   a further one
+//	${NAME.dir}                             its scratch folder
+//	${self.addr} ... ${self.name}           the same, for the process or replica being described
+//	${build.dir}                            a scratch folder for what the build steps make
+//	${env.VAR}                              the caller's variable, which is never stored
+//
+// Only dotted forms expand, and $${a.b} is a literal ${a.b}.
+package perf
+
+import "time"
+
+// Scenario is a system, a load and the objectives that it must meet.
+type Scenario struct {
+	Name string // Test fills in the test's name
+	Dir  string // relative paths start here; the default is the working folder
+
+	// Limits caps the processes together. CPU defaults to 4 cores and Memory to 8 GiB.
+	Limits Limits
+	// Trace sends a traceparent with each operation, sets OTEL_* for the processes, and
+	// receives their spans.
+	Trace bool
+
+	// Build runs once, before any process, however many rounds follow.
+	Build []Step
+	// Processes start in order, each once those before it are ready, and stop in reverse.
+	// With none, the load goes to a system that is already deployed.
+	Processes []Process
+
+	Load   Load
+	Faults []Fault
+	SLOs   []string // see package slo
+
+	Source Source
+}
+
+// Source is where a scenario was written, so that CI can point at the line of a missed SLO.
+type Source struct {
+	File     string
+	SLOLines []int // one for each of Scenario.SLOs
+}
+
+// Limits is a cap. Swap is off under it.
+type Limits struct {
+	CPU    float64 // cores
+	Memory int64   // bytes
+	// Period is the window in which the CPU quota is enforced; the default is 100 ms.
+	// A system that uses its quota up waits out the rest of the period, so it shapes the tail.
+	Period time.Duration
+}
+
+// Process is a program that runs for the whole scenario.
+type Process struct {
+	Name    string
+	Command []string
+	Env     map[string]string // added to the caller's environment
+	Dir     string            // the working folder; the default is Scenario.Dir
+	// User runs the process and its steps as another user, for programs that refuse root.
+	// It takes effect only when the caller is root.
+	User string
+
+	// Replicas starts that many copies side by side, named NAME-1, NAME-2 and so on.
+	Replicas int
+	// Limits is a cap of its own, for each replica, inside the scenario's.
+	Limits Limits
+	// Uncapped keeps the process outside the cap and its figures, as suits a mock.
+	Uncapped bool
+
+	Before []Step // run before it starts: initialise a data folder
+	Ready  Ready
+	After  []Step // run once it is ready: migrate, seed
+
+	// Pprof is the base URL of its net/http/pprof handlers. Where it is set, CPU, heap, allocs,
+	// mutex and block profiles are captured for the measurement.
+	Pprof string
+	// ExecTrace also captures a Go execution trace from Pprof.
+	ExecTrace bool
+
+	StopSignal string        // the default is SIGTERM
+	StopGrace  time.Duration // until it is killed; the default is 5 s
+}
+
+// Ready says when a process can take load: once every probe that is set holds, and has held for
+// Stable. With no probe, a process whose command or environment names its own address is ready
+// once it listens there, and any other at once.
+type Ready struct {
+	HTTP    string   // a URL that answers GET with 2xx or 3xx
+	TCP     string   // an address that accepts a connection
+	GRPC    string   // an address whose gRPC health service says SERVING
+	Log     string   // a regular expression that a line of its output matches
+	Command []string // a command that exits 0, such as a real query
+
+	Timeout time.Duration // the default is 60 s
+	// Stable outlasts a server that comes up, restarts and comes up again. The default is 1 s.
+	Stable time.Duration
+}
+
+// HTTPReady waits for a URL to answer.
+func HTTPReady(url string) Ready { return Ready{HTTP: url} }
+
+// Step is a command that runs to completion, outside the cap and the clock. It must exit 0, and
+// whatever it leaves running is ended. A step of a process starts from that process's Env, Dir and User.
+type Step struct {
+	Name    string // for messages; the default is the program's
+	Command []string
+	Env     map[string]string
+	Dir     string
+	User    string
+	Timeout time.Duration // the default is 10 min
+}
+
+// Fault is something that goes wrong on purpose. Exactly one of Kill, Restart, Pause and CPU is
+// set; the first three name a process, a replica, or all replicas by their common name.
+type Fault struct {
+	At time.Duration // from the start of the measurement
+
+	Kill    string  // SIGKILL
+	Restart string  // SIGKILL if it still runs, then start it again with the same addresses and folder
+	Pause   string  // freeze it
+	CPU     float64 // change the scenario's quota to this many cores
+
+	// For ends a pause, restores the quota, or delays a restart's new start.
+	// Without it, a pause or a quota lasts to the end.
+	For time.Duration
+}

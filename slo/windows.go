@@ -1,0 +1,84 @@
+package slo
+
+import "time"
+
+// JudgeWindows cuts start to end into windows of length Every, has judge give the result of each
+// in time order, and returns the worst. A remainder under half a window joins the last one, so
+// that a few stragglers never make a window of their own. Windows without data are passed over.
+func (o Objective) JudgeWindows(start, end time.Duration, multiplier float64, judge func(from, to time.Duration) Result) Result {
+	count := o.windowCount(start, end)
+	worst, windows, missed := o.Judge(0, 0, multiplier), 0, 0
+	var doubt Result
+	for w := range count {
+		from := start + time.Duration(w)*o.Every
+		to := from + o.Every
+		if w == count-1 {
+			to = end
+		}
+		r := judge(from, to)
+		if r.Evidence == NoData {
+			continue
+		}
+		r.WorstStart, r.WorstEnd = from-start, to-start
+		if windows++; windows == 1 || o.worse(r, worst) {
+			worst = r
+		}
+		if !r.Met {
+			missed++
+		}
+		if r.Evidence == TooFew || r.Evidence == Close && doubt.Evidence == "" {
+			doubt = r
+		}
+	}
+	// A pass is only as well supported as its weakest window.
+	if worst.Met && doubt.Evidence != "" {
+		worst.Evidence, worst.Needed = doubt.Evidence, doubt.Needed
+	}
+	worst.Windows, worst.WindowsMissed = windows, missed
+	return worst
+}
+
+func (o *Objective) windowCount(start, end time.Duration) int {
+	return max(1, int((end-start+o.Every/2)/o.Every))
+}
+
+func (o *Objective) worse(a, b Result) bool {
+	if a.Met != b.Met {
+		return b.Met
+	}
+	if o.Metric == Throughput {
+		return a.Observed < b.Observed
+	}
+	return a.Observed > b.Observed
+}
+
+func (o *Objective) evaluateWindows(s Series, start, end time.Duration, multiplier float64) Result {
+	if o.Metric == Throughput {
+		return o.throughputWindows(s, start, end, multiplier)
+	}
+	next := 0
+	return o.JudgeWindows(start, end, multiplier, func(from, to time.Duration) Result {
+		first := next
+		for next < s.Len() && (to == end || s.Sample(next).At < to) {
+			next++
+		}
+		return o.evaluate(s, first, next, to-from, multiplier)
+	})
+}
+
+// throughputWindows counts an operation where it ended, not where it was due: at a fixed rate
+// as many are due during a stall as at any other time.
+func (o *Objective) throughputWindows(s Series, start, end time.Duration, multiplier float64) Result {
+	done := make([]int, o.windowCount(start, end))
+	for i := range s.Len() {
+		if x := s.Sample(i); !x.Failed && !x.Unfinished && x.At+x.Latency <= end {
+			done[min(int(max(0, x.At+x.Latency-start)/o.Every), len(done)-1)]++
+		}
+	}
+	return o.JudgeWindows(start, end, multiplier, func(from, to time.Duration) Result {
+		n := done[(from-start)/o.Every]
+		r := o.Judge(float64(n)/max(to-from, 1).Seconds(), s.Len(), multiplier)
+		r.N = n
+		return r
+	})
+}
