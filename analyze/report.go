@@ -50,10 +50,14 @@ type Report struct {
 	Resources  Resources   `json:"resources"`
 	Recoveries []Recovery  `json:"recoveries,omitempty"`
 
-	Causes []Cause  `json:"causes"`
-	Hints  []string `json:"hints,omitempty"` // settings that would show more
+	Causes  []Cause  `json:"causes"`
+	Markers []Marker `json:"markers,omitempty"`
+	Shift   *Shift   `json:"shift,omitempty"`
+	Hints   []string `json:"hints,omitempty"` // settings that would show more
 
-	Coverage *Coverage `json:"coverage,omitempty"` // nil without trace
+	Coverage *Coverage   `json:"coverage,omitempty"` // nil without trace
+	Spans    *SpanReport `json:"spans,omitempty"`
+	Profiles []Profile   `json:"profiles,omitempty"`
 
 	Curve    []CurvePoint `json:"curve,omitempty"`
 	Timeline []Tick       `json:"timeline,omitempty"`

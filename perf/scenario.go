@@ -12,7 +12,7 @@
 //	${NAME.dir}                             its scratch folder
 //	${self.addr} ... ${self.name}           the same, for the process or replica being described
 //	${build.dir}                            a scratch folder for what the build steps make
-//	${env.VAR}                              the caller's variable, which is never stored
+//	${env.VAR} ${env.VAR:-default}          the caller's variable, which is never stored
 //
 // Only dotted forms expand, and $${a.b} is a literal ${a.b}.
 package perf

@@ -76,9 +76,12 @@ func (s *System) resolve(self *member, ref string) (string, error) {
 	name, what, _ := strings.Cut(ref, ".")
 	switch name {
 	case "env":
-		value, ok := os.LookupEnv(what)
-		if !ok {
-			return "", fmt.Errorf("the variable %s is not set", what)
+		variable, fallback, optional := strings.Cut(what, ":-")
+		value, ok := os.LookupEnv(variable)
+		if optional && value == "" {
+			return fallback, nil
+		} else if !ok {
+			return "", fmt.Errorf("the variable %s is not set; set it, or give a default as ${env.%[1]s:-text}", variable)
 		}
 		s.secret(value)
 		return value, nil
