@@ -38,10 +38,6 @@ func (s Scenario) Validate() error {
 	for i, p := range s.Processes {
 		v.process(fmt.Sprintf("processes[%d]", i), i, p)
 	}
-	v.errs = append(v.errs, s.Load.problems()...)
-	for _, text := range s.Load.references() {
-		v.loadReferences(text)
-	}
 	for i, f := range s.Faults {
 		v.fault(fmt.Sprintf("faults[%d]", i), f, s.Load)
 	}
