@@ -42,6 +42,7 @@ func exit(code int) error {
 
 func commands() []*cobra.Command {
 	return []*cobra.Command{
+		initCommand(),
 		versionCommand(),
 	}
 }

@@ -124,11 +124,11 @@ func TestJSONKeepsOrderTypesAndDigits(t *testing.T) {
 		t.Fatal(err)
 	}
 	const want = `{"z":12345678901234567890123,"a":["1",1.50,true,null,"no","2024-01-02"],"q":"<\"\n>"}`
-	if got := file.Root().JSON(); got != want || file.Err() != nil {
+	if got := file.Root().JSON(nil); got != want || file.Err() != nil {
 		t.Errorf("got %s, %v", got, file.Err())
 	}
 	file, _ = Parse("f.yaml", []byte("zip: 01234"))
-	if file.Root().JSON(); file.Err() == nil {
+	if file.Root().JSON(nil); file.Err() == nil {
 		t.Error("01234 was taken, as a number or as text")
 	}
 }
@@ -138,7 +138,7 @@ func FuzzAnyFileIsReadOrExplained(f *testing.F) {
 	f.Fuzz(func(t *testing.T, source string) {
 		_, file, err := readJobs(source)
 		if file != nil {
-			file.Root().JSON()
+			file.Root().JSON(nil)
 		}
 		if err != nil && (!strings.HasPrefix(err.Error(), "f.yaml:") || strings.Contains(err.Error(), "\x1b")) {
 			t.Errorf("error without a place, or with an escape: %q", err)

@@ -9,13 +9,14 @@ import (
 // JSON returns the value as compact JSON, with keys in the file's order. Here alone quotes matter:
 // a bare 12, true or null keeps its type. A number keeps its digits, and one that JSON cannot
 // spell, such as the postcode 01234, is refused, since it could be meant as either type.
-func (v Value) JSON() string {
+// Unquoted text for which verbatim reports true is written as it stands, not as a string.
+func (v Value) JSON(verbatim func(string) bool) string {
 	var out bytes.Buffer
-	v.writeJSON(&out)
+	v.writeJSON(&out, verbatim)
 	return out.String()
 }
 
-func (v Value) writeJSON(out *bytes.Buffer) {
+func (v Value) writeJSON(out *bytes.Buffer, verbatim func(string) bool) {
 	switch {
 	case !v.IsSet():
 		out.WriteString("null")
@@ -27,7 +28,7 @@ func (v Value) writeJSON(out *bytes.Buffer) {
 			}
 			writeString(out, entry.Key)
 			out.WriteByte(':')
-			entry.Value.writeJSON(out)
+			entry.Value.writeJSON(out, verbatim)
 		}
 		out.WriteByte('}')
 	case v.IsList():
@@ -36,9 +37,11 @@ func (v Value) writeJSON(out *bytes.Buffer) {
 			if i > 0 {
 				out.WriteByte(',')
 			}
-			v.item(i, n).writeJSON(out)
+			v.item(i, n).writeJSON(out, verbatim)
 		}
 		out.WriteByte(']')
+	case verbatim != nil && v.node.Style == 0 && verbatim(v.node.Value):
+		out.WriteString(v.node.Value)
 	default:
 		v.writeScalar(out)
 	}

@@ -94,7 +94,7 @@ type Fields struct {
 func (v Value) Fields(known ...string) Fields { return v.FieldsWithHints(nil, known...) }
 
 // FieldsWithHints is Fields with advice for keys that people expect from other tools. A hint that
-// is a known key stands for "did you mean"; any other is shown as it is.
+// is a known key stands for "did you mean"; one of several words is shown as it is.
 func (v Value) FieldsWithHints(hints map[string]string, known ...string) Fields {
 	fields := Fields{parent: v, known: known, values: map[string]Value{}}
 	take := func(key string, p pair) { fields.values[key] = v.file.value(p.value, v.childPath(key), p.key.Line) }
@@ -108,8 +108,8 @@ func (v Value) FieldsWithHints(hints map[string]string, known ...string) Fields 
 	}
 	for _, p := range unknown {
 		key := p.key.Value
-		advice, hinted := hints[key]
-		if !hinted {
+		advice := hints[key]
+		if !slices.Contains(known, advice) && !strings.Contains(advice, " ") {
 			advice = text.Nearest(key, known)
 		}
 		before, _, tight := strings.Cut(key, ":")
