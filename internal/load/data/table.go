@@ -1,0 +1,78 @@
+// Package data reads the CSV and JSON Lines files that give each operation its values.
+package data
+
+import (
+	"bytes"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/perfcage/perfcage/internal/text"
+	"github.com/perfcage/perfcage/internal/textfile"
+)
+
+// MaxFileSize is the largest data file that is read. All of it is held in memory.
+const MaxFileSize = 256 << 20
+
+// Table is a data file. It has at least one row, and each row has a cell for each column.
+type Table struct {
+	Columns []string
+	Rows    [][]string
+}
+
+var startsAsJSON = regexp.MustCompile(`^\s*(\[\s*)?\{`)
+
+// Read reads the file at path, telling its format from its content. Every row must have the wanted
+// columns, whose names also show which line of a CSV file is the header.
+func Read(path string, wanted []string) (*Table, error) {
+	content, err := textfile.Read(path, MaxFileSize)
+	if err != nil {
+		return nil, err
+	}
+	read := readCSV
+	if startsAsJSON.Match(content) {
+		read = readJSON
+	}
+	if len(bytes.TrimSpace(content)) == 0 {
+		return nil, fmt.Errorf("%s: the file is empty", path)
+	}
+	table, problem := read(content, wanted)
+	switch {
+	case problem != nil:
+		return nil, fmt.Errorf("%s:%d: %s", path, problem.line, problem.msg)
+	case len(table.Rows) == 0:
+		return nil, fmt.Errorf("%s: there are no rows of data", path)
+	}
+	return table, nil
+}
+
+// Column returns the index of the named column, or -1. Case counts only if it has to.
+func (t *Table) Column(name string) int { return find(t.Columns, name) }
+
+// Row returns the row of the operation with this sequence number.
+func (t *Table) Row(seq uint64) []string { return t.Rows[seq%uint64(len(t.Rows))] }
+
+func find(columns []string, name string) int {
+	if i := slices.Index(columns, name); i >= 0 {
+		return i
+	}
+	return slices.IndexFunc(columns, func(c string) bool { return strings.EqualFold(c, name) })
+}
+
+// lineError is a mistake in a file. It never quotes a row's cells, which may be passwords.
+type lineError struct {
+	line int
+	msg  string
+}
+
+func errorAt(line int, format string, args ...any) *lineError {
+	return &lineError{line, fmt.Sprintf(format, args...)}
+}
+
+func noColumn(line int, name string, columns []string) *lineError {
+	if near := text.Nearest(name, columns); near != "" {
+		return errorAt(line, "no column %q; did you mean %q?", name, near)
+	}
+	return errorAt(line, "no column %q; the columns are %s", name, text.Safe(text.List(columns, 12)))
+}

@@ -1,0 +1,175 @@
+// Package target turns descriptions of requests, flows and mixes into a [load.Target].
+//
+// A [Builder] without a [System] only checks descriptions: it reads no file and reaches no server.
+// So the code that finds mistakes before a run is the code that builds the run's target.
+package target
+
+import (
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/perfcage/perfcage/internal/expand"
+	"github.com/perfcage/perfcage/internal/field"
+	"github.com/perfcage/perfcage/internal/load/data"
+	"github.com/perfcage/perfcage/internal/load/fill"
+	"github.com/perfcage/perfcage/internal/text"
+)
+
+// Limits on what is sent and received, in bytes.
+const (
+	// MaxRequestBody bounds a body that is read from a file.
+	MaxRequestBody = 64 << 20
+	// MaxKeptReply bounds a body that is held in memory: one that is checked or captured from,
+	// and any gRPC message.
+	MaxKeptReply = 64 << 20
+	// MaxReply bounds a body that is read and dropped.
+	MaxReply = 1 << 30
+)
+
+// SeqVar is the variable that holds the operation's sequence number.
+const SeqVar = "seq"
+
+const userAgent = "perfcage"
+
+// System is what a Builder needs of the system under test.
+type System struct {
+	// Lookup gives the value of a reference that is neither data nor a variable.
+	Lookup func(ref string) (string, error)
+	// Path resolves a relative path.
+	Path func(string) string
+	// Secret is told each value that must not be stored.
+	Secret func(string)
+}
+
+// Builder builds the parts of one target. Its methods record mistakes in Problems and go on, so
+// that all are found at once; what they return may be used only if there are none.
+type Builder struct {
+	// System is nil if descriptions are only checked.
+	System *System
+	// HasData says that the load names a data file, and Data is its content once that is read.
+	HasData bool
+	Data    *data.Table
+
+	Problems field.Errors
+	// Texts are all the texts that were searched for references, and Columns the data they name.
+	Texts, Columns []string
+
+	login    map[string]string // captured before the load; the values are empty while checking
+	captured []string          // by the earlier steps of the flow being built; index in Values.Vars
+	requests int
+	tls      map[TLS]*tls.Config
+	shared   shared
+}
+
+// Close releases the connections of a Builder whose Target was never called.
+func (b *Builder) Close() { b.shared.close() }
+
+// Vars returns the values that the login captured.
+func (b *Builder) Vars() map[string]string { return b.login }
+
+func (b *Builder) template(path, source string, place fill.Place) fill.Template {
+	b.Texts = append(b.Texts, source)
+	t, _ := fill.Compile(source, place, func(ref string) (fill.Source, error) {
+		s, err := b.resolve(ref)
+		if err != nil {
+			b.Problems.Add(path, "%v", err)
+		}
+		return s, err
+	})
+	return t
+}
+
+func (b *Builder) resolve(ref string) (fill.Source, error) {
+	switch space, name, _ := strings.Cut(ref, "."); {
+	case space == "data":
+		return b.column(name)
+	case space == "var":
+		return b.variable(name)
+	case b.System == nil:
+		return fill.Source{Kind: fill.Unknown}, nil
+	default:
+		value, err := b.System.Lookup(ref)
+		source := fill.Source{Kind: fill.Setting, Text: value}
+		if space == "env" {
+			source.Escaped = b.secretIfChanged(value)
+		}
+		return source, err
+	}
+}
+
+// secretIfChanged hides the escaped form of a secret, which is what a server's log will hold.
+func (b *Builder) secretIfChanged(secret string) func(string) {
+	return func(escaped string) {
+		if escaped != secret {
+			b.System.Secret(escaped)
+		}
+	}
+}
+
+func (b *Builder) column(name string) (fill.Source, error) {
+	if !b.HasData {
+		return fill.Source{}, fmt.Errorf("${data.%s} needs a file to come from; set load.data", name)
+	}
+	if !slices.Contains(b.Columns, name) {
+		b.Columns = append(b.Columns, name)
+	}
+	if b.Data == nil {
+		return fill.Source{Kind: fill.Unknown}, nil
+	}
+	if i := b.Data.Column(name); i >= 0 {
+		return fill.Source{Kind: fill.Column, Index: i}, nil
+	}
+	return fill.Source{}, fmt.Errorf("the data file has no column %q", name)
+}
+
+func (b *Builder) variable(name string) (fill.Source, error) {
+	if name == SeqVar {
+		return fill.Source{Kind: fill.Seq}, nil
+	}
+	if i := slices.Index(b.captured, name); i >= 0 {
+		return fill.Source{Kind: fill.Var, Index: i}, nil
+	}
+	if value, ok := b.login[name]; ok {
+		if b.System == nil {
+			return fill.Source{Kind: fill.Unknown}, nil
+		}
+		return fill.Source{Kind: fill.Fixed, Text: value, Escaped: b.secretIfChanged(value)}, nil
+	}
+	known := append(slices.Sorted(maps.Keys(b.login)), b.captured...)
+	if near := text.Nearest(name, append(known, SeqVar)); near != "" {
+		return fill.Source{}, fmt.Errorf("nothing has captured ${var.%s}; did you mean ${var.%s}?", name, near)
+	}
+	return fill.Source{}, fmt.Errorf("nothing has captured ${var.%s}; capture it in the login or in an earlier step", name)
+}
+
+var errVaries = errors.New("this is read once, so it cannot hold ${data...} or ${var...}")
+
+// Setting expands a text that is the same for all operations. It returns false if the value is not
+// known, because of a mistake or because descriptions are only checked.
+func (b *Builder) Setting(path, source string) (string, bool) {
+	b.Texts = append(b.Texts, source)
+	value, err := expand.Text(source, func(ref string) (string, error) {
+		if strings.HasPrefix(ref, "data.") || strings.HasPrefix(ref, "var.") {
+			return "", errVaries
+		}
+		s, err := b.resolve(ref)
+		return s.Text, err
+	})
+	if err != nil {
+		b.Problems.Add(path, "%v", err)
+	}
+	return value, err == nil && b.System != nil
+}
+
+// File is Setting for the path of a file.
+func (b *Builder) File(path, source string) (string, bool) {
+	name, ok := b.Setting(path, source)
+	if !ok {
+		return "", false
+	}
+	return b.System.Path(name), true
+}

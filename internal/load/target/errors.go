@@ -1,0 +1,73 @@
+package target
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"regexp"
+	"syscall"
+
+	"github.com/perfcage/perfcage/internal/load/h1"
+)
+
+func replyLimit(keep bool) int64 {
+	if keep {
+		return MaxKeptReply
+	}
+	return MaxReply
+}
+
+var streamReset = regexp.MustCompile(`^stream error: stream ID \d+; (\w+)`)
+
+// networkError gives the cause of a failed exchange without its addresses and ids, so that all
+// the failures with one cause are counted together.
+func networkError(err error, keep bool) error {
+	var (
+		errno     syscall.Errno
+		dns       *net.DNSError
+		authority x509.UnknownAuthorityError
+		hostname  x509.HostnameError
+		invalid   *tls.CertificateVerificationError
+		record    tls.RecordHeaderError
+		operation *net.OpError
+	)
+	switch {
+	case errors.Is(err, h1.ErrBodyTooLarge):
+		return fmt.Errorf("reply over %d MiB", replyLimit(keep)>>20)
+	case errors.Is(err, os.ErrDeadlineExceeded), errors.Is(err, context.DeadlineExceeded):
+		return context.DeadlineExceeded
+	case errors.Is(err, io.EOF):
+		return errors.New("connection closed without a reply")
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		return errors.New("connection closed before the reply ended")
+	case errors.Is(err, syscall.ECONNRESET), errors.Is(err, syscall.EPIPE):
+		return errors.New("connection reset")
+	case errors.Is(err, syscall.EMFILE), errors.Is(err, syscall.ENFILE):
+		return errors.New("the load generator has too many open files; lower concurrency or raise ulimit -n")
+	case errors.Is(err, syscall.EADDRNOTAVAIL):
+		return errors.New("the load generator has no local port or address to connect from")
+	case errors.As(err, &dns):
+		return errors.New("host name lookup failed")
+	case errors.As(err, &errno):
+		return errno
+	case errors.As(err, &authority):
+		return errors.New("TLS certificate from an unknown authority; set tls.ca")
+	case errors.As(err, &hostname):
+		return errors.New("TLS certificate for another name; set tls.server_name")
+	case errors.As(err, &invalid):
+		return errors.New("TLS certificate expired or not valid")
+	case errors.As(err, &record):
+		return errors.New("the server does not speak TLS")
+	case errors.As(err, &operation):
+		return operation.Err
+	}
+	if code := streamReset.FindStringSubmatch(err.Error()); code != nil {
+		return errors.New("HTTP/2 stream reset: " + code[1])
+	}
+	return err
+}

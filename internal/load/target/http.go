@@ -1,0 +1,244 @@
+package target
+
+import (
+	"crypto/tls"
+	"encoding/json"
+	"errors"
+	"io"
+	"maps"
+	"net/http"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/perfcage/perfcage/internal/load/fill"
+	"github.com/perfcage/perfcage/internal/text"
+)
+
+// HTTP mirrors perf.HTTP.
+type HTTP struct {
+	URL, Method    string
+	Headers        map[string]string
+	Body, BodyFile string
+	HTTP2          bool
+	TLS            *TLS
+	Expect         Match
+}
+
+// Verb returns the method that is sent.
+func (h HTTP) Verb() string {
+	switch {
+	case h.Method != "":
+		return strings.ToUpper(h.Method)
+	case h.Body != "" || h.BodyFile != "":
+		return http.MethodPost
+	}
+	return http.MethodGet
+}
+
+// httpRequest is what HTTP/1.1 and HTTP/2 have in common.
+type httpRequest struct {
+	method  string
+	url     fill.Template
+	host    *fill.Template // nil to use the URL's
+	headers []header
+	hasAuth bool // an Authorization header, which wins over a password in the URL
+	closes  bool // Connection: close
+	body    fill.Template
+	hasBody bool // even an empty one, for the methods that expect a length
+	tls     *tls.Config
+}
+
+type header struct {
+	name  string
+	value fill.Template
+}
+
+// HTTP builds an HTTP request.
+func (b *Builder) HTTP(path string, spec HTTP) *Request {
+	h := &httpRequest{method: spec.Verb()}
+	if !httpguts.ValidHeaderFieldName(h.method) || h.method == http.MethodConnect {
+		b.Problems.Add(path+".method", "%q is not a method that can be sent; write GET, POST, PUT or the like", spec.Method)
+	}
+	h.url = b.template(path+".url", strings.TrimSpace(spec.URL), fill.URL)
+	b.checkURL(path, spec, &h.url)
+	var security TLS
+	if spec.TLS != nil {
+		security = *spec.TLS
+	}
+	h.tls = b.tlsConfig(path+".tls", security)
+
+	headers := b.distinct(path+".headers", spec.Headers)
+	if _, ok := headers["User-Agent"]; !ok {
+		headers["User-Agent"] = named{"User-Agent", userAgent}
+	}
+	b.httpBody(path, spec, h, headers)
+	for _, key := range slices.Sorted(maps.Keys(headers)) {
+		b.httpHeader(path+".headers."+headers[key].name, key, headers[key], h)
+	}
+
+	r := b.newRequest(path, spec.Expect, httpStatuses)
+	if spec.HTTP2 {
+		r.transport = &h2Transport{httpRequest: h, shared: &b.shared}
+	} else {
+		r.transport = newH1Transport(h)
+	}
+	return r
+}
+
+func (b *Builder) checkURL(path string, spec HTTP, url *fill.Template) {
+	example, open := url.Example()
+	if open {
+		return
+	}
+	o, _, err := splitURL(example)
+	switch {
+	case example == "":
+		b.Problems.Add(path+".url", "is missing; write one such as http://${api.addr}/")
+	case errors.Is(err, errScheme) && !strings.Contains(example, "://"):
+		b.Problems.Add(path+".url", "must start with http:// or https://")
+	case err != nil:
+		b.Problems.Add(path+".url", "%v", err)
+	case spec.TLS != nil && !o.secure:
+		b.Problems.Add(path+".tls", "is set, but the URL does not start with https://")
+	case b.System != nil && o.authorization != "":
+		b.System.Secret(o.password)
+		b.System.Secret(strings.TrimPrefix(o.authorization, "Basic "))
+	}
+	if b.System != nil {
+		for _, secret := range secretParameter.FindAllStringSubmatch(example, -1) {
+			b.System.Secret(secret[2])
+		}
+	}
+}
+
+// named is a header as the user spelt it.
+type named struct{ name, value string }
+
+// distinct checks headers or metadata, and keys them by their canonical names.
+func (b *Builder) distinct(path string, fields map[string]string) map[string]named {
+	byKey := map[string]named{}
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		key, value := http.CanonicalHeaderKey(name), strings.TrimSpace(fields[name])
+		switch other, twice := byKey[key]; {
+		case !httpguts.ValidHeaderFieldName(name):
+			b.Problems.Add(path+"."+name, "%q is not a valid name: it may hold no space, colon or accent", name)
+		case twice:
+			b.Problems.Add(path+"."+name, "is also given as %q; keep one", other.name)
+		case !httpguts.ValidHeaderFieldValue(value):
+			b.Problems.Add(path+"."+name, "the value must be one line, without control characters")
+		default:
+			byKey[key] = named{name, value}
+		}
+	}
+	return byKey
+}
+
+func (b *Builder) httpHeader(path, key string, field named, h *httpRequest) {
+	place := fill.Header
+	if key == "Cookie" {
+		place = fill.Cookie
+	}
+	value := b.template(path, field.value, place)
+	b.hideCredential(key, &value)
+	switch key {
+	case "Host":
+		h.host = &value
+		return
+	case "Content-Length": // often copied along with the rest, and worked out for each body
+		return
+	case "Transfer-Encoding":
+		b.Problems.Add(path, "cannot be set: a body is sent with its length")
+	case "Authorization":
+		h.hasAuth = true
+	case "Connection":
+		h.closes = strings.EqualFold(field.value, "close")
+	}
+	h.headers = append(h.headers, header{field.name, value})
+}
+
+// hideCredential marks as secret the value of a header whose name says that it is one.
+func (b *Builder) hideCredential(name string, value *fill.Template) {
+	if b.System == nil || !value.Static() || !IsCredential(name) {
+		return
+	}
+	whole := value.Fill(nil)
+	b.System.Secret(whole)
+	if scheme, token, ok := strings.Cut(whole, " "); ok && !strings.Contains(scheme, "=") {
+		b.System.Secret(token)
+	} else if strings.EqualFold(name, "Cookie") {
+		for cookie := range strings.SplitSeq(whole, ";") {
+			_, token, _ := strings.Cut(cookie, "=")
+			b.System.Secret(token)
+		}
+	}
+}
+
+var startsAsJSON = regexp.MustCompile(`^\s*[{\[]`)
+
+func (b *Builder) httpBody(path string, spec HTTP, h *httpRequest, headers map[string]named) {
+	h.hasBody = spec.Body != "" || spec.BodyFile != "" ||
+		slices.Contains([]string{http.MethodPost, http.MethodPut, http.MethodPatch}, h.method)
+	start := []byte(spec.Body)
+	if spec.BodyFile != "" {
+		if spec.Body != "" {
+			b.Problems.Add(path+".body_file", "cannot be used together with body; keep one")
+		}
+		start = b.bodyFile(path+".body_file", spec.BodyFile)
+	}
+	contentType, stated := headers["Content-Type"]
+	if !stated && startsAsJSON.Match(start) {
+		contentType = named{"Content-Type", "application/json"}
+		headers["Content-Type"] = contentType
+	}
+	if spec.BodyFile != "" {
+		h.body = fill.Literal(start)
+		return
+	}
+	place := fill.Plain
+	switch mediaType, _, _ := strings.Cut(strings.ToLower(contentType.value), ";"); {
+	case strings.Contains(mediaType, "json"):
+		place = fill.JSON
+	case strings.Contains(mediaType, "x-www-form-urlencoded"):
+		place = fill.Form
+	case strings.Contains(mediaType, "xml"):
+		place = fill.XML
+	}
+	h.body = b.template(path+".body", spec.Body, place)
+	// With a Content-Type of the user's, a body that is not JSON may be meant: JSON Lines, say.
+	if !stated && place == fill.JSON {
+		b.checkJSON(path+".body", &h.body, "; to send it as it is, set a Content-Type header")
+	}
+}
+
+func (b *Builder) checkJSON(path string, body *fill.Template, advice string) {
+	example, _ := body.Example()
+	var value json.RawMessage
+	if err := json.Unmarshal([]byte(example), &value); err != nil {
+		b.Problems.Add(path, "is not JSON: %s%s", text.Safe(err.Error()), advice)
+	}
+}
+
+// bodyFile reads a file as bytes. It returns nil if there is none to read yet.
+func (b *Builder) bodyFile(path, source string) []byte {
+	name, ok := b.File(path, source)
+	if !ok {
+		return nil
+	}
+	file, err := os.Open(name)
+	if err != nil {
+		b.Problems.Add(path, "%v", err)
+		return nil
+	}
+	defer func() { _ = file.Close() }()
+	content, err := io.ReadAll(io.LimitReader(file, MaxRequestBody+1))
+	if err != nil {
+		b.Problems.Add(path, "%v", err)
+	} else if len(content) > MaxRequestBody {
+		b.Problems.Add(path, "%s is larger than the limit of %d MiB", name, MaxRequestBody>>20)
+	}
+	return content
+}

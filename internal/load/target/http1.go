@@ -1,0 +1,129 @@
+package target
+
+import (
+	"bytes"
+	"context"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/perfcage/perfcage/internal/load"
+	"github.com/perfcage/perfcage/internal/load/fill"
+	"github.com/perfcage/perfcage/internal/load/h1"
+)
+
+// h1Transport sends a request by HTTP/1.1, on the connections of the caller that performs it.
+type h1Transport struct {
+	*httpRequest
+	// prebuilt is the whole request, if it is the same for every untraced operation.
+	prebuilt []byte
+	origin   origin
+}
+
+func newH1Transport(h *httpRequest) *h1Transport {
+	t := &h1Transport{httpRequest: h}
+	static := h.url.Static() && h.body.Static() && (h.host == nil || h.host.Static())
+	for i := range h.headers {
+		static = static && h.headers[i].value.Static()
+	}
+	if s := (h1Sender{h1Transport: t}); static && s.write(load.Op{}, nil) == nil {
+		t.prebuilt, t.origin = s.request, s.last
+	}
+	return t
+}
+
+func (t *h1Transport) prepare(context.Context) error { return nil }
+
+func (t *h1Transport) newSender(c *caller) sender {
+	return &h1Sender{h1Transport: t, caller: c, last: t.origin}
+}
+
+type h1Sender struct {
+	*h1Transport
+	caller *caller
+	last   origin   // of the request that was last written
+	conn   *h1.Conn // to last, or nil if it has not been looked up
+	// Buffers that are reused, so that a request allocates nothing.
+	request, scratch []byte
+}
+
+func (s *h1Sender) send(ctx context.Context, op load.Op, v *fill.Values, keep bool) (reply, error) {
+	request := s.prebuilt
+	if request == nil || op.TracePrefix != 0 {
+		if err := s.write(op, v); err != nil {
+			return reply{}, err
+		}
+		request = s.request
+	}
+	if s.conn == nil {
+		s.conn = s.caller.conn(s.endpoint(s.last))
+	}
+	got, err := s.conn.Do(ctx, op.Deadline, request, h1.Want{NoBody: s.method == http.MethodHead, Keep: keep, MaxBody: replyLimit(keep)})
+	if err != nil {
+		return reply{}, networkError(err, keep)
+	}
+	if s.closes {
+		s.conn.Close()
+	}
+	return reply{status: got.Status, headers: got, body: got.Body}, nil
+}
+
+func (h *httpRequest) endpoint(o origin) endpoint {
+	if o.secure {
+		return endpoint{o.addr, h.tls}
+	}
+	return endpoint{addr: o.addr}
+}
+
+// write builds the request for one operation.
+func (s *h1Sender) write(op load.Op, v *fill.Values) error {
+	s.scratch = s.url.Append(s.scratch[:0], v)
+	target, err := s.locate(s.scratch)
+	if err != nil {
+		return err
+	}
+	b := append(append(s.request[:0], s.method...), ' ')
+	if len(target) == 0 || target[0] != '/' {
+		b = append(b, '/')
+	}
+	b = append(append(b, target...), " HTTP/1.1\r\nHost: "...)
+	if s.host != nil {
+		b = s.host.Append(b, v)
+	} else {
+		b = append(b, s.last.host...)
+	}
+	for i := range s.headers {
+		if h := &s.headers[i]; op.TracePrefix == 0 || !strings.EqualFold(h.name, "traceparent") {
+			b = h.value.Append(append(append(append(b, "\r\n"...), h.name...), ": "...), v)
+		}
+	}
+	if s.last.authorization != "" && !s.hasAuth {
+		b = append(append(b, "\r\nAuthorization: "...), s.last.authorization...)
+	}
+	if op.TracePrefix != 0 {
+		b = op.AppendTraceparent(append(b, "\r\ntraceparent: "...))
+	}
+	s.scratch = s.body.Append(s.scratch[:0], v)
+	if s.hasBody {
+		b = strconv.AppendInt(append(b, "\r\nContent-Length: "...), int64(len(s.scratch)), 10)
+	}
+	s.request = append(append(b, "\r\n\r\n"...), s.scratch...)
+	return nil
+}
+
+// locate sets s.last to the URL's origin, which it parses only when it has changed, and returns
+// the path and query.
+func (s *h1Sender) locate(url []byte) ([]byte, error) {
+	n := len(s.last.text)
+	same := n > 0 && len(url) >= n && string(url[:n]) == s.last.text &&
+		(len(url) == n || url[n] == '/' || url[n] == '?')
+	if !same {
+		o, _, err := splitURL(string(url))
+		if err != nil {
+			return nil, err
+		}
+		s.last, s.conn = o, nil
+	}
+	target, _, _ := bytes.Cut(url[len(s.last.text):], []byte("#"))
+	return target, nil
+}

@@ -1,0 +1,131 @@
+package target
+
+import (
+	"context"
+	"math"
+	"time"
+
+	"github.com/perfcage/perfcage/internal/load"
+	"github.com/perfcage/perfcage/internal/load/data"
+	"github.com/perfcage/perfcage/internal/load/fill"
+	"github.com/perfcage/perfcage/internal/load/h1"
+)
+
+// Choice is one of the things that an operation can be: a flow, or else another target.
+type Choice struct {
+	Name   string
+	Weight float64
+	Flow   *Flow
+	Other  load.Target
+}
+
+// Target makes the choices ready and returns the target that mixes them. It owns the Builder's
+// connections and the other targets, so it must be closed even if there are Problems.
+func (b *Builder) Target(ctx context.Context, choices []Choice, timeout time.Duration) load.Target {
+	m := &mix{choices: choices, data: b.Data, requests: b.requests, shared: &b.shared}
+	total, sum := 0.0, 0.0
+	for _, c := range choices {
+		total += c.Weight
+		if c.Flow != nil && len(b.Problems) == 0 {
+			b.prepare(ctx, c.Flow, timeout)
+		}
+	}
+	for _, c := range choices[:max(0, len(choices)-1)] {
+		sum += c.Weight
+		m.bounds = append(m.bounds, uint64(math.Ldexp(sum/total, 53)))
+	}
+	return m
+}
+
+type mix struct {
+	choices []Choice
+	// bounds divides the 53-bit numbers among the choices. The last has all that are left.
+	bounds   []uint64
+	data     *data.Table
+	requests int
+	shared   *shared
+}
+
+// choose steps round a circle by the golden ratio. Any stretch of operations then has very nearly
+// the stated shares, and no choice falls into step with the rows of a data file.
+func (m *mix) choose(seq uint64) int {
+	point := seq * 0x9e3779b97f4a7c15 >> 11
+	for i, bound := range m.bounds {
+		if point < bound {
+			return i
+		}
+	}
+	return len(m.bounds)
+}
+
+func (m *mix) Name(seq uint64) string { return m.choices[m.choose(seq)].Name }
+
+func (m *mix) NewCaller() load.Caller {
+	return &caller{mix: m, data: m.data, senders: make([]sender, m.requests), others: make([]load.Caller, len(m.choices))}
+}
+
+func (m *mix) Close() {
+	for _, c := range m.choices {
+		if c.Other != nil {
+			c.Other.Close()
+		}
+	}
+	m.shared.close()
+}
+
+// caller performs one operation at a time. All of its HTTP/1.1 requests to an endpoint share one
+// connection, so concurrency is also the most connections that a server sees.
+type caller struct {
+	mix     *mix
+	data    *data.Table
+	senders []sender      // by request, made at first use
+	others  []load.Caller // by choice, made at first use
+	conns   map[endpoint]*h1.Conn
+	values  fill.Values
+	reply   reply
+}
+
+func (c *caller) Call(ctx context.Context, op load.Op) error {
+	i := c.mix.choose(op.Seq)
+	choice := &c.mix.choices[i]
+	if choice.Flow != nil {
+		return c.perform(ctx, op, choice.Flow)
+	}
+	if c.others[i] == nil {
+		c.others[i] = choice.Other.NewCaller()
+	}
+	return c.others[i].Call(ctx, op)
+}
+
+// maxOpen bounds a caller's connections where the data names ever more hosts.
+const maxOpen = 64
+
+func (c *caller) conn(e endpoint) *h1.Conn {
+	if c.conns[e] == nil {
+		if c.conns == nil || len(c.conns) == maxOpen {
+			c.closeConns()
+		}
+		c.conns[e] = h1.NewConn(e.addr, e.clientTLS("http/1.1"))
+	}
+	return c.conns[e]
+}
+
+// closeConns also forgets the senders, which point at the connections.
+func (c *caller) closeConns() {
+	if len(c.conns) > 0 {
+		clear(c.senders)
+	}
+	for _, conn := range c.conns {
+		conn.Close()
+	}
+	c.conns = map[endpoint]*h1.Conn{}
+}
+
+func (c *caller) Close() {
+	c.closeConns()
+	for _, other := range c.others {
+		if other != nil {
+			other.Close()
+		}
+	}
+}

@@ -1,0 +1,72 @@
+package target
+
+import (
+	"bytes"
+	"compress/gzip"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"google.golang.org/grpc/codes"
+)
+
+// reply is an answer by any protocol. It has headers and a body only if they were to be kept, and
+// they are valid until the caller's next request.
+type reply struct {
+	status   int
+	cause    string // why a gRPC call failed, where the client knows
+	headers  interface{ Values(name string) []string }
+	body     []byte
+	protobuf bool // the body was a protobuf message, whose fields go by two spellings
+}
+
+// decompress undoes the encoding that a user's own Accept-Encoding header asked for.
+func (r *reply) decompress() error {
+	encoding := r.headers.Values("Content-Encoding")
+	if len(encoding) == 0 || len(r.body) == 0 || strings.EqualFold(encoding[0], "identity") {
+		return nil
+	}
+	if !strings.EqualFold(encoding[0], "gzip") {
+		return errors.New("the body is compressed, and not by gzip; change Accept-Encoding to check it")
+	}
+	in, err := gzip.NewReader(bytes.NewReader(r.body))
+	if err == nil {
+		r.body, err = readBody(in, true)
+	}
+	if err != nil {
+		return fmt.Errorf("gzip body: %w", networkError(err, true))
+	}
+	return nil
+}
+
+// statuses is the way in which a protocol numbers its outcomes.
+type statuses struct {
+	grpc            bool
+	lowest, highest int
+	good, goodUpTo  int // the range that is accepted by default
+}
+
+var (
+	httpStatuses = statuses{lowest: 100, highest: 599, good: 200, goodUpTo: 299}
+	grpcStatuses = statuses{grpc: true, highest: int(codes.Unauthenticated)}
+)
+
+// accepts reports whether status is listed, or is a success if none is.
+func (s statuses) accepts(listed []int, status int) bool {
+	if len(listed) > 0 {
+		return slices.Contains(listed, status)
+	}
+	return s.good <= status && status <= s.goodUpTo
+}
+
+func (s statuses) describe(status int, cause string) string {
+	if !s.grpc {
+		return "status " + strconv.Itoa(status)
+	}
+	if cause != "" {
+		cause = ": " + cause
+	}
+	return "grpc " + codes.Code(status).String() + cause
+}

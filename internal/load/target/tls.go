@@ -1,0 +1,83 @@
+package target
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"net"
+
+	"github.com/perfcage/perfcage/internal/textfile"
+)
+
+const maxPEMFile = 8 << 20
+
+// TLS mirrors perf.TLS.
+type TLS struct {
+	CA         string
+	Cert, Key  string
+	ServerName string
+	Insecure   bool
+}
+
+// tlsConfig returns the same config for equal descriptions, so that they share connections.
+func (b *Builder) tlsConfig(path string, spec TLS) *tls.Config {
+	if config, ok := b.tls[spec]; ok {
+		return config
+	}
+	config := &tls.Config{InsecureSkipVerify: spec.Insecure}
+	config.ServerName, _ = b.Setting(path+".server_name", spec.ServerName)
+	if spec.Insecure && spec.CA != "" {
+		b.Problems.Add(path+".insecure", "accepts any certificate, so ca would be ignored; keep one of them")
+	}
+	if pem := b.pem(path+".ca", spec.CA); pem != nil {
+		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(pem) {
+			b.Problems.Add(path+".ca", "%s holds no PEM certificate", spec.CA)
+		}
+	}
+	if (spec.Cert == "") != (spec.Key == "") {
+		b.Problems.Add(path, "a client certificate needs both cert and key")
+	}
+	if cert, key := b.pem(path+".cert", spec.Cert), b.pem(path+".key", spec.Key); cert != nil && key != nil {
+		pair, err := tls.X509KeyPair(cert, key)
+		if err != nil {
+			b.Problems.Add(path+".cert", "%v", err)
+		}
+		config.Certificates = []tls.Certificate{pair}
+	}
+	if b.tls == nil {
+		b.tls = map[TLS]*tls.Config{}
+	}
+	b.tls[spec] = config
+	return config
+}
+
+// pem returns nil if there is nothing to read or the file cannot be read.
+func (b *Builder) pem(path, source string) []byte {
+	name, ok := b.File(path, source)
+	if !ok || source == "" {
+		return nil
+	}
+	content, err := textfile.Read(name, maxPEMFile)
+	if err != nil {
+		b.Problems.Add(path, "%v", err)
+	}
+	return content
+}
+
+// endpoint identifies the connections that requests can share. tls is nil for plain text.
+type endpoint struct {
+	addr string
+	tls  *tls.Config
+}
+
+// clientTLS returns the config for one connection, or nil for plain text.
+func (e endpoint) clientTLS(protocol string) *tls.Config {
+	if e.tls == nil {
+		return nil
+	}
+	config := e.tls.Clone()
+	config.NextProtos = []string{protocol}
+	if config.ServerName == "" {
+		config.ServerName, _, _ = net.SplitHostPort(e.addr)
+	}
+	return config
+}

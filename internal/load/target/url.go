@@ -1,0 +1,88 @@
+package target
+
+import (
+	"encoding/base64"
+	"errors"
+	"net"
+	"net/url"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"golang.org/x/net/idna"
+)
+
+// These errors do not quote the URL, which may hold a password.
+var (
+	errScheme = errors.New("the URL's scheme is neither http nor https")
+	errHost   = errors.New("the URL's host or port is not valid")
+)
+
+// origin is the part of a URL before its path.
+type origin struct {
+	text                    string // as written, to see whether the next URL starts the same
+	secure                  bool
+	host                    string // for the Host header
+	addr                    string // to dial
+	password, authorization string
+}
+
+// splitURL parses the origin of a URL, and returns the rest without its fragment, as written.
+func splitURL(raw string) (o origin, rest string, err error) {
+	scheme, after, _ := strings.Cut(raw, "://")
+	port := "80"
+	if o.secure = strings.EqualFold(scheme, "https"); o.secure {
+		port = "443"
+	} else if !strings.EqualFold(scheme, "http") || scheme == raw {
+		return o, "", errScheme
+	}
+	if end := strings.IndexAny(after, "/?#"); end >= 0 {
+		rest = after[end:]
+	}
+	o.text = raw[:len(raw)-len(rest)]
+	u, err := url.Parse(o.text)
+	if err != nil || u.Hostname() == "" {
+		return o, "", errHost
+	}
+	if o.host, err = idna.ToASCII(u.Host); err != nil {
+		return o, "", errHost
+	}
+	if u.Port() != "" {
+		port = u.Port()
+	}
+	if n, err := strconv.ParseUint(port, 10, 16); err != nil || n == 0 {
+		return o, "", errHost
+	}
+	o.addr = net.JoinHostPort((&url.URL{Host: o.host}).Hostname(), port)
+	if u.User != nil {
+		o.password, _ = u.User.Password()
+		o.authorization = "Basic " + base64.StdEncoding.EncodeToString([]byte(u.User.Username()+":"+o.password))
+	}
+	rest, _, _ = strings.Cut(rest, "#")
+	return o, rest, nil
+}
+
+const credentialWords = `auth|cookie|token|secret|passw|session|signature|credential|key`
+
+var (
+	credentialName  = regexp.MustCompile(`(?i)` + credentialWords)
+	secretParameter = regexp.MustCompile(`(?i)([?&][^=&?]*(?:` + credentialWords + `)[^=&]*=)([^&#]+)`)
+	userinfo        = regexp.MustCompile(`^([^/?#]*//)?[^/?#]*@`)
+	onlyReference   = regexp.MustCompile(`^\$\{[^{}]+\}$`)
+)
+
+// IsCredential reports whether the name of a header suggests that its value is a secret.
+func IsCredential(name string) bool { return credentialName.MatchString(name) }
+
+// PublicURL returns an unexpanded URL without its user and password, and without the values of
+// the query parameters whose names suggest secrets.
+func PublicURL(raw string) string {
+	raw = userinfo.ReplaceAllString(strings.TrimSpace(raw), "$1")
+	return secretParameter.ReplaceAllStringFunc(raw, func(parameter string) string {
+		name, value, _ := strings.Cut(parameter, "=")
+		if onlyReference.MatchString(value) {
+			return parameter
+		}
+		return name + "=REDACTED"
+	})
+}
