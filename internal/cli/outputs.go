@@ -1,0 +1,136 @@
+package cli
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/perfcage/perfcage/internal/render/ci"
+	"github.com/perfcage/perfcage/internal/text"
+)
+
+// outputs is the files for CI that a command with a verdict can write.
+type outputs []*output
+
+type output struct {
+	flag, variable, help string
+	write                func(io.Writer, []ci.Result) error
+	path                 string
+}
+
+// addOutputs gives cmd the flags for CI, and a PreRunE that refuses a path that cannot be written
+// before any time is spent. The command then ends with finish.
+func addOutputs(cmd *cobra.Command) outputs {
+	all := outputs{
+		{flag: "junit", variable: "PERF_JUNIT", help: "JUnit XML", write: ci.JUnit},
+		{flag: "markdown", variable: "PERF_MARKDOWN", help: "a Markdown summary", write: ci.Markdown},
+		{flag: "bench", variable: "PERF_BENCH", help: "Go benchmark format", write: ci.Bench},
+	}
+	for _, o := range all {
+		cmd.Flags().StringVar(&o.path, o.flag, "", fmt.Sprintf("write %s to `FILE` (or set %s)", o.help, o.variable))
+	}
+	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
+		taken := map[string]string{}
+		for _, o := range all {
+			source := "--" + o.flag
+			if !cmd.Flags().Changed(o.flag) {
+				o.path, source = os.Getenv(o.variable), o.variable
+			}
+			if o.path == "" {
+				continue
+			}
+			if other := taken[filepath.Clean(o.path)]; other != "" && o.path != "-" {
+				return fmt.Errorf("%s and %s name the same file", other, source)
+			}
+			taken[filepath.Clean(o.path)] = source
+			if err := writable(cmd, o.path); err != nil {
+				return fmt.Errorf("%s: %w", source, err)
+			}
+		}
+		return nil
+	}
+	return all
+}
+
+// printsData reports whether standard output is a document that nothing may be added to.
+func printsData(cmd *cobra.Command) bool {
+	asJSON, _ := cmd.Flags().GetBool("json") // false if the command has no such flag
+	return asJSON || cmd.Flags().Changed("format") || cmd.Flags().Changed("csv") || cmd.Flags().Changed("suggest")
+}
+
+// writable makes the file's folder and tries the file, leaving it as it was.
+func writable(cmd *cobra.Command, path string) error {
+	if path == "-" {
+		if printsData(cmd) {
+			return errors.New("standard output is taken; name a file")
+		}
+		return nil
+	}
+	info, err := os.Lstat(path)
+	existed := err == nil
+	if existed && info.Mode()&os.ModeNamedPipe != 0 {
+		return nil
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o644)
+	if err != nil {
+		return err
+	}
+	if err := f.Close(); err != nil || existed {
+		return err
+	}
+	return os.Remove(path)
+}
+
+// finish writes the outputs and returns the error that ends the command with code. An output that
+// cannot be written is reported; it turns a pass into exit 2, and never hides another verdict.
+func (all outputs) finish(cmd *cobra.Command, code int, results ...ci.Result) error {
+	var errs []error
+	for _, o := range all {
+		if o.path == "-" {
+			errs = append(errs, o.write(cmd.OutOrStdout(), results))
+		} else if o.path != "" {
+			errs = append(errs, writeResults(o.path, os.O_TRUNC, o.write, results))
+		}
+	}
+	if path := os.Getenv("GITHUB_STEP_SUMMARY"); path != "" {
+		errs = append(errs, writeResults(path, os.O_APPEND, ci.Markdown, results))
+	}
+	if on := os.Getenv("GITHUB_ACTIONS"); on != "" && on != "false" {
+		w := cmd.OutOrStdout()
+		if printsData(cmd) {
+			w = cmd.ErrOrStderr() // the runner reads commands from both
+		}
+		errs = append(errs, ci.Annotations(w, results))
+	}
+	if err := errors.Join(errs...); err != nil {
+		fmt.Fprintln(cmd.ErrOrStderr(), "perfcage: writing the outputs for CI:", text.SafeLines(err.Error(), "perfcage: "))
+		code = cmp.Or(code, exitUsage)
+	}
+	return exit(code)
+}
+
+// writeResults writes in place and not by renaming, since the path may be a pipe or a device.
+func writeResults(path string, mode int, write func(io.Writer, []ci.Result) error, results []ci.Result) error {
+	var data bytes.Buffer
+	if mode == os.O_APPEND {
+		data.WriteString("\n") // what is there may lack its last line end
+	}
+	if err := write(&data, results); err != nil {
+		return err
+	}
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|mode, 0o644)
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(data.Bytes())
+	return errors.Join(err, f.Close())
+}

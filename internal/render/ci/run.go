@@ -1,0 +1,140 @@
+package ci
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/perfcage/perfcage/analyze"
+	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/units"
+	"github.com/perfcage/perfcage/slo"
+)
+
+// Run has a check for each SLO. A run that is invalid gives no benchmarks.
+func Run(r *analyze.Report) Result {
+	res := Result{
+		Name: r.Scenario, Verdict: string(r.Verdict), Status: statusOf(string(r.Verdict)), Time: r.Load.Elapsed,
+		Facts: runFacts(r), Reasons: r.Reasons, Notes: slices.Clone(r.Warnings), Checks: sloChecks(r.SLOs),
+	}
+	if res.Status != Passed {
+		res.Causes = sentences(r.Causes, r.Markers)
+		res.Notes = append(res.Notes, r.Hints...)
+	}
+	if r.Run != nil {
+		res.Config = config(r.Run)
+		res.coverUnjudged(r.Run.Scenario.SLOs, r.Load.Planned == 0)
+	}
+	if res.Status != Unjudged && r.Load.OK > 0 {
+		res.Benchmarks = runBenchmarks(r)
+	}
+	return res
+}
+
+// coverUnjudged keeps one check for each SLO of the scenario when the run gave nothing to judge,
+// and has each say why.
+func (r *Result) coverUnjudged(written []artifacts.SLO, nothingMeasured bool) {
+	if len(r.Checks) == 0 {
+		for _, s := range written {
+			r.Checks = append(r.Checks, Check{Name: s.Text, Status: Unjudged, File: s.File, Line: s.Line})
+		}
+	}
+	for i := range r.Checks {
+		if c := &r.Checks[i]; c.Status == Unjudged && (nothingMeasured || c.Message == "") {
+			c.Message = strings.Join(r.Reasons, "\n")
+		}
+	}
+	if len(written) > 0 {
+		r.File = written[0].File
+	}
+}
+
+func sloChecks(results []analyze.SLOResult) []Check {
+	var checks []Check
+	for _, s := range results {
+		if s.Implied && !s.Missed() { // nobody wrote it, so it is a case only when it is the news
+			continue
+		}
+		c := Check{Name: s.SLO, Limit: s.Unit.Format(s.Limit), Evidence: string(s.Evidence), File: s.File, Line: s.Line}
+		if s.LowerBound {
+			c.Measured = "at least "
+		}
+		if s.Evidence != slo.NoData {
+			c.Measured += s.Unit.Format(s.Observed)
+		}
+		switch {
+		case s.Untrusted || s.Evidence == slo.NoData:
+			c.Status, c.Message = Unjudged, s.Summary()
+		case !s.Met:
+			c.Status, c.Message = Failed, s.Summary()
+		}
+		checks = append(checks, c)
+	}
+	return checks
+}
+
+func sentences(causes []analyze.Cause, markers []analyze.Marker) []string {
+	var all []string
+	for _, c := range causes {
+		all = append(all, c.Text)
+	}
+	for _, m := range markers {
+		all = append(all, m.Text)
+	}
+	return all
+}
+
+func runFacts(r *analyze.Report) string {
+	var facts []string
+	if r.Uncapped {
+		facts = append(facts, "UNCAPPED")
+	}
+	l := r.Load
+	if l.Planned > l.Failed {
+		facts = append(facts, "p50 "+figure(l, "p50", l.P50), "p99 "+figure(l, "p99", l.P99))
+	}
+	facts = append(facts, fmt.Sprintf("%s of %s ok", units.Count(l.OK), units.Count(l.Planned)), slo.PerSecond.Format(l.Throughput))
+	if r.Resources.Measured {
+		facts = append(facts, "CPU "+units.Percent(r.Resources.CPUCores), "memory "+units.Size(r.Resources.PeakMemory))
+	}
+	if r.Multiplier != 0 && r.Multiplier != 1 {
+		facts = append(facts, "limits ×"+units.Number(r.Multiplier))
+	}
+	return strings.Join(facts, ", ")
+}
+
+// config makes benchstat keep runs apart whose machine or cap differs.
+func config(run *artifacts.Run) [][2]string {
+	limit := "UNCAPPED"
+	if !run.Cap.Uncapped {
+		limit = units.Percent(run.Cap.Applied.CPU) + " " + units.Size(run.Cap.Applied.Memory)
+	}
+	return [][2]string{{"goos", run.Host.OS}, {"goarch", run.Host.Arch}, {"cpu", run.Host.CPUModel}, {"cap", limit}}
+}
+
+func runBenchmarks(r *analyze.Report) []Benchmark {
+	of := func(l analyze.Load, name ...string) Benchmark {
+		return Benchmark{name, l.Planned, []Metric{
+			{float64(l.Mean), "ns/op"}, {float64(l.P50), "p50-ns/op"}, {float64(l.P99), "p99-ns/op"},
+			{l.Throughput, "ops/s"}, {float64(l.Planned - l.OK), "errors"},
+		}}
+	}
+	all := []Benchmark{of(r.Load, r.Scenario)}
+	if res := r.Resources; res.Measured {
+		all[0].Metrics = append(all[0].Metrics, Metric{float64(res.CPUPerOp), "cpu-ns/op"}, Metric{float64(res.PeakMemory), "peak-B"})
+	}
+	for _, l := range r.Operations {
+		if len(r.Operations) > 1 && l.OK > 0 {
+			all = append(all, of(l, r.Scenario, "op="+l.Name))
+		}
+	}
+	return all
+}
+
+func figure(l analyze.Load, name string, d time.Duration) string {
+	if slices.Contains(l.LowerBounds, name) {
+		return "≥ " + units.Duration(d)
+	}
+	return units.Duration(d)
+}

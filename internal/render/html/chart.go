@@ -1,0 +1,191 @@
+package html
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+)
+
+// A chart is lines over shared x values. Its SVG is stretched to the page's width and its labels
+// are HTML, so that text keeps its size on a phone.
+type chart struct {
+	title  string
+	class  string // any of: tall, short, and time for charts that share a cursor
+	x, y   axis
+	xs     []float64
+	label  func(i int) string // names xs[i] for the tooltip
+	series []series
+	limits []limit
+	marks  []mark
+	dots   []dot
+}
+
+// A series has one value for each x; NaN is a gap. Its class is a colour, c0 to c7 or a tone.
+type series struct {
+	Name, Class string
+	values      []float64
+	filled      bool
+}
+
+// A limit is a level that a series should stay under.
+type limit struct {
+	value        float64
+	label, class string
+}
+
+// A mark is a moment, or a stretch, on the x axis.
+type mark struct {
+	from, to     float64
+	label, class string
+}
+
+type dot struct {
+	x, y         float64
+	label, class string
+}
+
+// peak is the highest value that the y axis must hold.
+func (c *chart) peak() float64 {
+	high := 0.0
+	for _, s := range c.series {
+		for _, v := range s.values {
+			if v > high {
+				high = v
+			}
+		}
+	}
+	for _, l := range c.limits {
+		high = max(high, l.value)
+	}
+	for _, d := range c.dots {
+		high = max(high, d.y)
+	}
+	return high
+}
+
+// floor is the least value above zero.
+func (c *chart) floor() float64 {
+	least := c.peak()
+	for _, s := range c.series {
+		for _, v := range s.values {
+			if v > 0 {
+				least = min(least, v)
+			}
+		}
+	}
+	for _, l := range c.limits {
+		least = min(least, l.value)
+	}
+	for _, d := range c.dots {
+		least = min(least, d.y)
+	}
+	return least
+}
+
+type drawnPath struct{ Class, Line, Fill string }
+
+type drawnMark struct {
+	At, Width, Y float64
+	Label, Class string
+}
+
+type drawnChart struct {
+	Title, Class, Hover string
+	Legend              []series
+	X, Y                []tick
+	Paths               []drawnPath
+	Limits, Marks, Dots []drawnMark
+}
+
+func (c *chart) block() block {
+	if len(c.xs) == 0 {
+		return block{}
+	}
+	d := drawnChart{Title: c.title, Class: c.class, X: c.x.ticks, Y: c.y.ticks, Hover: c.hover()}
+	if c.y.log {
+		d.Title += " (log scale)"
+	}
+	if len(c.series) > 1 {
+		d.Legend = c.series
+	}
+	for _, s := range slices.Backward(c.series) { // the first is drawn on top
+		d.Paths = append(d.Paths, c.path(s))
+	}
+	for _, l := range c.limits {
+		d.Limits = append(d.Limits, drawnMark{Y: c.y.at(l.value), Label: l.label, Class: l.class})
+	}
+	hideCrowded(d.Limits, 0.09, func(m drawnMark) float64 { return m.Y })
+	for _, m := range first(c.marks, tableRows) {
+		at := c.x.at(m.from)
+		d.Marks = append(d.Marks, drawnMark{At: at, Width: min(c.x.at(m.to), 1) - at, Label: m.label, Class: m.class + side(at)})
+	}
+	hideCrowded(d.Marks, 0.12, func(m drawnMark) float64 { return m.At })
+	for _, p := range c.dots {
+		at := c.x.at(p.x)
+		d.Dots = append(d.Dots, drawnMark{At: at, Y: c.y.at(p.y), Label: p.label, Class: p.class + side(at)})
+	}
+	return block{"chart", d}
+}
+
+// side puts the label of something in the right part of a plot on its left.
+func side(at float64) string {
+	if at > 0.6 {
+		return " flip"
+	}
+	return ""
+}
+
+// hideCrowded leaves a label to its tooltip when it would overprint an earlier one.
+func hideCrowded(marks []drawnMark, gap float64, at func(drawnMark) float64) {
+	var taken []float64
+	for i, m := range marks {
+		if slices.ContainsFunc(taken, func(t float64) bool { return math.Abs(t-at(m)) < gap }) {
+			marks[i].Class += " quiet"
+		} else {
+			taken = append(taken, at(m))
+		}
+	}
+}
+
+// path draws a series in a box of 1000 by 1000.
+func (c *chart) path(s series) drawnPath {
+	var line, fill strings.Builder
+	gap := func(i int) bool { return i < 0 || i == len(s.values) || math.IsNaN(s.values[i]) }
+	for i, v := range s.values {
+		if gap(i) {
+			continue
+		}
+		x, y := 1000*c.x.at(c.xs[i]), 1000*(1-min(c.y.at(v), 1))
+		if gap(i - 1) {
+			fmt.Fprintf(&line, "M%.1f %.0f", x, y) // the L that follows makes a lone point visible
+			fmt.Fprintf(&fill, "M%.1f 1000", x)
+		}
+		fmt.Fprintf(&line, "L%.1f %.0f", x, y)
+		fmt.Fprintf(&fill, "L%.1f %.0f", x, y)
+		if gap(i + 1) {
+			fill.WriteString("V1000Z")
+		}
+	}
+	if !s.filled {
+		fill.Reset()
+	}
+	return drawnPath{s.Class, line.String(), fill.String()}
+}
+
+// hover is the tooltip's data: for each x, its position and its text.
+func (c *chart) hover() string {
+	points := make([][2]any, len(c.xs))
+	for i, x := range c.xs {
+		lines := []string{c.label(i)}
+		for _, s := range c.series {
+			if !math.IsNaN(s.values[i]) {
+				lines = append(lines, plain(clip(s.Name, 40))+"  "+c.y.format(s.values[i]))
+			}
+		}
+		points[i] = [2]any{math.Round(c.x.at(x)*1e4) / 1e4, strings.Join(lines, "\n")}
+	}
+	data, _ := json.Marshal(points) // without it the chart only lacks its tooltip
+	return string(data)
+}

@@ -1,0 +1,154 @@
+// Package html renders reports as single files that work offline.
+//
+// A report becomes a page of sections, and a section is a list of blocks, each drawn by the
+// template of its name in page.html. Users' text reaches the page only through html/template, and
+// the script only ever assigns it to textContent. Everything but the flame graphs is drawn here,
+// so a viewer that blocks scripts still shows it.
+package html
+
+import (
+	"bytes"
+	"crypto/sha256"
+	_ "embed"
+	"encoding/base64"
+	"html/template"
+	"io"
+	"strconv"
+	"sync"
+
+	"github.com/perfcage/perfcage/internal/text"
+)
+
+// A page stays under 3 MB: past bulkBytes it takes only small blocks, and past pageBytes none.
+const (
+	bulkBytes  = 2_500_000
+	pageBytes  = 2_900_000
+	smallBlock = 50_000
+	textRunes  = 400
+)
+
+var (
+	//go:embed page.html
+	markup string
+	//go:embed page.css
+	style string
+	//go:embed page.js
+	script string
+)
+
+var templates = sync.OnceValue(func() *template.Template {
+	hash := sha256.Sum256([]byte(script))
+	return template.Must(template.New("").Funcs(template.FuncMap{
+		"t":      plain,
+		"pct":    percent,
+		"style":  func() template.CSS { return template.CSS(style) },
+		"script": func() template.JS { return template.JS(script) },
+		"policy": func() string {
+			return "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-" + base64.StdEncoding.EncodeToString(hash[:]) + "'"
+		},
+	}).Parse(markup))
+})
+
+// plain makes one line of bounded length of a user's text.
+func plain(s string) string { return text.Safe(clip(s, textRunes)) }
+
+// clip counts runes and not columns, since a run of zero-width characters has bytes too.
+func clip(s string, runes int) string {
+	for at := range s {
+		if runes--; runes < 0 {
+			return s[:at] + "…"
+		}
+	}
+	return s
+}
+
+// percent prints a fraction as a CSS length, held within the box.
+func percent(fraction float64) template.CSS {
+	if !(fraction > 0) {
+		return "0%"
+	}
+	return template.CSS(strconv.FormatFloat(min(fraction, 1)*100, 'f', 2, 64) + "%")
+}
+
+// The tones of a verdict, a row or a figure. They are also CSS classes.
+const (
+	good = "good"
+	bad  = "bad"
+	warn = "warn"
+)
+
+func toneOf(verdict string) string {
+	switch verdict {
+	case "pass", "improvement", "no-change":
+		return good
+	case "fail", "regression":
+		return bad
+	}
+	return warn
+}
+
+type page struct {
+	Title, Subtitle string
+	Verdict         string
+	Flags           []string // such as UNCAPPED
+	Sections        []section
+}
+
+// Tone colours the verdict.
+func (p page) Tone() string { return toneOf(p.Verdict) }
+
+type section struct {
+	ID, Title string
+	blocks    []block
+	Body      template.HTML
+}
+
+// A block is a template's name and its data. The zero block draws nothing.
+type block struct {
+	template string
+	data     any
+}
+
+// add appends a section, unless all its blocks are empty. Notes alone do not make a section.
+func (p *page) add(id, title string, blocks ...block) {
+	for _, b := range blocks {
+		if b.template != "" && b.template != "note" {
+			p.Sections = append(p.Sections, section{ID: id, Title: title, blocks: blocks})
+			return
+		}
+	}
+}
+
+func (p *page) write(w io.Writer) error {
+	size := 0
+	var one bytes.Buffer
+	for i := range p.Sections {
+		var body bytes.Buffer
+		trimmed := false
+		for _, b := range p.Sections[i].blocks {
+			if b.template == "" {
+				continue
+			}
+			one.Reset()
+			if err := templates().ExecuteTemplate(&one, b.template, b.data); err != nil {
+				return err
+			}
+			if after := size + one.Len(); after > pageBytes || after > bulkBytes && one.Len() > smallBlock {
+				trimmed = true
+				continue
+			}
+			size += one.Len()
+			body.Write(one.Bytes())
+		}
+		if trimmed {
+			body.WriteString(`<p class="note">Part of this section is left out, to keep the page small.</p>`)
+		}
+		p.Sections[i].Body = template.HTML(body.String())
+	}
+	one.Reset()
+	if err := templates().ExecuteTemplate(&one, "page", p); err != nil {
+		return err
+	}
+	_, err := w.Write(one.Bytes())
+	return err
+}

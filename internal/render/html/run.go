@@ -1,0 +1,201 @@
+package html
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/perfcage/perfcage/analyze"
+	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/units"
+	"github.com/perfcage/perfcage/slo"
+)
+
+// Run writes the report of a run, however little of it took place.
+func Run(w io.Writer, r *analyze.Report) error {
+	run := cmp.Or(r.Run, &artifacts.Run{})
+	p := page{Title: r.Scenario, Subtitle: subtitle(run), Verdict: string(r.Verdict), Flags: flags(r)}
+	p.add("verdict", "", slices.Concat(
+		[]block{list("reasons", r.Reasons), when(r.Verdict == analyze.Pass, lead(passed(r.SLOs)))},
+		explanation(r.Causes, r.Markers, r.Shift, r.Spans),
+		[]block{list("warnings", slices.Concat(r.Warnings, r.Hints)), headline(r, run)},
+	)...)
+	p.add("slos", "SLOs", sloTable(r.SLOs), multiplied(r.Multiplier))
+	p.add("latency", "Latency", percentileChart(r), operationTable(r), errorTable(r.Load))
+	p.add("time", "Over time", append(timeline(r, run), recoveryTable(r.Recoveries), processTable(r.Resources))...)
+	if r.Spans != nil {
+		p.addSpans(r.Spans)
+	}
+	p.add("profiles", "Profiles", profileBlocks(r.Profiles, false)...)
+	if r.Run != nil {
+		p.add("settings", "Settings and host", append(exitLogs(run), settings(r, run), code("Run it again", run.Repeat))...)
+	}
+	return p.write(w)
+}
+
+func flags(r *analyze.Report) []string {
+	if r.Uncapped {
+		return []string{"UNCAPPED"}
+	}
+	return nil
+}
+
+func passed(slos []analyze.SLOResult) string {
+	if !slices.ContainsFunc(slos, func(s analyze.SLOResult) bool { return !s.Implied }) {
+		return "No operation failed. No SLO was set."
+	}
+	return "Every SLO was met."
+}
+
+func multiplied(multiplier float64) block {
+	return when(multiplier != 0 && multiplier != 1, note("Time limits are multiplied by "+units.Number(multiplier)+"."))
+}
+
+// explanation is the causes of the tail and of a shift, with links to the traces that spans holds.
+func explanation(found []analyze.Cause, marked []analyze.Marker, shift *analyze.Shift, spans *analyze.SpanReport) []block {
+	drawn := map[string]bool{}
+	for _, w := range waterfalls(spans) {
+		drawn[w.TraceID] = true
+	}
+	blocks := []block{when(len(found) > 0, heading("Causes, by share of the added time")), causes(found, drawn), markers(marked)}
+	if shift != nil {
+		blocks = append(blocks, heading(shift.Text), causes(shift.Causes, drawn), markers(shift.Markers))
+	}
+	return blocks
+}
+
+// latency prints one of a load's figures, marked if it is only a lower bound.
+func latency(l analyze.Load, figure string) string {
+	if l.OK+l.TimedOut+l.Unsent == 0 {
+		return "–"
+	}
+	value := map[string]string{"p50": duration(l.P50), "p90": duration(l.P90), "p99": duration(l.P99), "max": duration(l.Max)}[figure]
+	if slices.Contains(l.LowerBounds, figure) {
+		return "≥ " + value
+	}
+	return value
+}
+
+func rate(perSecond float64) string { return slo.PerSecond.Format(perSecond) }
+
+func headline(r *analyze.Report, run *artifacts.Run) block {
+	l, res := r.Load, r.Resources
+	if l.Planned == 0 {
+		return block{}
+	}
+	missed := func(metric slo.Metric, ppm int) string {
+		for _, s := range r.SLOs {
+			if o, err := slo.Parse(s.SLO); err == nil && s.Missed() && o.Scope == slo.Run && o.Metric == metric && o.PPM == ppm {
+				return bad
+			}
+		}
+		return ""
+	}
+	errors := l.Planned - l.OK
+	items := []tile{
+		{"p50", latency(l, "p50"), "p90 " + latency(l, "p90"), missed(slo.Percentile, 500_000)},
+		{"p99", latency(l, "p99"), "max " + latency(l, "max"), missed(slo.Percentile, 990_000)},
+		{"Throughput", rate(l.Throughput), "for " + duration(l.Elapsed), missed(slo.Throughput, 0)},
+		{"Errors", units.Count(errors), "of " + units.Count(l.Planned), missed(slo.Errors, 0)},
+	}
+	if res.Measured {
+		cpu := tile{"CPU", units.Percent(res.CPUCores), duration(res.CPUPerOp) + " per op", missed(slo.CPUPerOp, 0)}
+		memory := tile{"Peak memory", units.Size(res.PeakMemory), "no cap", missed(slo.Memory, 0)}
+		if !r.Uncapped {
+			memory.Detail = "of " + units.Size(run.Cap.Applied.Memory)
+		}
+		if res.OOMKills > 0 {
+			memory.Detail, memory.Tone = fmt.Sprintf("OOM kills: %d", res.OOMKills), bad
+		}
+		items = append(items, cpu, memory)
+		if !r.Uncapped {
+			items = append(items, tile{"Throttled", units.Percent(res.Throttled), "cap " + units.Percent(run.Cap.Applied.CPU), missed(slo.Throttled, 0)})
+		}
+	}
+	return tiles(items...)
+}
+
+func sloTable(results []analyze.SLOResult) block {
+	t := table{Head: []string{"", "SLO", "Measured", "Limit", "Evidence"}}
+	for _, s := range results {
+		state, measured := pill("met", good), num(s.Unit.Format(s.Observed))
+		switch {
+		case s.Evidence == slo.NoData:
+			state, measured = pill("no data", warn), num("–")
+		case s.Untrusted:
+			state = pill("untrusted", warn)
+		case !s.Met:
+			state = pill("missed", bad)
+			measured.Class += " " + bad
+		}
+		if s.LowerBound {
+			measured.Text = "≥ " + measured.Text
+		}
+		objective := name(s.SLO)
+		objective.Detail = s.Note
+		if s.Implied {
+			objective.Detail = cmp.Or(s.Note, "the default, as no SLO sets errors")
+		}
+		evidence := cell{Text: string(s.Evidence), Class: "num", Detail: "n = " + units.Count(s.N)}
+		if s.Needed > 0 {
+			evidence.Detail += ", needs " + units.Count(s.Needed)
+		}
+		t.row(state, objective, measured, wide(num(s.Unit.Format(s.Limit))), evidence)
+	}
+	return t.block()
+}
+
+func operationTable(r *analyze.Report) block {
+	t := table{Title: "By request", Head: []string{"Request", "Planned", "Errors", "p50", "p90", "p99", "max"}}
+	for _, l := range r.Operations {
+		t.row(name(l.Name), wide(num(units.Count(l.Planned))), num(units.Count(l.Planned-l.OK)),
+			num(latency(l, "p50")), wide(num(latency(l, "p90"))), num(latency(l, "p99")), wide(num(latency(l, "max"))))
+	}
+	return when(len(t.Rows) > 1, t.block())
+}
+
+func errorTable(l analyze.Load) block {
+	t := table{Title: "Errors", Head: []string{"Error", "Count"}}
+	for _, e := range l.Errors {
+		t.row(name(e.Error), num(units.Count(e.Count)))
+	}
+	return t.block()
+}
+
+func recoveryTable(recoveries []analyze.Recovery) block {
+	t := table{Title: "Planned faults", Head: []string{"Fault", "At", "Recovered in", "Operations", "Errors", "max"}}
+	for _, r := range recoveries {
+		took := num(duration(r.Took))
+		if !r.Recovered {
+			took = cell{Text: "never", Class: "num " + bad}
+		}
+		t.row(name(r.Fault), num(duration(r.At)), took, wide(num(units.Count(r.Load.Planned))),
+			num(units.Count(r.Load.Planned-r.Load.OK)), wide(num(latency(r.Load, "max"))))
+	}
+	return t.block()
+}
+
+func processTable(res analyze.Resources) block {
+	t := table{Title: "By process", Head: []string{"Process", "CPU", "CPU per op", "Peak memory"}}
+	for _, p := range res.Processes {
+		cpu := num(units.Percent(p.CPUCores))
+		cpu.Bar = p.CPUCores / res.CPUCores
+		t.row(name(p.Name), cpu, num(duration(p.CPUPerOp)), num(units.Size(p.PeakMemory)))
+	}
+	return when(len(t.Rows) > 1, t.block())
+}
+
+func exitLogs(run *artifacts.Run) []block {
+	var blocks []block
+	for _, exit := range first(run.Exits, listItems) {
+		blocks = append(blocks, code(exit.Process+" "+exit.How, exit.Log))
+	}
+	return blocks
+}
+
+// joined joins the parts that are not empty.
+func joined(separator string, parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), separator)
+}

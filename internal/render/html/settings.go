@@ -1,0 +1,73 @@
+package html
+
+import (
+	"fmt"
+
+	"github.com/perfcage/perfcage/analyze"
+	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/text"
+	"github.com/perfcage/perfcage/internal/units"
+)
+
+// only returns s if the condition holds.
+func only(condition bool, s string) string {
+	if !condition {
+		return ""
+	}
+	return s
+}
+
+func subtitle(run *artifacts.Run) string {
+	return joined(" · ", pace(run.Scenario.Load), only(!run.Cap.Uncapped, limits(run.Cap.Applied)),
+		only(!run.Epoch.IsZero(), run.Epoch.UTC().Format("2006-01-02 15:04 UTC")))
+}
+
+func pace(l artifacts.Load) string {
+	if l.Rate == 0 {
+		return only(l.Concurrency > 0, fmt.Sprintf("closed loop, %s in flight", units.Count(l.Concurrency)))
+	}
+	return rate(l.Rate) + only(l.RampTo > 0, " to "+rate(l.RampTo)) + ", open loop" + only(l.Poisson, ", Poisson arrivals")
+}
+
+func limits(l artifacts.Limits) string {
+	return joined(", ", only(l.CPU > 0, units.Percent(l.CPU)+" CPU"), only(l.Memory > 0, units.Size(l.Memory)+" memory"))
+}
+
+func host(h artifacts.Host) string {
+	return joined(", ", h.CPUModel, only(h.Cores > 0, fmt.Sprintf("%d cores", h.Cores)), only(h.OS != "", h.OS+"/"+h.Arch), h.Kernel)
+}
+
+func settings(r *analyze.Report, run *artifacts.Run) block {
+	l, c, res := run.Scenario.Load, run.Cap, r.Resources
+	applied := joined(", ", limits(c.Applied), only(c.Applied.Period > 0, "period "+duration(c.Applied.Period)), only(c.Cgroup != "", "cgroup "+c.Cgroup))
+	if c.Uncapped {
+		applied = "UNCAPPED"
+	}
+	pairs := [][2]string{
+		{"Target", l.Target},
+		{"Load", joined(", ", pace(l), only(l.Rate > 0, "at most "+units.Count(l.Concurrency)+" in flight"),
+			only(l.Warmup > 0, "warm-up "+duration(l.Warmup)), only(l.Duration > 0, "for "+duration(l.Duration)),
+			only(l.Count > 0, units.Count(l.Count)+" operations"), only(l.Timeout > 0, "timeout "+duration(l.Timeout)))},
+		{"Operations", fmt.Sprintf("%s planned = %s ok + %s failed + %s timed out + %s unsent", units.Count(r.Load.Planned),
+			units.Count(r.Load.OK), units.Count(r.Load.Failed), units.Count(r.Load.TimedOut), units.Count(r.Load.Unsent))},
+		{"Generator lateness", only(l.Rate > 0 && r.Load.Planned > 0, "p99 "+duration(r.Load.LateP99))},
+		{"Cap", applied},
+		{"Cap asked for", only(limits(c.Asked) != limits(c.Applied), limits(c.Asked))},
+		{"Tightest limit", only(limits(c.Binding) != limits(c.Applied), limits(c.Binding))},
+		{"Pressure", only(res.CPUPressure+res.MemoryPressure+res.IOPressure > 0, fmt.Sprintf("CPU %s, memory %s, I/O %s",
+			units.Percent(res.CPUPressure), units.Percent(res.MemoryPressure), units.Percent(res.IOPressure)))},
+	}
+	for _, note := range first(c.Notes, listItems) {
+		pairs = append(pairs, [2]string{"Note", note})
+	}
+	if r.Coverage != nil {
+		pairs = append(pairs, [2]string{"Traces", "arrived for " + units.Percent(r.Coverage.Share) + " of operations"})
+	}
+	pairs = append(pairs, [2]string{"Host", host(run.Host)}, [2]string{"Run", joined(", ", run.ID, string(run.State), only(run.Strict, "strict"))},
+		[2]string{"perfcage", run.Host.Perfcage})
+	for _, p := range run.Scenario.Processes {
+		extra := joined(", ", limits(p.Limits), only(p.Uncapped, "outside the cap"), only(p.GOMAXPROCS != "", "GOMAXPROCS="+p.GOMAXPROCS))
+		pairs = append(pairs, [2]string{"Process " + p.Name, text.Shell(p.Command...) + only(extra != "", " ("+extra+")")})
+	}
+	return facts(pairs...)
+}

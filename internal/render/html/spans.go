@@ -1,0 +1,121 @@
+package html
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/perfcage/perfcage/analyze"
+	"github.com/perfcage/perfcage/internal/units"
+)
+
+// Spans writes the report of span files.
+func Spans(w io.Writer, r *analyze.SpanReport) error {
+	p := page{Title: "Span analysis", Subtitle: fmt.Sprintf("%s spans in %s traces", units.Count(r.Spans), units.Count(r.Traces))}
+	if r.StartUnixNs != 0 {
+		p.Subtitle += " · " + duration(r.EndUnixNs-r.StartUnixNs) + " from " + time.Unix(0, r.StartUnixNs).UTC().Format("2006-01-02 15:04:05 UTC")
+	}
+	p.add("verdict", "", slices.Concat(
+		[]block{when(len(r.Causes) == 0 && r.Shift == nil && !r.Summary, lead("No clear cause stands out."))},
+		explanation(r.Causes, r.Markers, r.Shift, r),
+		[]block{list("warnings", slices.Concat(r.Warnings, r.Notes))},
+	)...)
+	p.addSpans(r)
+	return p.write(w)
+}
+
+func (p *page) addSpans(r *analyze.SpanReport) {
+	paths := []block{note("Each operation's own time on the critical path, per request. Typical is the middle half of the requests, and tail the slowest.")}
+	for _, entry := range first(r.EntryPoints, 3) {
+		paths = append(paths, criticalPath(entry))
+	}
+	p.add("paths", "Critical path", append(paths, entryTable(r.EntryPoints))...)
+
+	traces := []block{note("Solid stretches are on the critical path.")}
+	colours := palette{}
+	examples := waterfalls(r)
+	open := max(slices.IndexFunc(examples, func(w analyze.Waterfall) bool { return w.Label != "typical" }), 0)
+	for i, w := range examples {
+		traces = append(traces, waterfall(w, i == open, colours))
+	}
+	p.add("traces", "Traces", append(traces, slowestTable(r.Slowest))...)
+	p.add("spans", "Spans", spanTable(r), groupTable(r))
+}
+
+// waterfalls is the traces that the page draws, each once.
+func waterfalls(r *analyze.SpanReport) []analyze.Waterfall {
+	if r == nil {
+		return nil
+	}
+	var all []analyze.Waterfall
+	if r.Trace != nil {
+		all = append(all, *r.Trace)
+	}
+	for _, w := range first(r.Examples, listItems) {
+		if !slices.ContainsFunc(all, func(seen analyze.Waterfall) bool { return seen.TraceID == w.TraceID }) {
+			all = append(all, w)
+		}
+	}
+	return all
+}
+
+// spanTable lists the operations that hold most of the critical path, or of the time, first.
+func spanTable(r *analyze.SpanReport) block {
+	weight := func(o *analyze.Operation) int64 {
+		if o.OwnTime == nil {
+			return o.TotalNs
+		}
+		return o.CriticalNs
+	}
+	order := make([]*analyze.Operation, len(r.Operations))
+	total := 0.0
+	for i := range r.Operations {
+		order[i] = &r.Operations[i]
+		total += float64(weight(order[i]))
+	}
+	slices.SortStableFunc(order, func(a, b *analyze.Operation) int { return cmp.Compare(weight(b), weight(a)) })
+	t := table{Head: []string{"Span", "Count", "Errors", "Per trace", "p50", "p99", "max", "Critical path"}}
+	if r.Summary {
+		t.Head[len(t.Head)-1] = "Time"
+	}
+	for _, o := range first(order, tableRows) {
+		share := float64(weight(o)) / max(total, 1)
+		t.row(operation(o.Service, o.Name), wide(num(units.Count(o.Count))), wide(errorCount(o.Errors)), wide(num(units.Number(o.PerTrace))),
+			num(duration(o.P50Ns)), num(duration(o.P99Ns)), wide(num(duration(o.MaxNs))), cell{Text: fmt.Sprintf("%.1f%%", 100*share), Class: "num", Bar: share})
+	}
+	t.Left = len(order) - len(t.Rows)
+	return t.block()
+}
+
+func operation(service, span string) cell { return cell{Text: span, Detail: service, Class: "name"} }
+
+func errorCount(n int) cell { return cell{Text: units.Count(n), Class: "num " + only(n > 0, bad)} }
+
+func groupTable(r *analyze.SpanReport) block {
+	t := table{Title: "By " + r.GroupBy, Head: []string{"Span", r.GroupBy, "Count", "Errors", "p50", "p99"}}
+	for _, g := range first(r.Groups, tableRows) {
+		t.row(operation(g.Service, g.Name), name(g.Value+only(g.Missing, "(not set)")), wide(num(units.Count(g.Count))),
+			wide(errorCount(g.Errors)), num(duration(g.P50Ns)), num(duration(g.P99Ns)))
+	}
+	t.Left = len(r.Groups) - len(t.Rows)
+	return t.block()
+}
+
+func entryTable(entries []analyze.EntryPoint) block {
+	t := table{Title: "All entry points", Fold: true, Head: []string{"Entry point", "Requests", "p50", "p99"}}
+	for _, e := range entries {
+		t.row(operation(e.Service+only(e.Orphans, ", parent not found"), e.Name), num(units.Count(e.Count)), num(duration(e.P50Ns)), num(duration(e.P99Ns)))
+	}
+	return when(len(entries) > 1, t.block())
+}
+
+func slowestTable(requests []analyze.SlowRequest) block {
+	t := table{Title: "Slowest traces", Fold: true, Head: []string{"Trace", "Entry point", "Largest step", "Spans", "Errors", "Took"}}
+	for _, r := range requests {
+		t.row(name(r.TraceID), wide(operation(r.Service, r.Name)), operation(r.Largest.Service+", "+duration(r.Largest.MeanNs), r.Largest.Name),
+			wide(num(units.Count(r.Spans))), wide(errorCount(r.Errors)), num(duration(r.DurationNs)))
+	}
+	return t.block()
+}
