@@ -4,8 +4,8 @@ import "fmt"
 
 // The limits on input. Past the first five, reading stops with a LimitError.
 const (
-	MaxDepth      = 1000      // JSON or protobuf values nested in one another
-	MaxRecord     = 256 << 20 // bytes of one JSON string or one protobuf record
+	MaxDepth      = 1000      // JSON values nested in one another
+	MaxRecord     = 256 << 20 // bytes of one JSON string, line of other text or protobuf record
 	MaxOperations = 250_000   // distinct pairs of service and span name
 	MaxName       = 1 << 20   // bytes of a span or service name
 	MaxSpans      = 1<<31 - 2
@@ -29,7 +29,7 @@ func (e LimitError) Error() string { return string(e) }
 
 var (
 	errTooDeep    = LimitError(fmt.Sprintf("values are nested more than %d deep, which is the limit", MaxDepth))
-	errTooLong    = LimitError(fmt.Sprintf("one JSON string or protobuf record is larger than %d MiB, which is the limit", MaxRecord>>20))
+	errTooLong    = LimitError(fmt.Sprintf("one JSON string, line of text or protobuf record is larger than %d MiB, which is the limit", MaxRecord>>20))
 	errNameLength = LimitError(fmt.Sprintf("a span or service name is longer than %d MiB, which is the limit", MaxName>>20))
 	errSpanCount  = LimitError(fmt.Sprintf("more than %d spans, which is the limit", MaxSpans))
 	errOperations = LimitError(fmt.Sprintf("more than %d distinct operations, which is the limit; "+

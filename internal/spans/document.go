@@ -1,0 +1,110 @@
+package spans
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+)
+
+// A document walks the text of one input from start to end: a run of JSON values, with anything
+// at all between them.
+type document struct {
+	*parser
+	quality *Quality
+	name    string // of the input, for problems
+	first   int    // the table's rows before this input
+}
+
+// read returns an error only past a limit. Damage goes into the quality statement.
+func (d *document) read() error {
+	for d.have(1) {
+		d.err, d.depth, d.objects, d.sawKey = nil, 0, 0, false
+		switch c := d.buf[d.pos]; {
+		case isSpace(c) || c == 0x1e || c == 0x1a: // RFC 7464's separator, and the end of a DOS file
+			d.pos++
+		case c == '{' || c == '[':
+			d.record(c)
+		case d.skipPrefix("\uFEFF") || d.skipPrefix(",\n") || d.skipPrefix(",\r"):
+		default:
+			d.quality.TextLines++
+			d.resume(false)
+		}
+		if limit := LimitError(""); d.err != nil && errors.As(d.err, &limit) {
+			return fmt.Errorf("%s: at byte %d: %w", d.name, d.offset(), d.err)
+		}
+	}
+	return nil
+}
+
+func (d *document) skipPrefix(prefix string) bool {
+	if !d.have(len(prefix)) || !bytes.HasPrefix(d.buf[d.pos:], []byte(prefix)) {
+		return false
+	}
+	d.pos += len(prefix)
+	return true
+}
+
+// record reads one top-level value, and recovers if it is broken.
+func (d *document) record(bracket byte) {
+	start, rows, before := d.offset(), d.table.n, d.tally
+	if bracket == '[' {
+		d.array(anywhere)
+	} else if !d.adopt(bySpace) {
+		d.object(anywhere)
+	}
+	broken, at := d.err, d.offset()
+	if !errors.Is(broken, errCut) && !errors.Is(broken, errSyntax) {
+		return
+	}
+	// A record written straight after a cut one has its brace and quote taken for the end of a string.
+	d.pos = int(max(at-lookBehind, start+1) - d.base)
+	d.err = nil
+	if !d.sawKey && d.table.n == rows && (bracket == '[' || errors.Is(broken, errSyntax)) {
+		d.tally = before
+		d.quality.TextLines++ // such as "[INFO] ready"
+		d.resume(false)
+		return
+	}
+	d.resume(true)
+	d.quality.Damaged++
+
+	// The elements of an array are records in their own right, and a single document is all there
+	// is. Otherwise a record counts only if it is whole.
+	whole, outcome := d.table.n-rows, "it is left out"
+	switch {
+	case whole > 0 && (bracket == '[' || rows == d.first):
+		outcome = fmt.Sprintf("its %d whole spans are kept", whole)
+	case whole > 0:
+		d.table.n, outcome = rows, fmt.Sprintf("it is left out, with the %d spans before that point", whole)
+	}
+	if skipped := d.offset() - at; skipped > 1 {
+		outcome += fmt.Sprintf(", and the next %d bytes are skipped", skipped)
+	}
+	d.quality.problem("%s: the record at byte %d is %v at byte %d; %s", d.name, start, broken, at, outcome)
+}
+
+// resume moves to where a record may begin: past the line's end, or to an unmistakable record within
+// the line, such as one behind a log prefix. In the rest of a broken record, which may be indented
+// over many lines, only a line that begins with a bracket will do.
+func (d *document) resume(inRecord bool) {
+	for line := d.offset(); d.have(1); {
+		if d.offset()-line > MaxRecord && !inRecord {
+			d.fail(errTooLong)
+			return
+		}
+		i := bytes.IndexAny(d.buf[d.pos:], "\n{")
+		if i < 0 {
+			d.pos = len(d.buf)
+			continue
+		}
+		d.pos += i
+		c := d.buf[d.pos]
+		if c == '{' && d.atRecord() {
+			return
+		}
+		d.pos++
+		if c == '\n' && (!inRecord || d.have(1) && (d.buf[d.pos] == '{' || d.buf[d.pos] == '[')) {
+			return
+		}
+	}
+}

@@ -1,0 +1,312 @@
+package spans
+
+import "bytes"
+
+// id reads a trace or span id of size bytes.
+func (p *parser) id(f *fields, size int) traceID {
+	text, kind := p.scalar()
+	if kind == compound {
+		f.flags |= malformed
+	}
+	id, isText := parseID(text, size)
+	if isText && size == 16 {
+		p.in.dict.textID(id, text)
+	}
+	return id
+}
+
+// spanContext reads the pair of ids that Go and Python write.
+func (p *parser) spanContext(f *fields) (trace traceID, id uint64) {
+	if !p.enter('{') {
+		return trace, 0
+	}
+	for n := 0; p.member(n); n++ {
+		switch string(p.key) {
+		case "TraceID", "trace_id":
+			trace = p.id(f, 16)
+		case "SpanID", "span_id":
+			id = p.id(f, 8).lo
+		default:
+			p.skip()
+		}
+	}
+	return trace, id
+}
+
+// childOf returns the first CHILD_OF among Jaeger's references. FOLLOWS_FROM may be a mere link.
+func (p *parser) childOf(f *fields) (parent uint64) {
+	if !p.enter('[') {
+		return 0
+	}
+	for n := 0; p.element(n); n++ {
+		if !p.enter('{') {
+			continue
+		}
+		var id uint64
+		var isParent bool
+		for m := 0; p.member(m); m++ {
+			switch string(p.key) {
+			case "refType":
+				text, _ := p.scalar()
+				isParent = string(text) == "CHILD_OF"
+			case "spanID":
+				id = p.id(f, 8).lo
+			default:
+				p.skip()
+			}
+		}
+		if isParent && parent == 0 {
+			parent = id
+		}
+	}
+	return parent
+}
+
+func (p *parser) spanName(f *fields) {
+	text, kind := p.scalar()
+	if kind == compound {
+		f.flags |= malformed
+	}
+	f.nameFrom = len(p.texts)
+	p.push(text)
+	f.nameTo = len(p.texts)
+}
+
+// push appends text to p.texts, or enough of it to show that it is too long for any use.
+func (p *parser) push(text []byte) { p.texts = append(p.texts, text[:min(len(text), MaxName+1)]...) }
+
+func (p *parser) stamp(parse func([]byte) stamp) stamp {
+	text, kind := p.scalar()
+	if kind == null || kind == compound {
+		return stamp{bad: kind == compound}
+	}
+	return parse(text)
+}
+
+// nanos reads OTLP's times: a string, a number, or the {low, high} of one JavaScript release.
+func (p *parser) nanos() stamp {
+	whole := func(text []byte) stamp { return parseDecimal(text, 0) }
+	if p.peek() != '{' || !p.enter('{') {
+		return p.stamp(whole)
+	}
+	var low, high stamp
+	for n := 0; p.member(n); n++ {
+		switch string(p.key) {
+		case "low":
+			low = p.stamp(whole)
+		case "high":
+			high = p.stamp(whole)
+		default:
+			p.skip()
+		}
+	}
+	return stamp{ns: high.ns<<32 | int64(uint32(low.ns)), known: true, bad: !low.known || !high.known}
+}
+
+// status reports whether a status is an error. Go numbers its codes the reverse of OTLP.
+func (p *parser) status() (failed bool) {
+	if !p.enter('{') {
+		return false
+	}
+	for n := 0; p.member(n); n++ {
+		switch string(p.key) {
+		case "code":
+			text, _ := p.scalar()
+			failed = string(text) == "2" || string(text) == "STATUS_CODE_ERROR"
+		case "Code":
+			text, _ := p.scalar()
+			failed = string(text) == "1" || string(text) == "Error"
+		case "status_code":
+			text, _ := p.scalar()
+			failed = string(text) == "ERROR"
+		default:
+			p.skip()
+		}
+	}
+	return failed
+}
+
+// pairs reads attributes, as a map or as a list of keys and values, and hands each to use.
+func (p *parser) pairs(use func(key, value []byte)) {
+	if p.peek() == '{' {
+		if p.enter('{') {
+			for n := 0; p.member(n); n++ {
+				p.mapEntry(use)
+			}
+		}
+	} else if p.enter('[') {
+		for n := 0; p.element(n); n++ {
+			p.listEntry(use)
+		}
+	}
+}
+
+// mapEntry reads the value of p.key.
+func (p *parser) mapEntry(use func(key, value []byte)) {
+	from := len(p.texts)
+	p.push(p.key)
+	middle := len(p.texts)
+	if p.value() && p.err == nil {
+		use(p.texts[from:middle], p.texts[middle:])
+	}
+	p.texts = p.texts[:from]
+}
+
+func (p *parser) listEntry(use func(key, value []byte)) {
+	if !p.enter('{') {
+		return
+	}
+	from := len(p.texts)
+	var key, value [2]int
+	var found bool
+	for n := 0; p.member(n); n++ {
+		at := len(p.texts)
+		switch string(p.key) {
+		case "key", "Key":
+			text, _ := p.scalar()
+			p.push(text)
+			key = [2]int{at, len(p.texts)}
+		case "value", "Value":
+			found = p.value()
+			value = [2]int{at, len(p.texts)}
+		default:
+			p.skip()
+		}
+	}
+	if found && p.err == nil {
+		use(p.texts[key[0]:key[1]], p.texts[value[0]:value[1]])
+	}
+	p.texts = p.texts[:from]
+}
+
+// value appends an attribute's value to p.texts, out of whatever wraps it. A list becomes [a,b].
+// It returns false for null and for a map, which have no text.
+func (p *parser) value() (found bool) {
+	switch p.peek() {
+	case '{':
+		if !p.enter('{') {
+			return false
+		}
+		for n := 0; p.member(n); n++ {
+			switch string(p.key) {
+			case "stringValue", "intValue", "boolValue", "doubleValue", "bytesValue", "arrayValue", "values", "Value",
+				"string_value", "int_value", "bool_value", "double_value", "bytes_value", "array_value":
+				found = p.value() || found
+			default:
+				p.skip()
+			}
+		}
+		return found
+	case '[':
+		if !p.enter('[') {
+			return false
+		}
+		from := len(p.texts)
+		p.texts = append(p.texts, '[')
+		for n := 0; p.element(n); n++ {
+			if len(p.texts)-from > MaxValueLen {
+				p.skip()
+				continue
+			}
+			if n > 0 {
+				p.texts = append(p.texts, ',')
+			}
+			p.value()
+		}
+		p.texts = append(p.texts, ']')
+		return true
+	}
+	text, kind := p.scalar()
+	p.push(text)
+	return kind != null
+}
+
+func (p *parser) keepAttr(key, value []byte) {
+	if !p.flat {
+		p.attrs = p.in.attr(p.attrs, key, value)
+	}
+}
+
+func (p *parser) spanAttributes() {
+	if p.flat {
+		p.skip()
+	} else {
+		p.pairs(p.keepAttr)
+	}
+}
+
+// tags reads Jaeger's list or Zipkin's map, which also hold the status and, in Jaeger, the kind.
+func (p *parser) tags(f *fields) {
+	zipkin := p.peek() == '{'
+	p.pairs(func(key, value []byte) {
+		switch string(key) {
+		case "error":
+			f.tagFailed = f.tagFailed || zipkin || string(value) == "true"
+		case "otel.status_code":
+			f.tagFailed = f.tagFailed || !zipkin && string(value) == "ERROR"
+		case "span.kind":
+			f.kind = parseKind(value)
+		}
+		p.keepAttr(key, value)
+	})
+}
+
+// resource reads the resource of OTLP, Go or Python. Older Python wrote the attributes bare.
+func (p *parser) resource() uint32 {
+	attrs := len(p.attrs)
+	var service []byte
+	use := func(key, value []byte) {
+		if string(key) == serviceKey {
+			service = append(service[:0], value...)
+		} else {
+			p.keepAttr(key, value)
+		}
+	}
+	if p.peek() == '[' {
+		p.pairs(use)
+	} else if p.enter('{') {
+		for n := 0; p.member(n); n++ {
+			switch {
+			case string(p.key) == "attributes":
+				p.pairs(use)
+			case bytes.IndexByte(p.key, '.') >= 0:
+				p.mapEntry(use)
+			default:
+				p.skip()
+			}
+		}
+	}
+	return p.takeResource(service, attrs)
+}
+
+// endpoint reads a Jaeger process or a Zipkin endpoint.
+func (p *parser) endpoint() uint32 {
+	if !p.enter('{') {
+		return 0
+	}
+	attrs := len(p.attrs)
+	var service []byte
+	for n := 0; p.member(n); n++ {
+		switch string(p.key) {
+		case "serviceName":
+			text, _ := p.scalar()
+			service = append(service[:0], text...)
+		case "tags":
+			p.spanAttributes()
+		case "ipv4", "ipv6":
+			p.mapEntry(p.keepAttr)
+		default:
+			p.skip()
+		}
+	}
+	return p.takeResource(service, attrs)
+}
+
+// takeResource numbers the resource whose attributes are p.attrs[attrs:], and pops them.
+func (p *parser) takeResource(service []byte, attrs int) (id uint32) {
+	if p.err == nil {
+		id = p.in.resource(service, p.attrs[attrs:])
+	}
+	p.attrs = p.attrs[:attrs]
+	return id
+}

@@ -1,0 +1,230 @@
+package spans
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// ErrNoSpans is in the error for an input that holds no span to count.
+var ErrNoSpans = errors.New("no spans")
+
+const knownFormats = "the known formats are OTLP JSON and protobuf, Tempo, Jaeger JSON, Zipkin v2 JSON, " +
+	"Go stdouttrace and Python console output, plain or with gzip, zstd or bzip2"
+
+// Options says how to read. The zero value builds the full store.
+type Options struct {
+	// Flat builds only Dur, Op and Flags, by trace and otherwise in no order: enough for a table.
+	Flat bool
+	// Keep lists attributes to keep even if their key proves to be id-like.
+	Keep []Attribute
+	// Stdin is what the path "-" reads.
+	Stdin io.Reader
+	// Progress is called after each chunk with the bytes read and the bytes in all, 0 if unknown.
+	Progress func(read, total int64)
+
+	chunkSize int  // for tests; 0 is defaultChunk
+	noHunt    bool // for tests: leave all JSON to the general reader
+}
+
+// Read reads files, folders and run directories into one store, joining traces across them. Damage
+// is reported in the store's Quality; a named file without spans, or input past a limit, is an error.
+func Read(ctx context.Context, paths []string, opts Options) (*Store, error) {
+	inputs, err := listInputs(paths)
+	if err != nil {
+		return nil, err
+	}
+	dict := newDictionary(opts.Keep)
+	w := &walker{progress: opts.Progress}
+	w.parser = parser{in: newInterner(dict), flat: opts.Flat, out: new(batch), table: &table{flat: opts.Flat}}
+	if err := w.run(ctx, inputs, opts); err != nil {
+		return nil, err
+	}
+	s, err := finish(w.table, dict, w.quality)
+	if err != nil {
+		return nil, err
+	}
+	if q := s.Quality; q.Records == 0 {
+		return nil, noSpans(strings.Join(paths, ", "), q.Problems)
+	} else if s.Len() == 0 {
+		return nil, fmt.Errorf("%s: %w that can be timed: of %d records, %d have no start or no end, %d end before they start and %d are malformed",
+			strings.Join(paths, ", "), ErrNoSpans, q.Records, q.Untimed, q.Negative, q.Malformed)
+	}
+	return s, nil
+}
+
+func noSpans(name string, problems []string) error {
+	if len(problems) > 0 {
+		return fmt.Errorf("%s: %w found (%s); %s", name, ErrNoSpans, strings.TrimPrefix(problems[0], name+": "), knownFormats)
+	}
+	return fmt.Errorf("%s: %w found; %s", name, ErrNoSpans, knownFormats)
+}
+
+// A walker takes the chunks in order and fills the table.
+type walker struct {
+	parser
+	feeder   *feeder
+	done     <-chan struct{}
+	quality  Quality
+	spill    []byte // the window, while a token is longer than headroom
+	progress func(read, total int64)
+	total    int64
+}
+
+func (w *walker) run(ctx context.Context, inputs []input, opts Options) error {
+	for _, in := range inputs {
+		w.total += in.size
+	}
+	if slices.ContainsFunc(inputs, func(in input) bool { return in.size < 0 }) {
+		w.total = 0
+	}
+	var wg sync.WaitGroup
+	defer wg.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	workers := runtime.GOMAXPROCS(0)
+	f := newFeeder(opts.Stdin, cmp.Or(opts.chunkSize, defaultChunk), 4*workers+4)
+	w.feeder, w.done = f, ctx.Done()
+	go func() { // not waited for: nothing can interrupt a read of standard input
+		for _, in := range inputs {
+			if ctx.Err() == nil {
+				f.feed(ctx, in)
+			}
+		}
+	}()
+	for range workers {
+		p := &parser{in: newInterner(w.in.dict), flat: opts.Flat}
+		wg.Go(func() { p.work(ctx, f.work, !opts.noHunt) })
+	}
+	for _, in := range inputs {
+		err := w.read(in)
+		if err = cmp.Or(ctx.Err(), err); err != nil {
+			return err
+		}
+	}
+	w.quality.OtherSignals, w.quality.OtherRecords = w.signals, w.others
+	return nil
+}
+
+func (p *parser) work(ctx context.Context, chunks <-chan *chunk, hunt bool) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case c := <-chunks:
+			if c.proto {
+				p.protoChunk(c)
+				c.fatal = cmp.Or(c.fatal, p.in.err)
+			} else if hunt && p.in.err == nil {
+				p.hunt(c) // past a limit it stops, and the walker meets the limit itself
+			}
+			c.parsed <- struct{}{}
+		}
+	}
+}
+
+// read takes the chunks of one input.
+func (w *walker) read(in input) error {
+	rows, problems, lines, passed := w.table.n, len(w.quality.Problems), w.quality.TextLines, w.tally
+	w.lexer = lexer{more: w.advance}
+	if w.chunk != nil {
+		w.feeder.free <- w.chunk
+		w.chunk = nil
+	}
+	if !w.advance() {
+		return nil
+	}
+	name := in.name()
+	if w.chunk.unpacked {
+		name += " (unpacked)"
+	}
+	if w.chunk.proto {
+		w.readProto(name)
+	} else if err := (&document{&w.parser, &w.quality, name, rows}).read(); err != nil {
+		return err
+	}
+	c := w.chunk
+	if limit := LimitError(""); errors.As(c.damage, &limit) {
+		c.fatal = c.damage
+	}
+	if w.table.n > MaxSpans {
+		c.fatal = errSpanCount
+	}
+	if c.fatal != nil {
+		return fmt.Errorf("%s: %w", in.name(), c.fatal)
+	}
+	if c.damage != nil {
+		w.quality.Damaged++
+		if errors.Is(c.damage, io.ErrUnexpectedEOF) {
+			c.damage = fmt.Errorf("the compressed data is cut short, after %d bytes unpacked", c.offset+int64(len(c.data)))
+		}
+		w.quality.problem("%s: %v", in.name(), c.damage)
+	}
+	switch {
+	case w.table.n > rows:
+	case in.inFolder:
+		w.quality.TextLines, w.tally = lines, passed
+		w.quality.problem("%s holds no spans", in.name())
+	default:
+		return noSpans(in.name(), w.quality.Problems[problems:])
+	}
+	return nil
+}
+
+func (w *walker) readProto(name string) {
+	for more := true; more; more = w.advance() {
+		c := w.chunk
+		w.table.add(c.rows, c.attrs)
+		w.signals += c.signals
+		for _, offset := range c.broken {
+			w.quality.Damaged++
+			w.quality.problem("%s: the record at byte %d is not valid protobuf; it is left out", name, offset)
+		}
+	}
+}
+
+// advance moves to the input's next chunk, carrying over the text that the lexer still needs.
+func (w *walker) advance() bool {
+	old := w.chunk
+	if old != nil && (old.last || old.fatal != nil || w.table.n > MaxSpans) {
+		return false
+	}
+	var c *chunk
+	select {
+	case c = <-w.feeder.ordered:
+	case <-w.done:
+		return false
+	}
+	select {
+	case <-c.parsed:
+	case <-w.done:
+		return false
+	}
+	if !c.proto {
+		keep := max(w.pos-lookBehind, 0)
+		tail := w.buf[keep:]
+		if len(tail) <= headroom {
+			w.buf = c.buf[headroom-len(tail) : headroom+len(c.data)]
+			copy(w.buf, tail)
+		} else {
+			if need := len(tail) + len(c.data); need > cap(w.spill) {
+				w.spill = make([]byte, 2*need)
+			}
+			w.buf = append(append(w.spill[:0], tail...), c.data...)
+		}
+		w.pos, w.base = w.pos-keep, w.base+int64(keep)
+	}
+	if w.chunk = c; old != nil {
+		w.feeder.free <- old
+	}
+	if w.progress != nil {
+		w.progress(c.consumed, w.total)
+	}
+	return true
+}

@@ -1,0 +1,185 @@
+package spans
+
+import (
+	"bytes"
+	"encoding/base64"
+	"encoding/binary"
+	"hash/fnv"
+	"math"
+	"math/bits"
+	"strconv"
+	"time"
+)
+
+// hex8 decodes eight hex digits of either case at once.
+func hex8(b []byte) (n uint64, ok bool) {
+	v := binary.BigEndian.Uint64(b)
+	folded := v | 0x20*ones
+	digits := (v + (0x80-'0')*ones) &^ (v + (0x7f-'9')*ones)
+	letters := (folded + (0x80-'a')*ones) &^ (folded + (0x7f-'f')*ones) & highs
+	n = v&(0x0f*ones) + letters>>7*9
+	n = (n | n>>4) & 0x00ff00ff00ff00ff
+	n = (n | n>>8) & 0x0000ffff0000ffff
+	return (n | n>>16) & 0xffffffff, (digits|letters)&^v&highs == highs
+}
+
+func hex16(b []byte) (uint64, bool) {
+	hi, ok1 := hex8(b)
+	lo, ok2 := hex8(b[8:])
+	return hi<<32 | lo, ok1 && ok2
+}
+
+// parseID reads an id of size bytes from hex, with or without 0x and leading zeros, or from padded
+// base64. Any other text stands for itself, through a hash.
+func parseID(text []byte, size int) (id traceID, isText bool) {
+	text = bytes.TrimPrefix(text, []byte("0x"))
+	if len(text) <= 2*size {
+		padded := [32]byte([]byte("00000000000000000000000000000000"))
+		copy(padded[32-len(text):], text)
+		hi, ok1 := hex16(padded[:])
+		lo, ok2 := hex16(padded[16:])
+		if ok1 && ok2 {
+			return traceID{hi, lo}, false
+		}
+	}
+	if len(text) <= 24 && text[len(text)-1] == '=' {
+		for _, encoding := range []*base64.Encoding{base64.StdEncoding, base64.URLEncoding} {
+			var raw [18]byte
+			if n, err := encoding.Decode(raw[:], text); err == nil && n <= size {
+				return binaryID(raw[:n]), false
+			}
+		}
+	}
+	h := fnv.New128a()
+	_, _ = h.Write(text) // a hash cannot fail
+	id = binaryID(h.Sum(nil))
+	return traceID{id.hi, mix(id.hi, id.lo) | 1}, true
+}
+
+// binaryID reads at most 16 bytes, big-endian.
+func binaryID(b []byte) traceID {
+	var padded [16]byte
+	copy(padded[16-len(b):], b)
+	return traceID{binary.BigEndian.Uint64(padded[:]), binary.BigEndian.Uint64(padded[8:])}
+}
+
+// A stamp is a time or a length in nanoseconds, as one field gave it.
+type stamp struct {
+	ns    int64
+	known bool
+	bad   bool // of the wrong type, or out of range
+}
+
+// parseDecimal returns text x 10^shift, rounded toward zero. No float is involved, so every digit counts.
+func parseDecimal(text []byte, shift int) stamp {
+	bad := stamp{bad: true}
+	minus := len(text) > 0 && text[0] == '-'
+	if minus {
+		text = text[1:]
+	}
+	if e := bytes.IndexAny(text, "eE"); e >= 0 {
+		exponent, err := strconv.ParseInt(string(text[e+1:]), 10, 8)
+		if err != nil {
+			return bad
+		}
+		text, shift = text[:e], shift+int(exponent)
+	}
+	whole, fraction, _ := bytes.Cut(text, []byte("."))
+	if len(whole) == 0 {
+		return bad
+	}
+	var n uint64
+	wanted := len(whole) + shift
+	for i := range max(wanted, len(whole)+len(fraction)) {
+		c := byte('0')
+		if i < len(whole) {
+			c = whole[i]
+		} else if i-len(whole) < len(fraction) {
+			c = fraction[i-len(whole)]
+		}
+		if !isDigit(c) {
+			return bad
+		}
+		if i < wanted {
+			over, tenfold := bits.Mul64(n, 10)
+			if over != 0 || tenfold > math.MaxInt64-uint64(c-'0') {
+				return bad
+			}
+			n = tenfold + uint64(c-'0')
+		}
+	}
+	if minus {
+		return stamp{ns: -int64(n), known: true}
+	}
+	return stamp{ns: int64(n), known: true}
+}
+
+// parseMicros reads microseconds. Jaeger writes a negative length as a number near 2^64.
+func parseMicros(text []byte) stamp {
+	s := parseDecimal(text, 3)
+	if s.bad {
+		if n, err := strconv.ParseUint(string(text), 10, 64); err == nil && n > math.MaxInt64 {
+			return stamp{ns: -1, known: true}
+		}
+	}
+	return s
+}
+
+// parseClock reads RFC 3339. Go's zero time stands for none.
+func parseClock(text []byte) stamp {
+	if len(text) == 0 || bytes.HasPrefix(text, []byte("0001-01-01")) {
+		return stamp{}
+	}
+	var t time.Time
+	if err := t.UnmarshalText(text); err != nil || t.Unix() < 0 || t.Unix() >= math.MaxInt64/int64(time.Second) {
+		return stamp{bad: true}
+	}
+	return stamp{ns: t.UnixNano(), known: true}
+}
+
+// setEnds gives r its times from a start and an end, in which zero means unknown.
+func (r *row) setEnds(start, end stamp) {
+	switch {
+	case start.bad || end.bad || start.ns < 0 || end.ns < 0:
+		r.flags |= malformed
+	case start.ns == 0 || end.ns == 0:
+		r.flags |= untimed
+	case end.ns < start.ns:
+		r.flags |= negative
+	default:
+		r.start, r.dur = start.ns, end.ns-start.ns
+	}
+}
+
+// setLength gives r its times from a start and a length.
+func (r *row) setLength(start, length stamp) {
+	switch {
+	case start.bad || length.bad || start.ns < 0 || length.ns > math.MaxInt64-start.ns:
+		r.flags |= malformed
+	case !length.known:
+		r.flags |= untimed
+	case length.ns < 0:
+		r.flags |= negative
+	default:
+		r.start, r.dur = start.ns, length.ns
+		if !start.known {
+			r.flags |= NoStart
+		}
+	}
+}
+
+var kindNames = [...]string{Internal: "INTERNAL", Server: "SERVER", Client: "CLIENT", Producer: "PRODUCER", Consumer: "CONSUMER"}
+
+// parseKind takes 2, SPAN_KIND_SERVER, SpanKind.SERVER and server. An unknown kind is unspecified.
+func parseKind(text []byte) Kind {
+	if len(text) == 1 && text[0]-'0' <= byte(Consumer) {
+		return Kind(text[0] - '0')
+	}
+	text = text[bytes.LastIndexAny(text, "_.")+1:]
+	for kind, name := range kindNames {
+		if len(text) == len(name) && bytes.EqualFold(text, []byte(name)) {
+			return Kind(kind)
+		}
+	}
+	return Unspecified
+}
