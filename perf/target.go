@@ -136,11 +136,16 @@ type Op struct {
 	Vars map[string]string
 }
 
-func (HTTP) target() {}
-func (GRPC) target() {}
-func (Flow) target() {}
-func (Mix) target()  {}
-func (Func) target() {}
+// Connect makes a [Func] once the system is ready and before the clock starts: it can expand
+// addresses and dial them. Cleanup, which may be nil, is called after the last operation.
+type Connect func(ctx context.Context, sys *System) (call Func, cleanup func(), err error)
+
+func (Connect) target() {}
+func (HTTP) target()    {}
+func (GRPC) target()    {}
+func (Flow) target()    {}
+func (Mix) target()     {}
+func (Func) target()    {}
 
 func (HTTP) request() {}
 func (GRPC) request() {}

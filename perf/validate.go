@@ -38,6 +38,7 @@ func (s Scenario) Validate() error {
 	for i, p := range s.Processes {
 		v.process(fmt.Sprintf("processes[%d]", i), i, p)
 	}
+	v.errs = append(v.errs, s.Load.problems(v.sys, s.hasSteps())...)
 	for i, f := range s.Faults {
 		v.fault(fmt.Sprintf("faults[%d]", i), f, s.Load)
 	}
@@ -52,6 +53,10 @@ func (s Scenario) Validate() error {
 		}
 	}
 	return v.errs.Err()
+}
+
+func (s Scenario) hasSteps() bool {
+	return len(s.Build) > 0 || slices.ContainsFunc(s.Processes, func(p Process) bool { return len(p.Before)+len(p.After) > 0 })
 }
 
 type validator struct {
@@ -214,15 +219,6 @@ func (v *validator) references(path string, self *member, texts ...string) bool 
 		}
 	}
 	return len(v.errs) == before
-}
-
-// loadReferences passes over the references that each operation fills in.
-func (v *validator) loadReferences(text string) {
-	for _, part := range expand.Parse(text) {
-		if part.Ref != "" && !strings.HasPrefix(part.Ref, "data.") && !strings.HasPrefix(part.Ref, "var.") {
-			v.references("load", nil, "${"+part.Ref+"}")
-		}
-	}
 }
 
 func (v *validator) fault(path string, f Fault, load Load) {

@@ -17,19 +17,18 @@ const stragglerGrace = time.Second
 
 // Func returns a target whose operations are calls of f, which need not be well behaved: a call
 // that panics has failed, and one that outlasts its context is abandoned. Cleanup may be nil.
-func Func(name string, f func(context.Context, Op) error, cleanup func()) Target {
-	return &funcTarget{name: name, f: f, cleanup: cleanup, drained: make(chan struct{}, 1)}
+func Func(f func(context.Context, Op) error, cleanup func()) Target {
+	return &funcTarget{f: f, cleanup: cleanup, drained: make(chan struct{}, 1)}
 }
 
 type funcTarget struct {
-	name    string
 	f       func(context.Context, Op) error
 	cleanup func()
 	running atomic.Int64
 	drained chan struct{} // signalled when running falls to zero
 }
 
-func (t *funcTarget) Name(uint64) string { return t.name }
+func (t *funcTarget) Name(uint64) string { return "" }
 func (t *funcTarget) NewCaller() Caller  { return funcCaller{t} }
 
 func (t *funcTarget) Close() {

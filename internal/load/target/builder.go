@@ -1,7 +1,7 @@
 // Package target turns descriptions of requests, flows and mixes into a [load.Target].
 //
-// A [Builder] without a [System] only checks descriptions: it reads no file and reaches no server.
-// So the code that finds mistakes before a run is the code that builds the run's target.
+// A [Builder] can also just check descriptions, reaching no server. So the code that finds mistakes
+// before a run is the code that builds the run's target.
 package target
 
 import (
@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 
@@ -48,15 +49,17 @@ type System struct {
 // Builder builds the parts of one target. Its methods record mistakes in Problems and go on, so
 // that all are found at once; what they return may be used only if there are none.
 type Builder struct {
-	// System is nil if descriptions are only checked.
-	System *System
+	System System
+	// Checking is set before the system has started. Then, with FilesMayAppear, a file that is
+	// absent is no mistake: a step may yet write it.
+	Checking, FilesMayAppear bool
 	// HasData says that the load names a data file, and Data is its content once that is read.
 	HasData bool
 	Data    *data.Table
 
 	Problems field.Errors
-	// Texts are all the texts that were searched for references, and Columns the data they name.
-	Texts, Columns []string
+	// Columns are the names in the ${data...} references so far.
+	Columns []string
 
 	login    map[string]string // captured before the load; the values are empty while checking
 	captured []string          // by the earlier steps of the flow being built; index in Values.Vars
@@ -72,7 +75,6 @@ func (b *Builder) Close() { b.shared.close() }
 func (b *Builder) Vars() map[string]string { return b.login }
 
 func (b *Builder) template(path, source string, place fill.Place) fill.Template {
-	b.Texts = append(b.Texts, source)
 	t, _ := fill.Compile(source, place, func(ref string) (fill.Source, error) {
 		s, err := b.resolve(ref)
 		if err != nil {
@@ -89,8 +91,6 @@ func (b *Builder) resolve(ref string) (fill.Source, error) {
 		return b.column(name)
 	case space == "var":
 		return b.variable(name)
-	case b.System == nil:
-		return fill.Source{Kind: fill.Unknown}, nil
 	default:
 		value, err := b.System.Lookup(ref)
 		source := fill.Source{Kind: fill.Setting, Text: value}
@@ -134,7 +134,7 @@ func (b *Builder) variable(name string) (fill.Source, error) {
 		return fill.Source{Kind: fill.Var, Index: i}, nil
 	}
 	if value, ok := b.login[name]; ok {
-		if b.System == nil {
+		if b.Checking {
 			return fill.Source{Kind: fill.Unknown}, nil
 		}
 		return fill.Source{Kind: fill.Fixed, Text: value, Escaped: b.secretIfChanged(value)}, nil
@@ -148,10 +148,8 @@ func (b *Builder) variable(name string) (fill.Source, error) {
 
 var errVaries = errors.New("this is read once, so it cannot hold ${data...} or ${var...}")
 
-// Setting expands a text that is the same for all operations. It returns false if the value is not
-// known, because of a mistake or because descriptions are only checked.
+// Setting expands a text that is the same for all operations. It returns false for a mistake.
 func (b *Builder) Setting(path, source string) (string, bool) {
-	b.Texts = append(b.Texts, source)
 	value, err := expand.Text(source, func(ref string) (string, error) {
 		if strings.HasPrefix(ref, "data.") || strings.HasPrefix(ref, "var.") {
 			return "", errVaries
@@ -162,14 +160,25 @@ func (b *Builder) Setting(path, source string) (string, bool) {
 	if err != nil {
 		b.Problems.Add(path, "%v", err)
 	}
-	return value, err == nil && b.System != nil
+	return value, err == nil
 }
 
-// File is Setting for the path of a file.
+// File is Setting for the path of a file. It also returns false if the file is not to be read yet.
 func (b *Builder) File(path, source string) (string, bool) {
 	name, ok := b.Setting(path, source)
-	if !ok {
+	if !ok || source == "" {
 		return "", false
 	}
-	return b.System.Path(name), true
+	name = b.System.Path(name)
+	if !b.Checking {
+		return name, true
+	}
+	if slices.ContainsFunc(expand.Parse(source), func(p expand.Part) bool { return p.Ref != "" && !strings.HasPrefix(p.Ref, "env.") }) {
+		return "", false // in a scratch folder, which is not there yet
+	}
+	info, err := os.Stat(name)
+	if err != nil {
+		return name, !b.FilesMayAppear
+	}
+	return name, info.Mode().IsRegular() || info.IsDir() // a pipe can be read only once
 }

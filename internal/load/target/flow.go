@@ -122,7 +122,7 @@ func (b *Builder) Login(ctx context.Context, f *Flow, timeout time.Duration) err
 	for _, name := range f.vars {
 		b.login[name] = ""
 	}
-	if b.System == nil || len(b.Problems) > 0 {
+	if b.Checking || len(b.Problems) > 0 {
 		return nil
 	}
 	if b.prepare(ctx, f, timeout); len(b.Problems) > 0 {

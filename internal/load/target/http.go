@@ -104,14 +104,12 @@ func (b *Builder) checkURL(path string, spec HTTP, url *fill.Template) {
 		b.Problems.Add(path+".url", "%v", err)
 	case spec.TLS != nil && !o.secure:
 		b.Problems.Add(path+".tls", "is set, but the URL does not start with https://")
-	case b.System != nil && o.authorization != "":
+	case o.authorization != "":
 		b.System.Secret(o.password)
 		b.System.Secret(strings.TrimPrefix(o.authorization, "Basic "))
 	}
-	if b.System != nil {
-		for _, secret := range secretParameter.FindAllStringSubmatch(example, -1) {
-			b.System.Secret(secret[2])
-		}
+	for _, secret := range secretParameter.FindAllStringSubmatch(example, -1) {
+		b.System.Secret(secret[2])
 	}
 }
 
@@ -162,7 +160,7 @@ func (b *Builder) httpHeader(path, key string, field named, h *httpRequest) {
 
 // hideCredential marks as secret the value of a header whose name says that it is one.
 func (b *Builder) hideCredential(name string, value *fill.Template) {
-	if b.System == nil || !value.Static() || !IsCredential(name) {
+	if !value.Static() || !IsCredential(name) {
 		return
 	}
 	whole := value.Fill(nil)

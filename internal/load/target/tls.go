@@ -53,7 +53,7 @@ func (b *Builder) tlsConfig(path string, spec TLS) *tls.Config {
 // pem returns nil if there is nothing to read or the file cannot be read.
 func (b *Builder) pem(path, source string) []byte {
 	name, ok := b.File(path, source)
-	if !ok || source == "" {
+	if !ok {
 		return nil
 	}
 	content, err := textfile.Read(name, maxPEMFile)

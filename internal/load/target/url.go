@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"golang.org/x/net/idna"
+
+	"github.com/perfcage/perfcage/internal/redact"
 )
 
 // These errors do not quote the URL, which may hold a password.
@@ -62,7 +64,7 @@ func splitURL(raw string) (o origin, rest string, err error) {
 	return o, rest, nil
 }
 
-const credentialWords = `auth|cookie|token|secret|passw|session|signature|credential|key`
+const credentialWords = `auth|cookie|token|secret|passw|session|signature|credential|(?:api|access|private)[-_]?key`
 
 var (
 	credentialName  = regexp.MustCompile(`(?i)` + credentialWords)
@@ -83,6 +85,6 @@ func PublicURL(raw string) string {
 		if onlyReference.MatchString(value) {
 			return parameter
 		}
-		return name + "=REDACTED"
+		return name + "=" + redact.Mark
 	})
 }
