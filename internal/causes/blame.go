@@ -1,0 +1,201 @@
+package causes
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/perfcage/perfcage/internal/spans"
+)
+
+// A finding is a cause before it is put into words. Its figures are means per request.
+type finding struct {
+	kind     string
+	op       spans.Operation
+	number   int32   // of op, or -1 for a mix
+	added    float64 // nanoseconds
+	share    float64
+	own      [2]float64 // on each side; for a mix, the entry point's share of the requests
+	calls    [2]float64
+	isParent bool
+	growth   float64 // of own time, in standard errors
+}
+
+// charge sets the blame of every site.
+//
+// A span is charged what it added to the critical path, but no more than it grew: a span that is
+// merely carried onto the path by a slow neighbour has not changed.
+func (m *meter) charge() {
+	below := map[*site][2]float64{} // critical time in the site and under it
+	for _, s := range slices.Backward(m.sites) {
+		f, g := s.sides[fast], s.sides[slow]
+		s.blame = max(0, min(g.critical-f.critical, g.own-f.own))
+		sum := [2]float64{f.critical, g.critical}
+		for _, child := range s.children {
+			sum[fast], sum[slow] = sum[fast]+below[child][fast], sum[slow]+below[child][slow]
+		}
+		below[s] = sum
+		discountSlack(s, below)
+	}
+	for _, s := range m.sites {
+		s.repeats = s.blame * s.repeatedPart()
+	}
+	// When a call is repeated, so is all that it calls. That is the repeated call's doing.
+	for _, s := range slices.Backward(m.sites) {
+		if inherited := s.repeats * s.inheritedPart(); inherited > 0 {
+			s.blame, s.repeats = s.blame-inherited, s.repeats-inherited
+			s.parent.blame, s.parent.repeats = s.parent.blame+inherited, s.parent.repeats+inherited
+		}
+	}
+}
+
+// discountSlack handles parallel children. One that overtakes its sibling delays the parent only by
+// what it runs beyond that sibling, so the time that it pushed off the path comes off its blame.
+func discountSlack(parent *site, below map[*site][2]float64) {
+	var displaced, promoted float64
+	gain := make([]float64, len(parent.children))
+	for i, c := range parent.children {
+		before, after := c.sides[fast].length, c.sides[slow].length
+		if before == 0 || after == 0 {
+			continue
+		}
+		// The change in the part of its length that is on the path.
+		change := below[c][slow]/after - below[c][fast]/before
+		gain[i] = max(0, change*after)
+		promoted += gain[i]
+		displaced += max(0, -change*min(before, after))
+	}
+	for i, c := range parent.children {
+		if gain[i] == 0 || displaced == 0 {
+			continue
+		}
+		allowed := max(0, below[c][slow]-below[c][fast]-min(gain[i], displaced*gain[i]/promoted))
+		tree, blame := []*site{c}, 0.0
+		for k := 0; k < len(tree); k++ {
+			tree, blame = append(tree, tree[k].children...), blame+tree[k].blame
+		}
+		for _, s := range tree {
+			if blame > allowed {
+				s.blame *= allowed / blame
+			}
+		}
+	}
+}
+
+// repeatedPart is the part of the site's growth that its extra calls explain, at their usual cost.
+func (s *site) repeatedPart() float64 {
+	f, g := s.sides[fast], s.sides[slow]
+	if s.gap || s.blame == 0 || g.calls <= f.calls || len(s.stratum.sample[fast]) == 0 {
+		return 0
+	}
+	usual := f
+	if calls := f.calls / s.stratum.share[slow] * float64(len(s.stratum.sample[fast])); calls < 3 {
+		usual = s.sides[rest]
+	}
+	if usual.calls == 0 {
+		return 1
+	}
+	return min(1, (g.calls-f.calls)*usual.own/usual.calls/(g.own-f.own))
+}
+
+// inheritedPart is the part of the site's extra calls that follows from its parent's.
+func (s *site) inheritedPart() float64 {
+	if s.parent == nil || s.parent.parent == nil {
+		return 0
+	}
+	p, f, g := s.parent.sides, s.sides[fast].calls, s.sides[slow].calls
+	if g <= f || p[slow].calls <= p[fast].calls {
+		return 0
+	}
+	perParent := g / p[slow].calls // under calls that are new
+	if f > 0 {
+		perParent = f / p[fast].calls
+	} else if p[fast].calls > 0 {
+		return 0
+	}
+	return min(1, perParent*(p[slow].calls-p[fast].calls)/(g-f))
+}
+
+// findings sums the blame by operation, and returns it with the time added in all.
+func (m *meter) findings(strata []*stratum) ([]finding, float64) {
+	m.charge()
+	type key struct {
+		op  int32
+		gap bool
+	}
+	type sums struct {
+		finding
+		repeats, noise float64
+	}
+	var all []*sums
+	byKey, callsByName := map[key]*sums{}, map[string]float64{}
+	for _, s := range m.sites {
+		op := m.names.operations.values[s.op]
+		if !s.gap {
+			callsByName[op.Name] += s.sides[slow].calls - s.sides[fast].calls
+		}
+		f := byKey[key{s.op, s.gap}]
+		if f == nil {
+			f = &sums{finding: finding{kind: Slower, op: op, number: s.op}}
+			if s.gap || op.Service == Generator && s.parent != nil {
+				f.kind = Queueing
+			}
+			byKey[key{s.op, s.gap}], all = f, append(all, f)
+		}
+		for side := range 2 {
+			f.own[side], f.calls[side] = f.own[side]+s.sides[side].own, f.calls[side]+s.sides[side].calls
+		}
+		if s.blame > 0 {
+			f.added, f.repeats, f.noise = f.added+s.blame, f.repeats+s.repeats, f.noise+s.noise()
+			f.growth += max(s.blame, s.sides[slow].own-s.sides[fast].own)
+			f.isParent = f.isParent || len(s.children) > 0
+		}
+	}
+	var found []finding
+	charged, net := 0.0, 0.0
+	for _, f := range all {
+		if f.added <= 0 {
+			continue
+		}
+		// A call that only moved here from another service is not an extra one.
+		if extra := f.calls[slow] - f.calls[fast]; f.kind == Slower && 2*f.repeats > f.added && 2*callsByName[f.op.Name] > extra {
+			f.kind = MoreCalls
+		}
+		f.growth /= math.Sqrt(f.noise) + 1e-9
+		found, charged = append(found, f.finding), charged+f.added
+	}
+	for _, st := range strata {
+		net += st.share[slow] * (st.mean[slow] - st.mean[fast])
+	}
+	return found, max(net, charged)
+}
+
+// mixFinding is the time that is added because the slow side has more of the slower entry points.
+// It names the entry point that adds most.
+func mixFinding(strata []*stratum) (f finding, ok bool) {
+	overall := 0.0
+	for _, st := range strata {
+		overall += st.share[fast] * st.mean[fast]
+	}
+	most := 0.0
+	f = finding{kind: Mix, number: -1}
+	for _, st := range strata {
+		added := (st.share[slow] - st.share[fast]) * (st.mean[fast] - overall)
+		f.added += added
+		if added > most && st.share[slow] > st.share[fast] {
+			most, f.op, f.own = added, st.entry, st.share
+		}
+	}
+	return f, most > 0 && f.added > 0
+}
+
+// best turns added time into shares of total, and returns the findings worth telling, largest first.
+func best(found []finding, total float64) []finding {
+	slices.SortStableFunc(found, func(a, b finding) int { return cmp.Compare(b.added, a.added) })
+	for i := range found {
+		if found[i].share = min(1, found[i].added/total); i == 5 || i > 0 && found[i].share < 0.1 {
+			return found[:i]
+		}
+	}
+	return found
+}

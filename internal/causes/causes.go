@@ -1,0 +1,54 @@
+// Package causes says why requests were slow, or became slower.
+//
+// Every question comes down to one comparison of slow requests with fast ones at the same entry
+// point: the tail with typical requests (tail.go), a head with its base (change.go), after a moment
+// with before it (shift.go). A seeded sample of each side is measured along its critical paths
+// (measure.go, await.go), the difference is charged to spans (blame.go), and attributes are searched
+// for what sets the sides apart (markers.go). A live run adds the cage's counters (cage.go).
+//
+// The same input always gives the same answer. docs/causes.md gives the reasons for the thresholds.
+package causes
+
+// The kinds of cause.
+const (
+	Slower         = "slower"
+	MoreCalls      = "more-calls"
+	Mix            = "mix"
+	Queueing       = "queueing"
+	Throttling     = "throttling"
+	OOM            = "oom"
+	MemoryPressure = "memory-pressure"
+	Function       = "function"
+)
+
+// Generator is the service of the spans that the engine writes for each operation.
+const Generator = "perfcage"
+
+// Cause has the fields of analyze.Cause, which documents them.
+type Cause struct {
+	Kind     string
+	Service  string
+	Name     string
+	Share    float64
+	AddedNs  int64
+	Text     string
+	Examples []string
+}
+
+// Marker has the fields of analyze.Marker, which documents them.
+type Marker struct {
+	Key        string
+	Value      string
+	Slow       int
+	SlowTotal  int
+	Other      int
+	OtherTotal int
+	Text       string
+}
+
+// Explanation is the answer to one question. No causes means that none is clear.
+type Explanation struct {
+	Causes  []Cause // best first
+	Markers []Marker
+	Hints   []string
+}

@@ -1,0 +1,194 @@
+package causes
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/perfcage/perfcage/internal/stats"
+)
+
+// minChange is the least slowdown between two inputs that is worth a cause.
+const minChange = 0.045
+
+var changeWords = phrasing{"the added time", "the head's requests", "the base's"}
+
+// Change explains why head is slower than base, if it is beyond doubt. Both are in time order.
+func Change(base, head []*Request) Explanation {
+	if min(len(base), len(head)) < minEntry {
+		return Explanation{Hints: []string{fmt.Sprintf("comparing with a base takes at least %d requests on each side", minEntry)}}
+	}
+	base, head = sample(base, MaxRequests/2), sample(head, MaxRequests/2)
+	all, tries := allSeries(slices.Concat(base, head)), 0
+	for _, s := range all {
+		tries += len(s.scores)
+	}
+	for _, s := range all {
+		from, _ := slices.BinarySearch(s.index, len(base))
+		to := len(s.index)
+		for i := range s.scores {
+			sc := &s.scores[i]
+			if sc.contrast(from, to)/sc.dispersion(from, to, 30) >= 8+2*math.Log(float64(tries)) && s.matters(sc, from, to, true, minChange) {
+				return Growth(base, head)
+			}
+		}
+	}
+	return Explanation{}
+}
+
+// Growth explains how head is slower than base, when the caller knows that it is.
+func Growth(base, head []*Request) Explanation { return growth(base, head, changeWords) }
+
+func growth(base, head []*Request, words phrasing) Explanation {
+	if len(base) == 0 || len(head) == 0 {
+		return Explanation{}
+	}
+	strata, sides := pair(base, head)
+	draw(strata, 1)
+	m := measure(strata)
+	found, total := m.findings(strata)
+	found = slices.DeleteFunc(found, func(f finding) bool { return f.growth < 3 })
+	if mix, ok := mixFinding(strata); ok && mixMoved(mix.own, len(base), len(head)) {
+		found, total = append(found, mix), total+mix.added
+	}
+	found = best(found, total)
+	var hints []string
+	if factor := m.commonFactor(); len(found) > 0 && found[0].kind == Slower && factor > 1.03 &&
+		found[0].own[slow]/found[0].own[fast]-1 < 1.5*(factor-1) {
+		hints = append(hints, fmt.Sprintf("most spans are about %s slower, which points to the machine or its load rather than to one of them", Percent(factor-1)))
+		if factor < 1.25 {
+			return Explanation{Hints: hints}
+		}
+	}
+	// The change may lie in a few requests, which have something in common, or in all of them.
+	focus, markers := newlySlow(strata, sides)
+	apart := m.markers(func(a attribute) bool {
+		return identityKey.MatchString(a.Key) && m.onOneSide(a) ||
+			slices.ContainsFunc(markers, func(c *candidate) bool { return c.attribute == a })
+	})
+	e := m.explain(found, apart, words)
+	if len(markers) > 0 {
+		e = m.explain(found, nil, words)
+		for i := range e.Causes {
+			e.Causes[i].Text += focus.whereAlso(e.Causes[i], found, markers)
+		}
+		for _, c := range markers {
+			e.Markers = append(e.Markers, c.marker(phrasing{slow: "requests that became slow"}))
+		}
+		for _, c := range apart[:min(len(apart), maxMarkers-len(markers))] {
+			e.Markers = append(e.Markers, c.marker(words))
+		}
+	}
+	e.Hints = append(e.Hints, hints...)
+	return e
+}
+
+// pair returns a stratum for each entry point, and its requests on each side.
+func pair(base, head []*Request) (strata []*stratum, sides [][2]ranked) {
+	inHead := make(map[*Request]bool, len(head))
+	for _, r := range head {
+		inHead[r] = true
+	}
+	entries := byEntry(slices.Concat(base, head))
+	for _, e := range entries[:min(maxStrata, len(entries))] {
+		var both [2]ranked
+		for _, r := range e.requests {
+			both[count(inHead[r])] = append(both[count(inHead[r])], r)
+		}
+		st := &stratum{entry: e.op}
+		st.share = [2]float64{float64(len(both[fast])) / float64(len(base)), float64(len(both[slow])) / float64(len(head))}
+		// An entry point that one side lacks has not changed in itself; it only alters the mix.
+		for side := range both {
+			if len(both[side]) == 0 {
+				both[side] = both[1-side]
+			}
+		}
+		for side := range both {
+			both[side] = rank(both[side])
+			st.ceiling[side] = max(both[side].at(0.99), 3*both[side].at(0.5))
+			st.sample[side], st.mean[side] = both[side], both[side].mean(st.ceiling[side])
+		}
+		strata, sides = append(strata, st), append(sides, both)
+	}
+	return strata, sides
+}
+
+// mixMoved reports whether an entry point's share of the requests changed beyond chance.
+func mixMoved(share [2]float64, base, head int) bool {
+	n, k := float64(base), float64(head)
+	pooled := (share[fast]*n + share[slow]*k) / (n + k)
+	return share[slow]-share[fast] >= 3.3*math.Sqrt(pooled*(1-pooled)*(1/n+1/k))
+}
+
+// commonFactor is the median growth of the sites that matter, or 1 if there are too few to tell.
+func (m *meter) commonFactor() float64 {
+	total := 0.0
+	for _, s := range m.sites {
+		total += s.sides[fast].own
+	}
+	var factors []float64
+	for _, s := range m.sites {
+		if f := s.sides[fast].own; f > total/200 {
+			factors = append(factors, s.sides[slow].own/f)
+		}
+	}
+	if len(factors) < 3 {
+		return 1
+	}
+	slices.Sort(factors)
+	return stats.Percentile(factors, stats.Million/4) // three in four grew at least this much
+}
+
+// onOneSide reports whether the value is missing from one side's input altogether, as an id of a
+// run is. Within one input, where a tenant or an instance may really come and go, it is false.
+func (m *meter) onOneSide(a attribute) bool {
+	for store := range m.names.attrNumbers {
+		lo, hi := store.Values(a.Key)
+		if !slices.Contains(store.Attributes[lo:hi], a) {
+			return true
+		}
+	}
+	return false
+}
+
+// newlySlow returns the markers of the head's requests that are slow by the base's standards,
+// except those that marked the base's slowest requests just as well.
+func newlySlow(strata []*stratum, sides [][2]ranked) (*meter, []*candidate) {
+	search := func(side int, skip func(attribute) bool) (*meter, []*candidate) {
+		var tails []*stratum
+		for i, st := range strata {
+			all := sides[i][side]
+			k := min(len(all.over(sides[i][fast].at(0.97))), len(all)/3)
+			if side == fast {
+				k = len(all) / 10
+			}
+			if k > 0 && st.share[fast] > 0 && st.share[slow] > 0 {
+				tail := newTail(entry{op: st.entry}, all, k)
+				tail.share[slow] = st.share[slow]
+				tails = append(tails, tail)
+			}
+		}
+		draw(tails, 0.25)
+		m := measure(tails)
+		return m, m.markers(skip)
+	}
+	m, markers := search(slow, nil)
+	if len(markers) > 0 {
+		_, old := search(fast, nil)
+		markers = slices.DeleteFunc(markers, func(c *candidate) bool {
+			return slices.ContainsFunc(old, func(o *candidate) bool { return o.attribute == c.attribute })
+		})
+	}
+	return m, markers
+}
+
+// whereAlso is where, for a cause that another meter found.
+func (m *meter) whereAlso(c Cause, found []finding, markers []*candidate) string {
+	for _, f := range found {
+		if number, ok := m.names.operations.number[f.op]; ok && f.kind == c.Kind && f.op.Service == c.Service && f.op.Name == c.Name {
+			f.number = number
+			return m.where(f, markers)
+		}
+	}
+	return ""
+}

@@ -1,0 +1,148 @@
+package causes
+
+import (
+	"cmp"
+	"math"
+	"regexp"
+	"slices"
+
+	"gonum.org/v1/gonum/mathext"
+
+	"github.com/perfcage/perfcage/internal/spans"
+)
+
+const (
+	// markerRisk is the chance of any false marker in one search, however many values are tried.
+	markerRisk = 0.002
+	maxMarkers = 5
+)
+
+var (
+	// accidentKey names what says nothing about a request, though it can coincide with a stall.
+	accidentKey = regexp.MustCompile(`(?i)^(thread\.|client\.port$)|(^|[._])(pid|ppid|timestamp)$`)
+	// identityKey names what differs between any two runs of the same thing.
+	identityKey = regexp.MustCompile(`(?i)(^|[._-])(id|uid|uuid|guid|port|time|date|seed|pod\.name|command_args|command_line|path|url|full|address)$`)
+)
+
+// A candidate is an attribute value on the spans of one operation. It is compared only among the
+// requests that have the operation: db.system says nothing new about requests that query a database.
+type candidate struct {
+	op, attr int32
+	attribute
+	holders  []int32 // the slow requests that have it, as indexes into the readings, ascending
+	expected float64 // slow holders, were it independent of speed within each entry point
+	other    int
+	totals   [2]int // other and slow requests that have the operation
+	logP     float64
+}
+
+type attribute = spans.Attribute
+
+// markers returns the values that set the slow side apart, the most telling first.
+func (m *meter) markers(skip func(attribute) bool) []*candidate {
+	type crowd struct {
+		stratum *stratum
+		op      int32
+	}
+	sizes, totals, slowCount := map[crowd][2]int{}, map[int32][2]int{}, 0
+	for _, r := range m.readings {
+		side := count(r.side == slow)
+		slowCount += side
+		for _, v := range r.visits {
+			size, total := sizes[crowd{r.stratum, v.op}], totals[v.op]
+			size[side]++
+			total[side]++
+			sizes[crowd{r.stratum, v.op}], totals[v.op] = size, total
+		}
+	}
+	var all []*candidate
+	byKey := map[[2]int32]*candidate{}
+	for i, r := range m.readings {
+		number := m.names.attrs(r.Store)
+		for _, v := range r.visits {
+			size := sizes[crowd{r.stratum, v.op}]
+			own := r.Store.Attrs(v.span)
+			for list, ids := range [2][]spans.AttrID{own, r.Store.ResourceAttrs(v.span)} {
+				for _, id := range ids {
+					if list == 1 && slices.Contains(own, id) {
+						continue
+					}
+					key := [2]int32{v.op, number(id)}
+					c := byKey[key]
+					if c == nil {
+						c = &candidate{op: v.op, attr: key[1], attribute: r.Store.Attributes[id]}
+						byKey[key], all = c, append(all, c)
+					}
+					c.expected += float64(size[1]) / float64(size[0]+size[1])
+					if r.side != slow {
+						c.other++
+					} else if n := len(c.holders); n == 0 || c.holders[n-1] != int32(i) {
+						c.holders = append(c.holders, int32(i))
+					}
+				}
+			}
+		}
+	}
+	// Values that are too rare, or that everyone has, could never qualify and so are not tries.
+	all = slices.DeleteFunc(all, func(c *candidate) bool {
+		c.totals = totals[c.op]
+		return len(c.holders)+c.other < 3 || len(c.holders)+c.other >= c.totals[0]+c.totals[1]
+	})
+	limit := math.Log(markerRisk / float64(max(1, len(all))))
+	all = slices.DeleteFunc(all, func(c *candidate) bool {
+		return !c.substantial(slowCount) || c.test() > limit || accidentKey.MatchString(c.Key) || skip != nil && skip(c.attribute)
+	})
+	slices.SortStableFunc(all, func(a, b *candidate) int {
+		return cmp.Or(cmp.Compare(a.logP, b.logP), cmp.Compare(len(a.Value), len(b.Value)), cmp.Compare(a.Key, b.Key))
+	})
+	var kept []*candidate
+	for _, c := range all {
+		if len(kept) < maxMarkers && !slices.ContainsFunc(kept, c.echoes) {
+			kept = append(kept, c)
+		}
+	}
+	return kept
+}
+
+func (c *candidate) rates() (slowRate, otherRate float64) {
+	return float64(len(c.holders)) / float64(c.totals[1]), float64(c.other) / float64(max(1, c.totals[0]))
+}
+
+// substantial reports whether the value would matter, were it no accident.
+func (c *candidate) substantial(slowCount int) bool {
+	if len(c.holders) < 3 || 6*len(c.holders) < slowCount {
+		return false
+	}
+	p, q := c.rates()
+	return p-q >= 0.15 && p*(1-q) >= 4*q*(1-p) && float64(len(c.holders)) >= c.expected+1
+}
+
+// test sets and returns the log of the chance of so many slow holders. Their number is a sum of
+// hypergeometric counts, whose tail is under that of a binomial with the same mean (Hoeffding, 1956).
+func (c *candidate) test() float64 {
+	k := float64(len(c.holders))
+	n := float64(min(c.totals[1], len(c.holders)+c.other))
+	q := min(1, c.expected/n)
+	if c.logP = math.Log(mathext.RegIncBeta(k, n-k+1, q)); math.IsInf(c.logP, -1) {
+		// Too small for a float. The Chernoff bound still puts such values in order.
+		c.logP = -xlog(k, n*q) - xlog(n-k, n*(1-q))
+	}
+	return c.logP
+}
+
+// echoes reports whether c only repeats a stronger marker: it is the same value, or the zone of the
+// bad host, or a host of the bad zone. Another name for the same requests is worth showing.
+func (c *candidate) echoes(stronger *candidate) bool {
+	if c.attr == stronger.attr {
+		return true
+	}
+	shared := 0
+	for _, i := range c.holders {
+		_, found := slices.BinarySearch(stronger.holders, i)
+		shared += count(found)
+	}
+	_, q := c.rates()
+	_, strongerQ := stronger.rates()
+	alias := 10*shared >= 9*len(stronger.holders) && q <= 1.2*strongerQ+0.01
+	return 10*shared >= 8*len(c.holders) && !alias
+}

@@ -1,0 +1,194 @@
+package causes
+
+import (
+	"math"
+
+	"github.com/perfcage/perfcage/internal/spans"
+	"github.com/perfcage/perfcage/internal/traces"
+)
+
+// The sides of a comparison.
+const (
+	fast = iota
+	slow
+	// rest is requests that are neither typical nor slow. They tell what a call usually costs when
+	// typical requests never make it, and complete the crowd that markers are counted against.
+	rest
+)
+
+// A stratum is one entry point's part of a comparison.
+type stratum struct {
+	entry  spans.Operation
+	sample [3][]*Request
+	// share is the entry point's share of each side's requests.
+	share [2]float64
+	// ceiling is the most that one request counts for, so that a freak cannot outvote the others.
+	ceiling [2]float64
+	// mean is each side's mean duration, under the ceiling.
+	mean [2]float64
+}
+
+// A site is an operation at one place in the call tree of one entry point.
+type site struct {
+	stratum *stratum
+	parent  *site
+	op      int32
+	gap     bool // the wait before the operation begins, and not the operation
+	// Each side's figures are means per request, weighted by the stratum's share of the slow side.
+	sides    [3]figures
+	children []*site
+	blame    float64 // in nanoseconds per slow request
+	repeats  float64 // the part of the blame that is down to more calls
+}
+
+type figures struct {
+	critical float64 // own time on the critical path
+	own      float64 // own time, on the path or off it
+	length   float64 // with children
+	calls    float64
+	squares  float64 // of each request's contribution to own
+}
+
+// A reading is one request as measured.
+type reading struct {
+	*Request
+	stratum *stratum
+	side    int
+	visits  []visit
+}
+
+// A visit is what one request did in one operation.
+type visit struct {
+	op       int32
+	critical int64
+	// span stands for the operation in the search for markers. Were it all of them, a request that
+	// makes many calls would have been on every host.
+	span int32
+}
+
+// A meter measures requests into sites.
+type meter struct {
+	names    *names
+	sites    []*site // parents before children
+	readings []reading
+
+	byPlace map[place]int32
+	awaited map[int32]bool
+	walker  traces.Walker
+	scratch spans.Store
+	gaps    map[int32]gap
+	own     []float64 // per site, in the request being measured
+	visitOf []int32   // per operation: index + 1 in that request's visits
+}
+
+type place struct {
+	stratum    *stratum
+	parent, op int32
+	gap        bool
+}
+
+func measure(strata []*stratum) *meter {
+	m := &meter{names: newNames(), byPlace: map[place]int32{}, gaps: map[int32]gap{}}
+	m.awaited = m.awaitedWork(strata)
+	for _, st := range strata {
+		for side, requests := range st.sample {
+			for _, r := range requests {
+				m.add(st, side, r)
+			}
+		}
+	}
+	return m
+}
+
+func (m *meter) siteAt(p place) int32 {
+	number, ok := m.byPlace[p]
+	if !ok {
+		s := &site{stratum: p.stratum, op: p.op, gap: p.gap}
+		if p.parent >= 0 {
+			s.parent = m.sites[p.parent]
+			s.parent.children = append(s.parent.children, s)
+		}
+		number = int32(len(m.sites))
+		m.byPlace[p], m.sites, m.own = number, append(m.sites, s), append(m.own, 0)
+	}
+	return number
+}
+
+func (m *meter) add(st *stratum, side int, r *Request) {
+	s, ops := r.Store, m.names.ops(r.Store)
+	weight := st.share[slow] / float64(len(st.sample[side]))
+	scale := weight
+	if side != rest && float64(r.Duration) > st.ceiling[side] {
+		scale *= st.ceiling[side] / float64(r.Duration)
+	}
+	type entry struct {
+		site             int32
+		critical, queued int64
+	}
+	entries := make([]entry, s.After[r.Root]-r.Root)
+	pieces, gaps := m.path(r)
+	for _, p := range pieces {
+		var queued int64
+		if g, ok := gaps[p.Span]; ok {
+			queued = max(0, min(p.End, g.to)-max(p.Start, g.from))
+		}
+		entries[p.Span].critical += p.End - p.Start - queued
+		entries[p.Span].queued += queued
+	}
+
+	var touched []int32
+	record := func(number int32, critical, own, length int64) {
+		f := &m.sites[number].sides[side]
+		f.critical += scale * float64(critical)
+		f.own += scale * float64(own)
+		f.length += scale * float64(length)
+		f.calls += weight
+		m.own[number] += scale * float64(own)
+		touched = append(touched, number)
+	}
+	m.visitOf = append(m.visitOf, make([]int32, len(m.names.operations.values)-len(m.visitOf))...)
+	var visits []visit
+	for k := range entries {
+		e, i := &entries[k], r.Root+int32(k)
+		at := place{stratum: st, parent: -1, op: ops[s.Op[i]]}
+		if k > 0 {
+			at.parent = entries[s.Parent[i]-r.Root].site
+		} else if st.entry == (spans.Operation{}) {
+			at.op = m.names.operations.of(spans.Operation{Service: r.Entry.Service, Name: "(root span)"})
+			m.visitOf = append(m.visitOf, make([]int32, len(m.names.operations.values)-len(m.visitOf))...)
+		}
+		e.site = m.siteAt(at)
+		record(e.site, e.critical, max(e.critical, traces.Own(s, i)-e.queued), max(s.Dur[i], m.scratch.Dur[k]))
+		if e.queued > 0 {
+			record(m.siteAt(place{st, e.site, ops[gaps[int32(k)].op], true}), e.queued, e.queued, e.queued)
+		}
+		if m.visitOf[at.op] == 0 {
+			visits = append(visits, visit{op: at.op, span: i})
+			m.visitOf[at.op] = int32(len(visits))
+		}
+		v := &visits[m.visitOf[at.op]-1]
+		if v.critical += e.critical; s.Dur[i] > s.Dur[v.span] {
+			v.span = i
+		}
+	}
+	for _, number := range touched {
+		m.sites[number].sides[side].squares += m.own[number] * m.own[number]
+		m.own[number] = 0
+	}
+	for _, v := range visits {
+		m.visitOf[v.op] = 0
+	}
+	m.readings = append(m.readings, reading{r, st, side, visits})
+}
+
+// noise is the variance of the growth in the site's own time.
+func (s *site) noise() float64 {
+	variance := 0.0
+	for side := range 2 {
+		if n := len(s.stratum.sample[side]); n > 0 {
+			f := s.sides[side]
+			variance += math.Max(0, f.squares-f.own*f.own/float64(n))
+		}
+	}
+	return variance
+}

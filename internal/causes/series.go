@@ -1,0 +1,172 @@
+package causes
+
+import (
+	"math"
+	"slices"
+)
+
+// A series is durations in time order, in which to look for a stretch that differs from the rest.
+type series struct {
+	index  []int // of each value among all the requests, ascending
+	values []float64
+	scores []score
+}
+
+// A score is one way of looking at a series: by rank, which sees everything move a little, or by
+// whether a value is over a quantile, which sees a few move a lot. Neither assumes a distribution.
+type score struct {
+	quantile float64   // 0 for ranks
+	sums     []float64 // of the first i scores
+	variance float64
+}
+
+const (
+	minSeries      = 10
+	maxEntrySeries = 12
+)
+
+// allSeries returns the series of some requests: all of them, and where there are several entry
+// points also each busy one, and all of them relative to their entry point's median.
+func allSeries(requests []*Request) []*series {
+	position := make(map[*Request]int, len(requests))
+	whole := &series{}
+	for i, r := range requests {
+		position[r] = i
+		whole.index, whole.values = append(whole.index, i), append(whole.values, float64(r.Duration))
+	}
+	all := []*series{whole}
+	if entries := byEntry(requests); len(entries) > 1 {
+		relative := &series{index: whole.index, values: make([]float64, len(requests))}
+		all = append(all, relative)
+		for n, e := range entries {
+			s := &series{}
+			for _, r := range e.requests {
+				s.index, s.values = append(s.index, position[r]), append(s.values, float64(r.Duration))
+			}
+			median := max(1, quantile(sorted(s.values), 0.5))
+			for k, i := range s.index {
+				relative.values[i] = s.values[k] / median
+			}
+			if n < maxEntrySeries {
+				all = append(all, s)
+			}
+		}
+	}
+	all = slices.DeleteFunc(all, func(s *series) bool { return len(s.values) < minSeries })
+	for _, s := range all {
+		s.score()
+	}
+	return all
+}
+
+func sorted(values []float64) []float64 {
+	values = slices.Clone(values)
+	slices.Sort(values)
+	return values
+}
+
+func quantile(sorted []float64, q float64) float64 {
+	return sorted[min(int(q*float64(len(sorted))), len(sorted)-1)]
+}
+
+func (s *series) score() {
+	order, n := sorted(s.values), float64(len(s.values))
+	for _, q := range []float64{0, 0.2, 0.5, 0.75, 0.9, 0.97, 0.99} {
+		if q > 0 && (1-q)*n < 5 {
+			break
+		}
+		sc, limit, squares := score{quantile: q, sums: make([]float64, len(s.values)+1)}, quantile(order, q), 0.0
+		for i, v := range s.values {
+			x := float64(count(v > limit))
+			if q == 0 {
+				below, _ := slices.BinarySearch(order, v)
+				x = float64(below) / n
+			}
+			sc.sums[i+1], squares = sc.sums[i]+x, squares+x*x
+		}
+		mean := sc.sums[len(s.values)] / n
+		if sc.variance = squares/n - mean*mean; sc.variance > 1e-9 {
+			s.scores = append(s.scores, sc)
+		}
+	}
+}
+
+// contrast sets values from to to-1 against the others. Its size is chi-squared with one degree of
+// freedom if the values are independent and alike; it is negative if those inside are the smaller.
+func (sc *score) contrast(from, to int) float64 {
+	n, inside := float64(len(sc.sums)-1), float64(to-from)
+	total, sum := sc.sums[len(sc.sums)-1], sc.sums[to]-sc.sums[from]
+	expected := total * inside / n
+	if inside == 0 || inside == n {
+		return 0
+	}
+	if sc.quantile == 0 {
+		return (sum - expected) * math.Abs(sum-expected) / (sc.variance * inside * (n - inside) / n)
+	}
+	g := 2 * (xlog(sum, expected) + xlog(inside-sum, inside-expected) +
+		xlog(total-sum, total-expected) + xlog(n-inside-total+sum, n-inside-total+expected))
+	return math.Copysign(g, sum-expected)
+}
+
+func xlog(observed, expected float64) float64 {
+	if observed <= 0 {
+		return 0
+	}
+	return observed * math.Log(observed/expected)
+}
+
+// dispersion is how much more the series wanders, apart from its steps at from and to, than
+// independent values would. Stalls and drift delay neighbours together, and a contrast must be
+// divided by this before it is believed.
+func (sc *score) dispersion(from, to, blocks int) float64 {
+	n := len(sc.sums) - 1
+	size := max(5, n/blocks)
+	squares, freedom := 0.0, 0
+	for _, part := range [][2]int{{0, from}, {from, to}, {to, n}} {
+		length := part[1] - part[0]
+		pieces := (length + size/2) / size
+		for i := range pieces {
+			a, b := part[0]+i*length/pieces, part[0]+(i+1)*length/pieces
+			off := sc.sums[b] - sc.sums[a] - float64(b-a)*(sc.sums[part[1]]-sc.sums[part[0]])/float64(length)
+			squares += off * off / float64(b-a)
+		}
+		freedom += max(0, pieces-1)
+	}
+	return max(1, squares/float64(max(1, freedom))/sc.variance)
+}
+
+// ratio is how many times larger the values of high are than those of low, where the score looks.
+func (sc *score) ratio(high, low []float64, over float64) float64 {
+	if sc.quantile == 0 {
+		return math.Exp(meanLog(high) - meanLog(low))
+	}
+	// The middle of the part of high that is over the score's quantile.
+	q := 1 - over/2
+	return quantile(sorted(high), q) / max(1e-9, quantile(sorted(low), q))
+}
+
+func meanLog(values []float64) float64 {
+	sum := 0.0
+	for _, v := range values {
+		sum += math.Log(max(v, 1e-3))
+	}
+	return sum / float64(len(values))
+}
+
+// matters reports whether the stretch differs from the rest, upwards or downwards as said, by at
+// least step. Tails are noisier and must move three times as far.
+func (s *series) matters(sc *score, from, to int, up bool, step float64) bool {
+	n := len(s.values)
+	high, low := s.values[from:to], slices.Concat(s.values[:from], s.values[to:])
+	over := sc.sums[to] - sc.sums[from]
+	if !up {
+		high, low, over = low, high, sc.sums[n]-over
+	}
+	if len(high) == 0 || len(low) == 0 {
+		return false
+	}
+	if over /= float64(len(high)); sc.quantile > 0 && over < 0.5 {
+		step *= 3
+	}
+	return sc.ratio(high, low, over) >= 1+step
+}

@@ -1,0 +1,178 @@
+package causes
+
+import (
+	"fmt"
+	"math"
+	"slices"
+)
+
+const (
+	minShift = 0.12
+	// shiftEvidence is the contrast that a shift needs. It is far above the usual 3.84, since every
+	// moment is tried.
+	shiftEvidence = 22
+	gridSteps     = 40
+)
+
+// Shift is a moment at which latency moved. The explanation is of the slower side against the faster.
+type Shift struct {
+	At            int64
+	Metric        string
+	Before, After int64
+	Text          string
+	Explanation
+}
+
+// A stretch is the part of a series, from to to-1, that differs most from the rest by one score.
+type stretch struct {
+	series   *series
+	score    *score
+	from, to int
+	contrast float64
+}
+
+// FindShift looks for the one clearest move in the latency of requests, which are in time order: a
+// step, or an episode of at least a tenth of them. Requests without a Store are not explained.
+func FindShift(requests []*Request) *Shift {
+	requests = slices.DeleteFunc(slices.Clone(requests), func(r *Request) bool { return r.Start == 0 })
+	requests = sample(requests, MaxRequests/2)
+	if len(requests) < 40 || requests[0].Start == requests[len(requests)-1].Start {
+		return nil
+	}
+	all, tries := allSeries(requests), 0
+	for _, s := range all {
+		tries += len(s.scores)
+	}
+	needed := shiftEvidence + 2*math.Log(float64(max(1, tries)))
+	var top stretch
+	for _, s := range all {
+		for i := range s.scores {
+			step := s.scan(&s.scores[i], false)
+			// An episode has two free ends, so it must do better than a step by more than chance would.
+			if episode := s.scan(&s.scores[i], true); episode.contrast > max(needed+6, 1.25*math.Abs(step.contrast)) && episode.holds(needed+6) {
+				step = episode
+			} else if !step.holds(needed) {
+				continue
+			}
+			if math.Abs(step.contrast) > math.Abs(top.contrast) {
+				top = step
+			}
+		}
+	}
+	if top.series == nil {
+		return nil
+	}
+	return top.shift(requests)
+}
+
+// scan finds the strongest step, or the strongest slow episode, on a grid and then exactly.
+func (s *series) scan(sc *score, episode bool) stretch {
+	n := len(s.values)
+	edge := max(15, n/25)
+	length := edge
+	if episode {
+		length = max(20, n/10)
+	}
+	top := stretch{series: s, score: sc, to: n}
+	try := func(from, to int) {
+		if from < edge || to-from < length || episode && to > n-edge {
+			return
+		}
+		if c := sc.contrast(from, to); math.Abs(c) > math.Abs(top.contrast) && (c > 0 || !episode) {
+			top.from, top.to, top.contrast = from, to, c
+		}
+	}
+	for i := range gridSteps {
+		if !episode {
+			try(i*n/gridSteps, n)
+			continue
+		}
+		for j := i + 1; j < gridSteps; j++ {
+			try(i*n/gridSteps, j*n/gridSteps)
+		}
+	}
+	if math.Abs(top.contrast) < shiftEvidence/2 {
+		return top
+	}
+	for d, coarse := -n/gridSteps, top; d <= n/gridSteps; d++ {
+		try(coarse.from+d, coarse.to)
+	}
+	for d, coarse := -n/gridSteps, top; episode && d <= n/gridSteps; d++ {
+		try(coarse.from, coarse.to+d)
+	}
+	return top
+}
+
+// holds reports whether the stretch stands out from the series' own wandering, by enough to matter,
+// and throughout: a stall that fills only part of it is a matter for the tail.
+func (c stretch) holds(needed float64) bool {
+	if math.Abs(c.contrast) < needed {
+		return false
+	}
+	sc, n, up := c.score, len(c.series.values), c.contrast > 0
+	wander := max(sc.dispersion(c.from, c.to, gridSteps), sc.dispersion(c.from, c.to, 14))
+	if math.Abs(c.contrast)/wander < needed || !c.series.matters(sc, c.from, c.to, up, minShift) {
+		return false
+	}
+	from, to := c.from, c.to // of the slower part
+	if !up {
+		from, to = 0, c.from
+	}
+	mean := func(from, to int) float64 { return (sc.sums[to] - sc.sums[from]) / float64(to-from) }
+	faster := (sc.sums[n] - sc.sums[to] + sc.sums[from]) / float64(n-to+from)
+	for i := range 3 {
+		if mean(from+i*(to-from)/3, from+(i+1)*(to-from)/3)-faster < (mean(from, to)-faster)/3 {
+			return false
+		}
+	}
+	return true
+}
+
+func (c stretch) shift(requests []*Request) *Shift {
+	from, to := c.series.index[c.from], len(requests)
+	if c.to < len(c.series.index) {
+		to = c.series.index[c.to]
+	}
+	before, after := requests[:from], requests[from:to]
+	s := &Shift{At: after[0].Start}
+	// The figures are those of all requests, unless the move was seen at one entry point alone.
+	shown, subject := [2][]*Request{before, after}, ""
+	if len(c.series.index) < len(requests) {
+		shown, subject = [2][]*Request{}, " of "+label(after[0].Entry)
+		for k, i := range c.series.index[:c.to] {
+			shown[count(k >= c.from)] = append(shown[count(k >= c.from)], requests[i])
+		}
+	}
+	s.Metric, s.Before, s.After = plainest(rank(shown[0]), rank(shown[1]), c.contrast > 0)
+	verb, words := "rose", phrasing{"the time added after the shift", "requests after the shift", "those before"}
+	if c.contrast < 0 {
+		verb, words = "fell", phrasing{"the extra time before the shift", "requests before the shift", "those after"}
+		before, after = after, before
+	}
+	origin := requests[0].Start
+	s.Text = fmt.Sprintf("%s%s %s from %s to %s, %s after the start", s.Metric, subject, verb,
+		duration(float64(s.Before)), duration(float64(s.After)), duration(float64(s.At-origin)))
+	if to < len(requests) {
+		s.Text += ", and recovered " + duration(float64(requests[to].Start-s.At)) + " later"
+	}
+	if requests[0].Store != nil {
+		s.Explanation = growth(before, after, words)
+	}
+	return s
+}
+
+// plainest picks the most familiar figure that shows a good part of the move.
+func plainest(before, after ranked, up bool) (metric string, from, to int64) {
+	names := []string{"p50", "p90", "mean", "p99"}
+	figures := func(r ranked) []float64 { return []float64{r.at(0.5), r.at(0.9), r.mean(math.Inf(1)), r.at(0.99)} }
+	a, b := figures(before), figures(after)
+	moves := make([]float64, len(names))
+	for i := range moves {
+		if moves[i] = math.Log(max(1, b[i]) / max(1, a[i])); !up {
+			moves[i] = -moves[i]
+		}
+	}
+	most := slices.Max(moves)
+	i := slices.IndexFunc(moves, func(move float64) bool { return move >= min(most, most/2) })
+	return names[i], int64(a[i]), int64(b[i])
+}

@@ -1,0 +1,157 @@
+package causes
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/perfcage/perfcage/internal/spans"
+	"github.com/perfcage/perfcage/internal/text"
+	"github.com/perfcage/perfcage/internal/units"
+)
+
+// placeKey names attributes whose value is somewhere that a span runs.
+var placeKey = regexp.MustCompile(`(?i)^(service\.instance\.id|((host|k8s\.pod|k8s\.node|worker|node)([._](name|id))?))$`)
+
+// A phrasing fits the sentences to the question.
+type phrasing struct {
+	whole        string // what shares are shares of
+	slow, others string // the two sides
+}
+
+// Percent prints a share of time, to the whole percent.
+func Percent(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) }
+
+func duration(ns float64) string { return units.Duration(time.Duration(ns)) }
+
+func label(op spans.Operation) string {
+	if op.Service == Generator {
+		op.Service = ""
+	}
+	return cmp.Or(strings.TrimSpace(text.Clip(op.Service, 60)+" "+text.Clip(op.Name, 100)), "other")
+}
+
+// explain puts findings and markers into words.
+func (m *meter) explain(found []finding, markers []*candidate, p phrasing) Explanation {
+	var e Explanation
+	for _, f := range found {
+		if f.op.Service == Generator && f.kind != Queueing && f.kind != Mix {
+			e.Hints = append(e.Hints, fmt.Sprintf("%s of %s is in no span of the system: its spans are missing or end early, or the time went to the client or the network",
+				Percent(f.share), p.whole))
+			continue
+		}
+		e.Causes = append(e.Causes, Cause{
+			Kind: f.kind, Service: f.op.Service, Name: f.op.Name, Share: f.share, AddedNs: int64(f.added),
+			Text:     fmt.Sprintf("%s of %s is %s%s", Percent(f.share), p.whole, f.describe(p), m.where(f, markers)),
+			Examples: m.examples(f),
+		})
+	}
+	for _, c := range markers {
+		e.Markers = append(e.Markers, c.marker(p))
+	}
+	return e
+}
+
+func (f finding) describe(p phrasing) string {
+	name := label(f.op)
+	switch {
+	case f.kind == Mix:
+		return fmt.Sprintf("the mix of requests: %s takes longer than the others, and is %s of %s against %s of %s",
+			name, Percent(f.own[slow]), p.slow, Percent(f.own[fast]), p.others)
+	case f.kind == Queueing && f.op.Service == Generator:
+		return "queueing: requests waited to be sent while the system was busy with earlier ones"
+	case f.kind == Queueing:
+		return "queueing before " + name + " began"
+	case f.kind == MoreCalls:
+		return fmt.Sprintf("more calls to %s (%s a request, up from %s)", name, tenths(f.calls[slow]), tenths(f.calls[fast]))
+	case f.isParent:
+		name += " itself, outside its child spans"
+	}
+	switch {
+	case p.others == "" && f.calls[slow] >= 1.5:
+		return fmt.Sprintf("%s (%s in %s calls)", name, duration(f.added), tenths(f.calls[slow]))
+	case p.others == "" || f.calls[fast] == 0:
+		return fmt.Sprintf("%s (%s)", name, duration(f.added))
+	}
+	return fmt.Sprintf("%s (%s a call, up from %s)", name, duration(f.own[slow]/f.calls[slow]), duration(f.own[fast]/f.calls[fast]))
+}
+
+func tenths(x float64) string { return units.Number(math.Round(10*x) / 10) }
+
+// where names the marker, if any, whose requests hold most of the finding's time.
+func (m *meter) where(f finding, markers []*candidate) string {
+	if f.kind == Mix || f.kind == Queueing || len(markers) == 0 {
+		return ""
+	}
+	c := markers[0]
+	var inside, all float64
+	for i, r := range m.readings {
+		if r.side == slow {
+			added := max(0, r.critical(f.number)-f.own[fast])
+			_, holds := slices.BinarySearch(c.holders, int32(i))
+			inside, all = inside+added*float64(count(holds)), all+added
+		}
+	}
+	place := "with " + c.String()
+	if placeKey.MatchString(c.Key) && len(c.Value) > 3 {
+		place = "on " + text.Clip(c.Value, 80)
+	}
+	switch {
+	case inside > 0.9*all:
+		return ", nearly all " + place
+	case inside > 0.65*all:
+		return ", mostly " + place
+	}
+	return ""
+}
+
+func (r *reading) critical(op int32) float64 {
+	for _, v := range r.visits {
+		if v.op == op {
+			return float64(v.critical)
+		}
+	}
+	return 0
+}
+
+// examples returns the ids of up to three slow requests that show the finding best.
+func (m *meter) examples(f finding) []string {
+	type scored struct {
+		*Request
+		score float64
+	}
+	var shown []scored
+	for _, r := range m.readings {
+		switch {
+		case r.side != slow:
+		case f.kind == Mix && r.stratum.entry == f.op:
+			shown = append(shown, scored{r.Request, -math.Abs(float64(r.Duration) - r.stratum.mean[slow])})
+		case f.kind != Mix && slices.ContainsFunc(r.visits, func(v visit) bool { return v.op == f.number }):
+			score := r.critical(f.number)
+			if f.kind != Slower {
+				score += float64(r.Duration)
+			}
+			shown = append(shown, scored{r.Request, score})
+		}
+	}
+	slices.SortStableFunc(shown, func(a, b scored) int { return cmp.Compare(b.score, a.score) })
+	var ids []string
+	for _, s := range shown[:min(3, len(shown))] {
+		ids = append(ids, s.traceID())
+	}
+	return slices.Compact(ids)
+}
+
+func (c *candidate) String() string { return text.Clip(c.Key, 60) + "=" + text.Clip(c.Value, 80) }
+
+func (c *candidate) marker(p phrasing) Marker {
+	return Marker{
+		Key: c.Key, Value: c.Value, Slow: len(c.holders), SlowTotal: c.totals[1], Other: c.other, OtherTotal: c.totals[0],
+		Text: fmt.Sprintf("%s is in %s of %s %s, against %s of %s others", c,
+			units.Count(len(c.holders)), units.Count(c.totals[1]), p.slow, units.Count(c.other), units.Count(c.totals[0])),
+	}
+}
