@@ -1,0 +1,191 @@
+package proc
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"sync"
+	"syscall"
+
+	"github.com/perfcage/perfcage/internal/cgroup"
+)
+
+// Host returns the runtime that starts real processes on this machine.
+func Host() Runtime { return host{} }
+
+type host struct{}
+
+// ErrClosed is the error of a cage that is used after Close.
+var ErrClosed = errors.New("the cage is closed")
+
+// enclosure is what caps and counts a cage's processes: a cgroup, or nothing but /proc.
+type enclosure interface {
+	Info() cgroup.Info
+	Usage() (cgroup.Usage, error)
+	SetCPU(cores float64) error
+	Verify() error
+	Close()
+	family(name string, limits cgroup.Limits) (family, error)
+}
+
+// family is a process and all that descends from it.
+type family interface {
+	Start(command func() *exec.Cmd) (*exec.Cmd, error)
+	Pids() []int
+	Freeze(frozen bool) error
+	Kill() error
+	OOMKills() int64
+}
+
+type cage struct {
+	enclosure
+	estate estate
+	reaper *reaper
+
+	mu        sync.Mutex
+	closed    bool
+	processes map[string]*process // the latest of each name
+}
+
+func (host) Open(ctx context.Context, limits cgroup.Limits) (Cage, error) {
+	if err := errors.Join(ctx.Err(), limits.Check()); err != nil {
+		return nil, err
+	}
+	temp, err := filepath.Abs(os.TempDir())
+	if err != nil {
+		return nil, err
+	}
+	id := newID()
+	c := &cage{estate: estate{ID: id, Scratch: filepath.Join(temp, id)}, processes: map[string]*process{}}
+	Sweep()
+	if !limits.None() {
+		if c.estate.Cgroup, err = locate(ctx, id); err != nil {
+			return nil, err
+		}
+	}
+	// The reaper comes first, so that there is no moment at which our death would leave something.
+	if c.reaper, err = startReaper(c.estate); err != nil {
+		return nil, fmt.Errorf("starting the process that cleans up after a crash: %w", err)
+	}
+	if err = os.Mkdir(c.estate.Scratch, 0o700); err != nil {
+		c.reaper.dismiss()
+		return nil, fmt.Errorf("making a scratch folder: %w; set TMPDIR to a writable folder", err)
+	}
+	if err = os.Chmod(c.estate.Scratch, 0o711); err == nil {
+		if limits.None() {
+			c.enclosure = &uncapped{id: id, families: map[string]*marked{}}
+		} else {
+			c.enclosure, err = enclose(*c.estate.Cgroup, limits)
+		}
+	}
+	if err != nil {
+		_ = c.estate.clear() // whatever refused the cage may refuse this too, and the first error is the cause
+		c.reaper.dismiss()
+		return nil, err
+	}
+	return c, nil
+}
+
+func (c *cage) Scratch() string { return c.estate.Scratch }
+
+func (c *cage) Start(spec Spec) (Process, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.closed {
+		return nil, ErrClosed
+	}
+	if last := c.processes[spec.Name]; last != nil {
+		select {
+		case <-last.Done():
+			last.Stop(context.Background(), syscall.SIGKILL, 0) // what it left would pass for its successor's
+		default:
+			return nil, fmt.Errorf("a process named %s is still running", spec.Name)
+		}
+	}
+	mark := mark{c.estate.ID, spec.Name}
+	command, err := prepare(spec, mark)
+	if err != nil {
+		return nil, err
+	}
+	var kin family = &marked{mark: mark}
+	if !spec.Uncapped {
+		if kin, err = c.family(spec.Name, spec.Limits); err != nil {
+			return nil, err
+		}
+	}
+	p, err := start(kin, command, spec.Output)
+	if err != nil {
+		return nil, explainStart(spec, err)
+	}
+	mark.brand(p.pid)
+	c.processes[spec.Name] = p
+	return p, nil
+}
+
+func (c *cage) Close() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.closed {
+		return nil
+	}
+	c.closed = true
+	var stopping sync.WaitGroup
+	for _, p := range c.processes {
+		stopping.Go(func() { p.Stop(context.Background(), syscall.SIGKILL, 0) })
+	}
+	stopping.Wait()
+	c.enclosure.Close()
+	err := c.estate.clear()
+	c.reaper.dismiss()
+	return err
+}
+
+// uncapped is the enclosure that needs no cgroups. It enforces nothing.
+type uncapped struct {
+	id string
+
+	mu       sync.Mutex
+	families map[string]*marked
+	peak     int64
+}
+
+func (*uncapped) Info() cgroup.Info {
+	return cgroup.Info{Version: "none", Binding: cgroup.Limits{CPU: float64(runtime.NumCPU())}}
+}
+
+func (*uncapped) SetCPU(float64) error {
+	return errors.New("the run is uncapped, so there is no CPU quota to change")
+}
+
+func (*uncapped) Verify() error { return nil }
+func (*uncapped) Close()        {}
+
+func (u *uncapped) family(name string, _ cgroup.Limits) (family, error) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if u.families[name] == nil {
+		u.families[name] = &marked{mark: mark{u.id, name}}
+	}
+	return u.families[name], nil
+}
+
+func (u *uncapped) Usage() (cgroup.Usage, error) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	usage := cgroup.Usage{Processes: make(map[string]cgroup.Counters, len(u.families))}
+	pids := allPids()
+	for name, kin := range u.families {
+		counters := kin.count(pids)
+		usage.Processes[name] = counters
+		usage.CPU += counters.CPU
+		usage.Memory += counters.Memory
+		usage.Cache += counters.Cache
+	}
+	u.peak = max(u.peak, usage.Memory+usage.Cache)
+	usage.Peak = u.peak
+	return usage, nil
+}

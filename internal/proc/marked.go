@@ -1,0 +1,178 @@
+package proc
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strconv"
+	"syscall"
+	"time"
+
+	"github.com/perfcage/perfcage/internal/cgroup"
+)
+
+// MarkVariable is set in every started process, to "<cage id>/<process name>".
+const MarkVariable = "PERFCAGE_CAGE"
+
+// mark is how processes are recognised where no cgroup holds them. They inherit it through fork,
+// exec and setsid. Without a name it matches every process of the cage.
+type mark struct{ cage, name string }
+
+func (m mark) variable() string { return MarkVariable + "=" + m.cage + "/" + m.name }
+
+// inEnvironment reports whether a block of NUL-terminated variables carries the mark.
+func (m mark) inEnvironment(block []byte) bool {
+	want := []byte(m.variable())
+	for variable := range bytes.SplitSeq(block, []byte{0}) {
+		if bytes.Equal(variable, want) || (m.name == "" && bytes.HasPrefix(variable, want)) {
+			return true
+		}
+	}
+	return false
+}
+
+// task is a row of the process table.
+type task struct {
+	pid, parent, session int
+	start                uint64        // in the platform's own unit
+	dead                 bool          // ended but not yet reaped
+	cpu                  time.Duration // its own and that of the children it has reaped
+}
+
+// adopt adds to kin those of pids that carry the mark, or whose parent or session leader is kin.
+func (m mark) adopt(kin map[int]task, pids []int) {
+	var born uint64 // nothing older than the cage's owner can be in the cage
+	if match := idPattern.FindStringSubmatch(m.cage); match != nil {
+		born, _ = strconv.ParseUint(match[2], 36, 64)
+	}
+	var others []task
+	for _, pid := range pids {
+		switch t, ok := inspect(pid); {
+		case !ok || t.start < born || pid == os.Getpid():
+		case m.carriedBy(pid):
+			kin[pid] = t
+		default:
+			others = append(others, t)
+		}
+	}
+	for before := 0; before != len(kin); {
+		before = len(kin)
+		for _, t := range others {
+			if kin[t.parent].pid != 0 || kin[t.session].pid != 0 {
+				kin[t.pid] = t
+			}
+		}
+	}
+}
+
+// marked is the family of the processes that carry a mark.
+type marked struct {
+	mark
+
+	// The state of count, whose callers take turns.
+	kin          map[int]task
+	seen, listed []int         // all processes at the last reading but one, and at the last
+	retired      time.Duration // the CPU time of those that left with no parent to take it over
+	counters     cgroup.Counters
+}
+
+func (*marked) Start(command func() *exec.Cmd) (*exec.Cmd, error) {
+	cmd := command()
+	return cmd, cmd.Start()
+}
+
+func (*marked) OOMKills() int64 { return 0 }
+
+func (m *marked) Pids() []int {
+	kin := map[int]task{}
+	m.adopt(kin, allPids())
+	var pids []int
+	for pid, t := range kin {
+		if !t.dead {
+			pids = append(pids, pid)
+		}
+	}
+	return pids
+}
+
+// signalAll signals the family until no new member turns up, since one may fork meanwhile.
+func (m *marked) signalAll(sig syscall.Signal) []int {
+	var signalled []int
+	for round, before := 0, -1; round < 100 && before != len(signalled); round++ {
+		before = len(signalled)
+		for _, pid := range m.Pids() {
+			if !slices.Contains(signalled, pid) {
+				_ = syscall.Kill(pid, sig) // it may have ended since the listing
+				signalled = append(signalled, pid)
+			}
+		}
+	}
+	return signalled
+}
+
+func (m *marked) Freeze(frozen bool) error {
+	if frozen {
+		m.signalAll(syscall.SIGSTOP)
+	} else {
+		m.signalAll(syscall.SIGCONT)
+	}
+	return nil
+}
+
+// Kill stops the family before it kills it: a child that is known only by its parent would be
+// lost if the parent died first.
+func (m *marked) Kill() error {
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	pids := m.signalAll(syscall.SIGSTOP)
+	for len(pids) > 0 {
+		for _, pid := range pids {
+			_ = syscall.Kill(pid, syscall.SIGKILL)
+		}
+		// A dying process sheds its environment before it closes its files, so each is watched by number.
+		if !poll(ctx, func() bool {
+			pids = slices.DeleteFunc(pids, func(pid int) bool { t, ok := inspect(pid); return !ok || t.dead })
+			return len(pids) == 0
+		}) {
+			return fmt.Errorf("processes %v survived SIGKILL for %s", pids, patience)
+		}
+		pids = m.signalAll(syscall.SIGSTOP)
+	}
+	return nil
+}
+
+// count takes a reading, given the sorted list of all processes. Known strangers cost nothing.
+func (m *marked) count(pids []int) cgroup.Counters {
+	kin := map[int]task{}
+	for pid, last := range m.kin {
+		if t, ok := inspect(pid); ok && t.start == last.start {
+			kin[pid] = t
+		}
+	}
+	for pid, last := range m.kin {
+		if kin[pid].pid == 0 && kin[last.parent].pid == 0 {
+			m.retired += last.cpu
+		}
+	}
+	// One that is caught before its exec has no mark yet, so each new process is looked at twice.
+	var fresh []int
+	for _, pid := range pids {
+		if _, seen := slices.BinarySearch(m.seen, pid); !seen && kin[pid].pid == 0 {
+			fresh = append(fresh, pid)
+		}
+	}
+	m.adopt(kin, fresh)
+	m.kin, m.seen, m.listed = kin, m.listed, pids
+
+	now := cgroup.Counters{CPU: m.retired}
+	for pid, t := range kin {
+		private, shared := resident(pid)
+		now.CPU, now.Memory, now.Cache = now.CPU+t.cpu, now.Memory+private, now.Cache+shared
+	}
+	now.CPU, now.Peak = max(now.CPU, m.counters.CPU), max(now.Memory+now.Cache, m.counters.Peak)
+	m.counters = now
+	return now
+}
