@@ -64,7 +64,7 @@ func (l Limits) Check() error {
 		return fmt.Errorf("the CPU period is %s, and the kernel takes 1ms to 1s", period)
 	case l.CPU > 0 && l.quota() < minQuota:
 		return fmt.Errorf("%s of each %s period is less than the kernel's smallest quota, 1ms: raise the CPU cap or lengthen the period",
-			units.FormatCPU(l.CPU), period)
+			units.Percent(l.CPU), period)
 	}
 	return nil
 }

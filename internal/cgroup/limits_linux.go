@@ -80,11 +80,11 @@ func (s Site) verify(want setting) error {
 	case err != nil:
 		return fmt.Errorf("the cap is gone: %w", err)
 	case got.CPU != want.CPU:
-		return fmt.Errorf("the CPU cap changed from %s to %s", orNone(want.CPU, units.FormatCPU), orNone(got.CPU, units.FormatCPU))
+		return fmt.Errorf("the CPU cap changed from %s to %s", orNone(want.CPU, units.Percent), orNone(got.CPU, units.Percent))
 	case got.Period != want.Period:
 		return fmt.Errorf("the CPU period changed from %s to %s", want.Period, got.Period)
 	case got.Memory != want.Memory:
-		return fmt.Errorf("the memory cap changed from %s to %s", orNone(want.Memory, units.FormatSize), orNone(got.Memory, units.FormatSize))
+		return fmt.Errorf("the memory cap changed from %s to %s", orNone(want.Memory, units.Size), orNone(got.Memory, units.Size))
 	case got.swap != want.swap:
 		return fmt.Errorf("the swap limit changed from %s to %s", want.swap, got.swap)
 	}
@@ -133,11 +133,11 @@ func (s Site) describe(asked, applied Limits) Info {
 	}
 	if asked.CPU > cpu.value {
 		info.Notes = append(info.Notes, fmt.Sprintf("The CPU cap is %s, but %s allows only %s.",
-			units.FormatCPU(asked.CPU), cpu.by, units.FormatCPU(cpu.value)))
+			units.Percent(asked.CPU), cpu.by, units.Percent(cpu.value)))
 	}
 	if memory.value > 0 && asked.Memory > memory.value {
 		info.Notes = append(info.Notes, fmt.Sprintf("The memory cap is %s, but %s allows only %s.",
-			units.FormatSize(asked.Memory), memory.by, units.FormatSize(memory.value)))
+			units.Size(asked.Memory), memory.by, units.Size(memory.value)))
 	}
 	cpu.tighten(applied.CPU, "")
 	memory.tighten(applied.Memory, "")
