@@ -73,10 +73,26 @@ type SpanReport struct {
 	// Trace is the whole waterfall that SpanOptions.Trace asked for.
 	Trace *Waterfall `json:"trace,omitempty"`
 
-	// Causes and Markers explain the tail, or with a base the change from it.
-	Causes  []Cause  `json:"causes"`
-	Markers []Marker `json:"markers"`
-	Shift   *Shift   `json:"shift,omitempty"`
+	// Verdict and the three fields after it are empty unless there were SLOs.
+	Verdict    Verdict     `json:"verdict,omitempty"`
+	Reasons    []string    `json:"reasons,omitempty"` // why it is not a pass
+	Multiplier float64     `json:"multiplier,omitempty"`
+	SLOs       []SLOResult `json:"slos,omitempty"`
+
+	// Causes and Markers explain the tail; if Compared, they explain the change from the base.
+	Compared bool     `json:"compared,omitempty"`
+	Causes   []Cause  `json:"causes"`
+	Markers  []Marker `json:"markers"`
+	Shift    *Shift   `json:"shift,omitempty"`
+	Hints    []string `json:"hints,omitempty"` // what else the spans show, or what would show more
+}
+
+// ExitCode is the verdict's, or 0 if there were no SLOs.
+func (r *SpanReport) ExitCode() int {
+	if r.Verdict == "" {
+		return 0
+	}
+	return r.Verdict.ExitCode()
 }
 
 // SpanQuality accounts for the input, before any filter. Records is the spans that count plus the

@@ -1,0 +1,174 @@
+package analyze
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"runtime"
+	"slices"
+	"sync"
+
+	"github.com/perfcage/perfcage/internal/spans"
+	"github.com/perfcage/perfcage/slo"
+)
+
+// Spans analyses span files of any known format: OTLP JSON or protobuf, Tempo, Jaeger, Zipkin v2,
+// and the console output of the Go and Python SDKs. A path may also be a folder, a run directory,
+// or "-" for opts.Stdin; traces are joined across all of them.
+//
+// Damaged input gives a report with warnings. The error is for bad options, a file without spans,
+// input past a limit, or filters that match nothing.
+func Spans(ctx context.Context, paths []string, opts SpanOptions) (*SpanReport, error) {
+	objectives, err := opts.check(paths)
+	if err != nil {
+		return nil, err
+	}
+	var base *spanData
+	if len(opts.Base) > 0 {
+		if base, err = readSpans(ctx, opts.Base, opts); err != nil {
+			return nil, fmt.Errorf("base: %w", err)
+		}
+	}
+	head, err := readSpans(ctx, paths, opts)
+	if err != nil {
+		return nil, err
+	}
+	var asked *Waterfall
+	if opts.Trace != "" {
+		if asked, err = head.traceByID(opts.Trace); err != nil {
+			return nil, err
+		}
+	}
+	// With SLOs, filters that match nothing are no data, and so a verdict.
+	if err := head.filter(opts); err != nil && len(objectives) == 0 {
+		return nil, err
+	}
+	if base != nil {
+		if err := base.filter(opts); err != nil {
+			return nil, fmt.Errorf("base: %w", err)
+		}
+	}
+	var groups []SpanGroup
+	if opts.GroupBy != "" {
+		if groups, err = head.groups(opts.GroupBy, !opts.Summary); err != nil {
+			return nil, err
+		}
+	}
+
+	var explained SpanReport
+	var wg sync.WaitGroup
+	if !opts.Summary {
+		wg.Go(func() { explained.explain(head, base) })
+	}
+	r := head.describe(opts.Summary, cmp.Or(opts.Slowest, defaultSlowest))
+	wg.Wait()
+	r.Causes, r.Markers = append(r.Causes, explained.Causes...), append(r.Markers, explained.Markers...)
+	r.Shift, r.Hints = explained.Shift, explained.Hints
+	r.Trace, r.GroupBy, r.Groups = asked, opts.GroupBy, groups
+	if r.Compared = base != nil; r.Compared {
+		for _, w := range qualityWarnings(&base.store.Quality) {
+			r.Warnings = append(r.Warnings, "base: "+w)
+		}
+	}
+	if len(objectives) > 0 {
+		r.Multiplier = cmp.Or(opts.Multiplier, 1)
+		for _, o := range objectives {
+			r.SLOs = append(r.SLOs, head.judge(o, r.Multiplier))
+		}
+		r.Verdict, r.Reasons = decide(r.SLOs, opts.Strict)
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+func (r *SpanReport) explain(_, _ *spanData) {}
+
+// check refuses what cannot work before anything is read, and parses the SLOs.
+func (o *SpanOptions) check(paths []string) ([]slo.Objective, error) {
+	all := slices.Concat(paths, o.Base)
+	switch stdin := slices.Index(all, "-"); {
+	case len(paths) == 0:
+		return nil, errors.New("no span files were given")
+	case stdin >= 0 && slices.Contains(all[stdin+1:], "-"):
+		return nil, errors.New("standard input (-) can be read only once")
+	case o.Summary && len(o.Base) > 0:
+		return nil, errors.New("a summary is the table alone, and cannot be compared with a base")
+	case !(o.Multiplier >= 0) || math.IsInf(o.Multiplier, 0):
+		return nil, fmt.Errorf("the multiplier must be above zero, not %v", o.Multiplier)
+	case o.Slowest < 0:
+		return nil, fmt.Errorf("cannot list %d slowest traces", o.Slowest)
+	case !o.Until.IsZero() && !o.Since.Before(o.Until):
+		return nil, errors.New("since must be before until")
+	}
+	var objectives []slo.Objective
+	for _, text := range o.SLOs {
+		objective, err := slo.Parse(text)
+		if err != nil {
+			return nil, err
+		}
+		if objective.Scope != slo.Span {
+			return nil, fmt.Errorf("SLO %q is not about spans; write it as span(NAME).p99 < 80ms, or judge a run directory with perfcage check", text)
+		}
+		objectives = append(objectives, objective)
+	}
+	return objectives, nil
+}
+
+// spanData is a store of spans, and the part of it that counts.
+type spanData struct {
+	store *spans.Store
+	// rows is each span's operation, or noRow if a filter leaves the span out.
+	rows []uint32
+	// judged, if not nil, says which traces count in SLOs.
+	judged []bool
+}
+
+const noRow = math.MaxUint32
+
+func readSpans(ctx context.Context, paths []string, o SpanOptions) (*spanData, error) {
+	read := spans.Options{Stdin: o.Stdin, Progress: o.Progress}
+	read.Flat = o.Summary && len(o.SLOs)+len(o.Attributes) == 0 && o.GroupBy+o.Trace == "" && o.Since.IsZero() && o.Until.IsZero()
+	for key, values := range o.Attributes {
+		for _, value := range values {
+			read.Keep = append(read.Keep, spans.Attribute{Key: key, Value: value})
+		}
+	}
+	s, err := spans.Read(ctx, paths, read)
+	if err != nil {
+		return nil, err
+	}
+	// The reader's own columns, about as large as the store, are garbage now. Collecting them
+	// lets the analysis reuse their memory, and is quick since they hold no pointers.
+	if s.Len() > 1<<17 {
+		runtime.GC()
+	}
+	return &spanData{store: s, rows: s.Op}, nil
+}
+
+// describe is the report without causes and SLOs.
+func (d *spanData) describe(summary bool, slowest int) *SpanReport {
+	s := d.store
+	r := &SpanReport{
+		Traces: s.Traces(), Summary: summary,
+		Warnings: qualityWarnings(&s.Quality), Quality: spanQuality(&s.Quality),
+		Operations: []Operation{}, Causes: []Cause{}, Markers: []Marker{},
+	}
+	var wg sync.WaitGroup
+	if !summary {
+		r.Notes = qualityNotes(&s.Quality)
+		wg.Go(func() { r.describeTraces(s, slowest) })
+	}
+	for op, row := range tabulate(s, d.rows, len(s.Ops), !summary) {
+		if row.Count > 0 {
+			row.Service, row.Name = s.Ops[op].Service, s.Ops[op].Name
+			r.Operations = append(r.Operations, row)
+			r.Spans += row.Count
+		}
+	}
+	wg.Wait()
+	return r
+}

@@ -1,0 +1,217 @@
+package analyze
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/perfcage/perfcage/internal/spans"
+	"github.com/perfcage/perfcage/internal/text"
+	"github.com/perfcage/perfcage/internal/units"
+)
+
+// filter keeps the traces that the options select, and marks the spans in them that match. If that
+// is none, the error says what there was to choose from.
+func (d *spanData) filter(o SpanOptions) error {
+	timed := !o.Since.IsZero() || !o.Until.IsZero()
+	if len(o.Services)+len(o.Operations)+len(o.Attributes) == 0 && !timed {
+		return nil
+	}
+	all := d.store
+	rows, why := matchSpans(all, o)
+	d.rows = make([]uint32, 0, len(rows))
+	d.store = all.Select(func(t int) bool {
+		lo, hi := all.Trace(t)
+		if timed {
+			ns, _ := timeRange(all, lo, hi)
+			if start := time.Unix(0, ns); start.Before(o.Since) || !o.Until.IsZero() && !start.Before(o.Until) {
+				return false
+			}
+		}
+		if !slices.ContainsFunc(rows[lo:hi], func(row uint32) bool { return row != noRow }) {
+			return false
+		}
+		d.rows = append(d.rows, rows[lo:hi]...)
+		return true
+	})
+	switch {
+	case d.store.Len() > 0:
+		return nil
+	case why != "":
+		return errors.New("no span matches the filters: " + why)
+	case timed:
+		start, end := timeRange(all, 0, int32(all.Len()))
+		clock := func(ns int64) string { return time.Unix(0, ns).UTC().Format(time.RFC3339Nano) }
+		return fmt.Errorf("no span matches the filters: the spans run from %s to %s", clock(start), clock(end))
+	}
+	return errors.New("no span matches all of the filters at once")
+}
+
+// matchSpans returns the operation of each span that matches, and noRow for the others. why names a
+// filter that can match nothing.
+func matchSpans(s *spans.Store, o SpanOptions) (rows []uint32, why string) {
+	services, names := wildcards(o.Services), wildcards(o.Operations)
+	rowOf := make([]uint32, len(s.Ops))
+	var anyService, anyName bool
+	for n, op := range s.Ops {
+		service, name := services(op.Service), names(op.Name)
+		anyService, anyName, rowOf[n] = anyService || service, anyName || name, noRow
+		if service && name {
+			rowOf[n] = uint32(n)
+		}
+	}
+	if !anyService {
+		why = "the services are " + choices(o.Services[0], s.Ops, func(op spans.Operation) string { return op.Service })
+	} else if !anyName {
+		why = "the operations are " + choices(o.Operations[0], s.Ops, func(op spans.Operation) string { return op.Name })
+	}
+	rows = make([]uint32, s.Len())
+	for i, op := range s.Op {
+		rows[i] = rowOf[op]
+	}
+	for _, key := range slices.Sorted(maps.Keys(o.Attributes)) {
+		values, of := attributeValues(s, key)
+		wanted := make([]bool, len(values)+1)
+		for _, value := range o.Attributes[key] {
+			if n, ok := slices.BinarySearch(values, spans.Shorten(value)); ok {
+				wanted[n] = true
+			}
+		}
+		if !slices.Contains(wanted, true) {
+			why = cmp.Or(why, noSuchValue(s, key, values))
+		}
+		for i, value := range of {
+			if !wanted[value] {
+				rows[i] = noRow
+			}
+		}
+	}
+	return rows, why
+}
+
+// wildcards returns a test for any of the patterns, in which * stands for any text. No patterns accept all.
+func wildcards(patterns []string) func(string) bool {
+	if len(patterns) == 0 {
+		return func(string) bool { return true }
+	}
+	quoted := make([]string, len(patterns))
+	for i, p := range patterns {
+		quoted[i] = strings.ReplaceAll(regexp.QuoteMeta(strings.ToValidUTF8(p, "\uFFFD")), `\*`, ".*")
+	}
+	return regexp.MustCompile("(?s)^(?:" + strings.Join(quoted, "|") + ")$").MatchString
+}
+
+// choices lists the distinct names among items, with the one nearest to word first.
+func choices[T any](word string, items []T, name func(T) string) string {
+	names := make([]string, len(items))
+	for i, item := range items {
+		names[i] = text.Clip(name(item), 80)
+	}
+	slices.Sort(names)
+	names = slices.Compact(names)
+	if near := text.Nearest(word, names[:min(len(names), 10_000)]); near != "" {
+		at := slices.Index(names, near)
+		names = slices.Insert(slices.Delete(names, at, at+1), 0, near)
+	}
+	for i := range names {
+		names[i] = strconv.Quote(names[i])
+	}
+	return text.List(names, 20)
+}
+
+func noSuchValue(s *spans.Store, key string, values []string) string {
+	switch {
+	case slices.Contains(s.Quality.IDLikeKeys, key):
+		return fmt.Sprintf("no span has that value of %q", key)
+	case len(values) > 0:
+		return fmt.Sprintf("the values of %q are %s", key, choices("", values, func(v string) string { return v }))
+	case len(s.Attributes) == 0:
+		return "the spans have no attributes"
+	}
+	return fmt.Sprintf("no span has the attribute %q; the keys are %s", key, choices(key, s.Attributes, func(a spans.Attribute) string { return a.Key }))
+}
+
+// attributeValues returns the sorted values of a key, and for each span the index of the one that it
+// has: its own, or else its resource's, or else its parent's. The index len(values) means none.
+func attributeValues(s *spans.Store, key string) (values []string, of []uint32) {
+	of = make([]uint32, s.Len())
+	if key == "service.name" {
+		index := make([]uint32, len(s.Ops))
+		for n, op := range s.Ops {
+			if n == 0 || op.Service != s.Ops[n-1].Service {
+				values = append(values, op.Service)
+			}
+			index[n] = uint32(len(values) - 1)
+		}
+		for i, op := range s.Op {
+			of[i] = index[op]
+		}
+		return values, of
+	}
+	lo, hi := s.Values(spans.Shorten(key))
+	for _, a := range s.Attributes[lo:hi] {
+		values = append(values, a.Value)
+	}
+	for i := range int32(s.Len()) {
+		if of[i] = uint32(len(values)); s.Parent[i] >= 0 {
+			of[i] = of[s.Parent[i]]
+		}
+		for _, attrs := range [...][]spans.AttrID{s.ResourceAttrs(i), s.Attrs(i)} {
+			for _, a := range attrs {
+				if lo <= a && a < hi {
+					of[i] = uint32(a - lo)
+				}
+			}
+		}
+	}
+	return values, of
+}
+
+// groups splits the table by the values of an attribute.
+func (d *spanData) groups(key string, ownTime bool) ([]SpanGroup, error) {
+	s := d.store
+	if slices.Contains(s.Quality.IDLikeKeys, key) {
+		return nil, fmt.Errorf("cannot group by %q: it has more than %s distinct values", key, units.Count(spans.MaxValues))
+	}
+	values, rows := attributeValues(s, key)
+	if len(values) == 0 {
+		return nil, errors.New("cannot group: " + noSuchValue(s, key, nil))
+	}
+	type pair struct{ op, value uint32 }
+	var pairs []pair
+	numbers := map[pair]uint32{}
+	for i, op := range d.rows {
+		if op == noRow {
+			rows[i] = noRow
+			continue
+		}
+		p := pair{op, rows[i]}
+		n, ok := numbers[p]
+		if !ok {
+			if len(pairs) == spans.MaxOperations {
+				return nil, fmt.Errorf("cannot group by %q: that makes more than %s rows; filter first", key, units.Count(spans.MaxOperations))
+			}
+			n = uint32(len(pairs))
+			numbers[p], pairs = n, append(pairs, p)
+		}
+		rows[i] = n
+	}
+	table := tabulate(s, rows, len(pairs), ownTime)
+	slices.SortFunc(pairs, func(a, b pair) int { return cmp.Or(cmp.Compare(a.op, b.op), cmp.Compare(a.value, b.value)) })
+	groups := make([]SpanGroup, len(pairs))
+	for n, p := range pairs {
+		g := &groups[n]
+		g.Operation, g.Missing = table[numbers[p]], int(p.value) == len(values)
+		g.Service, g.Name = s.Ops[p.op].Service, s.Ops[p.op].Name
+		if !g.Missing {
+			g.Value = values[p.value]
+		}
+	}
+	return groups, nil
+}

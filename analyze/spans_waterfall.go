@@ -1,0 +1,97 @@
+package analyze
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/perfcage/perfcage/internal/spans"
+	"github.com/perfcage/perfcage/internal/text"
+	"github.com/perfcage/perfcage/internal/traces"
+)
+
+// exampleSize bounds the spans of an example, and the critical stretches of each.
+const exampleSize = 200
+
+// waterfall lays out the whole trees from lo to hi-1.
+func waterfall(s *spans.Store, lo, hi int32) Waterfall {
+	start, end := timeRange(s, lo, hi)
+	w := Waterfall{TraceID: s.TraceID(s.TraceOf(lo)), StartUnixNs: start, DurationNs: end - start, Spans: make([]WaterfallSpan, hi-lo)}
+	for i := lo; i < hi; i++ {
+		op, bar := s.Ops[s.Op[i]], &w.Spans[i-lo]
+		*bar = WaterfallSpan{Service: op.Service, Name: op.Name, OffsetNs: max(s.Start[i]-start, 0), DurationNs: s.Dur[i], Error: s.Flags[i]&spans.Failed != 0}
+		if parent := s.Parent[i]; parent >= 0 {
+			bar.Depth = w.Spans[parent-lo].Depth + 1
+		}
+		w.DurationNs = max(w.DurationNs, s.Dur[i]) // a span without a start is drawn at the left edge
+	}
+	var walker traces.Walker
+	for root := lo; root < hi; root = s.After[root] {
+		for _, p := range walker.Path(s, root) {
+			bar := &w.Spans[p.Span-lo]
+			from := bar.OffsetNs + p.Start - s.Start[p.Span]
+			bar.CriticalNs += p.End - p.Start
+			bar.Critical = append(bar.Critical, [2]int64{from, from + p.End - p.Start})
+		}
+	}
+	return w
+}
+
+// example is the waterfall of one request, cut down to the spans with the most critical time in
+// and under them. No span has more of that than its parent, so the ones kept form a tree.
+func example(s *spans.Store, root int32, label string) Waterfall {
+	w := waterfall(s, root, s.After[root])
+	w.Label = label
+	if len(w.Spans) > exampleSize {
+		weight, order := make([]int64, len(w.Spans)), make([]int32, len(w.Spans))
+		for k := int32(len(w.Spans)) - 1; k >= 0; k-- {
+			order[k] = k
+			if weight[k] += w.Spans[k].CriticalNs; k > 0 {
+				weight[s.Parent[root+k]-root] += weight[k]
+			}
+		}
+		slices.SortFunc(order, func(a, b int32) int { return cmp.Or(cmp.Compare(weight[b], weight[a]), cmp.Compare(a, b)) })
+		order = order[:exampleSize]
+		slices.Sort(order)
+		kept := make([]WaterfallSpan, exampleSize)
+		for n, k := range order {
+			kept[n] = w.Spans[k]
+		}
+		w.Omitted, w.Spans = len(w.Spans)-exampleSize, kept
+	}
+	for k := range w.Spans {
+		bar := &w.Spans[k]
+		bar.Critical = bar.Critical[:min(len(bar.Critical), exampleSize)]
+	}
+	return w
+}
+
+// traceByID finds a trace by its id in any case, with or without 0x and leading zeros, or else by
+// a beginning that only one id has.
+func (d *spanData) traceByID(id string) (*Waterfall, error) {
+	s := d.store
+	want := strings.TrimPrefix(strings.ToLower(strings.TrimSpace(id)), "0x")
+	var found []int
+	var names []string
+	for t := range s.Traces() {
+		have := strings.ToLower(s.TraceID(t))
+		short := strings.TrimLeft(have, "0")
+		if short == strings.TrimLeft(want, "0") {
+			found = []int{t}
+			break
+		}
+		if strings.HasPrefix(have, want) || strings.HasPrefix(short, want) {
+			found, names = append(found, t), append(names, s.TraceID(t))
+		}
+	}
+	switch len(found) {
+	case 0:
+		return nil, fmt.Errorf("no trace has the id %q", id)
+	case 1:
+		lo, hi := s.Trace(found[0])
+		w := waterfall(s, lo, hi)
+		return &w, nil
+	}
+	return nil, fmt.Errorf("%q begins the ids of several traces: %s", id, text.List(names, 3))
+}
