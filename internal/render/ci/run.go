@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/perfcage/perfcage/analyze"
 	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/render/figure"
 	"github.com/perfcage/perfcage/internal/units"
 	"github.com/perfcage/perfcage/slo"
 )
@@ -92,7 +92,7 @@ func runFacts(r *analyze.Report) string {
 	}
 	l := r.Load
 	if l.Planned > l.Failed {
-		facts = append(facts, "p50 "+figure(l, "p50", l.P50), "p99 "+figure(l, "p99", l.P99))
+		facts = append(facts, "p50 "+figure.Latency(l, "p50"), "p99 "+figure.Latency(l, "p99"))
 	}
 	facts = append(facts, fmt.Sprintf("%s of %s ok", units.Count(l.OK), units.Count(l.Planned)), slo.PerSecond.Format(l.Throughput))
 	if r.Resources.Measured {
@@ -130,11 +130,4 @@ func runBenchmarks(r *analyze.Report) []Benchmark {
 		}
 	}
 	return all
-}
-
-func figure(l analyze.Load, name string, d time.Duration) string {
-	if slices.Contains(l.LowerBounds, name) {
-		return "≥ " + units.Duration(d)
-	}
-	return units.Duration(d)
 }

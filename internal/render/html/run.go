@@ -9,6 +9,7 @@ import (
 
 	"github.com/perfcage/perfcage/analyze"
 	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/render/figure"
 	"github.com/perfcage/perfcage/internal/units"
 	"github.com/perfcage/perfcage/slo"
 )
@@ -66,18 +67,6 @@ func explanation(found []analyze.Cause, marked []analyze.Marker, shift *analyze.
 	return blocks
 }
 
-// latency prints one of a load's figures, marked if it is only a lower bound.
-func latency(l analyze.Load, figure string) string {
-	if l.OK+l.TimedOut+l.Unsent == 0 {
-		return "–"
-	}
-	value := map[string]string{"p50": duration(l.P50), "p90": duration(l.P90), "p99": duration(l.P99), "max": duration(l.Max)}[figure]
-	if slices.Contains(l.LowerBounds, figure) {
-		return "≥ " + value
-	}
-	return value
-}
-
 func rate(perSecond float64) string { return slo.PerSecond.Format(perSecond) }
 
 func headline(r *analyze.Report, run *artifacts.Run) block {
@@ -95,8 +84,8 @@ func headline(r *analyze.Report, run *artifacts.Run) block {
 	}
 	errors := l.Planned - l.OK
 	items := []tile{
-		{"p50", latency(l, "p50"), "p90 " + latency(l, "p90"), missed(slo.Percentile, 500_000)},
-		{"p99", latency(l, "p99"), "max " + latency(l, "max"), missed(slo.Percentile, 990_000)},
+		{"p50", figure.Latency(l, "p50"), "p90 " + figure.Latency(l, "p90"), missed(slo.Percentile, 500_000)},
+		{"p99", figure.Latency(l, "p99"), "max " + figure.Latency(l, "max"), missed(slo.Percentile, 990_000)},
 		{"Throughput", rate(l.Throughput), "for " + duration(l.Elapsed), missed(slo.Throughput, 0)},
 		{"Errors", units.Count(errors), "of " + units.Count(l.Planned), missed(slo.Errors, 0)},
 	}
@@ -151,7 +140,7 @@ func operationTable(r *analyze.Report) block {
 	t := table{Title: "By request", Head: []string{"Request", "Planned", "Errors", "p50", "p90", "p99", "max"}}
 	for _, l := range r.Operations {
 		t.row(name(l.Name), wide(num(units.Count(l.Planned))), num(units.Count(l.Planned-l.OK)),
-			num(latency(l, "p50")), wide(num(latency(l, "p90"))), num(latency(l, "p99")), wide(num(latency(l, "max"))))
+			num(figure.Latency(l, "p50")), wide(num(figure.Latency(l, "p90"))), num(figure.Latency(l, "p99")), wide(num(figure.Latency(l, "max"))))
 	}
 	return when(len(t.Rows) > 1, t.block())
 }
@@ -172,7 +161,7 @@ func recoveryTable(recoveries []analyze.Recovery) block {
 			took = cell{Text: "never", Class: "num " + bad}
 		}
 		t.row(name(r.Fault), num(duration(r.At)), took, wide(num(units.Count(r.Load.Planned))),
-			num(units.Count(r.Load.Planned-r.Load.OK)), wide(num(latency(r.Load, "max"))))
+			num(units.Count(r.Load.Planned-r.Load.OK)), wide(num(figure.Latency(r.Load, "max"))))
 	}
 	return t.block()
 }

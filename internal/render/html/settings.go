@@ -2,6 +2,7 @@ package html
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/perfcage/perfcage/analyze"
 	"github.com/perfcage/perfcage/artifacts"
@@ -18,9 +19,10 @@ func only(condition bool, s string) string {
 }
 
 func subtitle(run *artifacts.Run) string {
-	return joined(" · ", pace(run.Scenario.Load), only(!run.Cap.Uncapped, limits(run.Cap.Applied)),
-		only(!run.Epoch.IsZero(), run.Epoch.UTC().Format("2006-01-02 15:04 UTC")))
+	return joined(" · ", pace(run.Scenario.Load), only(!run.Cap.Uncapped, limits(run.Cap.Applied)), date(run.Epoch))
 }
+
+func date(t time.Time) string { return only(!t.IsZero(), t.UTC().Format("2006-01-02 15:04 UTC")) }
 
 func pace(l artifacts.Load) string {
 	if l.Rate == 0 {

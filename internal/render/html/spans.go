@@ -15,7 +15,7 @@ import (
 func Spans(w io.Writer, r *analyze.SpanReport) error {
 	p := page{Title: "Span analysis", Subtitle: fmt.Sprintf("%s spans in %s traces", units.Count(r.Spans), units.Count(r.Traces))}
 	if r.StartUnixNs != 0 {
-		p.Subtitle += " · " + duration(r.EndUnixNs-r.StartUnixNs) + " from " + time.Unix(0, r.StartUnixNs).UTC().Format("2006-01-02 15:04:05 UTC")
+		p.Subtitle += " · " + duration(r.EndUnixNs-r.StartUnixNs) + " from " + date(time.Unix(0, r.StartUnixNs))
 	}
 	p.add("verdict", "", slices.Concat(
 		[]block{when(len(r.Causes) == 0 && r.Shift == nil && !r.Summary, lead("No clear cause stands out."))},

@@ -1,0 +1,165 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/perfcage/perfcage/analyze"
+	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/stats"
+	"github.com/perfcage/perfcage/internal/text"
+	"github.com/perfcage/perfcage/internal/units"
+	"github.com/perfcage/perfcage/slo"
+)
+
+const suggestedSpans = 3
+
+// suggestFlags is check's --suggest.
+type suggestFlags struct {
+	on       bool
+	headroom string
+}
+
+type suggestion struct {
+	SLO      string   `json:"slo"`
+	Observed float64  `json:"observed"`
+	Unit     slo.Unit `json:"unit"`
+}
+
+func addSuggest(cmd *cobra.Command) *suggestFlags {
+	f := new(suggestFlags)
+	cmd.Flags().BoolVar(&f.on, "suggest", false, "propose SLOs from what the run measured, in place of a verdict")
+	cmd.Flags().StringVar(&f.headroom, "headroom", "50%", "with --suggest, the `SHARE` to allow above each figure; tails get twice that")
+	return f
+}
+
+func (f *suggestFlags) print(cmd *cobra.Command, r *analyze.Report) error {
+	headroom, err := units.ParseShare(f.headroom)
+	if err != nil {
+		return fmt.Errorf("--headroom: %w", err)
+	}
+	if err := fitToSuggestFrom(r); err != nil {
+		return fmt.Errorf("no SLOs can be drawn from this run: %w", err)
+	}
+	list := suggest(r, headroom)
+	if asJSON, _ := cmd.Flags().GetBool("json"); asJSON {
+		return printJSON(cmd.OutOrStdout(), map[string]any{"headroom": headroom, "tail_headroom": 2 * headroom, "slos": list})
+	}
+	var rows [][]string
+	for _, s := range list {
+		rows = append(rows, []string{"- " + strconv.Quote(s.SLO), "# measured " + s.Unit.Format(s.Observed)})
+	}
+	capped := ""
+	if r.Uncapped {
+		capped = ", UNCAPPED"
+	}
+	_, err = io.WriteString(cmd.OutOrStdout(), fmt.Sprintf("# From one run of %s operations%s. Headroom is %s, and %s for tails, then rounded.\nslos:\n%s",
+		units.Count(r.Load.Planned), capped, units.Percent(headroom), units.Percent(2*headroom), text.Table("  ", "", rows)))
+	return err
+}
+
+// fitToSuggestFrom refuses a run whose figures are not those of a working system. A missed SLO is no
+// obstacle: a wrong limit is a reason to ask.
+func fitToSuggestFrom(r *analyze.Report) error {
+	switch {
+	case r.Run.State != artifacts.Complete:
+		return fmt.Errorf("its state is %s, not complete", r.Run.State)
+	case len(r.Run.Problems) > 0:
+		return errors.New(r.Run.Problems[0])
+	case r.Resources.OOMKills > 0 || slices.ContainsFunc(r.Run.Exits, func(e artifacts.Exit) bool { return e.UnderLoad }):
+		return errors.New("a process died")
+	case r.Load.OK == 0:
+		return errors.New("no operation succeeded")
+	case r.Load.TimedOut+r.Load.Unsent > 0:
+		return errors.New("operations timed out or were never sent, so its latencies are only lower bounds")
+	}
+	return nil
+}
+
+func suggest(r *analyze.Report, headroom float64) []suggestion {
+	var list []suggestion
+	add := func(metric string, unit slo.Unit, observed, room float64) {
+		line := metric + " < " + unit.Format(roundLimit(unit, observed*(1+room), 1))
+		if unit == slo.PerSecond {
+			line = metric + " > " + unit.Format(roundLimit(unit, observed/(1+room), -1))
+		}
+		// The grammar refuses a limit that could never be missed, such as errors < 120%.
+		if _, err := slo.Parse(line); err == nil && observed > 0 {
+			list = append(list, suggestion{line, observed, unit})
+		}
+	}
+	latencies := func(scope string, l analyze.Load) {
+		add(scope+"p50", slo.Nanoseconds, float64(l.P50), headroom)
+		// The highest tail that this many samples can support.
+		switch {
+		case l.OK >= stats.Needed(990_000):
+			add(scope+"p99", slo.Nanoseconds, float64(l.P99), 2*headroom)
+		case l.OK >= stats.Needed(950_000):
+			add(scope+"p95", slo.Nanoseconds, float64(l.P95), 2*headroom)
+		case l.OK >= stats.Needed(900_000):
+			add(scope+"p90", slo.Nanoseconds, float64(l.P90), 2*headroom)
+		}
+	}
+	latencies("", r.Load)
+	add("errors", slo.Share, float64(r.Load.Failed)/float64(r.Load.Planned), 2*headroom)
+	if r.Run.Scenario.Load.Rate == 0 { // at a fixed rate, throughput is the scenario's and not the system's
+		add("throughput", slo.PerSecond, r.Load.Throughput, headroom)
+	}
+	if r.Resources.Measured {
+		add("cpu_per_op", slo.Nanoseconds, float64(r.Resources.CPUPerOp), headroom)
+		add("memory", slo.Bytes, float64(r.Resources.PeakMemory), headroom)
+	}
+	if len(r.Operations) > 1 {
+		for _, l := range r.Operations {
+			latencies("op("+subject(l.Name)+").", l)
+		}
+	}
+	for _, o := range heaviestSpans(r.Spans) {
+		scope := "span(" + subject(o.Name) + ", service=" + subject(o.Service) + ")."
+		add(scope+"p50", slo.Nanoseconds, float64(o.P50Ns), headroom)
+		// A count has no noise, and this is the line that catches an N+1.
+		list = append(list, suggestion{fmt.Sprintf("%sper_trace <= %d", scope, o.MaxPerTrace), float64(o.MaxPerTrace), slo.Count})
+	}
+	return list
+}
+
+// heaviestSpans is the system's operations that hold most of the critical path.
+func heaviestSpans(spans *analyze.SpanReport) []analyze.Operation {
+	if spans == nil {
+		return nil
+	}
+	ops := slices.DeleteFunc(slices.Clone(spans.Operations), func(o analyze.Operation) bool {
+		return o.Service == "perfcage" || o.OwnTime == nil || o.CriticalNs == 0
+	})
+	slices.SortStableFunc(ops, func(a, b analyze.Operation) int { return cmp.Compare(b.CriticalNs, a.CriticalNs) })
+	return ops[:min(len(ops), suggestedSpans)]
+}
+
+func subject(name string) string {
+	if name == "" || name != text.Safe(name) || strings.ContainsAny(name, ` ,"'()<>=\`) {
+		return strconv.Quote(name)
+	}
+	return name
+}
+
+// roundLimit moves x to the next figure of two digits, up or down by direction. It always moves,
+// so that the run meets the limit even with no headroom.
+func roundLimit(unit slo.Unit, x, direction float64) float64 {
+	scale := 1.0
+	switch unit {
+	case slo.Bytes:
+		scale = math.Pow(1024, math.Floor(math.Log2(x)/10))
+	case slo.Nanoseconds:
+		x = max(x, 10) // there are no parts of a nanosecond
+	}
+	step := scale * math.Pow(10, math.Floor(math.Log10(x/scale))-1)
+	return direction * (math.Floor(direction*x/step+1e-9) + 1) * step
+}

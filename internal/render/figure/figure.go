@@ -1,0 +1,23 @@
+// Package figure prints the figures that every form of a report must word alike.
+package figure
+
+import (
+	"slices"
+	"time"
+
+	"github.com/perfcage/perfcage/analyze"
+	"github.com/perfcage/perfcage/internal/units"
+)
+
+// Latency prints a load's p50, p90, p95, p99 or max. It marks one that is only a lower bound, and
+// is "-" when no operation has a latency.
+func Latency(l analyze.Load, name string) string {
+	if l.Planned == l.Failed {
+		return "-"
+	}
+	value := units.Duration(map[string]time.Duration{"p50": l.P50, "p90": l.P90, "p95": l.P95, "p99": l.P99, "max": l.Max}[name])
+	if slices.Contains(l.LowerBounds, name) {
+		return "≥" + value
+	}
+	return value
+}
