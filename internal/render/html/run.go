@@ -18,8 +18,12 @@ import (
 func Run(w io.Writer, r *analyze.Report) error {
 	run := cmp.Or(r.Run, &artifacts.Run{})
 	p := page{Title: r.Scenario, Subtitle: subtitle(run), Verdict: string(r.Verdict), Flags: flags(r)}
+	question := "Why"
+	if r.Verdict == analyze.Pass {
+		question = "Why the slowest requests are slow"
+	}
 	p.add("verdict", "", slices.Concat(
-		[]block{list("reasons", r.Reasons), when(r.Verdict == analyze.Pass, lead(passed(r.SLOs)))},
+		[]block{list("reasons", r.Reasons), when(r.Verdict == analyze.Pass, lead(passed(r.SLOs))), when(len(r.Causes) > 0, heading(question))},
 		explanation(r.Causes, r.Markers, r.Shift, r.Spans),
 		[]block{list("warnings", slices.Concat(r.Warnings, r.Hints)), headline(r, run)},
 	)...)
@@ -60,7 +64,7 @@ func explanation(found []analyze.Cause, marked []analyze.Marker, shift *analyze.
 	for _, w := range waterfalls(spans) {
 		drawn[w.TraceID] = true
 	}
-	blocks := []block{when(len(found) > 0, heading("Causes, by share of the added time")), causes(found, drawn), markers(marked)}
+	blocks := []block{causes(found, drawn), markers(marked)}
 	if shift != nil {
 		blocks = append(blocks, heading(shift.Text), causes(shift.Causes, drawn), markers(shift.Markers))
 	}

@@ -13,15 +13,21 @@ import (
 
 // Spans writes the report of span files.
 func Spans(w io.Writer, r *analyze.SpanReport) error {
-	p := page{Title: "Span analysis", Subtitle: fmt.Sprintf("%s spans in %s traces", units.Count(r.Spans), units.Count(r.Traces))}
+	p := page{Title: "Span analysis", Verdict: string(r.Verdict), Subtitle: fmt.Sprintf("%s spans in %s traces", units.Count(r.Spans), units.Count(r.Traces))}
 	if r.StartUnixNs != 0 {
 		p.Subtitle += " · " + duration(r.EndUnixNs-r.StartUnixNs) + " from " + date(time.Unix(0, r.StartUnixNs))
 	}
+	question := "Why the slowest requests are slow"
+	if r.Compared {
+		question = "What changed from the base"
+	}
 	p.add("verdict", "", slices.Concat(
-		[]block{when(len(r.Causes) == 0 && r.Shift == nil && !r.Summary, lead("No clear cause stands out."))},
+		[]block{list("reasons", r.Reasons), when(r.Verdict == analyze.Pass, lead(passed(r.SLOs)))},
+		[]block{when(!r.Summary, heading(question)), when(!r.Summary && len(r.Causes) == 0, note("No clear cause."))},
 		explanation(r.Causes, r.Markers, r.Shift, r),
-		[]block{list("warnings", slices.Concat(r.Warnings, r.Notes))},
+		[]block{list("warnings", slices.Concat(r.Warnings, r.Notes, r.Hints))},
 	)...)
+	p.add("slos", "SLOs", sloTable(r.SLOs), multiplied(r.Multiplier))
 	p.addSpans(r)
 	return p.write(w)
 }

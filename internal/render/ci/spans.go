@@ -1,0 +1,31 @@
+package ci
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/perfcage/perfcage/analyze"
+	"github.com/perfcage/perfcage/internal/units"
+)
+
+// Spans has a check for each SLO and a benchmark for each operation. Without SLOs there is no
+// verdict, and nothing fails.
+func Spans(name string, r *analyze.SpanReport) Result {
+	res := Result{
+		Name: name, Verdict: "no SLOs", Facts: fmt.Sprintf("%s spans in %s traces", units.Count(r.Spans), units.Count(r.Traces)),
+		Reasons: r.Reasons, Causes: sentences(r.Causes, r.Markers), Notes: slices.Clone(r.Warnings), Checks: sloChecks(r.SLOs),
+	}
+	if r.Verdict != "" {
+		res.Verdict, res.Status = string(r.Verdict), statusOf(string(r.Verdict))
+	}
+	if r.Shift != nil {
+		res.Notes = append(res.Notes, r.Shift.Text)
+	}
+	for _, o := range r.Operations {
+		res.Benchmarks = append(res.Benchmarks, Benchmark{[]string{"Span", "service=" + o.Service, "name=" + o.Name}, o.Count, []Metric{
+			{float64(o.TotalNs) / float64(max(o.Count, 1)), "ns/op"}, {float64(o.P50Ns), "p50-ns/op"}, {float64(o.P99Ns), "p99-ns/op"},
+			{float64(o.Errors), "errors"},
+		}})
+	}
+	return res
+}
