@@ -125,7 +125,10 @@ func (t *Template) Fill(v *Values) string { return string(t.Append(nil, v)) }
 func (t *Template) Example() (example string, open bool) {
 	var b []byte
 	for _, p := range t.parts {
-		b = append(append(b, p.before...), '1')
+		// After a port's digits the value is a path, and one more digit would spoil the port.
+		if b = append(b, p.before...); len(b) == 0 || b[len(b)-1] < '0' || b[len(b)-1] > '9' {
+			b = append(b, '1')
+		}
 	}
 	return string(append(b, t.tail...)), len(t.parts) > 0 && len(t.parts[0].before) == 0
 }
