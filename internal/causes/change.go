@@ -55,7 +55,7 @@ func growth(base, head []*Request, words phrasing) Explanation {
 	var hints []string
 	if factor := m.commonFactor(); len(found) > 0 && found[0].kind == Slower && factor > 1.03 &&
 		found[0].own[slow]/found[0].own[fast]-1 < 1.5*(factor-1) {
-		hints = append(hints, fmt.Sprintf("most spans are about %s slower, which points to the machine or its load rather than to one of them", Percent(factor-1)))
+		hints = append(hints, fmt.Sprintf("most spans are about %s slower, which points to the machine or its load rather than to one of them", percent(factor-1)))
 		if factor < 1.25 {
 			return Explanation{Hints: hints}
 		}

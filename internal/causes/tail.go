@@ -9,7 +9,10 @@ import (
 // maxStrata bounds the entry points in one comparison; the busiest are kept.
 const maxStrata = 50
 
-var tailWords = phrasing{"the extra time in slow requests", "slow requests", "all requests"}
+var (
+	tailWords    = phrasing{"the extra time in slow requests", "slow requests", "all requests"}
+	typicalWords = phrasing{whole: "a typical request's time"}
+)
 
 // tailSize is the slowest 2%, which has p99 in its middle, widened to 20 while that is at most a tenth.
 func tailSize(n int) int { return max(1, n/50, min(20, n/10)) }
@@ -137,7 +140,7 @@ func explainTail(strata []*stratum, words phrasing, clearTail bool) Explanation 
 	}
 	if len(found) > 0 && found[0].share < needed {
 		e := m.explain(nil, markers, words)
-		e.Hints = append(e.Hints, fmt.Sprintf("%s is spread thinly: the largest part, %s, is %s", words.whole, label(found[0].op), Percent(found[0].share)))
+		e.Hints = append(e.Hints, fmt.Sprintf("%s is spread thinly: the largest part, %s, is %s", words.whole, label(found[0].op), percent(found[0].share)))
 		return e
 	}
 	return m.explain(found, markers, words)
@@ -148,6 +151,24 @@ func Typical(requests []*Request) Explanation {
 	if len(requests) == 0 {
 		return Explanation{}
 	}
+	m, found, total := measureTypical(requests)
+	return m.explain(best(found, total), nil, typicalWords)
+}
+
+// serviceTime names the span that holds most of a typical request's time once it has left the queue.
+func serviceTime(requests []*Request) Cause {
+	m, found, total := measureTypical(requests)
+	found = slices.DeleteFunc(found, func(f finding) bool {
+		total -= f.added * float64(count(f.kind == Queueing))
+		return f.kind == Queueing || f.op.Service == Generator
+	})
+	if len(found) == 0 {
+		return Cause{}
+	}
+	return m.explain(best(found, max(1, total))[:1], nil, phrasing{whole: "the time after the queue"}).Causes[0]
+}
+
+func measureTypical(requests []*Request) (m *meter, found []finding, total float64) {
 	all := rank(requests)
 	middle := all[len(all)/4 : len(all)-len(all)/4]
 	entries := byEntry(middle)
@@ -159,6 +180,7 @@ func Typical(requests []*Request) Explanation {
 		strata = append(strata, st)
 	}
 	draw(strata, 0.4)
-	m := measure(strata)
-	return m.explain(best(m.findings(strata)), nil, phrasing{whole: "a typical request's time"})
+	m = measure(strata)
+	found, total = m.findings(strata)
+	return m, found, total
 }

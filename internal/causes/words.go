@@ -23,8 +23,8 @@ type phrasing struct {
 	slow, others string // the two sides
 }
 
-// Percent prints a share of time, to the whole percent.
-func Percent(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) }
+// percent prints a share of time, to the whole percent.
+func percent(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) }
 
 func duration(ns float64) string { return units.Duration(time.Duration(ns)) }
 
@@ -41,12 +41,12 @@ func (m *meter) explain(found []finding, markers []*candidate, p phrasing) Expla
 	for _, f := range found {
 		if f.op.Service == Generator && f.kind != Queueing && f.kind != Mix {
 			e.Hints = append(e.Hints, fmt.Sprintf("%s of %s is in no span of the system: its spans are missing or end early, or the time went to the client or the network",
-				Percent(f.share), p.whole))
+				percent(f.share), p.whole))
 			continue
 		}
 		e.Causes = append(e.Causes, Cause{
 			Kind: f.kind, Service: f.op.Service, Name: f.op.Name, Share: f.share, AddedNs: int64(f.added),
-			Text:     fmt.Sprintf("%s of %s is %s%s", Percent(f.share), p.whole, f.describe(p), m.where(f, markers)),
+			Text:     fmt.Sprintf("%s of %s is %s%s", percent(f.share), p.whole, f.describe(p), m.where(f, markers)),
 			Examples: m.examples(f),
 		})
 	}
@@ -61,7 +61,7 @@ func (f finding) describe(p phrasing) string {
 	switch {
 	case f.kind == Mix:
 		return fmt.Sprintf("the mix of requests: %s takes longer than the others, and is %s of %s against %s of %s",
-			name, Percent(f.own[slow]), p.slow, Percent(f.own[fast]), p.others)
+			name, percent(f.own[slow]), p.slow, percent(f.own[fast]), p.others)
 	case f.kind == Queueing && f.op.Service == Generator:
 		return "queueing: requests waited to be sent while the system was busy with earlier ones"
 	case f.kind == Queueing:

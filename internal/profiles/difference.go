@@ -20,7 +20,8 @@ type Growth struct {
 	Name       string
 	Base, Head float64
 	// Clear is set when the growth is beyond sampling noise, allowing for the number of functions.
-	Clear bool
+	// Likely makes no such allowance.
+	Clear, Likely bool
 }
 
 // Difference is how a process's CPU time per operation changed.
@@ -64,8 +65,11 @@ func Compare(process string, base, head Set, limit int) Difference {
 	}
 	for name, s := range byName {
 		split := distuv.Binomial{N: math.Round(s.samples[0] + s.samples[1]), P: 1 - headShare}
-		beyondNoise := split.N >= 8 && split.CDF(math.Round(s.samples[0])) < 0.01/float64(tried)
-		d.Functions = append(d.Functions, Growth{name, s.time[0], s.time[1], beyondNoise})
+		chance := 1.0
+		if split.N >= 8 {
+			chance = split.CDF(math.Round(s.samples[0]))
+		}
+		d.Functions = append(d.Functions, Growth{name, s.time[0], s.time[1], chance < 0.01/float64(max(1, tried)), chance < 0.05})
 	}
 	slices.SortFunc(d.Functions, func(a, b Growth) int {
 		return cmp.Or(cmp.Compare(b.Head-b.Base, a.Head-a.Base), cmp.Compare(a.Name, b.Name))

@@ -6,6 +6,9 @@ import (
 	"strings"
 )
 
+// Collector is the function that owns the garbage collector's background work, with its many leaves.
+const Collector = "runtime.gcBgMarkWorker"
+
 // Function is a function's part of a profile.
 type Function struct {
 	Name string
@@ -66,8 +69,8 @@ func innermost(stack []string, skip func(string) bool) string {
 }
 
 func owner(stack []string) string {
-	if slices.Contains(stack[:min(2, len(stack))], "runtime.gcBgMarkWorker") {
-		return "runtime.gcBgMarkWorker" // the collector as a whole, not its many leaves
+	if slices.Contains(stack[:min(2, len(stack))], Collector) {
+		return Collector
 	}
 	return innermost(stack, IsStandard)
 }

@@ -1,0 +1,156 @@
+package causes
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/perfcage/perfcage/internal/profiles"
+	"github.com/perfcage/perfcage/internal/units"
+)
+
+// minCPUBound is the share of the slowness that must be computing before a CPU profile is blamed.
+const minCPUBound = 0.25
+
+// functions returns the hot functions and lock waits that are large enough to explain the slowness.
+func (in *inquiry) functions(cpuBound float64, found []Cause) []Cause {
+	var functions []Cause
+	if cpuBound >= minCPUBound {
+		functions = in.hottest(cpuBound)
+	}
+	// Time in a queue outside the system cannot have been spent on a lock inside it.
+	inside := in.excess
+	for _, c := range found {
+		if c.Kind == Queueing && c.Service == Generator {
+			inside *= max(0.001, 1-c.Share)
+		}
+	}
+	for _, p := range in.Profiles {
+		waits := lockWaits(p, in.Profiles).Top(1)
+		if len(waits) == 0 || float64(waits[0].Flat) < 0.25*inside {
+			continue
+		}
+		each := float64(waits[0].Flat) / float64(len(in.Samples))
+		functions = append(functions, Cause{
+			Kind: Function, Service: p.Process, Name: waits[0].Name, Share: min(1, float64(waits[0].Flat)/max(1, in.excess)),
+			Text: fmt.Sprintf("%s waited %s for a lock in %s (%s a request)", p.Process,
+				duration(float64(waits[0].Flat)), profiles.ShortName(waits[0].Name), duration(each)),
+		})
+	}
+	slices.SortStableFunc(functions, func(a, b Cause) int { return cmp.Compare(b.Share, a.Share) })
+	return functions[:min(3, len(functions))]
+}
+
+// lockWaits returns the part of p that is waiting for the program's own locks. The mutex profile
+// names the holder, so the block profile, which names the waiter, serves only in its absence.
+func lockWaits(p *profiles.Profile, all []*profiles.Profile) *profiles.Profile {
+	waits := &profiles.Profile{Kind: p.Kind}
+	hasMutex := slices.ContainsFunc(all, func(o *profiles.Profile) bool {
+		return o.Process == p.Process && o.Kind == profiles.Mutex && o.Total > 0
+	})
+	if p.Kind == profiles.Mutex || p.Kind == profiles.Block && !hasMutex {
+		for _, s := range p.Stacks {
+			if slices.ContainsFunc(s.Functions, func(f string) bool { return strings.HasPrefix(f, "sync.") && strings.Contains(f, "Mutex)") }) {
+				waits.Stacks = append(waits.Stacks, s)
+			}
+		}
+	}
+	return waits
+}
+
+// hottest returns up to two functions that stand out in the CPU profiles. Their shares are their
+// parts of the cage's CPU, times weight.
+func (in *inquiry) hottest(weight float64) []Cause {
+	total := 0.0
+	for _, p := range in.Profiles {
+		if p.Kind == profiles.CPU {
+			total += float64(p.Total)
+		}
+	}
+	total = max(total, in.used(""))
+	var found []Cause
+	for _, p := range in.Profiles {
+		if p.Kind != profiles.CPU {
+			continue
+		}
+		for _, f := range p.Owners(2) {
+			part := float64(f.Flat) / total
+			// A few samples are chance, and a twentieth of the CPU is no hot spot.
+			if part < 0.05 || f.Flat < 4*p.Period || slices.ContainsFunc(found, func(c Cause) bool { return c.Name == f.Name && c.Share >= part*weight }) {
+				continue
+			}
+			found = slices.DeleteFunc(found, func(c Cause) bool { return c.Name == f.Name }) // a replica's
+			found = append(found, Cause{
+				Kind: Function, Service: p.Process, Name: f.Name, Share: part * weight,
+				Text: fmt.Sprintf("%s spent %s of its CPU in %s (%s a request)", p.Process, percent(float64(f.Flat)/float64(p.Total)),
+					functionLabel(f.Name), duration(float64(f.Flat)/float64(max(1, len(in.Samples))))),
+			})
+		}
+	}
+	slices.SortStableFunc(found, func(a, b Cause) int { return cmp.Compare(b.Share, a.Share) })
+	if len(found) > 1 && found[1].Share < max(0.1*weight, found[0].Share/3) {
+		return found[:1]
+	}
+	return found[:min(2, len(found))]
+}
+
+func functionLabel(name string) string {
+	if name == profiles.Collector {
+		return "garbage collection"
+	}
+	return profiles.ShortName(name)
+}
+
+// largestHolder names the function that allocated most of the live heap.
+func (in *inquiry) largestHolder() []Cause {
+	var found []Cause
+	most := int64(0)
+	_, peak := in.largest()
+	for _, p := range in.Profiles {
+		if p.Kind != profiles.Heap {
+			continue
+		}
+		if top := p.Owners(1); len(top) > 0 && top[0].Flat > max(most, peak/10) {
+			most = top[0].Flat
+			found = []Cause{{
+				Kind: Function, Service: p.Process, Name: top[0].Name, Share: float64(most) / float64(p.Total),
+				Text: fmt.Sprintf("%s of the %s live heap of %s was allocated in %s", units.Size(most), units.Size(p.Total), p.Process, profiles.ShortName(top[0].Name)),
+			}}
+		}
+	}
+	return found
+}
+
+// GrownFunctions names the functions whose CPU time per operation grew, given each process's
+// difference, when the caller knows that the head is slower.
+func GrownFunctions(differences []profiles.Difference) []Cause {
+	var base, net, grown float64
+	for _, d := range differences {
+		base, net = base+d.Flame.Base, net+d.Flame.Value-d.Flame.Base
+	}
+	var found []Cause
+	for _, d := range differences {
+		for _, f := range d.Functions {
+			// Weaker evidence will do for a function that accounts for most of a real growth.
+			added := f.Head - f.Base
+			if added < 0.01*base || !f.Clear && (!f.Likely || net < 0.02*base || added < net/2) {
+				continue
+			}
+			grown += added
+			found = append(found, Cause{
+				Kind: Function, Service: d.Flame.Name, Name: f.Name, AddedNs: int64(added),
+				Text: fmt.Sprintf("%s in %s (%s an operation, up from %s)", functionLabel(f.Name), d.Flame.Name, duration(f.Head), duration(f.Base)),
+			})
+		}
+	}
+	slices.SortStableFunc(found, func(a, b Cause) int { return cmp.Compare(b.AddedNs, a.AddedNs) })
+	for i := range found {
+		c := &found[i]
+		if c.Share = float64(c.AddedNs) / max(net, grown); i == 3 || i > 0 && c.Share < 0.1 {
+			return found[:i]
+		}
+		c.Text = percent(c.Share) + " of the added CPU time is " + c.Text
+	}
+	return found
+}

@@ -1,0 +1,246 @@
+package causes
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/profiles"
+	"github.com/perfcage/perfcage/internal/spans"
+	"github.com/perfcage/perfcage/internal/units"
+)
+
+// Evidence is what a run recorded. Any of it but Run may be missing.
+type Evidence struct {
+	Run      *artifacts.Run
+	Samples  []artifacts.Sample // in any order
+	Readings []artifacts.Reading
+	Spans    *spans.Store
+	Profiles []*profiles.Profile
+}
+
+// Question is what a run's missed SLOs ask. With nothing set, only OOM kills are reported.
+type Question struct {
+	// Latency asks about operations over Limit, of which the slowest Tail (0 to 1) matter most.
+	// If half of them are over it, the answer is where typical time goes.
+	Latency bool
+	Limit   time.Duration
+	Tail    float64
+	Name    string // of the operations asked about; empty for all
+
+	CPU    bool // where the CPU went
+	Memory bool // what holds the memory
+}
+
+// An inquiry is a question about the operations of one run.
+type inquiry struct {
+	Evidence
+	ops      []artifacts.Sample // those with a latency, in order of it
+	slow     []artifacts.Sample
+	typical  bool    // all are slow, and all of their time is to be explained
+	baseline float64 // the latency that is no excess
+	excess   float64 // over all the run's operations
+	whole    string
+}
+
+func latency(s artifacts.Sample) float64 { return float64(s.Done - s.Due) }
+
+// Explain answers a question about a run.
+func Explain(evidence Evidence, q Question) (Explanation, *Shift) {
+	in := newInquiry(evidence, q)
+	var e Explanation
+	var shift *Shift
+	cpuBound := 0.0
+	if q.Latency && len(in.slow) > 0 {
+		e, shift = in.fromSpans(q)
+		in.addQueueing(&e)
+		throttling := in.throttling()
+		cpuBound = max(throttling.Share, in.cpuBound())
+		e.Causes = append(e.Causes, in.functions(cpuBound, e.Causes)...)
+		// A stalled cage makes every span look slow, so when it explains most of the time it comes first.
+		for _, c := range []Cause{in.memoryPressure(), throttling} {
+			at := slices.IndexFunc(e.Causes, func(other Cause) bool { return c.Share >= min(0.5, other.Share) })
+			if at < 0 {
+				at = len(e.Causes)
+			}
+			if c.Share >= 0.2 {
+				e.Causes = slices.Insert(e.Causes, at, c)
+			}
+		}
+		e.Hints = append(e.Hints, in.plannedFaults()...)
+	}
+	var asked []Cause
+	if q.CPU && cpuBound < minCPUBound {
+		asked = append(asked, in.hottest(1)...)
+	}
+	if q.Memory {
+		asked = append(asked, in.largestHolder()...)
+	}
+	e.Causes = slices.Concat(in.oomKills(), e.Causes, asked)
+	e.Hints = append(e.Hints, in.settings(q, e.Causes, cpuBound)...)
+	return e, shift
+}
+
+func newInquiry(evidence Evidence, q Question) *inquiry {
+	in := &inquiry{Evidence: evidence, whole: tailWords.whole}
+	looked := sample(evidence.Samples, 4*MaxRequests)
+	for _, s := range looked {
+		if s.Outcome != artifacts.Failed && (q.Name == "" || s.Name == q.Name) {
+			in.ops = append(in.ops, s)
+		}
+	}
+	n := len(in.ops)
+	if n == 0 {
+		return in
+	}
+	slices.SortFunc(in.ops, func(a, b artifacts.Sample) int {
+		return cmp.Or(cmp.Compare(a.Done-a.Due, b.Done-b.Due), cmp.Compare(a.Due, b.Due))
+	})
+	median := latency(in.ops[(n-1)/2])
+	if in.typical = median >= float64(q.Limit); in.typical {
+		in.slow, in.whole = in.ops[n/4:n-n/4], typicalWords.whole
+	} else {
+		k := max(int(2*q.Tail*float64(n)), min(20, n/10), 1)
+		if over := slices.IndexFunc(in.ops, func(s artifacts.Sample) bool { return s.Done-s.Due >= q.Limit }); over >= 0 {
+			k = min(k, n-over)
+		}
+		in.slow, in.baseline = in.ops[n-k:], median
+	}
+	for _, s := range in.ops {
+		if in.typical || latency(s) > (median+latency(in.slow[0]))/2 {
+			in.excess += latency(s) - in.baseline
+		}
+	}
+	in.excess *= float64(len(evidence.Samples)) / float64(len(looked))
+	return in
+}
+
+// share is the part of the slow operations' excess that explained accounts for.
+func (in *inquiry) share(explained func(artifacts.Sample) float64) (share float64, added int64) {
+	var part, whole float64
+	slow := sample(in.slow, 2000)
+	for _, s := range slow {
+		excess := latency(s) - in.baseline
+		part, whole = part+max(0, min(excess, explained(s))), whole+excess
+	}
+	return part / max(1, whole), int64(part / float64(len(slow)))
+}
+
+// fromSpans explains the slow operations by their traces, and looks for a shift even without them.
+func (in *inquiry) fromSpans(q Question) (Explanation, *Shift) {
+	requests := slices.DeleteFunc(Requests(in.Spans, MaxRequests), func(r *Request) bool {
+		// A failure is not in the percentiles, unless it is the timeout that put it in their tail.
+		failed := r.Store.Flags[r.Root]&spans.Failed != 0 && float64(r.Duration) < latency(in.slow[0])
+		return failed || q.Name != "" && r.Entry.Service == Generator && r.Entry.Name != q.Name
+	})
+	if len(requests) == 0 {
+		for _, s := range sample(in.ops, MaxRequests) {
+			requests = append(requests, &Request{
+				Entry: spans.Operation{Name: s.Name}, Start: in.Run.Epoch.Add(s.Due).UnixNano(), Duration: int64(s.Done - s.Due),
+			})
+		}
+		slices.SortStableFunc(requests, func(a, b *Request) int { return cmp.Compare(a.Start, b.Start) })
+		return in.mixOfNames(), FindShift(requests)
+	}
+	var e Explanation
+	if in.typical {
+		e = Typical(requests)
+	} else {
+		e = Slowest(requests, max(1, (len(in.slow)*len(requests)+len(in.ops)/2)/len(in.ops)))
+	}
+	if len(e.Causes) > 0 && e.Causes[0].Kind == Queueing && e.Causes[0].Share > 0.7 {
+		// A queue is a symptom too: say what the system was doing meanwhile.
+		if c := serviceTime(requests); c.Kind != "" && !slices.ContainsFunc(e.Causes, func(o Cause) bool { return o.Kind != Queueing && o.Name == c.Name }) {
+			c.Share *= 1 - e.Causes[0].Share
+			e.Causes = append(e.Causes, c)
+		}
+	}
+	return e, FindShift(requests)
+}
+
+// mixOfNames tells, without spans, when the slow operations are simply those of a slower request.
+func (in *inquiry) mixOfNames() Explanation {
+	if in.typical {
+		return Explanation{}
+	}
+	byName, slowCount, top := map[string][]float64{}, map[string]int{}, in.slow[0].Name
+	for _, s := range in.ops {
+		byName[s.Name] = append(byName[s.Name], latency(s))
+	}
+	for _, s := range in.slow {
+		if slowCount[s.Name]++; slowCount[s.Name] > slowCount[top] {
+			top = s.Name
+		}
+	}
+	share, added := in.share(func(s artifacts.Sample) float64 { return quantile(byName[s.Name], 0.5) - in.baseline })
+	if len(byName) < 2 || share < 0.5 {
+		return Explanation{}
+	}
+	f := finding{kind: Mix, op: spans.Operation{Service: Generator, Name: top}}
+	f.own = [2]float64{float64(len(byName[top])) / float64(len(in.ops)), float64(slowCount[top]) / float64(len(in.slow))}
+	return Explanation{Causes: []Cause{{
+		Kind: Mix, Service: Generator, Name: top, Share: share, AddedNs: added, Text: in.sentence(share, f.describe(tailWords)),
+	}}}
+}
+
+func (in *inquiry) sentence(share float64, what string) string {
+	return fmt.Sprintf("%s of %s is %s", percent(share), in.whole, what)
+}
+
+// addQueueing accounts for the wait before operations were sent, which the samples know best.
+func (in *inquiry) addQueueing(e *Explanation) {
+	share, added := in.share(func(s artifacts.Sample) float64 {
+		if s.Outcome == artifacts.Unsent {
+			return latency(s)
+		}
+		return float64(s.Sent - s.Due)
+	})
+	late, _ := in.share(func(s artifacts.Sample) float64 { return float64(s.Late) })
+	at := slices.IndexFunc(e.Causes, func(c Cause) bool { return c.Kind == Queueing && c.Service == Generator })
+	queue := finding{kind: Queueing, op: spans.Operation{Service: Generator, Name: "queue"}}
+	if at < 0 && share >= 0.25 && (len(e.Causes) == 0 || in.Spans == nil) {
+		at = len(e.Causes)
+		e.Causes = append(e.Causes, Cause{
+			Kind: Queueing, Service: Generator, Name: queue.op.Name, Share: share, AddedNs: added, Text: in.sentence(share, queue.describe(tailWords)),
+		})
+	}
+	if at >= 0 && 2*late > share {
+		e.Causes[at].Text = in.sentence(e.Causes[at].Share, "queueing in the load generator, which was late: the machine is too busy")
+	}
+}
+
+func (in *inquiry) plannedFaults() []string {
+	var hints []string
+	for _, f := range in.Run.Faults {
+		share, _ := in.share(func(s artifacts.Sample) float64 {
+			return latency(s) * float64(count(s.Due <= f.At+f.For && s.Done >= f.At))
+		})
+		if share >= 0.5 && !in.typical {
+			hints = append(hints, fmt.Sprintf("%s of %s overlaps the planned fault %q at %s", percent(share), in.whole,
+				label(spans.Operation{Service: f.Action, Name: f.Process}), units.Duration(f.At-in.Run.Measure.Start)))
+		}
+	}
+	return hints
+}
+
+// settings names the settings that would have shown more.
+func (in *inquiry) settings(q Question, found []Cause, cpuBound float64) []string {
+	var hints []string
+	stalled := len(found) > 0 && slices.Contains([]string{OOM, Throttling, MemoryPressure}, found[0].Kind)
+	if q.Latency && !stalled && len(in.slow) > 0 {
+		if !in.Run.Scenario.Trace {
+			hints = append(hints, "set `trace: true` to see which spans hold the time")
+		} else if in.Spans == nil || !slices.ContainsFunc(in.Spans.Ops, func(op spans.Operation) bool { return op.Service != Generator }) {
+			hints = append(hints, "`trace` is on, but no span arrived: the system must export OTLP to OTEL_EXPORTER_OTLP_ENDPOINT")
+		}
+	}
+	processes := in.Run.Scenario.Processes
+	busiest, _ := in.busiest()
+	profiled := slices.ContainsFunc(processes, func(p artifacts.Process) bool { return p.Profiled && (busiest == "" || p.Name == busiest) })
+	if len(processes) > 0 && !profiled && (q.CPU || q.Memory || cpuBound >= minCPUBound || q.Latency && len(found) == 0) {
+		hints = append(hints, fmt.Sprintf("set `pprof` on %s to see its hottest functions, lock waits and allocations", cmp.Or(busiest, "a process")))
+	}
+	return hints
+}
