@@ -28,7 +28,9 @@ type Options struct {
 	Progress io.Writer // takes a live line on a terminal and plain lines elsewhere; nil is silent
 	Repeat   string    // the command that repeats the run, for its report
 
-	runtime proc.Runtime // tests script it
+	// Tests script the processes and the clock.
+	runtime proc.Runtime
+	plainTimers bool
 }
 
 // OptionsFromEnv reads the PERF_* variables. Its error names each malformed one.

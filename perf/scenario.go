@@ -91,7 +91,7 @@ type Process struct {
 
 // Ready says when a process can take load: once every probe that is set holds, and has held for
 // Stable. With no probe, a process whose command or environment names its own address is ready
-// once it listens there, and any other at once.
+// once it listens there, and any other once it has run for Stable.
 type Ready struct {
 	HTTP    string   // a URL that answers GET with 2xx or 3xx
 	TCP     string   // an address that accepts a connection

@@ -100,7 +100,7 @@ func (v *validator) process(path string, index int, p Process) {
 		v.errs.Add(path+".name", "a process needs a name")
 	case !processName.MatchString(p.Name):
 		v.errs.Add(path+".name", "%q cannot be used in ${NAME.addr}; use up to 48 letters, digits, - and _, starting with a letter", p.Name)
-	case slices.Contains([]string{"env", "self", "data", "var", "build", "perfcage"}, p.Name):
+	case slices.Contains([]string{"env", "self", "data", "var", "build", generatorService}, p.Name):
 		v.errs.Add(path+".name", "%q is reserved; choose another name", p.Name)
 	case clash:
 		v.errs.Add(path+".name", "%q is already the name of another process or replica", p.Name)
