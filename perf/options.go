@@ -29,7 +29,7 @@ type Options struct {
 	Repeat   string    // the command that repeats the run, for its report
 
 	// Tests script the processes and the clock.
-	runtime proc.Runtime
+	runtime     proc.Runtime
 	plainTimers bool
 }
 

@@ -57,12 +57,12 @@ func Test(t testing.TB, s Scenario) *analyze.Report {
 	if interrupt.Err() != nil {
 		// Whoever sent the signal wants the remaining tests not to run.
 		if report != nil {
-			fmt.Fprint(os.Stderr, render.Run(report, text.StyleFor(os.Stderr)))
+			_ = Print(os.Stderr, report)
 		}
 		os.Exit(130)
 	}
 	if report != nil {
-		fmt.Fprint(t.Output(), render.Run(report, false))
+		err = errors.Join(err, Print(t.Output(), report))
 	}
 	switch {
 	case ctx.Err() != nil:

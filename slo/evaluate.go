@@ -127,17 +127,11 @@ func (o *Objective) latency(s Series, from, to int, multiplier float64) Result {
 	case o.Metric == Mean:
 		observed = sum / float64(n)
 	case o.Metric == Percentile:
-		rank := stats.Rank(n, o.PPM)
-		lowerBound = rank > n-unfinished
-		// Unfinished samples rank above all others. Once the rank is among them, the time that
-		// they waited is the best that is known.
-		observed = float64(stats.Select(to-from, func(i int) int64 {
+		figure := stats.Latencies(to-from, func(i int) (int64, stats.Ending) {
 			x := s.Sample(from + i)
-			if !o.timed(x) || x.Unfinished && !lowerBound {
-				return 1 << 62
-			}
-			return int64(max(x.Latency, 0))
-		}, rank)[0])
+			return int64(x.Latency), stats.EndingOf(o.timed(x), x.Unfinished)
+		}, o.PPM)[0]
+		observed, lowerBound = float64(figure.Value), figure.LowerBound
 	}
 	r := o.Judge(observed, n, multiplier)
 	r.Met, r.LowerBound = r.Met && !lowerBound, lowerBound

@@ -4,7 +4,6 @@ package stats
 
 import (
 	"cmp"
-	"math/bits"
 	"slices"
 )
 
@@ -29,57 +28,4 @@ func Median[T cmp.Ordered](values []T) T {
 	sorted := slices.Clone(values)
 	slices.Sort(sorted)
 	return Percentile(sorted, Million/2)
-}
-
-// Select returns the values at the given ranks (from 1, ascending) among the n values that at
-// yields, none of them negative. It neither copies nor reorders a large sample: one pass counts
-// values into narrow buckets, and a second gathers only the buckets that hold a rank.
-func Select(n int, at func(i int) int64, ranks ...int) []int64 {
-	counts := []int{n}
-	bucket := func(int64) int { return 0 }
-	if n > smallSample {
-		counts, bucket = make([]int, 64<<mantissa), logBucket
-		for i := range n {
-			counts[bucket(at(i))]++
-		}
-	}
-	type place struct{ bucket, index int }
-	places := make([]place, len(ranks))
-	gathered := make([][]int64, len(counts))
-	b, before := 0, 0
-	for i, rank := range ranks {
-		for before+counts[b] < rank {
-			before += counts[b]
-			b++
-		}
-		places[i] = place{b, rank - before - 1}
-		if gathered[b] == nil {
-			gathered[b] = make([]int64, 0, counts[b])
-		}
-	}
-	for i := range n {
-		v := at(i)
-		if b := bucket(v); gathered[b] != nil {
-			gathered[b] = append(gathered[b], v)
-		}
-	}
-	for _, values := range gathered {
-		slices.Sort(values)
-	}
-	out := make([]int64, len(ranks))
-	for i, p := range places {
-		out[i] = gathered[p.bucket][p.index]
-	}
-	return out
-}
-
-const (
-	smallSample = 1 << 14
-	mantissa    = 9 // buckets are 0.2% wide
-)
-
-// logBucket never decreases as v grows.
-func logBucket(v int64) int {
-	shift := max(0, bits.Len64(uint64(v))-mantissa-1)
-	return shift<<mantissa + int(v>>shift)
 }

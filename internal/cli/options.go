@@ -1,0 +1,105 @@
+package cli
+
+import (
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/perfcage/perfcage/internal/text"
+	"github.com/perfcage/perfcage/internal/units"
+	"github.com/perfcage/perfcage/perf"
+)
+
+// parsedFlag is a flag whose text goes through one of the parsers in units.
+type parsedFlag[T any] struct {
+	into  *T
+	parse func(string) (T, error)
+	kind  string
+	text  string
+}
+
+func (f *parsedFlag[T]) String() string { return f.text }
+func (f *parsedFlag[T]) Type() string   { return f.kind }
+
+func (f *parsedFlag[T]) Set(text string) (err error) {
+	f.text = text
+	*f.into, err = f.parse(text)
+	return err
+}
+
+// addParsed adds a flag that leaves into alone unless it is given. kind names its value in the help.
+func addParsed[T any](cmd *cobra.Command, into *T, parse func(string) (T, error), name, kind, usage string) {
+	cmd.Flags().Var(&parsedFlag[T]{into: into, parse: parse, kind: kind}, name, usage)
+}
+
+func addMultiplier(cmd *cobra.Command, into *float64) {
+	addParsed(cmd, into, units.ParseMultiplier, "multiplier", "x", "relax time limits by this factor (PERF_SLO_MULTIPLIER)")
+}
+
+// runFlags are the flags of every command that measures. Each outranks its variable.
+type runFlags struct {
+	cmd   *cobra.Command
+	given perf.Options
+	quiet bool
+}
+
+// addRunFlags adds them; caps says whether the command starts processes under a cap.
+func addRunFlags(cmd *cobra.Command, caps bool) *runFlags {
+	f := &runFlags{cmd: cmd}
+	if caps {
+		addParsed(cmd, &f.given.CPU, units.ParseCPU, "cpu", "quota", "CPU cap, such as 50% or 2 (PERF_CPU)")
+		addParsed(cmd, &f.given.Memory, units.ParseSize, "mem", "size", "memory cap, such as 512M (PERF_MEM)")
+		cmd.Flags().BoolVar(&f.given.Uncapped, "uncapped", false, "run with no cap; the report says so (PERF_UNCAPPED)")
+	}
+	addMultiplier(cmd, &f.given.Multiplier)
+	cmd.Flags().BoolVar(&f.given.Strict, "strict", false, "accept no result that rests on weak evidence (PERF_STRICT)")
+	cmd.Flags().StringVar(&f.given.Artifacts, "artifacts", "", "`folder` in which runs are kept (PERF_ARTIFACTS; default _artifacts)")
+	cmd.Flags().BoolVarP(&f.quiet, "quiet", "q", false, "show no progress")
+	return f
+}
+
+func (f *runFlags) options() (perf.Options, error) {
+	o, err := perf.OptionsFromEnv()
+	for name, apply := range map[string]func(){
+		"cpu":        func() { o.CPU = f.given.CPU },
+		"mem":        func() { o.Memory = f.given.Memory },
+		"uncapped":   func() { o.Uncapped = f.given.Uncapped },
+		"multiplier": func() { o.Multiplier = f.given.Multiplier },
+		"strict":     func() { o.Strict = f.given.Strict },
+		"artifacts":  func() { o.Artifacts = f.given.Artifacts },
+	} {
+		if f.cmd.Flags().Changed(name) {
+			apply()
+		}
+	}
+	if !f.quiet {
+		o.Progress = f.cmd.ErrOrStderr()
+	}
+	return o, err
+}
+
+// repeat is the words that give another run the same settings.
+func (f *runFlags) repeat() []string {
+	var words []string
+	for _, name := range []string{"cpu", "mem", "uncapped", "multiplier", "strict"} {
+		if flag := f.cmd.Flags().Lookup(name); flag != nil && flag.Changed {
+			words = append(words, "--"+name+"="+flag.Value.String())
+		}
+	}
+	return words
+}
+
+// addJSON adds --json.
+func addJSON(cmd *cobra.Command) *bool {
+	return cmd.Flags().Bool("json", false, "print one JSON document instead of the page")
+}
+
+// show prints a result, as its page or as JSON.
+func show[T any](cmd *cobra.Command, asJSON bool, result T, page func(T, text.Style) string) error {
+	out := cmd.OutOrStdout()
+	if asJSON {
+		return printJSON(out, result)
+	}
+	_, err := io.WriteString(out, page(result, text.StyleFor(out)))
+	return err
+}

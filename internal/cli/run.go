@@ -1,0 +1,96 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/perfcage/perfcage/analyze"
+	"github.com/perfcage/perfcage/internal/config"
+	"github.com/perfcage/perfcage/internal/render"
+	"github.com/perfcage/perfcage/internal/render/ci"
+	"github.com/perfcage/perfcage/perf"
+)
+
+func runCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "run FILE...",
+		Short: "Run scenario files and judge them against their SLOs",
+		Long: "Run starts each scenario's processes under its cap, drives its load, stores the run and judges it.\n" +
+			"It exits 0 on pass, 1 on fail, 2 on bad input, 3 when the measurement cannot be trusted, and 130 when interrupted.",
+		Example: "  perfcage run checkout.yaml\n  perfcage run --cpu 50% --multiplier 5 --junit perf.xml perf/*.yaml",
+		Args:    needs(1, -1),
+	}
+	flags, asJSON, outs := addRunFlags(cmd, true), addJSON(cmd), addOutputs(cmd)
+	cmd.RunE = func(cmd *cobra.Command, files []string) error {
+		options, scenarios, err := flags.load(files...)
+		if err != nil {
+			return err
+		}
+		var reports []*analyze.Report
+		var results []ci.Result
+		for i, scenario := range scenarios {
+			options.Repeat = render.Command(slices.Concat([]string{"perfcage", "run"}, flags.repeat(), files[i:i+1])...)
+			report, err := perf.Run(cmd.Context(), scenario, options)
+			if err != nil && (len(reports) == 0 || cmd.Context().Err() == nil) {
+				return err
+			} else if err != nil {
+				break
+			}
+			reports, results = append(reports, report), append(results, ci.Run(report))
+			if !*asJSON {
+				if i > 0 {
+					fmt.Fprintln(cmd.OutOrStdout())
+				}
+				if err := show(cmd, false, report, render.Run); err != nil {
+					return err
+				}
+			}
+			if cmd.Context().Err() != nil {
+				break
+			}
+		}
+		if *asJSON {
+			var document any = reports
+			if len(files) == 1 {
+				document = reports[0]
+			}
+			if err := printJSON(cmd.OutOrStdout(), document); err != nil {
+				return err
+			}
+		}
+		code := worstExit(reports)
+		if cmd.Context().Err() != nil {
+			code = exitInterrupted
+		}
+		return outs.finish(cmd, code, results...)
+	}
+	return cmd
+}
+
+// load reads the options and all the files, so that a mistake in the last is known before the first runs.
+func (f *runFlags) load(files ...string) (perf.Options, []perf.Scenario, error) {
+	options, err := f.options()
+	errs := []error{err}
+	scenarios := make([]perf.Scenario, len(files))
+	for i, file := range files {
+		if scenarios[i], err = config.Load(file); !slices.Contains(files[:i], file) {
+			errs = append(errs, err)
+		}
+	}
+	return options, scenarios, errors.Join(errs...)
+}
+
+// worstExit lets a known failure outrank a doubt, as it does within one run.
+func worstExit(reports []*analyze.Report) int {
+	code := 0
+	for _, r := range reports {
+		if r.Verdict == analyze.Fail {
+			return r.ExitCode()
+		}
+		code = max(code, r.ExitCode())
+	}
+	return code
+}

@@ -1,0 +1,112 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/perfcage/perfcage/analyze"
+	"github.com/perfcage/perfcage/internal/profiles"
+	"github.com/perfcage/perfcage/internal/text"
+	"github.com/perfcage/perfcage/internal/units"
+)
+
+// runFacts is the labelled lines under a run's SLO table.
+func runFacts(r *analyze.Report) [][2]string {
+	var list [][2]string
+	add := func(label, format string, args ...any) {
+		list = append(list, [2]string{label, fmt.Sprintf(format, args...)})
+	}
+	l := r.Load
+	add("load", "%s in %s, %s/s", accounting(l), units.Duration(l.Elapsed), units.Number(l.Throughput))
+	add("latency", "p50 %s  p95 %s  p99 %s  max %s",
+		latency(l, "p50", l.P50), latency(l, "p95", l.P95), latency(l, "p99", l.P99), latency(l, "max", l.Max))
+	if l.LateP99*10 > l.P99 && l.P99 > 0 {
+		add("generator", "its own lateness, which latency includes, has a p99 of %s", units.Duration(l.LateP99))
+	}
+	for _, e := range l.Errors[:min(len(l.Errors), 3)] {
+		add("error", "%s x %s", units.Count(e.Count), e.Error)
+	}
+	for _, f := range r.Recoveries {
+		outcome := "never recovered"
+		if f.Recovered {
+			outcome = "recovered in " + units.Duration(f.Took)
+		}
+		if f.Load.Planned > 0 {
+			outcome += fmt.Sprintf("; meanwhile %s, max %s", accounting(f.Load), latency(f.Load, "max", f.Load.Max))
+		}
+		add("fault", "%s at %s: %s", f.Fault, units.Duration(f.At), outcome)
+	}
+	if r.Resources.Measured {
+		add("cpu", "%s", cpuFact(r))
+		add("memory", "%s", memoryFact(r))
+	}
+	for _, note := range r.Run.Cap.Notes {
+		add("cap", "%s", note)
+	}
+	if c := r.Coverage; c != nil {
+		add("spans", "traces arrived for %s of %s operations (%s)", units.Count(c.Traced), units.Count(c.Operations), units.Percent(c.Share))
+	}
+	if hottest := hottestFunctions(r.Profiles); hottest != "" {
+		add("profiles", "%s; overhang %s", hottest, units.Duration(r.Run.Overhang))
+	}
+	return list
+}
+
+func accounting(l analyze.Load) string {
+	if l.OK == l.Planned {
+		return units.Count(l.OK) + " ok"
+	}
+	return fmt.Sprintf("%s planned = %s ok + %s failed + %s timed out + %s unsent",
+		units.Count(l.Planned), units.Count(l.OK), units.Count(l.Failed), units.Count(l.TimedOut), units.Count(l.Unsent))
+}
+
+func cpuFact(r *analyze.Report) string {
+	used, limit := r.Resources, r.Run.Cap.Applied
+	s := fmt.Sprintf("%.2f cores", used.CPUCores)
+	if limit.CPU > 0 {
+		s = fmt.Sprintf("%.2f of %s cores", used.CPUCores, units.Number(limit.CPU))
+	}
+	if used.CPUPerOp > 0 {
+		s += fmt.Sprintf(", %s per operation", units.Duration(used.CPUPerOp))
+	}
+	if limit.CPU > 0 {
+		s += fmt.Sprintf(", throttled in %s of %s periods of %s", units.Percent(used.Throttled), units.Count(used.Periods), units.Duration(limit.Period))
+	}
+	for _, p := range used.Processes {
+		if p.Throttled > 0 {
+			s += fmt.Sprintf(", %s by its own quota in %s", p.Name, units.Percent(p.Throttled))
+		}
+	}
+	return s
+}
+
+func memoryFact(r *analyze.Report) string {
+	used := r.Resources
+	s := "peak " + units.Size(used.PeakMemory)
+	if limit := r.Run.Cap.Applied.Memory; limit > 0 {
+		s += " of " + units.Size(limit)
+	}
+	if used.PeakCache > 0 {
+		s += ", and " + units.Size(used.PeakCache) + " of page cache"
+	}
+	if used.OOMKills > 0 {
+		s += fmt.Sprintf(", OOM kills: %d", used.OOMKills)
+	}
+	return s
+}
+
+// hottestFunctions names the top of the CPU profile of the busiest process.
+func hottestFunctions(all []analyze.Profile) string {
+	cpu := slices.DeleteFunc(slices.Clone(all), func(p analyze.Profile) bool { return p.Kind != profiles.CPU })
+	if len(cpu) == 0 {
+		return ""
+	}
+	busiest := slices.MaxFunc(cpu, func(a, b analyze.Profile) int { return cmp.Compare(a.Total, b.Total) })
+	var top []string
+	for _, f := range busiest.Top[:min(len(busiest.Top), 2)] {
+		top = append(top, fmt.Sprintf("%s %.0f%%", text.Clip(profiles.ShortName(f.Name), 40), 100*float64(f.Flat)/float64(busiest.Total)))
+	}
+	return "hottest in " + busiest.Process + ": " + strings.Join(top, ", ")
+}
