@@ -37,6 +37,7 @@ func Check(ctx context.Context, dir string, opts CheckOptions) (*Report, error) 
 		return nil, err
 	}
 	in.decide(r, opts.Strict || run.Strict)
+	explain(in, r)
 	return r, nil
 }
 

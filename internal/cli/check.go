@@ -27,7 +27,7 @@ func checkCommand() *cobra.Command {
 	cmd.Flags().StringArrayVar(&opts.SLOs, "slo", nil, "judge by this `objective` instead of the stored ones; may be repeated")
 	addMultiplier(cmd, &opts.Multiplier)
 	cmd.Flags().BoolVar(&opts.Strict, "strict", false, "a met SLO on weak evidence makes the run invalid (PERF_STRICT)")
-	asJSON, outs := addJSON(cmd), addOutputs(cmd)
+	asJSON, outs, suggest := addJSON(cmd), addOutputs(cmd), addSuggest(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		env, err := perf.OptionsFromEnv()
 		if err != nil {
@@ -38,6 +38,9 @@ func checkCommand() *cobra.Command {
 		report, err := analyze.Check(cmd.Context(), args[0], opts)
 		if err != nil {
 			return err
+		}
+		if suggest.on {
+			return suggest.print(cmd, report)
 		}
 		if err := show(cmd, *asJSON, report, render.Run); err != nil {
 			return err

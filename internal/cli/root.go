@@ -44,6 +44,9 @@ func commands() []*cobra.Command {
 	return []*cobra.Command{
 		initCommand(),
 		budgetCommand(),
+		runCommand(),
+		checkCommand(),
+		reportCommand(),
 		versionCommand(),
 	}
 }

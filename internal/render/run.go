@@ -27,6 +27,9 @@ func Run(r *analyze.Report, style text.Style) string {
 		b.WriteString(facts(style, runFacts(r)...))
 	}
 	b.WriteString(remarks(r.Verdict, r.Reasons, r.Warnings, style))
+	if r.Verdict == analyze.Fail {
+		b.WriteString("\n" + explanation(style, "Why", r.Causes, r.Markers, r.Shift, r.Hints))
+	}
 	var last [][2]string
 	if r.Dir != "" {
 		last = append(last, [2]string{"artifacts", r.Dir})
