@@ -25,7 +25,7 @@ func Spans(ctx context.Context, paths []string, opts SpanOptions) (*SpanReport, 
 	if err != nil {
 		return nil, err
 	}
-	var base *spanData
+	base := new(spanData)
 	if len(opts.Base) > 0 {
 		if base, err = readSpans(ctx, opts.Base, opts); err != nil {
 			return nil, fmt.Errorf("base: %w", err)
@@ -45,7 +45,7 @@ func Spans(ctx context.Context, paths []string, opts SpanOptions) (*SpanReport, 
 	if err := head.filter(opts); err != nil && len(objectives) == 0 {
 		return nil, err
 	}
-	if base != nil {
+	if base.store != nil {
 		if err := base.filter(opts); err != nil {
 			return nil, fmt.Errorf("base: %w", err)
 		}
@@ -59,15 +59,17 @@ func Spans(ctx context.Context, paths []string, opts SpanOptions) (*SpanReport, 
 
 	var explained SpanReport
 	var wg sync.WaitGroup
-	if !opts.Summary {
-		wg.Go(func() { explained.explain(head, base) })
+	if !opts.Summary && head.store.Len() > 0 {
+		wg.Go(func() {
+			explained.Causes, explained.Markers, explained.Shift, explained.Hints = explainSpans(head.store, base.store)
+		})
 	}
 	r := head.describe(opts.Summary, cmp.Or(opts.Slowest, defaultSlowest))
 	wg.Wait()
 	r.Causes, r.Markers = append(r.Causes, explained.Causes...), append(r.Markers, explained.Markers...)
 	r.Shift, r.Hints = explained.Shift, explained.Hints
 	r.Trace, r.GroupBy, r.Groups = asked, opts.GroupBy, groups
-	if r.Compared = base != nil; r.Compared {
+	if r.Compared = base.store != nil; r.Compared {
 		for _, w := range qualityWarnings(&base.store.Quality) {
 			r.Warnings = append(r.Warnings, "base: "+w)
 		}
@@ -84,8 +86,6 @@ func Spans(ctx context.Context, paths []string, opts SpanOptions) (*SpanReport, 
 	}
 	return r, nil
 }
-
-func (r *SpanReport) explain(_, _ *spanData) {}
 
 // check refuses what cannot work before anything is read, and parses the SLOs.
 func (o *SpanOptions) check(paths []string) ([]slo.Objective, error) {

@@ -43,6 +43,7 @@ func exit(code int) error {
 func commands() []*cobra.Command {
 	return []*cobra.Command{
 		initCommand(),
+		analyzeCommand(),
 		budgetCommand(),
 		runCommand(),
 		checkCommand(),

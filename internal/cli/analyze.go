@@ -1,0 +1,226 @@
+package cli
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/perfcage/perfcage/analyze"
+	"github.com/perfcage/perfcage/internal/render"
+	"github.com/perfcage/perfcage/internal/render/ci"
+	"github.com/perfcage/perfcage/internal/render/html"
+	"github.com/perfcage/perfcage/internal/text"
+	"github.com/perfcage/perfcage/internal/units"
+)
+
+type analyzeFlags struct {
+	opts                     analyze.SpanOptions
+	page                     render.SpanPage
+	attrs                    []string
+	since, until, multiplier string
+	format, html             string
+	json, csv                bool
+}
+
+func analyzeCommand() *cobra.Command {
+	var flags analyzeFlags
+	cmd := &cobra.Command{
+		Use:   "analyze FILE...",
+		Short: "Analyse span files: percentiles, critical paths, causes and SLOs",
+		Long: `Analyse span files: percentiles, critical paths, causes and SLOs.
+
+A FILE is OTLP JSON or protobuf, Tempo, Jaeger or Zipkin JSON, or the console output of the Go or
+Python SDK, plain or compressed; or a folder, a run directory, or - for standard input.`,
+		Example: `  perfcage analyze traces.jsonl.gz
+  perfcage analyze traces/ --service api --group-by tenant
+  perfcage analyze new.json --base old.json
+  perfcage analyze spans.jsonl --slo 'span(db.query).p95 < 5ms'`,
+	}
+	f := cmd.Flags()
+	f.BoolVar(&flags.opts.Summary, "summary", false, "print the table alone, which is faster")
+	f.StringArrayVar(&flags.opts.Base, "base", nil, "explain the change from the spans in `FILE`; may be repeated")
+	f.StringArrayVar(&flags.opts.SLOs, "slo", nil, "hold the spans to `SLO`, such as 'span(db.query).p95 < 5ms'; may be repeated")
+	f.StringVar(&flags.multiplier, "multiplier", "", "multiply time limits by `X` (or set PERF_SLO_MULTIPLIER)")
+	f.BoolVar(&flags.opts.Strict, "strict", false, "exit 3 if a met SLO is close or has too few spans (or set PERF_STRICT)")
+	f.StringArrayVar(&flags.opts.Services, "service", nil, "only spans of the service `NAME`, in which * is any text; may be repeated")
+	f.StringArrayVar(&flags.opts.Operations, "operation", nil, "only spans called `NAME`, in which * is any text; may be repeated")
+	f.StringArrayVar(&flags.attrs, "attr", nil, "only spans with, or under a span with, `KEY=VALUE`; may be repeated")
+	f.StringVar(&flags.since, "since", "", "only traces that start at or after `TIME` (RFC 3339 or Unix time)")
+	f.StringVar(&flags.until, "until", "", "only traces that start before `TIME`")
+	f.StringVar(&flags.opts.GroupBy, "group-by", "", "split the table by the values of the attribute `KEY`")
+	f.StringVar(&flags.opts.Trace, "trace", "", "draw the trace whose id is, or begins with, `ID`")
+	f.IntVar(&flags.opts.Slowest, "slowest", 10, "list the `N` slowest traces")
+	f.IntVar(&flags.page.Top, "top", 0, "show the first `N` rows of the table (default 40, or all with --summary)")
+	f.BoolVar(&flags.page.All, "all", false, "show every row, entry point and step")
+	f.StringVar(&flags.format, "format", "", "print `FORMAT`: text, json, markdown or csv")
+	f.BoolVar(&flags.json, "json", false, "the same as --format json")
+	f.BoolVar(&flags.csv, "csv", false, "the same as --format csv")
+	f.StringVar(&flags.html, "html", "", "also write the report as one HTML `FILE`")
+	cmd.MarkFlagsMutuallyExclusive("format", "json", "csv")
+	outs := addOutputs(cmd)
+	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		if len(paths) == 0 {
+			if info, err := os.Stdin.Stat(); err != nil || info.Mode()&os.ModeCharDevice != 0 {
+				return needs(1, -1)(cmd, paths)
+			}
+			paths = []string{"-"}
+		}
+		written := []string{flags.html}
+		for _, o := range outs {
+			written = append(written, o.path)
+		}
+		if err := errors.Join(flags.resolve(cmd), refuseOverwrite(slices.Concat(paths, flags.opts.Base), written)); err != nil {
+			return err
+		}
+		// The heap is large columns without pointers: collecting it often costs little, and keeps
+		// the peak near what is live.
+		if os.Getenv("GOGC") == "" {
+			debug.SetGCPercent(40)
+		}
+		progress := startProgress(cmd.ErrOrStderr())
+		flags.opts.Stdin, flags.opts.Progress = cmd.InOrStdin(), progress.update
+		report, err := analyze.Spans(cmd.Context(), paths, flags.opts)
+		progress.stop()
+		if err == nil {
+			err = flags.print(cmd, report)
+		}
+		if err != nil {
+			return err
+		}
+		return outs.finish(cmd, report.ExitCode(), ci.Spans(text.List(paths, 3), report))
+	}
+	return cmd
+}
+
+// resolve turns the flags and variables into options, and refuses bad ones before any reading.
+func (flags *analyzeFlags) resolve(cmd *cobra.Command) (err error) {
+	o := &flags.opts
+	switch {
+	case flags.json:
+		flags.format = "json"
+	case flags.csv:
+		flags.format = "csv"
+	case !slices.Contains([]string{"", "text", "json", "markdown", "md", "csv"}, flags.format):
+		return fmt.Errorf("--format: %q is not text, json, markdown or csv", flags.format)
+	}
+	if o.Slowest < 1 || cmd.Flags().Changed("top") && flags.page.Top < 1 {
+		return errors.New("--slowest and --top must be at least 1")
+	}
+	if flags.page.Top == 0 && !o.Summary {
+		flags.page.Top = 40
+	}
+	source := "--multiplier"
+	if flags.multiplier == "" {
+		source = "PERF_SLO_MULTIPLIER"
+	}
+	if o.Multiplier, err = units.ParseMultiplier(cmp.Or(flags.multiplier, os.Getenv("PERF_SLO_MULTIPLIER"), "1")); err != nil {
+		return fmt.Errorf("%s: %w", source, err)
+	}
+	if !cmd.Flags().Changed("strict") {
+		if o.Strict, err = units.ParseSwitch(os.Getenv("PERF_STRICT")); err != nil {
+			return fmt.Errorf("PERF_STRICT: %w", err)
+		}
+	}
+	o.Attributes = map[string][]string{}
+	for _, attr := range flags.attrs {
+		key, value, ok := strings.Cut(attr, "=")
+		if !ok || key == "" {
+			return fmt.Errorf("--attr: write %q as KEY=VALUE", attr)
+		}
+		o.Attributes[key] = append(o.Attributes[key], value)
+	}
+	if o.Since, err = parseMoment(flags.since); err != nil {
+		return fmt.Errorf("--since: %w", err)
+	}
+	if o.Until, err = parseMoment(flags.until); err != nil {
+		return fmt.Errorf("--until: %w", err)
+	}
+	if flags.html == "-" {
+		return errors.New("--html: name a file")
+	}
+	if flags.html != "" {
+		if err := writable(cmd, flags.html); err != nil {
+			return fmt.Errorf("--html: %w", err)
+		}
+	}
+	return nil
+}
+
+// parseMoment reads RFC 3339, in UTC if it names no zone, or Unix time, whose length gives its unit.
+func parseMoment(s string) (time.Time, error) {
+	if s == "" {
+		return time.Time{}, nil
+	}
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04Z07:00", "2006-01-02T15:04", time.DateOnly} {
+		if t, err := time.Parse(layout, strings.Replace(s, " ", "T", 1)); err == nil {
+			return t, nil
+		}
+	}
+	whole, _, _ := strings.Cut(s, ".")
+	if unit, ok := map[int]string{10: "s", 13: "ms", 16: "us", 19: "ns"}[len(whole)]; ok && strings.Trim(s, "0123456789.") == "" {
+		if d, err := time.ParseDuration(s + unit); err == nil {
+			return time.Unix(0, int64(d)), nil
+		}
+	}
+	return time.Time{}, fmt.Errorf("%q is not a time; write 2026-03-01T12:00:00Z, or Unix time in s, ms, µs or ns", s)
+}
+
+// refuseOverwrite catches `analyze --html *.json` and its like, where an output is a span file.
+func refuseOverwrite(inputs, outputs []string) error {
+	for _, output := range outputs {
+		out, err := os.Stat(output)
+		if err != nil || !out.Mode().IsRegular() {
+			continue
+		}
+		for _, input := range inputs {
+			if in, err := os.Stat(input); err == nil && os.SameFile(in, out) {
+				return fmt.Errorf("%s is an input, and would be overwritten", output)
+			}
+		}
+		for _, extension := range []string{".json", ".jsonl", ".gz", ".zst", ".pb"} {
+			if strings.HasSuffix(output, extension) {
+				return fmt.Errorf("%s looks like a span file, and would be overwritten; name another file for the report", output)
+			}
+		}
+	}
+	return nil
+}
+
+func (flags *analyzeFlags) print(cmd *cobra.Command, r *analyze.SpanReport) error {
+	if flags.html != "" {
+		var page bytes.Buffer
+		if err := html.Spans(&page, r); err != nil {
+			return err
+		}
+		if err := os.WriteFile(flags.html, page.Bytes(), 0o644); err != nil {
+			return fmt.Errorf("--html: %w", err)
+		}
+	}
+	w := cmd.OutOrStdout()
+	switch flags.format {
+	case "json":
+		return printJSON(w, r)
+	case "markdown", "md":
+		return flags.page.Markdown(w, r)
+	case "csv": // which has no room for anything but the table
+		printLines(cmd.ErrOrStderr(), "warning: ", r.Warnings)
+		printLines(cmd.ErrOrStderr(), "", r.Reasons)
+		return render.SpansCSV(w, r)
+	}
+	return flags.page.Text(w, r)
+}
+
+func printLines(w io.Writer, prefix string, lines []string) {
+	for _, line := range lines {
+		fmt.Fprintf(w, "perfcage: %s%s\n", prefix, text.Safe(line))
+	}
+}

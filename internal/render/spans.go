@@ -1,0 +1,188 @@
+package render
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/perfcage/perfcage/analyze"
+	"github.com/perfcage/perfcage/internal/text"
+	"github.com/perfcage/perfcage/internal/units"
+)
+
+// SpanPage says how much of a span report a page shows.
+type SpanPage struct {
+	// Top is the most rows of the table, those with the most time; 0 shows all.
+	Top int
+	// All also shows every entry point and every step.
+	All bool
+}
+
+// Text writes the report for a terminal. With a trace asked for, its waterfall replaces the rest.
+func (page SpanPage) Text(w io.Writer, r *analyze.SpanReport) error {
+	style := text.StyleFor(w)
+	var b strings.Builder
+	fmt.Fprintln(&b, style.Bold(spanHeadline(r)))
+	if len(r.Warnings) == 0 {
+		fmt.Fprintln(&b, "Data quality:", cleanInput(r))
+	} else {
+		fmt.Fprintln(&b, "Data quality:")
+	}
+	for _, warning := range r.Warnings {
+		fmt.Fprintf(&b, "  %s %s\n", style.Warn("warning:"), text.Safe(warning))
+	}
+	for _, note := range r.Notes {
+		fmt.Fprintf(&b, "  %s %s\n", style.Dim("note:"), text.Safe(note))
+	}
+	if r.Trace != nil {
+		fmt.Fprintf(&b, "\n%s\n%s", style.Bold(text.Safe(waterfallTitle(r.Trace))), waterfallText(style, r.Trace))
+	} else {
+		if !r.Summary {
+			fmt.Fprintf(&b, "\n%s", explanation(style, causesHeading(r), r.Causes, r.Markers, r.Shift, r.Hints))
+		}
+		for _, t := range page.tables(r) {
+			t.writeText(&b, style)
+		}
+	}
+	if r.Verdict != "" {
+		fmt.Fprintln(&b)
+		for _, result := range r.SLOs {
+			mark := style.Good("ok     ")
+			if result.Untrusted {
+				mark = style.Warn("invalid")
+			} else if !result.Met {
+				mark = style.Bad("missed ")
+			}
+			fmt.Fprintf(&b, "  %s  %s\n", mark, text.Safe(result.Summary()))
+		}
+		fmt.Fprintln(&b, style.Bold(spanVerdict(r)))
+	}
+	_, err := io.WriteString(w, b.String())
+	return err
+}
+
+// writeText leaves names whole unless they are very long, so that they can be copied into an SLO.
+func (t spanTable) writeText(b *strings.Builder, style text.Style) {
+	rows := make([][]string, len(t.rows))
+	for i, row := range t.rows {
+		rows[i] = slices.Clone(row)
+		for k, cell := range row {
+			if rows[i][k] = text.Clip(text.Safe(cell), 64); i == 0 {
+				rows[i][k] = style.Dim(rows[i][k])
+			}
+		}
+	}
+	fmt.Fprintf(b, "\n%s\n%s", style.Bold(text.Clip(text.Safe(t.title), 200)), text.Table("  ", t.align, rows))
+	if t.footer != "" {
+		fmt.Fprintf(b, "  %s\n", style.Dim(t.footer))
+	}
+}
+
+// Markdown writes the same page as Markdown.
+func (page SpanPage) Markdown(w io.Writer, r *analyze.SpanReport) error {
+	var b strings.Builder
+	list := func(heading string, items []string) {
+		fmt.Fprintf(&b, "\n### %s\n\n", text.Markdown(heading))
+		for _, item := range items {
+			fmt.Fprintf(&b, "- %s\n", text.Markdown(item))
+		}
+	}
+	fmt.Fprintf(&b, "## %s\n", spanHeadline(r))
+	if quality := slices.Concat(r.Warnings, r.Notes); len(r.Warnings) > 0 {
+		list("Data quality", quality)
+	} else {
+		list("Data quality", append([]string{cleanInput(r)}, quality...))
+	}
+	if r.Verdict != "" {
+		var results []string
+		for _, result := range r.SLOs {
+			results = append(results, result.Summary())
+		}
+		list(spanVerdict(r), results)
+	}
+	if r.Trace != nil {
+		// Indented rather than fenced, so that no name can close the block.
+		bars := strings.ReplaceAll(strings.TrimRight(waterfallText(false, r.Trace), "\n"), "\n", "\n  ")
+		fmt.Fprintf(&b, "\n### %s\n\n  %s\n", text.Markdown(waterfallTitle(r.Trace)), bars)
+		_, err := io.WriteString(w, b.String())
+		return err
+	}
+	if !r.Summary {
+		list(causesHeading(r), append(sentences(r.Causes, r.Markers), r.Hints...))
+	}
+	if r.Shift != nil {
+		list("Shift", append([]string{r.Shift.Text}, sentences(r.Shift.Causes, r.Shift.Markers)...))
+	}
+	for _, t := range page.tables(r) {
+		t.writeMarkdown(&b)
+	}
+	_, err := io.WriteString(w, b.String())
+	return err
+}
+
+func sentences(causes []analyze.Cause, markers []analyze.Marker) (lines []string) {
+	if len(causes) == 0 {
+		lines = append(lines, "No clear cause.")
+	}
+	for _, c := range causes {
+		lines = append(lines, c.Text)
+	}
+	for _, m := range markers {
+		lines = append(lines, "Marker: "+m.Text)
+	}
+	return lines
+}
+
+func (t spanTable) writeMarkdown(b *strings.Builder) {
+	fmt.Fprintf(b, "\n### %s\n\n", text.Markdown(t.title))
+	for i, row := range t.rows {
+		for _, cell := range row {
+			fmt.Fprintf(b, "| %s ", text.Markdown(cell))
+		}
+		fmt.Fprintln(b, "|")
+		if i == 0 {
+			fmt.Fprintln(b, strings.NewReplacer("l", "|:--", "r", "|--:").Replace(t.align)+"|")
+		}
+	}
+	if t.footer != "" {
+		fmt.Fprintf(b, "\n%s\n", text.Markdown(t.footer))
+	}
+}
+
+func spanHeadline(r *analyze.SpanReport) string {
+	s := fmt.Sprintf("%s in %s, %s", counted(r.Spans, "span"), counted(r.Traces, "trace"), counted(len(r.Operations), "operation"))
+	if r.StartUnixNs > 0 {
+		s += fmt.Sprintf(", over %s from %s", nanos(r.EndUnixNs-r.StartUnixNs), clock(r.StartUnixNs))
+	}
+	return s
+}
+
+func counted(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return units.Count(n) + " " + noun + "s"
+}
+
+func cleanInput(r *analyze.SpanReport) string {
+	if r.Summary {
+		return "every record was read, and none is a duplicate or untimed"
+	}
+	return "every record was read; no duplicates, missing parents, untimed spans, cycles or clock skew"
+}
+
+func causesHeading(r *analyze.SpanReport) string {
+	if r.Compared {
+		return "What changed from the base"
+	}
+	return "Why the slowest requests are slow"
+}
+
+func spanVerdict(r *analyze.SpanReport) string {
+	s := "Verdict: " + string(r.Verdict)
+	if r.Multiplier != 1 {
+		s += ", with time limits multiplied by " + units.Number(r.Multiplier)
+	}
+	return s
+}

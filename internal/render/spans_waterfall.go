@@ -1,0 +1,53 @@
+package render
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/perfcage/perfcage/analyze"
+	"github.com/perfcage/perfcage/internal/text"
+)
+
+const (
+	barWidth  = 40
+	maxIndent = 12 // levels; a deeper span shows its depth as a number
+)
+
+func waterfallTitle(w *analyze.Waterfall) string {
+	return fmt.Sprintf("Trace %s: %s, %s from %s", w.TraceID, counted(len(w.Spans), "span"), nanos(w.DurationNs), clock(w.StartUnixNs))
+}
+
+// waterfallText draws a bar for each span, solid where the span is itself on the critical path.
+func waterfallText(style text.Style, w *analyze.Waterfall) string {
+	rows := [][]string{{style.Dim("span"), style.Dim("start"), style.Dim("length"), style.Dim("critical")}}
+	for _, s := range w.Spans {
+		name := strings.Repeat("  ", min(s.Depth, maxIndent))
+		if s.Depth > maxIndent {
+			name += fmt.Sprintf("(%d) ", s.Depth)
+		}
+		name += style.Dim(text.Clip(text.Safe(s.Service), 24)) + " " + text.Clip(text.Safe(s.Name), 48)
+		if s.Error {
+			name += " " + style.Bad("error")
+		}
+		cells := []rune(strings.Repeat(" ", barWidth))
+		paint := func(from, to int64, mark rune) {
+			cell := func(ns int64) int { return min(int(float64(ns)/float64(max(w.DurationNs, 1))*barWidth), barWidth-1) }
+			for i := cell(from); i <= cell(max(to-1, from)); i++ {
+				cells[i] = mark
+			}
+		}
+		paint(s.OffsetNs, s.OffsetNs+s.DurationNs, '░')
+		for _, stretch := range s.Critical {
+			// A sliver would fill a whole cell, and make a waiting parent look busy.
+			if length := stretch[1] - stretch[0]; length >= w.DurationNs/barWidth/2 || length > s.DurationNs/2 {
+				paint(stretch[0], stretch[1], '█')
+			}
+		}
+		critical := ""
+		if s.CriticalNs > 0 {
+			critical = nanos(s.CriticalNs)
+		}
+		rows = append(rows, []string{name, nanos(s.OffsetNs), nanos(s.DurationNs), critical, "│" + string(cells) + "│"})
+	}
+	return text.Table("  ", "lrrrl", rows) + "  " + style.Dim("█ on the critical path, which is inferred from timing   ░ waiting for a child, or off the path") + "\n"
+}
