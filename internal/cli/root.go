@@ -48,6 +48,7 @@ func commands() []*cobra.Command {
 		runCommand(),
 		checkCommand(),
 		reportCommand(),
+		summaryCommand(),
 		versionCommand(),
 	}
 }

@@ -1,0 +1,104 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/perfcage/perfcage/analyze"
+	"github.com/perfcage/perfcage/internal/render/ci"
+	"github.com/perfcage/perfcage/internal/render/html"
+	"github.com/perfcage/perfcage/internal/render/stages"
+	"github.com/perfcage/perfcage/internal/store"
+	"github.com/perfcage/perfcage/internal/text"
+	"github.com/perfcage/perfcage/internal/textfile"
+)
+
+func summaryCommand() *cobra.Command {
+	var list, index string
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "summary [DIR...]",
+		Short: "Judge several stored runs again, as one table, one index page and one verdict",
+		Example: `  perfcage summary _artifacts/*/latest --junit perf.xml
+  PERF_RUN=1 PERF_RUN_LIST=$PWD/runs.txt go test ./...; perfcage summary --list runs.txt`,
+	}
+	cmd.Flags().StringVar(&list, "list", "", "also read run directories from `FILE`, one a line")
+	cmd.Flags().StringVar(&index, "html", "", "write the index to `FILE` (default index.html in the artifacts folder)")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	outs := addOutputs(cmd)
+	cmd.RunE = func(cmd *cobra.Command, dirs []string) error {
+		dirs, err := listedRuns(dirs, list)
+		if err != nil {
+			return err
+		}
+		var reports []*analyze.Report
+		var results []ci.Result
+		code := 0
+		for _, dir := range dirs {
+			r, err := analyze.Check(cmd.Context(), dir, analyze.CheckOptions{})
+			if cmd.Context().Err() != nil {
+				return cmd.Context().Err()
+			} else if err != nil { // the other runs are still worth their summary
+				r = &analyze.Report{Scenario: dir, Verdict: analyze.Invalid, Reasons: []string{err.Error()}}
+			}
+			if r.ExitCode() == exitInterrupted {
+				code = exitInterrupted
+			}
+			reports, results = append(reports, r), append(results, ci.Run(r))
+		}
+		all := stages.Pair(reports)
+		verdict := stages.Verdict(all)
+		code = cmp.Or(code, verdict.ExitCode())
+
+		index = cmp.Or(index, filepath.Join(cmp.Or(os.Getenv("PERF_ARTIFACTS"), "_artifacts"), "index.html"))
+		if err := writeIndex(index, all); err != nil {
+			fmt.Fprintln(cmd.ErrOrStderr(), "perfcage: writing the index:", text.Safe(err.Error()))
+			index, code = "", cmp.Or(code, exitUsage)
+		}
+		if asJSON {
+			err = printJSON(cmd.OutOrStdout(), map[string]any{"verdict": verdict, "index": index, "runs": reports})
+		} else if err = stages.Print(cmd.OutOrStdout(), all); err == nil && index != "" {
+			_, err = fmt.Fprintln(cmd.OutOrStdout(), "index:", text.Safe(index))
+		}
+		if err != nil {
+			return err
+		}
+		return outs.finish(cmd, code, results...)
+	}
+	return cmd
+}
+
+func listedRuns(dirs []string, list string) ([]string, error) {
+	if list != "" {
+		data, err := textfile.Read(list, 16<<20)
+		if err != nil {
+			return nil, fmt.Errorf("--list: %w", err)
+		}
+		for line := range strings.Lines(string(data)) {
+			if line = strings.TrimSpace(line); line != "" {
+				dirs = append(dirs, line)
+			}
+		}
+		if len(dirs) == 0 {
+			return nil, fmt.Errorf("no scenario ran: %s lists no run", list)
+		}
+	}
+	if len(dirs) == 0 {
+		return nil, errors.New("no run to summarise; give run directories, or --list FILE")
+	}
+	return dirs, nil
+}
+
+func writeIndex(path string, all []stages.Stage) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	return store.Write(path, func(w io.Writer) error { return html.Index(w, filepath.Dir(path), all) })
+}
