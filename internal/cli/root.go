@@ -49,6 +49,7 @@ func commands() []*cobra.Command {
 		checkCommand(),
 		reportCommand(),
 		summaryCommand(),
+		doctorCommand(),
 		versionCommand(),
 	}
 }
