@@ -24,7 +24,7 @@ func (l *Leaf) Start(command func() *exec.Cmd) (*exec.Cmd, error) {
 	site := l.node.site
 	if !site.V2 {
 		cmd := command()
-		return cmd, startHeld(cmd, site.addV1)
+		return cmd, startHeld(cmd, site.add)
 	}
 	dir, err := os.Open(site.Unified)
 	if err != nil {
@@ -37,9 +37,16 @@ func (l *Leaf) Start(command func() *exec.Cmd) (*exec.Cmd, error) {
 	// Kernels before 5.7, and containers' seccomp filters, refuse clone3 into a cgroup.
 	if errors.Is(err, syscall.ENOSYS) || errors.Is(err, syscall.E2BIG) || errors.Is(err, syscall.EPERM) {
 		cmd = command()
-		err = startHeld(cmd, func(pid int) error { return write(site.Unified, "cgroup.procs", strconv.Itoa(pid)) })
+		err = startHeld(cmd, site.add)
 	}
 	return cmd, err
+}
+
+func (s Site) add(pid int) error {
+	if s.V2 {
+		return write(s.Unified, "cgroup.procs", strconv.Itoa(pid))
+	}
+	return s.addV1(pid)
 }
 
 // startHeld has the kernel stop the child as its exec completes, places it, and lets it go. Unlike

@@ -66,7 +66,8 @@ func resolve(groups, mounts string) (Site, error) {
 			// A mount may show only a subtree, and a path with ".." lies outside our namespace.
 			path, listed := paths[controller]
 			rel, err := filepath.Rel(unescape(mount[3]), path)
-			if listed && err == nil && filepath.IsLocal(rel) && !strings.HasPrefix(path+mount[3], "/..") {
+			outside := strings.HasPrefix(path+"/", "/../") || strings.HasPrefix(mount[3]+"/", "/../")
+			if listed && err == nil && filepath.IsLocal(rel) && !outside {
 				dirs[controller] = filepath.Join(unescape(mount[4]), rel)
 			}
 		}
