@@ -139,9 +139,11 @@ func (c *cage) Close() error {
 	}
 	stopping.Wait()
 	c.enclosure.Close()
-	err := c.estate.clear()
+	if err := c.estate.clear(); err != nil {
+		return err // the reaper stays, to try again when this program ends
+	}
 	c.reaper.dismiss()
-	return err
+	return nil
 }
 
 // uncapped is the enclosure that needs no cgroups. It enforces nothing.

@@ -1,0 +1,88 @@
+package qemu
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/perfcage/perfcage/internal/suite"
+)
+
+func TestGuests(t *testing.T) {
+	suite.Need(t, "QEMU", "qemu-system-x86_64", "cpio", "apt-get", "dpkg-deb")
+	image := strings.TrimSpace(command(t, "../..", "scripts/build-guest"))
+	initrd := pack(t, image)
+	for _, guest := range []string{"v2", "systemd", "v1"} {
+		t.Run(guest, func(t *testing.T) {
+			t.Parallel()
+			script, err := os.ReadFile("testdata/" + guest + ".sh")
+			if err != nil {
+				t.Fatal(err)
+			}
+			console := boot(t, filepath.Join(image, "vmlinuz"), initrd, guest)
+			for _, check := range regexp.MustCompile(`(?m)^check (\S+)`).FindAllStringSubmatch(string(script), -1) {
+				t.Run(check[1], func(t *testing.T) { judge(t, console, check[1]) })
+			}
+		})
+	}
+}
+
+// judge finds a case's outcome on the console. One that never ended has failed.
+func judge(t *testing.T, console, name string) {
+	name = regexp.QuoteMeta(name)
+	match := regexp.MustCompile(`(?s)@@ begin ` + name + `\n(.*)@@ end ` + name + ` (\d+) (\d+)\n`).FindStringSubmatch(console)
+	switch {
+	case match == nil:
+		t.Errorf("no outcome; the console ends:\n%s", console[max(0, len(console)-3000):])
+	case match[2] != "0":
+		t.Errorf("exit status %s:\n%s", match[2], match[1])
+	default:
+		t.Logf("%s s:\n%s", match[3], match[1])
+	}
+}
+
+// pack adds our binaries and scripts to the image. The kernel unpacks one archive after the other.
+func pack(t *testing.T, image string) string {
+	dir := t.TempDir()
+	work := filepath.Join(dir, "root", "work")
+	if err := os.CopyFS(work, os.DirFS("testdata")); err != nil {
+		t.Fatal(err)
+	}
+	// The image has this host's C library, so the ordinary build and its cache serve.
+	command(t, "../..", "go", "build", "-ldflags=-s", "-o", work, "./cmd/perfcage")
+	command(t, "../..", "go", "test", "-c", "-vet=off", "-ldflags=-s", "-o", work, "./internal/proc", "./internal/cgroup", "./test/qemu/guest")
+	command(t, filepath.Dir(work), "sh", "-ec", `chmod -R 755 work; cat "$0" >../initrd; find work | cpio --quiet -o -H newc -R 0:0 >>../initrd`,
+		filepath.Join(image, "root.cpio"))
+	return filepath.Join(dir, "initrd")
+}
+
+// boot returns what the guest wrote to its console. It has no network device and no disk.
+func boot(t *testing.T, kernel, initrd, guest string) string {
+	ctx, cancel := context.WithTimeout(t.Context(), 6*time.Minute)
+	defer cancel()
+	console, err := exec.CommandContext(ctx, "qemu-system-x86_64", "-accel", "tcg", "-m", "1024", "-smp", "1",
+		"-nodefaults", "-no-user-config", "-display", "none", "-nic", "none", "-serial", "stdio", "-no-reboot",
+		"-kernel", kernel, "-initrd", initrd,
+		"-append", "console=ttyS0 quiet loglevel=1 panic=-1 mitigations=off cryptomgr.notests rdinit=/work/init GUEST="+guest).CombinedOutput()
+	if err != nil {
+		t.Errorf("qemu: %v", err)
+	}
+	return strings.ReplaceAll(string(console), "\r", "")
+}
+
+func command(t *testing.T, dir string, args ...string) string {
+	t.Helper()
+	var stderr strings.Builder
+	cmd := exec.CommandContext(t.Context(), args[0], args[1:]...)
+	cmd.Dir, cmd.Stderr = dir, &stderr
+	stdout, err := cmd.Output()
+	if err != nil {
+		t.Fatalf("%s: %v\n%s%s", cmd, err, stdout, &stderr)
+	}
+	return string(stdout)
+}

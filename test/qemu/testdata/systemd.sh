@@ -1,0 +1,28 @@
+# shellcheck shell=sh source-path=SCRIPTDIR
+# Under systemd. This script is a root service without Delegate=yes, which is a trap of its own.
+. /work/check.sh
+
+# as USER [OPTION...] COMMAND...: runs a command in a system service of that user's.
+as() {
+  user=$1
+  shift
+  systemd-run --quiet --wait --pipe --working-directory=/tmp --setenv=PATH --uid="$user" "$@"
+}
+
+check root/product tests guest 'Capped|Perf|Reload'
+check login/contract as dev -p PAMName=login tests proc 'Contract|Half|OOM|FirstInstruction|AnotherUser'
+check login/product as dev -p PAMName=login tests guest 'Capped|Perf'
+check service/refused as ci env WANT=enable-linger tests guest Refused
+check delegated-service/product as ci -p Delegate=yes tests guest CappedDoctor
+
+loginctl enable-linger ci
+systemctl start user@1001.service
+check lingering-service/product as ci tests guest CappedDoctor
+
+# Before version 252, systemd gave users no cpu controller.
+systemctl stop user@1001.service
+mkdir -p /run/systemd/system/user@1001.service.d
+printf '[Service]\nDelegate=\nDelegate=memory pids\n' >/run/systemd/system/user@1001.service.d/old.conf
+systemctl daemon-reload
+systemctl start user@1001.service
+check no-cpu-controller/refused as ci env WANT=Delegate=cpu tests guest Refused

@@ -1,0 +1,14 @@
+# shellcheck shell=sh source-path=SCRIPTDIR
+# Root on a bare kernel with swap: first with no cgroups mounted, then on v2, then in containers.
+. /work/check.sh
+
+check no-cgroups/refused env WANT=mounted tests guest 'Refused|Uncapped'
+
+mount -t cgroup2 none /sys/fs/cgroup
+check root/contract tests proc .
+check root/cgroup tests cgroup .
+check root/product tests guest 'Capped|Perf|Swap'
+check user/refused env WANT=sudo setpriv --reuid 1000 --regid 1000 --clear-groups tests guest Refused
+check container/contract container rw tests proc 'FirstInstruction|AboveTheHost|OOM'
+check container/product container rw tests guest 'Capped|Perf'
+check read-only-container/refused container ro env WANT=writable-cgroups tests guest 'Refused|Uncapped'
