@@ -65,6 +65,8 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		declare = coordinatorCommand
 	case "worker":
 		declare = workerCommand
+	case "load":
+		declare = loadCommand
 	case "help", "-h", "-help", "--help":
 		fmt.Fprint(stdout, usage)
 		return 0

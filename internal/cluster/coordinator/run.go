@@ -44,7 +44,7 @@ func (c Config) Run(ctx context.Context, n *node.Node) error {
 
 	service := NewService(slots.Config{Prefix: rand.Text()[:8], TTL: c.SlotTTL, Hold: c.TaskTimeout})
 	go db.WatchWorkers(ctx, service)
-	server := grpc.NewServer(n.ServerOptions()...)
+	server := grpc.NewServer(node.ServerOptions(n.ServerSpans()...)...)
 	clusterpb.RegisterCoordinatorServer(server, service)
 	slog.Info("coordinator serving", "address", listener.Addr())
 	return n.Serve(ctx, server, listener)

@@ -11,6 +11,7 @@ import (
 
 	"go.etcd.io/etcd/server/v3/embed"
 	"go.etcd.io/etcd/server/v3/storage/wal"
+	"go.uber.org/zap"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/reflection"
 
@@ -30,6 +31,14 @@ func (c Config) Run(ctx context.Context, n *node.Node) error {
 	// folder on tmpfs they would count against the memory cap.
 	wal.SegmentSizeBytes = 4 << 20
 
+	logs := zap.NewProductionConfig()
+	logs.Level.SetLevel(zap.ErrorLevel)
+	logs.DisableStacktrace = true
+	logger, err := logs.Build()
+	if err != nil {
+		return err
+	}
+
 	config := embed.NewConfig()
 	config.Dir = c.Dir
 	config.UnsafeNoFsync = c.NoFsync
@@ -40,8 +49,8 @@ func (c Config) Run(ctx context.Context, n *node.Node) error {
 	config.TickMs, config.ElectionMs = 20, 100
 	config.AutoCompactionRetention = "1m"
 	config.EnableGRPCGateway = false
-	config.LogLevel = "error"
-	config.GRPCAdditionalServerOptions = n.ServerOptions()
+	config.ZapLoggerBuilder = embed.NewZapLoggerBuilder(logger)
+	config.GRPCAdditionalServerOptions = node.ServerOptions(n.ServerSpans()...)
 	config.ServiceRegister = func(s *grpc.Server) { reflection.Register(s) }
 
 	server, err := embed.StartEtcd(config)
@@ -62,6 +71,7 @@ func (c Config) Run(ctx context.Context, n *node.Node) error {
 			return errors.New("the server stopped by itself")
 		case <-ctx.Done():
 			n.SetReady(false)
+			logs.Level.SetLevel(zap.PanicLevel) // etcd logs the closing of its own listeners as errors.
 			return nil
 		}
 	}

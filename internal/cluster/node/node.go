@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"google.golang.org/grpc"
-	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/health"
 	"google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/reflection"
@@ -95,14 +94,6 @@ func (n *Node) Serve(ctx context.Context, server *grpc.Server, listener net.List
 	defer time.AfterFunc(drainTimeout, server.Stop).Stop()
 	server.GracefulStop()
 	return nil
-}
-
-// Dial returns a plaintext connection, which is opened at its first call.
-func Dial(address string, options ...grpc.DialOption) (*grpc.ClientConn, error) {
-	// The passthrough scheme spares a DNS query for a service config.
-	return grpc.NewClient("passthrough:///"+address, append([]grpc.DialOption{
-		grpc.WithTransportCredentials(insecure.NewCredentials()), grpc.WithNoProxy(),
-	}, options...)...)
 }
 
 func (n *Node) debugHandler() http.Handler {

@@ -66,10 +66,10 @@ func (t Tracing) StartServerSpan(ctx context.Context, name string) (context.Cont
 	return t.Tracer().Start(ctx, name, trace.WithSpanKind(trace.SpanKindServer))
 }
 
-// ServerOptions gives each unary call a span that ends before the answer is
+// ServerSpans gives each unary call a span that ends before the answer is
 // sent. otelgrpc's server span ends after that, so on a busy machine it overlaps
 // the caller's next call and drops off the critical path.
-func (t Tracing) ServerOptions() []grpc.ServerOption {
+func (t Tracing) ServerSpans() []grpc.ServerOption {
 	if t.provider == nil {
 		return nil
 	}
@@ -82,8 +82,8 @@ func (t Tracing) ServerOptions() []grpc.ServerOption {
 		})}
 }
 
-// DialOptions gives outgoing calls a client span and a traceparent.
-func (t Tracing) DialOptions() []grpc.DialOption {
+// ClientSpans gives outgoing calls a client span and a traceparent.
+func (t Tracing) ClientSpans() []grpc.DialOption {
 	if t.provider == nil {
 		return nil
 	}

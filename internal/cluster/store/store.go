@@ -12,6 +12,7 @@ import (
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"google.golang.org/grpc"
 
+	"github.com/perfcage/perfcage/internal/cluster/node"
 	"github.com/perfcage/perfcage/internal/cluster/workload"
 )
 
@@ -36,7 +37,7 @@ type Store struct {
 func Open(ctx context.Context, address string, options ...grpc.DialOption) (*Store, error) {
 	client, err := clientv3.New(clientv3.Config{
 		Endpoints:   []string{address},
-		DialOptions: append([]grpc.DialOption{grpc.WithNoProxy()}, options...),
+		DialOptions: node.DialOptions(options...),
 	})
 	if err != nil {
 		return nil, fmt.Errorf("etcd at %s: %w", address, err)

@@ -42,12 +42,12 @@ func (c Config) Run(ctx context.Context, n *node.Node) error {
 	if c.Slots == 0 {
 		c.Slots = c.Executors
 	}
-	db, err := store.Open(ctx, c.Etcd, n.DialOptions()...)
+	db, err := store.Open(ctx, c.Etcd, n.ClientSpans()...)
 	if err != nil {
 		return err
 	}
 	defer db.Close()
-	coordinator, err := node.Dial(c.Coordinator, n.DialOptions()...)
+	coordinator, err := node.Dial(c.Coordinator, n.ClientSpans()...)
 	if err != nil {
 		return fmt.Errorf("-coordinator: %w", err)
 	}
@@ -61,7 +61,7 @@ func (c Config) Run(ctx context.Context, n *node.Node) error {
 	})
 	defer service.Close()
 	// The service makes its own spans, so the server takes no tracing options.
-	server := grpc.NewServer()
+	server := grpc.NewServer(node.ServerOptions()...)
 	clusterpb.RegisterWorkerServer(server, service)
 
 	leave, err := db.Register(ctx, &clusterpb.WorkerInfo{Address: c.Advertise, Slots: uint32(c.Slots)})

@@ -61,14 +61,14 @@ func start(t *testing.T, store fakeStore) cluster {
 	c := cluster{coordinator: coordinator.NewService(slots.Config{TTL: time.Hour, Hold: time.Hour}), spans: tracetest.NewSpanRecorder()}
 	tracing := node.NewTracing(sdktrace.WithSpanProcessor(c.spans))
 	front, back := listen(t), listen(t)
-	conn, err := node.Dial(front.Addr().String(), tracing.DialOptions()...)
+	conn, err := node.Dial(front.Addr().String(), tracing.ClientSpans()...)
 	if err != nil {
 		t.Fatal(err)
 	}
 	service := worker.NewService(worker.Config{Advertise: back.Addr().String(), Executors: 2, Cache: 8}, worker.Dependencies{
 		Coordinator: clusterpb.NewCoordinatorClient(conn), Records: store, Plugins: map[string]worker.Plugin{"etcd": store}, Tracing: tracing,
 	})
-	frontServer, backServer := grpc.NewServer(tracing.ServerOptions()...), grpc.NewServer()
+	frontServer, backServer := grpc.NewServer(tracing.ServerSpans()...), grpc.NewServer()
 	clusterpb.RegisterCoordinatorServer(frontServer, c.coordinator)
 	clusterpb.RegisterWorkerServer(backServer, service)
 	go func() { _ = frontServer.Serve(front) }()

@@ -1,0 +1,68 @@
+// Package scenarios holds the performance tests of the reference cluster, one file for each stage.
+// They skip unless the gate is open; ./test.sh opens it. See docs/methodology.md.
+package scenarios
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"testing"
+	"time"
+
+	"github.com/perfcage/perfcage/internal/cluster/client"
+	"github.com/perfcage/perfcage/internal/cluster/stage"
+	"github.com/perfcage/perfcage/perf"
+)
+
+const µs = time.Microsecond
+
+// settings is set before any test runs, and only read after that.
+var settings stage.Settings
+
+// TestMain reports a malformed variable once, where each subtest would otherwise repeat it.
+func TestMain(m *testing.M) {
+	flag.Parse()
+	var err error
+	settings, err = stage.ReadSettings(os.Getenv, testing.Short())
+	_, optionsErr := perf.OptionsFromEnv()
+	if err := errors.Join(optionsErr, err); err != nil && os.Getenv("PERF_RUN")+os.Getenv("PERF_RUN_SHORT") != "" {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(2)
+	}
+	os.Exit(m.Run())
+}
+
+// binary returns the cluster's command. Under sudo, test.sh builds it beforehand,
+// so that root writes nothing to the user's build cache.
+func binary(t *testing.T) string {
+	t.Helper()
+	if path := os.Getenv("PERF_CLUSTER_BINARY"); path != "" {
+		return path
+	}
+	return perf.Build(t, stage.Package)
+}
+
+func newDriver(shape client.Shape) *stage.Driver {
+	return &stage.Driver{Coordinator: stage.CoordinatorAddr, Shape: shape}
+}
+
+// run measures the driver's tasks on a fresh cluster, against the limits that follow from baseline.
+func run(t *testing.T, s stage.Settings, driver *stage.Driver, baseline stage.Baseline, traced bool, slos ...string) {
+	t.Helper()
+	scenario := s.Scenario(binary(t), driver, traced)
+	scenario.SLOs = append(baseline.SLOs(s.Tasks), slos...)
+	perf.Test(t, scenario)
+}
+
+// runBoth runs a stage without and with spans and profiles, so that their cost shows.
+// Both baselines were measured at the default settings.
+func runBoth(t *testing.T, shape client.Shape, plain, traced stage.Baseline, spanSLOs ...string) {
+	t.Helper()
+	t.Run("plain", func(t *testing.T) {
+		run(t, settings, newDriver(shape), settings.Scale(plain, shape.Reads > 0), false)
+	})
+	t.Run("with_trace", func(t *testing.T) {
+		run(t, settings, newDriver(shape), settings.Scale(traced, shape.Reads > 0), true, spanSLOs...)
+	})
+}

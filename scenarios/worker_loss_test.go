@@ -1,0 +1,48 @@
+package scenarios
+
+import (
+	"testing"
+	"time"
+
+	"github.com/perfcage/perfcage/analyze"
+	"github.com/perfcage/perfcage/internal/cluster/stage"
+	"github.com/perfcage/perfcage/internal/cluster/store"
+	"github.com/perfcage/perfcage/perf"
+)
+
+// Kills a worker under open-loop load. Its tasks must go to the others, its lease
+// must expire, and latency must recover.
+func TestPerf_WorkerLoss(t *testing.T) {
+	const (
+		killAt   = time.Second
+		duration = killAt + 2*store.LeaseTTL
+	)
+	s := settings
+	s.Workers = max(s.Workers, 2)
+	s.Concurrency = 0 // The engine's default for an open loop.
+	driver := newDriver(stage.CPU.Shape(s.Reads))
+	scenario := s.Scenario(binary(t), driver, false)
+	// About PERF_N tasks, at a rate that one executor can carry and that leaves no second empty.
+	scenario.Load.Rate = min(max(float64(s.Tasks)/duration.Seconds(), 10), 100)
+	scenario.Load.Count, scenario.Load.Duration = 0, duration
+	scenario.Faults = []perf.Fault{{At: killAt, Kill: "worker-1"}}
+	scenario.SLOs = append(stage.Baseline{P50: 4000 * µs}.LatencySLOs(), "recovery < 3s")
+
+	report := perf.Test(t, scenario)
+	if report == nil || report.Verdict != analyze.Pass {
+		return
+	}
+	// The recovery SLO excuses errors just after the fault, but the client retries and should have none.
+	loads := []analyze.Load{report.Load}
+	for _, recovery := range report.Recoveries {
+		loads = append(loads, recovery.Load)
+	}
+	for _, load := range loads {
+		if load.OK != load.Planned {
+			t.Errorf("%d of %d tasks gave a checked result; the others: %v", load.OK, load.Planned, load.Errors)
+		}
+	}
+	if got, want := driver.WorkersAtEnd(), s.Workers-1; got != want {
+		t.Errorf("%v after the kill %d workers hold a lease, want %d", duration-killAt, got, want)
+	}
+}
