@@ -22,12 +22,14 @@ const (
 	Invalid Verdict = "invalid" // the measurement cannot be trusted
 )
 
-// ExitCode is 0 for Pass, 1 for Fail and 3 for Invalid.
+const exitInterrupted = 130
+
+// ExitCode is 1 for Fail and Regression, 3 for Invalid, and 0 for the other verdicts.
 func (v Verdict) ExitCode() int {
 	switch v {
-	case Pass:
+	case Pass, Improvement, NoChange, Inconclusive:
 		return 0
-	case Fail:
+	case Fail, Regression:
 		return 1
 	default:
 		return 3
@@ -68,7 +70,7 @@ type Report struct {
 // ExitCode is the verdict's, or 130 after an interrupt.
 func (r *Report) ExitCode() int {
 	if r.Run != nil && r.Run.State == artifacts.Interrupted {
-		return 130
+		return exitInterrupted
 	}
 	return r.Verdict.ExitCode()
 }

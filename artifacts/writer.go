@@ -9,8 +9,6 @@ import (
 	"github.com/perfcage/perfcage/internal/store"
 )
 
-const latestLink = store.Latest
-
 // Writer fills a run directory. It buffers nothing, so a killed run keeps all that it was given.
 // Each method may run beside the others, but not beside itself.
 type Writer struct {

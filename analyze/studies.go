@@ -1,0 +1,135 @@
+package analyze
+
+import (
+	"time"
+
+	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/slo"
+)
+
+// The verdicts of a comparison, which can also be Invalid.
+const (
+	Regression   Verdict = "regression"
+	Improvement  Verdict = "improvement"
+	NoChange     Verdict = "no-change"
+	Inconclusive Verdict = "inconclusive"
+)
+
+// Finding is what the results of compare, capacity and fit have in common.
+type Finding struct {
+	Scenario    string   `json:"scenario"`
+	Verdict     Verdict  `json:"verdict"`
+	Summary     string   `json:"summary"` // the answer in one sentence
+	Reasons     []string `json:"reasons"` // what stands behind a verdict that is not good news
+	Warnings    []string `json:"warnings"`
+	Dir         string   `json:"dir"` // empty for a comparison of two stored runs
+	Uncapped    bool     `json:"uncapped"`
+	Interrupted bool     `json:"interrupted,omitempty"`
+	Strict      bool     `json:"strict,omitempty"`
+	Repeat      string   `json:"repeat,omitempty"`
+
+	Run *artifacts.Run `json:"run,omitempty"` // one of its runs, for the settings and the host
+}
+
+// ExitCode is 1 for Fail and Regression, 3 for Invalid and for Inconclusive when strict, 130
+// after an interrupt, and otherwise 0.
+func (f *Finding) ExitCode() int {
+	switch {
+	case f.Interrupted:
+		return exitInterrupted
+	case f.Verdict == Inconclusive && f.Strict:
+		return Invalid.ExitCode()
+	}
+	return f.Verdict.ExitCode()
+}
+
+// Comparison sets a head version against a base.
+type Comparison struct {
+	Finding
+	// Advisory marks two stored runs, between which the machine may have drifted.
+	Advisory  bool    `json:"advisory"`
+	Metric    string  `json:"metric"` // the one that gates
+	Tolerance float64 `json:"tolerance"`
+	// Change is how much worse head is in Metric: 0.05 is 5% slower. Low and High bound it, and
+	// are nil when there were too few rounds.
+	Change float64  `json:"change"`
+	Low    *float64 `json:"low"`
+	High   *float64 `json:"high"`
+	// Detectable is the smallest change that these rounds could have shown; nil if none could.
+	Detectable *float64 `json:"detectable"`
+
+	Rounds  int       `json:"rounds"`
+	Design  string    `json:"design"`
+	Changes []float64 `json:"changes"` // Change as each round saw it
+	Metrics []Change  `json:"metrics"`
+
+	Causes   []Cause   `json:"causes"`
+	Hints    []string  `json:"hints,omitempty"`
+	Profiles []Profile `json:"profiles,omitempty"` // differential, per operation
+}
+
+// Change is one metric on both sides.
+type Change struct {
+	Metric string   `json:"metric"`
+	Unit   slo.Unit `json:"unit"`
+	Base   float64  `json:"base"` // the median over rounds
+	Head   float64  `json:"head"`
+	// Change is head/base - 1, so more throughput is positive. For errors it is head - base.
+	Change float64  `json:"change"`
+	Low    *float64 `json:"low"`
+	High   *float64 `json:"high"`
+	// Worse and Better are set when the interval excludes zero and the change passes the tolerance.
+	Worse  bool `json:"worse"`
+	Better bool `json:"better"`
+}
+
+// Probe is one run of a search for capacity or for a cap.
+type Probe struct {
+	Role       artifacts.Role `json:"role"`
+	Rate       float64        `json:"rate"`
+	CPU        float64        `json:"cpu_cores"` // the cap
+	Memory     int64          `json:"memory_bytes"`
+	Held       bool           `json:"held"`
+	Why        string         `json:"why,omitempty"` // it did not
+	P50        time.Duration  `json:"p50_ns"`
+	P99        time.Duration  `json:"p99_ns"`
+	Throughput float64        `json:"throughput"`
+	Errors     float64        `json:"errors"` // share
+	CPUUsed    float64        `json:"cpu_used_cores"`
+	Throttled  float64        `json:"throttled"`
+	PeakMemory int64          `json:"peak_memory_bytes"`
+	Dir        string         `json:"dir"`
+}
+
+// Capacity is the highest rate at which the SLOs hold. Its verdict is Fail if they hold at none.
+type Capacity struct {
+	Finding
+	Rate    float64 `json:"rate"`     // per second, held in two runs
+	FailsAt float64 `json:"fails_at"` // the other end of the bracket, missed in two runs; 0 if none was
+	// AtLeast is set when the generator gave out before the system did.
+	AtLeast bool `json:"at_least"`
+	// Limit is what ran out: cpu-quota, host-cpu, memory, span, generator or unknown.
+	Limit     string  `json:"limit"`
+	LimitText string  `json:"limit_text"`
+	Probes    []Probe `json:"probes"` // in the order run
+	Causes    []Cause `json:"causes"` // at FailsAt
+}
+
+// Fit is the smallest cap under which the SLOs hold. Its verdict is Fail if they hold under none.
+type Fit struct {
+	Finding
+	// CPU and Memory are the recommendation: the boundary plus Headroom.
+	CPU      float64 `json:"cpu_cores"`
+	Memory   int64   `json:"memory_bytes"`
+	Headroom float64 `json:"headroom"`
+	// Boundary held in two runs, and FailsAt was missed in two. A zero in FailsAt means that the
+	// least that can be tried still held.
+	Boundary artifacts.Limits `json:"boundary"`
+	FailsAt  artifacts.Limits `json:"fails_at"`
+
+	Kubernetes string `json:"kubernetes"` // the recommendation as each tool spells it
+	Docker     string `json:"docker"`
+	Systemd    string `json:"systemd"`
+
+	Probes []Probe `json:"probes"` // in the order run
+}
