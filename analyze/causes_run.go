@@ -1,8 +1,101 @@
 package analyze
 
-// explain fills in why the run was slow.
-func explain(_ *inquiry, r *Report) {
-	if s := r.Spans; s != nil {
-		r.Causes, r.Markers, r.Shift = append(r.Causes, s.Causes...), s.Markers, s.Shift
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/causes"
+	"github.com/perfcage/perfcage/slo"
+)
+
+// explainedSamples is how many of a long run's operations are lined up with its readings.
+const explainedSamples = 200_000
+
+// explain fills in why the run missed its SLOs. A run that passed has nothing to explain.
+func explain(in *inquiry, r *Report) {
+	if r.Verdict == Pass {
+		return
 	}
+	q := in.question(r)
+	evidence := causes.Evidence{Run: in.run, Readings: in.readings, Operations: in.ops.Len(), SetApart: in.setApart}
+	if in.spans != nil {
+		evidence.Spans = in.spans.store
+	}
+	for _, p := range r.Profiles {
+		evidence.Profiles = append(evidence.Profiles, p.source)
+	}
+	if q.Latency {
+		// The judge keeps too little of each operation, so they are read again. It has reported any damage.
+		random := rand.New(rand.NewPCG(1, 1))
+		_ = in.run.Samples(func(s artifacts.Sample) {
+			if s.Error = ""; random.IntN(max(1, in.ops.Len())) < explainedSamples {
+				evidence.Samples = append(evidence.Samples, s)
+			}
+		})
+	}
+	e, shift := causes.Explain(evidence, q)
+	r.Causes, r.Markers, r.Shift, r.Hints = publicCauses(e.Causes), publicMarkers(e.Markers), publicShift(shift), e.Hints
+}
+
+// question gathers what the missed SLOs ask. Of several about latency, the broadest is answered:
+// when the median is missed, the tail is beside the point.
+func (in *inquiry) question(r *Report) causes.Question {
+	var q causes.Question
+	breadth := -1.0
+	ask := func(b float64, latency causes.Question) {
+		if b > breadth {
+			latency.Latency, latency.CPU, latency.Quota, latency.Memory = true, q.CPU, q.Quota, q.Memory
+			q, breadth = latency, b
+		}
+	}
+	for _, result := range r.SLOs {
+		at := slices.IndexFunc(in.objectives, func(o objective) bool { return o.Text == result.SLO })
+		if at < 0 || !result.Missed() {
+			continue
+		}
+		o, name := in.objectives[at].Objective, ""
+		if o.Scope == slo.Op {
+			name = o.Name
+		}
+		switch {
+		case o.Scope == slo.Span:
+			if o.Metric.IsLatency() || o.Metric == slo.PerTrace {
+				ask(tailOf(o), causes.Question{Span: spanLimit(o, result), Limit: r.Load.P90 + 1})
+			}
+		case o.Metric.IsLatency():
+			ask(2+tailOf(o), causes.Question{Name: name, Limit: time.Duration(result.Limit), Tail: tailOf(o)})
+		case o.Metric == slo.Errors && r.Load.TimedOut+r.Load.Unsent > r.Load.Failed:
+			ask(1.5, causes.Question{Name: name, Limit: in.run.Scenario.Load.Timeout * 9 / 10, Tail: 0.25})
+		case o.Metric == slo.Throughput:
+			ask(1.2, causes.Question{Name: name})
+		case o.Metric == slo.CPUPerOp:
+			q.CPU = true
+		case o.Metric == slo.Throttled:
+			q.CPU, q.Quota = true, true
+		case o.Metric == slo.Memory:
+			q.Memory = true
+		}
+	}
+	return q
+}
+
+// tailOf is the share of requests that a latency objective is about.
+func tailOf(o slo.Objective) float64 {
+	switch o.Metric {
+	case slo.Percentile:
+		return 1 - float64(o.PPM)/1e6
+	case slo.Mean:
+		return 0.1
+	}
+	return 0
+}
+
+func spanLimit(o slo.Objective, result SLOResult) *causes.SpanLimit {
+	if !o.Inclusive {
+		result.Limit = math.Ceil(result.Limit) - 1
+	}
+	return &causes.SpanLimit{Service: o.Service, Name: o.Name, Limit: result.Limit, Tail: tailOf(o), Calls: o.Metric == slo.PerTrace}
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/perfcage/perfcage/internal/causes"
 	"github.com/perfcage/perfcage/internal/spans"
+	"github.com/perfcage/perfcage/slo"
 )
 
 // explainSpans explains the tail of head, or with a base the change from it, and looks for a shift
@@ -46,5 +47,23 @@ func publicShift(s *causes.Shift) *Shift {
 	return &Shift{
 		AtUnixNs: s.At, Metric: s.Metric, BeforeNs: s.Before, AfterNs: s.After, Text: s.Text,
 		Causes: publicCauses(s.Causes), Markers: publicMarkers(s.Markers),
+	}
+}
+
+// explainMissed makes the causes answer the broadest SLO that was missed, in place of the tail.
+func (r *SpanReport) explainMissed(store *spans.Store, objectives []slo.Objective) {
+	broadest := -1
+	for i, o := range objectives {
+		if r.SLOs[i].Missed() && o.Metric != slo.Errors && o.Metric != slo.Throughput && (broadest < 0 || tailOf(o) > tailOf(objectives[broadest])) {
+			broadest = i
+		}
+	}
+	if broadest >= 0 && !r.Compared && !r.Summary {
+		e, _ := spanLimit(objectives[broadest], r.SLOs[broadest]).Explain(store)
+		r.Causes, r.Hints = publicCauses(e.Causes), e.Hints
+		// The span's own markers cannot include those of its callers, such as the tenant.
+		if len(e.Markers) > 0 {
+			r.Markers = publicMarkers(e.Markers)
+		}
 	}
 }

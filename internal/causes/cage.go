@@ -84,13 +84,7 @@ func (in *inquiry) throttlingOf(process string) Cause {
 	if stalls <= 0 {
 		return Cause{}
 	}
-	limits := in.Run.Cap.Applied
-	for _, p := range in.Run.Scenario.Processes {
-		if p.Name == process && p.Limits.CPU > 0 {
-			limits.CPU, limits.Period = p.Limits.CPU, cmp.Or(p.Limits.Period, limits.Period)
-		}
-	}
-	period := cmp.Or(limits.Period, defaultPeriod)
+	period := cmp.Or(in.limits(process).Period, defaultPeriod)
 	usualStall := float64(min(period, (last.Throttled-first.Throttled)/time.Duration(stalls)))
 	quickest := make([]float64, len(in.Readings)+1) // among the operations due in each interval
 	for _, s := range slices.Backward(in.ops) {
@@ -116,7 +110,42 @@ func (in *inquiry) throttlingOf(process string) Cause {
 		}
 		return stalled
 	})
-	quota, user := "the quota", ""
+	c := in.quotaCause(process)
+	c.Share, c.AddedNs, c.Text = share, added, in.sentence(share, "CPU throttling: "+c.Text)
+	return c
+}
+
+// limits returns a process's own CPU quota, or else the cage's.
+func (in *inquiry) limits(process string) artifacts.Limits {
+	limits := in.Run.Cap.Applied
+	for _, p := range in.Run.Scenario.Processes {
+		if p.Name == process && p.Limits.CPU > 0 {
+			limits.CPU, limits.Period = p.Limits.CPU, cmp.Or(p.Limits.Period, limits.Period)
+		}
+	}
+	return limits
+}
+
+// exhausted returns the quota that ran out most often, whatever that did to latency.
+func (in *inquiry) exhausted() []Cause {
+	var found []Cause
+	for _, process := range append([]string{""}, in.processes()...) {
+		if len(in.Readings) < 2 {
+			break
+		}
+		if c := in.quotaCause(process); c.Share > 0 && (found == nil || c.Share > found[0].Share) {
+			found = []Cause{c}
+		}
+	}
+	return found
+}
+
+// quotaCause says how often a quota ran out, which is also its Share, and who used it.
+func (in *inquiry) quotaCause(process string) Cause {
+	first, last := in.counters(process, 0), in.counters(process, len(in.Readings)-1)
+	stalls := last.ThrottledPeriods - first.ThrottledPeriods
+	periods := max(1, stalls, last.Periods-first.Periods)
+	quota, user, limits := "the quota", "", in.limits(process)
 	if limits.CPU > 0 && !slices.ContainsFunc(in.Run.Faults, func(f artifacts.Fault) bool { return f.CPU > 0 }) {
 		quota = "the " + units.Percent(limits.CPU) + " quota"
 	}
@@ -126,9 +155,8 @@ func (in *inquiry) throttlingOf(process string) Cause {
 		process, user = busiest, fmt.Sprintf(", and %s used %s of the CPU", busiest, percent(part))
 	}
 	return Cause{
-		Kind: Throttling, Service: process, Share: share, AddedNs: added,
-		Text: in.sentence(share, fmt.Sprintf("CPU throttling: %s ran out in %s of %s periods%s",
-			quota, units.Count(stalls), units.Count(max(stalls, last.Periods-first.Periods)), user)),
+		Kind: Throttling, Service: process, Share: float64(stalls) / float64(periods),
+		Text: fmt.Sprintf("%s ran out in %s of %s periods%s", quota, units.Count(stalls), units.Count(periods), user),
 	}
 }
 

@@ -31,7 +31,7 @@ func (in *inquiry) functions(cpuBound float64, found []Cause) []Cause {
 		if len(waits) == 0 || float64(waits[0].Flat) < 0.25*inside {
 			continue
 		}
-		each := float64(waits[0].Flat) / float64(len(in.Samples))
+		each := float64(waits[0].Flat) / float64(in.Operations)
 		functions = append(functions, Cause{
 			Kind: Function, Service: p.Process, Name: waits[0].Name, Share: min(1, float64(waits[0].Flat)/max(1, in.excess)),
 			Text: fmt.Sprintf("%s waited %s for a lock in %s (%s a request)", p.Process,
@@ -84,7 +84,7 @@ func (in *inquiry) hottest(weight float64) []Cause {
 			found = append(found, Cause{
 				Kind: Function, Service: p.Process, Name: f.Name, Share: part * weight,
 				Text: fmt.Sprintf("%s spent %s of its CPU in %s (%s a request)", p.Process, percent(float64(f.Flat)/float64(p.Total)),
-					functionLabel(f.Name), duration(float64(f.Flat)/float64(max(1, len(in.Samples))))),
+					functionLabel(f.Name), duration(float64(f.Flat)/float64(max(1, in.Operations)))),
 			})
 		}
 	}

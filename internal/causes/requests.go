@@ -54,7 +54,10 @@ func Requests(s *spans.Store, limit int) []*Request {
 	} else if 10*len(whole) < len(parts) {
 		roots = append(whole, parts...)
 	}
-	roots = sample(roots, limit)
+	return requestsAt(s, sample(roots, limit))
+}
+
+func requestsAt(s *spans.Store, roots []int32) []*Request {
 	all, requests := make([]Request, len(roots)), make([]*Request, len(roots))
 	for i, root := range roots {
 		all[i] = Request{s.Ops[s.Op[root]], s.Start[root], s.Dur[root], s, root}

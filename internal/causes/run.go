@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/perfcage/perfcage/artifacts"
@@ -14,8 +15,11 @@ import (
 
 // Evidence is what a run recorded. Any of it but Run may be missing.
 type Evidence struct {
-	Run      *artifacts.Run
-	Samples  []artifacts.Sample // in any order
+	Run        *artifacts.Run
+	Operations int
+	Samples    []artifacts.Sample // the operations, or a fair sample of them, in any order
+	// SetApart tells the operations that planned faults keep out of the SLOs.
+	SetApart func(due, done time.Duration) bool
 	Readings []artifacts.Reading
 	Spans    *spans.Store
 	Profiles []*profiles.Profile
@@ -29,8 +33,11 @@ type Question struct {
 	Limit   time.Duration
 	Tail    float64
 	Name    string // of the operations asked about; empty for all
+	// Span, if set, is what the spans are asked in place of that.
+	Span *SpanLimit
 
 	CPU    bool // where the CPU went
+	Quota  bool // who used up the quota
 	Memory bool // what holds the memory
 }
 
@@ -49,13 +56,22 @@ func latency(s artifacts.Sample) float64 { return float64(s.Done - s.Due) }
 
 // Explain answers a question about a run.
 func Explain(evidence Evidence, q Question) (Explanation, *Shift) {
-	in := newInquiry(evidence, q)
 	var e Explanation
+	if q.Span != nil {
+		var allSlow bool
+		if e, allSlow = q.Span.Explain(evidence.Spans); allSlow {
+			q.Limit = 0
+		}
+		q.Latency = !q.Span.Calls
+	}
+	in := newInquiry(evidence, q)
 	var shift *Shift
 	cpuBound := 0.0
 	if q.Latency && len(in.slow) > 0 {
-		e, shift = in.fromSpans(q)
-		in.addQueueing(&e)
+		if q.Span == nil {
+			e, shift = in.fromSpans(q)
+			in.addQueueing(&e)
+		}
 		throttling := in.throttling()
 		cpuBound = max(throttling.Share, in.cpuBound())
 		e.Causes = append(e.Causes, in.functions(cpuBound, e.Causes)...)
@@ -72,6 +88,9 @@ func Explain(evidence Evidence, q Question) (Explanation, *Shift) {
 		e.Hints = append(e.Hints, in.plannedFaults()...)
 	}
 	var asked []Cause
+	if q.Quota && !slices.ContainsFunc(e.Causes, func(c Cause) bool { return c.Kind == Throttling }) {
+		asked = in.exhausted()
+	}
 	if q.CPU && cpuBound < minCPUBound {
 		asked = append(asked, in.hottest(1)...)
 	}
@@ -85,9 +104,8 @@ func Explain(evidence Evidence, q Question) (Explanation, *Shift) {
 
 func newInquiry(evidence Evidence, q Question) *inquiry {
 	in := &inquiry{Evidence: evidence, whole: tailWords.whole}
-	looked := sample(evidence.Samples, 4*MaxRequests)
-	for _, s := range looked {
-		if s.Outcome != artifacts.Failed && (q.Name == "" || s.Name == q.Name) {
+	for _, s := range evidence.Samples {
+		if s.Outcome != artifacts.Failed && (q.Name == "" || s.Name == q.Name) && !in.setApart(s.Due, s.Done) {
 			in.ops = append(in.ops, s)
 		}
 	}
@@ -102,19 +120,20 @@ func newInquiry(evidence Evidence, q Question) *inquiry {
 	if in.typical = median >= float64(q.Limit); in.typical {
 		in.slow, in.whole = in.ops[n/4:n-n/4], typicalWords.whole
 	} else {
-		k := max(int(2*q.Tail*float64(n)), min(20, n/10), 1)
-		if over := slices.IndexFunc(in.ops, func(s artifacts.Sample) bool { return s.Done-s.Due >= q.Limit }); over >= 0 {
-			k = min(k, n-over)
-		}
-		in.slow, in.baseline = in.ops[n-k:], median
+		under := sort.Search(n, func(i int) bool { return latency(in.ops[i]) >= float64(q.Limit) })
+		in.slow, in.baseline = in.ops[n-slowCount(n, n-under, q.Tail):], median
 	}
 	for _, s := range in.ops {
 		if in.typical || latency(s) > (median+latency(in.slow[0]))/2 {
 			in.excess += latency(s) - in.baseline
 		}
 	}
-	in.excess *= float64(len(evidence.Samples)) / float64(len(looked))
+	in.excess *= float64(evidence.Operations) / float64(len(evidence.Samples))
 	return in
+}
+
+func (in *inquiry) setApart(due, done time.Duration) bool {
+	return in.SetApart != nil && in.SetApart(due, done)
 }
 
 // share is the part of the slow operations' excess that explained accounts for.
@@ -133,7 +152,8 @@ func (in *inquiry) fromSpans(q Question) (Explanation, *Shift) {
 	requests := slices.DeleteFunc(Requests(in.Spans, MaxRequests), func(r *Request) bool {
 		// A failure is not in the percentiles, unless it is the timeout that put it in their tail.
 		failed := r.Store.Flags[r.Root]&spans.Failed != 0 && float64(r.Duration) < latency(in.slow[0])
-		return failed || q.Name != "" && r.Entry.Service == Generator && r.Entry.Name != q.Name
+		due := time.Duration(r.Start - in.Run.Epoch.UnixNano())
+		return failed || in.setApart(due, due+time.Duration(r.Duration)) || q.Name != "" && r.Entry.Service == Generator && r.Entry.Name != q.Name
 	})
 	if len(requests) == 0 {
 		for _, s := range sample(in.ops, MaxRequests) {
@@ -146,9 +166,9 @@ func (in *inquiry) fromSpans(q Question) (Explanation, *Shift) {
 	}
 	var e Explanation
 	if in.typical {
-		e = Typical(requests)
+		e = typical(requests)
 	} else {
-		e = Slowest(requests, max(1, (len(in.slow)*len(requests)+len(in.ops)/2)/len(in.ops)))
+		e = slowest(requests, max(1, (len(in.slow)*len(requests)+len(in.ops)/2)/len(in.ops)), tailWords)
 	}
 	if len(e.Causes) > 0 && e.Causes[0].Kind == Queueing && e.Causes[0].Share > 0.7 {
 		// A queue is a symptom too: say what the system was doing meanwhile.

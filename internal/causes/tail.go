@@ -20,16 +20,16 @@ func tailSize(n int) int { return max(1, n/50, min(20, n/10)) }
 // newTail sets the slowest k of an entry point's requests against its typical ones. It draws no sample.
 func newTail(e entry, all ranked, k int) *stratum {
 	tail, others := all[len(all)-k:], all[:len(all)-k]
-	typical := all.typical()
+	usual := all.typical()
 	st := &stratum{entry: e.op}
-	st.mean[fast], st.ceiling[fast] = typical.mean(math.Inf(1)), math.Inf(1)
+	st.mean[fast], st.ceiling[fast] = usual.mean(math.Inf(1)), math.Inf(1)
 	if k > 0 {
 		st.ceiling[slow] = max(tail.at(0.75), st.mean[fast]+4*(tail.at(0.5)-st.mean[fast]))
 		st.mean[slow] = tail.mean(st.ceiling[slow])
 	}
 	from := min(len(all)/5, len(others))
-	to := min(from+len(typical), len(others))
-	st.sample = [3][]*Request{typical, tail, slices.Concat(others[:from], others[to:])}
+	to := min(from+len(usual), len(others))
+	st.sample = [3][]*Request{usual, tail, slices.Concat(others[:from], others[to:])}
 	return st
 }
 
@@ -80,7 +80,7 @@ func Tail(requests []*Request) Explanation {
 		return Explanation{Hints: []string{fmt.Sprintf("telling slow requests from typical ones takes at least %d at one entry point", minEntry)}}
 	}
 	if !clearTail && len(entries) > 1 {
-		if e := Slowest(requests, tailSize(len(requests))); len(e.Causes) > 0 && e.Causes[0].Kind == Mix {
+		if e := slowest(requests, tailSize(len(requests)), tailWords); len(e.Causes) > 0 && e.Causes[0].Kind == Mix {
 			return e
 		}
 	}
@@ -104,8 +104,8 @@ func Tail(requests []*Request) Explanation {
 	return explainTail(chosen, words, clearTail)
 }
 
-// Slowest explains the k slowest requests, whatever their entry point, as an SLO sees them.
-func Slowest(requests []*Request, k int) Explanation {
+// slowest explains the k slowest requests, whatever their entry point, as an SLO sees them.
+func slowest(requests []*Request, k int, words phrasing) Explanation {
 	if k = min(k, len(requests)/2); k < 1 {
 		return Explanation{}
 	}
@@ -121,7 +121,7 @@ func Slowest(requests []*Request, k int) Explanation {
 		clearTail = clearTail || unusual(all, st) > 0.25*st.mean[fast]
 		strata = append(strata, st)
 	}
-	return explainTail(strata, tailWords, clearTail)
+	return explainTail(strata, words, clearTail)
 }
 
 func explainTail(strata []*stratum, words phrasing, clearTail bool) Explanation {
@@ -146,8 +146,8 @@ func explainTail(strata []*stratum, words phrasing, clearTail bool) Explanation 
 	return m.explain(found, markers, words)
 }
 
-// Typical shows where the time of typical requests goes, for when all of them are too slow.
-func Typical(requests []*Request) Explanation {
+// typical shows where the time of typical requests goes, for when all of them are too slow.
+func typical(requests []*Request) Explanation {
 	if len(requests) == 0 {
 		return Explanation{}
 	}

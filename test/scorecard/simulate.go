@@ -1,0 +1,167 @@
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"strconv"
+)
+
+const (
+	epoch    = 1_800_000_000e9 // Unix nanoseconds
+	interval = 20              // milliseconds between requests
+)
+
+// A request is what a fault may depend on.
+type request struct {
+	progress float64 // through the file, 0 to 1
+	tenant   string
+	dice     float64 // uniform, once for the request
+	hosts    map[string]string
+	trace    string
+	speed    float64
+}
+
+// A fault changes what the system does. Any of its functions may be nil.
+type fault struct {
+	delay   func(q *request, op *operation) float64 // more own time, in milliseconds
+	repeat  func(q *request, op *operation) int     // more calls
+	weights func(progress float64) []float64        // of the entry points
+}
+
+// A simulation writes one span file of a system as OTLP JSON Lines.
+type simulation struct {
+	*system
+	fault
+	r    *rand.Rand
+	out  bytes.Buffer
+	run  uint32 // stands in for the ids that differ from run to run
+	last uint64 // span id
+}
+
+func simulate(r *rand.Rand, s *system, f fault, requests int) []byte {
+	sim := &simulation{system: s, fault: f, r: r, run: r.Uint32()}
+	wander, stalled := 0.0, 0
+	for i := range requests {
+		q := &request{
+			progress: float64(i) / float64(requests), tenant: "t" + strconv.Itoa(r.IntN(s.tenants)),
+			dice: r.Float64(), hosts: map[string]string{}, speed: 1,
+			trace: fmt.Sprintf("%016x%016x", r.Uint64(), r.Uint64()),
+		}
+		switch s.noise {
+		case "drift":
+			wander = 0.99*wander + 0.14*r.NormFloat64()
+			q.speed = math.Exp(0.04 * wander)
+		case "stalls":
+			if stalled--; r.IntN(1000) == 0 {
+				stalled = 2 + r.IntN(8)
+			}
+			q.speed += float64(count(stalled > 0))
+		}
+		weights := s.weights
+		if f.weights != nil {
+			weights = f.weights(q.progress)
+		}
+		sim.call(q, s.entries[weighted(r, weights)], 0, interval*(float64(i)+r.Float64()))
+	}
+	return sim.out.Bytes()
+}
+
+func weighted(r *rand.Rand, weights []float64) int {
+	total := 0.0
+	for _, w := range weights {
+		total += w
+	}
+	x := r.Float64() * total
+	for i, w := range weights {
+		if x -= w; x < 0 {
+			return i
+		}
+	}
+	return len(weights) - 1
+}
+
+func (s *simulation) host(q *request, service string) string {
+	if q.hosts[service] == "" {
+		q.hosts[service] = service + "-" + strconv.Itoa(s.r.IntN(s.hosts))
+	}
+	return q.hosts[service]
+}
+
+func (s *simulation) id() uint64 {
+	s.last++
+	return s.last
+}
+
+// call runs op from start, and returns its end.
+func (s *simulation) call(q *request, op *operation, parent uint64, start float64) float64 {
+	id := s.id()
+	s.host(q, op.service)
+	own := op.own * q.speed * math.Exp(op.spread*s.r.NormFloat64())
+	if s.noise == "outliers" && s.r.IntN(500) == 0 {
+		own *= 2 / math.Sqrt(1-s.r.Float64())
+	}
+	if s.delay != nil {
+		own += s.delay(q, op)
+	}
+	step := own / float64(len(op.stages)+1)
+	now := start + step
+	for _, stage := range op.stages {
+		end := now
+		for _, child := range stage {
+			if op.async != "" {
+				end = s.await(q, op, child, id, now)
+				continue
+			}
+			at, calls := now, child.calls*count(s.r.Float64() < child.chance)
+			if s.repeat != nil {
+				calls += s.repeat(q, child)
+			}
+			for range calls {
+				at = s.call(q, child, id, at)
+			}
+			end = max(end, at)
+		}
+		now = end + step
+	}
+	s.write(q, op.service, op.name, id, parent, start, now)
+	return now
+}
+
+// await submits work, which outlives the submitting call, and then waits or polls for it.
+func (s *simulation) await(q *request, client, work *operation, parent uint64, start float64) float64 {
+	trip := func() float64 { return work.usual() / 30 * math.Exp(0.2*s.r.NormFloat64()) }
+	submit, now := s.id(), start+trip()
+	s.write(q, client.service, "tasks.create", submit, parent, start, now)
+	done := s.call(q, work, submit, now+trip()-work.usual()/30)
+	if client.async == "wait" {
+		end := max(now, done) + trip()
+		s.write(q, client.service, "tasks.get", s.id(), parent, now, end)
+		return end
+	}
+	for {
+		asked := now + work.usual()/3
+		now = asked + trip()
+		if s.write(q, client.service, "tasks.get", s.id(), parent, asked, now); asked > done {
+			return now
+		}
+	}
+}
+
+func (s *simulation) write(q *request, service, name string, id, parent uint64, start, end float64) {
+	attribute := func(key, value string) string {
+		return `{"key":"` + key + `","value":{"stringValue":"` + value + `"}}`
+	}
+	host := s.host(q, service)
+	own, parentID := attribute("shard", strconv.Itoa(s.r.IntN(4))), fmt.Sprintf("%016x", parent)
+	if parent == 0 {
+		parentID = ""
+		own = attribute("tenant", q.tenant) + "," + attribute("request.id", q.trace[:12]) + "," +
+			attribute("user.id", strconv.Itoa(s.r.IntN(300))) + "," + attribute("http.route", name)
+	}
+	fmt.Fprintf(&s.out, `{"resourceSpans":[{"resource":{"attributes":[%s,%s,%s]},"scopeSpans":[{"spans":[{"traceId":"%s","spanId":"%016x",`+
+		`"parentSpanId":"%s","name":"%s","startTimeUnixNano":"%d","endTimeUnixNano":"%d","attributes":[%s]}]}]}]}`+"\n",
+		attribute("service.name", service), attribute("host.name", host), attribute("container.id", host+strconv.Itoa(int(s.run))),
+		q.trace, id, parentID, name, epoch+int64(start*1e6), epoch+int64(end*1e6), own)
+}
