@@ -1,7 +1,6 @@
 package budget
 
 import (
-	"bytes"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -88,12 +87,8 @@ func TestVerdicts(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			r := Judge(layers(t, c.layers...), read(t, c.stream), c.multiplier)
-			var page bytes.Buffer
-			if err := r.Print(&page); err != nil {
-				t.Fatal(err)
-			}
-			if r.Verdict != c.verdict || !strings.Contains(page.String(), c.says) {
-				t.Errorf("want %s and %q, got:\n%s", c.verdict, c.says, &page)
+			if page := r.Page(false); r.Verdict != c.verdict || !strings.Contains(page, c.says) {
+				t.Errorf("want %s and %q, got:\n%s", c.verdict, c.says, page)
 			}
 		})
 	}

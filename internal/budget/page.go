@@ -2,7 +2,6 @@ package budget
 
 import (
 	"fmt"
-	"io"
 	"strings"
 	"time"
 
@@ -10,9 +9,8 @@ import (
 	"github.com/perfcage/perfcage/internal/units"
 )
 
-// Print writes the report for a terminal, with the verdict last.
-func (r *Report) Print(w io.Writer) error {
-	style := text.StyleFor(w)
+// Page is the report for a terminal, with the verdict last.
+func (r *Report) Page(style text.Style) string {
 	paint := map[string]func(string) string{Pass: style.Good, Fail: style.Bad, Invalid: style.Warn}
 	var b strings.Builder
 	rows := [][]string{{"layer", "verdict", "wall", "budget", "summed", "slowest", "per_test", "tests", "skipped"}}
@@ -42,8 +40,7 @@ func (r *Report) Print(w io.Writer) error {
 			fmt.Fprintf(&b, "      %s\n", text.SafeLines(p.Output, "      "))
 		}
 	}
-	_, err := io.WriteString(w, b.String())
-	return err
+	return b.String()
 }
 
 // Longest is the time of the layer's slowest test.

@@ -12,16 +12,16 @@ import (
 	"github.com/perfcage/perfcage/analyze"
 	"github.com/perfcage/perfcage/internal/budget"
 	"github.com/perfcage/perfcage/internal/render/ci"
-	"github.com/perfcage/perfcage/internal/units"
+	"github.com/perfcage/perfcage/perf"
 )
 
 const mostShards = 1000
 
 type budgetFlags struct {
-	multiplier, save string
-	layers           []string
-	shards           int
-	json             bool
+	multiplier float64
+	save       string
+	layers     []string
+	shards     int
 }
 
 func budgetCommand() *cobra.Command {
@@ -50,23 +50,17 @@ is far past its limit. Exit 1 is a breach or a failure; exit 3, a suite that was
 		},
 	}
 	f := cmd.Flags()
-	f.StringVar(&flags.multiplier, "multiplier", "", "multiply every budget by `X` (or set PERF_SLO_MULTIPLIER)")
+	addMultiplier(cmd, &flags.multiplier)
 	f.StringSliceVar(&flags.layers, "layer", nil, "judge as if the file held only the layer `NAME`; may be repeated")
 	f.IntVar(&flags.shards, "shards", 0, "split the tests into `N` shards of even measured time")
 	f.StringVar(&flags.save, "save", "", "keep the command's stream in `FILE`")
-	f.BoolVar(&flags.json, "json", false, "print JSON")
-	outs := addOutputs(cmd)
+	asJSON, outs := addJSON(cmd), addOutputs(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		report, err := flags.judge(cmd, args[0], args[1:])
 		if err != nil {
 			return err
 		}
-		if flags.json {
-			err = printJSON(cmd.OutOrStdout(), report)
-		} else {
-			err = report.Print(cmd.OutOrStdout())
-		}
-		if err != nil {
+		if err := show(cmd, *asJSON, report, (*budget.Report).Page); err != nil {
 			return err
 		}
 		code := analyze.Verdict(report.Verdict).ExitCode()
@@ -79,14 +73,11 @@ is far past its limit. Exit 1 is a breach or a failure; exit 3, a suite that was
 }
 
 func (flags *budgetFlags) judge(cmd *cobra.Command, path string, command []string) (*budget.Report, error) {
-	source := "--multiplier"
-	if flags.multiplier == "" {
-		source = "PERF_SLO_MULTIPLIER"
-	}
-	multiplier, err := units.ParseMultiplier(cmp.Or(flags.multiplier, os.Getenv("PERF_SLO_MULTIPLIER"), "1"))
+	env, err := perf.OptionsFromEnv()
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", source, err)
+		return nil, err
 	}
+	multiplier := cmp.Or(flags.multiplier, env.Multiplier, 1)
 	if cmd.Flags().Changed("shards") && (flags.shards < 1 || flags.shards > mostShards) {
 		return nil, fmt.Errorf("--shards must be from 1 to %d", mostShards)
 	}

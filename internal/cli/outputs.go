@@ -33,7 +33,7 @@ func addOutputs(cmd *cobra.Command) outputs {
 		{flag: "bench", variable: "PERF_BENCH", help: "Go benchmark format", write: ci.Bench},
 	}
 	for _, o := range all {
-		cmd.Flags().StringVar(&o.path, o.flag, "", fmt.Sprintf("write %s to `FILE` (or set %s)", o.help, o.variable))
+		cmd.Flags().StringVar(&o.path, o.flag, "", fmt.Sprintf("write %s to `FILE` (%s)", o.help, o.variable))
 	}
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
 		taken := map[string]string{}

@@ -25,7 +25,7 @@ const suggestedSpans = 3
 // suggestFlags is check's --suggest.
 type suggestFlags struct {
 	on       bool
-	headroom string
+	headroom float64
 }
 
 type suggestion struct {
@@ -35,17 +35,14 @@ type suggestion struct {
 }
 
 func addSuggest(cmd *cobra.Command) *suggestFlags {
-	f := new(suggestFlags)
+	f := &suggestFlags{headroom: 0.5}
 	cmd.Flags().BoolVar(&f.on, "suggest", false, "propose SLOs from what the run measured, in place of a verdict")
-	cmd.Flags().StringVar(&f.headroom, "headroom", "50%", "with --suggest, the `SHARE` to allow above each figure; tails get twice that")
+	addParsed(cmd, &f.headroom, units.ParseShare, "headroom", "share", "with --suggest, the room above each figure; tails get twice that (default 50%)")
 	return f
 }
 
 func (f *suggestFlags) print(cmd *cobra.Command, r *analyze.Report) error {
-	headroom, err := units.ParseShare(f.headroom)
-	if err != nil {
-		return fmt.Errorf("--headroom: %w", err)
-	}
+	headroom := f.headroom
 	if err := fitToSuggestFrom(r); err != nil {
 		return fmt.Errorf("no SLOs can be drawn from this run: %w", err)
 	}
@@ -55,13 +52,14 @@ func (f *suggestFlags) print(cmd *cobra.Command, r *analyze.Report) error {
 	}
 	var rows [][]string
 	for _, s := range list {
-		rows = append(rows, []string{"- " + strconv.Quote(s.SLO), "# measured " + s.Unit.Format(s.Observed)})
+		quoted := "'" + strings.ReplaceAll(s.SLO, "'", "''") + "'" // YAML's single quotes leave " and \ alone
+		rows = append(rows, []string{"- " + quoted, "# measured " + s.Unit.Format(s.Observed)})
 	}
 	capped := ""
 	if r.Uncapped {
 		capped = ", UNCAPPED"
 	}
-	_, err = io.WriteString(cmd.OutOrStdout(), fmt.Sprintf("# From one run of %s operations%s. Headroom is %s, and %s for tails, then rounded.\nslos:\n%s",
+	_, err := io.WriteString(cmd.OutOrStdout(), fmt.Sprintf("# From one run of %s operations%s. Headroom is %s, and %s for tails, then rounded.\nslos:\n%s",
 		units.Count(r.Load.Planned), capped, units.Percent(headroom), units.Percent(2*headroom), text.Table("  ", "", rows)))
 	return err
 }

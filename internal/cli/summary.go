@@ -18,11 +18,11 @@ import (
 	"github.com/perfcage/perfcage/internal/store"
 	"github.com/perfcage/perfcage/internal/text"
 	"github.com/perfcage/perfcage/internal/textfile"
+	"github.com/perfcage/perfcage/perf"
 )
 
 func summaryCommand() *cobra.Command {
 	var list, index string
-	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "summary [DIR...]",
 		Short: "Judge several stored runs again, as one table, one index page and one verdict",
@@ -31,18 +31,20 @@ func summaryCommand() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&list, "list", "", "also read run directories from `FILE`, one a line")
 	cmd.Flags().StringVar(&index, "html", "", "write the index to `FILE` (default index.html in the artifacts folder)")
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
-	outs := addOutputs(cmd)
+	asJSON, outs := addJSON(cmd), addOutputs(cmd)
 	cmd.RunE = func(cmd *cobra.Command, dirs []string) error {
-		dirs, err := listedRuns(dirs, list)
+		env, err := perf.OptionsFromEnv()
 		if err != nil {
+			return err
+		}
+		if dirs, err = listedRuns(dirs, list); err != nil {
 			return err
 		}
 		var reports []*analyze.Report
 		var results []ci.Result
 		code := 0
 		for _, dir := range dirs {
-			r, err := analyze.Check(cmd.Context(), dir, analyze.CheckOptions{})
+			r, err := analyze.Check(cmd.Context(), dir, analyze.CheckOptions{Multiplier: env.Multiplier, Strict: env.Strict})
 			if cmd.Context().Err() != nil {
 				return cmd.Context().Err()
 			} else if err != nil { // the other runs are still worth their summary
@@ -57,12 +59,12 @@ func summaryCommand() *cobra.Command {
 		verdict := stages.Verdict(all)
 		code = cmp.Or(code, verdict.ExitCode())
 
-		index = cmp.Or(index, filepath.Join(cmp.Or(os.Getenv("PERF_ARTIFACTS"), "_artifacts"), "index.html"))
+		index = cmp.Or(index, filepath.Join(cmp.Or(env.Artifacts, "_artifacts"), "index.html"))
 		if err := writeIndex(index, all); err != nil {
 			fmt.Fprintln(cmd.ErrOrStderr(), "perfcage: writing the index:", text.Safe(err.Error()))
 			index, code = "", cmp.Or(code, exitUsage)
 		}
-		if asJSON {
+		if *asJSON {
 			err = printJSON(cmd.OutOrStdout(), map[string]any{"verdict": verdict, "index": index, "runs": reports})
 		} else if err = stages.Print(cmd.OutOrStdout(), all); err == nil && index != "" {
 			_, err = fmt.Fprintln(cmd.OutOrStdout(), "index:", text.Safe(index))

@@ -73,7 +73,7 @@ func sizes(high float64) axis {
 func latencies(least, high float64) axis {
 	high = max(high, 1000)
 	if !(least > 0) || high/least < 40 {
-		return linear(high*1.12, 5, duration[float64])
+		return linear(high*1.12, 6, duration[float64])
 	}
 	a := axis{low: least / 1.5, high: high * 1.8, log: true, format: duration[float64]}
 	multiples := []float64{1, 3}

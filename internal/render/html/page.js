@@ -108,7 +108,9 @@ function startFlame(root) {
       }
     }
     box.replaceChildren(...shown.values());
-    box.style.height = 19 * (1 + Math.max(...[...shown.keys()].map(frame => frame.depth))) + "px";
+    // The box fits the frames that are wide enough to read; deeper slivers scroll.
+    const depths = [...shown.keys()].filter(frame => frame.value / scale >= 0.02).map(frame => frame.depth);
+    box.style.height = 19 * (Math.max(0, ...depths) + 2) + "px";
     reset.disabled = focus === frames[0];
     const matched = frames.reduce((sum, frame) => sum + (found(frame) && !under(frame.parent, found) ? frame.value : 0), 0);
     status.textContent = search.value ? `${share(matched)} matches` : reset.disabled ? "Click a frame to zoom in." : describe(focus);

@@ -24,6 +24,7 @@ func Run(w io.Writer, r *analyze.Report) error {
 	}
 	p.add("verdict", "", slices.Concat(
 		[]block{list("reasons", r.Reasons), when(r.Verdict == analyze.Pass, lead(passed(r.SLOs))), when(len(r.Causes) > 0, heading(question))},
+		[]block{when(r.Verdict == analyze.Fail && len(r.Causes) == 0 && len(run.Exits) == 0, note("No clear cause."))},
 		explanation(r.Causes, r.Markers, r.Shift, r.Spans),
 		[]block{list("warnings", slices.Concat(r.Warnings, r.Hints)), headline(r, run)},
 	)...)
@@ -111,7 +112,7 @@ func headline(r *analyze.Report, run *artifacts.Run) block {
 }
 
 func sloTable(results []analyze.SLOResult) block {
-	t := table{Head: []string{"", "SLO", "Measured", "Limit", "Evidence"}}
+	t := table{Head: []string{"", "SLO", "Measured", "Limit", "Samples", "Evidence"}}
 	for _, s := range results {
 		state, measured := pill("met", good), num(s.Unit.Format(s.Observed))
 		switch {
@@ -131,11 +132,8 @@ func sloTable(results []analyze.SLOResult) block {
 		if s.Implied {
 			objective.Detail = cmp.Or(s.Note, "the default, as no SLO sets errors")
 		}
-		evidence := cell{Text: string(s.Evidence), Class: "num", Detail: "n = " + units.Count(s.N)}
-		if s.Needed > 0 {
-			evidence.Detail += ", needs " + units.Count(s.Needed)
-		}
-		t.row(state, objective, measured, wide(num(s.Unit.Format(s.Limit))), evidence)
+		evidence := cell{Text: string(s.Evidence), Class: "num", Detail: only(s.Needed > 0, "needs "+units.Count(s.Needed))}
+		t.row(state, objective, measured, wide(num(s.Unit.Format(s.Limit))), wide(num(units.Count(s.N))), evidence)
 	}
 	return t.block()
 }
