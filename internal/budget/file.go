@@ -56,6 +56,11 @@ func Open(path string) (*File, error) {
 				pattern.Errorf("is not a package pattern")
 			}
 		}
+		for _, key := range []string{"packages", "run", "wall", "per_test"} {
+			if fields.Get(key).IsBlank() { // it would silently lift a limit
+				fields.Get(key).Errorf("has no value")
+			}
+		}
 		if name.IsSet() && l.Name == "" {
 			name.Errorf("is empty")
 		} else if name.IsSet() && f.layer(l.Name) >= 0 {

@@ -18,6 +18,7 @@ func TestMistakesNameTheirLine(t *testing.T) {
 		head + "    wall: 1s\n    run: '('\n":                                 "b.yaml:4: layers[0].run",
 		head + "    wall: 1s\n    run: A/b\n":                                 "top-level tests only",
 		head + "    wall: 1s\n    run: A\n  - {name: unit, wall: 1s, run: B}": "b.yaml:5: layers[1].name: another layer",
+		head + "    wall: 1s\n    run: A\n    per_test:\n":                    "b.yaml:5: layers[0].per_test: has no value",
 		"layers: []\n": "lists no layer",
 	} {
 		if _, err := openText(t, content); err == nil || !strings.Contains(err.Error(), want) {

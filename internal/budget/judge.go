@@ -256,12 +256,12 @@ func (r *Report) findGaps(f *File, s *Stream) {
 	}
 	switch {
 	case len(s.stopped) > 0:
+	case len(s.damaged) > 0:
+		cutOff(fmt.Sprintf("the stream is cut off or damaged: line %d is not a whole event as go test writes them", s.damaged[0]), "")
 	case s.events == 0:
 		cutOff("the input holds no test events; it must come from go test -json", s.other.String())
 	case len(unfinished) > 0:
 		cutOff("the stream is cut off: it ends during "+text.List(unfinished, listed), "")
-	case len(s.damaged) > 0:
-		cutOff(fmt.Sprintf("the stream is cut off or damaged: line %d is not a whole event", s.damaged[0]), "")
 	}
 	if len(strays) > 0 {
 		r.add(Problem{Kind: "no-layer", Verdict: Invalid, Message: "in no layer: " + text.List(strays, listed)})

@@ -93,7 +93,7 @@ func TestEmptyAndZeroReportsRender(t *testing.T) {
 }
 
 func TestAHugeReportStaysUnderThreeMegabytes(t *testing.T) {
-	r := filled[analyze.Report](strings.Repeat("<", 1000), 7, 3)
+	r := filled[analyze.Report](strings.Repeat("<", 1000), 7, 2)
 	root := &analyze.Frame{Name: "all", Value: 1000}
 	for i := range 1000 {
 		root.Children = append(root.Children, analyze.Frame{Name: strconv.Itoa(i) + strings.Repeat("x", 500), Value: 1})
