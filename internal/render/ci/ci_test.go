@@ -99,6 +99,24 @@ func TestJUnitShowsEveryVerdict(t *testing.T) {
 	}
 }
 
+func TestAComparisonsCaseFollowsItsExitCode(t *testing.T) {
+	for _, c := range []struct {
+		finding analyze.Finding
+		want    Status
+	}{
+		{analyze.Finding{Verdict: analyze.Regression}, Failed},
+		{analyze.Finding{Verdict: analyze.Improvement}, Passed},
+		{analyze.Finding{Verdict: analyze.Inconclusive}, Passed},
+		{analyze.Finding{Verdict: analyze.Inconclusive, Strict: true}, Unjudged},
+		{analyze.Finding{Verdict: analyze.NoChange, Interrupted: true}, Unjudged},
+	} {
+		r := Comparison(&analyze.Comparison{Finding: c.finding, Metrics: []analyze.Change{{Metric: "p50", Unit: slo.Nanoseconds}}})
+		if cases := r.cases(); len(cases) != 1 || cases[0].Status != c.want || (len(r.Benchmarks) == 0) != (c.want == Unjudged) {
+			t.Errorf("%+v gave %+v", c.finding, r)
+		}
+	}
+}
+
 func TestAnnotationIsOneCommandAtTheLine(t *testing.T) {
 	t.Setenv("GITHUB_WORKSPACE", "/repo")
 	got := written(t, Annotations, failedRun("a,b: 5%"))

@@ -21,3 +21,19 @@ func Latency(l analyze.Load, name string) string {
 	}
 	return value
 }
+
+// Change prints a fraction as a percentage with its sign.
+func Change(change float64) string {
+	if change < 0 {
+		return "-" + units.Percent(-change)
+	}
+	return "+" + units.Percent(change)
+}
+
+// Interval prints the bounds of a change, or nothing if it has none.
+func Interval(low, high *float64) string {
+	if low == nil || high == nil {
+		return ""
+	}
+	return Change(*low) + " to " + Change(*high)
+}

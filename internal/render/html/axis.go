@@ -63,6 +63,18 @@ func stepped(high, step float64, format func(float64) string) axis {
 	return a
 }
 
+// aroundZero holds zero and values on either side of it.
+func aroundZero(low, high float64, format func(float64) string) axis {
+	low, high = min(low, 0), max(high, 0.01)
+	margin := (high - low) / 10
+	a := axis{low: low - margin, high: high + margin, format: format}
+	step := roundUp((a.high - a.low) / 6)
+	for i := math.Ceil(a.low / step); i*step <= a.high; i++ {
+		a.tick(i * step)
+	}
+	return a
+}
+
 // sizes is linear with steps that are round in powers of 1024.
 func sizes(high float64) axis {
 	high = max(high, 1<<20)

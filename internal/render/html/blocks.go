@@ -19,13 +19,6 @@ func first[T any](items []T, n int) []T { return items[:min(len(items), n)] }
 
 func duration[N ~int64 | ~float64](ns N) string { return units.Duration(time.Duration(ns)) }
 
-func signed(change float64) string {
-	if change < 0 {
-		return "−" + units.Percent(-change)
-	}
-	return "+" + units.Percent(change)
-}
-
 // when returns b if there is something to show.
 func when(there bool, b block) block {
 	if !there {
@@ -42,7 +35,7 @@ func code(title, body string) block {
 	return when(body != "", block{"code", [2]string{title, text.SafeLines(clip(body, codeRunes), "")}})
 }
 
-// list shows sentences. Its class is reasons, warnings or markers.
+// list shows sentences. Its class is reasons, plain, warnings or markers.
 func list(class string, items []string) block {
 	var shown []string
 	for _, item := range first(items, listItems) {
@@ -78,7 +71,11 @@ func facts(pairs ...[2]string) block {
 type cell struct {
 	Text, Detail, Class, Href string
 	Bar                       float64 // 0 to 1, drawn under the text
+	Whisker                   *whisker
 }
+
+// A whisker is a point and its interval, in fractions of the cell.
+type whisker struct{ At, From, Width float64 }
 
 func num(s string) cell  { return cell{Text: s, Class: "num"} }
 func name(s string) cell { return cell{Text: s, Class: "name"} }

@@ -42,8 +42,8 @@ type mark struct {
 }
 
 type dot struct {
-	x, y         float64
-	label, class string
+	x, y  float64
+	class string
 }
 
 // peak is the highest value that the y axis must hold.
@@ -123,8 +123,7 @@ func (c *chart) block() block {
 	}
 	hideCrowded(d.Marks, 0.12, func(m drawnMark) float64 { return m.At })
 	for _, p := range c.dots {
-		at := c.x.at(p.x)
-		d.Dots = append(d.Dots, drawnMark{At: at, Y: c.y.at(p.y), Label: p.label, Class: p.class + side(at)})
+		d.Dots = append(d.Dots, drawnMark{At: c.x.at(p.x), Y: c.y.at(p.y), Class: p.class})
 	}
 	return block{"chart", d}
 }

@@ -24,7 +24,7 @@ func Index(w io.Writer, dir string, all []stages.Stage) error {
 			p.Subtitle = joined(" · ", host(s.Run.Host), only(!s.Uncapped, limits(s.Run.Cap.Applied)), date(s.Run.Epoch))
 		}
 		if s.Uncapped {
-			p.Flags = flags(s.Report)
+			p.Flags = flags(true)
 		}
 		if s.Verdict != analyze.Pass {
 			failures = append(failures, s.Name()+": "+strings.Join(s.Why(), "\n"))

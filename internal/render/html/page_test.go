@@ -59,8 +59,11 @@ func render(t *testing.T, write func(io.Writer) error) string {
 
 func everyPage(s string, n int64, length int) map[string]func(io.Writer) error {
 	return map[string]func(io.Writer) error{
-		"run":   func(w io.Writer) error { return Run(w, filled[analyze.Report](s, n, length)) },
-		"spans": func(w io.Writer) error { return Spans(w, filled[analyze.SpanReport](s, n, length)) },
+		"run":        func(w io.Writer) error { return Run(w, filled[analyze.Report](s, n, length)) },
+		"spans":      func(w io.Writer) error { return Spans(w, filled[analyze.SpanReport](s, n, length)) },
+		"comparison": func(w io.Writer) error { return Comparison(w, filled[analyze.Comparison](s, n, length)) },
+		"capacity":   func(w io.Writer) error { return Capacity(w, filled[analyze.Capacity](s, n, length)) },
+		"fit":        func(w io.Writer) error { return Fit(w, filled[analyze.Fit](s, n, length)) },
 		"index": func(w io.Writer) error {
 			return Index(w, ".", stages.Pair([]*analyze.Report{filled[analyze.Report](s, n, length)}))
 		},

@@ -17,7 +17,7 @@ import (
 // Run writes the report of a run, however little of it took place.
 func Run(w io.Writer, r *analyze.Report) error {
 	run := cmp.Or(r.Run, &artifacts.Run{})
-	p := page{Title: r.Scenario, Subtitle: subtitle(run), Verdict: string(r.Verdict), Flags: flags(r)}
+	p := page{Title: r.Scenario, Subtitle: subtitle(run), Verdict: string(r.Verdict), Flags: flags(r.Uncapped)}
 	question := "Why"
 	if r.Verdict == analyze.Pass {
 		question = "Why the slowest requests are slow"
@@ -36,13 +36,13 @@ func Run(w io.Writer, r *analyze.Report) error {
 	}
 	p.add("profiles", "Profiles", profileBlocks(r.Profiles, false)...)
 	if r.Run != nil {
-		p.add("settings", "Settings and host", append(exitLogs(run), settings(r, run), code("Run it again", run.Repeat))...)
+		p.add("settings", "Settings and host", append(exitLogs(run), facts(append(accounts(r), settings(run)...)...), code("Run it again", run.Repeat))...)
 	}
 	return p.write(w)
 }
 
-func flags(r *analyze.Report) []string {
-	if r.Uncapped {
+func flags(uncapped bool) []string {
+	if uncapped {
 		return []string{"UNCAPPED"}
 	}
 	return nil

@@ -39,8 +39,25 @@ func host(h artifacts.Host) string {
 	return joined(", ", h.CPUModel, only(h.Cores > 0, fmt.Sprintf("%d cores", h.Cores)), only(h.OS != "", h.OS+"/"+h.Arch), h.Kernel)
 }
 
-func settings(r *analyze.Report, run *artifacts.Run) block {
-	l, c, res := run.Scenario.Load, run.Cap, r.Resources
+// accounts is what a reader needs to trust a run's figures.
+func accounts(r *analyze.Report) [][2]string {
+	l, res := r.Load, r.Resources
+	pairs := [][2]string{
+		{"Run", joined(", ", r.Run.ID, string(r.Run.State), only(r.Run.Strict, "strict"))},
+		{"Operations", fmt.Sprintf("%s planned = %s ok + %s failed + %s timed out + %s unsent",
+			units.Count(l.Planned), units.Count(l.OK), units.Count(l.Failed), units.Count(l.TimedOut), units.Count(l.Unsent))},
+		{"Generator lateness", only(r.Run.Scenario.Load.Rate > 0 && l.Planned > 0, "p99 "+duration(l.LateP99))},
+		{"Pressure", only(res.CPUPressure+res.MemoryPressure+res.IOPressure > 0, fmt.Sprintf("CPU %s, memory %s, I/O %s",
+			units.Percent(res.CPUPressure), units.Percent(res.MemoryPressure), units.Percent(res.IOPressure)))},
+	}
+	if r.Coverage != nil {
+		pairs = append(pairs, [2]string{"Traces", "arrived for " + units.Percent(r.Coverage.Share) + " of operations"})
+	}
+	return pairs
+}
+
+func settings(run *artifacts.Run) [][2]string {
+	l, c := run.Scenario.Load, run.Cap
 	applied := joined(", ", limits(c.Applied), only(c.Applied.Period > 0, "period "+duration(c.Applied.Period)), only(c.Cgroup != "", "cgroup "+c.Cgroup))
 	if c.Uncapped {
 		applied = "UNCAPPED"
@@ -50,26 +67,17 @@ func settings(r *analyze.Report, run *artifacts.Run) block {
 		{"Load", joined(", ", pace(l), only(l.Rate > 0, "at most "+units.Count(l.Concurrency)+" in flight"),
 			only(l.Warmup > 0, "warm-up "+duration(l.Warmup)), only(l.Duration > 0, "for "+duration(l.Duration)),
 			only(l.Count > 0, units.Count(l.Count)+" operations"), only(l.Timeout > 0, "timeout "+duration(l.Timeout)))},
-		{"Operations", fmt.Sprintf("%s planned = %s ok + %s failed + %s timed out + %s unsent", units.Count(r.Load.Planned),
-			units.Count(r.Load.OK), units.Count(r.Load.Failed), units.Count(r.Load.TimedOut), units.Count(r.Load.Unsent))},
-		{"Generator lateness", only(l.Rate > 0 && r.Load.Planned > 0, "p99 "+duration(r.Load.LateP99))},
 		{"Cap", applied},
 		{"Cap asked for", only(limits(c.Asked) != limits(c.Applied), limits(c.Asked))},
 		{"Tightest limit", only(limits(c.Binding) != limits(c.Applied), limits(c.Binding))},
-		{"Pressure", only(res.CPUPressure+res.MemoryPressure+res.IOPressure > 0, fmt.Sprintf("CPU %s, memory %s, I/O %s",
-			units.Percent(res.CPUPressure), units.Percent(res.MemoryPressure), units.Percent(res.IOPressure)))},
 	}
 	for _, note := range first(c.Notes, listItems) {
 		pairs = append(pairs, [2]string{"Note", note})
 	}
-	if r.Coverage != nil {
-		pairs = append(pairs, [2]string{"Traces", "arrived for " + units.Percent(r.Coverage.Share) + " of operations"})
-	}
-	pairs = append(pairs, [2]string{"Host", host(run.Host)}, [2]string{"Run", joined(", ", run.ID, string(run.State), only(run.Strict, "strict"))},
-		[2]string{"perfcage", run.Host.Perfcage})
+	pairs = append(pairs, [2]string{"Host", host(run.Host)}, [2]string{"perfcage", run.Host.Perfcage})
 	for _, p := range run.Scenario.Processes {
 		extra := joined(", ", limits(p.Limits), only(p.Uncapped, "outside the cap"), only(p.GOMAXPROCS != "", "GOMAXPROCS="+p.GOMAXPROCS))
 		pairs = append(pairs, [2]string{"Process " + p.Name, text.Shell(p.Command...) + only(extra != "", " ("+extra+")")})
 	}
-	return facts(pairs...)
+	return pairs
 }

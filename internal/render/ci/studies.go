@@ -1,0 +1,87 @@
+package ci
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/perfcage/perfcage/analyze"
+	"github.com/perfcage/perfcage/internal/render/figure"
+	"github.com/perfcage/perfcage/internal/units"
+	"github.com/perfcage/perfcage/slo"
+)
+
+// finding has one check, which follows the exit code: an inconclusive comparison passes unless it is strict.
+func finding(f *analyze.Finding, check Check) Result {
+	res := Result{Name: f.Scenario, Verdict: string(f.Verdict), Status: Unjudged, Facts: f.Summary, Reasons: f.Reasons, Notes: slices.Clone(f.Warnings)}
+	if code := f.ExitCode(); code <= 1 {
+		res.Status = []Status{Passed, Failed}[code]
+	}
+	if f.Uncapped {
+		res.Facts = "UNCAPPED. " + res.Facts
+	}
+	if f.Run != nil {
+		res.Config = config(f.Run)
+		if slos := f.Run.Scenario.SLOs; len(slos) > 0 {
+			check.File = slos[0].File
+		}
+	}
+	check.Status, check.Message = res.Status, strings.Join(slices.Compact(append([]string{f.Summary}, f.Reasons...)), "\n")
+	res.Checks = []Check{check}
+	return res
+}
+
+// benchUnits names a comparison's metrics as a run's benchmark does.
+var benchUnits = map[string]string{"mean": "ns/op", "throughput": "ops/s", "cpu_per_op": "cpu-ns/op", "memory": "peak-B", "errors": "errors/op"}
+
+// Comparison has a table of every metric, and a benchmark for each side.
+func Comparison(c *analyze.Comparison) Result {
+	check := Check{Name: c.Metric + " against base", Limit: figure.Change(c.Tolerance), Evidence: figure.Interval(c.Low, c.High)}
+	if len(c.Metrics) > 0 {
+		check.Measured = figure.Change(c.Change)
+	}
+	res := finding(&c.Finding, check)
+	res.Causes, res.Notes = sentences(c.Causes, nil), append(res.Notes, c.Hints...)
+	if c.Advisory {
+		res.Facts = "Advisory. " + res.Facts
+	}
+	table := Table{"lrrrr", [][]string{{"Metric", "Base", "Head", "Change", "Interval"}}}
+	base, head := Benchmark{Name: []string{c.Scenario, "side=base"}, N: c.Rounds}, Benchmark{Name: []string{c.Scenario, "side=head"}, N: c.Rounds}
+	for _, m := range c.Metrics {
+		table.Rows = append(table.Rows, []string{m.Metric, m.Unit.Format(m.Base), m.Unit.Format(m.Head), figure.Change(m.Change), figure.Interval(m.Low, m.High)})
+		unit := benchUnits[m.Metric]
+		if unit == "" && m.Unit == slo.Nanoseconds {
+			unit = m.Metric + "-ns/op"
+		}
+		if unit != "" {
+			base.Metrics, head.Metrics = append(base.Metrics, Metric{m.Base, unit}), append(head.Metrics, Metric{m.Head, unit})
+		}
+	}
+	res.Tables = []Table{table}
+	if res.Status != Unjudged && len(base.Metrics) > 0 {
+		res.Benchmarks = []Benchmark{base, head}
+	}
+	return res
+}
+
+// Capacity fails when the SLOs hold at no rate.
+func Capacity(c *analyze.Capacity) Result {
+	res := finding(&c.Finding, Check{Name: "capacity"})
+	res.Causes = sentences(c.Causes, nil)
+	if res.Status == Passed {
+		res.Checks[0].Measured = slo.PerSecond.Format(c.Rate)
+		res.Benchmarks = []Benchmark{{[]string{c.Scenario, "capacity"}, 1, []Metric{{c.Rate, "ops/s"}}}}
+	}
+	return res
+}
+
+// Fit fails when the SLOs hold under no cap.
+func Fit(f *analyze.Fit) Result {
+	res := finding(&f.Finding, Check{Name: "fit"})
+	res.Config = slices.DeleteFunc(res.Config, func(pair [2]string) bool { return pair[0] == "cap" }) // the cap is the result
+	if res.Status == Passed {
+		res.Checks[0].Measured = fmt.Sprintf("%s CPU, %s", units.Percent(f.CPU), units.Size(f.Memory))
+		res.Benchmarks = []Benchmark{{[]string{f.Scenario, "fit"}, 1, []Metric{{f.CPU, "cores"}, {float64(f.Memory), "cap-B"}}}}
+	}
+	return res
+}

@@ -1,0 +1,107 @@
+package html
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+
+	"github.com/perfcage/perfcage/analyze"
+	"github.com/perfcage/perfcage/internal/render/figure"
+	"github.com/perfcage/perfcage/internal/units"
+)
+
+// study begins the page of a comparison, a capacity search or a fit.
+func study(kind string, f *analyze.Finding) *page {
+	p := &page{Title: f.Scenario, Subtitle: kind, Verdict: string(f.Verdict), Flags: flags(f.Uncapped)}
+	if f.Run != nil {
+		p.Subtitle = joined(" · ", kind, date(f.Run.Epoch))
+	}
+	return p
+}
+
+func answer(f *analyze.Finding) []block {
+	return []block{lead(f.Summary), list("plain", slices.DeleteFunc(slices.Clone(f.Reasons), func(s string) bool { return s == f.Summary }))}
+}
+
+// endStudy adds the settings, without the rate or the cap if that is what the study varied.
+func (p *page) endStudy(w io.Writer, f *analyze.Finding, varied ...string) error {
+	if f.Run != nil {
+		pairs := slices.DeleteFunc(settings(f.Run), func(pair [2]string) bool { return slices.Contains(varied, pair[0]) })
+		for _, s := range f.Run.Scenario.SLOs {
+			pairs = append(pairs, [2]string{"SLO", s.Text})
+		}
+		p.add("settings", "Settings and host", facts(pairs...), multiplied(f.Run.Multiplier), code("Run it again", f.Repeat))
+	}
+	return p.write(w)
+}
+
+// Comparison writes the report of head against base.
+func Comparison(w io.Writer, c *analyze.Comparison) error {
+	p := study("head against base", &c.Finding)
+	if c.Advisory {
+		p.Flags = append(p.Flags, "advisory")
+	}
+	figures := []tile{
+		{"Change in " + c.Metric, figure.Change(c.Change), figure.Interval(c.Low, c.High), only(c.Verdict == analyze.Regression, bad)},
+		{"Tolerance", units.Percent(c.Tolerance), "", ""},
+		{"Rounds", units.Count(c.Rounds), c.Design, ""},
+	}
+	if c.Detectable != nil {
+		figures = append(figures, tile{"Could have seen", units.Percent(*c.Detectable), "or more", ""})
+	}
+	p.add("verdict", "", slices.Concat(answer(&c.Finding), []block{
+		when(len(c.Causes) > 0, heading("What grew")), causes(c.Causes, nil),
+		list("warnings", slices.Concat(c.Warnings, c.Hints)), when(len(c.Metrics) > 0, tiles(figures...)),
+	})...)
+	p.add("metrics", "Metrics", changeTable(c))
+	p.add("rounds", "Rounds", roundChart(c))
+	p.add("profiles", "Profiles", append(
+		[]block{note("Widths are head's CPU time per operation. Red frames grew from base, and blue ones shrank.")}, profileBlocks(c.Profiles, true)...)...)
+	return p.endStudy(w, &c.Finding)
+}
+
+// changeTable draws each interval on one scale, with no change in the middle.
+func changeTable(c *analyze.Comparison) block {
+	reach := max(2*c.Tolerance, 0.01)
+	for _, m := range c.Metrics {
+		reach = max(reach, min(1.25*math.Abs(m.Change), 2))
+	}
+	place := func(change float64) float64 { return min(max(0.5+change/reach/2, 0), 1) }
+	t := table{Head: []string{"Metric", "Base", "Head", "Change", "Interval", "±" + units.Percent(reach)}}
+	for _, m := range c.Metrics {
+		tone := cmp.Or(only(m.Worse, bad), only(m.Better, good))
+		drawn := cell{Class: "whisker " + tone, Whisker: &whisker{At: place(m.Change), From: place(m.Change)}}
+		if m.Low != nil && m.High != nil {
+			drawn.Whisker.From, drawn.Whisker.Width = place(*m.Low), place(*m.High)-place(*m.Low)
+		}
+		metric := name(m.Metric)
+		metric.Detail = only(m.Metric == c.Metric, "gates")
+		t.row(metric, num(m.Unit.Format(m.Base)), num(m.Unit.Format(m.Head)), cell{Text: figure.Change(m.Change), Class: "num " + tone},
+			wide(num(figure.Interval(m.Low, m.High))), wide(drawn))
+	}
+	return t.block()
+}
+
+func roundChart(c *analyze.Comparison) block {
+	changes := first(c.Changes, 1000)
+	if len(changes) < 2 {
+		return block{}
+	}
+	g := chart{
+		title: "How much worse head was in " + c.Metric + ", round by round", class: "tall",
+		series: []series{{Name: "change", Class: "c0", values: changes}},
+		limits: []limit{{c.Tolerance, "tolerance", warn}},
+		label:  func(i int) string { return fmt.Sprint("round ", i+1) },
+	}
+	rounds := float64(len(changes))
+	g.x = stepped(rounds+0.5, max(roundUp(rounds/10), 1), units.Number)
+	g.x.ticks = g.x.ticks[1:]
+	for i, change := range changes {
+		g.xs = append(g.xs, float64(i+1))
+		g.dots = append(g.dots, dot{x: g.xs[i], y: change, class: "c0 small"})
+	}
+	g.y = aroundZero(slices.Min(changes), max(slices.Max(changes), c.Tolerance), figure.Change)
+	return g.block()
+}

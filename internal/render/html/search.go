@@ -1,0 +1,132 @@
+package html
+
+import (
+	"cmp"
+	"io"
+	"math"
+	"slices"
+
+	"github.com/perfcage/perfcage/analyze"
+	"github.com/perfcage/perfcage/internal/units"
+	"github.com/perfcage/perfcage/slo"
+)
+
+// Capacity writes the report of a search for the highest rate.
+func Capacity(w io.Writer, c *analyze.Capacity) error {
+	p := study("capacity", &c.Finding)
+	var figures []tile
+	var marks []mark
+	if c.Rate > 0 {
+		figures = append(figures, tile{"Holds at", only(c.AtLeast, "≥") + rate(c.Rate), "", good})
+		marks = append(marks, mark{c.Rate, max(c.FailsAt, c.Rate), "holds at " + rate(c.Rate), warn})
+	}
+	if c.FailsAt > 0 {
+		figures = append(figures, tile{"Fails at", rate(c.FailsAt), "", bad})
+	}
+	if c.Limit != "" {
+		figures = append(figures, tile{"What ran out", c.Limit, "", ""})
+	}
+	p.add("verdict", "", append(answer(&c.Finding),
+		when(c.LimitText != "", list("plain", []string{c.LimitText})), causes(c.Causes, nil), list("warnings", c.Warnings), tiles(figures...))...)
+
+	base, probes := against(c.Probes, func(p analyze.Probe) float64 { return p.Rate }, rate, marks)
+	cpu := base
+	cpu.title, cpu.class = "CPU against rate", "time short"
+	cpu.series = []series{along(probes, "CPU", "c2", func(p analyze.Probe) float64 { return p.CPUUsed })}
+	used := cpu.peak() > 0
+	if len(probes) > 0 && !c.Uncapped {
+		cpu.drawCap(probes[0].CPU, units.Percent(probes[0].CPU))
+	}
+	cpu.y = linear(cpu.peak()*1.15, 3, units.Percent)
+	p.add("curve", "Curve", probeLatency(base, "Latency against rate", probes, &c.Finding), when(used, cpu.block()))
+	p.add("probes", "Probes", probeTable(c.Probes, c.Dir))
+	return p.endStudy(w, &c.Finding, "Load")
+}
+
+// Fit writes the report of a search for the smallest cap.
+func Fit(w io.Writer, f *analyze.Fit) error {
+	p := study("fit", &f.Finding)
+	p.add("verdict", "", append(answer(&f.Finding), list("warnings", f.Warnings), when(f.CPU > 0, tiles(
+		tile{"CPU", units.Percent(f.CPU), "holds at " + units.Percent(f.Boundary.CPU) + only(f.FailsAt.CPU > 0, ", fails at "+units.Percent(f.FailsAt.CPU)), good},
+		tile{"Memory", units.Size(f.Memory), "holds at " + units.Size(f.Boundary.Memory) + only(f.FailsAt.Memory > 0, ", fails at "+units.Size(f.FailsAt.Memory)), good},
+		tile{"Headroom", units.Percent(f.Headroom), "included", ""},
+	)))...)
+	p.add("recommendation", "Recommendation", code("Kubernetes", f.Kubernetes), code("docker", f.Docker), code("systemd", f.Systemd))
+
+	// The quota is searched with memory to spare, so those probes show its effect alone.
+	var most int64
+	for _, probe := range f.Probes {
+		most = max(most, probe.Memory)
+	}
+	roomy := slices.DeleteFunc(slices.Clone(f.Probes), func(p analyze.Probe) bool { return p.Memory != most })
+	var marks []mark
+	if f.CPU > 0 {
+		marks = []mark{{f.CPU, f.CPU, "recommended " + units.Percent(f.CPU), good}}
+	}
+	base, probes := against(roomy, func(p analyze.Probe) float64 { return p.CPU }, units.Percent, marks)
+	p.add("curve", "Curve", probeLatency(base, "Latency against CPU quota", probes, &f.Finding))
+	p.add("probes", "Probes", probeTable(f.Probes, f.Dir))
+	return p.endStudy(w, &f.Finding, "Cap", "Cap asked for", "Tightest limit")
+}
+
+// against sorts the probes by x, and begins a chart over them.
+func against(probes []analyze.Probe, x func(analyze.Probe) float64, format func(float64) string, marks []mark) (chart, []analyze.Probe) {
+	probes = slices.Clone(first(probes, tableRows))
+	slices.SortStableFunc(probes, func(a, b analyze.Probe) int { return cmp.Compare(x(a), x(b)) })
+	c := chart{marks: marks, label: func(i int) string { return format(x(probes[i])) + only(!probes[i].Held, ", missed") }}
+	high := 0.0
+	for _, p := range probes {
+		c.xs, high = append(c.xs, x(p)), x(p)
+	}
+	for _, m := range marks {
+		high = max(high, m.to)
+	}
+	c.x = linear(high*1.04, 6, format)
+	return c, probes
+}
+
+func along(probes []analyze.Probe, name, class string, value func(analyze.Probe) float64) series {
+	s := series{Name: name, Class: class}
+	for _, p := range probes {
+		s.values = append(s.values, cmp.Or(value(p), math.NaN())) // zero: the probe measured nothing
+	}
+	return s
+}
+
+// probeLatency draws p50 and p99, with a green dot where the SLOs held and a red one where they did not.
+func probeLatency(c chart, title string, probes []analyze.Probe, f *analyze.Finding) block {
+	c.title, c.class = title, "time tall"
+	c.series = []series{
+		along(probes, "p50", "c0", func(p analyze.Probe) float64 { return float64(p.P50) }),
+		along(probes, "p99", "c1", func(p analyze.Probe) float64 { return float64(p.P99) }),
+	}
+	for i, p := range probes {
+		if p.P99 > 0 {
+			c.dots = append(c.dots, dot{x: c.xs[i], y: float64(p.P99), class: cmp.Or(only(p.Held, good), bad)})
+		}
+	}
+	if f.Run != nil {
+		for _, s := range first(f.Run.Scenario.SLOs, listItems) {
+			if o, err := slo.Parse(s.Text); err == nil && o.Scope == slo.Run && o.Metric.IsLatency() {
+				c.limits = append(c.limits, limit{value: o.Scaled(cmp.Or(f.Run.Multiplier, 1)), label: s.Text})
+			}
+		}
+	}
+	c.y = latencies(c.floor(), c.peak())
+	return when(len(c.dots) > 1, c.block())
+}
+
+func probeTable(probes []analyze.Probe, dir string) block {
+	t := table{Head: []string{"", "Probe", "p50", "p99", "Throughput", "Errors", "CPU", "Throttled", "Peak memory"}}
+	for _, p := range probes {
+		state := pill("missed", bad)
+		if p.Held {
+			state = pill("held", good)
+		}
+		asked := joined(", ", only(p.Rate > 0, rate(p.Rate)), only(p.CPU > 0, units.Percent(p.CPU)+" CPU"), only(p.Memory > 0, units.Size(p.Memory)))
+		t.row(state, cell{Text: asked, Detail: p.Why, Href: reportLink(dir, p.Dir)}, wide(num(only(p.P50 > 0, duration(p.P50)))), num(only(p.P99 > 0, duration(p.P99))),
+			wide(num(rate(p.Throughput))), num(units.Percent(p.Errors)), wide(num(units.Percent(p.CPUUsed))),
+			wide(num(units.Percent(p.Throttled))), wide(num(units.Size(p.PeakMemory))))
+	}
+	return t.block()
+}
