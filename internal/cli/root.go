@@ -46,6 +46,7 @@ func commands() []*cobra.Command {
 		analyzeCommand(),
 		budgetCommand(),
 		runCommand(),
+		loadCommand(),
 		checkCommand(),
 		reportCommand(),
 		summaryCommand(),

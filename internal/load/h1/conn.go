@@ -15,8 +15,10 @@ import (
 const (
 	// probeAfter is how long a connection may rest before it is checked for having been closed.
 	probeAfter = time.Millisecond
-	// deadlineSlack is how late a deadline may fire, which saves moving a timer for each request.
-	deadlineSlack = time.Millisecond
+	// A deadline may fire late by this part of the time allowed, up to maxSlack. That saves moving
+	// a timer for each request.
+	slackDivisor = 100
+	maxSlack     = 20 * time.Millisecond
 )
 
 // Conn is a connection to one server, made when it is first needed and again after it has ended.
@@ -30,6 +32,7 @@ type Conn struct {
 	stream       net.Conn // tcp, or TLS over it
 	raw          syscall.RawConn
 	deadline     time.Time
+	slack        time.Duration
 	restingSince time.Duration
 	maxRest      time.Duration // from the server's Keep-Alive header; zero if it gave none
 	watched      context.Context
@@ -64,8 +67,9 @@ func (c *Conn) Do(ctx context.Context, deadline time.Time, request []byte, want 
 	if c.watched != ctx {
 		c.watch(ctx)
 	}
-	if spare := c.deadline.Sub(deadline); spare < 0 || spare > deadlineSlack {
-		c.deadline = deadline.Add(deadlineSlack)
+	if spare := c.deadline.Sub(deadline); spare < 0 || spare > c.slack {
+		c.slack = min(time.Until(deadline)/slackDivisor, maxSlack)
+		c.deadline = deadline.Add(c.slack)
 		_ = c.tcp.SetDeadline(c.deadline) // fails only if closed, which send reports
 	}
 	err := c.send(request)

@@ -73,7 +73,7 @@ var (
 	onlyReference   = regexp.MustCompile(`^\$\{[^{}]+\}$`)
 )
 
-// IsCredential reports whether the name of a header suggests that its value is a secret.
+// IsCredential reports whether a header's name, or a body, has a word that suggests a secret.
 func IsCredential(name string) bool { return credentialName.MatchString(name) }
 
 // PublicURL returns an unexpanded URL without its user and password, and without the values of
