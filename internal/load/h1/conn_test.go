@@ -32,8 +32,10 @@ func serve(t *testing.T, handler http.HandlerFunc) (*Conn, *httptest.Server, *at
 	return c, server, accepted
 }
 
-func do(ctx context.Context, c *Conn, request string) (*Reply, error) {
-	return c.Do(ctx, time.Now().Add(time.Minute), []byte(request), keepAll)
+func do(ctx context.Context, c *Conn, request string) (string, error) {
+	var body strings.Builder
+	_, err := c.Do(ctx, time.Now().Add(time.Minute), []byte(request), Want{Body: &body, MaxBody: 100})
+	return body.String(), err
 }
 
 func TestAConnectionIsKeptUntilTheServerClosesIt(t *testing.T) {
@@ -73,7 +75,7 @@ func TestARequestLargerThanTheSocketsBufferArrivesWhole(t *testing.T) {
 		fmt.Fprint(w, n)
 	})
 	got, err := do(t.Context(), c, "PUT / HTTP/1.1\r\nHost: x\r\nContent-Length: 12000000\r\n\r\n"+strings.Repeat("x", 12_000_000))
-	if err != nil || string(got.Body) != "12000000" {
+	if err != nil || got != "12000000" {
 		t.Errorf("%+v, %v", got, err)
 	}
 }

@@ -11,14 +11,14 @@ const (
 	initialBuffer = 4 << 10
 	// bodyBuffer is what the buffer grows to for a long body, to need fewer reads.
 	bodyBuffer = 64 << 10
-	// maxHead bounds a reply's status line and headers together, and any one line after them.
-	maxHead = 1 << 20
+	// MaxHead bounds a reply's status line and headers together, and any one line after them.
+	MaxHead = 256 << 10
 )
 
 // The ways in which a reply can be wrong, beyond the connection's own errors.
 var (
 	ErrMalformed    = errors.New("malformed HTTP reply")
-	ErrHeadTooLarge = errors.New("reply headers over 1 MiB")
+	ErrHeadTooLarge = errors.New("reply headers over 256 KiB")
 	ErrBodyTooLarge = errors.New("reply too large")
 )
 
@@ -26,8 +26,10 @@ var (
 type Want struct {
 	// NoBody is set for the reply to a HEAD request.
 	NoBody bool
-	// Keep keeps the headers and the body, which are otherwise read and dropped.
-	Keep bool
+	// Headers keeps the headers, which are otherwise read and dropped.
+	Headers bool
+	// Body, if not nil, is given the body. Its error ends the exchange.
+	Body io.Writer
 	// MaxBody is the longest body that is accepted, in bytes.
 	MaxBody int64
 }
@@ -44,7 +46,7 @@ type reader struct {
 
 func (p *reader) reset(src io.Reader) {
 	p.src, p.r, p.w = src, 0, 0
-	if p.buf == nil {
+	if len(p.buf) != initialBuffer {
 		p.buf = make([]byte, initialBuffer)
 	}
 }
@@ -53,7 +55,7 @@ func (p *reader) reset(src io.Reader) {
 func (p *reader) read(want Want) error {
 	p.want, p.size = want, 0
 	reply := &p.reply
-	for budget := maxHead; ; {
+	for budget := MaxHead; ; {
 		if err := p.readHead(&budget); err != nil {
 			return err
 		}
@@ -81,7 +83,7 @@ func (p *reader) read(want Want) error {
 
 func (p *reader) readHead(budget *int) error {
 	reply := &p.reply
-	*reply = Reply{Body: reply.Body[:0], fields: reply.fields[:0], length: -1}
+	*reply = Reply{fields: reply.fields[:0], length: -1}
 	for first := true; ; first = false {
 		line, err := p.line()
 		if err != nil {
@@ -97,7 +99,7 @@ func (p *reader) readHead(budget *int) error {
 			reply.finishHead()
 			return nil
 		default:
-			err = reply.parseField(line, p.want.Keep)
+			err = reply.parseField(line, p.want.Headers)
 		}
 		if err != nil {
 			return err
@@ -131,7 +133,7 @@ func (p *reader) readChunks() error {
 }
 
 func (p *reader) skipTrailers() error {
-	for budget := maxHead; budget >= 0; {
+	for budget := MaxHead; budget >= 0; {
 		line, err := p.line()
 		if err != nil || len(line) == 0 {
 			return cutShort(err)
@@ -148,8 +150,10 @@ func (p *reader) readBody(n int64) error {
 	}
 	for {
 		take := int(min(n, int64(p.w-p.r)))
-		if p.want.Keep {
-			p.reply.Body = append(p.reply.Body, p.buf[p.r:p.r+take]...)
+		if p.want.Body != nil {
+			if _, err := p.want.Body.Write(p.buf[p.r : p.r+take]); err != nil {
+				return err
+			}
 		}
 		p.r += take
 		if n -= int64(take); n == 0 {
@@ -188,7 +192,7 @@ func (p *reader) line() ([]byte, error) {
 			}
 			return line, nil
 		}
-		if searched = p.w - p.r; searched >= maxHead {
+		if searched = p.w - p.r; searched >= MaxHead {
 			return nil, ErrHeadTooLarge
 		}
 		if err := p.fill(); err != nil {

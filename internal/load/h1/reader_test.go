@@ -32,14 +32,21 @@ var wellFormed = []string{
 	"HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 103 Early Hints\r\nX-A: early\r\n\r\nHTTP/1.1 503 Busy\r\nContent-Length: 1\r\n\r\n!",
 }
 
-func parse(src io.Reader, want Want) (*Reply, error) {
-	var p reader
-	p.reset(src)
-	err := p.read(want)
-	return &p.reply, err
+type parsed struct {
+	*Reply
+	Body []byte
 }
 
-var keepAll = Want{Keep: true, MaxBody: 1 << 20}
+func parse(src io.Reader, want Want) (parsed, error) {
+	var p reader
+	var body bytes.Buffer
+	p.reset(src)
+	want.Body = &body
+	err := p.read(want)
+	return parsed{&p.reply, body.Bytes()}, err
+}
+
+var keepAll = Want{Headers: true, MaxBody: 1 << 20}
 
 // reference reads a reply with net/http.
 func reference(wire string) (*http.Response, []byte, error) {

@@ -6,10 +6,9 @@ import (
 	"time"
 )
 
-// Reply is a server's answer. Its headers and body are there only if [Want.Keep] was set.
+// Reply is a server's answer. Its headers are there only if [Want.Headers] was set.
 type Reply struct {
 	Status int
-	Body   []byte
 
 	fields    []byte // the header lines, each ending in \n
 	length    int64  // from Content-Length, or -1

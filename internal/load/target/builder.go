@@ -24,9 +24,12 @@ import (
 const (
 	// MaxRequestBody bounds a body that is read from a file.
 	MaxRequestBody = 64 << 20
-	// MaxKeptReply bounds a body that is held in memory: one that is checked or captured from,
-	// and any gRPC message.
+	// MaxKeptReply bounds an HTTP body that is held in memory, to be checked or captured from.
 	MaxKeptReply = 64 << 20
+	// MaxHeld bounds all such bodies that are in flight at once, past the first block of each.
+	MaxHeld = 128 << 20
+	// MaxMessage bounds a gRPC reply, at four times the usual limit of clients.
+	MaxMessage = 16 << 20
 	// MaxReply bounds a body that is read and dropped.
 	MaxReply = 1 << 30
 )

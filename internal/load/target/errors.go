@@ -15,8 +15,9 @@ import (
 	"github.com/perfcage/perfcage/internal/load/h1"
 )
 
-func replyLimit(keep bool) int64 {
-	if keep {
+// replyLimit is the longest body that is accepted, where it goes into body.
+func replyLimit(body *heldBody) int64 {
+	if body != nil {
 		return MaxKeptReply
 	}
 	return MaxReply
@@ -26,7 +27,7 @@ var streamReset = regexp.MustCompile(`^stream error: stream ID \d+; (\w+)`)
 
 // networkError gives the cause of a failed exchange without its addresses and ids, so that all
 // the failures with one cause are counted together.
-func networkError(err error, keep bool) error {
+func networkError(err error, body *heldBody) error {
 	var (
 		errno     syscall.Errno
 		dns       *net.DNSError
@@ -38,7 +39,7 @@ func networkError(err error, keep bool) error {
 	)
 	switch {
 	case errors.Is(err, h1.ErrBodyTooLarge):
-		return fmt.Errorf("reply over %d MiB", replyLimit(keep)>>20)
+		return fmt.Errorf("reply over %d MiB", replyLimit(body)>>20)
 	case errors.Is(err, os.ErrDeadlineExceeded), errors.Is(err, context.DeadlineExceeded):
 		return context.DeadlineExceeded
 	case errors.Is(err, io.EOF):

@@ -25,8 +25,14 @@ type transport interface {
 }
 
 type sender interface {
-	// send fails only if there is no reply. With keep, the reply has its headers and body.
-	send(ctx context.Context, op load.Op, v *fill.Values, keep bool) (reply, error)
+	// send fails only if there is no reply.
+	send(ctx context.Context, op load.Op, v *fill.Values, keep keep) (reply, error)
+}
+
+// keep says which parts of a reply are needed, beyond its status.
+type keep struct {
+	headers bool
+	body    *heldBody // where the body goes; nil drops it
 }
 
 // Request is a built HTTP or gRPC request.
@@ -128,7 +134,7 @@ func (b *Builder) Login(ctx context.Context, f *Flow, timeout time.Duration) err
 	if b.prepare(ctx, f, timeout); len(b.Problems) > 0 {
 		return nil
 	}
-	c := &caller{data: b.Data, senders: make([]sender, b.requests)}
+	c := newCaller(b.Data, b.requests, &b.shared)
 	defer c.Close()
 	err := c.perform(ctx, load.Op{Deadline: time.Now().Add(timeout)}, f)
 	for i, name := range f.vars {
@@ -148,7 +154,8 @@ func (c *caller) perform(ctx context.Context, op load.Op, f *Flow) error {
 		c.values.Vars = make([]string, len(f.vars))
 	}
 	for i := range f.steps {
-		if err := c.step(ctx, op, &f.steps[i]); err != nil {
+		err := c.step(ctx, op, &f.steps[i])
+		if c.release(); err != nil {
 			if len(f.steps) > 1 {
 				return fmt.Errorf("step %d: %w", i+1, err)
 			}
@@ -168,6 +175,7 @@ func (c *caller) step(ctx context.Context, op load.Op, s *step) error {
 			s.until.checkBody(r, &c.values) == nil {
 			break
 		}
+		c.release()
 		if err := pause(ctx, s.every, op.Deadline); err != nil {
 			return err
 		}
@@ -195,7 +203,11 @@ func (c *caller) exchange(ctx context.Context, op load.Op, s *step) (err error) 
 		c.senders[s.id] = s.transport.newSender(c)
 	}
 	r := &c.reply
-	if *r, err = c.senders[s.id].send(ctx, op, &c.values, s.keep); err != nil {
+	needed := keep{headers: s.keep}
+	if s.readsBody {
+		needed.body = &c.body
+	}
+	if *r, err = c.senders[s.id].send(ctx, op, &c.values, needed); err != nil {
 		return err
 	}
 	awaited := s.until != nil && slices.Contains(s.until.status, r.status)
@@ -203,9 +215,16 @@ func (c *caller) exchange(ctx context.Context, op load.Op, s *step) (err error) 
 		return errors.New(s.statuses.describe(r.status, r.cause))
 	}
 	if s.readsBody {
-		return r.decompress()
+		return r.decompress(&c.unzipped)
 	}
 	return nil
+}
+
+// release lets go of the last reply.
+func (c *caller) release() {
+	c.reply.body = nil
+	c.body.reset()
+	c.unzipped.reset()
 }
 
 var errNeverMatched = errors.New("no reply matched until before the timeout")

@@ -137,7 +137,7 @@ func (t *grpcTransport) connect(v *fill.Values) (*grpc.ClientConn, error) {
 
 func (t *grpcTransport) newSender(*caller) sender { return t }
 
-func (t *grpcTransport) send(ctx context.Context, op load.Op, v *fill.Values, keep bool) (reply, error) {
+func (t *grpcTransport) send(ctx context.Context, op load.Op, v *fill.Values, keep keep) (reply, error) {
 	conn, err := t.connect(v)
 	if err != nil {
 		return reply{}, err
@@ -166,18 +166,19 @@ func (t *grpcTransport) send(ctx context.Context, op load.Op, v *fill.Values, ke
 	var response []byte
 	var head, tail metadata.MD
 	options := []grpc.CallOption{grpc.ForceCodec(bytesCodec{})}
-	if keep {
+	if keep.headers {
 		options = append(options, grpc.Header(&head), grpc.Trailer(&tail))
 	}
 	err = conn.Invoke(metadata.NewOutgoingContext(ctx, md), m.path, request, &response, options...)
 	r := reply{status: int(status.Code(err)), cause: grpcCause(err), protobuf: true}
-	if keep {
-		if r.headers = grpcHeaders(metadata.Join(head, tail)); err == nil {
-			r.body, err = m.decode(response)
-			return r, err
-		}
+	if keep.headers {
+		r.headers = grpcHeaders(metadata.Join(head, tail))
 	}
-	return r, nil
+	if err != nil || keep.body == nil {
+		return r, nil
+	}
+	r.body, err = m.decode(response)
+	return r, err
 }
 
 // grpcCause picks what the client library itself found out of an error's message. The rest is the

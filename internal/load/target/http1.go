@@ -47,7 +47,7 @@ type h1Sender struct {
 	request, scratch []byte
 }
 
-func (s *h1Sender) send(ctx context.Context, op load.Op, v *fill.Values, keep bool) (reply, error) {
+func (s *h1Sender) send(ctx context.Context, op load.Op, v *fill.Values, keep keep) (reply, error) {
 	request := s.prebuilt
 	if request == nil || op.TracePrefix != 0 {
 		if err := s.write(op, v); err != nil {
@@ -58,14 +58,18 @@ func (s *h1Sender) send(ctx context.Context, op load.Op, v *fill.Values, keep bo
 	if s.conn == nil {
 		s.conn = s.caller.conn(s.endpoint(s.last))
 	}
-	got, err := s.conn.Do(ctx, op.Deadline, request, h1.Want{NoBody: s.method == http.MethodHead, Keep: keep, MaxBody: replyLimit(keep)})
+	want := h1.Want{NoBody: s.method == http.MethodHead, Headers: keep.headers, MaxBody: replyLimit(keep.body)}
+	if keep.body != nil {
+		want.Body = keep.body
+	}
+	got, err := s.conn.Do(ctx, op.Deadline, request, want)
 	if err != nil {
-		return reply{}, networkError(err, keep)
+		return reply{}, networkError(err, keep.body)
 	}
 	if s.closes {
 		s.conn.Close()
 	}
-	return reply{status: got.Status, headers: got, body: got.Body}, nil
+	return reply{status: got.Status, headers: got, body: keep.body.bytes()}, nil
 }
 
 func (h *httpRequest) endpoint(o origin) endpoint {

@@ -27,7 +27,7 @@ type h2Transport struct {
 func (t *h2Transport) prepare(context.Context) error { return nil }
 func (t *h2Transport) newSender(*caller) sender      { return t }
 
-func (t *h2Transport) send(ctx context.Context, op load.Op, v *fill.Values, keep bool) (reply, error) {
+func (t *h2Transport) send(ctx context.Context, op load.Op, v *fill.Values, keep keep) (reply, error) {
 	ctx, cancel := context.WithDeadline(ctx, op.Deadline)
 	defer cancel()
 	o, target, err := splitURL(t.url.Fill(v))
@@ -38,18 +38,18 @@ func (t *h2Transport) send(ctx context.Context, op load.Op, v *fill.Values, keep
 	for {
 		conn, fresh, err := pool.reserve(ctx)
 		if err != nil {
-			return reply{}, networkError(err, keep)
+			return reply{}, networkError(err, keep.body)
 		}
 		response, err := conn.RoundTrip(t.request(ctx, op, v, o, target))
 		if err != nil && !fresh && neverStarted(err) {
 			continue
 		} else if err != nil {
-			return reply{}, networkError(err, keep)
+			return reply{}, networkError(err, keep.body)
 		}
-		body, err := readBody(response.Body, keep)
+		body, err := readBody(response.Body, keep.body)
 		_ = response.Body.Close()
 		if err != nil {
-			return reply{}, networkError(err, keep)
+			return reply{}, networkError(err, keep.body)
 		}
 		return reply{status: response.StatusCode, headers: response.Header, body: body}, nil
 	}
@@ -93,18 +93,20 @@ func (t *h2Transport) request(ctx context.Context, op load.Op, v *fill.Values, o
 	return r.WithContext(ctx)
 }
 
-// readBody reads all of a body, and returns it if keep is set.
-func readBody(body io.Reader, keep bool) ([]byte, error) {
-	var kept bytes.Buffer
+// readBody reads all of a body, and returns it unless into is nil.
+func readBody(body io.Reader, into *heldBody) ([]byte, error) {
 	to := io.Discard
-	if keep {
-		to = &kept
+	if into != nil {
+		to = into
 	}
-	n, err := io.Copy(to, io.LimitReader(body, replyLimit(keep)+1))
-	if n > replyLimit(keep) {
-		err = h1.ErrBodyTooLarge
+	buffer := blocks.Get().(*[blockSize]byte)
+	defer blocks.Put(buffer)
+	if n, err := io.CopyBuffer(to, io.LimitReader(body, replyLimit(into)+1), buffer[:]); err != nil {
+		return nil, err
+	} else if n > replyLimit(into) {
+		return nil, h1.ErrBodyTooLarge
 	}
-	return kept.Bytes(), err
+	return into.bytes(), nil
 }
 
 var errNoHTTP2 = errors.New("the server does not offer HTTP/2")
@@ -155,7 +157,7 @@ func (p *h2Pool) existing() *http.ClientConn {
 }
 
 func (p *h2Pool) dial(ctx context.Context) (*http.ClientConn, error) {
-	transport := &http.Transport{Protocols: &http.Protocols{}, DisableCompression: true}
+	transport := &http.Transport{Protocols: &http.Protocols{}, DisableCompression: true, MaxResponseHeaderBytes: h1.MaxHead}
 	if p.endpoint.tls == nil {
 		transport.Protocols.SetUnencryptedHTTP2(true)
 		return transport.NewClientConn(ctx, "http", p.endpoint.addr)

@@ -61,7 +61,9 @@ func (m *mix) choose(seq uint64) int {
 func (m *mix) Name(seq uint64) string { return m.choices[m.choose(seq)].Name }
 
 func (m *mix) NewCaller() load.Caller {
-	return &caller{mix: m, data: m.data, senders: make([]sender, m.requests), others: make([]load.Caller, len(m.choices))}
+	c := newCaller(m.data, m.requests, m.shared)
+	c.mix, c.others = m, make([]load.Caller, len(m.choices))
+	return c
 }
 
 func (m *mix) Close() {
@@ -83,6 +85,12 @@ type caller struct {
 	conns   map[endpoint]*h1.Conn
 	values  fill.Values
 	reply   reply
+
+	body, unzipped heldBody
+}
+
+func newCaller(table *data.Table, requests int, s *shared) *caller {
+	return &caller{data: table, senders: make([]sender, requests), body: heldBody{held: &s.held}, unzipped: heldBody{held: &s.held}}
 }
 
 func (c *caller) Call(ctx context.Context, op load.Op) error {

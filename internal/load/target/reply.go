@@ -23,7 +23,7 @@ type reply struct {
 }
 
 // decompress undoes the encoding that a user's own Accept-Encoding header asked for.
-func (r *reply) decompress() error {
+func (r *reply) decompress(into *heldBody) error {
 	encoding := r.headers.Values("Content-Encoding")
 	if len(encoding) == 0 || len(r.body) == 0 || strings.EqualFold(encoding[0], "identity") {
 		return nil
@@ -33,10 +33,10 @@ func (r *reply) decompress() error {
 	}
 	in, err := gzip.NewReader(bytes.NewReader(r.body))
 	if err == nil {
-		r.body, err = readBody(in, true)
+		r.body, err = readBody(in, into)
 	}
 	if err != nil {
-		return fmt.Errorf("gzip body: %w", networkError(err, true))
+		return fmt.Errorf("gzip body: %w", networkError(err, into))
 	}
 	return nil
 }

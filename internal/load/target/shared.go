@@ -2,6 +2,7 @@ package target
 
 import (
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"google.golang.org/grpc"
@@ -10,8 +11,10 @@ import (
 	"google.golang.org/grpc/credentials/insecure"
 )
 
-// shared holds the connections that carry many operations at once.
+// shared is what all callers use: the connections that carry many operations at once, and a budget.
 type shared struct {
+	held atomic.Int64 // see heldBody
+
 	mu   sync.Mutex
 	h2   map[endpoint]*h2Pool
 	grpc map[endpoint]*grpc.ClientConn
@@ -51,7 +54,7 @@ func (s *shared) grpcConn(e endpoint) (*grpc.ClientConn, error) {
 			MinConnectTimeout: 20 * time.Second,
 		}),
 		// WithDisableRetry leaves "transparent" retries on; with no buffer there is nothing to resend.
-		grpc.WithDefaultCallOptions(grpc.MaxRetryRPCBufferSize(0), grpc.MaxCallRecvMsgSize(MaxKeptReply)),
+		grpc.WithDefaultCallOptions(grpc.MaxRetryRPCBufferSize(0), grpc.MaxCallRecvMsgSize(MaxMessage)),
 	)
 	if err != nil {
 		return nil, errAddress
