@@ -105,7 +105,8 @@ func (t *tracer) writeRoots(samples []artifacts.Sample) error {
 // last operation's trace is in and exports have paused; if prompt, for the pause alone. It
 // returns whether the next round may be prompt.
 func (t *tracer) await(ctx context.Context, prompt bool) bool {
-	start := time.Now()
+	// The exporters have had all the time since the measurement ended, which profiles can make a second.
+	start := time.Unix(0, int64(min(t.to.Load(), uint64(time.Now().UnixNano()))))
 	for time.Since(start) < exportPatience {
 		select {
 		case <-ctx.Done():
