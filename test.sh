@@ -38,11 +38,10 @@ export PERF_RUN=1 PERF_RUN_SHORT=1 PERF_RUN_LIST=$work/runs
 : >"$PERF_RUN_LIST"
 perfcage=$root/bin/perfcage
 
-# The go command leaves its temporary folder behind when it is interrupted.
-build() { GOTMPDIR=$work go build -buildvcs=false -o "$root/bin/" "$@" || die 2 "the build failed"; }
-
-say "building (the first time takes a few minutes)"
-build ./cmd/perfcage
+# The go command leaves its temporary folder behind when it is interrupted, so it is given ours.
+[[ -x $perfcage ]] || say "building; the first time takes a few minutes"
+GOTMPDIR=$work go build -buildvcs=false -o bin/ ./cmd/perfcage ./cmd/cluster || die 2 "the build failed"
+export PERF_CLUSTER_BINARY=$root/bin/cluster
 
 # find_cgroup sets wrapper to the command under which a cap can be applied, if one is needed.
 wrapper=()
@@ -77,8 +76,6 @@ sudo_works() {
 # and the same root shell hands the runs back, so that it needs no second password.
 use_sudo() {
   local name variables=()
-  build ./cmd/cluster
-  export PERF_CLUSTER_BINARY=$root/bin/cluster
   mkdir -p "$PERF_ARTIFACTS" || die 2 "PERF_ARTIFACTS: cannot create $PERF_ARTIFACTS"
   for name in $(compgen -e); do
     case $name in
@@ -107,10 +104,13 @@ find_cgroup
 
 # Tables come as they are printed. go test's own progress lines are dropped, unless -v asks for them.
 quiet() {
-  local line
+  local line gap=''
   while IFS= read -r line; do
-    [[ $line =~ ^(===\ (RUN|NAME|PAUSE|CONT)|\ *---\ PASS:|PASS$|FAIL$|ok\ \ |FAIL$'\t'.*[0-9]s$|exit\ status\ [0-9]+$|testing:\ warning:\ no\ tests) ]] ||
-      printf '%s\n' "$line"
+    case $line in
+      '=== '*) gap=$'\n' ;;
+      *'--- PASS: '* | PASS | FAIL | 'ok  '* | FAIL$'\t'*[0-9]s | 'exit status '* | 'testing: warning: no tests'*) ;;
+      *) printf '%s%s\n' "$gap" "${line#    }" && gap='' ;;
+    esac
   done
 }
 filter=quiet

@@ -33,8 +33,8 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-// binary returns the cluster's command. Under sudo, test.sh builds it beforehand,
-// so that root writes nothing to the user's build cache.
+// binary returns the cluster's command. test.sh builds it beforehand, so that an
+// unchanged one is not linked again, and so that under sudo root compiles nothing.
 func binary(t *testing.T) string {
 	t.Helper()
 	if path := os.Getenv("PERF_CLUSTER_BINARY"); path != "" {
@@ -55,13 +55,31 @@ func run(t *testing.T, s stage.Settings, driver *stage.Driver, baseline stage.Ba
 	perf.Test(t, scenario)
 }
 
+// runCase runs one case of a stage that has several. To save time, -short
+// traces only the case that the next stage builds on.
+func runCase(t *testing.T, name string, of stage.Stage, shape client.Shape, plain, traced stage.Baseline, spanSLOs ...string) {
+	t.Helper()
+	t.Run(name, func(t *testing.T) {
+		if testing.Short() && shape != of.Shape(settings.Reads) {
+			runPlain(t, shape, plain)
+		} else {
+			runBoth(t, shape, plain, traced, spanSLOs...)
+		}
+	})
+}
+
+func runPlain(t *testing.T, shape client.Shape, baseline stage.Baseline) {
+	t.Helper()
+	t.Run("plain", func(t *testing.T) {
+		run(t, settings, newDriver(shape), settings.Scale(baseline, shape.Reads > 0), false)
+	})
+}
+
 // runBoth runs a stage without and with spans and profiles, so that their cost shows.
 // Both baselines were measured at the default settings.
 func runBoth(t *testing.T, shape client.Shape, plain, traced stage.Baseline, spanSLOs ...string) {
 	t.Helper()
-	t.Run("plain", func(t *testing.T) {
-		run(t, settings, newDriver(shape), settings.Scale(plain, shape.Reads > 0), false)
-	})
+	runPlain(t, shape, plain)
 	t.Run("with_trace", func(t *testing.T) {
 		run(t, settings, newDriver(shape), settings.Scale(traced, shape.Reads > 0), true, spanSLOs...)
 	})

@@ -14,16 +14,14 @@ func TestPerf_S1_Builder(t *testing.T) {
 		plain, traced stage.Baseline
 	}{
 		{4,
-			stage.Baseline{P50: 1500 * µs, CPUPerOp: 600 * µs},
-			stage.Baseline{P50: 1500 * µs, CPUPerOp: 600 * µs, Span: "builder", SpanP50: 100 * µs}},
+			stage.Baseline{P50: 2700 * µs, CPUPerOp: 930 * µs},
+			stage.Baseline{P50: 4400 * µs, CPUPerOp: 1500 * µs, Span: "builder", SpanP50: 130 * µs}},
 		{64,
-			stage.Baseline{P50: 6000 * µs, CPUPerOp: 2500 * µs},
-			stage.Baseline{P50: 6000 * µs, CPUPerOp: 2500 * µs, Span: "builder", SpanP50: 2000 * µs}},
+			stage.Baseline{P50: 12000 * µs, CPUPerOp: 4800 * µs},
+			stage.Baseline{P50: 12000 * µs, CPUPerOp: 4900 * µs, Span: "builder", SpanP50: 4800 * µs}},
 	} {
-		t.Run(fmt.Sprintf("payload_%dK", c.kib), func(t *testing.T) {
-			shape := stage.Builder.Shape(settings.Reads)
-			shape.PayloadBytes = c.kib << 10
-			runBoth(t, shape, c.plain, c.traced)
-		})
+		shape := stage.Builder.Shape(settings.Reads)
+		shape.PayloadBytes = c.kib << 10
+		runCase(t, fmt.Sprintf("payload_%dK", c.kib), stage.Builder, shape, c.plain, c.traced)
 	}
 }

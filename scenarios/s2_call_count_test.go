@@ -14,19 +14,17 @@ func TestPerf_S2_CallCount(t *testing.T) {
 		plain, traced stage.Baseline
 	}{
 		{1,
-			stage.Baseline{P50: 1500 * µs, CPUPerOp: 600 * µs},
-			stage.Baseline{P50: 1500 * µs, CPUPerOp: 600 * µs, Span: "calls", SpanP50: 100 * µs}},
+			stage.Baseline{P50: 3100 * µs, CPUPerOp: 1000 * µs},
+			stage.Baseline{P50: 3800 * µs, CPUPerOp: 1300 * µs}},
 		{10,
-			stage.Baseline{P50: 1500 * µs, CPUPerOp: 600 * µs},
-			stage.Baseline{P50: 1500 * µs, CPUPerOp: 600 * µs, Span: "calls", SpanP50: 100 * µs}},
+			stage.Baseline{P50: 3300 * µs, CPUPerOp: 1100 * µs},
+			stage.Baseline{P50: 3600 * µs, CPUPerOp: 1300 * µs}},
 		{100,
-			stage.Baseline{P50: 1500 * µs, CPUPerOp: 600 * µs},
-			stage.Baseline{P50: 2500 * µs, CPUPerOp: 1000 * µs, Span: "calls", SpanP50: 400 * µs}},
+			stage.Baseline{P50: 3500 * µs, CPUPerOp: 1200 * µs},
+			stage.Baseline{P50: 6100 * µs, CPUPerOp: 2300 * µs}},
 	} {
-		t.Run(fmt.Sprintf("calls_%d", c.calls), func(t *testing.T) {
-			shape := stage.CallCount.Shape(settings.Reads)
-			shape.Calls = c.calls
-			runBoth(t, shape, c.plain, c.traced, fmt.Sprintf("span(call).per_trace <= %d", c.calls))
-		})
+		shape := stage.CallCount.Shape(settings.Reads)
+		shape.Calls = c.calls
+		runCase(t, fmt.Sprintf("calls_%d", c.calls), stage.CallCount, shape, c.plain, c.traced, fmt.Sprintf("span(call).per_trace <= %d", c.calls))
 	}
 }

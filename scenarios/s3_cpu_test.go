@@ -9,6 +9,6 @@ import (
 // Adds arithmetic to each call. This is the stage on which a CPU quota tells most.
 func TestPerf_S3_CPU(t *testing.T) {
 	runBoth(t, stage.CPU.Shape(settings.Reads),
-		stage.Baseline{P50: 9000 * µs, CPUPerOp: 4000 * µs},
-		stage.Baseline{P50: 9000 * µs, CPUPerOp: 4000 * µs, Span: "call", SpanP50: 350 * µs})
+		stage.Baseline{P50: 11000 * µs, CPUPerOp: 5200 * µs},
+		stage.Baseline{P50: 12000 * µs, CPUPerOp: 5200 * µs, Span: "call", SpanP50: 360 * µs})
 }

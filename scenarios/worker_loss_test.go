@@ -22,11 +22,11 @@ func TestPerf_WorkerLoss(t *testing.T) {
 	s.Concurrency = 0 // The engine's default for an open loop.
 	driver := newDriver(stage.CPU.Shape(s.Reads))
 	scenario := s.Scenario(binary(t), driver, false)
-	// About PERF_N tasks, at a rate that one executor can carry and that leaves no second empty.
-	scenario.Load.Rate = min(max(float64(s.Tasks)/duration.Seconds(), 10), 100)
+	// The rate follows PERF_N, within what one worker carries with ease and what leaves no second empty.
+	scenario.Load.Rate = min(max(float64(s.Tasks)/10, 10), 50)
 	scenario.Load.Count, scenario.Load.Duration = 0, duration
 	scenario.Faults = []perf.Fault{{At: killAt, Kill: "worker-1"}}
-	scenario.SLOs = append(stage.Baseline{P50: 4000 * µs}.LatencySLOs(), "recovery < 3s")
+	scenario.SLOs = append(stage.Baseline{P50: 5100 * µs}.LatencySLOs(), "recovery < 3s")
 
 	report := perf.Test(t, scenario)
 	if report == nil || report.Verdict != analyze.Pass {

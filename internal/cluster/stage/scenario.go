@@ -14,7 +14,7 @@ const Package = "github.com/perfcage/perfcage/cmd/cluster"
 const CoordinatorAddr = "${coordinator.addr}"
 
 // warmup is long enough to open every connection, fill the caches and size the heaps.
-const warmup = 250 * time.Millisecond
+const warmup = 200 * time.Millisecond
 
 // Load is a closed loop on the driver's tasks.
 func (s Settings) Load(driver *Driver) perf.Load {
@@ -29,7 +29,7 @@ func (s Settings) Scenario(binary string, driver *Driver, traced bool) perf.Scen
 			Name:    name,
 			Command: append([]string{binary, name, "-listen", "${self.addr}", "-debug", "${self.addr.debug}"}, flags...),
 			// No role restarts while it comes up, so the first good answer is enough.
-			Ready:     perf.Ready{HTTP: "http://${self.addr.debug}/healthz", Stable: time.Millisecond},
+			Ready:     perf.Ready{HTTP: "http://${self.addr.debug}/healthz", Stable: time.Nanosecond},
 			ExecTrace: capture.ExecTrace,
 		}
 		if traced || capture.Profile || capture.ExecTrace {

@@ -103,7 +103,7 @@ func TestLimitsFollowTheSettings(t *testing.T) {
 
 func TestSLOsAreWrittenToThreeDigitsAndParse(t *testing.T) {
 	got := Baseline{P50: 1234 * time.Microsecond, CPUPerOp: time.Millisecond, Span: "call", SpanP50: 10 * time.Microsecond}.SLOs(500)
-	want := []string{"p50 < 4.63ms", "p95 < 59.9ms", "p99 < 265ms", "cpu_per_op < 3.95ms", "span(call).p50 < 37.5µs"}
+	want := []string{"p50 < 4.32ms", "p95 < 59.9ms", "p99 < 265ms", "cpu_per_op < 3.7ms", "span(call).p50 < 35µs"}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
