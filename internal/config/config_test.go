@@ -43,7 +43,7 @@ func everything(dir string) perf.Scenario {
 			Name: "mock", Command: []string{"./mock"}, Replicas: 2, Uncapped: true, Ready: perf.Ready{GRPC: "${self.addr}", Stable: time.Nanosecond},
 		}},
 		Load: perf.Load{
-			Name: "all", Rate: 200, RampTo: 400, Arrival: perf.PoissonArrival, Seed: 7, Concurrency: 32,
+			Rate: 200, RampTo: 400, Arrival: perf.PoissonArrival, Seed: 7, Concurrency: 32,
 			Warmup: 2 * time.Second, Duration: 15 * time.Second, Timeout: 5 * time.Second, Data: "rows.csv",
 			Login: perf.Flow{{
 				Request: perf.HTTP{URL: "http://${api.addr}/login", Method: "POST", Body: "user=demo"},
@@ -75,7 +75,7 @@ func everything(dir string) perf.Scenario {
 			{At: 8 * time.Second, CPU: 0.5},
 		},
 		SLOs:   []string{"p99 < 80ms", `span("GET /a", service=api).p99 < 9ms`, `op("list, newest first").p95 < 30ms`, "op(order).errors < 1%"},
-		Source: perf.Source{File: "testdata/everything.yaml", SLOLines: []int{80, 81, 50, 73}},
+		Source: perf.Source{File: "testdata/everything.yaml", SLOLines: []int{79, 80, 49, 72}},
 	}
 }
 
@@ -97,8 +97,8 @@ func TestSpellingsOfOneValueAgree(t *testing.T) {
 	for _, limits := range []string{
 		`{cpu: 2, memory: 512m}`, `{cpu: "2", memory: 512MB}`, `{cpu: 200%, memory: '512Mi'}`, `{cpu: 2000m, memory: 512 MiB}`,
 	} {
-		s, err := loadText(t, "\ufefflimits: "+limits+"\r\nload: {count: '10', timeout: 80 ms, http: 'http://127.0.0.1:1/'}\r\nslos: P99 < 80 ms\r\n")
-		if err != nil || s.Limits != (perf.Limits{CPU: 2, Memory: 512 << 20}) || s.Load.Count != 10 || s.Load.Timeout != 80*time.Millisecond || s.Name != "s" {
+		s, err := loadText(t, "\ufefflimits: "+limits+"\r\nload: {name: 1.10, count: '10', timeout: 80 ms, http: 'http://127.0.0.1:1/'}\r\nslos: P99 < 80 ms\r\n")
+		if err != nil || s.Limits != (perf.Limits{CPU: 2, Memory: 512 << 20}) || s.Load.Count != 10 || s.Load.Timeout != 80*time.Millisecond || s.Name != "s" || s.Load.Name != "1.10" {
 			t.Errorf("%s: got %+v, %v", limits, s, err)
 		}
 	}

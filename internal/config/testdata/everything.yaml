@@ -30,7 +30,6 @@ processes:
     capped: false
     ready: {grpc: "${self.addr}", stable: 0}
 load:
-  name: all
   rate: 200/s
   ramp_to: 400
   arrival: poisson
