@@ -42,7 +42,7 @@ func readLoad(v yamlfile.Value) (perf.Load, []objective) {
 	}
 
 	var objectives []objective
-	if kind := oneOf(v, f, "http", "grpc", "flow", "mix"); kind == "mix" {
+	if kind := oneOf(f, "http", "grpc", "flow", "mix"); kind == "mix" {
 		load.Target, objectives = readMix(f.Get(kind))
 	} else {
 		load.Target = readTarget(f, kind)
@@ -66,7 +66,7 @@ func readMix(v yamlfile.Value) (mix perf.Mix, objectives []objective) {
 		choice := perf.Choice{
 			Name:   f.Get("name").String(),
 			Weight: positive(f.Get("weight"), weight),
-			Target: readTarget(f, oneOf(item, f, "http", "grpc", "flow")),
+			Target: readTarget(f, oneOf(f, "http", "grpc", "flow")),
 		}
 		mix = append(mix, choice)
 		for _, o := range readObjectives(f.Get("slos")) {
@@ -86,7 +86,7 @@ func readFlow(v yamlfile.Value) perf.Flow {
 	for _, item := range v.List() {
 		f := item.FieldsWithHints(map[string]string{"url": underHTTP, "expect": underHTTP, "extract": "capture", "interval": "every"},
 			"http", "grpc", "capture", "until", "every")
-		kind := oneOf(item, f, "http", "grpc")
+		kind := oneOf(f, "http", "grpc")
 		flow = append(flow, perf.FlowStep{
 			Request: readRequest(f, kind),
 			Capture: mapOf(f.Get("capture"), readCapture),

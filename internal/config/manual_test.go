@@ -9,7 +9,7 @@ import (
 )
 
 // A key is read only through Get or Need with its name, or through oneOf.
-var keyUse = regexp.MustCompile(`\.(?:Get|Need)\(("\w+")\)|oneOf\(\w+, f, ([^)]+)\)`)
+var keyUse = regexp.MustCompile(`\.(?:Get|Need)\(("\w+")\)|oneOf\(f, ([^)]+)\)`)
 
 func TestManualNamesEveryKeyThatIsRead(t *testing.T) {
 	manual, err := os.ReadFile("../../docs/scenario-files.md")

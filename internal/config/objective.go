@@ -20,12 +20,12 @@ func readObjectives(v yamlfile.Value) []objective {
 		if item.IsMap() {
 			item.Errorf(`write each objective as one line of text, such as "p99 < 80ms", in quotes if it holds ": "`)
 		}
-		all = append(all, objective{strings.TrimSpace(item.String()), item})
-	}
-	for i := 1; i < len(all); i++ {
-		if first, second := all[i-1], all[i]; first.at.Line() == second.at.Line() && strings.HasPrefix(second.text, "service") {
-			first.at.Errorf("inside [...] a comma ends the item; put single quotes around the whole objective")
+		text := strings.TrimSpace(item.String())
+		if len(all) > 0 && strings.HasPrefix(text, "service") {
+			all[len(all)-1].at.Errorf("inside [...] a comma ends the item; put single quotes around the whole objective")
+			continue
 		}
+		all = append(all, objective{text, item})
 	}
 	return all
 }

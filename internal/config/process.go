@@ -21,11 +21,19 @@ var processHints = map[string]string{
 const portHint = "a free port is chosen for each run; hand ${NAME.port} to the program in command or env"
 
 func readProcesses(v yamlfile.Value) []perf.Process {
-	if v.IsMap() {
-		v.Errorf(`want a list, in the order of starting; begin each process with "- name: NAME"`)
-		return nil
+	if !v.IsMap() {
+		return listOf(v, readProcess)
 	}
-	return listOf(v, readProcess)
+	v.Errorf(`want a list, in the order of starting; begin each process with "- name: NAME"`)
+	// The names stand in, so that references to them are not reported as well.
+	var named []perf.Process
+	for _, entry := range v.Entries() {
+		if entry.Key == "name" {
+			entry.Key = entry.Value.String()
+		}
+		named = append(named, perf.Process{Name: entry.Key})
+	}
+	return named
 }
 
 func readProcess(v yamlfile.Value) perf.Process {
@@ -37,7 +45,7 @@ func readProcess(v yamlfile.Value) perf.Process {
 		Env:        readEnv(f.Get("env")),
 		Dir:        f.Get("dir").String(),
 		User:       f.Get("user").String(),
-		Replicas:   positive(f.Get("replicas"), yamlfile.Value.Int),
+		Replicas:   positiveOr(0, f.Get("replicas"), yamlfile.Value.Int),
 		Limits:     readLimits(f.Get("limits")),
 		Uncapped:   f.Get("capped").IsSet() && !f.Get("capped").Bool(),
 		Before:     listOf(f.Get("before"), readStep),

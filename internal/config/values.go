@@ -57,8 +57,8 @@ func mapOf[T any](v yamlfile.Value, read func(yamlfile.Value) T) map[string]T {
 	return all
 }
 
-// oneOf returns the one of keys that the mapping v sets. None, or a second, is a mistake.
-func oneOf(v yamlfile.Value, f yamlfile.Fields, keys ...string) string {
+// oneOf returns the one of keys that is set, if any. A second is a mistake.
+func oneOf(f yamlfile.Fields, keys ...string) string {
 	choices := strings.Join(keys[:len(keys)-1], ", ") + " or " + keys[len(keys)-1]
 	found := ""
 	for _, key := range keys {
@@ -69,9 +69,6 @@ func oneOf(v yamlfile.Value, f yamlfile.Fields, keys ...string) string {
 		default:
 			f.Get(key).Errorf("%s is set too; keep one of %s", found, choices)
 		}
-	}
-	if found == "" && v.IsMap() {
-		v.Errorf("needs one of %s", choices)
 	}
 	return found
 }

@@ -63,6 +63,7 @@ func TestEveryMistakeIsReportedAtItsLine(t *testing.T) {
     zzzzzz: 1
   - {name: !env c, count: 1.000, wall:2s}
   - just text
+  - {name: d, wall: , tags: }
 `)
 	file.Report("jobs[0].count", "an echo")
 	file.Report("jobs[3].name", "an echo")
@@ -81,7 +82,8 @@ f.yaml:9: jobs[1].zzzzzz: unknown key; the keys here are name, count, share, on,
 f.yaml:10: jobs[2].name: the tag !env means nothing here; put quotes around a value that starts with !
 f.yaml:10: jobs[2].wall:2s: unknown key; put a space after the colon
 f.yaml:10: jobs[2].count: the point in "1.000" could mark thousands or decimals; write the number without it
-f.yaml:11: jobs[3]: want keys and values (name, count, share, on, wall, tags), not "just text"`
+f.yaml:11: jobs[3]: want keys and values (name, count, share, on, wall, tags), not "just text"
+f.yaml:12: jobs[4].wall: has no value; give it one, or remove the key`
 	if got := file.Err().Error(); got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}
@@ -96,6 +98,8 @@ func TestUnreadableFileNamesTheLineAndTheFix(t *testing.T) {
 		"empty":             {"# nothing\n", ":1:", "empty"},
 		"two documents":     {"a: 1\n---\nb: 2\n", ":2:", "second document"},
 		"tabs":              {"a:\n\tb: 1\n\tc: 2\n", ":3:", "tab"},
+		"no-break space":    {"a:\u00a0x\nb: 1\n", ":1:", "no-break"},
+		"code fence":        {"```yaml\na: 1\n```\n", ":3:", "code fence"},
 		"bare template":     {"a: 1\nb: [run, ${api.addr}]\n", ":2:", "quotes around a value that holds ${"},
 		"open quote":        {"a: \"x\nb: 1\nc: 2\n", ":1:", "close the quote"},
 		"open bracket":      {"a: [x\nb: 1\nc: 2\n", ":1:", "close the bracket"},

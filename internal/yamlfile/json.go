@@ -55,6 +55,7 @@ func (v Value) writeScalar(out *bytes.Buffer) {
 	case "!!int", "!!float":
 		if !json.Valid([]byte(s)) {
 			v.Errorf("%s is not a JSON number; write it in plain digits, or in quotes if it is text", s)
+			s = "0"
 		}
 		out.WriteString(s)
 	default:

@@ -122,6 +122,8 @@ func (v Value) FieldsWithHints(hints map[string]string, known ...string) Fields 
 				take(advice, p)
 			}
 			advice = fmt.Sprintf("did you mean %q?", advice)
+		case advice == "" && v.node.Style&yaml.FlowStyle != 0 && isNull(p.value):
+			advice = "inside {...} a comma ends the value before it; leave the comma out of a number, and put quotes around text"
 		case advice == "":
 			advice = "the keys here are " + strings.Join(known, ", ")
 		}

@@ -1,6 +1,7 @@
 package yamlfile
 
 import (
+	"cmp"
 	"errors"
 	"regexp"
 	"strings"
@@ -10,7 +11,8 @@ import (
 
 var (
 	tabIndent    = regexp.MustCompile(`^ *\t\s*[^\s#]`)
-	oddSpace     = regexp.MustCompile(`^ *[\x{a0}\x{2000}-\x{200b}\x{3000}]`)
+	oddSpace     = regexp.MustCompile(`^ *(- *|[\w-]+:)?[\x{a0}\x{2000}-\x{200b}\x{3000}]`)
+	codeFence    = regexp.MustCompile("^```")
 	quotedText   = regexp.MustCompile(`"(\\.|[^"\\])*"|'[^']*'`)
 	bareTemplate = regexp.MustCompile(`(^|[\s,])[\[{].*\$\{`)
 	tightColon   = regexp.MustCompile(`^\s*(- )?[A-Za-z_][\w-]*[:=][^\s/]`)
@@ -38,12 +40,13 @@ func (f *File) explainSyntax(err error, data []byte) {
 		message string
 	}{
 		{tabIndent, "indented with a tab; YAML takes only spaces"},
-		{oddSpace, "indented with a no-break or wide space, as pasted from a web page; type plain spaces"},
+		{oddSpace, "holds a no-break or wide space, as pasted from a web page; type plain spaces"},
+		{codeFence, "a Markdown code fence is not YAML; remove this line"},
 	} {
-		if !slip.pattern.MatchString(at(line)) {
+		if !slip.pattern.MatchString(at(line)) && !slip.pattern.MatchString(at(line-1)) && !slip.pattern.MatchString(at(opened)) {
 			continue
 		}
-		for n := line; n <= len(lines); n++ {
+		for n := max(1, min(line-1, cmp.Or(opened, line))); n <= len(lines); n++ {
 			if slip.pattern.MatchString(at(n)) {
 				f.add(n, "", slip.message)
 			}

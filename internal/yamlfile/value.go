@@ -10,8 +10,8 @@ import (
 	"go.yaml.in/yaml/v4"
 )
 
-// A Value is one field of a file. It may be unset, which means left out or null, and then every
-// method returns the zero value and records nothing.
+// A Value is one field of a file. It may be unset, which means left out or blank, and then every
+// method returns the zero value. Only a blank number, switch or parsed value is a mistake.
 type Value struct {
 	file *File
 	node *yaml.Node // nil when left out; never an alias
@@ -74,7 +74,11 @@ func (v Value) mismatch(want string) {
 	}
 }
 
+// scalar refuses a blank: a limit that a template left empty must not become the default.
 func (v Value) scalar(want string) (string, bool) {
+	if v.IsBlank() {
+		v.Errorf("has no value; give it one, or remove the key")
+	}
 	if !v.IsSet() {
 		return "", false
 	}
@@ -87,6 +91,9 @@ func (v Value) scalar(want string) (string, bool) {
 
 // String returns a scalar's text as it was written, so 010, 1.10 and no stay what they are.
 func (v Value) String() string {
+	if !v.IsSet() {
+		return ""
+	}
 	s, _ := v.scalar("text")
 	return s
 }

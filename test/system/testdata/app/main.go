@@ -3,17 +3,23 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"flag"
 	"fmt"
 	"io"
 	"log"
 	"net"
 	"net/http"
+	_ "net/http/pprof"
 	"os"
 	"sync/atomic"
 	"syscall"
 	"time"
 
+	"go.opentelemetry.io/otel"
+	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracehttp"
+	"go.opentelemetry.io/otel/propagation"
+	"go.opentelemetry.io/otel/sdk/trace"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/health"
 	"google.golang.org/grpc/health/grpc_health_v1"
@@ -35,6 +41,13 @@ func main() {
 			os.Exit(1)
 		}
 		return
+	}
+	if os.Getenv("OTEL_EXPORTER_OTLP_ENDPOINT") != "" {
+		exporter, err := otlptracehttp.New(context.Background())
+		if err != nil {
+			log.Fatal(err)
+		}
+		otel.SetTracerProvider(trace.NewTracerProvider(trace.WithBatcher(exporter)))
 	}
 	var warm atomic.Bool
 	routes(&warm)
@@ -70,7 +83,11 @@ func bind(addr string) net.Listener {
 }
 
 func routes(warm *atomic.Bool) {
-	http.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
+	http.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+		if ctx := (propagation.TraceContext{}).Extract(r.Context(), propagation.HeaderCarrier(r.Header)); ctx != r.Context() {
+			_, span := otel.Tracer("app").Start(ctx, "db.query")
+			span.End()
+		}
 		if !warm.Load() {
 			w.WriteHeader(http.StatusServiceUnavailable)
 		}
