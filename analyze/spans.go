@@ -80,6 +80,9 @@ func Spans(ctx context.Context, paths []string, opts SpanOptions) (*SpanReport, 
 			r.SLOs = append(r.SLOs, head.judge(o, r.Multiplier))
 		}
 		r.Verdict, r.Reasons = decide(r.SLOs, opts.Strict)
+		if !opts.Summary {
+			r.explainMissed(head.store, objectives)
+		}
 	}
 	if err := ctx.Err(); err != nil {
 		return nil, err

@@ -1,7 +1,6 @@
 package spans
 
 import (
-	"encoding/binary"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -26,6 +25,7 @@ type dictionary struct {
 	mu          sync.Mutex
 	names       []string // of spans, services and Jaeger processes; 0 is "", 1 is unknownService
 	nameIDs     map[string]uint32
+	spanNames   int
 	attrs       []Attribute
 	keys        map[string]*keyValues
 	tooManyKeys bool
@@ -77,7 +77,8 @@ func Shorten(s string) string {
 // head returns as much of b as Shorten looks at.
 func head(b []byte) []byte { return b[:min(len(b), MaxValueLen+1)] }
 
-func (d *dictionary) name(b []byte) (uint32, error) {
+// name numbers the name of a span, or else of a service or process.
+func (d *dictionary) name(b []byte, ofSpan bool) (uint32, error) {
 	if len(b) > MaxName {
 		return 0, errNameLength
 	}
@@ -86,10 +87,12 @@ func (d *dictionary) name(b []byte) (uint32, error) {
 	defer d.mu.Unlock()
 	id, ok := d.nameIDs[s]
 	if !ok {
-		// Each operation brings at most a name and a service. finish counts exactly; this ends a
-		// hopeless reading early.
-		if len(d.names) > 2*MaxOperations+2 {
+		// finish counts operations exactly; this ends a hopeless reading early.
+		if max(d.spanNames, len(d.names)-2-d.spanNames) > MaxOperations {
 			return 0, errOperations
+		}
+		if ofSpan {
+			d.spanNames++
 		}
 		id = uint32(len(d.names))
 		d.names = append(d.names, s)
@@ -149,79 +152,4 @@ func (d *dictionary) textID(id traceID, text []byte) {
 	if _, ok := d.textIDs[id]; !ok {
 		d.textIDs[id] = Shorten(string(head(text)))
 	}
-}
-
-// An interner is one goroutine's view of a dictionary: it remembers answers, so that the lock is
-// taken only for what is new.
-type interner struct {
-	dict      *dictionary
-	names     map[string]uint32
-	attrs     map[string]AttrID
-	closed    map[string]bool
-	resources map[string]uint32
-	key       []byte
-	err       error // a limit that was passed
-}
-
-func newInterner(d *dictionary) *interner {
-	return &interner{dict: d, names: map[string]uint32{}, attrs: map[string]AttrID{}, closed: map[string]bool{}, resources: map[string]uint32{}}
-}
-
-// remember adds to a cache, emptying it first if it has grown large.
-func remember[V any](cache map[string]V, key []byte, v V) {
-	if len(cache) >= 1<<16 {
-		clear(cache)
-	}
-	cache[string(key)] = v
-}
-
-func (in *interner) name(b []byte) uint32 {
-	id, ok := in.names[string(b)]
-	if !ok {
-		var err error
-		if id, err = in.dict.name(b); err != nil {
-			in.err = err
-			return 0
-		}
-		remember(in.names, b, id)
-	}
-	return id
-}
-
-// attr appends the id of an attribute to list, unless it is one that is not kept.
-func (in *interner) attr(list []AttrID, key, value []byte) []AttrID {
-	key, value = head(key), head(value)
-	in.key = append(append(append(in.key[:0], byte(len(key)), byte(len(key)>>8)), key...), value...)
-	id, ok := in.attrs[string(in.key)]
-	if !ok {
-		if in.closed[string(key)] {
-			return list
-		}
-		var closed bool
-		if id, closed = in.dict.attr(key, value); closed {
-			remember(in.closed, key, true)
-		}
-		if id == noAttr {
-			return list
-		}
-		remember(in.attrs, in.key, id)
-	}
-	return append(list, id)
-}
-
-func (in *interner) resource(service []byte, attrs []AttrID) uint32 {
-	name := uint32(1)
-	if len(service) > 0 {
-		name = in.name(service)
-	}
-	in.key = binary.LittleEndian.AppendUint32(in.key[:0], name)
-	for _, a := range attrs {
-		in.key = binary.LittleEndian.AppendUint32(in.key, uint32(a))
-	}
-	id, ok := in.resources[string(in.key)]
-	if !ok {
-		id = in.dict.resource(in.key, name, attrs)
-		remember(in.resources, in.key, id)
-	}
-	return id
 }

@@ -48,7 +48,7 @@ func (d *document) skipPrefix(prefix string) bool {
 func (d *document) record(bracket byte) {
 	start, rows, before := d.offset(), d.table.n, d.tally
 	if bracket == '[' {
-		d.array(anywhere)
+		d.topArray()
 	} else if !d.adopt(bySpace) {
 		d.object(anywhere)
 	}
@@ -81,6 +81,39 @@ func (d *document) record(bracket byte) {
 		outcome += fmt.Sprintf(", and the next %d bytes are skipped", skipped)
 	}
 	d.quality.problem("%s: the record at byte %d is %v at byte %d; %s", d.name, start, broken, at, outcome)
+}
+
+// topArray reads a top-level array. Once it has shown a span, lines of other text may stand between
+// its elements, as when a program prints both to one stream.
+func (d *document) topArray() {
+	rows, wantsComma := d.table.n, false
+	for d.enter('['); d.err == nil; {
+		switch c := d.peek(); {
+		case d.err != nil:
+		case c == ']':
+			d.pos++
+			return
+		case c == ',' && wantsComma:
+			d.pos++
+			wantsComma = false
+		case (c == '{' || c == '[') && !wantsComma:
+			if wantsComma = true; c == '[' {
+				d.array(anywhere)
+			} else if !d.adopt(byCommas) {
+				d.object(anywhere)
+			}
+		case d.table.n > rows && c != '{' && c != '[' && d.pos > 0 && d.buf[d.pos-1] == '\n':
+			d.quality.TextLines++
+			d.resume(false)
+		case wantsComma:
+			d.fail(errSyntax)
+		default:
+			if _, kind := d.scalar(); kind != null {
+				d.others++
+			}
+			wantsComma = true
+		}
+	}
 }
 
 // resume moves to where a record may begin: past the line's end, or to an unmistakable record within

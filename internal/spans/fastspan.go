@@ -41,10 +41,8 @@ func (p *parser) scanSpan(r *row) bool {
 		switch {
 		case string(w[:10]) == `"traceId":`:
 			k := 10 + oneSpace(w[10])
-			var ok2 bool
-			r.trace.hi, ok = hex16(w[k+1:])
-			r.trace.lo, ok2 = hex16(w[k+17:])
-			ok, i = ok && ok2 && w[k] == '"' && w[k+33] == '"', i+k+34
+			r.trace, ok = p.scanTraceID((*[32]byte)(w[k+1:]))
+			ok, i = ok && w[k] == '"' && w[k+33] == '"', i+k+34
 		case string(w[:9]) == `"spanId":`:
 			k := 9 + oneSpace(w[9])
 			r.id, ok = hex16(w[k+1:])
@@ -52,9 +50,10 @@ func (p *parser) scanSpan(r *row) bool {
 		case string(w[:15]) == `"parentSpanId":`:
 			if k := 15 + oneSpace(w[15]); string(w[k:k+2]) == `""` {
 				r.parent, i = 0, i+k+2
-			} else {
+			} else if ok, i = w[k] == '"' && w[k+17] == '"', i+k+18; p.flat {
+				ok = ok && stops(w[k+1:])|stops(w[k+9:]) == 0
+			} else if ok {
 				r.parent, ok = hex16(w[k+1:])
-				ok, i = ok && w[k] == '"' && w[k+17] == '"', i+k+18
 			}
 		case string(w[:7]) == `"name":`:
 			k := 7 + oneSpace(w[7])
@@ -89,6 +88,12 @@ func (p *parser) scanSpan(r *row) bool {
 				r.flags |= Failed
 			}
 			i = p.pos
+		case string(w[:8]) == `"flags":` && isDigit(w[8]):
+			k := 9
+			for k < slack-1 && isDigit(w[k]) {
+				k++
+			}
+			i += k
 		default:
 			n := unusedKey(w)
 			if n == 0 {
@@ -108,9 +113,22 @@ func (p *parser) scanSpan(r *row) bool {
 			return false
 		}
 		r.setEnds(stamp{ns: start}, stamp{ns: end})
-		r.name, p.pos = p.in.name(name), i
+		r.name, p.pos = p.in.name(name, true), i
 		return true
 	}
+}
+
+func (p *parser) scanTraceID(text *[32]byte) (traceID, bool) {
+	last := &p.lastTrace
+	if *text == last.text && text[0] != 0 {
+		return last.id, true
+	}
+	hi, ok1 := hex16(text[:])
+	lo, ok2 := hex16(text[16:])
+	if ok1 && ok2 {
+		last.text, last.id = *text, traceID{hi, lo}
+	}
+	return last.id, ok1 && ok2
 }
 
 var unusedKeys = []string{`"flags":`, `"traceState":`, `"events":`, `"links":`, `"droppedAttributesCount":`, `"droppedEventsCount":`, `"droppedLinksCount":`}
@@ -241,7 +259,9 @@ func (p *parser) scanAttribute() bool {
 	if end > len(b) || string(b[end-2:end]) != "}}" {
 		return false
 	}
-	p.keepAttr(b[i+8:keyEnd], b[from:to])
+	if !p.flat {
+		p.attrs = p.in.attr(p.attrs, b[i+8:keyEnd], b[from:to])
+	}
 	p.pos = end
 	return true
 }

@@ -38,13 +38,12 @@ func (p *parser) hunt(c *chunk) {
 		p.pos += next
 		p.err, p.depth, p.objects = nil, MaxDepth-workerDepth, 0
 		start, between := p.pos, alone
-		switch string(bytes.Trim(gap, " \t\r\n")) {
-		case "":
+		switch i := afterSpace(gap, 0); {
+		case i == len(gap):
 			between = bySpace
-		case ",":
-			if !p.atRecord() { // which, within an object, could be the end of a broken record
-				between = byCommas
-			}
+		case gap[i] != ',' || afterSpace(gap, i+1) != len(gap):
+		case gap[len(gap)-1] != '\n' || !p.atRecord(): // or the comma may be where a broken record ends
+			between = byCommas
 		}
 		if follows == alone || between == alone || c.runs[len(c.runs)-1].joined|between != between {
 			follows = alone

@@ -14,6 +14,11 @@ type parser struct {
 	table *table
 	chunk *chunk
 
+	lastTrace struct { // for fastSpan: neighbours often share a trace
+		text [32]byte
+		id   traceID
+	}
+
 	// Stacks, which each object leaves as it found them.
 	attrs     []AttrID
 	texts     []byte
@@ -74,9 +79,11 @@ type fields struct {
 // object reads one object, and reports whether it is a span or holds spans by its own keys, that
 // is, whether the result is the same in every place.
 func (p *parser) object(at place) (evident bool) {
-	if p.table == nil && p.fastSpan() {
-		return true
-	}
+	return p.table == nil && p.fastSpan() || p.anyObject(at)
+}
+
+// anyObject is the general reader's part of object.
+func (p *parser) anyObject(at place) (evident bool) {
 	var f fields
 	rows, attrs, texts, processes := p.rows(), len(p.attrs), len(p.texts), len(p.processes)
 	if p.enter('{') {
@@ -117,12 +124,12 @@ func (p *parser) envelopeField(f *fields) bool {
 		f.resource = p.endpoint()
 	case "processID":
 		if name, _ := p.scalar(); f.resource == 0 {
-			f.resource = byProcess | p.in.name(name)
+			f.resource = byProcess | p.in.name(name, false)
 		}
 	case "processes":
 		if p.enter('{') {
 			for n := 0; p.member(n); n++ {
-				name := p.in.name(p.key)
+				name := p.in.name(p.key, false)
 				p.processes = append(p.processes, process{name, p.endpoint()})
 			}
 		}
@@ -231,11 +238,14 @@ func (p *parser) conclude(f *fields, at place, attrs int) (evident bool) {
 	if f.reference != 0 {
 		f.parent = f.reference
 	}
+	if p.flat {
+		f.parent = 0
+	}
 	if f.failed || f.tagFailed {
 		f.flags |= Failed
 	}
 	f.flags |= Flags(f.kind)
-	f.name = p.in.name(p.texts[f.nameFrom:f.nameTo])
+	f.name = p.in.name(p.texts[f.nameFrom:f.nameTo], true)
 	p.emit(&f.row, attrs)
 	return evident
 }

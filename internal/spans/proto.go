@@ -160,7 +160,7 @@ func (p *parser) protoSpan(b []byte) bool {
 		r.flags |= malformed
 	}
 	r.setEnds(start, end)
-	r.name = p.in.name(name)
+	r.name = p.in.name(name, true)
 	p.emit(&r, 0)
 	return true
 }

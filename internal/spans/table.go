@@ -140,32 +140,34 @@ const listPageBits = 16
 // one is stored once, which is most of them. Reference 0 is the empty list.
 type attrLists struct {
 	pages  [][]AttrID
-	recent []uint32
+	recent []recentList
 }
+
+type recentList struct{ hash, ref uint32 }
 
 func (l *attrLists) add(list []AttrID) uint32 {
 	if len(list) == 0 {
 		return 0
 	}
 	if l.pages == nil {
-		l.pages, l.recent = [][]AttrID{make([]AttrID, 1, 1<<listPageBits)}, make([]uint32, 1<<14)
+		l.pages, l.recent = [][]AttrID{make([]AttrID, 1, 1<<listPageBits)}, make([]recentList, 1<<13)
 	}
 	var h uint64
 	for _, a := range list {
 		h = (h + uint64(a) + 1) * 0x9e3779b97f4a7c15
 	}
-	recent := &l.recent[h>>50]
-	if slices.Equal(l.at(*recent), list) {
-		return *recent
+	recent := &l.recent[h>>51]
+	if recent.hash == uint32(h>>19) && slices.Equal(l.at(recent.ref), list) {
+		return recent.ref
 	}
 	p := len(l.pages) - 1
 	if len(l.pages[p])+1+len(list) > 1<<listPageBits {
 		l.pages = append(l.pages, make([]AttrID, 0, 1<<listPageBits))
 		p++
 	}
-	*recent = uint32(p<<listPageBits | len(l.pages[p]))
+	*recent = recentList{uint32(h >> 19), uint32(p<<listPageBits | len(l.pages[p]))}
 	l.pages[p] = append(append(l.pages[p], AttrID(len(list))), list...)
-	return *recent
+	return recent.ref
 }
 
 func (l *attrLists) at(ref uint32) []AttrID {

@@ -11,22 +11,25 @@ import (
 	"time"
 )
 
-// hex8 decodes eight hex digits of either case at once.
-func hex8(b []byte) (n uint64, ok bool) {
-	v := binary.BigEndian.Uint64(b)
-	folded := v | 0x20*ones
-	digits := (v + (0x80-'0')*ones) &^ (v + (0x7f-'9')*ones)
-	letters := (folded + (0x80-'a')*ones) &^ (folded + (0x7f-'f')*ones) & highs
-	n = v&(0x0f*ones) + letters>>7*9
-	n = (n | n>>4) & 0x00ff00ff00ff00ff
-	n = (n | n>>8) & 0x0000ffff0000ffff
-	return (n | n>>16) & 0xffffffff, (digits|letters)&^v&highs == highs
+// hex16 decodes sixteen hex digits of either case, eight to a word.
+func hex16(b []byte) (uint64, bool) {
+	x, y := binary.BigEndian.Uint64(b), binary.BigEndian.Uint64(b[8:16])
+	return nibbles(x)<<32 | nibbles(y), hexBytes(x)&hexBytes(y)&highs == highs
 }
 
-func hex16(b []byte) (uint64, bool) {
-	hi, ok1 := hex8(b)
-	lo, ok2 := hex8(b[8:])
-	return hi<<32 | lo, ok1 && ok2
+// hexBytes sets the high bit of each byte that is a hex digit. Adding 0x80-c to an ASCII byte sets
+// that bit if the byte is at least c.
+func hexBytes(v uint64) uint64 {
+	folded := v | 0x20*ones
+	return ((v+(0x80-'0')*ones)&^(v+(0x7f-'9')*ones) | (folded+(0x80-'a')*ones)&^(folded+(0x7f-'f')*ones)) &^ v
+}
+
+// nibbles packs eight hex digits. A letter has bit 6 set, and its low four bits are 9 short.
+func nibbles(v uint64) uint64 {
+	v = v&(0x0f*ones) + v>>6&ones*9
+	v = (v | v>>4) & 0x00ff00ff00ff00ff
+	v = (v | v>>8) & 0x0000ffff0000ffff
+	return uint64(uint32(v | v>>16))
 }
 
 // parseID reads an id of size bytes from hex, with or without 0x and leading zeros, or from padded
