@@ -1,16 +1,12 @@
 package proc
 
 import (
-	"bufio"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io/fs"
 	"net/netip"
 	"os"
 	"slices"
-	"strconv"
-	"strings"
 )
 
 // listener says who would take a connection to 127.0.0.1:port.
@@ -55,52 +51,27 @@ func holder(sockets []string, pids []int) Owner {
 
 // listening returns the sockets on port that match 127.0.0.1 best, named as in /proc/PID/fd.
 func listening(port int) ([]string, error) {
-	var byRank [3][]string
-	suffix := fmt.Sprintf(":%04X", port)
-	for _, table := range []string{"/proc/net/tcp", "/proc/net/tcp6"} {
-		f, err := os.Open(table)
-		if err != nil && strings.HasSuffix(table, "6") {
-			continue // IPv6 is off
-		} else if err != nil {
-			return nil, err
-		}
-		lines := bufio.NewScanner(f)
-		for lines.Scan() {
-			const listen = "0A"
-			fields := strings.Fields(lines.Text())
-			if len(fields) < 10 || fields[3] != listen {
-				continue
-			}
-			if address, ok := strings.CutSuffix(fields[1], suffix); ok {
-				rank := rankAddress(address)
-				byRank[rank] = append(byRank[rank], "socket:["+fields[9]+"]")
-			}
-		}
-		if err := errors.Join(lines.Err(), f.Close()); err != nil {
-			return nil, err
+	sockets, err := listenersByNetlink()
+	if err != nil {
+		sockets, err = listenersByProc()
+	}
+	var exact, wildcard, other []string
+	for _, s := range sockets {
+		name := fmt.Sprintf("socket:[%d]", s.inode)
+		switch address := s.address.Addr().Unmap(); {
+		case int(s.address.Port()) != port:
+		case address == netip.AddrFrom4([4]byte{127, 0, 0, 1}):
+			exact = append(exact, name)
+		case address.IsUnspecified():
+			wildcard = append(wildcard, name)
+		default:
+			other = append(other, name)
 		}
 	}
-	for _, sockets := range byRank {
-		if len(sockets) > 0 {
-			return sockets, nil
+	for _, names := range [][]string{exact, wildcard} {
+		if len(names) > 0 {
+			return names, nil
 		}
 	}
-	return nil, nil
-}
-
-// rankAddress is 0 for 127.0.0.1, 1 for a wildcard and 2 for the rest. The kernel prints an address
-// as 32-bit words in its own byte order.
-func rankAddress(hex string) int {
-	var raw []byte
-	for ; len(hex) >= 8; hex = hex[8:] {
-		word, _ := strconv.ParseUint(hex[:8], 16, 32)
-		raw = binary.NativeEndian.AppendUint32(raw, uint32(word))
-	}
-	switch address, _ := netip.AddrFromSlice(raw); {
-	case address.Unmap() == netip.AddrFrom4([4]byte{127, 0, 0, 1}):
-		return 0
-	case address.IsUnspecified():
-		return 1
-	}
-	return 2
+	return other, err
 }
