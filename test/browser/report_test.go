@@ -21,7 +21,7 @@ processes:
     command: [./shop, -addr, "${api.addr}", -query, %q, -rounds, %d]
     ready: {tcp: "${api.addr}", stable: 0}
     pprof: "http://${api.addr}/debug/pprof"
-load: {rate: 200, duration: %s, http: {url: "http://${api.addr}/checkout"}}
+load: {concurrency: 3, duration: %s, http: {url: "http://${api.addr}/checkout"}}
 slos: ["p50 < 1s", "p99 < 25ms"]
 `
 
@@ -37,6 +37,8 @@ func makeReports(t *testing.T) string {
 	}
 	for name, content := range map[string]string{
 		"run.yaml": fmt.Sprintf(scenario, markup, 8000, "2s"),
+		"base.yaml": fmt.Sprintf(scenario, markup, 8000, "300ms"),
+		"head.yaml": fmt.Sprintf(scenario, markup, 200000, "300ms"),
 	} {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600); err != nil {
 			t.Fatal(err)
@@ -53,6 +55,7 @@ func makeReports(t *testing.T) string {
 	perfcage(1, "run", "run.yaml")
 	perfcage(0, "analyze", "_artifacts/checkout/latest/spans.jsonl", "--html", "spans.html")
 	perfcage(1, "summary", "_artifacts/checkout/latest")
+	perfcage(1, "compare", "base.yaml", "head.yaml", "--metric", "cpu_per_op", "--artifacts", "compared")
 	return dir
 }
 
@@ -99,7 +102,10 @@ func namesAreText(p tab) {
 }
 
 func chartsAnswerThePointer(p tab) {
-	p.do(chromedp.Click(chromedp.CSS(".time .plot")))
+	// Scrolling hides the tooltip, so the window is made tall enough to need none.
+	p.do(chromedp.EmulateViewport(1100, 2000))
+	at := eval[[]float64](p, `(box => [box.x + 100, box.y + 20])(document.querySelector(".time .plot").getBoundingClientRect())`)
+	p.do(chromedp.MouseClickXY(at[0], at[1]))
 	p.expect("a tooltip", `/p99 +[\d.]+/.test(document.getElementById("tip").innerText)`)
 	p.expect("one cursor across the charts", `document.querySelectorAll(".time .cursor:not([hidden])").length > 1`)
 }

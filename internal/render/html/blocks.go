@@ -2,6 +2,7 @@ package html
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/perfcage/perfcage/analyze"
@@ -121,6 +122,9 @@ func causes(found []analyze.Cause, drawn map[string]bool) block {
 	var items []item
 	for _, c := range first(found, listItems) {
 		it := item{Cause: c, Percent: fmt.Sprintf("%.0f%%", 100*c.Share)}
+		if share, rest, _ := strings.Cut(c.Text, " "); strings.HasSuffix(share, "%") && len(share) <= len("100%") {
+			it.Percent, it.Text = share, rest // the sentence goes on from the large figure
+		}
 		for _, id := range first(c.Examples, 3) {
 			it.Examples = append(it.Examples, example{id, drawn[id]})
 		}

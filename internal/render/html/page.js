@@ -21,8 +21,8 @@ for (const plot of document.querySelectorAll(".plot")) {
   const points = JSON.parse(plot.dataset.hover || "[]");
   const cursors = plot.closest(".time") ? document.querySelectorAll(".time .cursor") : plot.querySelectorAll(".cursor");
   if (!points.length) continue;
-  plot.addEventListener("pointerleave", hideTip);
-  plot.addEventListener("pointermove", event => {
+  plot.onmouseleave = hideTip;
+  plot.onpointerdown = plot.onpointermove = event => {
     const box = plot.getBoundingClientRect();
     const at = (event.clientX - box.left) / box.width;
     const [x, text] = points.reduce((a, b) => (Math.abs(b[0] - at) < Math.abs(a[0] - at) ? b : a));
@@ -31,7 +31,7 @@ for (const plot of document.querySelectorAll(".plot")) {
       cursor.style.left = 100 * x + "%";
     }
     showTip(event, text);
-  });
+  };
 }
 
 function openLinked() {
@@ -67,7 +67,7 @@ function colour(frame, diff, total) {
   if (!frame.parent || /^(runtime|internal\/|syscall)/.test(frame.name)) return [215, 16];
   let hash = 0;
   for (const c of frame.name.match(/^([^[(]*\/)?[^.]*/)[0]) hash = (hash * 31 + c.codePointAt(0)) % 997;
-  return [8 + (hash % 44), 72];
+  return [18 + (hash % 36), 66];
 }
 
 function startFlame(root) {

@@ -29,7 +29,7 @@ func latencySLOs(results []analyze.SLOResult, use func(o slo.Objective, s analyz
 }
 
 func percentileChart(r *analyze.Report) block {
-	c := chart{title: "Latency by percentile", class: "tall", series: []series{{Name: "latency", Class: "c0", filled: true}}}
+	c := chart{title: "By percentile", class: "tall", series: []series{{Name: "latency", Class: "c0", filled: true}}}
 	highest := 0.0
 	for _, p := range r.Curve {
 		if p.Percentile < 100 {
