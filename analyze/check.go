@@ -156,18 +156,7 @@ func (in *inquiry) decide(r *Report, strict bool) {
 	run := in.run
 	r.SLOs = in.judgeAll(r)
 	verdict, reasons := decide(r.SLOs, strict)
-	doubts := slices.Clone(run.Problems)
-	var deaths []string
-	for _, exit := range run.Exits {
-		if exit.UnderLoad {
-			deaths = append(deaths, in.describeExit(exit))
-		} else {
-			doubts = append(doubts, in.describeExit(exit))
-		}
-	}
-	if run.State == artifacts.Complete && in.ops.Len() != run.Planned {
-		doubts = append(doubts, fmt.Sprintf("%s has %d operations, but the run made %d", artifacts.SamplesFile, in.ops.Len(), run.Planned))
-	}
+	deaths, doubts := in.incidents()
 	if run.State != artifacts.Complete {
 		// The load was cut short, so a figure such as throughput tells of that and not of the system.
 		verdict, reasons = Invalid, nil
@@ -192,6 +181,23 @@ func (in *inquiry) decide(r *Report, strict bool) {
 	if c := r.Coverage; c != nil && c.Share < leastCoverage && !thinSaid && run.State == artifacts.Complete {
 		r.Warnings = append(r.Warnings, c.describe())
 	}
+}
+
+// incidents is what went wrong apart from the SLOs: deaths under load, and reasons to distrust the run.
+func (in *inquiry) incidents() (deaths, doubts []string) {
+	run := in.run
+	doubts = slices.Clone(run.Problems)
+	for _, exit := range run.Exits {
+		if exit.UnderLoad {
+			deaths = append(deaths, in.describeExit(exit))
+		} else {
+			doubts = append(doubts, in.describeExit(exit))
+		}
+	}
+	if run.State == artifacts.Complete && in.ops.Len() != run.Planned {
+		doubts = append(doubts, fmt.Sprintf("%s has %d operations, but the run made %d", artifacts.SamplesFile, in.ops.Len(), run.Planned))
+	}
+	return deaths, doubts
 }
 
 func (in *inquiry) describeExit(e artifacts.Exit) string {

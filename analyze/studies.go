@@ -58,6 +58,9 @@ type Comparison struct {
 	// Detectable is the smallest change that these rounds could have shown; nil if none could.
 	Detectable *float64 `json:"detectable"`
 
+	// Clear is set once the rounds so far settle the matter, even if the comparison is unfinished.
+	Clear bool `json:"-"`
+
 	Rounds  int       `json:"rounds"`
 	Design  string    `json:"design"`
 	Changes []float64 `json:"changes"` // Change as each round saw it

@@ -20,7 +20,7 @@ import (
 	"github.com/perfcage/perfcage/internal/render"
 )
 
-// round is one life of a system, and one run directory: start, warmUp, measure, finish.
+// round is one life of a system, and one run directory: prepare, live, finish.
 type round struct {
 	rig      *rig
 	scenario Scenario
@@ -97,19 +97,30 @@ func (r *round) note(list *[]string, message string) {
 	}
 }
 
-// start brings the system up, ready for load.
-func (r *round) start(ctx context.Context, root string) error {
-	if err := r.prepare(ctx, root); err != nil {
+// live starts a prepared system and gives it all its load.
+func (r *round) live(ctx context.Context) error {
+	if err := r.launch(ctx); err != nil {
 		return err
 	}
-	return r.launch(ctx)
+	if err := r.warmUp(); err != nil {
+		return err
+	}
+	return r.measure()
+}
+
+// create makes the run directory.
+func (r *round) create(root string) (err error) {
+	if r.out, err = artifacts.Create(root, r.run); err != nil {
+		return storageError(err)
+	}
+	return nil
 }
 
 // prepare does all that comes before the first process. The cage comes first, so that without
 // one not even the build runs.
 func (r *round) prepare(ctx context.Context, root string) (err error) {
-	if r.out, err = artifacts.Create(root, r.run); err != nil {
-		return storageError(err)
+	if err := r.create(root); err != nil {
+		return err
 	}
 	if len(r.sys.members) > 0 {
 		if err := r.openCage(ctx); err != nil {
@@ -238,7 +249,7 @@ func (r *round) finish(ctx context.Context, err error) *analyze.Report {
 		r.run.State = artifacts.Interrupted
 	case err == nil:
 		r.run.State = artifacts.Complete
-	case errors.Is(err, errDied):
+	case errors.Is(err, errDied), errors.Is(err, errOtherSide):
 		r.run.State = artifacts.Aborted
 	default:
 		r.run.State = artifacts.Aborted
@@ -256,10 +267,15 @@ func (r *round) finish(ctx context.Context, err error) *analyze.Report {
 		r.problem(err)
 		return unjudged(r.run)
 	}
-	if err := render.SaveRun(report); err != nil {
-		report.Warnings = append(report.Warnings, "the report could not be stored: "+err.Error())
-	}
+	keep(&report.Warnings, render.SaveRun(report))
 	return report
+}
+
+// keep makes a warning of a failure to store derived files: the result stands without them.
+func keep(warnings *[]string, err error) {
+	if err != nil {
+		*warnings = append(*warnings, "the report could not be stored: "+err.Error())
+	}
 }
 
 // unjudged is the report of a run that could not be stored or read back.

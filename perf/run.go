@@ -92,12 +92,9 @@ func (r *rig) close() {
 func (r *rig) runRound(ctx context.Context, s Scenario, root string, say *progress.Printer) *analyze.Report {
 	round := r.newRound(s, say)
 	defer round.teardown(ctx) // for a panic, or a Goexit from the caller's code
-	err := round.start(ctx, root)
+	err := round.prepare(ctx, root)
 	if err == nil {
-		err = round.warmUp()
-	}
-	if err == nil {
-		err = round.measure()
+		err = round.live(ctx)
 	}
 	return round.finish(ctx, err)
 }

@@ -19,6 +19,15 @@ const (
 // SaveRun writes a run's derived files into its directory.
 func SaveRun(r *analyze.Report) error { return save(r.Dir, r, html.Run) }
 
+// SaveComparison writes a comparison's derived files into its directory.
+func SaveComparison(c *analyze.Comparison) error { return save(c.Dir, c, html.Comparison) }
+
+// SaveCapacity writes a capacity search's derived files into its directory.
+func SaveCapacity(c *analyze.Capacity) error { return save(c.Dir, c, html.Capacity) }
+
+// SaveFit writes a fit's derived files into its directory.
+func SaveFit(f *analyze.Fit) error { return save(f.Dir, f, html.Fit) }
+
 func save[T any](dir string, result T, page func(io.Writer, T) error) error {
 	return errors.Join(
 		store.WriteJSON(filepath.Join(dir, JSONFile), result),

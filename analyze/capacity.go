@@ -1,0 +1,90 @@
+package analyze
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/units"
+	"github.com/perfcage/perfcage/slo"
+)
+
+// CheckCapacity judges the runs that perf.Capacity stored in dir.
+func CheckCapacity(ctx context.Context, dir string) (*Capacity, error) {
+	study, finding, err := openStudy(dir, artifacts.Capacity)
+	if err != nil {
+		return nil, err
+	}
+	c := &Capacity{Finding: finding, Causes: []Cause{}}
+	p, err := readProbes(ctx, study, &c.Finding)
+	if err != nil {
+		return nil, err
+	}
+	c.Probes = p.list
+	if study.State == artifacts.Complete {
+		c.conclude(p)
+	}
+	c.settle(study)
+	return c, nil
+}
+
+func (c *Capacity) conclude(p *probes) {
+	b := p.bracket(artifacts.RateProbe)
+	c.Verdict, c.Rate, c.FailsAt = Pass, b.Holds, b.Misses
+	c.Limit, c.LimitText = "generator", "no higher rate can be asked of the generator"
+	var why string
+	if b.Misses > 0 {
+		probe, report := p.last(artifacts.RateProbe, b.Misses, false)
+		why, c.Causes = probe.Why, report.Causes
+		c.Limit, c.LimitText = whatRanOut(report)
+	}
+	c.AtLeast = c.Limit == "generator" && c.Rate > 0
+	switch {
+	case c.Rate == 0:
+		c.Verdict, c.Limit, c.LimitText = Fail, "", ""
+		c.Summary = fmt.Sprintf("the SLOs hold at no rate, down to %s", perSecond(c.FailsAt))
+		c.Reasons = append(c.Reasons, fmt.Sprintf("at %s, %s", perSecond(c.FailsAt), why))
+		return
+	case c.AtLeast:
+		c.Summary = fmt.Sprintf("the capacity is at least %s", perSecond(c.Rate))
+	default:
+		c.Summary = fmt.Sprintf("the SLOs hold at %s and not at %s, where %s", perSecond(c.Rate), perSecond(c.FailsAt), why)
+	}
+	_, held := p.last(artifacts.RateProbe, b.Holds, true)
+	if at := slices.IndexFunc(held.SLOs, func(r SLOResult) bool { return r.Unit == slo.PerSecond && !r.Met }); at >= 0 && !c.AtLeast {
+		c.Summary = fmt.Sprintf("the SLOs hold at no rate: all but %s hold up to %s, which is too low for it", held.SLOs[at].SLO, perSecond(c.Rate))
+		c.Verdict, c.Rate, c.Reasons = Fail, 0, append(c.Reasons, held.SLOs[at].Summary())
+	}
+}
+
+// whatRanOut reads a run that was just beyond capacity.
+func whatRanOut(r *Report) (limit, text string) {
+	used, host := r.Resources, float64(r.Run.Host.Cores)
+	throttled, whose := used.Throttled, "the CPU quota"
+	for _, p := range used.Processes {
+		if p.Throttled > throttled {
+			throttled, whose = p.Throttled, p.Name+"'s own CPU quota"
+		}
+	}
+	missed := func(unit slo.Unit) bool {
+		return slices.ContainsFunc(r.SLOs, func(s SLOResult) bool { return s.Unit == unit && s.Missed() })
+	}
+	late := slices.ContainsFunc(r.SLOs, func(s SLOResult) bool { return s.Untrusted && s.Missed() })
+	span := slices.IndexFunc(r.Causes, func(c Cause) bool { return c.Kind == "slower" || c.Kind == "more-calls" })
+	switch {
+	case used.OOMKills > 0 || used.MemoryPressure > 0.1 || missed(slo.Bytes):
+		return "memory", fmt.Sprintf("memory ran out: the peak was %s, with %d OOM kills", units.Size(used.PeakMemory), used.OOMKills)
+	case late && r.Verdict != Fail || 2*r.Load.LateP99 > r.Load.P99:
+		return "generator", fmt.Sprintf("the load generator gave out first: its own lateness had a p99 of %s", units.Duration(r.Load.LateP99))
+	case throttled >= 0.05:
+		return "cpu-quota", fmt.Sprintf("%s ran out: it was throttled in %s of periods", whose, units.Percent(throttled))
+	case used.CPUCores >= 0.65*host:
+		return "host-cpu", fmt.Sprintf("the host's CPUs ran out before the quota: the system used %.2f of %.0f cores, beside the generator", used.CPUCores, host)
+	case span >= 0:
+		return "span", r.Causes[span].Text
+	case !r.Run.Scenario.Trace:
+		return "unknown", "neither the quota nor memory ran out, so something inside the system did; set trace: true to learn what"
+	}
+	return "unknown", "neither the quota nor memory ran out, and no span stands out"
+}

@@ -1,0 +1,61 @@
+package analyze
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/units"
+	"github.com/perfcage/perfcage/slo"
+)
+
+// CheckFit judges the runs that perf.Fit stored in dir.
+func CheckFit(ctx context.Context, dir string) (*Fit, error) {
+	study, finding, err := openStudy(dir, artifacts.Fit)
+	if err != nil {
+		return nil, err
+	}
+	f := &Fit{Finding: finding, Headroom: study.Headroom}
+	p, err := readProbes(ctx, study, &f.Finding)
+	if err != nil {
+		return nil, err
+	}
+	f.Probes = p.list
+	if study.State == artifacts.Complete && len(p.list) > 0 {
+		f.conclude(p)
+	}
+	f.settle(study)
+	return f, nil
+}
+
+func (f *Fit) conclude(p *probes) {
+	cpu, memory := p.bracket(artifacts.CPUProbe), p.bracket(artifacts.MemoryProbe)
+	last := p.list[len(p.list)-1]
+	if cpu.Holds == 0 || memory.Holds == 0 {
+		f.Verdict = Fail
+		f.Summary = fmt.Sprintf("the SLOs hold under no cap, up to %s CPU and %s", units.Percent(last.CPU), units.Size(last.Memory))
+		f.Reasons = append(f.Reasons, last.Why)
+		return
+	}
+	f.Boundary = artifacts.Limits{CPU: cpu.Holds, Memory: int64(memory.Holds)}
+	f.FailsAt = artifacts.Limits{CPU: cpu.Misses, Memory: int64(memory.Misses)}
+	if last.Role != artifacts.Recommendation || !last.Held {
+		f.invalidate(fmt.Sprintf("the SLOs held with less, but not with %s CPU and %s, so something other than the cap decides them: %s",
+			units.Percent(last.CPU), units.Size(last.Memory), last.Why))
+		return
+	}
+	f.Verdict, f.CPU, f.Memory = Pass, last.CPU, last.Memory
+	f.Summary = fmt.Sprintf("use %s CPU and %s: the SLOs hold down to %s and %s, and that adds %s of headroom",
+		units.Percent(f.CPU), units.Size(f.Memory), units.Percent(f.Boundary.CPU), units.Size(f.Boundary.Memory), units.Percent(f.Headroom))
+	milli, mebi := int(math.Round(f.CPU*1000)), f.Memory>>20
+	f.Kubernetes = fmt.Sprintf("resources:\n  requests: {cpu: %dm, memory: %dMi}\n  limits: {cpu: %[1]dm, memory: %[2]dMi}", milli, mebi)
+	f.Docker = fmt.Sprintf("--cpus %g --memory %dm --memory-swap %[2]dm", float64(milli)/1000, mebi)
+	f.Systemd = fmt.Sprintf("CPUQuota=%g%%\nMemoryMax=%dM\nMemorySwapMax=0", float64(milli)/10, mebi)
+
+	report := p.reports[len(p.reports)-1]
+	if report.Run.Scenario.Load.Rate == 0 && !slices.ContainsFunc(report.SLOs, func(r SLOResult) bool { return r.Unit == slo.PerSecond }) {
+		f.Warnings = append(f.Warnings, "the load is a closed loop, which slows down with the system, and no SLO bounds throughput; set a rate to size for real demand")
+	}
+}

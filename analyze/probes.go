@@ -1,0 +1,150 @@
+package analyze
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/search"
+	"github.com/perfcage/perfcage/internal/stats"
+	"github.com/perfcage/perfcage/internal/units"
+	"github.com/perfcage/perfcage/slo"
+)
+
+func openStudy(dir string, question artifacts.Question) (*artifacts.Study, Finding, error) {
+	study, err := artifacts.OpenStudy(dir)
+	if err != nil {
+		return nil, Finding{}, err
+	}
+	if study.Question != question {
+		return nil, Finding{}, fmt.Errorf("%s holds the runs of %s, not of %s", dir, study.Question, question)
+	}
+	return study, Finding{
+		Scenario: study.Name, Dir: study.Dir, Repeat: study.Repeat, Strict: study.Strict,
+		Reasons: []string{}, Warnings: append([]string{}, study.Warnings...),
+	}, nil
+}
+
+func (f *Finding) invalidate(reasons ...string) {
+	f.Verdict, f.Summary, f.Reasons = Invalid, "there is no answer, because the measurement cannot be trusted", reasons
+}
+
+// settle has the last word: a study that did not complete has no answer, whatever its runs suggest.
+func (f *Finding) settle(study *artifacts.Study) {
+	switch {
+	case study.State == artifacts.Interrupted:
+		f.invalidate("it was interrupted; the runs that it had made are kept")
+		f.Interrupted = true
+	case study.State == artifacts.Running:
+		f.invalidate("it did not finish: it was killed, or is still going")
+	case len(study.Problems) > 0:
+		f.invalidate(study.Problems...)
+	}
+}
+
+// Probe reads the report as one try of a search, in which it has the given role.
+//
+// A try holds if it passes and, at a fixed rate, its queue was not growing: a short run can meet
+// its SLOs at a rate that a long one would not. A search over rates passes over throughput
+// SLOs, which a low rate misses however well the system does.
+func (r *Report) Probe(role artifacts.Role) Probe {
+	p := Probe{
+		Role: role, Dir: r.Dir, Rate: r.Run.Scenario.Load.Rate, CPU: r.Run.Cap.Asked.CPU, Memory: r.Run.Cap.Asked.Memory,
+		P50: r.Load.P50, P99: r.Load.P99, Throughput: r.Load.Throughput, Errors: 1 - float64(r.Load.OK)/float64(max(r.Load.Planned, 1)),
+		CPUUsed: r.Resources.CPUCores, Throttled: r.Resources.Throttled, PeakMemory: r.Resources.PeakMemory,
+	}
+	reasons := slices.Clone(r.Reasons)
+	for _, result := range r.SLOs {
+		if role == artifacts.RateProbe && result.Unit == slo.PerSecond {
+			reasons = slices.DeleteFunc(reasons, func(reason string) bool { return reason == result.Summary() })
+		}
+	}
+	if growth := r.queueGrowth(); growth > sustainable {
+		reasons = append(reasons, fmt.Sprintf("its queue was growing: each second added %s to the latency", slo.Nanoseconds.Format(growth*1e9)))
+	}
+	if p.Held = len(reasons) == 0; !p.Held {
+		p.Why, _, _ = strings.Cut(reasons[0], "; the end of its log")
+	}
+	return p
+}
+
+// sustainable is how far, as a share, the offered rate may be above what is served.
+const sustainable = 0.03
+
+// queueGrowth is the seconds of latency that each second of a constant rate added, in both halves of the run.
+func (r *Report) queueGrowth() float64 {
+	ticks := slices.DeleteFunc(slices.Clone(r.Timeline), func(t Tick) bool { return t.P50 == 0 })
+	if load := r.Run.Scenario.Load; load.Rate == 0 || load.RampTo > 0 || len(ticks) < 3 || len(r.Recoveries) > 0 {
+		return 0
+	}
+	var at, latency [3]float64
+	for third := range at {
+		var times, medians []float64
+		for _, t := range ticks[third*len(ticks)/3 : (third+1)*len(ticks)/3] {
+			times, medians = append(times, float64(t.At)), append(medians, float64(t.P50))
+		}
+		at[third], latency[third] = stats.Median(times), stats.Median(medians)
+	}
+	return min((latency[1]-latency[0])/(at[1]-at[0]), (latency[2]-latency[1])/(at[2]-at[1]))
+}
+
+// probes is a study's runs, judged.
+type probes struct {
+	list    []Probe
+	reports []*Report
+}
+
+func readProbes(ctx context.Context, study *artifacts.Study, f *Finding) (*probes, error) {
+	p := &probes{list: []Probe{}}
+	for _, entry := range study.Runs {
+		report, err := Check(ctx, filepath.Join(study.Dir, entry.Dir), CheckOptions{})
+		if err != nil {
+			return nil, err
+		}
+		if report.Run.State != artifacts.Interrupted {
+			p.list, p.reports = append(p.list, report.Probe(entry.Role)), append(p.reports, report)
+		}
+		if f.Run == nil {
+			f.Run, f.Uncapped = report.Run, report.Uncapped
+		}
+	}
+	return p, nil
+}
+
+// Value is what the probe's search varies: its rate, its CPU quota or its memory.
+func (p Probe) Value() float64 {
+	switch p.Role {
+	case artifacts.CPUProbe:
+		return p.CPU
+	case artifacts.MemoryProbe:
+		return float64(p.Memory)
+	default:
+		return p.Rate
+	}
+}
+
+func (p *probes) bracket(role artifacts.Role) search.Bracket {
+	var trials []search.Trial
+	for _, probe := range p.list {
+		if probe.Role == role {
+			trials = append(trials, search.Trial{Value: probe.Value(), Held: probe.Held})
+		}
+	}
+	return search.Find(trials, role != artifacts.RateProbe)
+}
+
+// last is the latest probe at a value with the given outcome, which must exist.
+func (p *probes) last(role artifacts.Role, value float64, held bool) (Probe, *Report) {
+	at := -1
+	for i, probe := range p.list {
+		if probe.Role == role && probe.Value() == value && probe.Held == held {
+			at = i
+		}
+	}
+	return p.list[at], p.reports[at]
+}
+
+func perSecond(rate float64) string { return units.Number(rate) + "/s" }

@@ -1,0 +1,39 @@
+package artifacts
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/perfcage/perfcage/internal/units"
+)
+
+// Unlike lists the cap, load and capture settings in which two runs differ, any of which would
+// pass for a change in the system. The commands and the target may differ: they are what is compared.
+func (r *Run) Unlike(other *Run) []string {
+	var unlike []string
+	theirs := other.settings()
+	for i, ours := range r.settings() {
+		if ours != theirs[i] {
+			unlike = append(unlike, fmt.Sprintf("%s (%v against %v)", ours.name, ours.value, theirs[i].value))
+		}
+	}
+	return unlike
+}
+
+type setting struct {
+	name  string
+	value any
+}
+
+func (r *Run) settings() []setting {
+	load := r.Scenario.Load
+	return []setting{
+		{"being uncapped", r.Cap.Uncapped}, {"the CPU cap", units.Percent(r.Cap.Asked.CPU)},
+		{"the CPU period", r.Cap.Asked.Period}, {"the memory cap", units.Size(r.Cap.Asked.Memory)},
+		{"rate", load.Rate}, {"ramp", load.RampTo}, {"Poisson arrival", load.Poisson}, {"concurrency", load.Concurrency},
+		{"duration", load.Duration}, {"count", load.Count}, {"warm-up", load.Warmup}, {"timeout", load.Timeout},
+		{"named requests", fmt.Sprint(slices.Sorted(slices.Values(load.Names)))},
+		{"trace", r.Scenario.Trace},
+		{"pprof", slices.ContainsFunc(r.Scenario.Processes, func(p Process) bool { return p.Profiled })},
+	}
+}

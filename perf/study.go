@@ -1,0 +1,116 @@
+package perf
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/perfcage/perfcage/analyze"
+	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/progress"
+	"github.com/perfcage/perfcage/internal/search"
+	"github.com/perfcage/perfcage/internal/store"
+	"github.com/perfcage/perfcage/internal/units"
+)
+
+// study is the runs that answer one question. It holds the machine's turn throughout.
+type study struct {
+	artifacts.Study
+	say *progress.Printer
+}
+
+// conduct makes a study's directory, has work fill it, and records how that ended. It returns the
+// directory; what goes wrong in work is in there, not in the error.
+func conduct(ctx context.Context, o Options, record artifacts.Study, work func(*study) error) (string, error) {
+	release, err := takeTurn(ctx, o)
+	if err != nil {
+		return "", err
+	}
+	defer release()
+	s := &study{Study: record, say: progress.New(o.Progress)}
+	defer s.say.Clear()
+	s.Format, s.State, s.Started, s.Repeat, s.Strict = artifacts.FormatVersion, artifacts.Running, time.Now(), o.Repeat, o.Strict
+	s.Runs = []artifacts.StudyRun{}
+	if s.Dir, err = store.NewDir(o.Artifacts, s.Name+"-"+string(s.Question), s.Started); err == nil {
+		err = s.Save()
+	}
+	if err != nil {
+		return "", storageError(err)
+	}
+	store.MarkLatest(s.Dir)
+	switch err := work(s); {
+	case ctx.Err() != nil:
+		s.State = artifacts.Interrupted
+	case err != nil:
+		s.State, s.Problems = artifacts.Aborted, []string{err.Error()}
+	default:
+		s.State = artifacts.Complete
+	}
+	if err := s.Save(); err != nil {
+		return "", storageError(err)
+	}
+	return s.Dir, nil
+}
+
+// add enters a finished run.
+func (s *study) add(role artifacts.Role, r *analyze.Report) error {
+	dir, err := filepath.Rel(s.Dir, r.Dir)
+	if err != nil || r.Dir == "" {
+		return errors.New(strings.Join(r.Reasons, "; "))
+	}
+	s.Runs = append(s.Runs, artifacts.StudyRun{Role: role, Dir: dir})
+	return s.Save()
+}
+
+// probe runs one variation of the rig's scenario on fresh processes.
+func (s *study) probe(ctx context.Context, r *rig, role artifacts.Role, scenario Scenario) (analyze.Probe, error) {
+	report := r.runRound(ctx, scenario, filepath.Join(s.Dir, "runs"), s.say)
+	if err := errors.Join(s.add(role, report), ctx.Err()); err != nil {
+		return analyze.Probe{}, err
+	}
+	// Under too small a cap a system may not even start, which is an answer. Anywhere else it is not.
+	squeezed := role == artifacts.CPUProbe || role == artifacts.MemoryProbe
+	if !squeezed && (len(report.Run.Problems) > 0 || report.Run.Measure.Start+report.Run.Warmup.Start == 0) {
+		return analyze.Probe{}, errors.New(report.Reasons[0])
+	}
+	p := report.Probe(role)
+	label, outcome := fmt.Sprintf("%s CPU, %s", units.Percent(p.CPU), units.Size(p.Memory)), "held"
+	if s.Question == artifacts.Capacity {
+		label = units.Number(p.Rate) + "/s"
+	}
+	if !p.Held {
+		outcome = p.Why
+	}
+	s.say.Line("%s: %s", label, outcome)
+	if len(scenario.Processes) == 0 && !p.Held {
+		// A deployed system is not started afresh, so it needs time to work its backlog off.
+		s.say.Status("letting the system recover")
+		select {
+		case <-ctx.Done():
+		case <-time.After(time.Second + report.Load.Max):
+		}
+	}
+	return p, ctx.Err()
+}
+
+// mostProbes ends a search that noise keeps from settling.
+const mostProbes = 40
+
+// seek runs a search, in which vary makes the scenario for a value.
+func (s *study) seek(ctx context.Context, r *rig, role artifacts.Role, plan search.Search, vary func(float64) Scenario) (search.Bracket, error) {
+	var trials []search.Trial
+	for value, more := plan.Next(trials); more; value, more = plan.Next(trials) {
+		if len(trials) == mostProbes {
+			return search.Bracket{}, fmt.Errorf("the search did not settle in %d runs: the SLOs hold or miss by chance; lengthen the load", mostProbes)
+		}
+		p, err := s.probe(ctx, r, role, vary(value))
+		if err != nil {
+			return search.Bracket{}, err
+		}
+		trials = append(trials, search.Trial{Value: value, Held: p.Held})
+	}
+	return search.Find(trials, plan.MoreIsEasier), nil
+}
