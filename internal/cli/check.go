@@ -2,40 +2,69 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
-	"path/filepath"
+	"io/fs"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"github.com/perfcage/perfcage/analyze"
+	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/render"
 	"github.com/perfcage/perfcage/internal/render/ci"
-	"github.com/perfcage/perfcage/internal/text"
 	"github.com/perfcage/perfcage/perf"
 )
 
 func checkCommand() *cobra.Command {
 	var opts analyze.CheckOptions
+	var gate analyze.CompareOptions
 	cmd := &cobra.Command{
 		Use:   "check DIR",
-		Short: "Judge a stored run again",
-		Long: "Check judges a run directory with the code that judged it live, and changes nothing in it.\n" +
-			"DIR may also be a scenario's folder, for its latest run. The exit codes are those of run.",
-		Example: "  perfcage check _artifacts/checkout/latest\n  perfcage check _artifacts/checkout --slo 'p99.9 < 200ms' --multiplier 1",
-		Args:    needs(1, 1),
+		Short: "Judge a stored run, comparison, capacity or fit again",
+		Long: "Check judges a stored directory with the code that judged it live, and changes nothing in it.\n" +
+			"DIR may also be a scenario's folder, for its latest run. The exit codes are those of the command that stored it.",
+		Example: "  perfcage check _artifacts/checkout/latest\n" +
+			"  perfcage check _artifacts/checkout --slo 'p99.9 < 200ms' --multiplier 1\n" +
+			"  perfcage check _artifacts/checkout-compare --metric cpu_per_op",
+		Args: needs(1, 1),
 	}
 	cmd.Flags().StringArrayVar(&opts.SLOs, "slo", nil, "judge by this `objective` instead of the stored ones; may be repeated")
 	addMultiplier(cmd, &opts.Multiplier)
-	cmd.Flags().BoolVar(&opts.Strict, "strict", false, "a met SLO on weak evidence makes the run invalid (PERF_STRICT)")
+	cmd.Flags().BoolVar(&opts.Strict, "strict", false, "accept no result that rests on weak evidence (PERF_STRICT)")
+	addGate(cmd, &gate.Metric, &gate.Tolerance)
 	asJSON, outs, suggest := addJSON(cmd), addOutputs(cmd), addSuggest(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		ctx, dir := cmd.Context(), args[0]
 		env, err := perf.OptionsFromEnv()
 		if err != nil {
 			return err
 		}
 		opts.Multiplier = cmp.Or(opts.Multiplier, env.Multiplier)
 		opts.Strict = opts.Strict || env.Strict && !cmd.Flags().Changed("strict")
-		report, err := analyze.Check(cmd.Context(), args[0], opts)
+		question, err := storedQuestion(dir)
+		if err = cmp.Or(err, refuseIdleFlags(cmd, dir, question)); err != nil {
+			return err
+		}
+		switch question {
+		case artifacts.Capacity:
+			result, err := analyze.CheckCapacity(ctx, dir)
+			return conclude(cmd, *asJSON, result, err, render.Capacity)
+		case artifacts.Fit:
+			result, err := analyze.CheckFit(ctx, dir)
+			return conclude(cmd, *asJSON, result, err, render.Fit)
+		case artifacts.Compare:
+			gate.Strict = opts.Strict
+			result, err := analyze.CheckComparison(ctx, dir, gate)
+			if err == nil {
+				err = show(cmd, *asJSON, result, render.Comparison)
+			}
+			if err != nil {
+				return err
+			}
+			return outs.finish(cmd, result.ExitCode(), ci.Comparison(result))
+		}
+		report, err := analyze.Check(ctx, dir, opts)
 		if err != nil {
 			return err
 		}
@@ -50,26 +79,30 @@ func checkCommand() *cobra.Command {
 	return cmd
 }
 
-func reportCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:     "report DIR",
-		Short:   "Write a stored run's report.html and report.json again",
-		Long:    "Report renders a run directory with this version, and prints the path of the page. It exits 0 whatever the verdict.",
-		Example: "  perfcage report _artifacts/checkout/latest",
-		Args:    needs(1, 1),
+// storedQuestion is empty unless dir holds a study.
+func storedQuestion(dir string) (artifacts.Question, error) {
+	study, err := artifacts.OpenStudy(dir)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+		return "", nil
+	} else if err != nil {
+		return "", err
 	}
-	asJSON := addJSON(cmd)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		report, err := analyze.Check(cmd.Context(), args[0], analyze.CheckOptions{})
-		if err != nil {
-			return err
-		}
-		if err := render.SaveRun(report); err != nil {
-			return err
-		}
-		return show(cmd, *asJSON, report, func(r *analyze.Report, _ text.Style) string {
-			return fmt.Sprintln(text.Safe(filepath.Join(r.Dir, render.HTMLFile)))
-		})
+	return study.Question, nil
+}
+
+// refuseIdleFlags keeps a flag that cannot apply from seeming to have been obeyed.
+func refuseIdleFlags(cmd *cobra.Command, dir string, question artifacts.Question) error {
+	idle, what := []string{"slo", "multiplier", "suggest"}, "the runs of "+string(question)
+	switch question {
+	case "":
+		idle, what = []string{"metric", "tolerance"}, "a single run"
+	case artifacts.Capacity, artifacts.Fit:
+		idle = append(idle, "metric", "tolerance", "strict", "junit", "markdown", "bench")
 	}
-	return cmd
+	for _, name := range idle {
+		if cmd.Flags().Changed(name) {
+			return fmt.Errorf("--%s does not apply to %s, which holds %s", name, dir, what)
+		}
+	}
+	return nil
 }

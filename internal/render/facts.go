@@ -8,6 +8,7 @@ import (
 
 	"github.com/perfcage/perfcage/analyze"
 	"github.com/perfcage/perfcage/internal/profiles"
+	"github.com/perfcage/perfcage/internal/render/figure"
 	"github.com/perfcage/perfcage/internal/text"
 	"github.com/perfcage/perfcage/internal/units"
 )
@@ -21,7 +22,7 @@ func runFacts(r *analyze.Report) [][2]string {
 	l := r.Load
 	add("load", "%s in %s, %s/s", accounting(l), units.Duration(l.Elapsed), units.Number(l.Throughput))
 	add("latency", "p50 %s  p95 %s  p99 %s  max %s",
-		latency(l, "p50", l.P50), latency(l, "p95", l.P95), latency(l, "p99", l.P99), latency(l, "max", l.Max))
+		figure.Latency(l, "p50"), figure.Latency(l, "p95"), figure.Latency(l, "p99"), figure.Latency(l, "max"))
 	if l.LateP99*10 > l.P99 && l.P99 > 0 {
 		add("generator", "its own lateness, which latency includes, has a p99 of %s", units.Duration(l.LateP99))
 	}
@@ -34,7 +35,7 @@ func runFacts(r *analyze.Report) [][2]string {
 			outcome = "recovered in " + units.Duration(f.Took)
 		}
 		if f.Load.Planned > 0 {
-			outcome += fmt.Sprintf("; meanwhile %s, max %s", accounting(f.Load), latency(f.Load, "max", f.Load.Max))
+			outcome += fmt.Sprintf("; meanwhile %s, max %s", accounting(f.Load), figure.Latency(f.Load, "max"))
 		}
 		add("fault", "%s at %s: %s", f.Fault, units.Duration(f.At), outcome)
 	}

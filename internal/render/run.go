@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/perfcage/perfcage/analyze"
+	"github.com/perfcage/perfcage/internal/render/figure"
 	"github.com/perfcage/perfcage/internal/text"
 	"github.com/perfcage/perfcage/internal/units"
 	"github.com/perfcage/perfcage/slo"
@@ -16,11 +16,7 @@ import (
 // Run is the page of one run: the verdict, the SLOs, what was used, and why an SLO was missed.
 func Run(r *analyze.Report, style text.Style) string {
 	var b strings.Builder
-	b.WriteString(heading(r.Verdict, r.Scenario, style))
-	if r.Uncapped {
-		b.WriteString("  " + style.Warn("UNCAPPED"))
-	}
-	b.WriteString("\n")
+	b.WriteString(heading(r.Verdict, r.Scenario, r.Uncapped, style))
 	if r.Load.Planned > 0 {
 		b.WriteString("\n" + sloTable(r.SLOs, r.Multiplier, style) + "\n")
 		b.WriteString(operationTable(r.Operations, style))
@@ -30,32 +26,45 @@ func Run(r *analyze.Report, style text.Style) string {
 	if r.Verdict == analyze.Fail {
 		b.WriteString("\n" + explanation(style, "Why", r.Causes, r.Markers, r.Shift, r.Hints))
 	}
-	var last [][2]string
-	if r.Dir != "" {
-		last = append(last, [2]string{"artifacts", r.Dir})
+	var repeat string
+	if r.Verdict != analyze.Pass && r.Run != nil {
+		repeat = r.Run.Repeat
 	}
-	if r.Verdict != analyze.Pass && r.Run != nil && r.Run.Repeat != "" {
-		last = append(last, [2]string{"repeat", r.Run.Repeat})
+	return b.String() + footer(r.Dir, repeat, style)
+}
+
+func footer(dir, repeat string, style text.Style) string {
+	lines := slices.DeleteFunc([][2]string{{"artifacts", dir}, {"repeat", repeat}}, func(line [2]string) bool { return line[1] == "" })
+	if len(lines) == 0 {
+		return ""
 	}
-	if len(last) > 0 {
-		b.WriteString("\n" + facts(style, last...))
+	return "\n" + facts(style, lines...)
+}
+
+func header(style text.Style, cells ...string) [][]string {
+	for i, cell := range cells {
+		cells[i] = style.Dim(cell)
 	}
-	return b.String()
+	return [][]string{cells}
 }
 
 func paint(v analyze.Verdict, s string, style text.Style) string {
 	switch v {
-	case analyze.Pass:
+	case analyze.Pass, analyze.NoChange, analyze.Improvement:
 		return style.Good(s)
-	case analyze.Fail:
+	case analyze.Fail, analyze.Regression:
 		return style.Bad(s)
 	default:
 		return style.Warn(s)
 	}
 }
 
-func heading(v analyze.Verdict, title string, style text.Style) string {
-	return paint(v, strings.ToUpper(string(v)), style) + "  " + style.Bold(text.Safe(title))
+func heading(v analyze.Verdict, title string, uncapped bool, style text.Style) string {
+	s := paint(v, strings.ToUpper(string(v)), style) + "  " + style.Bold(text.Safe(title))
+	if uncapped {
+		s += "  " + style.Warn("UNCAPPED")
+	}
+	return s + "\n"
 }
 
 // facts lines labelled sentences up.
@@ -83,10 +92,7 @@ func remarks(v analyze.Verdict, reasons, warnings []string, style text.Style) st
 }
 
 func sloTable(results []analyze.SLOResult, multiplier float64, style text.Style) string {
-	rows := [][]string{{"", "objective", "observed", "limit", "n", "evidence"}}
-	for i, cell := range rows[0] {
-		rows[0][i] = style.Dim(cell)
-	}
+	rows := header(style, "", "objective", "observed", "limit", "n", "evidence")
 	for _, r := range results {
 		mark := style.Good("met")
 		switch {
@@ -111,29 +117,22 @@ func sloTable(results []analyze.SLOResult, multiplier float64, style text.Style)
 	return text.Table("  ", "llrrrl", rows)
 }
 
-func atLeast(figure string, lowerBound bool) string {
+func atLeast(value string, lowerBound bool) string {
 	if lowerBound {
-		return ">=" + figure
+		return "≥" + value
 	}
-	return figure
-}
-
-func latency(l analyze.Load, name string, d time.Duration) string {
-	if l.Planned == l.Failed {
-		return "-"
-	}
-	return atLeast(units.Duration(d), slices.Contains(l.LowerBounds, name))
+	return value
 }
 
 func operationTable(operations []analyze.Load, style text.Style) string {
 	if len(operations) < 2 {
 		return ""
 	}
-	rows := [][]string{{style.Dim("request"), style.Dim("n"), style.Dim("errors"), style.Dim("p50"), style.Dim("p99"), style.Dim("max")}}
+	rows := header(style, "request", "n", "errors", "p50", "p99", "max")
 	for _, l := range operations {
 		rows = append(rows, []string{
 			text.Safe(l.Name), units.Count(l.Planned), units.Count(l.Planned - l.OK),
-			latency(l, "p50", l.P50), latency(l, "p99", l.P99), latency(l, "max", l.Max),
+			figure.Latency(l, "p50"), figure.Latency(l, "p99"), figure.Latency(l, "max"),
 		})
 	}
 	return text.Table("  ", "lrrrrr", rows) + "\n"

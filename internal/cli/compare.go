@@ -1,0 +1,136 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/perfcage/perfcage/analyze"
+	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/checkout"
+	"github.com/perfcage/perfcage/internal/config"
+	"github.com/perfcage/perfcage/internal/render"
+	"github.com/perfcage/perfcage/internal/render/ci"
+	"github.com/perfcage/perfcage/internal/text"
+	"github.com/perfcage/perfcage/internal/units"
+	"github.com/perfcage/perfcage/perf"
+)
+
+func compareCommand() *cobra.Command {
+	var opts perf.CompareOptions
+	var baseRef string
+	cmd := &cobra.Command{
+		Use:   "compare BASE HEAD | FILE --base-ref REF",
+		Short: "Run two versions against each other, and say whether head is slower",
+		Long: "Compare runs two scenario files side by side, in rounds, until the answer is clear or the budget ends.\n" +
+			"It exits 1 on a regression, and 0 on improvement, no-change and (unless --strict) inconclusive.\n" +
+			"BASE and HEAD may also be two stored runs; that answer is advisory.",
+		Example: "  perfcage compare base.yaml head.yaml\n" +
+			"  perfcage compare checkout.yaml --base-ref origin/main --metric p99 --tolerance 10%\n" +
+			"  perfcage compare checkout.yaml checkout.yaml   # how noisy is this machine?",
+		Args: needs(1, 2),
+	}
+	flags, asJSON, outs := addRunFlags(cmd, true), addJSON(cmd), addOutputs(cmd)
+	addGate(cmd, &opts.Metric, &opts.Tolerance)
+	addParsed(cmd, &opts.Budget, aboveZero(units.ParseDuration), "budget", "time", "give up as inconclusive after this long (default 2m)")
+	cmd.Flags().StringVar(&baseRef, "base-ref", "", "take the base from this git `revision`, built in a temporary checkout")
+	cmd.Flags().BoolVar(&opts.WholeRounds, "whole-rounds", false, "run the systems one at a time, never side by side")
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		var result *analyze.Comparison
+		switch stored := slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return !isStored(arg) }); {
+		case (baseRef == "") != (len(args) == 2):
+			return errors.New("compare takes two scenario files, or one and --base-ref; see perfcage compare --help")
+		case len(stored) == 2:
+			if opts.Options, err = flags.options(); err == nil {
+				result, err = analyze.CompareRuns(cmd.Context(), args[0], args[1],
+					analyze.CompareOptions{Metric: opts.Metric, Tolerance: opts.Tolerance, Strict: opts.Strict})
+			}
+		case len(stored) == 1:
+			return fmt.Errorf("%s is a stored run, which can be compared only with another", stored[0])
+		default:
+			result, err = compareFiles(flags, opts, args, baseRef)
+		}
+		if err == nil {
+			err = show(cmd, *asJSON, result, render.Comparison)
+		}
+		if err != nil {
+			return err
+		}
+		return outs.finish(cmd, result.ExitCode(), ci.Comparison(result))
+	}
+	return cmd
+}
+
+// addGate adds the flags that say what gates a comparison.
+func addGate(cmd *cobra.Command, metric *string, tolerance *float64) {
+	cmd.Flags().StringVar(metric, "metric", "", "the `metric` that gates a comparison: a percentile, mean, max, throughput, cpu_per_op, memory or calls_per_trace (default p50)")
+	addParsed(cmd, tolerance, aboveZero(units.ParseShare), "tolerance", "percent", "the change that gates a comparison (default 5%)")
+}
+
+func aboveZero[T ~int64 | ~float64](parse func(string) (T, error)) func(string) (T, error) {
+	return func(text string) (T, error) {
+		value, err := parse(text)
+		if err == nil && value == 0 {
+			err = errors.New("it must be above zero")
+		}
+		return value, err
+	}
+}
+
+func isStored(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && (info.IsDir() || filepath.Base(path) == artifacts.RunFile)
+}
+
+func compareFiles(flags *runFlags, opts perf.CompareOptions, files []string, baseRef string) (*analyze.Comparison, error) {
+	options, scenarios, err := flags.load(files...)
+	if err != nil {
+		return nil, err
+	}
+	opts.Options, opts.Repeat = options, flags.again(files, "base-ref", "metric", "tolerance", "budget", "whole-rounds")
+	ctx, base, head := flags.cmd.Context(), scenarios[0], scenarios[len(scenarios)-1]
+	if baseRef != "" {
+		dir, remove, err := checkout.Revision(ctx, head.Dir, baseRef)
+		if err != nil {
+			return nil, fmt.Errorf("--base-ref: %w", err)
+		}
+		defer remove()
+		var note string
+		if base, note = baseAt(filepath.Join(dir, filepath.Base(files[0])), head); note != "" {
+			fmt.Fprintln(flags.cmd.ErrOrStderr(), "perfcage:", text.Safe(note))
+		}
+	}
+	return perf.Compare(ctx, base, head, opts)
+}
+
+// baseAt is the system as the base revision describes it, under head's cap, load and capture, so
+// that a change to those is not taken for a change in the system.
+func baseAt(file string, head perf.Scenario) (base perf.Scenario, note string) {
+	base, base.Dir = head, filepath.Dir(file)
+	if base.Load.Data != "" && !filepath.IsAbs(base.Load.Data) {
+		base.Load.Data = filepath.Join(head.Dir, base.Load.Data)
+	}
+	if len(head.Build) == 0 {
+		note = "the scenario has no build steps, so the base runs only what git holds; a program outside the repository is the same on both sides"
+	}
+	old, err := config.Load(file)
+	if err != nil {
+		return base, "the base revision has no usable " + filepath.Base(file) + ", so the current one describes both sides"
+	}
+	own := base
+	own.Build, own.Processes = old.Build, old.Processes
+	for i := range own.Processes {
+		p := &own.Processes[i]
+		if at := slices.IndexFunc(head.Processes, func(h perf.Process) bool { return h.Name == p.Name }); at >= 0 && (p.Pprof == "") != (head.Processes[at].Pprof == "") {
+			p.Pprof, p.ExecTrace = head.Processes[at].Pprof, head.Processes[at].ExecTrace
+		}
+	}
+	if own.Validate() != nil {
+		return base, "the current load does not fit the base revision's processes, so the current file describes both sides"
+	}
+	return own, note
+}
