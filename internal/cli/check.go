@@ -33,7 +33,7 @@ func checkCommand() *cobra.Command {
 	addMultiplier(cmd, &opts.Multiplier)
 	cmd.Flags().BoolVar(&opts.Strict, "strict", false, "accept no result that rests on weak evidence (PERF_STRICT)")
 	addGate(cmd, &gate.Metric, &gate.Tolerance)
-	asJSON, outs, suggest := addJSON(cmd), addOutputs(cmd), addSuggest(cmd)
+	out, suggest := addVerdict(cmd), addSuggest(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx, dir := cmd.Context(), args[0]
 		env, err := perf.OptionsFromEnv()
@@ -49,32 +49,20 @@ func checkCommand() *cobra.Command {
 		switch question {
 		case artifacts.Capacity:
 			result, err := analyze.CheckCapacity(ctx, dir)
-			return conclude(cmd, *asJSON, result, err, render.Capacity)
+			return conclude(out, result, err, render.Capacity, ci.Capacity)
 		case artifacts.Fit:
 			result, err := analyze.CheckFit(ctx, dir)
-			return conclude(cmd, *asJSON, result, err, render.Fit)
+			return conclude(out, result, err, render.Fit, ci.Fit)
 		case artifacts.Compare:
 			gate.Strict = opts.Strict
 			result, err := analyze.CheckComparison(ctx, dir, gate)
-			if err == nil {
-				err = show(cmd, *asJSON, result, render.Comparison)
-			}
-			if err != nil {
-				return err
-			}
-			return outs.finish(cmd, result.ExitCode(), ci.Comparison(result))
+			return conclude(out, result, err, render.Comparison, ci.Comparison)
 		}
 		report, err := analyze.Check(ctx, dir, opts)
-		if err != nil {
-			return err
-		}
-		if suggest.on {
+		if err == nil && suggest.on {
 			return suggest.print(cmd, report)
 		}
-		if err := show(cmd, *asJSON, report, render.Run); err != nil {
-			return err
-		}
-		return outs.finish(cmd, report.ExitCode(), ci.Run(report))
+		return conclude(out, report, err, render.Run, ci.Run)
 	}
 	return cmd
 }
@@ -97,7 +85,7 @@ func refuseIdleFlags(cmd *cobra.Command, dir string, question artifacts.Question
 	case "":
 		idle, what = []string{"metric", "tolerance"}, "a single run"
 	case artifacts.Capacity, artifacts.Fit:
-		idle = append(idle, "metric", "tolerance", "strict", "junit", "markdown", "bench")
+		idle = append(idle, "metric", "tolerance", "strict")
 	}
 	for _, name := range idle {
 		if cmd.Flags().Changed(name) {

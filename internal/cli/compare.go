@@ -34,7 +34,7 @@ func compareCommand() *cobra.Command {
 			"  perfcage compare checkout.yaml checkout.yaml   # how noisy is this machine?",
 		Args: needs(1, 2),
 	}
-	flags, asJSON, outs := addRunFlags(cmd, true), addJSON(cmd), addOutputs(cmd)
+	flags, out := addRunFlags(cmd, true), addVerdict(cmd)
 	addGate(cmd, &opts.Metric, &opts.Tolerance)
 	addParsed(cmd, &opts.Budget, aboveZero(units.ParseDuration), "budget", "time", "give up as inconclusive after this long (default 2m)")
 	cmd.Flags().StringVar(&baseRef, "base-ref", "", "take the base from this git `revision`, built in a temporary checkout")
@@ -54,13 +54,7 @@ func compareCommand() *cobra.Command {
 		default:
 			result, err = compareFiles(flags, opts, args, baseRef)
 		}
-		if err == nil {
-			err = show(cmd, *asJSON, result, render.Comparison)
-		}
-		if err != nil {
-			return err
-		}
-		return outs.finish(cmd, result.ExitCode(), ci.Comparison(result))
+		return conclude(out, result, err, render.Comparison, ci.Comparison)
 	}
 	return cmd
 }

@@ -45,28 +45,22 @@ func loadCommand() *cobra.Command {
 	described := addLoadFlags(cmd)
 	own := map[string]bool{}
 	cmd.Flags().VisitAll(func(flag *pflag.Flag) { own[flag.Name] = true })
-	flags, asJSON, outs := addRunFlags(cmd, false), addJSON(cmd), addOutputs(cmd)
+	flags, out := addRunFlags(cmd, false), addVerdict(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		options, errOptions := flags.options()
 		scenario, errHeaders := described.build(args[0])
 		if err := errors.Join(errOptions, errHeaders, atFlags(scenario.Validate())); err != nil {
 			return err
 		}
-		words := append([]string{"perfcage", "load", target.PublicURL(args[0])}, flags.repeat()...)
+		words := []string{target.PublicURL(args[0])}
 		cmd.Flags().Visit(func(flag *pflag.Flag) {
 			if own[flag.Name] {
 				words = append(words, publicFlag(flag)...)
 			}
 		})
-		options.Repeat = render.Command(words...)
+		options.Repeat = flags.again(words)
 		report, err := perf.Run(cmd.Context(), scenario, options)
-		if err != nil {
-			return err
-		}
-		if err := show(cmd, *asJSON, report, render.Run); err != nil {
-			return err
-		}
-		return outs.finish(cmd, report.ExitCode(), ci.Run(report))
+		return conclude(out, report, err, render.Run, ci.Run)
 	}
 	return cmd
 }

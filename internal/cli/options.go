@@ -1,11 +1,9 @@
 package cli
 
 import (
-	"io"
-
 	"github.com/spf13/cobra"
 
-	"github.com/perfcage/perfcage/internal/text"
+	"github.com/perfcage/perfcage/internal/render"
 	"github.com/perfcage/perfcage/internal/units"
 	"github.com/perfcage/perfcage/perf"
 )
@@ -78,28 +76,13 @@ func (f *runFlags) options() (perf.Options, error) {
 	return o, err
 }
 
-// repeat is the words that give another run the same settings.
-func (f *runFlags) repeat() []string {
-	var words []string
-	for _, name := range []string{"cpu", "mem", "uncapped", "multiplier", "strict"} {
+// again is the command that repeats this one on args, with the given flags of its own.
+func (f *runFlags) again(args []string, own ...string) string {
+	words := []string{"perfcage", f.cmd.Name()}
+	for _, name := range append([]string{"cpu", "mem", "uncapped", "multiplier", "strict"}, own...) {
 		if flag := f.cmd.Flags().Lookup(name); flag != nil && flag.Changed {
 			words = append(words, "--"+name+"="+flag.Value.String())
 		}
 	}
-	return words
-}
-
-// addJSON adds --json.
-func addJSON(cmd *cobra.Command) *bool {
-	return cmd.Flags().Bool("json", false, "print one JSON document instead of the page")
-}
-
-// show prints a result, as its page or as JSON.
-func show[T any](cmd *cobra.Command, asJSON bool, result T, page func(T, text.Style) string) error {
-	out := cmd.OutOrStdout()
-	if asJSON {
-		return printJSON(out, result)
-	}
-	_, err := io.WriteString(out, page(result, text.StyleFor(out)))
-	return err
+	return render.Command(append(words, args...)...)
 }

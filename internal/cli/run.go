@@ -32,7 +32,7 @@ func runCommand() *cobra.Command {
 		var reports []*analyze.Report
 		var results []ci.Result
 		for i, scenario := range scenarios {
-			options.Repeat = render.Command(slices.Concat([]string{"perfcage", "run"}, flags.repeat(), files[i:i+1])...)
+			options.Repeat = flags.again(files[i : i+1])
 			report, err := perf.Run(cmd.Context(), scenario, options)
 			if err != nil && (len(reports) == 0 || cmd.Context().Err() == nil) {
 				return err

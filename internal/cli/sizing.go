@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/perfcage/perfcage/internal/render"
+	"github.com/perfcage/perfcage/internal/render/ci"
 	"github.com/perfcage/perfcage/internal/units"
 	"github.com/perfcage/perfcage/perf"
 )
@@ -17,7 +18,7 @@ func capacityCommand() *cobra.Command {
 		Example: "  perfcage capacity checkout.yaml\n  perfcage capacity checkout.yaml --cpu 2 --json",
 		Args:    needs(1, 1),
 	}
-	flags, asJSON := addRunFlags(cmd, true), addJSON(cmd)
+	flags, out := addRunFlags(cmd, true), addVerdict(cmd)
 	cmd.RunE = func(cmd *cobra.Command, files []string) error {
 		options, scenarios, err := flags.load(files...)
 		if err != nil {
@@ -25,7 +26,7 @@ func capacityCommand() *cobra.Command {
 		}
 		options.Repeat = flags.again(files)
 		result, err := perf.Capacity(cmd.Context(), scenarios[0], options)
-		return conclude(cmd, *asJSON, result, err, render.Capacity)
+		return conclude(out, result, err, render.Capacity, ci.Capacity)
 	}
 	return cmd
 }
@@ -40,7 +41,7 @@ func fitCommand() *cobra.Command {
 		Args:    needs(1, 1),
 	}
 	var headroom float64
-	flags, asJSON := addRunFlags(cmd, false), addJSON(cmd)
+	flags, out := addRunFlags(cmd, false), addVerdict(cmd)
 	addParsed(cmd, &headroom, units.ParseShare, "headroom", "percent", "what the recommendation adds to the boundary (default 30%)")
 	cmd.RunE = func(cmd *cobra.Command, files []string) error {
 		options, scenarios, err := flags.load(files...)
@@ -53,7 +54,7 @@ func fitCommand() *cobra.Command {
 			fit.Headroom = &headroom
 		}
 		result, err := perf.Fit(cmd.Context(), scenarios[0], fit)
-		return conclude(cmd, *asJSON, result, err, render.Fit)
+		return conclude(out, result, err, render.Fit, ci.Fit)
 	}
 	return cmd
 }

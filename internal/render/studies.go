@@ -8,6 +8,7 @@ import (
 
 	"github.com/perfcage/perfcage/analyze"
 	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/render/figure"
 	"github.com/perfcage/perfcage/internal/text"
 	"github.com/perfcage/perfcage/internal/units"
 )
@@ -30,10 +31,7 @@ func Comparison(c *analyze.Comparison, style text.Style) string {
 	}
 	rows := header(style, "metric", "base", "head", "change", "interval", "")
 	for _, m := range c.Metrics {
-		interval, mark := "-", ""
-		if m.Low != nil {
-			interval = fmt.Sprintf("%+.1f%% to %+.1f%%", *m.Low*100, *m.High*100)
-		}
+		var mark string
 		switch {
 		case m.Worse:
 			mark = style.Bad("worse")
@@ -43,7 +41,7 @@ func Comparison(c *analyze.Comparison, style text.Style) string {
 		if m.Metric == c.Metric {
 			mark = strings.TrimSpace(mark + " " + style.Dim("(gates)"))
 		}
-		rows = append(rows, []string{m.Metric, m.Unit.Format(m.Base), m.Unit.Format(m.Head), fmt.Sprintf("%+.1f%%", m.Change*100), interval, mark})
+		rows = append(rows, []string{m.Metric, m.Unit.Format(m.Base), m.Unit.Format(m.Head), figure.Change(m.Change), figure.Interval(m.Low, m.High), mark})
 	}
 	body := "\n" + text.Table("  ", "lrrrrl", rows) + "\n" + facts(style, [2]string{"rounds", fmt.Sprintf("%d, %s", c.Rounds, c.Design)})
 	if c.Verdict == analyze.Regression {
