@@ -86,8 +86,8 @@ func appendSample(b []byte, s *Sample) []byte {
 
 // appendCell guards against spreadsheet formulas with a leading apostrophe, which the reader drops.
 func appendCell(b []byte, s string) []byte {
-	if s == "" {
-		return b
+	if isPlain(s) {
+		return append(b, s...)
 	}
 	if s[0] == '\'' {
 		s = "'" + s
@@ -96,6 +96,16 @@ func appendCell(b []byte, s string) []byte {
 		s = `"` + strings.ReplaceAll(s, `"`, `""`) + `"`
 	}
 	return append(b, s...)
+}
+
+// isPlain passes the usual names and reasons, which need no guard, without a look at Unicode's tables.
+func isPlain(s string) bool {
+	for i := range len(s) {
+		if c := s[i]; c < ' ' || c > '~' || c == '"' || c == ',' || i == 0 && c < 'A' {
+			return false
+		}
+	}
+	return true
 }
 
 // CountSamples is the number of whole rows in samples.csv, for sizing what will hold them.

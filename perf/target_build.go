@@ -30,6 +30,7 @@ func (l Load) open(ctx context.Context, sys *System) (*load.Generator, error) {
 	if l.readData(b, l.check(sys, true).Columns); len(b.Problems) > 0 {
 		return nil, b.Problems
 	}
+	b.HideData()
 	if err := b.Login(ctx, b.flow("load.login", l.Login), l.Timeout); err != nil {
 		b.Close()
 		return nil, fmt.Errorf("the login failed: %w", err)

@@ -171,3 +171,19 @@ func TestConnectGivesAFunctionItsRowAndIsCleanedUp(t *testing.T) {
 		t.Errorf("%v, after %v", err, calls)
 	}
 }
+
+func TestTokensThatEachOperationCapturesOrReadsAreKeptSecret(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprintf(w, `{"access_token": "token-for-%s", "id": "id-of-%[1]s"}`, r.URL.Path[1:])
+	}))
+	defer server.Close()
+	l := Load{Count: 2, Data: loadFile(t, "d.csv", "author,password\nanna,hunter2\nbert,hunter3\n"), Target: Flow{{
+		Request: HTTP{URL: server.URL + "/${data.author}"}, Capture: map[string]Capture{"t": {JSON: "access_token"}, "id": {JSON: "id"}}}}}
+	g, sys, err := openLoad(t, "", l)
+	if err == nil {
+		err = g.Run(t.Context(), l.plan(), func([]artifacts.Sample) {})
+	}
+	if got := sys.secrets.Text("token-for-bert hunter3 id-of-bert"); err != nil || got != "[redacted] [redacted] id-of-bert" {
+		t.Errorf("stored as %q, %v", got, err)
+	}
+}

@@ -2,9 +2,7 @@
 package redact
 
 import (
-	"cmp"
 	"encoding/json"
-	"maps"
 	"net/url"
 	"slices"
 	"strings"
@@ -16,15 +14,19 @@ const Mark = "[redacted]"
 
 const (
 	// A shorter value, such as a count of workers, would match text that has nothing to do with it.
-	shortest = 4
-	most     = 20_000 // forms remembered
+	shortest   = 4
+	entryBytes = 64       // what the maps take for each form
+	mostBytes  = 32 << 20 // of all the forms that are remembered
 )
 
 // Set is the secrets known so far. The zero value is empty, and it is safe for concurrent use.
 type Set struct {
-	mu       sync.Mutex
-	forms    map[string]bool
-	replacer *strings.Replacer // nil after a change
+	mu    sync.RWMutex
+	forms map[string]bool
+	bytes int
+	// The index grows with each form and is never rebuilt: a flow may capture a token in every operation.
+	starts  *[256][256]bool  // by a form's first two bytes
+	lengths map[string][]int // ascending, of the forms that begin with these bytes
 }
 
 // Add remembers a secret, as it is, line by line, and as a URL or JSON would spell it.
@@ -34,20 +36,24 @@ func (s *Set) Add(secret string) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.forms[secret] || len(s.forms) >= most {
+	if s.forms[secret] || s.bytes >= mostBytes {
 		return
 	}
 	if s.forms == nil {
-		s.forms = map[string]bool{}
+		s.forms, s.starts, s.lengths = map[string]bool{}, new([256][256]bool), map[string][]int{}
 	}
 	quoted, _ := json.Marshal(secret)
 	forms := append(strings.Split(secret, "\n"), secret, url.QueryEscape(secret), url.PathEscape(secret), string(quoted[1:len(quoted)-1]))
 	for _, form := range forms {
-		if form = strings.TrimSpace(form); len(form) >= shortest {
-			s.forms[form] = true
+		if form = strings.TrimSpace(form); len(form) >= shortest && !s.forms[form] {
+			s.forms[form], s.starts[form[0]][form[1]] = true, true
+			s.bytes += len(form) + entryBytes
+			lengths := s.lengths[form[:shortest]]
+			if at, known := slices.BinarySearch(lengths, len(form)); !known {
+				s.lengths[form[:shortest]] = slices.Insert(lengths, at, len(form))
+			}
 		}
 	}
-	s.replacer = nil
 }
 
 // Len grows whenever the set does.
@@ -59,22 +65,29 @@ func (s *Set) Len() int {
 
 // Text is text without the secrets.
 func (s *Set) Text(text string) string {
-	if len(text) < shortest {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	if len(s.forms) == 0 {
 		return text
 	}
-	s.mu.Lock()
-	if s.replacer == nil && len(s.forms) > 0 {
-		// Longest first, so that a secret which begins with another goes whole.
-		var pairs []string
-		for _, form := range slices.SortedFunc(maps.Keys(s.forms), func(a, b string) int { return cmp.Compare(len(b), len(a)) }) {
-			pairs = append(pairs, form, Mark)
+	var b strings.Builder
+	copied := 0
+	for i := 0; i+shortest <= len(text); i++ {
+		if !s.starts[text[i]][text[i+1]] {
+			continue
 		}
-		s.replacer = strings.NewReplacer(pairs...)
+		// Longest first, so that a secret which begins with another goes whole.
+		for _, n := range slices.Backward(s.lengths[text[i:i+shortest]]) {
+			if i+n <= len(text) && s.forms[text[i:i+n]] {
+				b.WriteString(text[copied:i])
+				b.WriteString(Mark)
+				copied, i = i+n, i+n-1
+				break
+			}
+		}
 	}
-	replacer := s.replacer
-	s.mu.Unlock()
-	if replacer == nil {
+	if copied == 0 {
 		return text
 	}
-	return replacer.Replace(text)
+	return b.String() + text[copied:]
 }

@@ -73,10 +73,13 @@ func (c *Conn) Do(ctx context.Context, deadline time.Time, request []byte, want 
 		_ = c.tcp.SetDeadline(c.deadline) // fails only if closed, which send reports
 	}
 	err := c.send(request)
+	reply := &c.reader.reply
 	if err == nil {
 		err = c.reader.read(want)
+	} else if len(c.unsent) > 0 && c.reader.read(want) == nil && reply.Status >= 300 {
+		// The server refused the request without reading all of it, and its status says why.
+		err, reply.last = nil, true
 	}
-	reply := &c.reader.reply
 	if err != nil || reply.last {
 		c.Close()
 		return reply, err
@@ -138,18 +141,16 @@ func (c *Conn) watch(ctx context.Context) {
 
 // send writes the request. In plain text it also waits for the first bytes of the reply.
 func (c *Conn) send(request []byte) error {
-	c.reader.r, c.reader.w = 0, 0
+	c.reader.r, c.reader.w, c.unsent, c.stepErr = 0, 0, request, nil
 	if c.tls == nil {
-		c.unsent, c.stepErr = request, nil
 		if err := c.raw.Read(c.step); err != nil {
 			return err
 		}
 		if c.stepErr != nil || len(c.unsent) == 0 {
 			return c.stepErr
 		}
-		request = c.unsent
 	}
-	_, err := c.stream.Write(request)
+	_, err := c.stream.Write(c.unsent)
 	return err
 }
 

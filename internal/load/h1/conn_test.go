@@ -102,3 +102,45 @@ func TestASilentServerIsLeftAtTheDeadlineOrTheInterrupt(t *testing.T) {
 		t.Errorf("at the interrupt: %v", err)
 	}
 }
+
+func TestARefusalThatComesBeforeTheRequestEndsIsRead(t *testing.T) {
+	c, _, _ := serve(t, func(w http.ResponseWriter, _ *http.Request) {
+		conn, _, _ := http.NewResponseController(w).Hijack()
+		fmt.Fprint(conn, "HTTP/1.1 413 Too Large\r\nContent-Length: 2\r\n\r\nno")
+		_ = conn.Close()
+	})
+	got, err := do(t.Context(), c, "PUT / HTTP/1.1\r\nHost: x\r\nContent-Length: 12000000\r\n\r\n"+strings.Repeat("x", 12_000_000))
+	if err != nil || got != "no" || c.tcp != nil {
+		t.Errorf("%q, %v", got, err)
+	}
+}
+
+func TestAnExchangeAllocatesNothing(t *testing.T) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = listener.Close() }()
+	go func() {
+		conn, err := listener.Accept()
+		if err != nil {
+			return
+		}
+		defer func() { _ = conn.Close() }()
+		request, reply := make([]byte, len(get)), []byte(ok+"Connection: keep-alive\r\nTransfer-Encoding: chunked\r\n\r\n2\r\nhi\r\n0\r\n\r\n")
+		for err == nil {
+			if _, err = io.ReadFull(conn, request); err == nil {
+				_, err = conn.Write(reply)
+			}
+		}
+	}()
+	c, request, ctx := NewConn(listener.Addr().String(), nil), []byte(get), t.Context()
+	defer c.Close()
+	if n := testing.AllocsPerRun(100, func() {
+		if _, err := c.Do(ctx, time.Now().Add(time.Minute), request, Want{MaxBody: 2}); err != nil {
+			t.Fatal(err)
+		}
+	}); n > 0 {
+		t.Errorf("%v allocations", n)
+	}
+}

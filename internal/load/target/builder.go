@@ -37,7 +37,10 @@ const (
 // SeqVar is the variable that holds the operation's sequence number.
 const SeqVar = "seq"
 
-const userAgent = "perfcage"
+const (
+	userAgent     = "perfcage"
+	maxHiddenRows = 50_000
+)
 
 // System is what a Builder needs of the system under test.
 type System struct {
@@ -73,6 +76,21 @@ type Builder struct {
 
 // Close releases the connections of a Builder whose Target was never called.
 func (b *Builder) Close() { b.shared.close() }
+
+// HideData marks as secret the cells of the data columns whose names say that they are.
+func (b *Builder) HideData() {
+	if b.Data == nil {
+		return
+	}
+	for i, name := range b.Data.Columns {
+		if IsCredential(name) {
+			// Not all of a long file, which would leave no room for the tokens that are captured.
+			for _, row := range b.Data.Rows[:min(len(b.Data.Rows), maxHiddenRows)] {
+				b.System.Secret(row[i])
+			}
+		}
+	}
+}
 
 // Vars returns the values that the login captured.
 func (b *Builder) Vars() map[string]string { return b.login }

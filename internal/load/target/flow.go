@@ -16,6 +16,10 @@ import (
 // DefaultEvery is the pause between the repeats of a step that polls.
 const DefaultEvery = 100 * time.Millisecond
 
+// Whatever its name, a value this long from a login is taken for a secret. A shorter one is more
+// likely an id, which would be blanked wherever its digits happen to stand.
+const shortestToken = 8
+
 // A transport sends one kind of request by one protocol.
 type transport interface {
 	// prepare does what can be done before the clock starts.
@@ -103,7 +107,11 @@ func (b *Builder) Add(f *Flow, path string, r *Request, spec Step) {
 		if !slices.Contains(b.captured, name) {
 			b.captured = append(b.captured, name)
 		}
-		s.captures = append(s.captures, capturer{name, slices.Index(b.captured, name), b.capture(at, from)})
+		c := capturer{name: name, slot: slices.Index(b.captured, name), take: b.capture(at, from)}
+		if from.Cookie != "" || IsCredential(name+" "+from.JSON+" "+from.Header) {
+			c.hide = b.System.Secret
+		}
+		s.captures = append(s.captures, c)
 		s.readsBody = s.readsBody || from.JSON != "" || from.Regexp != ""
 	}
 	s.keep = s.readsBody || len(s.captures) > 0
@@ -138,7 +146,7 @@ func (b *Builder) Login(ctx context.Context, f *Flow, timeout time.Duration) err
 	defer c.Close()
 	err := c.perform(ctx, load.Op{Deadline: time.Now().Add(timeout)}, f)
 	for i, name := range f.vars {
-		if b.login[name] = c.values.Vars[i]; b.login[name] != "" {
+		if b.login[name] = c.values.Vars[i]; len(b.login[name]) >= shortestToken {
 			b.System.Secret(b.login[name])
 		}
 	}
@@ -191,7 +199,9 @@ func (c *caller) step(ctx context.Context, op load.Op, s *step) error {
 		if err != nil {
 			return fmt.Errorf("capture %s: %w", capture.name, err)
 		}
-		c.values.Vars[capture.slot] = value
+		if c.values.Vars[capture.slot] = value; capture.hide != nil {
+			capture.hide(value)
+		}
 	}
 	return nil
 }

@@ -111,6 +111,7 @@ type capturer struct {
 	name string
 	slot int // in Values.Vars
 	take func(*reply) (string, error)
+	hide func(string) // told each value, if they are credentials; else nil
 }
 
 func (b *Builder) capture(path string, spec Capture) func(*reply) (string, error) {

@@ -64,7 +64,7 @@ func splitURL(raw string) (o origin, rest string, err error) {
 	return o, rest, nil
 }
 
-const credentialWords = `auth|cookie|token|secret|passw|session|signature|credential|(?:api|access|private)[-_]?key`
+const credentialWords = `auth(?:oriz|entic|\b|_)|cookie|token|jwt|bearer|secret|passw|session|signature|credential|(?:api|access|private)[-_]?key`
 
 var (
 	credentialName  = regexp.MustCompile(`(?i)` + credentialWords)
