@@ -87,9 +87,9 @@ func Run(ctx context.Context, f *File, c Command) (*Stream, error) {
 		}
 	}
 	switch {
-	case len(s.stopped) > 0:
 	case ctx.Err() != nil:
-		s.exit = errors.New("interrupted")
+		s.Interrupt()
+	case running.Err() != nil: // its status is our doing
 	case saveErr != nil:
 		s.exit = fmt.Errorf("saving the stream: %w", saveErr)
 	case exit != nil && !errors.Is(exit, exec.ErrWaitDelay):

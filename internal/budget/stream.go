@@ -63,6 +63,9 @@ func Read(r io.Reader) (*Stream, error) {
 	return s, eachLine(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), s.line)
 }
 
+// Interrupt records that reading was broken off, so that what was read cannot pass.
+func (s *Stream) Interrupt() { s.exit = errors.New("interrupted") }
+
 func eachLine(r io.Reader, use func([]byte)) error {
 	in := bufio.NewReaderSize(r, 64<<10)
 	for {

@@ -2,8 +2,10 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -92,6 +94,9 @@ func (flags *budgetFlags) judge(cmd *cobra.Command, path string, command []strin
 	if err != nil {
 		return nil, err
 	}
+	if cmd.Context().Err() != nil {
+		stream.Interrupt()
+	}
 	report := budget.Judge(file, stream, multiplier)
 	if flags.shards > 0 {
 		report.Shards = stream.Split(flags.shards)
@@ -107,7 +112,14 @@ func (flags *budgetFlags) stream(cmd *cobra.Command, file *budget.File, command 
 		if in, ok := cmd.InOrStdin().(*os.File); ok && term.IsTerminal(int(in.Fd())) {
 			return nil, errors.New("pipe go test -json into perfcage budget, or give the command after --")
 		}
-		return budget.Read(cmd.InOrStdin())
+		// Through a pipe of our own, since a signal cannot end a read of standard input.
+		r, w := io.Pipe()
+		defer context.AfterFunc(cmd.Context(), func() { _ = w.Close() })()
+		go func() {
+			_, err := io.Copy(w, cmd.InOrStdin())
+			w.CloseWithError(err)
+		}()
+		return budget.Read(r)
 	}
 	c := budget.Command{Args: command, Multiplier: multiplier, Stderr: cmd.ErrOrStderr()}
 	if flags.save != "" {
