@@ -52,9 +52,10 @@ func (t *test) top() *test {
 func (p *pkg) addToTest(e event) {
 	t := p.open[e.Test]
 	if t == nil {
-		if e.Action == "run" {
+		switch e.Action {
+		case "run":
 			p.begin(e)
-		} else if e.Action == "output" {
+		case "output":
 			p.output.add(e.Output)
 		}
 		return

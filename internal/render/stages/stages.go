@@ -14,6 +14,7 @@ import (
 	"github.com/perfcage/perfcage/internal/render/figure"
 	"github.com/perfcage/perfcage/internal/text"
 	"github.com/perfcage/perfcage/internal/units"
+	"github.com/perfcage/perfcage/slo"
 )
 
 const plain, traced = "/plain", "/with_trace"
@@ -121,10 +122,13 @@ func Verdict(all []Stage) analyze.Verdict {
 
 // Tally says in one sentence how many passed, and under what allowances.
 func Tally(all []Stage) string {
-	passed, uncapped, multiplier := 0, false, 1.0
+	passed, weak, uncapped, multiplier := 0, 0, false, 1.0
 	for _, s := range all {
 		if s.Verdict == analyze.Pass {
 			passed++
+		}
+		if slices.ContainsFunc(s.SLOs, func(r analyze.SLOResult) bool { return r.Evidence == slo.TooFew }) {
+			weak++
 		}
 		uncapped, multiplier = uncapped || s.Uncapped, max(multiplier, s.Multiplier)
 	}
@@ -134,6 +138,9 @@ func Tally(all []Stage) string {
 	}
 	if uncapped {
 		tally += ", UNCAPPED"
+	}
+	if weak > 0 {
+		tally += fmt.Sprintf("; %d had too few operations to support an SLO", weak)
 	}
 	return tally
 }
