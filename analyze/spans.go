@@ -80,10 +80,9 @@ func Spans(ctx context.Context, paths []string, opts SpanOptions) (*SpanReport, 
 			r.SLOs = append(r.SLOs, head.judge(o, r.Multiplier))
 		}
 		r.Verdict, r.Reasons = decide(r.SLOs, opts.Strict)
-		if !opts.Summary {
-			r.explainMissed(head.store, objectives)
-		}
+		r.explainMissed(head.store, objectives)
 	}
+	head.addExamples(r, r.Causes, r.Shift)
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}

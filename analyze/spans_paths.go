@@ -78,6 +78,16 @@ func timeRange(s *spans.Store, lo, hi int32) (start, end int64) {
 	return start, end
 }
 
+func longestRoot(s *spans.Store, t int) int32 {
+	longest, hi := s.Trace(t)
+	for root := s.After[longest]; root < hi; root = s.After[root] {
+		if s.Dur[root] > s.Dur[longest] {
+			longest = root
+		}
+	}
+	return longest
+}
+
 // slowestRoots returns the longest root of each of the n slowest traces, the slowest first.
 func slowestRoots(s *spans.Store, n int) []int32 {
 	var best []int32
@@ -87,13 +97,7 @@ func slowestRoots(s *spans.Store, n int) []int32 {
 	}
 	bar := int64(-1)
 	for t := range s.Traces() {
-		longest, hi := s.Trace(t)
-		for root := s.After[longest]; root < hi; root = s.After[root] {
-			if s.Dur[root] > s.Dur[longest] {
-				longest = root
-			}
-		}
-		if s.Dur[longest] > bar {
+		if longest := longestRoot(s, t); s.Dur[longest] > bar {
 			if best = append(best, longest); len(best)/2 >= n {
 				trim()
 				bar = s.Dur[best[n-1]]

@@ -68,7 +68,8 @@ type SpanReport struct {
 	// EntryPoints holds the 50 busiest, those with true roots first.
 	EntryPoints []EntryPoint  `json:"entry_points,omitempty"`
 	Slowest     []SlowRequest `json:"slowest,omitempty"`
-	// Examples holds a typical and a slow request of the first three entry points, each of at most 200 spans.
+	// Examples holds a typical and a slow request of the first three entry points, and a request for
+	// each leading cause, each of at most 200 spans.
 	Examples []Waterfall `json:"examples,omitempty"`
 	// Trace is the whole waterfall that SpanOptions.Trace asked for.
 	Trace *Waterfall `json:"trace,omitempty"`
@@ -198,7 +199,7 @@ type SlowRequest struct {
 // Waterfall is a trace laid out in time, each span after its parent.
 type Waterfall struct {
 	TraceID string `json:"trace_id"`
-	// Label is "typical" or "slow" in an example.
+	// Label is "typical", "slow" or "cause" in an example.
 	Label       string          `json:"label,omitempty"`
 	StartUnixNs int64           `json:"start_unix_ns"`
 	DurationNs  int64           `json:"duration_ns"` // from the earliest start to the latest end

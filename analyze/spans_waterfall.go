@@ -67,31 +67,42 @@ func example(s *spans.Store, root int32, label string) Waterfall {
 	return w
 }
 
-// traceByID finds a trace by its id in any case, with or without 0x and leading zeros, or else by
-// a beginning that only one id has.
+// addExamples adds the waterfall of the first example trace of each leading cause to r.
+func (d *spanData) addExamples(r *SpanReport, causes []Cause, shift *Shift) {
+	causes = slices.Clip(causes[:min(len(causes), 3)])
+	if shift != nil {
+		causes = append(causes, shift.Causes[:min(len(shift.Causes), 1)]...)
+	}
+	for _, c := range causes {
+		if len(c.Examples) == 0 || slices.ContainsFunc(r.Examples, func(w Waterfall) bool { return w.TraceID == c.Examples[0] }) {
+			continue
+		}
+		if t, ok := d.store.FindTrace(c.Examples[0]); ok {
+			r.Examples = append(r.Examples, example(d.store, longestRoot(d.store, t), "cause"))
+		}
+	}
+}
+
+// traceByID finds a trace by its id in any spelling, or else by a beginning that only one id has.
 func (d *spanData) traceByID(id string) (*Waterfall, error) {
 	s := d.store
-	want := strings.TrimPrefix(strings.ToLower(strings.TrimSpace(id)), "0x")
-	var found []int
-	var names []string
-	for t := range s.Traces() {
-		have := strings.ToLower(s.TraceID(t))
-		short := strings.TrimLeft(have, "0")
-		if short == strings.TrimLeft(want, "0") {
-			found = []int{t}
-			break
+	t, found := s.FindTrace(strings.TrimSpace(id))
+	if !found {
+		want := strings.TrimPrefix(strings.ToLower(strings.TrimSpace(id)), "0x")
+		var ids []string
+		for n := range s.Traces() {
+			if have := s.TraceID(n); strings.HasPrefix(have, want) || strings.HasPrefix(strings.TrimLeft(have, "0"), want) {
+				t, ids = n, append(ids, have)
+			}
 		}
-		if strings.HasPrefix(have, want) || strings.HasPrefix(short, want) {
-			found, names = append(found, t), append(names, s.TraceID(t))
+		if len(ids) == 0 {
+			return nil, fmt.Errorf("no trace has the id %q", id)
+		}
+		if len(ids) > 1 {
+			return nil, fmt.Errorf("%q begins the ids of several traces: %s", id, text.List(ids, 3))
 		}
 	}
-	switch len(found) {
-	case 0:
-		return nil, fmt.Errorf("no trace has the id %q", id)
-	case 1:
-		lo, hi := s.Trace(found[0])
-		w := waterfall(s, lo, hi)
-		return &w, nil
-	}
-	return nil, fmt.Errorf("%q begins the ids of several traces: %s", id, text.List(names, 3))
+	lo, hi := s.Trace(t)
+	w := waterfall(s, lo, hi)
+	return &w, nil
 }

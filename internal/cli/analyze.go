@@ -2,7 +2,6 @@ package cli
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -23,12 +22,11 @@ import (
 )
 
 type analyzeFlags struct {
-	opts                     analyze.SpanOptions
-	page                     render.SpanPage
-	attrs                    []string
-	since, until, multiplier string
-	format, html             string
-	json, csv                bool
+	opts         analyze.SpanOptions
+	page         render.SpanPage
+	attrs        []string
+	format, html string
+	json, csv    bool
 }
 
 func analyzeCommand() *cobra.Command {
@@ -49,13 +47,13 @@ Python SDK, plain or compressed; or a folder, a run directory, or - for standard
 	f.BoolVar(&flags.opts.Summary, "summary", false, "print the table alone, which is faster")
 	f.StringArrayVar(&flags.opts.Base, "base", nil, "explain the change from the spans in `FILE`; may be repeated")
 	f.StringArrayVar(&flags.opts.SLOs, "slo", nil, "hold the spans to `SLO`, such as 'span(db.query).p95 < 5ms'; may be repeated")
-	f.StringVar(&flags.multiplier, "multiplier", "", "multiply time limits by `X` (or set PERF_SLO_MULTIPLIER)")
-	f.BoolVar(&flags.opts.Strict, "strict", false, "exit 3 if a met SLO is close or has too few spans (or set PERF_STRICT)")
+	addMultiplier(cmd, &flags.opts.Multiplier)
+	f.BoolVar(&flags.opts.Strict, "strict", false, "exit 3 if a met SLO is close or has too few spans (PERF_STRICT)")
 	f.StringArrayVar(&flags.opts.Services, "service", nil, "only spans of the service `NAME`, in which * is any text; may be repeated")
 	f.StringArrayVar(&flags.opts.Operations, "operation", nil, "only spans called `NAME`, in which * is any text; may be repeated")
 	f.StringArrayVar(&flags.attrs, "attr", nil, "only spans with, or under a span with, `KEY=VALUE`; may be repeated")
-	f.StringVar(&flags.since, "since", "", "only traces that start at or after `TIME` (RFC 3339 or Unix time)")
-	f.StringVar(&flags.until, "until", "", "only traces that start before `TIME`")
+	addParsed(cmd, &flags.opts.Since, parseMoment, "since", "TIME", "only traces that start at or after TIME (RFC 3339 or Unix time)")
+	addParsed(cmd, &flags.opts.Until, parseMoment, "until", "TIME", "only traces that start before TIME")
 	f.StringVar(&flags.opts.GroupBy, "group-by", "", "split the table by the values of the attribute `KEY`")
 	f.StringVar(&flags.opts.Trace, "trace", "", "draw the trace whose id is, or begins with, `ID`")
 	f.IntVar(&flags.opts.Slowest, "slowest", 10, "list the `N` slowest traces")
@@ -102,7 +100,7 @@ Python SDK, plain or compressed; or a folder, a run directory, or - for standard
 }
 
 // resolve turns the flags and variables into options, and refuses bad ones before any reading.
-func (flags *analyzeFlags) resolve(cmd *cobra.Command) (err error) {
+func (flags *analyzeFlags) resolve(cmd *cobra.Command) error {
 	o := &flags.opts
 	switch {
 	case flags.json:
@@ -118,17 +116,11 @@ func (flags *analyzeFlags) resolve(cmd *cobra.Command) (err error) {
 	if flags.page.Top == 0 && !o.Summary {
 		flags.page.Top = 40
 	}
-	source := "--multiplier"
-	if flags.multiplier == "" {
-		source = "PERF_SLO_MULTIPLIER"
-	}
-	if o.Multiplier, err = units.ParseMultiplier(cmp.Or(flags.multiplier, os.Getenv("PERF_SLO_MULTIPLIER"), "1")); err != nil {
-		return fmt.Errorf("%s: %w", source, err)
-	}
-	if !cmd.Flags().Changed("strict") {
-		if o.Strict, err = units.ParseSwitch(os.Getenv("PERF_STRICT")); err != nil {
-			return fmt.Errorf("PERF_STRICT: %w", err)
-		}
+	if err := errors.Join(
+		variableUnlessFlag(cmd, "multiplier", "PERF_SLO_MULTIPLIER", &o.Multiplier, units.ParseMultiplier),
+		variableUnlessFlag(cmd, "strict", "PERF_STRICT", &o.Strict, units.ParseSwitch),
+	); err != nil {
+		return err
 	}
 	o.Attributes = map[string][]string{}
 	for _, attr := range flags.attrs {
@@ -137,12 +129,6 @@ func (flags *analyzeFlags) resolve(cmd *cobra.Command) (err error) {
 			return fmt.Errorf("--attr: write %q as KEY=VALUE", attr)
 		}
 		o.Attributes[key] = append(o.Attributes[key], value)
-	}
-	if o.Since, err = parseMoment(flags.since); err != nil {
-		return fmt.Errorf("--since: %w", err)
-	}
-	if o.Until, err = parseMoment(flags.until); err != nil {
-		return fmt.Errorf("--until: %w", err)
 	}
 	if flags.html == "-" {
 		return errors.New("--html: name a file")
@@ -155,11 +141,18 @@ func (flags *analyzeFlags) resolve(cmd *cobra.Command) (err error) {
 	return nil
 }
 
+// variableUnlessFlag reads a variable that is set, unless its flag was given.
+func variableUnlessFlag[T any](cmd *cobra.Command, flag, variable string, into *T, parse func(string) (T, error)) (err error) {
+	if value := os.Getenv(variable); value != "" && !cmd.Flags().Changed(flag) {
+		if *into, err = parse(value); err != nil {
+			return fmt.Errorf("%s: %w", variable, err)
+		}
+	}
+	return nil
+}
+
 // parseMoment reads RFC 3339, in UTC if it names no zone, or Unix time, whose length gives its unit.
 func parseMoment(s string) (time.Time, error) {
-	if s == "" {
-		return time.Time{}, nil
-	}
 	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04Z07:00", "2006-01-02T15:04", time.DateOnly} {
 		if t, err := time.Parse(layout, strings.Replace(s, " ", "T", 1)); err == nil {
 			return t, nil

@@ -46,17 +46,8 @@ func (page SpanPage) Text(w io.Writer, r *analyze.SpanReport) error {
 		}
 	}
 	if r.Verdict != "" {
-		fmt.Fprintln(&b)
-		for _, result := range r.SLOs {
-			mark := style.Good("ok     ")
-			if result.Untrusted {
-				mark = style.Warn("invalid")
-			} else if !result.Met {
-				mark = style.Bad("missed ")
-			}
-			fmt.Fprintf(&b, "  %s  %s\n", mark, text.Safe(result.Summary()))
-		}
-		fmt.Fprintln(&b, style.Bold(spanVerdict(r)))
+		fmt.Fprintf(&b, "\n%s\n\n", heading(r.Verdict, counted(len(r.SLOs), "SLO"), style))
+		b.WriteString(sloTable(r.SLOs, r.Multiplier, style) + remarks(r.Verdict, r.Reasons, nil, style))
 	}
 	_, err := io.WriteString(w, b.String())
 	return err
@@ -175,6 +166,9 @@ func cleanInput(r *analyze.SpanReport) string {
 func causesHeading(r *analyze.SpanReport) string {
 	if r.Compared {
 		return "What changed from the base"
+	}
+	if r.Verdict == analyze.Fail {
+		return "Why"
 	}
 	return "Why the slowest requests are slow"
 }

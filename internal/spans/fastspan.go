@@ -26,115 +26,173 @@ func (p *parser) fastSpan() bool {
 	return ok
 }
 
+// scanSpan tries the fields in the order of the OTLP schema, so one round of its loop reads a span
+// as most exporters write it, and any other order takes further rounds.
 func (p *parser) scanSpan(r *row) bool {
-	b, i := p.buf, p.pos+1
+	b := p.buf
 	p.depth++
 	p.objects++
 	var start, end int64
 	var name []byte
-	for {
-		if i = afterSpace(b, i); i+slack > len(b) {
-			return false
-		}
-		w := (*[slack]byte)(b[i:])
-		ok := true
-		switch {
-		case string(w[:10]) == `"traceId":`:
+	for w, i := atKey(b, p.pos+1); w != &refused; {
+		round := i
+		if string(w[:10]) == `"traceId":` {
 			k := 10 + oneSpace(w[10])
-			r.trace, ok = p.scanTraceID((*[32]byte)(w[k+1:]))
-			ok, i = ok && w[k] == '"' && w[k+33] == '"', i+k+34
-		case string(w[:9]) == `"spanId":`:
-			k := 9 + oneSpace(w[9])
-			r.id, ok = hex16(w[k+1:])
-			ok, i = ok && w[k] == '"' && w[k+17] == '"', i+k+18
-		case string(w[:15]) == `"parentSpanId":`:
-			if k := 15 + oneSpace(w[15]); string(w[k:k+2]) == `""` {
-				r.parent, i = 0, i+k+2
-			} else if ok, i = w[k] == '"' && w[k+17] == '"', i+k+18; p.flat {
+			if !p.scanTraceID((*[32]byte)(w[k+1:])) || w[k] != '"' || w[k+33] != '"' {
+				return false
+			}
+			r.trace = p.lastTrace.id
+			w, i = nextKey(b, i+k+34)
+		}
+		if string(w[:9]) == `"spanId":` {
+			k, ok := 9+oneSpace(w[9]), false
+			if r.id, ok = hex16(w[k+1:]); !ok || w[k] != '"' || w[k+17] != '"' {
+				return false
+			}
+			w, i = nextKey(b, i+k+18)
+		}
+		if string(w[:15]) == `"parentSpanId":` {
+			k := 15 + oneSpace(w[15])
+			ok, size := w[k] == '"' && w[k+17] == '"', 18
+			if string(w[k:k+2]) == `""` {
+				r.parent, ok, size = 0, true, 2
+			} else if p.flat {
 				ok = ok && stops(w[k+1:])|stops(w[k+9:]) == 0
 			} else if ok {
 				r.parent, ok = hex16(w[k+1:])
 			}
-		case string(w[:7]) == `"name":`:
-			k := 7 + oneSpace(w[7])
-			stop := stringStop(b, i+k+1)
-			name = b[i+k+1 : stop]
-			ok, i = w[k] == '"' && stop < len(b) && b[stop] == '"', stop+1
-		case string(w[:7]) == `"kind":`:
-			kind := Kind(w[7] - '0')
-			if kind <= Consumer && w[8] == ',' {
-				i += 8
-			} else {
-				p.pos = i + 7
-				text, _ := p.scalar()
-				kind, i = parseKind(text), p.pos
+			if !ok {
+				return false
 			}
-			r.flags = r.flags&^kindMask | Flags(kind)
-		case string(w[:16]) == `"startTimeUnixNa` && string(w[16:20]) == `no":`:
-			var n int
-			start, n = scanTime(w[20:])
-			ok, i = n > 0, i+20+n
-		case string(w[:16]) == `"endTimeUnixNano` && string(w[16:18]) == `":`:
-			var n int
-			end, n = scanTime(w[18:])
-			ok, i = n > 0, i+18+n
-		case string(w[:13]) == `"attributes":`:
-			i = p.scanAttributes(i + 13)
-		case string(w[:11]) == `"status":{}`:
-			r.flags, i = r.flags&^Failed, i+11
-		case string(w[:9]) == `"status":`:
-			p.pos = i + 9
-			if r.flags &^= Failed; p.status() {
-				r.flags |= Failed
-			}
-			i = p.pos
-		case string(w[:8]) == `"flags":` && isDigit(w[8]):
+			w, i = nextKey(b, i+k+size)
+		}
+		if string(w[:8]) == `"flags":` && isDigit(w[8]) {
 			k := 9
 			for k < slack-1 && isDigit(w[k]) {
 				k++
 			}
-			i += k
-		default:
-			n := unusedKey(w)
-			if n == 0 {
+			w, i = nextKey(b, i+k)
+		}
+		if string(w[:7]) == `"name":` {
+			k := 7 + oneSpace(w[7])
+			stop := stringStop(b, i+k+1)
+			if w[k] != '"' || stop == len(b) || b[stop] != '"' {
 				return false
 			}
-			p.pos = i + n
-			p.skip()
-			i = p.pos
+			name = b[i+k+1 : stop]
+			w, i = nextKey(b, stop+1)
 		}
-		if i = afterSpace(b, i); !ok || p.err != nil || i >= len(b) {
-			return false
+		if string(w[:7]) == `"kind":` && w[7]-'0' <= byte(Consumer) && w[8] == ',' {
+			r.flags = r.flags&^kindMask | Flags(w[7]-'0')
+			w, i = nextKey(b, i+8)
 		}
-		if i++; b[i-1] == ',' {
-			continue
+		if string(w[:16]) == `"startTimeUnixNa` && string(w[16:20]) == `no":` {
+			var n int
+			if start, n = scanTime(w[20:]); n == 0 {
+				return false
+			}
+			w, i = nextKey(b, i+20+n)
 		}
-		if b[i-1] != '}' || start == 0 || end == 0 {
-			return false
+		if string(w[:16]) == `"endTimeUnixNano` && string(w[16:18]) == `":` {
+			var n int
+			if end, n = scanTime(w[18:]); n == 0 {
+				return false
+			}
+			w, i = nextKey(b, i+18+n)
 		}
-		r.setEnds(stamp{ns: start}, stamp{ns: end})
-		r.name, p.pos = p.in.name(name, true), i
-		return true
+		if string(w[:13]) == `"attributes":` {
+			if i = p.scanAttributes(i + 13); p.err != nil {
+				return false
+			}
+			w, i = nextKey(b, i)
+		}
+		if string(w[:11]) == `"status":{}` {
+			r.flags &^= Failed
+			w, i = nextKey(b, i+11)
+		}
+		if i == round {
+			if !p.scanOther(r, w, i) {
+				return false
+			}
+			w, i = nextKey(b, p.pos)
+		}
+		if w == &closed && start != 0 && end != 0 {
+			r.setEnds(stamp{ns: start}, stamp{ns: end})
+			r.name, p.pos = p.in.name(name, true), i
+			return true
+		}
 	}
+	return false
 }
 
-func (p *parser) scanTraceID(text *[32]byte) (traceID, bool) {
+// A window is the text at a key. Two that match no key stand for the object's end and for text that
+// the scanner refuses; only their addresses matter.
+type window = [slack]byte
+
+var closed, refused window
+
+// atKey returns the first key from i on.
+func atKey(b []byte, i int) (*window, int) {
+	if i = afterSpace(b, i); i+slack > len(b) {
+		return &refused, i
+	}
+	return (*window)(b[i:]), i
+}
+
+// nextKey returns the key after the value that ends at i, or where the object ends.
+func nextKey(b []byte, i int) (*window, int) {
+	if rest := b[i:]; len(rest) > slack && string(rest[:2]) == `,"` {
+		return (*window)(rest[1:]), i + 1
+	}
+	switch i = afterSpace(b, i); {
+	case i < len(b) && b[i] == '}':
+		return &closed, i + 1
+	case i < len(b) && b[i] == ',':
+		return atKey(b, i+1)
+	}
+	return &refused, i
+}
+
+// scanOther has the general reader read the value of the key at i, if that cannot change what the
+// object is.
+func (p *parser) scanOther(r *row, w *window, i int) bool {
+	switch n := unusedKey(w); {
+	case n > 0:
+		p.pos = i + n
+		p.skip()
+	case string(w[:7]) == `"kind":`:
+		p.pos = i + 7
+		text, _ := p.scalar()
+		r.flags = r.flags&^kindMask | Flags(parseKind(text))
+	case string(w[:9]) == `"status":`:
+		p.pos = i + 9
+		if r.flags &^= Failed; p.status() {
+			r.flags |= Failed
+		}
+	default:
+		return false
+	}
+	return p.err == nil
+}
+
+// scanTraceID leaves the id in p.lastTrace.
+func (p *parser) scanTraceID(text *[32]byte) bool {
 	last := &p.lastTrace
-	if *text == last.text && text[0] != 0 {
-		return last.id, true
+	if string(text[16:]) == string(last.text[16:]) && string(text[:16]) == string(last.text[:16]) && text[0] != 0 {
+		return true
 	}
 	hi, ok1 := hex16(text[:])
 	lo, ok2 := hex16(text[16:])
 	if ok1 && ok2 {
 		last.text, last.id = *text, traceID{hi, lo}
 	}
-	return last.id, ok1 && ok2
+	return ok1 && ok2
 }
 
 var unusedKeys = []string{`"flags":`, `"traceState":`, `"events":`, `"links":`, `"droppedAttributesCount":`, `"droppedEventsCount":`, `"droppedLinksCount":`}
 
 // unusedKey returns the length of a key, with its colon, whose value nothing reads; or 0.
-func unusedKey(w *[slack]byte) int {
+func unusedKey(w *window) int {
 	for _, key := range unusedKeys {
 		if w[1] == key[1] && string(w[:len(key)]) == key {
 			return len(key)
@@ -185,83 +243,4 @@ func eightDigits(v uint64) uint64 {
 	v = (v*10 + v>>8) & 0x00ff00ff00ff00ff
 	v = (v*100 + v>>16) & 0x0000ffff0000ffff
 	return (v*10000 + v>>32) & 0xffffffff
-}
-
-// scanAttributes reads the attributes at i and returns where they end. What is not in the compact
-// form goes to the general reader, one attribute at a time.
-func (p *parser) scanAttributes(i int) int {
-	b := p.buf
-	if p.pos = i; b[i] != '[' || b[i+1] != '{' {
-		p.spanAttributes()
-		return p.pos
-	}
-	p.enter('[')
-	for n := 1; ; n++ {
-		if !p.scanAttribute() {
-			if p.flat {
-				p.skip()
-			} else {
-				p.listEntry(p.keepAttr)
-			}
-		}
-		if p.err == nil && p.pos < len(b) && b[p.pos] == ',' {
-			p.pos++
-		} else if !p.element(n) {
-			return p.pos
-		}
-	}
-}
-
-// scanAttribute reads {"key":"K","value":{"typeValue":V}} with no spaces or escapes.
-func (p *parser) scanAttribute() bool {
-	b, i := p.buf, p.pos
-	if i+8 > len(b) || string(b[i:i+8]) != `{"key":"` {
-		return false
-	}
-	keyEnd := stringStop(b, i+8)
-	if keyEnd+slack > len(b) {
-		return false
-	}
-	w := (*[slack]byte)(b[keyEnd:])
-	if string(w[:12]) != `","value":{"` {
-		return false
-	}
-	from := keyEnd + 12
-	switch {
-	case string(w[12:25]) == `stringValue":`, string(w[12:25]) == `doubleValue":`:
-		from += 13
-	case string(w[12:22]) == `intValue":`:
-		from += 10
-	case string(w[12:23]) == `boolValue":`:
-		from += 11
-	default:
-		return false
-	}
-	to, quote := from, 0
-	switch c := b[from]; {
-	case c == '"':
-		from, quote = from+1, 1
-		if to = stringStop(b, from); to == len(b) || b[to] != '"' {
-			return false
-		}
-	case isDigit(c):
-		for to < keyEnd+slack && (isDigit(b[to]) || b[to] == '.') {
-			to++
-		}
-	case string(b[from:from+4]) == "true":
-		to += 4
-	case string(b[from:from+5]) == "false":
-		to += 5
-	default:
-		return false
-	}
-	end := to + quote + 2
-	if end > len(b) || string(b[end-2:end]) != "}}" {
-		return false
-	}
-	if !p.flat {
-		p.attrs = p.in.attr(p.attrs, b[i+8:keyEnd], b[from:to])
-	}
-	p.pos = end
-	return true
 }

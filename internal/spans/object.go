@@ -14,7 +14,9 @@ type parser struct {
 	table *table
 	chunk *chunk
 
-	lastTrace struct { // for fastSpan: neighbours often share a trace
+	// What fastSpan saw last, since neighbours have much in common. heads point into buf.
+	heads     [32]attrHead
+	lastTrace struct {
 		text [32]byte
 		id   traceID
 	}

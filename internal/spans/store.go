@@ -116,6 +116,13 @@ func (s *Store) TraceID(t int) string {
 	return fmt.Sprintf("%016x%016x", id.hi, id.lo)
 }
 
+// FindTrace returns the trace with this id, in any spelling that a file may use.
+func (s *Store) FindTrace(text string) (t int, found bool) {
+	id, _ := parseID([]byte(text), 16)
+	t = slices.Index(s.traceIDs, id)
+	return t, t >= 0
+}
+
 // End returns the end of span i in Unix nanoseconds.
 func (s *Store) End(i int32) int64 { return s.Start[i] + s.Dur[i] }
 

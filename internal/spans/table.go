@@ -106,8 +106,13 @@ type traceIndex struct {
 }
 
 func (x *traceIndex) number(id traceID) uint32 {
-	if len(x.ids) > 0 && x.ids[x.last] == id {
-		return x.last
+	// A row is mostly of the same trace as the one before it or, as services report traces in much
+	// the same order, of the next.
+	for n := x.last; n <= x.last+1 && int(n) < len(x.ids); n++ {
+		if x.ids[n] == id {
+			x.last = n
+			return n
+		}
 	}
 	if 2*len(x.ids) >= len(x.slots) {
 		x.slots, x.seed = make([]uint32, max(64, 4*len(x.slots))), rand.Uint64()
