@@ -38,6 +38,9 @@ func Check(ctx context.Context, dir string, opts CheckOptions) (*Report, error) 
 	}
 	in.decide(r, opts.Strict || run.Strict)
 	explain(in, r)
+	if in.spans != nil {
+		in.spans.addExamples(r.Spans, r.Causes, r.Shift)
+	}
 	return r, nil
 }
 

@@ -20,9 +20,9 @@ func (d *spanData) judge(o slo.Objective, multiplier float64) SLOResult {
 	for n, op := range s.Ops {
 		named[n] = op.Name == o.Name && (o.Service == "" || op.Service == o.Service)
 	}
-	// A sample is a span or, for per_trace, a trace with its count in place of a latency.
 	var samples slo.Samples
 	var end time.Duration
+	var traces, mostCalls int
 	for t := range s.Traces() {
 		if d.judged != nil && !d.judged[t] {
 			continue
@@ -35,12 +35,15 @@ func (d *spanData) judge(o slo.Objective, multiplier float64) SLOResult {
 				end = max(end, time.Duration(s.Start[i]))
 			}
 		}
-		if calls := len(samples) - first; o.Metric == slo.PerTrace && calls > 0 {
-			samples[first].Latency, samples = time.Duration(calls), samples[:first+1]
+		if calls := len(samples) - first; calls > 0 {
+			traces, mostCalls = traces+1, max(mostCalls, calls)
 		}
 	}
 	if len(samples) == 0 {
 		return noData(o, multiplier, "%s", d.whyNoSpans(o, slices.Contains(named, true)))
+	}
+	if o.Metric == slo.PerTrace {
+		return newResult(o, o.Judge(float64(mostCalls), traces, multiplier))
 	}
 	slices.SortStableFunc(samples, func(a, b slo.Sample) int { return cmp.Compare(a.At, b.At) })
 	// Spans recorded without a start are at 0; they join the first window.
@@ -49,21 +52,7 @@ func (d *spanData) judge(o slo.Objective, multiplier float64) SLOResult {
 	if o.Every > 0 && (end-start)/o.Every > maxSpanWindows {
 		return noData(o, multiplier, "the spans cover %s, which is too many windows of %s", units.Duration(end-start), units.Duration(o.Every))
 	}
-	if o.Metric != slo.PerTrace {
-		return newResult(o, o.Evaluate(samples, start, end, multiplier))
-	}
-	mostCalls := func(_, to time.Duration) slo.Result {
-		n, most := 0, time.Duration(0)
-		for ; n < len(samples) && (to == end || samples[n].At < to); n++ {
-			most = max(most, samples[n].Latency)
-		}
-		samples = samples[n:]
-		return o.Judge(float64(most), n, multiplier)
-	}
-	if o.Every > 0 {
-		return newResult(o, o.JudgeWindows(start, end, multiplier, mostCalls))
-	}
-	return newResult(o, mostCalls(start, end))
+	return newResult(o, o.Evaluate(samples, start, end, multiplier))
 }
 
 func (d *spanData) whyNoSpans(o slo.Objective, exists bool) string {

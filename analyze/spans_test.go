@@ -154,7 +154,6 @@ func TestSpanSLOs(t *testing.T) {
 		{slo: "span(query).p50 < 60ms every 10s", exit: 1, reason: "missed in 4 of 10 windows"},
 		{slo: "span(query).per_trace <= 2"},
 		{slo: "span(query).per_trace <= 1", opts: SpanOptions{Multiplier: 5}, exit: 1, reason: "2 against 1"},
-		{slo: "span(query).per_trace <= 1 every 5s", exit: 1, reason: "missed in 10 of 20 windows"},
 		{slo: "span(query).per_trace <= 1", opts: SpanOptions{Attributes: map[string][]string{"tenant": {"a"}}}},
 		{slo: "span(query).errors < 5%", exit: 1, reason: "9.09%"},
 		{slo: "span(query).p99 < 1s", opts: SpanOptions{Strict: true}, exit: 3, reason: "299 samples"},

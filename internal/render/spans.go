@@ -46,7 +46,7 @@ func (page SpanPage) Text(w io.Writer, r *analyze.SpanReport) error {
 		}
 	}
 	if r.Verdict != "" {
-		fmt.Fprintf(&b, "\n%s\n\n", heading(r.Verdict, counted(len(r.SLOs), "SLO"), style))
+		fmt.Fprintf(&b, "\n%s\n", heading(r.Verdict, counted(len(r.SLOs), "SLO"), false, style))
 		b.WriteString(sloTable(r.SLOs, r.Multiplier, style) + remarks(r.Verdict, r.Reasons, nil, style))
 	}
 	_, err := io.WriteString(w, b.String())

@@ -1,5 +1,45 @@
 package spans
 
+import "bytes"
+
+// seen is text that a worker has read and expects again, since neighbouring spans have much in
+// common. Comparing is far cheaper than reading. The slices point into the chunk.
+type seen struct {
+	heads     [32]attrHead
+	lastTrace struct {
+		text [32]byte
+		id   traceID
+	}
+	resources     [16]seenResource
+	resourceCount int
+}
+
+type seenResource struct {
+	text  []byte
+	depth int
+	id    uint32
+}
+
+// repeatedResource is resource for files that repeat theirs with every few spans.
+func (p *parser) repeatedResource() uint32 {
+	if c := p.peek(); p.table != nil || c != '{' && c != '[' {
+		return p.resource()
+	}
+	from := p.pos
+	for _, r := range p.resources[:min(p.resourceCount, len(p.resources))] {
+		if r.depth == p.depth && bytes.HasPrefix(p.buf[from:], r.text) {
+			p.pos += len(r.text)
+			return r.id
+		}
+	}
+	id := p.resource()
+	if p.err == nil {
+		p.resources[p.resourceCount%len(p.resources)] = seenResource{p.buf[from:p.pos], p.depth, id}
+		p.resourceCount++
+	}
+	return id
+}
+
 // scanAttributes reads the attributes at i and returns where they end. What is not in the compact
 // form {"key":"K","value":{"typeValue":V}} goes to the general reader, one attribute at a time.
 func (p *parser) scanAttributes(i int) int {

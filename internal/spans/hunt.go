@@ -28,7 +28,7 @@ const workerDepth = 64
 func (p *parser) hunt(c *chunk) {
 	p.chunk, p.out = c, &c.batch
 	p.lexer = lexer{buf: c.data, base: c.offset, text: p.text, key: p.key}
-	clear(p.heads[:])
+	p.seen = seen{}
 	follows := alone
 	for {
 		next := bytes.IndexByte(p.buf[p.pos:], '{')

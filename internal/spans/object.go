@@ -14,12 +14,7 @@ type parser struct {
 	table *table
 	chunk *chunk
 
-	// What fastSpan saw last, since neighbours have much in common. heads point into buf.
-	heads     [32]attrHead
-	lastTrace struct {
-		text [32]byte
-		id   traceID
-	}
+	seen // by a worker, in this chunk
 
 	// Stacks, which each object leaves as it found them.
 	attrs     []AttrID
@@ -121,7 +116,7 @@ func (p *parser) envelopeField(f *fields) bool {
 	case "data", "trace", "result":
 		p.children(f, anywhere)
 	case "resource", "Resource":
-		f.resource = p.resource()
+		f.resource = p.repeatedResource()
 	case "process", "localEndpoint":
 		f.resource = p.endpoint()
 	case "processID":

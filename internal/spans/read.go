@@ -213,10 +213,14 @@ func (w *walker) advance() bool {
 			w.buf = c.buf[headroom-len(tail) : headroom+len(c.data)]
 			copy(w.buf, tail)
 		} else {
+			// The window doubles, and moves only when it must, or a long string would take quadratic time.
 			if need := len(tail) + len(c.data); need > cap(w.spill) {
 				w.spill = make([]byte, 2*need)
 			}
-			w.buf = append(append(w.spill[:0], tail...), c.data...)
+			if &tail[0] != &w.spill[0] {
+				copy(w.spill, tail)
+			}
+			w.buf = append(w.spill[:len(tail)], c.data...)
 		}
 		w.pos, w.base = w.pos-keep, w.base+int64(keep)
 	}
