@@ -44,7 +44,9 @@ var liveCases = []liveCase{
 	{name: "throttling throughout", fault: "steady work", causes: []string{"throttling api ", "function api main.applyDiscounts"},
 		change: func(s *perf.Scenario) { s.Limits.CPU, s.Load.Rate, s.Load.Concurrency = 0.15, 0, 8 }},
 	{name: "one bad worker", causes: []string{"slower worker io.read"}, marker: "service.instance.id=worker-2",
-		change: func(s *perf.Scenario) { s.Processes[1].Command = append(s.Processes[1].Command, "-fault", "slow reads") }},
+		change: func(s *perf.Scenario) {
+			s.Processes[1].Command = append(s.Processes[1].Command, "-fault", "slow reads")
+		}},
 	{name: "one slow tenant", fault: "slow tenant", causes: []string{"slower api cart.load"}, marker: "tenant=oak"},
 	{name: "shift in time", fault: "shift", causes: []string{"slower api auth.check"}, shift: true},
 	{name: "mix", causes: []string{"mix perfcage report"}, change: func(s *perf.Scenario) {
