@@ -84,6 +84,11 @@ func (r *round) startInOrder() error {
 		if err := errors.Join(os.RemoveAll(folder), os.MkdirAll(folder, 0o755)); err != nil {
 			return fmt.Errorf("the scratch folder of %s: %w", m.Name, err)
 		}
+		if !m.Uncapped {
+			if err := r.cage.Reserve(m.Name); err != nil {
+				return fmt.Errorf("the cgroup of %s: %w", m.Name, err)
+			}
+		}
 	}
 	for _, p := range r.scenario.Processes {
 		r.say.Status("%s: starting %s", r.scenario.Name, p.Name)

@@ -12,6 +12,7 @@ import (
 	"syscall"
 
 	"github.com/perfcage/perfcage/internal/cgroup"
+	"github.com/perfcage/perfcage/internal/units"
 )
 
 // Host returns the runtime that starts real processes on this machine.
@@ -92,6 +93,26 @@ func (host) Open(ctx context.Context, limits cgroup.Limits) (Cage, error) {
 
 func (c *cage) Scratch() string { return c.estate.Scratch }
 
+func (c *cage) Reserve(name string) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.closed {
+		return ErrClosed
+	} else if c.processes[name] != nil {
+		return nil
+	}
+	_, err := c.family(name, cgroup.Limits{})
+	return c.explainFull(err)
+}
+
+// explainFull words the kernel's bare ENOMEM.
+func (c *cage) explainFull(err error) error {
+	if limit := c.Info().Applied.Memory; limit > 0 && errors.Is(err, syscall.ENOMEM) {
+		return fmt.Errorf("the memory cap of %s is used up (%w)", units.Size(limit), err)
+	}
+	return err
+}
+
 func (c *cage) Start(spec Spec) (Process, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -114,12 +135,12 @@ func (c *cage) Start(spec Spec) (Process, error) {
 	var kin family = &marked{mark: mark}
 	if !spec.Uncapped {
 		if kin, err = c.family(spec.Name, spec.Limits); err != nil {
-			return nil, err
+			return nil, c.explainFull(err)
 		}
 	}
 	p, err := start(kin, command, spec.Output)
 	if err != nil {
-		return nil, explainStart(spec, err)
+		return nil, c.explainFull(explainStart(spec, err))
 	}
 	mark.brand(p.pid)
 	c.processes[spec.Name] = p

@@ -137,6 +137,17 @@ func TestOOMKillIsLaidAtTheRightProcess(t *testing.T) {
 	}
 }
 
+func TestReservedProcessHasItsCgroupBeforeItStarts(t *testing.T) {
+	cage := openCapped(t, roomy)
+	must(t, cage.Reserve("hog"))
+	_, err := os.Stat(filepath.Join(cage.Info().Path, "p-hog"))
+	must(t, err)
+	p := launch(t, cage, proc.Spec{Name: "hog", Command: play(t, "hog", "64"), Limits: cgroup.Limits{Memory: 16 << 20}})
+	if exit := p.wait(); !exit.OOM {
+		t.Errorf("its own cap did not take: it %s", exit)
+	}
+}
+
 func TestUncappedProcessIsOutsideTheCap(t *testing.T) {
 	cage := openCapped(t, cgroup.Limits{CPU: 1, Memory: 16 << 20})
 	launch(t, cage, proc.Spec{Name: "mock", Command: play(t, "hog", "32"), Uncapped: true}).ready()

@@ -24,6 +24,9 @@ type Cage interface {
 	Scratch() string
 	// Info is the cap as it was read back at Open.
 	Info() cgroup.Info
+	// Reserve makes room for a capped process that will be started later. Its cgroup is charged to
+	// the cage, and a cage that is already full refuses it without the OOM kill that would say why.
+	Reserve(name string) error
 	// Start runs a process, caged from its first instruction. The name of an ended process may
 	// be used again, and its counters carry on.
 	Start(spec Spec) (Process, error)

@@ -11,6 +11,7 @@ import (
 	"runtime/debug"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -22,7 +23,14 @@ import (
 // These tests assert little themselves: each brings a run to a known point and ends it, and the
 // sandbox's closing check finds whatever remains.
 
-var phases = []string{"build", "start", "warm-up", "measure", "stop"}
+// inEachPhase runs five subtests at once, whatever -parallel says: they mostly wait.
+func inEachPhase(t *testing.T, test func(t *testing.T, phase string)) {
+	var all sync.WaitGroup
+	for _, phase := range []string{"build", "start", "warm-up", "measure", "stop"} {
+		all.Go(func() { t.Run(phase, func(t *testing.T) { test(t, phase) }) })
+	}
+	all.Wait()
+}
 
 // stallingSystem serves as the build step and as the process. Either leaves a daemon that ignores
 // SIGTERM, and stalls if its phase is $PHASE, after making the file "reached".
@@ -52,14 +60,17 @@ func startStalling(t *testing.T, s *sandbox, phase, faults string) *job {
 		}
 	}))
 	t.Cleanup(server.Close)
-	timing := map[string]string{"warm-up": "warmup: 1m, duration: 1m", "stop": "duration: 50ms"}[phase]
-	if timing == "" {
-		timing = "duration: 1m"
+	timing, grace := "duration: 1m", "50ms"
+	switch phase {
+	case "warm-up":
+		timing += ", warmup: 1m"
+	case "stop":
+		timing, grace = "duration: 50ms", "1m"
 	}
 	j := s.start("run", s.write("stall.yaml", `
 build: [{command: [sh, system.sh, build]}]
 processes:
-  - {name: api, command: [sh, system.sh, start], ready: {log: ready, stable: 1ms}, stop_grace: 1m}
+  - {name: api, command: [sh, system.sh, start], ready: {log: ready, stable: 1ms}, stop_grace: `+grace+`}
 load: {rate: 100, `+timing+`, http: {url: "`+server.URL+`"}}
 faults: `+faults+`
 slos: ["p50 < 10s"]
@@ -84,13 +95,12 @@ func (s *sandbox) reach(j *job) {
 func (s *sandbox) uncapped() bool { return slices.Contains(s.Env, "PERF_UNCAPPED=1") }
 
 func TestNothingIsLeftAfterASignalInAnyPhase(t *testing.T) {
-	for _, phase := range phases {
+	inEachPhase(t, func(t *testing.T, phase string) {
 		for name, sig := range map[string]syscall.Signal{
 			"SIGKILL": syscall.SIGKILL, "SIGKILL of the group": syscall.SIGKILL, "SIGKILL, uncapped": syscall.SIGKILL,
 			"SIGINT of the group": syscall.SIGINT, "SIGTERM": syscall.SIGTERM,
 		} {
-			t.Run(phase+"/"+name, func(t *testing.T) {
-				t.Parallel()
+			t.Run(name, func(t *testing.T) {
 				s := stall(t, phase)
 				if strings.HasSuffix(name, "uncapped") {
 					s.Env = append(s.Env, "PERF_UNCAPPED=1")
@@ -110,17 +120,16 @@ func TestNothingIsLeftAfterASignalInAnyPhase(t *testing.T) {
 				j.wait().expect(code)
 			})
 		}
-	}
+	})
 }
 
 func TestNothingIsLeftAfterATestDiesInAnyPhase(t *testing.T) {
-	for _, phase := range phases {
+	inEachPhase(t, func(t *testing.T, phase string) {
 		for _, death := range []string{"panic", "timeout", "SIGINT"} {
-			t.Run(phase+"/"+death, func(t *testing.T) {
-				t.Parallel()
+			t.Run(death, func(t *testing.T) {
 				s := stall(t, phase)
 				s.Env = append(s.Env, "DEATH="+death)
-				timeout := map[bool]string{true: "2s", false: "5m"}[death == "timeout"]
+				timeout := map[bool]string{true: "4s", false: "5m"}[death == "timeout"]
 				j := s.startProgram(binary(t, "./test/system/testdata/gotest.test"), "-test.run=Dies", "-test.timeout="+timeout)
 				s.reach(j)
 				switch death {
@@ -135,7 +144,7 @@ func TestNothingIsLeftAfterATestDiesInAnyPhase(t *testing.T) {
 				}
 			})
 		}
-	}
+	})
 }
 
 // go test deletes the test binary as it ends, and waits for whatever holds its output open.

@@ -116,6 +116,8 @@ func (c *cage) Info() cgroup.Info {
 	return cgroup.Info{Version: "v2", Path: "/fake", Applied: applied, Binding: applied}
 }
 
+func (*cage) Reserve(string) error { return nil }
+
 func (c *cage) Start(spec proc.Spec) (proc.Process, error) {
 	r := c.runtime
 	r.mu.Lock()

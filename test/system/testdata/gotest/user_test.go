@@ -32,7 +32,7 @@ func TestDies(t *testing.T) {
 	s := perf.Scenario{
 		Build: []perf.Step{{Command: []string{"sh", script, "build"}}},
 		Processes: []perf.Process{{
-			Name: "api", Command: []string{"sh", script, "start"}, StopGrace: time.Minute,
+			Name: "api", Command: []string{"sh", script, "start"}, StopGrace: 50 * time.Millisecond,
 			Ready: perf.Ready{Log: "ready", Stable: time.Millisecond},
 		}},
 		Load: perf.Load{Target: idle, Rate: 100, Duration: time.Minute},
@@ -41,7 +41,7 @@ func TestDies(t *testing.T) {
 	case "warm-up":
 		s.Load.Warmup = time.Minute
 	case "stop":
-		s.Load.Duration = 50 * time.Millisecond
+		s.Load.Duration, s.Processes[0].StopGrace = 50*time.Millisecond, time.Minute
 	}
 	if os.Getenv("DEATH") == "timeout" {
 		// perf.Test would stop short of the deadline. Run does not know of it.
