@@ -8,10 +8,14 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
 	"syscall"
 	"time"
 
 	"github.com/perfcage/perfcage/internal/proc"
+	"github.com/perfcage/perfcage/internal/text"
 )
 
 const defaultStepTimeout = 10 * time.Minute
@@ -23,7 +27,7 @@ func (r *round) runSteps(ctx context.Context, cage proc.Cage, self *member, step
 		if self != nil {
 			name, logName = self.Name+"'s step", self.Name+".steps"
 		}
-		name += " " + cmp.Or(step.Name, filepath.Base(step.Command[0]))
+		name += " " + step.label()
 		r.say.Status("%s: running %s", r.scenario.Name, name)
 		log, err := r.log(logName)
 		if err != nil {
@@ -34,6 +38,15 @@ func (r *round) runSteps(ctx context.Context, cage proc.Cage, self *member, step
 		}
 	}
 	return nil
+}
+
+// label names a step in messages. "sh" would say nothing, so a script goes by its first words.
+func (s Step) label() string {
+	program := filepath.Base(s.Command[0])
+	if len(s.Command) > 2 && slices.Contains(shells, program) && s.Command[1] == "-c" {
+		program = strconv.Quote(text.Clip(strings.Join(strings.Fields(s.Command[2]), " "), 40))
+	}
+	return cmp.Or(s.Name, program)
 }
 
 // runStep's error reads on from the step's name.

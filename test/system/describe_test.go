@@ -44,8 +44,8 @@ func TestFailedStepIsInvalidAndNothingAfterItStarts(t *testing.T) {
 	s.judge(`
 processes:
   - name: api
-    before: [{name: migrate, command: "echo no such $((6*7)) table; exit 7"}]
-    command: touch started`+briefLoad, 3, "migrate", "no such 42 table")
+    before: ["echo no such $((6*7)) table; exit 7"]
+    command: touch started`+briefLoad, 3, "api's step", "exit 7", "no such 42 table")
 	if _, err := os.Stat(filepath.Join(s.Dir, "started")); err == nil {
 		t.Error("the process started after its step had failed")
 	}

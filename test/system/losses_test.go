@@ -65,9 +65,9 @@ func TestFloodsCannotExhaustTheHarness(t *testing.T) {
 		says        string
 	}{
 		"a log without a line end": {"-flood", `{rate: 10, duration: 2s, http: "http://${api.addr}/"}`, 0, ""},
-		"a reply without end":      {"", `{count: 8, concurrency: 4, http: "http://${api.addr}/endless"}`, 1, "reply"},
+		"a reply without end":      {"", `{count: 2, concurrency: 2, http: "http://${api.addr}/endless"}`, 1, "reply over"},
 		"a checked reply without end": {
-			"", `{count: 8, concurrency: 4, http: {url: "http://${api.addr}/endless", expect: {contains: end}}}`, 1, "reply",
+			"", `{count: 32, concurrency: 32, http: {url: "http://${api.addr}/endless", expect: {contains: end}}}`, 1, "MiB",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
