@@ -58,6 +58,7 @@ func (r *round) measure() error {
 	r.startMeasuring(plan.Duration)
 	defer r.stopMeasuring()
 	defer r.startFaults()()
+	defer r.watchGenerator()()
 	return r.drive(plan)
 }
 

@@ -17,6 +17,7 @@ import (
 	"slices"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/load"
@@ -224,4 +225,25 @@ func TestConnectionFailuresHaveShortReasons(t *testing.T) {
 	} {
 		wantLoad(t, "", Load{Target: target, Count: 2}, map[string]int{want: 2})
 	}
+	wantLoad(t, "", Load{Target: HTTP{URL: plain.URL, HTTP2: true}}, map[string]int{"the server does not offer HTTP/2": 1})
+}
+
+func TestHTTP2AddsConnectionsWhenTheServerAllowsFewStreams(t *testing.T) {
+	const inFlight = 12
+	var arrived atomic.Int64
+	all := make(chan struct{})
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		if arrived.Add(1) == inFlight {
+			close(all)
+		}
+		select {
+		case <-all:
+		case <-r.Context().Done():
+		}
+	}))
+	server.Config.Protocols, server.Config.HTTP2 = &http.Protocols{}, &http.HTTP2Config{MaxConcurrentStreams: 4}
+	server.Config.Protocols.SetUnencryptedHTTP2(true)
+	server.Start()
+	defer server.Close()
+	wantLoad(t, "", Load{Target: HTTP{URL: server.URL, HTTP2: true}, Count: inFlight, Concurrency: inFlight, Timeout: 3 * time.Second}, map[string]int{"ok": inFlight})
 }

@@ -3,14 +3,10 @@ package target
 import (
 	"bytes"
 	"context"
-	"crypto/tls"
-	"errors"
 	"io"
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
-	"sync"
 
 	"github.com/perfcage/perfcage/internal/load"
 	"github.com/perfcage/perfcage/internal/load/fill"
@@ -35,13 +31,13 @@ func (t *h2Transport) send(ctx context.Context, op load.Op, v *fill.Values, keep
 		return reply{}, err
 	}
 	pool := t.shared.h2Pool(t.endpoint(o))
-	for {
-		conn, fresh, err := pool.reserve(ctx)
+	for moves := 0; ; moves++ {
+		conn, err := pool.reserve(ctx)
 		if err != nil {
 			return reply{}, networkError(err, keep.body)
 		}
 		response, err := conn.RoundTrip(t.request(ctx, op, v, o, target))
-		if err != nil && !fresh && neverStarted(err) {
+		if err != nil && moves < maxMoves && neverStarted(err) {
 			continue
 		} else if err != nil {
 			return reply{}, networkError(err, keep.body)
@@ -55,11 +51,15 @@ func (t *h2Transport) send(ctx context.Context, op load.Op, v *fill.Values, keep
 	}
 }
 
+// maxMoves ends the search for a connection at a server that takes requests on none.
+const maxMoves = 8
+
 // neverStarted reports whether the server retired the connection before it took the request, as
-// nginx does after each thousand. The request then belongs on the next connection: the server
-// handles it once, and the time counts. net/http does not export these errors.
+// nginx does after each thousand. The request then moves to another: the server handles it once,
+// and the time counts. net/http does not export these errors.
 func neverStarted(err error) bool {
-	return strings.Contains(err.Error(), "graceful shutdown GOAWAY") || strings.Contains(err.Error(), "client conn not usable")
+	text := err.Error()
+	return strings.Contains(text, "graceful shutdown GOAWAY") || strings.Contains(text, "client conn not usable")
 }
 
 func (t *h2Transport) request(ctx context.Context, op load.Op, v *fill.Values, o origin, target string) *http.Request {
@@ -107,78 +107,4 @@ func readBody(body io.Reader, into *heldBody) ([]byte, error) {
 		return nil, h1.ErrBodyTooLarge
 	}
 	return into.bytes(), nil
-}
-
-var errNoHTTP2 = errors.New("the server does not offer HTTP/2")
-
-// h2Pool holds the connections to one endpoint. It adds one when the others have no stream free.
-type h2Pool struct {
-	endpoint endpoint
-	dialing  chan struct{} // holds a token while a connection is being made
-
-	mu    sync.Mutex
-	conns []*http.ClientConn
-}
-
-// reserve returns a connection with a stream set aside, and whether it was made for this call.
-func (p *h2Pool) reserve(ctx context.Context) (conn *http.ClientConn, fresh bool, err error) {
-	if conn = p.existing(); conn != nil {
-		return conn, false, nil
-	}
-	select {
-	case p.dialing <- struct{}{}:
-		defer func() { <-p.dialing }()
-	case <-ctx.Done():
-		return nil, false, ctx.Err()
-	}
-	if conn = p.existing(); conn != nil {
-		return conn, false, nil
-	}
-	if conn, err = p.dial(ctx); err != nil {
-		return nil, false, err
-	}
-	_ = conn.Reserve() // if this fails, so will the request, with a better error
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.conns = append(p.conns, conn)
-	return conn, true, nil
-}
-
-func (p *h2Pool) existing() *http.ClientConn {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.conns = slices.DeleteFunc(p.conns, func(c *http.ClientConn) bool { return c.Err() != nil })
-	for _, c := range p.conns {
-		if c.Reserve() == nil {
-			return c
-		}
-	}
-	return nil
-}
-
-func (p *h2Pool) dial(ctx context.Context) (*http.ClientConn, error) {
-	transport := &http.Transport{Protocols: &http.Protocols{}, DisableCompression: true, MaxResponseHeaderBytes: h1.MaxHead}
-	if p.endpoint.tls == nil {
-		transport.Protocols.SetUnencryptedHTTP2(true)
-		return transport.NewClientConn(ctx, "http", p.endpoint.addr)
-	}
-	transport.Protocols.SetHTTP2(true)
-	transport.TLSClientConfig = p.endpoint.clientTLS("h2")
-	// Without this check net/http would fall back to HTTP/1.1 and say nothing.
-	transport.TLSClientConfig.VerifyConnection = func(state tls.ConnectionState) error {
-		if state.NegotiatedProtocol != "h2" {
-			return errNoHTTP2
-		}
-		return nil
-	}
-	return transport.NewClientConn(ctx, "https", p.endpoint.addr)
-}
-
-func (p *h2Pool) close() {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for _, c := range p.conns {
-		_ = c.Close()
-	}
-	p.conns = nil
 }
