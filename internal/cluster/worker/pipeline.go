@@ -21,7 +21,7 @@ func (s *Service) execute(ctx context.Context, id string, task *clusterpb.Task) 
 	c := &calls{Service: s, task: task, plan: plan, outputs: make([]uint64, task.GetCalls())}
 	if len(c.outputs) > 0 {
 		// This span's own time is the wait for an executor.
-		ctx, span := s.tracer.Start(ctx, "calls")
+		ctx, span := s.tracer.Start(ctx, "executor_pool")
 		err := s.executors.each(ctx, task.GetCalls(), c.run)
 		node.EndSpan(span, err)
 		if err != nil {

@@ -195,7 +195,7 @@ func TestSpansPutTheWorkOnTheCriticalPath(t *testing.T) {
 		return spans
 	}
 	task := children(root, "cluster.v1.Coordinator/AcquireSlot", "task")[1]
-	steps := children(task.SpanContext().SpanID().String(), "cluster.v1.Coordinator/ClaimSlot", "builder", "calls", "plugin")
+	steps := children(task.SpanContext().SpanID().String(), "cluster.v1.Coordinator/ClaimSlot", "builder", "executor_pool", "plugin")
 	if steps[3].EndTime().After(task.EndTime()) {
 		t.Error("the plugin outlasts the task's span")
 	}
