@@ -13,6 +13,9 @@ import (
 
 const markup = `</script><img src=x onerror=alert(1)>`
 
+// frame selects the function in which the shop spends its CPU time.
+const frame = `.frames button[aria-label="main.price"]`
+
 const scenario = `
 name: checkout
 trace: true
@@ -36,9 +39,9 @@ func makeReports(t *testing.T) string {
 		}
 	}
 	for name, content := range map[string]string{
-		"run.yaml": fmt.Sprintf(scenario, markup, 8000, "2s"),
+		"run.yaml":  fmt.Sprintf(scenario, markup, 8000, "2s"),
 		"base.yaml": fmt.Sprintf(scenario, markup, 8000, "300ms"),
-		"head.yaml": fmt.Sprintf(scenario, markup, 200000, "300ms"),
+		"head.yaml": fmt.Sprintf(scenario, markup, 60000, "300ms"),
 	} {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600); err != nil {
 			t.Fatal(err)
@@ -55,7 +58,7 @@ func makeReports(t *testing.T) string {
 	perfcage(1, "run", "run.yaml")
 	perfcage(0, "analyze", "_artifacts/checkout/latest/spans.jsonl", "--html", "spans.html")
 	perfcage(1, "summary", "_artifacts/checkout/latest")
-	perfcage(1, "compare", "base.yaml", "head.yaml", "--metric", "cpu_per_op", "--artifacts", "compared")
+	perfcage(1, "compare", "base.yaml", "head.yaml", "--metric", "cpu_per_op")
 	return dir
 }
 
@@ -68,9 +71,10 @@ func TestReports(t *testing.T) {
 		file  string
 		check func(tab)
 	}{
-		"run":   {"_artifacts/checkout/latest/report.html", func(p tab) { namesAreText(p); chartsAnswerThePointer(p); flameGraphZooms(p) }},
-		"spans": {"spans.html", namesAreText},
-		"index": {"_artifacts/index.html", linksToTheRun},
+		"run":        {"_artifacts/checkout/latest/report.html", func(p tab) { namesAreText(p); chartsAnswerThePointer(p); flameGraphZooms(p) }},
+		"comparison": {"_artifacts/checkout-compare/latest/report.html", growthIsRed},
+		"spans":      {"spans.html", namesAreText},
+		"index":      {"_artifacts/index.html", linksToTheRun},
 	} {
 		t.Run(name, func(t *testing.T) {
 			page := open(t, browser, filepath.Join(dir, c.file))
@@ -111,7 +115,6 @@ func chartsAnswerThePointer(p tab) {
 }
 
 func flameGraphZooms(p tab) {
-	const frame = `.frames button[aria-label="main.price"]`
 	share := func() float64 {
 		return eval[float64](p, `(f => f.offsetWidth / f.parentNode.clientWidth)(document.querySelector('`+frame+`'))`)
 	}
@@ -126,6 +129,10 @@ func flameGraphZooms(p tab) {
 	}
 	p.do(chromedp.SendKeys(chromedp.CSS(".tools input"), "PRICE"))
 	p.expect("the search marks the frame", `document.querySelector('`+frame+`').classList.contains("found")`)
+}
+
+func growthIsRed(p tab) {
+	p.expect("a red frame", `(([r, , b]) => r > 1.3 * b)(getComputedStyle(document.querySelector('`+frame+`')).backgroundColor.match(/\d+/g))`)
 }
 
 func linksToTheRun(p tab) {

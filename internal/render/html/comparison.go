@@ -66,7 +66,7 @@ func Comparison(w io.Writer, c *analyze.Comparison) error {
 func changeTable(c *analyze.Comparison) block {
 	reach := max(2*c.Tolerance, 0.01)
 	for _, m := range c.Metrics {
-		reach = max(reach, min(1.25*math.Abs(m.Change), 2))
+		reach = max(reach, 1.4*math.Abs(m.Change))
 	}
 	place := func(change float64) float64 { return min(max(0.5+change/reach/2, 0), 1) }
 	t := table{Head: []string{"Metric", "Base", "Head", "Change", "Interval", "±" + units.Percent(reach)}}
