@@ -58,7 +58,8 @@ func (r *rig) newRound(s Scenario, say *progress.Printer) *round {
 	}
 }
 
-func (r *round) now() time.Duration { return time.Since(r.run.Epoch) }
+// now is never zero, which in run.json means that a phase was not reached.
+func (r *round) now() time.Duration { return max(time.Since(r.run.Epoch), 1) }
 
 // update changes run.json, at once, so that a killed run keeps the change.
 func (r *round) update(change func(run *artifacts.Run)) {

@@ -118,7 +118,7 @@ func (s *System) member(self *member, name string) (*member, error) {
 		return self, nil
 	}
 	switch found := s.named(name); {
-	case len(found) == 1:
+	case len(found) == 1, len(found) > 1 && found[0].Name == name: // a clash of names has its own message
 		return found[0], nil
 	case len(found) > 1:
 		return nil, fmt.Errorf("%s has %d replicas; name one, such as %s", name, len(found), found[0].Name)
