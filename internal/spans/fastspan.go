@@ -45,8 +45,9 @@ func (p *parser) scanSpan(r *row) bool {
 			w, i = nextKey(b, i+k+34)
 		}
 		if string(w[:9]) == `"spanId":` {
-			k, ok := 9+oneSpace(w[9]), false
-			if r.id, ok = hex16(w[k+1:]); !ok || w[k] != '"' || w[k+17] != '"' {
+			k := 9 + oneSpace(w[9])
+			id, ok := hex16(w[k+1:])
+			if r.id = id; !ok || w[k] != '"' || w[k+17] != '"' {
 				return false
 			}
 			w, i = nextKey(b, i+k+18)

@@ -124,6 +124,8 @@ func TestWrappersAndEncodingsChangeNothing(t *testing.T) {
 		"gzipped UTF-16":           gzipped(utf16(unicode.BigEndian, unicode.UseBOM)),
 		"CRLF and blank lines":     bytes.ReplaceAll(lines, []byte("\n"), []byte("\r\n\r\n \t\r\n")),
 		"a line end, as protobuf":  append([]byte("\n"), pretty...),
+		"trailing commas":          bytes.ReplaceAll(lines, []byte("]}"), []byte(",],}")),
+		"ids on the envelope":      bytes.ReplaceAll(lines, []byte(`{"resourceSpans"`), []byte(`{"traceId":"1","id":"2","resourceSpans"`)),
 		"commas between lines":     bytes.ReplaceAll(lines, []byte("\n"), []byte(",\n")),
 		"bare NaN and Infinity":    bytes.ReplaceAll(lines, []byte(`"links":[`), []byte(`"links":[NaN,Infinity,-Infinity,`)),
 		"a string of many chunks":  bytes.Replace(lines, []byte(`"links":[`), []byte(`"links":["`+strings.Repeat(`ab\"`, 1<<18)+`",`), 1),

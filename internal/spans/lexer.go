@@ -125,25 +125,27 @@ func (l *lexer) enter(bracket byte) bool {
 // element reports whether the open array has an n-th element, and closes the array if not.
 func (l *lexer) element(n int) bool { return l.next(n, ']') }
 
+// next lets a comma stand before the closer, as it does after an edit by hand.
 func (l *lexer) next(n int, closer byte) bool {
 	if l.err != nil {
 		return false
 	}
-	switch c := l.peek(); {
-	case c == closer:
+	c := l.peek()
+	if n > 0 && c == ',' {
 		l.pos++
-		l.depth--
-		if closer == '}' {
-			l.objects--
-		}
-		return false
-	case n == 0:
-	case c == ',':
-		l.pos++
-	default:
+		c = l.peek()
+	} else if n > 0 && c != closer {
 		l.fail(errSyntax)
 	}
-	return l.err == nil
+	if c != closer {
+		return l.err == nil
+	}
+	l.pos++
+	l.depth--
+	if closer == '}' {
+		l.objects--
+	}
+	return false
 }
 
 // member reads the n-th key of the open object into l.key, or closes the object.

@@ -96,7 +96,7 @@ func (p *parser) anyObject(at place) (evident bool) {
 		p.inherit(rows, &f, p.processes[processes:])
 	}
 	if p.err == nil {
-		evident = p.conclude(&f, at, attrs)
+		evident = p.rows() > rows || p.conclude(&f, at, attrs) // what holds spans is not one
 	}
 	if p.in.err != nil {
 		p.fail(p.in.err)
