@@ -24,22 +24,23 @@ type job struct {
 	waiter   int32 // another child of join that is running when it ends, or -1
 	detached bool  // it outlives its parent
 	hinted   bool  // the waiting call's name says what it is
-	awaited  bool
+	awaited  bool  // the waiting ends just after it
+	near     bool  // or at least soon after
 }
 
 // votes counts requests, for one operation.
 type votes struct {
-	present, awaited     int // among all requests
-	slowJob, slowAwaited int
-	late                 int // it outlived the request
-	backed               int // awaited, and with more than timing to show for it
+	present, awaited, near int // among all requests
+	slowJob, slowAwaited   int
+	late                   int // it outlived the request
+	backed                 int // awaited, and with more than timing to show for it
 }
 
 func (v *votes) carried() bool {
 	if v.slowAwaited == 0 || 10*v.slowAwaited < 6*v.slowJob || 5*v.late > v.present {
 		return false
 	}
-	return 2*v.backed > v.awaited || 10*v.awaited >= 8*v.present
+	return 2*v.backed > v.awaited || 10*v.near >= 8*v.present
 }
 
 // awaitedWork returns the operations that the requests wait for.
@@ -49,6 +50,7 @@ func (m *meter) awaitedWork(strata []*stratum) map[int32]bool {
 		isAwaited
 		isBacked
 		isLate
+		isNear
 	)
 	ballots, marks := map[int32]*votes{}, map[int32]int{}
 	for _, st := range strata {
@@ -60,7 +62,8 @@ func (m *meter) awaitedWork(strata []*stratum) map[int32]bool {
 					marks[ops[s.Op[i]]] |= isLate * count(s.End(i) > s.End(r.Root))
 				}
 				for _, j := range m.jobs(s, r.Root) {
-					marks[ops[s.Op[j.span]]] |= isJob | isAwaited*count(j.awaited) | isBacked*count(j.awaited && (j.detached || j.hinted))
+					marks[ops[s.Op[j.span]]] |= isJob | isAwaited*count(j.awaited) | isNear*count(j.awaited || j.near) |
+						isBacked*count(j.awaited && (j.detached || j.hinted))
 				}
 				for op, mark := range marks {
 					v := ballots[op]
@@ -71,6 +74,7 @@ func (m *meter) awaitedWork(strata []*stratum) map[int32]bool {
 					v.present++
 					v.late += count(mark&isLate != 0)
 					v.awaited += count(mark&isAwaited != 0)
+					v.near += count(mark&isNear != 0)
 					v.backed += count(mark&isBacked != 0)
 					v.slowJob += count(side == slow && mark&isJob != 0)
 					v.slowAwaited += count(side == slow && mark&isAwaited != 0)
@@ -152,9 +156,10 @@ func (m *meter) findWaiter(s *spans.Store, j *job) {
 	if running {
 		j.waiter, noticed = next, s.End(next)
 	}
-	polled := after <= count(running) && (before >= 2 && j.detached || j.hinted && (before >= 1 || j.detached && !running))
+	polled := after <= count(running) && (before >= 2 || j.hinted && (before >= 1 || j.detached && !running))
 	slack := [2][2]float64{{0.05, 0.1}, {0.2, 0.5}}[count(j.detached)][count(j.hinted)]
 	j.awaited = polled || float64(noticed-end) <= slack*length && (running || j.detached)
+	j.near = running && float64(noticed-end) <= 0.25*length && s.Ops[s.Op[next]].Service != s.Ops[s.Op[j.span]].Service
 }
 
 // A gap is a stretch of a span's own time that is really spent waiting for an operation to begin.
@@ -176,13 +181,14 @@ func (m *meter) path(r *Request) ([]traces.Piece, map[int32]gap) {
 		c.After = append(c.After, after-root)
 	}
 	clear(m.gaps)
-	if r.Entry.Service == Generator {
-		for child := root + 1; child < last; child = s.After[child] {
-			if s.Ops[s.Op[child]].Service != Generator {
-				m.gaps[0] = gap{r.Start, s.Start[child], s.Op[child]}
-				break
-			}
-		}
+	// When the root is the caller's, the system takes the request only as its first span begins.
+	child := root + 1
+	for child < last && s.Ops[s.Op[child]].Service == Generator {
+		child = s.After[child]
+	}
+	if child < last && (r.Entry.Service == Generator ||
+		s.Parent[root] < 0 && s.Flags[root].Kind() == spans.Client && s.Flags[child].Kind() == spans.Server) {
+		m.gaps[0] = gap{r.Start, s.Start[child], s.Op[child]}
 	}
 	if len(m.awaited) > 0 {
 		ops := m.names.ops(s)

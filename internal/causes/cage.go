@@ -175,6 +175,32 @@ func (in *inquiry) memoryPressure() Cause {
 	return c
 }
 
+// neighbours warns when the slow operations met a shortage of cores that the cage did not cause.
+func (in *inquiry) neighbours() []string {
+	n := len(in.Readings)
+	if n < 3 {
+		return nil
+	}
+	waiting := make([]float64, n) // the share of each interval in which a task could have run, but did not
+	for i := 1; i < n; i++ {
+		before, after := in.Readings[i-1], in.Readings[i]
+		length := float64(max(1, after.At-before.At))
+		if throttled := in.Readings[min(i+1, n-1)].ThrottledPeriods > before.ThrottledPeriods; !throttled &&
+			float64(after.CPU-before.CPU) < 0.4*length*float64(in.Run.Host.Cores) {
+			waiting[i] = float64(after.CPUPressure-before.CPUPressure) / length
+		}
+	}
+	usual := quantile(sorted(waiting), 0.5) * float64(count(!in.typical))
+	share, _ := in.share(func(s artifacts.Sample) (waited float64) {
+		in.during(s, func(i int, overlap time.Duration) { waited += float64(overlap) * (waiting[i] - usual) })
+		return waited
+	})
+	if share < 0.4 || slices.ContainsFunc(in.processes(), func(p string) bool { return in.counters(p, n-1).ThrottledPeriods > 0 }) {
+		return nil
+	}
+	return []string{fmt.Sprintf("for up to %s of %s, processes were waiting for a core that something outside the cage held: the machine is busy", percent(share), in.whole)}
+}
+
 // largest returns the process that reached the most memory, and how much.
 func (in *inquiry) largest() (process string, bytes int64) {
 	for _, name := range in.processes() {

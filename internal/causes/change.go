@@ -11,7 +11,7 @@ import (
 // minChange is the least slowdown between two inputs that is worth a cause.
 const minChange = 0.045
 
-var changeWords = phrasing{"the added time", "the head's requests", "the base's"}
+var changeWords = phrasing{"the added time", "requests now", "those in the base"}
 
 // Change explains why head is slower than base, if it is beyond doubt. Both are in time order.
 func Change(base, head []*Request) Explanation {
@@ -51,34 +51,35 @@ func growth(base, head []*Request, words phrasing) Explanation {
 	if mix, ok := mixFinding(strata); ok && mixMoved(mix.own, len(base), len(head)) {
 		found, total = append(found, mix), total+mix.added
 	}
-	found = best(found, total)
 	var hints []string
-	if factor := m.commonFactor(); len(found) > 0 && found[0].kind == Slower && factor > 1.03 &&
-		found[0].own[slow]/found[0].own[fast]-1 < 1.5*(factor-1) {
-		hints = append(hints, fmt.Sprintf("most spans are about %s slower, which points to the machine or its load rather than to one of them", percent(factor-1)))
+	if factor := m.commonFactor(); factor > 1.02 && len(found) > 0 {
+		// A span that only kept pace with the others is no cause, unless the slowdown is too large for drift.
+		ahead := slices.DeleteFunc(slices.Clone(found), func(f finding) bool {
+			return f.kind != Mix && f.own[slow] < f.own[fast]*(1+1.5*(factor-1))
+		})
+		if len(ahead) == 0 {
+			hints = append(hints, fmt.Sprintf("most spans are about %s slower, which points to the machine or its load rather than to one of them", percent(factor-1)))
+		}
 		if factor < 1.25 {
-			return Explanation{Hints: hints}
+			if found = ahead; len(found) == 0 {
+				return Explanation{Hints: hints}
+			}
 		}
 	}
+	found = best(found, total)
 	// The change may lie in a few requests, which have something in common, or in all of them.
 	focus, markers := newlySlow(strata, sides)
-	apart := m.markers(func(a attribute) bool {
+	apart := m.markers(onSlowSide, func(a attribute) bool {
 		return identityKey.MatchString(a.Key) && m.onOneSide(a) ||
 			slices.ContainsFunc(markers, func(c *candidate) bool { return c.attribute == a })
 	})
-	e := m.explain(found, apart, words)
+	where := func(f finding) string { return m.where(f, apart) }
 	if len(markers) > 0 {
-		e = m.explain(found, nil, words)
-		for i := range e.Causes {
-			e.Causes[i].Text += focus.whereAlso(e.Causes[i], found, markers)
-		}
-		for _, c := range markers {
-			e.Markers = append(e.Markers, c.marker(phrasing{slow: "requests that became slow"}))
-		}
-		for _, c := range apart[:min(len(apart), maxMarkers-len(markers))] {
-			e.Markers = append(e.Markers, c.marker(words))
-		}
+		where = func(f finding) string { return focus.where(f, markers) }
 	}
+	e := m.explain(found, words, where)
+	e.Markers = slices.Concat(describeMarkers(markers, "requests that became slow"), describeMarkers(apart, words.slow))
+	e.Markers = e.Markers[:min(len(e.Markers), maxMarkers)]
 	e.Hints = append(e.Hints, hints...)
 	return e
 }
@@ -154,7 +155,7 @@ func (m *meter) onOneSide(a attribute) bool {
 // newlySlow returns the markers of the head's requests that are slow by the base's standards,
 // except those that marked the base's slowest requests just as well.
 func newlySlow(strata []*stratum, sides [][2]ranked) (*meter, []*candidate) {
-	search := func(side int, skip func(attribute) bool) (*meter, []*candidate) {
+	search := func(side int) (*meter, []*candidate) {
 		var tails []*stratum
 		for i, st := range strata {
 			all := sides[i][side]
@@ -170,25 +171,14 @@ func newlySlow(strata []*stratum, sides [][2]ranked) (*meter, []*candidate) {
 		}
 		draw(tails, 0.25)
 		m := measure(tails)
-		return m, m.markers(skip)
+		return m, m.markers(onSlowSide, nil)
 	}
-	m, markers := search(slow, nil)
+	m, markers := search(slow)
 	if len(markers) > 0 {
-		_, old := search(fast, nil)
+		_, old := search(fast)
 		markers = slices.DeleteFunc(markers, func(c *candidate) bool {
 			return slices.ContainsFunc(old, func(o *candidate) bool { return o.attribute == c.attribute })
 		})
 	}
 	return m, markers
-}
-
-// whereAlso is where, for a cause that another meter found.
-func (m *meter) whereAlso(c Cause, found []finding, markers []*candidate) string {
-	for _, f := range found {
-		if number, ok := m.names.operations.number[f.op]; ok && f.kind == c.Kind && f.op.Service == c.Service && f.op.Name == c.Name {
-			f.number = number
-			return m.where(f, markers)
-		}
-	}
-	return ""
 }

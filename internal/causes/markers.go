@@ -13,7 +13,7 @@ import (
 
 const (
 	// markerRisk is the chance of any false marker in one search, however many values are tried.
-	markerRisk = 0.002
+	markerRisk = 0.001
 	maxMarkers = 5
 )
 
@@ -38,15 +38,44 @@ type candidate struct {
 
 type attribute = spans.Attribute
 
-// markers returns the values that set the slow side apart, the most telling first.
-func (m *meter) markers(skip func(attribute) bool) []*candidate {
+// tailMarkers returns the values that set the slow requests apart. A tail is cut at a rank, while a
+// fault strikes a share that nobody knows, so a wider and a narrower cut are tried too.
+func (m *meter) tailMarkers() []*candidate {
+	top := m.markers(onSlowSide, nil)
+	for _, q := range []float64{0.5, 0.9} {
+		cuts := map[*stratum]float64{}
+		isSlow := func(r *reading) bool { return float64(r.Duration) > cuts[r.stratum] }
+		was, is := 0, 0
+		for i := range m.readings {
+			r := &m.readings[i]
+			if _, ok := cuts[r.stratum]; !ok {
+				cuts[r.stratum] = (r.stratum.mean[fast] + ranked(r.stratum.sample[slow]).at(q)) / 2
+			}
+			was, is = was+count(r.side == slow), is+count(isSlow(r))
+		}
+		if 2*is < 3*was && 3*is > 2*was {
+			continue
+		}
+		if found := m.markers(isSlow, nil); len(found) > 0 && (len(top) == 0 || found[0].logP < top[0].logP) {
+			top = found
+		}
+	}
+	return top
+}
+
+func onSlowSide(r *reading) bool { return r.side == slow }
+
+// markers returns the values that set some requests apart, the most telling first. skip may be nil.
+func (m *meter) markers(isSlow func(*reading) bool, skip func(attribute) bool) []*candidate {
 	type crowd struct {
 		stratum *stratum
 		op      int32
 	}
 	sizes, totals, slowCount := map[crowd][2]int{}, map[int32][2]int{}, 0
-	for _, r := range m.readings {
-		side := count(r.side == slow)
+	sides := make([]int, len(m.readings))
+	for i, r := range m.readings {
+		side := count(isSlow(&m.readings[i]))
+		sides[i] = side
 		slowCount += side
 		for _, v := range r.visits {
 			size, total := sizes[crowd{r.stratum, v.op}], totals[v.op]
@@ -74,7 +103,7 @@ func (m *meter) markers(skip func(attribute) bool) []*candidate {
 						byKey[key], all = c, append(all, c)
 					}
 					c.expected += float64(size[1]) / float64(size[0]+size[1])
-					if r.side != slow {
+					if sides[i] != slow {
 						c.other++
 					} else if n := len(c.holders); n == 0 || c.holders[n-1] != int32(i) {
 						c.holders = append(c.holders, int32(i))
@@ -93,7 +122,7 @@ func (m *meter) markers(skip func(attribute) bool) []*candidate {
 		return !c.substantial(slowCount) || c.test() > limit || accidentKey.MatchString(c.Key) || skip != nil && skip(c.attribute)
 	})
 	slices.SortStableFunc(all, func(a, b *candidate) int {
-		return cmp.Or(cmp.Compare(a.logP, b.logP), cmp.Compare(len(a.Value), len(b.Value)), cmp.Compare(a.Key, b.Key))
+		return cmp.Or(cmp.Compare(a.logP, b.logP), cmp.Compare(count(identityKey.MatchString(a.Key)), count(identityKey.MatchString(b.Key))), cmp.Compare(a.Key, b.Key))
 	})
 	var kept []*candidate
 	for _, c := range all {

@@ -59,8 +59,8 @@ type reading struct {
 
 // A visit is what one request did in one operation.
 type visit struct {
-	op       int32
-	critical int64
+	op            int32
+	critical, own int64
 	// span stands for the operation in the search for markers. Were it all of them, a request that
 	// makes many calls would have been on every host.
 	span int32
@@ -146,19 +146,21 @@ func (m *meter) add(st *stratum, side int, r *Request) {
 		m.own[number] += scale * float64(own)
 		touched = append(touched, number)
 	}
+	rootOp := ops[s.Op[r.Root]]
+	if st.entry == (spans.Operation{}) { // a pool of roots with names of their own
+		rootOp = m.names.operations.of(spans.Operation{Service: r.Entry.Service, Name: "(root span)"})
+	}
 	m.visitOf = append(m.visitOf, make([]int32, len(m.names.operations.values)-len(m.visitOf))...)
 	var visits []visit
 	for k := range entries {
 		e, i := &entries[k], r.Root+int32(k)
-		at := place{stratum: st, parent: -1, op: ops[s.Op[i]]}
+		at := place{stratum: st, parent: -1, op: rootOp}
 		if k > 0 {
-			at.parent = entries[s.Parent[i]-r.Root].site
-		} else if st.entry == (spans.Operation{}) {
-			at.op = m.names.operations.of(spans.Operation{Service: r.Entry.Service, Name: "(root span)"})
-			m.visitOf = append(m.visitOf, make([]int32, len(m.names.operations.values)-len(m.visitOf))...)
+			at.parent, at.op = entries[s.Parent[i]-r.Root].site, ops[s.Op[i]]
 		}
 		e.site = m.siteAt(at)
-		record(e.site, e.critical, max(e.critical, traces.Own(s, i)-e.queued), max(s.Dur[i], m.scratch.Dur[k]))
+		own := max(e.critical, traces.Own(s, i)-e.queued)
+		record(e.site, e.critical, own, max(s.Dur[i], m.scratch.Dur[k]))
 		if e.queued > 0 {
 			record(m.siteAt(place{st, e.site, ops[gaps[int32(k)].op], true}), e.queued, e.queued, e.queued)
 		}
@@ -167,7 +169,7 @@ func (m *meter) add(st *stratum, side int, r *Request) {
 			m.visitOf[at.op] = int32(len(visits))
 		}
 		v := &visits[m.visitOf[at.op]-1]
-		if v.critical += e.critical; s.Dur[i] > s.Dur[v.span] {
+		if v.critical, v.own = v.critical+e.critical, v.own+own; s.Dur[i] > s.Dur[v.span] {
 			v.span = i
 		}
 	}

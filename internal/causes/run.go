@@ -74,18 +74,8 @@ func Explain(evidence Evidence, q Question) (Explanation, *Shift) {
 		}
 		throttling := in.throttling()
 		cpuBound = max(throttling.Share, in.cpuBound())
-		e.Causes = append(e.Causes, in.functions(cpuBound, e.Causes)...)
-		// A stalled cage makes every span look slow, so when it explains most of the time it comes first.
-		for _, c := range []Cause{in.memoryPressure(), throttling} {
-			at := slices.IndexFunc(e.Causes, func(other Cause) bool { return c.Share >= min(0.5, other.Share) })
-			if at < 0 {
-				at = len(e.Causes)
-			}
-			if c.Share >= 0.2 {
-				e.Causes = slices.Insert(e.Causes, at, c)
-			}
-		}
-		e.Hints = append(e.Hints, in.plannedFaults()...)
+		e.Causes = order(e.Causes, in.functions(cpuBound, e.Causes), in.memoryPressure(), throttling)
+		e.Hints = slices.Concat(e.Hints, in.plannedFaults(), in.neighbours())
 	}
 	var asked []Cause
 	if q.Quota && !slices.ContainsFunc(e.Causes, func(c Cause) bool { return c.Kind == Throttling }) {
@@ -100,6 +90,31 @@ func Explain(evidence Evidence, q Question) (Explanation, *Shift) {
 	e.Causes = slices.Concat(in.oomKills(), e.Causes, asked)
 	e.Hints = append(e.Hints, in.settings(q, e.Causes, cpuBound)...)
 	return e, shift
+}
+
+// order ranks the causes from all sources. A stalled cage makes every span look slow, so a stall
+// is set against what remains of their shares. Where it explains most, what matters next is who used
+// the resource, and spans that merely met the stall are left out.
+func order(bySpans, functions []Cause, stalls ...Cause) []Cause {
+	found := slices.Concat(bySpans, functions)
+	if slices.ContainsFunc(stalls, func(c Cause) bool { return c.Share >= 0.5 }) {
+		found = slices.Concat(functions, slices.DeleteFunc(bySpans, func(c Cause) bool { return c.Share < 0.4 }))
+	}
+	for _, c := range stalls {
+		at := slices.IndexFunc(found, func(other Cause) bool {
+			if other.Kind == MemoryPressure {
+				return c.Share >= other.Share
+			}
+			return c.Share >= other.Share*(1-c.Share)
+		})
+		if at < 0 {
+			at = len(found)
+		}
+		if c.Share >= 0.2 {
+			found = slices.Insert(found, at, c)
+		}
+	}
+	return found
 }
 
 func newInquiry(evidence Evidence, q Question) *inquiry {

@@ -7,7 +7,8 @@ import (
 
 // A series is durations in time order, in which to look for a stretch that differs from the rest.
 type series struct {
-	index  []int // of each value among all the requests, ascending
+	entry  string // the label of its entry point, if it is of one among several
+	index  []int  // of each value among all the requests, ascending
 	values []float64
 	scores []score
 }
@@ -27,6 +28,7 @@ const (
 
 // allSeries returns the series of some requests: all of them, and where there are several entry
 // points also each busy one, and all of them relative to their entry point's median.
+// With spans there is one more, of surprises.
 func allSeries(requests []*Request) []*series {
 	position := make(map[*Request]int, len(requests))
 	whole := &series{}
@@ -39,7 +41,7 @@ func allSeries(requests []*Request) []*series {
 		relative := &series{index: whole.index, values: make([]float64, len(requests))}
 		all = append(all, relative)
 		for n, e := range entries {
-			s := &series{}
+			s := &series{entry: label(e.op)}
 			for _, r := range e.requests {
 				s.index, s.values = append(s.index, position[r]), append(s.values, float64(r.Duration))
 			}
@@ -51,6 +53,9 @@ func allSeries(requests []*Request) []*series {
 				all = append(all, s)
 			}
 		}
+	}
+	if len(requests) > 0 && requests[0].Store != nil {
+		all = append(all, surprises(requests, position))
 	}
 	all = slices.DeleteFunc(all, func(s *series) bool { return len(s.values) < minSeries })
 	for _, s := range all {
@@ -137,7 +142,8 @@ func (sc *score) dispersion(from, to, blocks int) float64 {
 
 // ratio is how many times larger the values of high are than those of low, where the score looks.
 func (sc *score) ratio(high, low []float64, over float64) float64 {
-	if sc.quantile == 0 {
+	// A quantile that lies between two clusters leaps at the least change, so the body goes by its mean.
+	if sc.quantile <= 0.5 {
 		return math.Exp(meanLog(high) - meanLog(low))
 	}
 	// The middle of the part of high that is over the score's quantile.
@@ -165,7 +171,7 @@ func (s *series) matters(sc *score, from, to int, up bool, step float64) bool {
 	if len(high) == 0 || len(low) == 0 {
 		return false
 	}
-	if over /= float64(len(high)); sc.quantile > 0 && over < 0.5 {
+	if over /= float64(len(high)); sc.quantile > 0.5 {
 		step *= 3
 	}
 	return sc.ratio(high, low, over) >= 1+step

@@ -7,7 +7,8 @@ import (
 )
 
 const (
-	minShift = 0.12
+	// A shared machine's speed wanders by a tenth or so, and for a short while by more.
+	minShift, minEpisode = 0.18, 0.5
 	// shiftEvidence is the contrast that a shift needs. It is far above the usual 3.84, since every
 	// moment is tried.
 	shiftEvidence = 22
@@ -62,7 +63,34 @@ func FindShift(requests []*Request) *Shift {
 	if top.series == nil {
 		return nil
 	}
+	top.sharpen()
 	return top.shift(requests)
+}
+
+// sharpen moves the stretch's ends to where all the scores together put them, which is steadier
+// than the word of one.
+func (c *stretch) sharpen() {
+	n, sign := len(c.series.values), math.Copysign(1, c.contrast)
+	best := math.Inf(-1)
+	try := func(from, to int) {
+		if from < minSeries || to-from < minSeries || to > n {
+			return
+		}
+		sum := 0.0
+		for i := range c.series.scores {
+			sum += max(0, sign*c.series.scores[i].contrast(from, to))
+		}
+		if sum > best {
+			best, c.from, c.to = sum, from, to
+		}
+	}
+	reach := min(n/10, 500)
+	for d, from := -reach, c.from; d <= reach; d++ {
+		try(from+d, c.to)
+	}
+	for d, to := -reach, c.to; to < n && d <= reach; d++ {
+		try(c.from, to+d)
+	}
 }
 
 // scan finds the strongest step, or the strongest slow episode, on a grid and then exactly.
@@ -110,8 +138,12 @@ func (c stretch) holds(needed float64) bool {
 		return false
 	}
 	sc, n, up := c.score, len(c.series.values), c.contrast > 0
+	least := minShift
+	if c.to < n {
+		least = minEpisode
+	}
 	wander := max(sc.dispersion(c.from, c.to, gridSteps), sc.dispersion(c.from, c.to, 14))
-	if math.Abs(c.contrast)/wander < needed || !c.series.matters(sc, c.from, c.to, up, minShift) {
+	if math.Abs(c.contrast)/wander < needed || !c.series.matters(sc, c.from, c.to, up, least) {
 		return false
 	}
 	from, to := c.from, c.to // of the slower part
@@ -137,13 +169,16 @@ func (c stretch) shift(requests []*Request) *Shift {
 	s := &Shift{At: after[0].Start}
 	// The figures are those of all requests, unless the move was seen at one entry point alone.
 	shown, subject := [2][]*Request{before, after}, ""
-	if len(c.series.index) < len(requests) {
-		shown, subject = [2][]*Request{}, " of "+label(after[0].Entry)
+	if c.series.entry != "" {
+		shown, subject = [2][]*Request{}, " of "+c.series.entry
 		for k, i := range c.series.index[:c.to] {
 			shown[count(k >= c.from)] = append(shown[count(k >= c.from)], requests[i])
 		}
 	}
-	s.Metric, s.Before, s.After = plainest(rank(shown[0]), rank(shown[1]), c.contrast > 0)
+	s.Metric, s.Before, s.After = plainest(rank(shown[0]), rank(shown[1]), c.contrast > 0, c.score.quantile <= 0.5)
+	if (s.After > s.Before) != (c.contrast > 0) {
+		return nil // some spans moved, but latency did not
+	}
 	verb, words := "rose", phrasing{"the time added after the shift", "requests after the shift", "those before"}
 	if c.contrast < 0 {
 		verb, words = "fell", phrasing{"the extra time before the shift", "requests before the shift", "those after"}
@@ -161,8 +196,9 @@ func (c stretch) shift(requests []*Request) *Shift {
 	return s
 }
 
-// plainest picks the most familiar figure that shows a good part of the move.
-func plainest(before, after ranked, up bool) (metric string, from, to int64) {
+// plainest picks the most familiar figure that shows a good part of the move. If the move was seen
+// in the body of the distribution, the tail may differ by mere chance.
+func plainest(before, after ranked, up, body bool) (metric string, from, to int64) {
 	names := []string{"p50", "p90", "mean", "p99"}
 	figures := func(r ranked) []float64 { return []float64{r.at(0.5), r.at(0.9), r.mean(math.Inf(1)), r.at(0.99)} }
 	a, b := figures(before), figures(after)
@@ -174,5 +210,8 @@ func plainest(before, after ranked, up bool) (metric string, from, to int64) {
 	}
 	most := slices.Max(moves)
 	i := slices.IndexFunc(moves, func(move float64) bool { return move >= min(most, most/2) })
+	if body && moves[0] >= math.Log1p(minShift/2) {
+		i = 0
+	}
 	return names[i], int64(a[i]), int64(b[i])
 }

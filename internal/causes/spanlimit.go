@@ -57,7 +57,7 @@ func (l *SpanLimit) Explain(s *spans.Store) (e Explanation, typical bool) {
 	over, name := len(rank(requests).over(l.Limit)), label(spans.Operation{Service: l.Service, Name: l.Name})
 	if 2*over >= len(requests) {
 		m, found, total := measureTypical(requests)
-		return m.explain(best(found, total), nil, phrasing{whole: "a typical " + name + " span"}), true
+		return m.explain(best(found, total), phrasing{whole: "a typical " + name + " span"}, nil), true
 	}
 	return slowest(requests, slowCount(len(requests), over, l.Tail), phrasing{"the extra time in slow " + name + " spans", "slow spans", "all"}), false
 }

@@ -52,56 +52,97 @@ func unusual(all ranked, st *stratum) float64 {
 	return max(0, st.mean[slow]-st.mean[fast]*math.Pow(spread, 4))
 }
 
+// outliers returns, for each stratum, the most time per slow request that one operation spends on
+// the critical path beyond three times its usual length. It sees a fault in a short span that the
+// spread of whole requests would hide.
+func (m *meter) outliers() map[*stratum]float64 {
+	type key struct {
+		stratum *stratum
+		op      int32
+	}
+	usual := map[key][]float64{}
+	for _, r := range m.readings {
+		for _, v := range r.visits {
+			if k := (key{r.stratum, v.op}); r.side != slow {
+				usual[k] = append(usual[k], float64(v.own))
+			}
+		}
+	}
+	reach := map[key]float64{}
+	for k, times := range usual {
+		reach[k] = 3 * quantile(sorted(times), 0.75)
+	}
+	sums, most := map[key]float64{}, map[*stratum]float64{}
+	for _, r := range m.readings {
+		for _, v := range r.visits {
+			if k := (key{r.stratum, v.op}); r.side == slow {
+				sums[k] += max(0, min(float64(v.critical), float64(v.own)-reach[k], r.stratum.ceiling[slow])) / float64(len(r.stratum.sample[slow]))
+				most[r.stratum] = max(most[r.stratum], sums[k])
+			}
+		}
+	}
+	return most
+}
+
+// reweigh makes the strata's shares, on both sides, their parts of the slow side's total.
+func reweigh(strata []*stratum) {
+	total := 0.0
+	for _, st := range strata {
+		total += st.share[slow]
+	}
+	for _, st := range strata {
+		st.share = [2]float64{st.share[slow] / total, st.share[slow] / total}
+	}
+}
+
 // Tail explains the slowest requests of each entry point against its typical ones.
 //
-// Entry points compete by the time that their tails add beyond their ordinary spread, so that a
+// Entry points compete by the time that their tails add beyond ordinary variation, so that a
 // request that is always slow and variable does not hide a fault in a quick one.
 func Tail(requests []*Request) Explanation {
 	entries := byEntry(requests)
+	if len(entries) == 0 || len(entries[0].requests) < minEntry {
+		return Explanation{Hints: []string{fmt.Sprintf("telling slow requests from typical ones takes at least %d at one entry point", minEntry)}}
+	}
 	var strata []*stratum
-	var scores []float64
-	clearTail := false
+	beyond := map[*stratum]float64{}
 	for _, e := range entries[:min(maxStrata, len(entries))] {
 		if len(e.requests) < minEntry {
 			break
 		}
 		all, k := rank(e.requests), tailSize(len(e.requests))
-		st := newTail(e, all, k)
-		if st.mean[slow] < 1.2*st.mean[fast] || st.mean[slow] == 0 {
-			continue
-		}
-		st.share[slow] = float64(k)
-		beyond := unusual(all, st)
-		clearTail = clearTail || beyond > 0.25*st.mean[fast]
-		strata = append(strata, st)
-		scores = append(scores, float64(k)*max(beyond, 0.02*(st.mean[slow]-st.mean[fast])))
-	}
-	if len(entries) == 0 || len(entries[0].requests) < minEntry {
-		return Explanation{Hints: []string{fmt.Sprintf("telling slow requests from typical ones takes at least %d at one entry point", minEntry)}}
-	}
-	if !clearTail && len(entries) > 1 {
-		if e := slowest(requests, tailSize(len(requests)), tailWords); len(e.Causes) > 0 && e.Causes[0].Kind == Mix {
-			return e
+		if st := newTail(e, all, k); st.mean[slow] > 1.2*st.mean[fast] {
+			st.share[slow], beyond[st], strata = float64(k), unusual(all, st), append(strata, st)
 		}
 	}
-	var chosen []*stratum
-	total := 0.0
-	for i, st := range strata {
-		if scores[i] >= slices.Max(scores)/4 {
-			chosen, total = append(chosen, st), total+st.share[slow]
-		}
+	reweigh(strata)
+	draw(strata, 0.4)
+	m := measure(strata)
+	outliers, scores, top := m.outliers(), map[*stratum]float64{}, 0.0
+	for _, st := range strata {
+		beyond[st] = max(beyond[st], outliers[st])
+		scores[st] = st.share[slow] * max(beyond[st], 0.02*(st.mean[slow]-st.mean[fast]))
+		top = max(top, scores[st])
 	}
-	if len(chosen) == 0 {
-		return Explanation{}
+	chosen := slices.DeleteFunc(slices.Clone(strata), func(st *stratum) bool { return scores[st] < top/3 })
+	if len(chosen) < len(strata) {
+		reweigh(chosen)
+		m = measure(chosen)
 	}
-	for _, st := range chosen {
-		st.share = [2]float64{st.share[slow] / total, st.share[slow] / total}
-	}
+	clearTail := slices.ContainsFunc(chosen, func(st *stratum) bool { return beyond[st] > 0.15*st.mean[fast] })
+	longTail := clearTail || slices.ContainsFunc(chosen, func(st *stratum) bool { return st.mean[slow] >= 1.5*st.mean[fast] })
 	words := tailWords
 	if len(chosen) == 1 && len(entries) > 1 {
 		words.whole = "the extra time in slow " + label(chosen[0].entry) + " requests"
 	}
-	return explainTail(chosen, words, clearTail)
+	e := m.explainTail(chosen, words, clearTail)
+	// With little to tell within entry points, the slowest requests may just be those of a slow one.
+	if len(entries) > 1 && len(e.Markers) == 0 && (len(e.Causes) == 0 || !longTail) {
+		if overall := slowest(requests, tailSize(len(requests)), tailWords); len(overall.Causes) > 0 && overall.Causes[0].Kind == Mix {
+			return overall
+		}
+	}
+	return e
 }
 
 // slowest explains the k slowest requests, whatever their entry point, as an SLO sees them.
@@ -121,29 +162,29 @@ func slowest(requests []*Request, k int, words phrasing) Explanation {
 		clearTail = clearTail || unusual(all, st) > 0.25*st.mean[fast]
 		strata = append(strata, st)
 	}
-	return explainTail(strata, words, clearTail)
+	draw(strata, 0.4)
+	return measure(strata).explainTail(strata, words, clearTail)
 }
 
-func explainTail(strata []*stratum, words phrasing, clearTail bool) Explanation {
-	draw(strata, 0.4)
-	m := measure(strata)
+func (m *meter) explainTail(strata []*stratum, words phrasing, clearTail bool) Explanation {
 	found, total := m.findings(strata)
 	if mix, ok := mixFinding(strata); ok {
 		found, total = append(found, mix), total+mix.added
 	}
 	found = best(found, total)
-	markers := m.markers(nil)
+	markers := m.tailMarkers()
 	// Something always comes first. In a tail of ordinary variation it must lead by a distance.
 	needed := 0.4
 	if clearTail || len(markers) > 0 {
 		needed = 0.1
 	}
 	if len(found) > 0 && found[0].share < needed {
-		e := m.explain(nil, markers, words)
-		e.Hints = append(e.Hints, fmt.Sprintf("%s is spread thinly: the largest part, %s, is %s", words.whole, label(found[0].op), percent(found[0].share)))
-		return e
+		hint := fmt.Sprintf("%s is spread over many spans; the largest, %s, holds %s", words.whole, label(found[0].op), percent(found[0].share))
+		return Explanation{Markers: describeMarkers(markers, words.slow), Hints: []string{hint}}
 	}
-	return m.explain(found, markers, words)
+	e := m.explain(found, words, func(f finding) string { return m.where(f, markers) })
+	e.Markers = describeMarkers(markers, words.slow)
+	return e
 }
 
 // typical shows where the time of typical requests goes, for when all of them are too slow.
@@ -152,7 +193,7 @@ func typical(requests []*Request) Explanation {
 		return Explanation{}
 	}
 	m, found, total := measureTypical(requests)
-	return m.explain(best(found, total), nil, typicalWords)
+	return m.explain(best(found, total), typicalWords, nil)
 }
 
 // serviceTime names the span that holds most of a typical request's time once it has left the queue.
@@ -165,7 +206,7 @@ func serviceTime(requests []*Request) Cause {
 	if len(found) == 0 {
 		return Cause{}
 	}
-	return m.explain(best(found, max(1, total))[:1], nil, phrasing{whole: "the time after the queue"}).Causes[0]
+	return m.explain(best(found, max(1, total))[:1], phrasing{whole: "the time after the queue"}, nil).Causes[0]
 }
 
 func measureTypical(requests []*Request) (m *meter, found []finding, total float64) {

@@ -35,8 +35,8 @@ func label(op spans.Operation) string {
 	return cmp.Or(strings.TrimSpace(text.Clip(op.Service, 60)+" "+text.Clip(op.Name, 100)), "other")
 }
 
-// explain puts findings and markers into words.
-func (m *meter) explain(found []finding, markers []*candidate, p phrasing) Explanation {
+// explain puts findings into words. where, if not nil, ends each sentence.
+func (m *meter) explain(found []finding, p phrasing, where func(finding) string) Explanation {
 	var e Explanation
 	for _, f := range found {
 		if f.op.Service == Generator && f.kind != Queueing && f.kind != Mix {
@@ -44,14 +44,14 @@ func (m *meter) explain(found []finding, markers []*candidate, p phrasing) Expla
 				percent(f.share), p.whole))
 			continue
 		}
+		sentence := fmt.Sprintf("%s of %s is %s", percent(f.share), p.whole, f.describe(p))
+		if where != nil {
+			sentence += where(f)
+		}
 		e.Causes = append(e.Causes, Cause{
 			Kind: f.kind, Service: f.op.Service, Name: f.op.Name, Share: f.share, AddedNs: int64(f.added),
-			Text:     fmt.Sprintf("%s of %s is %s%s", percent(f.share), p.whole, f.describe(p), m.where(f, markers)),
-			Examples: m.examples(f),
+			Text: sentence, Examples: m.examples(f),
 		})
-	}
-	for _, c := range markers {
-		e.Markers = append(e.Markers, c.marker(p))
 	}
 	return e
 }
@@ -84,14 +84,15 @@ func tenths(x float64) string { return units.Number(math.Round(10*x) / 10) }
 
 // where names the marker, if any, whose requests hold most of the finding's time.
 func (m *meter) where(f finding, markers []*candidate) string {
-	if f.kind == Mix || f.kind == Queueing || len(markers) == 0 {
+	op, known := m.names.operations.number[f.op] // another meter may have made the finding
+	if !known || f.kind == Mix || f.kind == Queueing || len(markers) == 0 {
 		return ""
 	}
 	c := markers[0]
 	var inside, all float64
 	for i, r := range m.readings {
 		if r.side == slow {
-			added := max(0, r.critical(f.number)-f.own[fast])
+			added := max(0, r.critical(op)-f.own[fast])
 			_, holds := slices.BinarySearch(c.holders, int32(i))
 			inside, all = inside+added*float64(count(holds)), all+added
 		}
@@ -148,10 +149,14 @@ func (m *meter) examples(f finding) []string {
 
 func (c *candidate) String() string { return text.Clip(c.Key, 60) + "=" + text.Clip(c.Value, 80) }
 
-func (c *candidate) marker(p phrasing) Marker {
-	return Marker{
-		Key: c.Key, Value: c.Value, Slow: len(c.holders), SlowTotal: c.totals[1], Other: c.other, OtherTotal: c.totals[0],
-		Text: fmt.Sprintf("%s is in %s of %s %s, against %s of %s others", c,
-			units.Count(len(c.holders)), units.Count(c.totals[1]), p.slow, units.Count(c.other), units.Count(c.totals[0])),
+func describeMarkers(found []*candidate, slowOnes string) []Marker {
+	var markers []Marker
+	for _, c := range found {
+		markers = append(markers, Marker{
+			Key: c.Key, Value: c.Value, Slow: len(c.holders), SlowTotal: c.totals[1], Other: c.other, OtherTotal: c.totals[0],
+			Text: fmt.Sprintf("%s is in %s of %s %s, against %s of %s others", c,
+				units.Count(len(c.holders)), units.Count(c.totals[1]), slowOnes, units.Count(c.other), units.Count(c.totals[0])),
+		})
 	}
+	return markers
 }

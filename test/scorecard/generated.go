@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -23,19 +22,28 @@ type scorer struct {
 	maxRequests int
 }
 
-func (s scorer) analyze(ctx context.Context, head, base []byte) (*analyze.SpanReport, error) {
-	var options analyze.SpanOptions
-	if base != nil {
-		options.Base = []string{filepath.Join(s.dir, "base.jsonl")}
-		if err := os.WriteFile(options.Base[0], base, 0o600); err != nil {
-			return nil, err
-		}
-	}
-	path := filepath.Join(s.dir, "head.jsonl")
-	if err := os.WriteFile(path, head, 0o600); err != nil {
+// analyze writes the plan's file and returns a report for each view of it.
+func (s scorer) analyze(ctx context.Context, p *plan, views ...string) ([]*analyze.SpanReport, error) {
+	head := filepath.Join(s.dir, "head.jsonl")
+	if err := simulate(head, p.r, p.system, p.fault, p.requests); err != nil {
 		return nil, err
 	}
-	return analyze.Spans(ctx, []string{path}, options)
+	var reports []*analyze.SpanReport
+	for _, view := range views {
+		var options analyze.SpanOptions
+		if view == inBase {
+			options.Base = []string{filepath.Join(s.dir, "base.jsonl")}
+			if err := simulate(options.Base[0], p.r, p.system, fault{}, p.requests); err != nil {
+				return nil, err
+			}
+		}
+		report, err := analyze.Spans(ctx, []string{head}, options)
+		if err != nil {
+			return nil, err
+		}
+		reports = append(reports, report)
+	}
+	return reports, nil
 }
 
 // fault scores the case that the seed gives. The first cause must have the planted kind, service
@@ -46,15 +54,11 @@ func (s scorer) fault(ctx context.Context, seed uint64) (outcome, error) {
 	p := newPlan(r, pick(r, kind.views))
 	p.requests = min(p.requests, s.maxRequests)
 	kind.plant(p)
-	var base []byte
-	if p.view == inBase {
-		base = simulate(r, p.system, fault{}, p.requests)
-	}
-	report, err := s.analyze(ctx, simulate(r, p.system, p.fault, p.requests), base)
+	reports, err := s.analyze(ctx, p, p.view)
 	if err != nil {
 		return outcome{}, err
 	}
-	wrong := p.check(report)
+	wrong := p.check(reports[0])
 	if wrong != "" {
 		wrong = fmt.Sprintf("seed %d (%s, %s noise, %d requests, %d entry points, %.1f%% struck, %.1fx): want %s %s %s, but %s",
 			seed, p.view, p.system.noise, p.requests, len(p.system.entries), 100*p.rate, p.size/p.root.usual(), p.kind, p.site.service, p.site.name, wrong)
@@ -91,15 +95,11 @@ func (s scorer) control(ctx context.Context, seed uint64) (outcome, error) {
 	r := rand.New(rand.NewPCG(seed, 2))
 	p := newPlan(r, inBase)
 	p.requests = min(p.requests, s.maxRequests)
-	head := simulate(r, p.system, fault{}, p.requests)
-	alone, err := s.analyze(ctx, head, nil)
+	reports, err := s.analyze(ctx, p, inTail, inBase)
 	if err != nil {
 		return outcome{}, err
 	}
-	against, err := s.analyze(ctx, head, simulate(r, p.system, fault{}, p.requests))
-	if err != nil {
-		return outcome{}, err
-	}
+	alone, against := reports[0], reports[1]
 	var invented string
 	switch markers := slices.Concat(alone.Markers, against.Markers); {
 	case alone.Shift != nil:

@@ -29,6 +29,7 @@ type service struct {
 	tracer  trace.Tracer
 	client  http.Client
 	served  atomic.Int64
+	chances atomic.Int64
 	stock   sync.Mutex
 	hoard   [][]byte
 }
@@ -75,14 +76,15 @@ func (s *service) handle(pattern string, handler func(context.Context) error) {
 	})
 }
 
-// strikes reports whether the named fault is on, and strikes this time.
-func (s *service) strikes(fault string, chance float64) bool {
-	return s.fault == fault && rand.Float64() < chance
+// strikes reports whether the named fault is on and strikes this time. It strikes that share of
+// the calls evenly, since by luck a short run could have too few.
+func (s *service) strikes(fault string, share float64) bool {
+	return s.fault == fault && share > 0 && s.chances.Add(1)%int64(1/share) == 0
 }
 
 // usually returns about so many milliseconds, and much more when the fault strikes.
-func (s *service) usually(ms float64, fault string, chance float64) time.Duration {
-	if s.strikes(fault, chance) {
+func (s *service) usually(ms float64, fault string, share float64) time.Duration {
+	if s.strikes(fault, share) {
 		ms += 90
 	}
 	return time.Duration(ms * (0.8 + 0.4*rand.Float64()) * float64(time.Millisecond))

@@ -1,10 +1,14 @@
 package main
 
 import (
-	"bytes"
+	"bufio"
+	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"math/rand/v2"
+	"os"
+	"slices"
 	"strconv"
 )
 
@@ -34,14 +38,22 @@ type fault struct {
 type simulation struct {
 	*system
 	fault
-	r    *rand.Rand
-	out  bytes.Buffer
-	run  uint32 // stands in for the ids that differ from run to run
-	last uint64 // span id
+	r       *rand.Rand
+	out     *bufio.Writer     // remembers its first error
+	batches map[string][]byte // by host
+	run     uint32            // stands in for the ids that differ from run to run
+	last    uint64            // span id
 }
 
-func simulate(r *rand.Rand, s *system, f fault, requests int) []byte {
-	sim := &simulation{system: s, fault: f, r: r, run: r.Uint32()}
+func simulate(path string, r *rand.Rand, s *system, f fault, requests int) error {
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	sim := &simulation{
+		system: s, fault: f, r: r, run: r.Uint32(), last: 1 << 60, // so that ids have 16 digits
+		out: bufio.NewWriterSize(file, 256<<10), batches: map[string][]byte{},
+	}
 	wander, stalled := 0.0, 0
 	for i := range requests {
 		q := &request{
@@ -65,7 +77,10 @@ func simulate(r *rand.Rand, s *system, f fault, requests int) []byte {
 		}
 		sim.call(q, s.entries[weighted(r, weights)], 0, interval*(float64(i)+r.Float64()))
 	}
-	return sim.out.Bytes()
+	for _, host := range slices.Sorted(maps.Keys(sim.batches)) {
+		sim.flush(host)
+	}
+	return errors.Join(sim.out.Flush(), file.Close())
 }
 
 func weighted(r *rand.Rand, weights []float64) int {
@@ -149,19 +164,41 @@ func (s *simulation) await(q *request, client, work *operation, parent uint64, s
 	}
 }
 
+// write adds a span to its host's batch.
 func (s *simulation) write(q *request, service, name string, id, parent uint64, start, end float64) {
-	attribute := func(key, value string) string {
-		return `{"key":"` + key + `","value":{"stringValue":"` + value + `"}}`
-	}
 	host := s.host(q, service)
-	own, parentID := attribute("shard", strconv.Itoa(s.r.IntN(4))), fmt.Sprintf("%016x", parent)
-	if parent == 0 {
-		parentID = ""
-		own = attribute("tenant", q.tenant) + "," + attribute("request.id", q.trace[:12]) + "," +
-			attribute("user.id", strconv.Itoa(s.r.IntN(300))) + "," + attribute("http.route", name)
+	b := s.batches[host]
+	if len(b) == 0 {
+		b = fmt.Appendf(b, `{"resourceSpans":[{"resource":{"attributes":[%s,%s,%s]},"scopeSpans":[{"spans":[`, keyValue("service.name", service),
+			keyValue("host.name", host), keyValue("container.id", host+strconv.Itoa(int(s.run))))
+	} else {
+		b = append(b, ',')
 	}
-	fmt.Fprintf(&s.out, `{"resourceSpans":[{"resource":{"attributes":[%s,%s,%s]},"scopeSpans":[{"spans":[{"traceId":"%s","spanId":"%016x",`+
-		`"parentSpanId":"%s","name":"%s","startTimeUnixNano":"%d","endTimeUnixNano":"%d","attributes":[%s]}]}]}]}`+"\n",
-		attribute("service.name", service), attribute("host.name", host), attribute("container.id", host+strconv.Itoa(int(s.run))),
-		q.trace, id, parentID, name, epoch+int64(start*1e6), epoch+int64(end*1e6), own)
+	put := func(texts ...string) {
+		for _, text := range texts {
+			b = append(b, text...)
+		}
+	}
+	put(`{"traceId":"`, q.trace, `","spanId":"`, strconv.FormatUint(id, 16), `","name":"`, name, `","startTimeUnixNano":"`,
+		strconv.FormatInt(epoch+int64(start*1e6), 10), `","endTimeUnixNano":"`, strconv.FormatInt(epoch+int64(end*1e6), 10))
+	if parent == 0 {
+		put(`","attributes":[`, keyValue("tenant", q.tenant), ",", keyValue("request.id", q.trace[:12]), ",",
+			keyValue("user.id", strconv.Itoa(s.r.IntN(300))), ",", keyValue("http.route", name), "]}")
+	} else {
+		put(`","parentSpanId":"`, strconv.FormatUint(parent, 16), `","attributes":[`, keyValue("shard", strconv.Itoa(s.r.IntN(4))), "]}")
+	}
+	if s.batches[host] = b; len(b) > 16<<10 {
+		s.flush(host)
+	}
+}
+
+func (s *simulation) flush(host string) {
+	if b := s.batches[host]; len(b) > 0 {
+		_, _ = s.out.Write(append(b, "]}]}]}\n"...))
+		s.batches[host] = b[:0]
+	}
+}
+
+func keyValue(key, value string) string {
+	return `{"key":"` + key + `","value":{"stringValue":"` + value + `"}}`
 }

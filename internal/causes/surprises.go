@@ -1,0 +1,50 @@
+package causes
+
+import "github.com/perfcage/perfcage/internal/traces"
+
+// surprises is the series of each request's duration over what it would have been had no operation
+// on its critical path taken more than four times its median. Ordinary variation leaves it at 1, so
+// it shows a fault that strikes few requests, which the spread of durations would hide.
+func surprises(requests []*Request, position map[*Request]int) *series {
+	type part struct {
+		op            int32
+		critical, own int64
+	}
+	var walker traces.Walker
+	names, picked := newNames(), sampleOf(requests, 1.5)
+	parts, slot, usual := make([][]part, len(picked)), map[int32]int{}, map[int32][]float64{}
+	for n, r := range picked {
+		s, ops := r.Store, names.ops(r.Store)
+		clear(slot)
+		for i := r.Root; i < s.After[r.Root]; i++ {
+			k, ok := slot[ops[s.Op[i]]]
+			if !ok {
+				k, slot[ops[s.Op[i]]] = len(parts[n]), len(parts[n])
+				parts[n] = append(parts[n], part{op: ops[s.Op[i]]})
+			}
+			parts[n][k].own += traces.Own(s, i)
+		}
+		for _, p := range walker.Path(s, r.Root) {
+			parts[n][slot[ops[s.Op[p.Span]]]].critical += p.End - p.Start
+		}
+		for _, p := range parts[n] {
+			usual[p.op] = append(usual[p.op], float64(p.own))
+		}
+	}
+	medians := map[int32]float64{}
+	for op, times := range usual {
+		medians[op] = quantile(sorted(times), 0.5)
+	}
+	out := &series{}
+	for n, r := range picked {
+		most := 0.0
+		for _, p := range parts[n] {
+			if median := medians[p.op]; float64(p.own) > 4*median {
+				most = max(most, min(float64(p.critical), float64(p.own)-median))
+			}
+		}
+		out.index = append(out.index, position[r])
+		out.values = append(out.values, max(1, float64(r.Duration)/max(1, float64(r.Duration)-most)))
+	}
+	return out
+}
