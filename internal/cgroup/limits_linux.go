@@ -110,19 +110,23 @@ func (b *bound[T]) tighten(value T, by string) {
 	}
 }
 
-// describe works out what binds a group that was asked for one cap and read back with another.
-func (s Site) describe(asked, applied Limits) Info {
-	var cpu bound[float64]
-	var memory bound[int64]
-	cpu.tighten(float64(runtime.NumCPU()), "this host")
-	for dir := filepath.Dir(s.CPU); exists(dir, "cgroup.procs"); dir = filepath.Dir(dir) {
+// tightest finds the lowest caps on the group and those of its ancestors that we can see.
+func (s Site) tightest() (cpu bound[float64], memory bound[int64]) {
+	for dir := s.CPU; exists(dir, "cgroup.procs"); dir = filepath.Dir(dir) {
 		cores, _, _ := s.readCPU(dir) // the root has no such file
 		cpu.tighten(cores, "the enclosing cgroup "+dir)
 	}
-	for dir := filepath.Dir(s.Memory); exists(dir, "cgroup.procs"); dir = filepath.Dir(dir) {
+	for dir := s.Memory; exists(dir, "cgroup.procs"); dir = filepath.Dir(dir) {
 		limit, _ := s.readMemory(dir)
 		memory.tighten(limit, "the enclosing cgroup "+dir)
 	}
+	return cpu, memory
+}
+
+// describe works out what binds a group that was asked for one cap and read back with another.
+func (s Site) describe(asked, applied Limits) Info {
+	cpu, memory := s.Child("..").tightest()
+	cpu.tighten(float64(runtime.NumCPU()), "this host")
 	total, _ := hostMemory()
 	memory.tighten(total, "this host")
 

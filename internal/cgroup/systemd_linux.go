@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"os"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -35,7 +37,7 @@ func delegate(ctx context.Context, scope string) (Site, error) {
 	if unix.Access(site.Unified, unix.W_OK) == nil && isDelegated(ctx, unit, ofUser) {
 		return site, nil
 	}
-	if err := enterScope(ctx, scope+".scope"); err != nil {
+	if err := enterScope(ctx, scope+".scope", site); err != nil {
 		return site, &UnavailableError{fmt.Errorf("%s is not delegated to user %d, and systemd gave no scope that is (%w)", unit, os.Geteuid(), err), fixSystemd}
 	}
 	return Current()
@@ -69,22 +71,30 @@ func isDelegated(ctx context.Context, unit string, ofUser bool) bool {
 	return err == nil && property.Value.Value() == true
 }
 
-// enterScope moves this program into a new scope, which systemd removes once it is empty.
-func enterScope(ctx context.Context, name string) error {
+// enterScope moves this program into a new scope, which systemd removes once it is empty. The scope
+// gets the caps of the cgroup that we leave, so that the move is no way out of them.
+func enterScope(ctx context.Context, name string, from Site) error {
 	manager, err := connect(ctx, os.Geteuid() != 0)
 	if err != nil {
 		return err
 	}
 	defer manager.Close()
-	result := make(chan string, 1)
-	_, err = manager.StartTransientUnitContext(ctx, name, "fail", []systemd.Property{
+	properties := []systemd.Property{
 		systemd.PropDescription("perfcage"),
 		systemd.PropPids(uint32(os.Getpid())),
 		{Name: "Delegate", Value: dbus.MakeVariant(true)},
 		{Name: "CollectMode", Value: dbus.MakeVariant("inactive-or-failed")},
 		{Name: "TasksMax", Value: dbus.MakeVariant(^uint64(0))},
-	}, result)
-	if err != nil {
+	}
+	cpu, memory := from.tightest()
+	if cpu.value > 0 {
+		properties = append(properties, systemd.Property{Name: "CPUQuotaPerSecUSec", Value: dbus.MakeVariant(uint64(math.Round(cpu.value * 1e6)))})
+	}
+	if memory.value > 0 {
+		properties = append(properties, systemd.Property{Name: "MemoryMax", Value: dbus.MakeVariant(uint64(memory.value))})
+	}
+	result := make(chan string, 1)
+	if _, err := manager.StartTransientUnitContext(ctx, name, "fail", properties, result); err != nil {
 		return err
 	}
 	select {
@@ -109,13 +119,21 @@ func connect(ctx context.Context, user bool) (*systemd.Conn, error) {
 	}
 	// The library's way to the session bus may launch a dbus-daemon, which would outlive us, and
 	// the variables that name the bus are often unset in CI or left over from before su.
-	standard := fmt.Sprintf("/run/user/%d", os.Geteuid())
-	dir := standard
-	if !exists(dir, "bus") {
-		dir = cmp.Or(os.Getenv("XDG_RUNTIME_DIR"), standard)
+	dir := fmt.Sprintf("/run/user/%d", os.Geteuid())
+	if !exists(dir, "systemd") {
+		dir = cmp.Or(os.Getenv("XDG_RUNTIME_DIR"), dir)
 	}
+	auth := dbus.AuthExternal(strconv.Itoa(os.Geteuid()))
+	address := "unix:path=" + dbus.EscapeBusAddressValue(dir)
 	return systemd.NewConnection(func() (*dbus.Conn, error) {
-		return dbus.Connect("unix:path="+dbus.EscapeBusAddressValue(dir+"/bus"),
-			dbus.WithContext(ctx), dbus.WithAuth(dbus.AuthExternal(fmt.Sprint(os.Geteuid()))))
+		if exists(dir, "bus") || !exists(dir, "systemd/private") {
+			return dbus.Connect(address+"/bus", dbus.WithContext(ctx), dbus.WithAuth(auth))
+		}
+		// A server without dbus-user-session has only the manager's own socket, which takes no Hello.
+		conn, err := dbus.Dial(address+"/systemd/private", dbus.WithContext(ctx))
+		if err == nil {
+			err = conn.Auth([]dbus.Auth{auth}) // the end of ctx closes conn
+		}
+		return conn, err
 	})
 }

@@ -3,6 +3,7 @@ package guest
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -47,6 +48,14 @@ func TestReloadSparesOurCaps(t *testing.T) {
 	must(t, cage.Verify())
 	if scope := filepath.Base(filepath.Dir(cage.Info().Path)); !strings.HasPrefix(scope, "perfcage-") || !strings.HasSuffix(scope, ".scope") {
 		t.Errorf("the cage is at %s", cage.Info().Path)
+	}
+}
+
+func TestScopeKeepsTheCapsOfTheUnitThatWasLeft(t *testing.T) {
+	inGuest(t)
+	output := run(t, nil, 0, "systemd-run", "--quiet", "--scope", "-p", "CPUQuota=90%", "-p", "MemoryMax=300M", "perfcage", "doctor")
+	if !regexp.MustCompile(`(?s)perfcage-\S+\.scope allows only 90%.*perfcage-\S+\.scope allows only 300M`).MatchString(output) {
+		t.Error(output)
 	}
 }
 

@@ -171,7 +171,7 @@ func TestPerfTestPasses(t *testing.T) {
 	})
 	var page strings.Builder
 	must(t, perf.Print(&page, report))
-	if !strings.Contains(page.String(), "80%") || strings.Contains(page.String(), "UNCAPPED") {
+	if !strings.Contains(page.String(), "of 0.8 cores") || strings.Contains(page.String(), "UNCAPPED") {
 		t.Errorf("the report does not show the cap:\n%s", &page)
 	}
 }

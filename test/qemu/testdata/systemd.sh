@@ -9,7 +9,8 @@ as() {
   systemd-run --quiet --wait --pipe --working-directory=/tmp --setenv=PATH --uid="$user" "$@"
 }
 
-check root/product tests guest 'Capped|Perf|Reload'
+check root/product tests guest 'Capped|Perf|Reload|Scope'
+check login/is-a-session as dev -p PAMName=login grep /session- /proc/self/cgroup
 check login/contract as dev -p PAMName=login tests proc 'Contract|Half|OOM|FirstInstruction|AnotherUser'
 check login/product as dev -p PAMName=login tests guest 'Capped|Perf'
 check service/refused as ci env WANT=enable-linger tests guest Refused
@@ -18,6 +19,8 @@ check delegated-service/product as ci -p Delegate=yes tests guest CappedDoctor
 loginctl enable-linger ci
 systemctl start user@1001.service
 check lingering-service/product as ci tests guest CappedDoctor
+rm /run/user/1001/bus
+check no-session-bus/product as ci tests guest CappedDoctor
 
 # Before version 252, systemd gave users no cpu controller.
 systemctl stop user@1001.service

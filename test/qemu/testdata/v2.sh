@@ -8,7 +8,7 @@ mount -t cgroup2 none /sys/fs/cgroup
 check root/contract tests proc .
 check root/cgroup tests cgroup .
 check root/product tests guest 'Capped|Perf|Swap'
-check user/refused env WANT=sudo setpriv --reuid 1000 --regid 1000 --clear-groups tests guest Refused
+check user/refused env WANT=sudo /usr/bin/setpriv --reuid 1000 --regid 1000 --clear-groups tests guest Refused
 check container/contract container rw tests proc 'FirstInstruction|AboveTheHost|OOM'
 check container/product container rw tests guest 'Capped|Perf'
 check read-only-container/refused container ro env WANT=writable-cgroups tests guest 'Refused|Uncapped'
