@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"sync"
 	"syscall"
 
@@ -142,7 +141,8 @@ func (c *cage) Start(spec Spec) (Process, error) {
 	if err != nil {
 		return nil, c.explainFull(explainStart(spec, err))
 	}
-	mark.brand(p.pid)
+	mark.brand(p.Pid)
+	c.reaper.tell(p.identity)
 	c.processes[spec.Name] = p
 	return p, nil
 }
@@ -165,50 +165,4 @@ func (c *cage) Close() error {
 	}
 	c.reaper.dismiss()
 	return nil
-}
-
-// uncapped is the enclosure that needs no cgroups. It enforces nothing.
-type uncapped struct {
-	id string
-
-	mu       sync.Mutex
-	families map[string]*marked
-	peak     int64
-}
-
-func (*uncapped) Info() cgroup.Info {
-	return cgroup.Info{Version: "none", Binding: cgroup.Limits{CPU: float64(runtime.NumCPU())}}
-}
-
-func (*uncapped) SetCPU(float64) error {
-	return errors.New("the run is uncapped, so there is no CPU quota to change")
-}
-
-func (*uncapped) Verify() error { return nil }
-func (*uncapped) Close()        {}
-
-func (u *uncapped) family(name string, _ cgroup.Limits) (family, error) {
-	u.mu.Lock()
-	defer u.mu.Unlock()
-	if u.families[name] == nil {
-		u.families[name] = &marked{mark: mark{u.id, name}}
-	}
-	return u.families[name], nil
-}
-
-func (u *uncapped) Usage() (cgroup.Usage, error) {
-	u.mu.Lock()
-	defer u.mu.Unlock()
-	usage := cgroup.Usage{Processes: make(map[string]cgroup.Counters, len(u.families))}
-	pids := allPids()
-	for name, kin := range u.families {
-		counters := kin.count(pids)
-		usage.Processes[name] = counters
-		usage.CPU += counters.CPU
-		usage.Memory += counters.Memory
-		usage.Cache += counters.Cache
-	}
-	u.peak = max(u.peak, usage.Memory+usage.Cache)
-	usage.Peak = u.peak
-	return usage, nil
 }

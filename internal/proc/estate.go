@@ -17,6 +17,8 @@ type estate struct {
 	ID      string
 	Scratch string
 	Cgroup  *cgroup.Site
+
+	leaders []identity // as the reaper was told of them
 }
 
 // clear removes the scratch folder last, since it is what leads a sweep to the rest.
@@ -25,7 +27,7 @@ func (e estate) clear() error {
 	if e.Cgroup != nil {
 		err = destroy(*e.Cgroup)
 	}
-	err = errors.Join(err, (&marked{mark: mark{cage: e.ID}}).Kill())
+	err = errors.Join(err, (&marked{mark: mark{cage: e.ID}, leaders: e.leaders}).Kill())
 	return errors.Join(err, removeAll(e.Scratch))
 }
 

@@ -8,10 +8,9 @@ import (
 	"os/exec"
 	"slices"
 	"strconv"
+	"sync"
 	"syscall"
 	"time"
-
-	"github.com/perfcage/perfcage/internal/cgroup"
 )
 
 // MarkVariable is set in every started process, to "<cage id>/<process name>".
@@ -42,8 +41,48 @@ type task struct {
 	cpu                  time.Duration // its own and that of the children it has reaped
 }
 
+// identity tells a process from a later one with the same pid.
+type identity struct {
+	Pid   int
+	Start uint64
+}
+
+func identify(pid int) identity {
+	t, _ := inspect(pid)
+	return identity{pid, t.start}
+}
+
+// marked is the family of the processes that carry a mark.
+type marked struct {
+	mark
+
+	// The processes that we started are known without the mark, which root in a container may not
+	// read in another user's process.
+	mu      sync.Mutex
+	leaders []identity
+	session int // of the latest leader, whom its members may outlive
+
+	tally tally
+}
+
+func (m *marked) Start(command func() *exec.Cmd) (*exec.Cmd, error) {
+	cmd := command()
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.leaders, m.session = []identity{identify(cmd.Process.Pid)}, cmd.Process.Pid
+	return cmd, nil
+}
+
 // adopt adds to kin those of pids that carry the mark, or whose parent or session leader is kin.
-func (m mark) adopt(kin map[int]task, pids []int) {
+func (m *marked) adopt(kin map[int]task, pids []int) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if t, ok := inspect(m.session); ok && !slices.Contains(m.leaders, identity{t.pid, t.start}) {
+		m.session = 0 // the number is another's now
+	}
 	var born uint64 // nothing older than the cage's owner can be in the cage
 	if match := idPattern.FindStringSubmatch(m.cage); match != nil {
 		born, _ = strconv.ParseUint(match[2], 36, 64)
@@ -52,7 +91,7 @@ func (m mark) adopt(kin map[int]task, pids []int) {
 	for _, pid := range pids {
 		switch t, ok := inspect(pid); {
 		case !ok || t.start < born || pid == os.Getpid():
-		case m.carriedBy(pid):
+		case slices.Contains(m.leaders, identity{pid, t.start}), m.session != 0 && t.session == m.session, m.carriedBy(pid):
 			kin[pid] = t
 		default:
 			others = append(others, t)
@@ -66,22 +105,6 @@ func (m mark) adopt(kin map[int]task, pids []int) {
 			}
 		}
 	}
-}
-
-// marked is the family of the processes that carry a mark.
-type marked struct {
-	mark
-
-	// The state of count, whose callers take turns.
-	kin          map[int]task
-	seen, listed []int         // all processes at the last reading but one, and at the last
-	retired      time.Duration // the CPU time of those that left with no parent to take it over
-	counters     cgroup.Counters
-}
-
-func (*marked) Start(command func() *exec.Cmd) (*exec.Cmd, error) {
-	cmd := command()
-	return cmd, cmd.Start()
 }
 
 func (*marked) OOMKills() int64 { return 0 }
@@ -142,37 +165,4 @@ func (m *marked) Kill() error {
 		pids = m.signalAll(syscall.SIGSTOP)
 	}
 	return nil
-}
-
-// count takes a reading, given the sorted list of all processes. Known strangers cost nothing.
-func (m *marked) count(pids []int) cgroup.Counters {
-	kin := map[int]task{}
-	for pid, last := range m.kin {
-		if t, ok := inspect(pid); ok && t.start == last.start {
-			kin[pid] = t
-		}
-	}
-	for pid, last := range m.kin {
-		if kin[pid].pid == 0 && kin[last.parent].pid == 0 {
-			m.retired += last.cpu
-		}
-	}
-	// One that is caught before its exec has no mark yet, so each new process is looked at twice.
-	var fresh []int
-	for _, pid := range pids {
-		if _, seen := slices.BinarySearch(m.seen, pid); !seen && kin[pid].pid == 0 {
-			fresh = append(fresh, pid)
-		}
-	}
-	m.adopt(kin, fresh)
-	m.kin, m.seen, m.listed = kin, m.listed, pids
-
-	now := cgroup.Counters{CPU: m.retired}
-	for pid, t := range kin {
-		private, shared := resident(pid)
-		now.CPU, now.Memory, now.Cache = now.CPU+t.cpu, now.Memory+private, now.Cache+shared
-	}
-	now.CPU, now.Peak = max(now.CPU, m.counters.CPU), max(now.Memory+now.Cache, m.counters.Peak)
-	m.counters = now
-	return now
 }

@@ -19,7 +19,7 @@ const patience = 10 * time.Second
 var ErrEnded = errors.New("the process has ended")
 
 type process struct {
-	pid    int
+	identity
 	leader *os.Process
 	kin    family
 	output *output
@@ -54,7 +54,7 @@ func start(kin family, command func() *exec.Cmd, w io.Writer) (*process, error) 
 		return nil, err
 	}
 	p := &process{
-		pid: cmd.Process.Pid, leader: cmd.Process, kin: kin, output: copyOutput(reader, w),
+		identity: identify(cmd.Process.Pid), leader: cmd.Process, kin: kin, output: copyOutput(reader, w),
 		exited: make(chan struct{}), done: make(chan struct{}),
 	}
 	go func() {
@@ -123,7 +123,7 @@ func (p *process) ask(ctx context.Context, sig syscall.Signal, grace time.Durati
 	signalled := false
 	p.whileHere(func() {
 		if signalled = !p.hasExited(); signalled { // afterwards the number may be another's
-			_ = syscall.Kill(-p.pid, sig)
+			_ = syscall.Kill(-p.Pid, sig)
 		}
 		_ = p.kin.Freeze(false)
 	})
@@ -133,7 +133,7 @@ func (p *process) ask(ctx context.Context, sig syscall.Signal, grace time.Durati
 		return
 	}
 	for _, pid := range p.pids() {
-		if group, _ := syscall.Getpgid(pid); group != p.pid || !signalled {
+		if group, _ := syscall.Getpgid(pid); group != p.Pid || !signalled {
 			_ = syscall.Kill(pid, sig)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -166,6 +167,32 @@ func TestNothingIsLeftOfAPausedProcess(t *testing.T) {
 			j.await("the pause", s.paused)
 			j.signal(syscall.SIGKILL)
 		})
+	}
+}
+
+// Root in a container lacks the capabilities to look into another user's process.
+func TestNothingIsLeftOfAnotherUsersProcessThatRootCannotRead(t *testing.T) {
+	s := newSandbox(t, "setpriv")
+	if os.Geteuid() != 0 {
+		t.Skip("only root can run a process as another user")
+	}
+	s.Env = append(s.Env, "PERF_UNCAPPED=1")
+	var loaded atomic.Bool
+	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { loaded.Store(true) }))
+	defer server.Close()
+	file := s.write("user.yaml", `
+processes:
+  - {name: db, user: nobody, command: [sh, -c, "(sleep 600 &); echo ready; sleep 600"], ready: {log: ready, stable: 1ms}}
+load: {rate: 100, duration: 1m, http: {url: "`+server.URL+`"}}
+slos: ["p50 < 10s"]
+`)
+	for _, sig := range []syscall.Signal{syscall.SIGKILL, syscall.SIGTERM} {
+		loaded.Store(false)
+		j := s.startProgram("setpriv", "--bounding-set=-sys_ptrace,-sys_resource", binary(t, "./cmd/perfcage"), "run", file)
+		j.await("load", loaded.Load)
+		j.signal(sig)
+		j.wait()
+		s.checkResidue()
 	}
 }
 
