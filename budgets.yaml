@@ -1,0 +1,18 @@
+# Wall-clock budgets for this repository's own tests. .ci/run gives each layer its own command.
+# The limits are about three times what a quiet 2-core machine takes.
+layers:
+  - name: perf
+    packages: [./scenarios]
+    wall: 45s
+    per_test: 20s
+  - name: system
+    packages: [./test/system, ./internal/budget, ./internal/render/ci]
+    wall: 12m
+    per_test: 4m
+  - name: contract
+    packages: [./internal/cgroup, ./internal/proc/..., ./test/qemu]
+    wall: 10m
+  - name: unit
+    packages: [./...]
+    wall: 60s
+    per_test: 15s
