@@ -11,7 +11,7 @@ import (
 func TestPerf_S0_Framework(t *testing.T) {
 	runBoth(t, stage.Framework.Shape(settings.Reads),
 		stage.Baseline{P50: 3500 * µs, CPUPerOp: 1200 * µs},
-		stage.Baseline{P50: 5000 * µs, CPUPerOp: 1700 * µs, Span: "task", SpanP50: 1600 * µs})
+		stage.Baseline{P50: 4400 * µs, CPUPerOp: 1500 * µs, Span: "task", SpanP50: 1500 * µs})
 }
 
 // The empty task from one caller, from as many as there are slots by default,
@@ -21,9 +21,9 @@ func TestPerf_SchedulerConcurrency(t *testing.T) {
 		callers  int
 		baseline stage.Baseline
 	}{
-		{1, stage.Baseline{P50: 1600 * µs, CPUPerOp: 1600 * µs}},
-		{8, stage.Baseline{P50: 5000 * µs, CPUPerOp: 820 * µs}},
-		{32, stage.Baseline{P50: 20000 * µs, CPUPerOp: 810 * µs}},
+		{1, stage.Baseline{P50: 1700 * µs, CPUPerOp: 1800 * µs}},
+		{8, stage.Baseline{P50: 4500 * µs, CPUPerOp: 750 * µs}},
+		{32, stage.Baseline{P50: 20000 * µs, CPUPerOp: 800 * µs}},
 	} {
 		t.Run(fmt.Sprintf("callers_%d", c.callers), func(t *testing.T) {
 			s := settings

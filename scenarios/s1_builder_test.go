@@ -14,11 +14,11 @@ func TestPerf_S1_Builder(t *testing.T) {
 		plain, traced stage.Baseline
 	}{
 		{4,
-			stage.Baseline{P50: 3400 * µs, CPUPerOp: 1200 * µs},
-			stage.Baseline{P50: 4600 * µs, CPUPerOp: 1600 * µs, Span: "builder", SpanP50: 140 * µs}},
+			stage.Baseline{P50: 3300 * µs, CPUPerOp: 1200 * µs},
+			stage.Baseline{P50: 4800 * µs, CPUPerOp: 1700 * µs, Span: "builder", SpanP50: 130 * µs}},
 		{64,
-			stage.Baseline{P50: 11000 * µs, CPUPerOp: 4500 * µs},
-			stage.Baseline{P50: 12000 * µs, CPUPerOp: 4800 * µs, Span: "builder", SpanP50: 4700 * µs}},
+			stage.Baseline{P50: 11000 * µs, CPUPerOp: 4400 * µs},
+			stage.Baseline{P50: 11000 * µs, CPUPerOp: 4800 * µs, Span: "builder", SpanP50: 4500 * µs}},
 	} {
 		shape := stage.Builder.Shape(settings.Reads)
 		shape.PayloadBytes = c.kib << 10

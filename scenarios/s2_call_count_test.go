@@ -14,14 +14,14 @@ func TestPerf_S2_CallCount(t *testing.T) {
 		plain, traced stage.Baseline
 	}{
 		{1,
-			stage.Baseline{P50: 3800 * µs, CPUPerOp: 1200 * µs},
-			stage.Baseline{P50: 4400 * µs, CPUPerOp: 1500 * µs}},
+			stage.Baseline{P50: 4300 * µs, CPUPerOp: 1400 * µs},
+			stage.Baseline{P50: 5000 * µs, CPUPerOp: 1700 * µs}},
 		{10,
-			stage.Baseline{P50: 3900 * µs, CPUPerOp: 1400 * µs},
-			stage.Baseline{P50: 4400 * µs, CPUPerOp: 1600 * µs}},
+			stage.Baseline{P50: 3300 * µs, CPUPerOp: 1100 * µs},
+			stage.Baseline{P50: 3600 * µs, CPUPerOp: 1300 * µs}},
 		{100,
-			stage.Baseline{P50: 3600 * µs, CPUPerOp: 1300 * µs},
-			stage.Baseline{P50: 7100 * µs, CPUPerOp: 2400 * µs}},
+			stage.Baseline{P50: 3700 * µs, CPUPerOp: 1300 * µs},
+			stage.Baseline{P50: 7700 * µs, CPUPerOp: 2500 * µs}},
 	} {
 		shape := stage.CallCount.Shape(settings.Reads)
 		shape.Calls = c.calls

@@ -26,7 +26,7 @@ func TestPerf_WorkerLoss(t *testing.T) {
 	scenario.Load.Rate = min(max(float64(s.Tasks)/10, 10), 50)
 	scenario.Load.Count, scenario.Load.Duration = 0, duration
 	scenario.Faults = []perf.Fault{{At: killAt, Kill: "worker-1"}}
-	scenario.SLOs = append(stage.Baseline{P50: 5000 * µs}.LatencySLOs(), "recovery < 3s")
+	scenario.SLOs = append(stage.Baseline{P50: 5100 * µs}.LatencySLOs(), "recovery < 3s")
 
 	report := perf.Test(t, scenario)
 	if report == nil || report.Verdict != analyze.Pass {
