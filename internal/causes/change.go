@@ -51,8 +51,10 @@ func growth(base, head []*Request, words phrasing) Explanation {
 	if mix, ok := mixFinding(strata); ok && mixMoved(mix.own, len(base), len(head)) {
 		found, total = append(found, mix), total+mix.added
 	}
+	// The change may lie in a few requests, which have something in common, or in all of them.
+	focus, markers := newlySlow(strata, sides)
 	var hints []string
-	if factor := m.commonFactor(); factor > 1.02 && len(found) > 0 {
+	if factor := m.commonFactor(); factor > 1.02 && len(found) > 0 && len(markers) == 0 {
 		// A span that only kept pace with the others is no cause, unless the slowdown is too large for drift.
 		ahead := slices.DeleteFunc(slices.Clone(found), func(f finding) bool {
 			return f.kind != Mix && f.own[slow] < f.own[fast]*(1+1.5*(factor-1))
@@ -67,8 +69,6 @@ func growth(base, head []*Request, words phrasing) Explanation {
 		}
 	}
 	found = best(found, total)
-	// The change may lie in a few requests, which have something in common, or in all of them.
-	focus, markers := newlySlow(strata, sides)
 	apart := m.markers(onSlowSide, func(a attribute) bool {
 		return identityKey.MatchString(a.Key) && m.onOneSide(a) ||
 			slices.ContainsFunc(markers, func(c *candidate) bool { return c.attribute == a })

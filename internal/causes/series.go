@@ -160,7 +160,7 @@ func meanLog(values []float64) float64 {
 }
 
 // matters reports whether the stretch differs from the rest, upwards or downwards as said, by at
-// least step. Tails are noisier and must move three times as far.
+// least step. Tails are noisier and must move further.
 func (s *series) matters(sc *score, from, to int, up bool, step float64) bool {
 	n := len(s.values)
 	high, low := s.values[from:to], slices.Concat(s.values[:from], s.values[to:])
@@ -172,7 +172,7 @@ func (s *series) matters(sc *score, from, to int, up bool, step float64) bool {
 		return false
 	}
 	if over /= float64(len(high)); sc.quantile > 0.5 {
-		step *= 3
+		step += 0.09
 	}
 	return sc.ratio(high, low, over) >= 1+step
 }

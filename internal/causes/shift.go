@@ -9,9 +9,9 @@ import (
 const (
 	// A shared machine's speed wanders by a tenth or so, and for a short while by more.
 	minShift, minEpisode = 0.18, 0.5
-	// shiftEvidence is the contrast that a shift needs. It is far above the usual 3.84, since every
-	// moment is tried.
-	shiftEvidence = 22
+	// shiftEvidence is the contrast that a shift needs. Every moment is tried, and the best of them
+	// reaches this by chance about once in a thousand.
+	shiftEvidence = 18
 	gridSteps     = 40
 )
 
