@@ -268,23 +268,31 @@ func TestHundredRunsGrowNeitherDescriptorsNorGoroutines(t *testing.T) {
 		}},
 		Load: perf.Load{Target: perf.HTTP{URL: server.URL}, Count: 4, Concurrency: 2},
 	}
-	run := func(trace bool) {
-		scenario.Trace = trace
-		report, err := perf.Run(t.Context(), scenario, perf.Options{Artifacts: s.Dir, Lock: s.Dir})
-		if err != nil || report.Verdict != analyze.Pass {
-			t.Fatalf("%v: %+v", err, report)
+	// Ten go at once, each on a lock of its own, since a run mostly waits. The first is traced.
+	runTen := func() {
+		var all sync.WaitGroup
+		for i := range 10 {
+			scenario, lock := scenario, t.TempDir()
+			scenario.Trace = i == 0
+			all.Go(func() {
+				report, err := perf.Run(t.Context(), scenario, perf.Options{Artifacts: s.Dir, Lock: lock})
+				if err != nil || report.Verdict != analyze.Pass {
+					t.Errorf("%v: %+v", err, report)
+				}
+			})
 		}
+		all.Wait()
 	}
 	count := func() (descriptors, goroutines int) {
 		time.Sleep(200 * time.Millisecond) // for the server's ends of the connections
 		entries, _ := os.ReadDir("/proc/self/fd")
 		return len(entries), runtime.NumGoroutine()
 	}
-	run(true)
+	runTen()
 	descriptors, goroutines := count()
 	defer debug.SetGCPercent(debug.SetGCPercent(-1)) // a finalizer would hide a leaked file
-	for i := range 100 {
-		run(i%50 == 0)
+	for range 10 {
+		runTen()
 	}
 	if d, g := count(); d > descriptors || g > goroutines || d == 0 {
 		t.Errorf("descriptors went from %d to %d, goroutines from %d to %d", descriptors, d, goroutines, g)
