@@ -143,7 +143,7 @@ func parseGRPCCode(s string) ([]int, error) {
 		return []int{code}, nil
 	}
 	// The specification writes NOT_FOUND and CANCELLED where Go writes NotFound and Canceled.
-	name := strings.NewReplacer("_", "", "CANCELLED", "CANCELED").Replace(strings.ToUpper(s)) //nolint:misspell // the specification's spelling
+	name := strings.NewReplacer("_", "", "CANCELLED", "CANCELED").Replace(strings.ToUpper(s))
 	for code := codes.OK; code <= codes.Unauthenticated; code++ {
 		if strings.EqualFold(name, code.String()) {
 			return []int{int(code)}, nil

@@ -53,7 +53,7 @@ jobs:
 
 func TestEveryMistakeIsReportedAtItsLine(t *testing.T) {
 	_, file, _ := readJobs(`jobs:
-  - nmae: a
+  - naem: a
     count: 1,000
     count: 2
     on: maybe
@@ -68,7 +68,7 @@ func TestEveryMistakeIsReportedAtItsLine(t *testing.T) {
 	file.Report("jobs[0].count", "an echo")
 	file.Report("jobs[3].name", "an echo")
 	file.Report("jobs[1].wall", "found later")
-	want := `f.yaml:2: jobs[0].nmae: unknown key; did you mean "name"?
+	want := `f.yaml:2: jobs[0].naem: unknown key; did you mean "name"?
 f.yaml:3: jobs[0].count: a comma in "1,000" could mark thousands or decimals; write the number without it
 f.yaml:4: jobs[0].count: already set on line 3; keep one of the two
 f.yaml:5: jobs[0].on: want true or false, not "maybe"
