@@ -98,7 +98,7 @@ func (c *contest) play(ctx context.Context) error {
 		if err := c.enter(reports, next); err != nil || ctx.Err() != nil || c.rounds > 0 && slices.ContainsFunc(reports[:], spoilt) {
 			return err
 		}
-		if clear, err := c.isClear(ctx, reports); clear || err != nil {
+		if settled, err := c.isClear(ctx, reports); settled || err != nil {
 			return err
 		}
 		left := c.budget - time.Since(c.started)
