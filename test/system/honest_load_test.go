@@ -107,9 +107,10 @@ func TestHonestNothingIsRetriedOrRedirected(t *testing.T) {
 	t.Parallel()
 	s := newSandbox(t)
 	url, requests := loadFixture(t, func(w http.ResponseWriter, r *http.Request, _ time.Duration) {
-		if r.URL.Path == "/1" {
+		switch r.URL.Path {
+		case "/1":
 			panic(http.ErrAbortHandler)
-		} else if r.URL.Path == "/2" {
+		case "/2":
 			http.Redirect(w, r, "/0", http.StatusFound)
 		}
 	})

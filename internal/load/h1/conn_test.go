@@ -84,9 +84,10 @@ func TestASilentServerIsLeftAtTheDeadlineOrTheInterrupt(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	c, _, _ := serve(t, func(_ http.ResponseWriter, r *http.Request) {
-		if r.URL.Path == "/quick" {
+		switch r.URL.Path {
+		case "/quick":
 			return
-		} else if r.URL.Path == "/interrupt" {
+		case "/interrupt":
 			cancel()
 		}
 		<-r.Context().Done()

@@ -107,10 +107,10 @@ func (b *Builder) template(path, source string, place fill.Place) fill.Template 
 }
 
 func (b *Builder) resolve(ref string) (fill.Source, error) {
-	switch space, name, _ := strings.Cut(ref, "."); {
-	case space == "data":
+	switch space, name, _ := strings.Cut(ref, "."); space {
+	case "data":
 		return b.column(name)
-	case space == "var":
+	case "var":
 		return b.variable(name)
 	default:
 		value, err := b.System.Lookup(ref)
