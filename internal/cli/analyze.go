@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -80,9 +81,11 @@ Python SDK, plain or compressed; or a folder, a run directory, or - for standard
 			return err
 		}
 		// The heap is large columns without pointers: collecting it often costs little, and keeps
-		// the peak near what is live.
+		// the peak near what is live. The ballast, which is never touched and so takes no memory,
+		// spares it the dozen collections of a heap that is still small.
 		if os.Getenv("GOGC") == "" {
 			debug.SetGCPercent(40)
+			defer runtime.KeepAlive(make([]byte, 16<<20))
 		}
 		progress := startProgress(cmd.ErrOrStderr())
 		flags.opts.Stdin, flags.opts.Progress = cmd.InOrStdin(), progress.update

@@ -22,7 +22,8 @@ const (
 type chunk struct {
 	buf      []byte // headroom, then data
 	data     []byte
-	offset   int64 // of data in the stream
+	offset   int64    // of data in the stream
+	file     *os.File // if not nil, data has yet to be read from it
 	proto    bool
 	unpacked bool
 	consumed int64 // bytes of all inputs, for progress
@@ -82,40 +83,35 @@ func (m *meter) status() (int64, error) {
 
 // feed sends one input as chunks, of which the final one is marked last.
 func (f *feeder) feed(ctx context.Context, in input) {
-	file := &meter{r: f.stdin}
-	var s *stream
-	var fatal, damage error
+	source, file, fatal := &meter{r: f.stdin}, (*os.File)(nil), error(nil)
 	if in.path != "-" {
-		opened, err := os.Open(in.path)
-		if fatal = errors.Unwrap(err); err == nil {
-			defer func() { _ = opened.Close() }() // it was only read
-		}
-		file.r = opened
+		file, fatal = os.Open(in.path)
+		source.r, fatal = file, errors.Unwrap(fatal)
 	} else if f.stdin == nil {
 		fatal = errors.New("there is none to read")
 	}
+	var s *stream
+	var damage error
 	if fatal == nil {
-		s, damage = unwrap(file)
+		s, damage = unwrap(source)
 		defer s.close()
 	}
+	if fatal == nil && damage == nil && !s.proto && !s.unpacked && in.size > int64(max(f.size, sniffSize)) {
+		f.feedPlain(ctx, file, in.size)
+		return
+	}
+	defer closeRead(file)
 	for offset, last := int64(0), false; !last; {
-		var c *chunk
-		select {
-		case c = <-f.free:
-		case <-ctx.Done():
+		c := f.take(ctx, offset)
+		if c == nil {
 			return
 		}
-		if c.buf == nil {
-			c.buf = make([]byte, headroom+f.size)
-		}
-		c.reset()
-		*c = chunk{buf: c.buf, data: c.buf[headroom:headroom], offset: offset, parsed: c.parsed, batch: c.batch, runs: c.runs[:0]}
 		if fatal == nil && damage == nil {
 			c.proto, c.unpacked = s.proto, s.unpacked
 			damage = c.fill(s, f.size)
 		}
 		offset += int64(len(c.data))
-		n, readErr := file.status()
+		n, readErr := source.status()
 		if last = fatal != nil || damage != nil; last {
 			c.last, c.fatal = true, errors.Join(fatal, readErr)
 			if !errors.Is(damage, io.EOF) {
@@ -126,6 +122,50 @@ func (f *feeder) feed(ctx context.Context, in input) {
 		c.consumed = f.consumed + n
 		f.work <- c
 		f.ordered <- c
+	}
+}
+
+// feedPlain sends the chunks of a plain text file unread. Each worker reads its own, so that reading
+// is parallel too and the text is in the cache of the core that parses it. The walker closes the
+// file at its last chunk, unless the reading ends first.
+func (f *feeder) feedPlain(ctx context.Context, file *os.File, size int64) {
+	context.AfterFunc(ctx, func() { closeRead(file) })
+	for offset := int64(0); offset < size; {
+		c := f.take(ctx, offset)
+		if c == nil {
+			return
+		}
+		n := min(int64(f.size), size-offset)
+		offset, f.consumed = offset+n, f.consumed+n
+		c.file, c.data, c.last, c.consumed = file, c.data[:n], offset == size, f.consumed
+		f.work <- c
+		f.ordered <- c
+	}
+}
+
+// closeRead closes a file that was only read, and may be nil or closed already.
+func closeRead(file *os.File) { _ = file.Close() }
+
+// take returns an empty chunk, or nil once ctx is done.
+func (f *feeder) take(ctx context.Context, offset int64) *chunk {
+	select {
+	case <-ctx.Done():
+		return nil
+	case c := <-f.free:
+		if c.buf == nil {
+			c.buf = make([]byte, headroom+f.size)
+		}
+		c.reset()
+		*c = chunk{buf: c.buf, data: c.buf[headroom:headroom], offset: offset, parsed: c.parsed, batch: c.batch, runs: c.runs[:0]}
+		return c
+	}
+}
+
+// load reads a chunk that feedPlain sent.
+func (c *chunk) load() {
+	n, err := c.file.ReadAt(c.data, c.offset)
+	if c.data, c.fatal = c.data[:n], err; errors.Is(err, io.EOF) {
+		c.fatal = errors.New("the file shrank while it was being read")
 	}
 }
 

@@ -89,7 +89,7 @@ func (w *walker) run(ctx context.Context, inputs []input, opts Options) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	workers := runtime.GOMAXPROCS(0)
-	f := newFeeder(opts.Stdin, cmp.Or(opts.chunkSize, defaultChunk), 4*workers+4)
+	f := newFeeder(opts.Stdin, cmp.Or(opts.chunkSize, defaultChunk), 3*workers+2)
 	w.feeder, w.done = f, ctx.Done()
 	go func() { // not waited for: nothing can interrupt a read of standard input
 		for _, in := range inputs {
@@ -118,6 +118,9 @@ func (p *parser) work(ctx context.Context, chunks <-chan *chunk, hunt bool) {
 		case <-ctx.Done():
 			return
 		case c := <-chunks:
+			if c.file != nil {
+				c.load()
+			}
 			if c.proto {
 				p.protoChunk(c)
 				c.fatal = cmp.Or(c.fatal, p.in.err)
@@ -125,6 +128,7 @@ func (p *parser) work(ctx context.Context, chunks <-chan *chunk, hunt bool) {
 				p.hunt(c) // past a limit it stops, and the walker meets the limit itself
 			}
 			c.parsed <- struct{}{}
+			runtime.Gosched() // lets the walker take the rows on this core, while they are in its cache
 		}
 	}
 }
@@ -150,6 +154,7 @@ func (w *walker) read(in input) error {
 		return err
 	}
 	c := w.chunk
+	closeRead(c.file)
 	if limit := LimitError(""); errors.As(c.damage, &limit) {
 		c.fatal = c.damage
 	}
