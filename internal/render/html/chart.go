@@ -12,7 +12,7 @@ import (
 // are HTML, so that text keeps its size on a phone.
 type chart struct {
 	title  string
-	class  string // any of: tall, short, and time for charts that share a cursor
+	class  string // any of: tall, short, falling (limits labelled on the right), and time for charts that share a cursor
 	x, y   axis
 	xs     []float64
 	label  func(i int) string // names xs[i] for the tooltip

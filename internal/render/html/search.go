@@ -11,6 +11,8 @@ import (
 	"github.com/perfcage/perfcage/slo"
 )
 
+const dotsNote = "A green dot is a probe that held, and a red one a probe that did not."
+
 // Capacity writes the report of a search for the highest rate.
 func Capacity(w io.Writer, c *analyze.Capacity) error {
 	p := study("capacity", &c.Finding)
@@ -38,7 +40,7 @@ func Capacity(w io.Writer, c *analyze.Capacity) error {
 		cpu.drawCap(probes[0].CPU, units.Percent(probes[0].CPU))
 	}
 	cpu.y = linear(cpu.peak()*1.15, 3, units.Percent)
-	p.add("curve", "Curve", probeLatency(base, "Latency against rate", probes, &c.Finding), when(used, cpu.block()))
+	p.add("curve", "Curve", note(dotsNote), probeLatency(base, "Latency against rate", probes, &c.Finding), when(used, cpu.block()))
 	p.add("probes", "Probes", probeTable(c.Probes, c.Dir))
 	return p.endStudy(w, &c.Finding, "Load")
 }
@@ -53,18 +55,20 @@ func Fit(w io.Writer, f *analyze.Fit) error {
 	)))...)
 	p.add("recommendation", "Recommendation", code("Kubernetes", f.Kubernetes), code("docker", f.Docker), code("systemd", f.Systemd))
 
-	// The quota is searched with memory to spare, so those probes show its effect alone.
+	// The quota is searched with memory to spare, so those probes show its effect alone. Ones far
+	// above the answer would squeeze the rest into a corner.
 	var most int64
 	for _, probe := range f.Probes {
 		most = max(most, probe.Memory)
 	}
-	roomy := slices.DeleteFunc(slices.Clone(f.Probes), func(p analyze.Probe) bool { return p.Memory != most })
+	roomy := slices.DeleteFunc(slices.Clone(f.Probes), func(p analyze.Probe) bool { return p.Memory != most || f.CPU > 0 && p.CPU > 4*f.CPU })
 	var marks []mark
 	if f.CPU > 0 {
 		marks = []mark{{f.CPU, f.CPU, "recommended " + units.Percent(f.CPU), good}}
 	}
 	base, probes := against(roomy, func(p analyze.Probe) float64 { return p.CPU }, units.Percent, marks)
-	p.add("curve", "Curve", probeLatency(base, "Latency against CPU quota", probes, &f.Finding))
+	base.class = "falling"
+	p.add("curve", "Curve", note(dotsNote), probeLatency(base, "Latency against CPU quota", probes, &f.Finding))
 	p.add("probes", "Probes", probeTable(f.Probes, f.Dir))
 	return p.endStudy(w, &f.Finding, "Cap", "Cap asked for", "Tightest limit")
 }
@@ -95,7 +99,7 @@ func along(probes []analyze.Probe, name, class string, value func(analyze.Probe)
 
 // probeLatency draws p50 and p99, with a green dot where the SLOs held and a red one where they did not.
 func probeLatency(c chart, title string, probes []analyze.Probe, f *analyze.Finding) block {
-	c.title, c.class = title, "time tall"
+	c.title, c.class = title, c.class+" time tall"
 	c.series = []series{
 		along(probes, "p50", "c0", func(p analyze.Probe) float64 { return float64(p.P50) }),
 		along(probes, "p99", "c1", func(p analyze.Probe) float64 { return float64(p.P99) }),
