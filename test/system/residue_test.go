@@ -268,12 +268,14 @@ func TestHundredRunsGrowNeitherDescriptorsNorGoroutines(t *testing.T) {
 		}},
 		Load: perf.Load{Target: perf.HTTP{URL: server.URL}, Count: 4, Concurrency: 2},
 	}
-	// Ten go at once, each on a lock of its own, since a run mostly waits. The first is traced.
+	// Ten go at once, each on a lock of its own, since a run mostly waits.
 	runTen := func() {
 		var all sync.WaitGroup
 		for i := range 10 {
 			scenario, lock := scenario, t.TempDir()
-			scenario.Trace = i == 0
+			if i == 0 { // with a process, it would wait seconds for spans that never come
+				scenario.Trace, scenario.Processes = true, nil
+			}
 			all.Go(func() {
 				report, err := perf.Run(t.Context(), scenario, perf.Options{Artifacts: s.Dir, Lock: lock})
 				if err != nil || report.Verdict != analyze.Pass {
