@@ -113,14 +113,17 @@ quiet() {
     esac
   done
 }
-filter=quiet
+filter=quiet summary_to=1
 for argument; do
-  case $argument in -v | -v=true | -json | --json) filter='cat' ;; esac
+  case $argument in
+    -v | -v=true) filter='cat' ;;
+    -json | --json) filter='cat' summary_to=2 ;; # Standard output then holds events alone.
+  esac
 done
 
 mkfifo "$work/output"
 (trap '' INT TERM HUP; "$filter" <"$work/output") &
-(trap - INT; GOTMPDIR=$work exec go test ./scenarios -v -count=1 -timeout "$timeout" -exec "bash '$work/exec'" "$@") >"$work/output" 2>&1 &
+(trap - INT; GOTMPDIR=$work exec go test ./scenarios -v -count=1 -timeout "$timeout" -exec "bash '$work/exec'" "$@") >"$work/output" &
 tests=$!
 
 # Ctrl-C reaches the tests by itself. A signal sent to this script alone does not,
@@ -145,6 +148,5 @@ if [[ ! -s $PERF_RUN_LIST ]]; then
   ((status == 0)) || die 2 "no scenario ran"
   die 2 "no scenario ran: none matches \"$*\". These exist: $(sed -n 's/^func \(TestPerf_[A-Za-z0-9_]*\).*/\1/p' scenarios/*_test.go | paste -sd' ' -)"
 fi
-echo
-"$perfcage" summary --list "$PERF_RUN_LIST"
+{ echo; "$perfcage" summary --list "$PERF_RUN_LIST"; } >&"$summary_to"
 ((status == 0)) || die 1 "every run passed, but a test failed; see above"
