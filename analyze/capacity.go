@@ -23,13 +23,13 @@ func CheckCapacity(ctx context.Context, dir string) (*Capacity, error) {
 	}
 	c.Probes = p.list
 	if study.State == artifacts.Complete {
-		c.conclude(p)
+		c.conclude(ctx, p)
 	}
 	c.settle(study)
 	return c, nil
 }
 
-func (c *Capacity) conclude(p *probes) {
+func (c *Capacity) conclude(ctx context.Context, p *probes) {
 	b := p.bracket(artifacts.RateProbe)
 	c.Verdict, c.Rate, c.FailsAt = Pass, b.Holds, b.Misses
 	c.Limit, c.LimitText = "generator", "no higher rate can be asked of the generator"
@@ -37,7 +37,13 @@ func (c *Capacity) conclude(p *probes) {
 	if b.Misses > 0 {
 		probe, report := p.last(artifacts.RateProbe, b.Misses, false)
 		why, c.Causes = probe.Why, report.Causes
-		c.Limit, c.LimitText = whatRanOut(report)
+		// Near its limit all of a run is slow, so the easiest run that held is the better yardstick.
+		if easiest := p.easiest(); easiest != nil {
+			if grew, _ := explainChange(ctx, []*artifacts.Run{easiest.Run}, []*artifacts.Run{report.Run}); len(grew) > 0 {
+				c.Causes = grew
+			}
+		}
+		c.Limit, c.LimitText = whatRanOut(report, c.Causes)
 	}
 	c.AtLeast = c.Limit == "generator" && c.Rate > 0
 	switch {
@@ -58,8 +64,18 @@ func (c *Capacity) conclude(p *probes) {
 	}
 }
 
+// easiest is the run at the lowest rate that held, if any did.
+func (p *probes) easiest() (report *Report) {
+	for i, probe := range p.list {
+		if probe.Role == artifacts.RateProbe && probe.Held && (report == nil || probe.Rate < report.Run.Scenario.Load.Rate) {
+			report = p.reports[i]
+		}
+	}
+	return report
+}
+
 // whatRanOut reads a run that was just beyond capacity.
-func whatRanOut(r *Report) (limit, text string) {
+func whatRanOut(r *Report, causes []Cause) (limit, text string) {
 	used, host := r.Resources, float64(r.Run.Host.Cores)
 	throttled, whose := used.Throttled, "the CPU quota"
 	for _, p := range used.Processes {
@@ -71,7 +87,7 @@ func whatRanOut(r *Report) (limit, text string) {
 		return slices.ContainsFunc(r.SLOs, func(s SLOResult) bool { return s.Unit == unit && s.Missed() })
 	}
 	late := slices.ContainsFunc(r.SLOs, func(s SLOResult) bool { return s.Untrusted && s.Missed() })
-	span := slices.IndexFunc(r.Causes, func(c Cause) bool { return c.Kind == "slower" || c.Kind == "more-calls" })
+	span := slices.IndexFunc(causes, func(c Cause) bool { return c.Kind == "slower" || c.Kind == "more-calls" })
 	switch {
 	case used.OOMKills > 0 || used.MemoryPressure > 0.1 || missed(slo.Bytes):
 		return "memory", fmt.Sprintf("memory ran out: the peak was %s, with %d OOM kills", units.Size(used.PeakMemory), used.OOMKills)
@@ -82,7 +98,7 @@ func whatRanOut(r *Report) (limit, text string) {
 	case used.CPUCores >= 0.65*host:
 		return "host-cpu", fmt.Sprintf("the host's CPUs ran out before the quota: the system used %.2f of %.0f cores, beside the generator", used.CPUCores, host)
 	case span >= 0:
-		return "span", r.Causes[span].Text
+		return "span", causes[span].Text
 	case !r.Run.Scenario.Trace:
 		return "unknown", "neither the quota nor memory ran out, so something inside the system did; set trace: true to learn what"
 	}

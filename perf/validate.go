@@ -14,6 +14,7 @@ import (
 
 	"github.com/perfcage/perfcage/internal/expand"
 	"github.com/perfcage/perfcage/internal/field"
+	"github.com/perfcage/perfcage/internal/profiles"
 	"github.com/perfcage/perfcage/internal/units"
 	"github.com/perfcage/perfcage/slo"
 )
@@ -120,7 +121,12 @@ func (v *validator) process(path string, index int, p Process) {
 	v.steps(path+".before", self, p.Before)
 	v.ready(path+".ready", self, p.Ready)
 	v.steps(path+".after", self, p.After)
-	if v.url(path+".pprof", self, p.Pprof); p.ExecTrace && p.Pprof == "" {
+	if url := v.url(path+".pprof", self, p.Pprof); url != "" {
+		if err := profiles.CheckURL(url); err != nil {
+			v.errs.Add(path+".pprof", "%s", v.sys.secrets.Text(err.Error()))
+		}
+	}
+	if p.ExecTrace && p.Pprof == "" {
 		v.errs.Add(path+".exec_trace", "an execution trace is fetched from pprof; set that too")
 	}
 	if stopSignal(p.StopSignal) == 0 {
@@ -184,12 +190,17 @@ func (v *validator) ready(path string, self *member, r Ready) {
 	v.duration(path+".stable", r.Stable)
 }
 
-func (v *validator) url(path string, self *member, text string) {
-	if text != "" && v.references(path, self, text) {
-		if url, _ := v.sys.expandAs(self, text); !strings.HasPrefix(url, "http://") && !strings.HasPrefix(url, "https://") {
-			v.errs.Add(path, "%q is not a URL; write one such as http://${%s.addr}/...", text, self.group)
-		}
+// url returns the expanded text if it is a URL.
+func (v *validator) url(path string, self *member, text string) string {
+	if text == "" || !v.references(path, self, text) {
+		return ""
 	}
+	url, _ := v.sys.expandAs(self, text)
+	if !strings.HasPrefix(url, "http://") && !strings.HasPrefix(url, "https://") {
+		v.errs.Add(path, "%q is not a URL; write one such as http://${%s.addr}/...", text, self.group)
+		return ""
+	}
+	return url
 }
 
 func (v *validator) address(path string, self *member, text string) {
