@@ -101,6 +101,9 @@ func inquire(ctx context.Context, run *artifacts.Run, opts CheckOptions) (*inqui
 		}
 	} else if d := run.Scenario.Load.Duration; d > 0 {
 		in.loadEnd = min(in.end, in.start+d)
+	} else if l := run.Scenario.Load; l.Rate > 0 && l.RampTo == 0 && !l.Poisson {
+		// The last operation has its gap too, or n of them would seem to come at n/(n-1) times the rate.
+		in.elapsed = max(in.elapsed, time.Duration(float64(in.ops.Len())/l.Rate*float64(time.Second)))
 	}
 	return in, nil
 }

@@ -114,8 +114,8 @@ func readProbes(ctx context.Context, study *artifacts.Study, f *Finding) (*probe
 	return p, nil
 }
 
-// Value is what the probe's search varies: its rate, its CPU quota or its memory.
-func (p Probe) Value() float64 {
+// value is what the probe's search varies: its rate, its CPU quota or its memory.
+func (p Probe) value() float64 {
 	switch p.Role {
 	case artifacts.CPUProbe:
 		return p.CPU
@@ -130,7 +130,7 @@ func (p *probes) bracket(role artifacts.Role) search.Bracket {
 	var trials []search.Trial
 	for _, probe := range p.list {
 		if probe.Role == role {
-			trials = append(trials, search.Trial{Value: probe.Value(), Held: probe.Held})
+			trials = append(trials, search.Trial{Value: probe.value(), Held: probe.Held})
 		}
 	}
 	return search.Find(trials, role != artifacts.RateProbe)
@@ -140,7 +140,7 @@ func (p *probes) bracket(role artifacts.Role) search.Bracket {
 func (p *probes) last(role artifacts.Role, value float64, held bool) (Probe, *Report) {
 	at := -1
 	for i, probe := range p.list {
-		if probe.Role == role && probe.Value() == value && probe.Held == held {
+		if probe.Role == role && probe.value() == value && probe.Held == held {
 			at = i
 		}
 	}

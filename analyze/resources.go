@@ -55,7 +55,7 @@ func measure(readings []artifacts.Reading, process string, succeeded int) Resour
 // resources is the cage and each capped process over the whole measurement.
 func (in *inquiry) resources(succeeded int) Resources {
 	// A system that took turns with another used its CPU in its own slices.
-	busy := float64(max(in.end-in.start, 1)) / float64(max(in.elapsed, 1))
+	busy := max(1, float64(in.end-in.start)/float64(max(in.elapsed, 1)))
 	of := func(process string) Resources {
 		r := measure(in.readings, process, succeeded)
 		r.CPUCores *= busy
