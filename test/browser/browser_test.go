@@ -47,7 +47,7 @@ type tab struct {
 
 // open loads a file. The test fails if the page ever logs anything, throws, or asks for anything
 // but a local page.
-func open(t *testing.T, browser context.Context, path string) tab {
+func open(browser context.Context, t *testing.T, path string) tab {
 	t.Helper()
 	ctx, cancel := chromedp.NewContext(browser)
 	var mu sync.Mutex

@@ -77,7 +77,7 @@ func TestReports(t *testing.T) {
 		"index":      {"_artifacts/index.html", linksToTheRun},
 	} {
 		t.Run(name, func(t *testing.T) {
-			page := open(t, browser, filepath.Join(dir, c.file))
+			page := open(browser, t, filepath.Join(dir, c.file))
 			suitsEveryScreen(page)
 			c.check(page)
 		})
