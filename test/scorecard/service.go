@@ -161,15 +161,18 @@ func (s *service) askWorker(ctx context.Context) error {
 	return errors.Join(err, response.Body.Close())
 }
 
+// total keeps the compiler from dropping the computation.
+var total atomic.Uint64
+
 // applyDiscounts computes for about d of CPU time on a 3 GHz core.
 //
 //go:noinline
-func applyDiscounts(d time.Duration) uint64 {
+func applyDiscounts(d time.Duration) {
 	x := uint64(d)
 	for range d / 2 {
 		x = (x ^ x>>29) * 0x9e3779b97f4a7c15
 	}
-	return x
+	total.Store(x)
 }
 
 // rebuildIndex is background work that uses up a quota in bursts, and is in no request's trace.
