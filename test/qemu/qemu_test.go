@@ -63,7 +63,12 @@ func pack(t *testing.T, image string) string {
 
 // boot returns what the guest wrote to its console. It has no network device and no disk.
 func boot(t *testing.T, kernel, initrd, guest string) string {
-	ctx, cancel := context.WithTimeout(t.Context(), 6*time.Minute)
+	// go test's own timeout would leave the emulator running, and lose the console.
+	limit := 6 * time.Minute
+	if deadline, ok := t.Deadline(); ok {
+		limit = min(limit, time.Until(deadline)-5*time.Second)
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), limit)
 	defer cancel()
 	console, err := exec.CommandContext(ctx, "qemu-system-x86_64", "-accel", "tcg", "-m", "1024", "-smp", "1",
 		"-nodefaults", "-no-user-config", "-display", "none", "-nic", "none", "-serial", "stdio", "-no-reboot",
