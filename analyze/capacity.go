@@ -58,7 +58,9 @@ func (c *Capacity) conclude(ctx context.Context, p *probes) {
 		c.Summary = fmt.Sprintf("the SLOs hold at %s and not at %s, where %s", perSecond(c.Rate), perSecond(c.FailsAt), why)
 	}
 	_, held := p.last(artifacts.RateProbe, b.Holds, true)
-	if at := slices.IndexFunc(held.SLOs, func(r SLOResult) bool { return r.Unit == slo.PerSecond && !r.Met }); at >= 0 && !c.AtLeast {
+	if at := slices.IndexFunc(held.SLOs, func(r SLOResult) bool { return r.Unit == slo.PerSecond && !r.Met }); at >= 0 && c.AtLeast {
+		c.invalidate(fmt.Sprintf("the generator gave out above %s, which is too low to try %s", perSecond(c.Rate), held.SLOs[at].SLO))
+	} else if at >= 0 {
 		c.Summary = fmt.Sprintf("the SLOs hold at no rate: all but %s hold up to %s, which is too low for it", held.SLOs[at].SLO, perSecond(c.Rate))
 		c.Verdict, c.Rate, c.Reasons = Fail, 0, append(c.Reasons, held.SLOs[at].Summary())
 	}
@@ -91,7 +93,7 @@ func whatRanOut(r *Report, causes []Cause) (limit, text string) {
 	switch {
 	case used.OOMKills > 0 || used.MemoryPressure > 0.1 || missed(slo.Bytes):
 		return "memory", fmt.Sprintf("memory ran out: the peak was %s, with %d OOM kills", units.Size(used.PeakMemory), used.OOMKills)
-	case late && r.Verdict != Fail || 2*r.Load.LateP99 > r.Load.P99:
+	case late && r.Verdict != Fail || 2*r.Load.LateP99 > r.Load.P99 && r.Load.Failed+len(r.Run.Exits) == 0:
 		return "generator", fmt.Sprintf("the load generator gave out first: its own lateness had a p99 of %s", units.Duration(r.Load.LateP99))
 	case throttled >= 0.05:
 		return "cpu-quota", fmt.Sprintf("%s ran out: it was throttled in %s of periods", whose, units.Percent(throttled))

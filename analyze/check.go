@@ -148,7 +148,7 @@ func (in *inquiry) capture(ctx context.Context, r *Report) (err error) {
 	if in.spans, err = readRunSpans(ctx, filepath.Join(in.run.Dir, artifacts.SpansFile), keep); err != nil {
 		return err
 	}
-	r.Coverage = &Coverage{Operations: r.Load.Planned - r.Load.Unsent}
+	r.Coverage = &Coverage{Operations: in.judged.Len() - in.judged.count(artifacts.Unsent)}
 	if in.spans != nil {
 		r.Spans, r.Coverage.Traced = in.spans.report(), in.spans.coverage()
 	}

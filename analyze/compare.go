@@ -76,6 +76,7 @@ func CheckComparison(ctx context.Context, dir string, opts CompareOptions) (*Com
 			continue
 		}
 		// Spans are slow to read, and until the end only the gating metric is needed.
+		in.recover()
 		s, err := in.observeAll(ctx, r.metrics(), 1, finished || r.gate.kind == slo.PerTrace)
 		if err != nil {
 			return nil, err
@@ -168,7 +169,7 @@ func (in *inquiry) observeAll(ctx context.Context, metrics []metric, parts int, 
 		}
 		if spans != nil && spans.coverage() > 0 {
 			for _, op := range spans.report().Operations {
-				if op.Service != "perfcage" {
+				if op.Service != generatorService {
 					calls += float64(op.Count)
 				}
 			}

@@ -44,6 +44,8 @@ type side struct {
 	figures map[string]float64 // by metric; absent where there is no data
 	slices  []float64          // the median latency of each slice, or zero
 	errors  int
+	// overErrorLimit is set when the whole run missed a limit on errors, the implied zero included.
+	overErrorLimit bool
 }
 
 // observe measures a stretch of a run. callsPerTrace is zero without spans.
@@ -52,6 +54,9 @@ func (in *inquiry) observe(metrics []metric, from, to time.Duration, callsPerTra
 	succeeded := ops.count(artifacts.OK)
 	used := measure(readingsBetween(in.readings, from, to), "", succeeded)
 	s := side{figures: map[string]float64{}, errors: ops.Len() - succeeded}
+	s.overErrorLimit = slices.ContainsFunc(in.objectives, func(o objective) bool {
+		return o.Metric == slo.Errors && o.Scope != slo.Span && in.evaluate(o.Objective, in.judged.where(in.covers(o))).Missed()
+	})
 	for _, m := range metrics {
 		figure := map[slo.Metric]float64{
 			slo.CPUPerOp: float64(used.CPUPerOp), slo.Memory: float64(used.PeakMemory), slo.PerTrace: callsPerTrace,

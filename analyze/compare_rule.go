@@ -27,7 +27,7 @@ type ruling struct {
 	newErrors bool
 }
 
-// roundsOfNewErrors ends a comparison early when only head has errors.
+// roundsOfNewErrors ends a comparison early when only head misses its limit on errors.
 const roundsOfNewErrors = 3
 
 // apply replays the looks in order, and stops at the first that is clear. finished says that no
@@ -45,14 +45,23 @@ func (r rule) apply(rounds []pair, finished bool) ruling {
 }
 
 func (r rule) look(rounds []pair, alpha float64, last bool) ruling {
-	var baseErrors, headErrors int // rounds that had any
+	var baseOver, headOver int // rounds that missed a limit on errors
+	var headErrors int
 	for _, p := range rounds {
-		baseErrors, headErrors = baseErrors+min(p.base.errors, 1), headErrors+min(p.head.errors, 1)
+		if p.base.overErrorLimit {
+			baseOver++
+		}
+		if headErrors += p.head.errors; p.head.overErrorLimit {
+			headOver++
+		}
 	}
 	found := ruling{verdict: Inconclusive, rounds: len(rounds), alpha: alpha}
-	if baseErrors == 0 && headErrors > 0 && !r.errorsAllowed {
-		found.newErrors = headErrors >= roundsOfNewErrors || alpha > 0 || last
-	} else if headErrors > 0 && alpha > 0 {
+	// Where some errors are expected, one round over their limit may be chance; every round is not.
+	if baseOver == 0 && headOver > 0 {
+		decisive := !r.errorsAllowed || headOver == len(rounds)
+		found.newErrors = decisive && (headOver >= roundsOfNewErrors || alpha > 0 || last)
+	}
+	if !found.newErrors && headErrors > 0 && alpha > 0 {
 		// Two gated tests share the error rate. Holm's first step is all that matters: either one gates.
 		found.alpha /= 2
 		found.newErrors = stats.Shift(differences(rounds, metric{name: "errors", kind: slo.Errors}), found.alpha).Low > 0
@@ -104,7 +113,7 @@ func (c *Comparison) conclude(r rule, rounds []pair, found ruling) {
 			base, head = base+p.base.errors, head+p.head.errors
 		}
 		c.Summary = fmt.Sprintf("head has new errors: %s, against the base's %s", units.Count(head), units.Count(base))
-	case len(list) == 0 && len(rounds) > 0:
+	case len(list) == 0 && len(rounds) >= roundsOfNewErrors:
 		c.Verdict, c.Summary = Invalid, fmt.Sprintf("no round has a figure for %s on both sides", c.Metric)
 	case c.Verdict == NoChange:
 		c.Summary = fmt.Sprintf("%s, within the tolerance of %s", figures, tolerance)

@@ -62,7 +62,7 @@ func TestErrorsOnBothSidesGateOnlyWhenHeadHasClearlyMore(t *testing.T) {
 		var rounds []pair
 		for i := range 14 {
 			with := func(errors int) side {
-				return side{errors: errors, figures: map[string]float64{"p50": 1, "errors": float64(errors) / 1000}}
+				return side{errors: errors, overErrorLimit: true, figures: map[string]float64{"p50": 1, "errors": float64(errors) / 1000}}
 			}
 			rounds = append(rounds, pair{with(10), with(headErrors(i))})
 		}

@@ -97,17 +97,20 @@ func (in *inquiry) judgeLoad(o objective) SLOResult {
 		result.Note = "no operation is left to judge"
 	case result.Met:
 	case in.run.Scenario.Load.Rate > 0 && in.evaluate(o.Objective, withoutLateness{ops}).Met:
-		var latest time.Duration
-		for i := range ops.Len() {
-			latest = max(latest, ops.at(i).late())
-		}
-		result.Untrusted = true
-		result.Note = fmt.Sprintf("the load generator was late, by up to %s, not the system: without that delay the SLO is met; "+
-			"leave the generator more CPU, or lower the rate", units.Duration(latest))
+		result.Untrusted, result.Note = true, blameGenerator(ops)
 	case o.Metric == slo.Errors && o.Every == 0:
 		result.Note = in.describeErrors(o, ops)
 	}
 	return result
+}
+
+func blameGenerator(ops *operations) string {
+	var latest time.Duration
+	for i := range ops.Len() {
+		latest = max(latest, ops.at(i).late())
+	}
+	return fmt.Sprintf("the load generator was late, by up to %s, not the system: without that delay the SLO is met; "+
+		"leave the generator more CPU, or lower the rate", units.Duration(latest))
 }
 
 // evaluate allows throughput for the time in which the system had no load to judge.
@@ -210,7 +213,7 @@ func (in *inquiry) judgeResource(o slo.Objective) SLOResult {
 		}
 		return o.Judge(observed, n, in.multiplier)
 	}
-	result := judge(in.readings, in.ops)
+	result := judge(in.readingsApart(), in.judged)
 	if o.Every > 0 {
 		result = o.JudgeWindows(in.start, in.loadEnd, in.multiplier, func(from, to time.Duration) slo.Result {
 			if in.timeApart(from, to) > 0 {

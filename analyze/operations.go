@@ -183,3 +183,16 @@ func (v withoutLateness) Sample(i int) slo.Sample {
 	s.Latency = max(0, s.Latency-o.late())
 	return s
 }
+
+func (v withoutLateness) operationsCopy() *operations {
+	all := make([]operation, v.Len())
+	for i := range all {
+		o, s := v.at(i), v.Sample(i)
+		outcome := o.outcome()
+		if o.unfinished() && !s.Unfinished {
+			outcome = artifacts.OK
+		}
+		all[i] = pack(&artifacts.Sample{Due: s.At, Done: s.At + s.Latency, Outcome: outcome}, o.name())
+	}
+	return &operations{all: all}
+}

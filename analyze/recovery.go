@@ -58,6 +58,10 @@ func (in *inquiry) outage(fault, horizon time.Duration) outage {
 		if w == 0 {
 			ops = in.ops.between(0, to).where(func(o operation) bool { return o.done() >= fault })
 		}
+		if horizon < in.end {
+			// What the next fault catches in flight is that fault's, unless it had been stuck for long.
+			ops = ops.where(func(o operation) bool { return o.done() < horizon || o.due() < horizon-recoveryWindow })
+		}
 		// A window in which nothing was due shows nothing: a closed loop may be stuck.
 		if ops.Len() == 0 {
 			continue
@@ -131,6 +135,43 @@ func (in *inquiry) timeApart(from, to time.Duration) (total time.Duration) {
 	return total
 }
 
+// readingsApart is the readings with the outages that were set apart cut out, and with them the
+// throttling under a quota that a fault lowered for a while.
+func (in *inquiry) readingsApart() []artifacts.Reading {
+	if len(in.apart) == 0 || len(in.readings) == 0 {
+		return in.readings
+	}
+	advance := func(sum, from, to artifacts.Counters) artifacts.Counters {
+		return artifacts.Counters{
+			CPU: sum.CPU + to.CPU - from.CPU, Memory: to.Memory,
+			Periods: sum.Periods + to.Periods - from.Periods, ThrottledPeriods: sum.ThrottledPeriods + to.ThrottledPeriods - from.ThrottledPeriods,
+		}
+	}
+	kept := slices.Clone(in.readings[:1])
+	for i, to := range in.readings[1:] {
+		from, sum := in.readings[i], kept[len(kept)-1]
+		if in.timeApart(from.At, to.At) > 0 {
+			continue
+		}
+		next := artifacts.Reading{At: sum.At + to.At - from.At, Counters: advance(sum.Counters, from.Counters, to.Counters), Processes: map[string]artifacts.Counters{}}
+		for name, counters := range to.Processes {
+			next.Processes[name] = advance(sum.Processes[name], from.Processes[name], counters)
+		}
+		if in.quotaChanged(from.At, to.At) {
+			next.Periods, next.ThrottledPeriods = sum.Periods, sum.ThrottledPeriods
+		}
+		kept = append(kept, next)
+	}
+	return kept
+}
+
+// quotaChanged reports whether a planned quota held at any time in a stretch, or in the period before it.
+func (in *inquiry) quotaChanged(from, to time.Duration) bool {
+	return slices.ContainsFunc(in.run.Faults, func(f artifacts.Fault) bool {
+		return f.CPU > 0 && f.For > 0 && to > f.At && from < f.At+f.For+in.run.Cap.Applied.Period
+	})
+}
+
 func (in *inquiry) judgeRecovery(o slo.Objective, recoveries []Recovery) SLOResult {
 	if len(recoveries) == 0 {
 		return noData(o, in.multiplier, "no planned fault happened")
@@ -145,6 +186,13 @@ func (in *inquiry) judgeRecovery(o slo.Objective, recoveries []Recovery) SLOResu
 	if !worst.Recovered {
 		result.Met, result.LowerBound = false, true
 		result.Note = "the system never recovered from " + worst.Fault
+	}
+	if !result.Met && in.run.Scenario.Load.Rate > 0 {
+		punctual := *in
+		punctual.ops = withoutLateness{in.ops}.operationsCopy()
+		if !slices.ContainsFunc(punctual.outages(), func(x outage) bool { return !x.recovered || !o.Allows(float64(x.to-x.from), in.multiplier) }) {
+			result.Untrusted, result.Note = true, blameGenerator(in.ops)
+		}
 	}
 	return result
 }

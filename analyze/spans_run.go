@@ -44,11 +44,11 @@ func (d *spanData) operationRoot(t int) (root int32, ours bool) {
 // report is the full report of a run's spans. Causes and SLOs belong to the run's own report.
 func (d *spanData) report() *SpanReport { return d.describe(false, defaultSlowest) }
 
-// coverage counts the generator's traces that hold at least one span from the system.
+// coverage counts the generator's traces that hold at least one span from the system, among those that SLOs judge.
 func (d *spanData) coverage() (traced int) {
 	s := d.store
 	for t := range s.Traces() {
-		if _, ours := d.operationRoot(t); !ours {
+		if _, ours := d.operationRoot(t); !ours || d.judged != nil && !d.judged[t] {
 			continue
 		}
 		for i, hi := s.Trace(t); i < hi; i++ {

@@ -234,7 +234,7 @@ func TestRunSpansCoverageAndTracesLeftOutOfSLOs(t *testing.T) {
 	}
 	d := read(func(start int64) bool { return start > spanEpoch.UnixNano() })
 	o, err := slo.Parse("span(work).max < 10ms")
-	if r := d.judge(o, 1); err != nil || !r.Met || r.N != 1 || d.coverage() != 2 || d.report().Spans != 7 {
+	if r := d.judge(o, 1); err != nil || !r.Met || r.N != 1 || d.coverage() != 1 || d.report().Spans != 7 {
 		t.Errorf("result %+v (%v), coverage %d", r, err, d.coverage())
 	}
 }

@@ -103,6 +103,7 @@ type Process struct {
 	Limits     Limits   `json:"limits,omitzero"`
 	Uncapped   bool     `json:"uncapped,omitempty"`
 	Profiled   bool     `json:"profiled,omitempty"`
+	ExecTrace  bool     `json:"exec_trace,omitempty"`
 	GOMAXPROCS string   `json:"gomaxprocs,omitempty"`
 }
 

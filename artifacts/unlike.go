@@ -17,6 +17,13 @@ func (r *Run) Unlike(other *Run) []string {
 			unlike = append(unlike, fmt.Sprintf("%s (%v against %v)", ours.name, ours.value, theirs[i].value))
 		}
 	}
+	for _, ours := range r.Scenario.Processes {
+		if slices.ContainsFunc(other.Scenario.Processes, func(p Process) bool {
+			return p.Name == ours.Name && (p.Limits != ours.Limits || p.Uncapped != ours.Uncapped)
+		}) {
+			unlike = append(unlike, "the cap of "+ours.Name)
+		}
+	}
 	return unlike
 }
 
@@ -33,6 +40,8 @@ func (r *Run) settings() []setting {
 		{"rate", load.Rate}, {"ramp", load.RampTo}, {"Poisson arrival", load.Poisson}, {"concurrency", load.Concurrency},
 		{"duration", load.Duration}, {"count", load.Count}, {"warm-up", load.Warmup}, {"timeout", load.Timeout},
 		{"named requests", fmt.Sprint(slices.Sorted(slices.Values(load.Names)))},
+		{"the number of faults", len(r.Faults)},
+		{"execution traces", slices.ContainsFunc(r.Scenario.Processes, func(p Process) bool { return p.ExecTrace })},
 		{"trace", r.Scenario.Trace},
 		{"pprof", slices.ContainsFunc(r.Scenario.Processes, func(p Process) bool { return p.Profiled })},
 	}

@@ -31,11 +31,13 @@ func Capacity(ctx context.Context, s Scenario, o Options) (*analyze.Capacity, er
 	if len(s.SLOs) == 0 {
 		return nil, errors.New("capacity is the highest rate that meets the SLOs, and the scenario has none; add one such as p99 < 100ms")
 	}
-	dir, err := conduct(ctx, r.options, artifacts.Study{Question: artifacts.Capacity, Name: r.scenario.Name}, func(st *study) error {
+	dir, lost, err := conduct(ctx, r.options, artifacts.Study{Question: artifacts.Capacity, Name: r.scenario.Name}, func(st *study) error {
 		return seekCapacity(ctx, st, r)
 	})
 	if err != nil {
 		return nil, err
+	} else if lost != nil {
+		return &analyze.Capacity{Finding: *lost}, nil
 	}
 	c, err := analyze.CheckCapacity(context.WithoutCancel(ctx), dir)
 	if err == nil {

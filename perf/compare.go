@@ -52,19 +52,25 @@ func Compare(ctx context.Context, base, head Scenario, o CompareOptions) (*analy
 		defer r.close()
 		c.rigs[i], records[i] = r, r.newRound(r.scenario, nil).run
 	}
-	if unlike := records[0].Unlike(records[1]); len(unlike) > 0 {
+	unlike := records[0].Unlike(records[1])
+	if !slices.Equal(base.Faults, head.Faults) {
+		unlike = append(unlike, "their faults")
+	}
+	if len(unlike) > 0 {
 		return nil, fmt.Errorf("base and head must be measured alike, but differ in %s", strings.Join(unlike, "; "))
 	}
 	if o.WholeRounds {
 		c.design = wholeRounds("they were asked for")
 	}
 	record := artifacts.Study{Question: artifacts.Compare, Name: c.rigs[1].scenario.Name, Metric: o.Metric, Tolerance: o.Tolerance}
-	dir, err := conduct(ctx, c.rigs[1].options, record, func(st *study) error {
+	dir, lost, err := conduct(ctx, c.rigs[1].options, record, func(st *study) error {
 		c.study = st
 		return c.play(ctx)
 	})
 	if err != nil {
 		return nil, err
+	} else if lost != nil {
+		return &analyze.Comparison{Finding: *lost}, nil
 	}
 	result, err := analyze.CheckComparison(context.WithoutCancel(ctx), dir, analyze.CompareOptions{})
 	if err == nil {

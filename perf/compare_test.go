@@ -76,6 +76,20 @@ func TestCompare(t *testing.T) {
 			s.Error(c.Summary)
 		}
 	})
+	scripted(t, "errors far over their SLO gate even in two rounds", func(s stage) {
+		base := Scenario{Load: Load{Target: taking(ms), Count: 20}, SLOs: []string{"errors < 1%"}}
+		head := base
+		head.Load.Target = Func(func(ctx context.Context, _ Op) error { return errors.Join(pause(ctx, ms), errors.New("oops")) })
+		c, err := Compare(s.Context(), base, head, CompareOptions{Options: s.options, Budget: 90 * ms})
+		if err != nil {
+			s.Fatal(err)
+		}
+		s.expectComparison(c, analyze.Regression, 1, "")
+	})
+	scripted(t, "artifacts that cannot be written make it invalid", func(s stage) {
+		s.options.Artifacts = "/dev/null/runs"
+		s.expectComparison(s.compare(closed, taking(ms), taking(ms), CompareOptions{}), analyze.Invalid, 3, "")
+	})
 	scripted(t, "a slowdown of 4% that tips into queueing is seen whole", func(s stage) {
 		c := s.compare(Load{Rate: 200, Duration: time.Second}, oneAtATime(4900*time.Microsecond), oneAtATime(5100*time.Microsecond), CompareOptions{})
 		if s.expectComparison(c, analyze.Regression, 1, "whole rounds"); c.Change < 1 {
@@ -137,6 +151,11 @@ func TestCapacity(t *testing.T) {
 			}
 		})
 	}
+	scripted(t, "an SLO that matches nothing is invalid at the first try", func(s stage) {
+		if got := capacity(s, 10, "op(logn).p99 < 1s"); got.ExitCode() != 3 || len(got.Probes) != 1 {
+			s.Errorf("exit %d after %d tries: %q", got.ExitCode(), len(got.Probes), got.Reasons)
+		}
+	})
 	for name, slos := range map[string][]string{"too slow at any rate": {"p50 < 1ms"}, "a floor above the capacity": {"p99 < 100ms", "throughput > 90/s"}} {
 		scripted(t, name, func(s stage) {
 			if got := capacity(s, 40, slos...); got.ExitCode() != 1 || got.Rate != 0 || !strings.Contains(got.Summary, "at no rate") {

@@ -33,7 +33,7 @@ func describe(s *Scenario, sys *System, o Options) *artifacts.Run {
 	for _, m := range sys.members {
 		p := artifacts.Process{
 			Name: m.Name, Command: m.Command, Env: slices.Sorted(maps.Keys(m.Env)),
-			Limits: recordLimits(m.Limits.cgroup()), Uncapped: m.Uncapped, Profiled: m.Pprof != "",
+			Limits: recordLimits(m.Limits.cgroup()), Uncapped: m.Uncapped, Profiled: m.Pprof != "", ExecTrace: m.ExecTrace,
 		}
 		if m.Name != m.group {
 			p.Group = m.group

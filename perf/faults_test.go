@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/perfcage/perfcage/internal/cgroup"
 	"github.com/perfcage/perfcage/internal/proc/fake"
 )
 
@@ -53,6 +54,40 @@ func TestPlannedFaults(t *testing.T) {
 	scripted(t, "an outage runs on through a second fault", func(s stage) {
 		r := s.run(s.failingAfter(kill, 3500*ms, Fault{At: 1010 * ms, Kill: "api"}, Fault{At: 3 * time.Second, Restart: "api"}))
 		s.expect(r, 1, "recovery < 3s was missed: 3.4")
+	})
+	scripted(t, "an operation that the second fault catches is not the first one's", func(s stage) {
+		scenario := s.failingAfter("", 0, Fault{At: 1002 * ms, Restart: "api"}, Fault{At: 6002 * ms, Restart: "api"})
+		scenario.Load.Target = Func(func(ctx context.Context, _ Op) error {
+			before := len(s.Events())
+			if err := pause(ctx, 5*ms); err != nil || len(s.Events()) > before {
+				return errors.New("connection reset")
+			}
+			return nil
+		})
+		r := s.run(scenario)
+		if s.expect(r, 0); r.Load.Failed != 2 || r.Recoveries[0].Took > ms {
+			s.Errorf("%d failed, %+v", r.Load.Failed, r.Recoveries)
+		}
+	})
+	scripted(t, "throughput that stays down after recovery is missed", func(s stage) {
+		scenario := s.failingAfter("", 0, Fault{At: time.Second, CPU: 0.1})
+		scenario.Load.Rate, scenario.SLOs = 0, []string{"recovery < 3s", "throughput > 100/s every 1s"}
+		scenario.Load.Target = Func(func(ctx context.Context, _ Op) error {
+			return pause(ctx, map[bool]time.Duration{false: 5 * ms, true: 100 * ms}[slices.Contains(s.Events(), "cpu 0.1")])
+		})
+		s.expect(s.run(scenario), 1, "missed in 7 of 8 windows")
+	})
+	scripted(t, "throttling under a planned quota is not held against the system", func(s stage) {
+		s.Usage = func(elapsed time.Duration) (cgroup.Usage, error) {
+			squeezed := min(max(elapsed-4*time.Second, 0), 2*time.Second)
+			return cgroup.Usage{Counters: cgroup.Counters{Memory: 1, Periods: int64(elapsed / (100 * ms)), ThrottledPeriods: int64(squeezed / (100 * ms))}}, nil
+		}
+		scenario := s.failingAfter("", 0, Fault{At: time.Second, CPU: 0.1, For: 2 * time.Second})
+		scenario.SLOs = append(scenario.SLOs, "throttled < 5%")
+		r := s.run(scenario)
+		if s.expect(r, 0); r.Resources.Throttled != 0.25 {
+			s.Errorf("throttled %v", r.Resources.Throttled)
+		}
 	})
 	scripted(t, "without a recovery SLO nothing is set apart", func(s stage) {
 		scenario := s.failingAfter(kill, time.Second, Fault{At: 1010 * ms, Kill: "api"})

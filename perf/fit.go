@@ -54,11 +54,13 @@ func Fit(ctx context.Context, s Scenario, o FitOptions) (*analyze.Fit, error) {
 	case len(s.SLOs) == 0:
 		return nil, errors.New("fit finds the smallest cap that meets the SLOs, and the scenario has none; add one such as p99 < 100ms")
 	}
-	dir, err := conduct(ctx, r.options, artifacts.Study{Question: artifacts.Fit, Name: r.scenario.Name, Headroom: headroom}, func(st *study) error {
+	dir, lost, err := conduct(ctx, r.options, artifacts.Study{Question: artifacts.Fit, Name: r.scenario.Name, Headroom: headroom}, func(st *study) error {
 		return seekFit(ctx, st, r)
 	})
 	if err != nil {
 		return nil, err
+	} else if lost != nil {
+		return &analyze.Fit{Finding: *lost}, nil
 	}
 	f, err := analyze.CheckFit(context.WithoutCancel(ctx), dir)
 	if err == nil {

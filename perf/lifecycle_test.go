@@ -144,6 +144,14 @@ func TestStartUpFailures(t *testing.T) {
 			}
 		})
 	}
+	scripted(t, "a secret that only the load uses is blanked though no load began", func(s stage) {
+		s.Setenv("SHOP_TOKEN", "hunter2-hunter2")
+		scenario, leaky := dbAndAPI(), fake.ExitAfter(0, 1)
+		scenario.Load.Target = HTTP{URL: "http://${api.addr}/?key=${env.SHOP_TOKEN}"}
+		leaky.Output = "SHOP_TOKEN=hunter2-hunter2\n"
+		s.script("db", leaky)
+		s.expect(s.run(scenario), 3, "SHOP_TOKEN=[redacted]")
+	})
 	scripted(t, "a step that fails, or never ends", func(s stage) {
 		scenario := dbAndAPI()
 		scenario.Processes[0].Before = []Step{{Name: "init", Command: []string{"x"}, Timeout: time.Minute}}

@@ -37,8 +37,9 @@ func (r *round) awaitReady(ctx context.Context, in *instance, again bool) error 
 		return fmt.Errorf("%s's probe: %w", m.Name, err)
 	}
 	stable, timeout := cmp.Or(m.Ready.Stable, defaultStable), cmp.Or(m.Ready.Timeout, defaultReadyTimeout)
-	// Later rounds need not wait for a restart that the first round did not see.
-	if m.Ready.Stable == 0 && r.rig.started && !r.rig.flapped.Load() {
+	// Later rounds need not wait for a restart that the first round did not see. With no probe,
+	// though, that wait is all that the process has.
+	if m.Ready.Stable == 0 && len(w.probes) > 0 && r.rig.started && !r.rig.flapped.Load() {
 		stable = 0
 	}
 	var upSince time.Time

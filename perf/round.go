@@ -51,6 +51,9 @@ type round struct {
 
 func (r *rig) newRound(s Scenario, say *progress.Printer) *round {
 	sys := newSystem(&s)
+	for _, value := range r.secrets {
+		sys.secret(value)
+	}
 	return &round{
 		rig: r, scenario: s, sys: sys, say: say,
 		run:     describe(&s, sys, r.options),
@@ -219,6 +222,9 @@ func (r *round) teardown(ctx context.Context) {
 }
 
 func (r *round) closeFiles() {
+	if r.sys.secrets.Full() {
+		r.warn("too many tokens were captured to remember them all; any later one that the system echoed is in its logs and spans")
+	}
 	var errs []error
 	if r.tracer != nil {
 		warning, err := r.tracer.close()

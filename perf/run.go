@@ -46,6 +46,8 @@ func takeTurn(ctx context.Context, o Options) (release func(), err error) {
 type rig struct {
 	scenario Scenario // with the options and the defaults applied
 	options  Options
+	// secrets are known from the start: a process inherits them, and may log one before its use.
+	secrets []string
 
 	build proc.Cage // holds ${build.dir}; nil until the first round needs it
 	built bool
@@ -75,11 +77,16 @@ func newRig(s Scenario, o Options) (*rig, error) {
 	if s.Dir = dir; err != nil {
 		return nil, err
 	}
-	if err := s.Validate(); err != nil {
+	checked := newSystem(&s)
+	if err := s.validate(checked); err != nil {
 		return nil, err
 	}
 	s.Load = s.Load.resolved()
-	return &rig{scenario: s, options: o}, nil
+	r := &rig{scenario: s, options: o}
+	for _, value := range checked.variables.Range {
+		r.secrets = append(r.secrets, value.(string))
+	}
+	return r, nil
 }
 
 func (r *rig) close() {

@@ -1,10 +1,12 @@
 package perf
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -14,6 +16,7 @@ import (
 	"github.com/perfcage/perfcage/internal/search"
 	"github.com/perfcage/perfcage/internal/store"
 	"github.com/perfcage/perfcage/internal/units"
+	"github.com/perfcage/perfcage/slo"
 )
 
 // study is the runs that answer one question. It holds the machine's turn throughout.
@@ -22,12 +25,12 @@ type study struct {
 	say *progress.Printer
 }
 
-// conduct makes a study's directory, has work fill it, and records how that ended. It returns the
-// directory; what goes wrong in work is in there, not in the error.
-func conduct(ctx context.Context, o Options, record artifacts.Study, work func(*study) error) (string, error) {
+// conduct makes a study's directory, has work fill it, and records how that ended; what goes wrong
+// in work is in there, not in the error. If the study cannot be stored, lost stands for its result.
+func conduct(ctx context.Context, o Options, record artifacts.Study, work func(*study) error) (dir string, lost *analyze.Finding, err error) {
 	release, err := takeTurn(ctx, o)
 	if err != nil {
-		return "", err
+		return "", nil, err
 	}
 	defer release()
 	s := &study{Study: record, say: progress.New(o.Progress)}
@@ -38,7 +41,7 @@ func conduct(ctx context.Context, o Options, record artifacts.Study, work func(*
 		err = s.Save()
 	}
 	if err != nil {
-		return "", storageError(err)
+		return "", s.lost(err), nil
 	}
 	store.MarkLatest(s.Dir)
 	switch err := work(s); {
@@ -50,9 +53,14 @@ func conduct(ctx context.Context, o Options, record artifacts.Study, work func(*
 		s.State = artifacts.Complete
 	}
 	if err := s.Save(); err != nil {
-		return "", storageError(err)
+		return "", s.lost(err), nil
 	}
-	return s.Dir, nil
+	return s.Dir, nil, nil
+}
+
+func (s *study) lost(err error) *analyze.Finding {
+	reason := storageError(err).Error()
+	return &analyze.Finding{Scenario: s.Name, Verdict: analyze.Invalid, Summary: reason, Reasons: []string{reason}, Warnings: []string{}}
 }
 
 // add enters a finished run.
@@ -65,16 +73,44 @@ func (s *study) add(role artifacts.Role, r *analyze.Report) error {
 	return s.Save()
 }
 
-// probe runs one variation of the rig's scenario on fresh processes.
-func (s *study) probe(ctx context.Context, r *rig, role artifacts.Role, scenario Scenario) (analyze.Probe, error) {
-	report := r.runRound(ctx, scenario, filepath.Join(s.Dir, "runs"), s.say)
-	if err := errors.Join(s.add(role, report), ctx.Err()); err != nil {
-		return analyze.Probe{}, err
+// try runs one variation of the rig's scenario on fresh processes. A cap is never blamed for a run
+// that says nothing about it, such as one that the generator spoilt: that is set aside and made again.
+func (s *study) try(ctx context.Context, r *rig, role artifacts.Role, scenario Scenario) (*analyze.Report, error) {
+	for again := 2; ; again-- {
+		report := r.runRound(ctx, scenario, filepath.Join(s.Dir, "runs"), s.say)
+		fatal := unanswerable(report, role == artifacts.CPUProbe || role == artifacts.MemoryProbe)
+		spoilt := s.Question == artifacts.Fit && report.Verdict == analyze.Invalid && report.Run.State == artifacts.Complete
+		entered := role
+		if spoilt {
+			entered = artifacts.Pilot
+		}
+		switch err := cmp.Or(s.add(entered, report), ctx.Err()); {
+		case err != nil:
+			return nil, err
+		case fatal || spoilt && again == 0:
+			return nil, errors.New(strings.Join(report.Reasons, "\n"))
+		case !spoilt:
+			return report, nil
+		}
 	}
-	// Under too small a cap a system may not even start, which is an answer. Anywhere else it is not.
-	squeezed := role == artifacts.CPUProbe || role == artifacts.MemoryProbe
-	if !squeezed && (len(report.Run.Problems) > 0 || report.Run.Measure.Start+report.Run.Warmup.Start == 0) {
-		return analyze.Probe{}, errors.New(report.Reasons[0])
+}
+
+// unanswerable reports whether a run shows that no search can succeed. squeezed says that its cap
+// may be too small for the system even to start, which is an answer.
+func unanswerable(r *analyze.Report, squeezed bool) bool {
+	if r.Run.Measure.Start+r.Run.Warmup.Start == 0 {
+		return !squeezed
+	}
+	return len(r.Run.Problems) > 0 || r.Run.State == artifacts.Complete && slices.ContainsFunc(r.SLOs, func(o analyze.SLOResult) bool {
+		return o.Untrusted && (o.Evidence == slo.TooFew && o.Met || o.N == 0 && r.Load.OK == r.Load.Planned)
+	})
+}
+
+// probe makes one try of a search, and says how it went.
+func (s *study) probe(ctx context.Context, r *rig, role artifacts.Role, scenario Scenario) (analyze.Probe, error) {
+	report, err := s.try(ctx, r, role, scenario)
+	if err != nil {
+		return analyze.Probe{}, err
 	}
 	p := report.Probe(role)
 	label, outcome := fmt.Sprintf("%s CPU, %s", units.Percent(p.CPU), units.Size(p.Memory)), "held"

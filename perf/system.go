@@ -20,9 +20,10 @@ const loopback = "127.0.0.1"
 
 // System is the addresses and folders of a running scenario.
 type System struct {
-	dir     string
-	members []member
-	secrets redact.Set
+	dir       string
+	members   []member
+	secrets   redact.Set
+	variables sync.Map // the values of the ${env.*} that have been looked up
 
 	// Empty while a scenario is only being checked; then no port or folder is made.
 	scratch, buildDir string
@@ -84,6 +85,7 @@ func (s *System) resolve(self *member, ref string) (string, error) {
 			return "", fmt.Errorf("the variable %s is not set; set it, or give a default as ${env.%[1]s:-text}", variable)
 		}
 		s.secret(value)
+		s.variables.Store(variable, value)
 		return value, nil
 	case "build":
 		if what != "dir" {

@@ -32,8 +32,11 @@ const (
 var processName = regexp.MustCompile(`^[A-Za-z_][\w-]{0,47}$`)
 
 // Validate reports every mistake in the scenario at once, and starts nothing.
-func (s Scenario) Validate() error {
-	v := validator{sys: newSystem(&s)}
+func (s Scenario) Validate() error { return s.validate(newSystem(&s)) }
+
+// validate looks every reference up in sys, which has no scratch folder.
+func (s Scenario) validate(sys *System) error {
+	v := validator{sys: sys}
 	v.limits("limits", s.Limits)
 	v.steps("build", nil, s.Build)
 	for i, p := range s.Processes {

@@ -71,8 +71,8 @@ func (o *Objective) evaluateWindows(s Series, start, end time.Duration, multipli
 func (o *Objective) throughputWindows(s Series, start, end time.Duration, multiplier float64) Result {
 	done := make([]int, o.windowCount(start, end))
 	for i := range s.Len() {
-		if x := s.Sample(i); !x.Failed && !x.Unfinished && x.At+x.Latency <= end {
-			done[min(int(max(0, x.At+x.Latency-start)/o.Every), len(done)-1)]++
+		if x := s.Sample(i); !x.Failed && !x.Unfinished && x.At+x.Latency >= start && x.At+x.Latency <= end {
+			done[min(int((x.At+x.Latency-start)/o.Every), len(done)-1)]++
 		}
 	}
 	return o.JudgeWindows(start, end, multiplier, func(from, to time.Duration) Result {

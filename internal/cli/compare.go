@@ -119,8 +119,11 @@ func baseAt(file string, head perf.Scenario) (base perf.Scenario, note string) {
 	own.Build, own.Processes = old.Build, old.Processes
 	for i := range own.Processes {
 		p := &own.Processes[i]
-		if at := slices.IndexFunc(head.Processes, func(h perf.Process) bool { return h.Name == p.Name }); at >= 0 && (p.Pprof == "") != (head.Processes[at].Pprof == "") {
-			p.Pprof, p.ExecTrace = head.Processes[at].Pprof, head.Processes[at].ExecTrace
+		if at := slices.IndexFunc(head.Processes, func(h perf.Process) bool { return h.Name == p.Name }); at >= 0 {
+			now := head.Processes[at]
+			if p.Limits, p.Uncapped, p.ExecTrace = now.Limits, now.Uncapped, now.ExecTrace; (p.Pprof == "") != (now.Pprof == "") {
+				p.Pprof = now.Pprof
+			}
 		}
 	}
 	if own.Validate() != nil {

@@ -91,3 +91,10 @@ func (s *Set) Text(text string) string {
 	}
 	return b.String() + text[copied:]
 }
+
+// Full reports whether the set has stopped taking secrets.
+func (s *Set) Full() bool {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.bytes >= mostBytes
+}
