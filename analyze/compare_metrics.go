@@ -46,6 +46,7 @@ type side struct {
 	errors  int
 	// overErrorLimit is set when the whole run missed a limit on errors, the implied zero included.
 	overErrorLimit bool
+	commonestError string
 }
 
 // observe measures a stretch of a run. callsPerTrace is zero without spans.
@@ -54,6 +55,9 @@ func (in *inquiry) observe(metrics []metric, from, to time.Duration, callsPerTra
 	succeeded := ops.count(artifacts.OK)
 	used := measure(readingsBetween(in.readings, from, to), "", succeeded)
 	s := side{figures: map[string]float64{}, errors: ops.Len() - succeeded}
+	if top := commonest(in.samples.errors); len(top) > 0 {
+		s.commonestError = top[0].Error
+	}
 	s.overErrorLimit = slices.ContainsFunc(in.objectives, func(o objective) bool {
 		return o.Metric == slo.Errors && o.Scope != slo.Span && in.evaluate(o.Objective, in.judged.where(in.covers(o))).Missed()
 	})

@@ -1,6 +1,7 @@
 package analyze
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -25,6 +26,7 @@ type ruling struct {
 	alpha     float64
 	shift     stats.Interval // of the gating metric, as a log ratio
 	newErrors bool
+	last      bool // no more rounds will come
 }
 
 // roundsOfNewErrors ends a comparison early when only head misses its limit on errors.
@@ -55,7 +57,7 @@ func (r rule) look(rounds []pair, alpha float64, last bool) ruling {
 			headOver++
 		}
 	}
-	found := ruling{verdict: Inconclusive, rounds: len(rounds), alpha: alpha}
+	found := ruling{verdict: Inconclusive, rounds: len(rounds), alpha: alpha, last: last}
 	// Where some errors are expected, one round over their limit may be chance; every round is not.
 	if baseOver == 0 && headOver > 0 {
 		decisive := !r.errorsAllowed || headOver == len(rounds)
@@ -113,8 +115,11 @@ func (c *Comparison) conclude(r rule, rounds []pair, found ruling) {
 			base, head = base+p.base.errors, head+p.head.errors
 		}
 		c.Summary = fmt.Sprintf("head has new errors: %s, against the base's %s", units.Count(head), units.Count(base))
-	case len(list) == 0 && len(rounds) >= roundsOfNewErrors:
+	case len(list) == 0 && (len(rounds) >= roundsOfNewErrors || found.last):
 		c.Verdict, c.Summary = Invalid, fmt.Sprintf("no round has a figure for %s on both sides", c.Metric)
+		if reason := cmp.Or(rounds[0].base.commonestError, rounds[0].head.commonestError); reason != "" {
+			c.Summary += "; operations failed with: " + reason
+		}
 	case c.Verdict == NoChange:
 		c.Summary = fmt.Sprintf("%s, within the tolerance of %s", figures, tolerance)
 	case c.Verdict != Inconclusive:

@@ -35,7 +35,7 @@ func (f *Fit) conclude(p *probes) {
 	last := p.list[len(p.list)-1]
 	if cpu.Holds == 0 || memory.Holds == 0 {
 		f.Verdict = Fail
-		f.Summary = fmt.Sprintf("the SLOs hold under no cap, up to %s CPU and %s", units.Percent(last.CPU), units.Size(last.Memory))
+		f.Summary = fmt.Sprintf("no cap is enough: the SLOs are missed even at %s CPU and %s", units.Percent(last.CPU), units.Size(last.Memory))
 		f.Reasons = append(f.Reasons, last.Why)
 		return
 	}

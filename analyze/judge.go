@@ -89,7 +89,7 @@ func (in *inquiry) judgeLoad(o objective) SLOResult {
 	default:
 		ops = in.judged.where(in.covers(o))
 	}
-	result := newResult(o.Objective, in.evaluate(o.Objective, ops))
+	result, offered := newResult(o.Objective, in.evaluate(o.Objective, ops)), max(in.run.Scenario.Load.Rate, in.run.Scenario.Load.RampTo)
 	switch {
 	case result.Evidence == slo.NoData && ops.Len() > 0:
 		result.Note = "every operation failed, and failures have no latency"
@@ -98,6 +98,10 @@ func (in *inquiry) judgeLoad(o objective) SLOResult {
 	case result.Met:
 	case in.run.Scenario.Load.Rate > 0 && in.evaluate(o.Objective, withoutLateness{ops}).Met:
 		result.Untrusted, result.Note = true, blameGenerator(ops)
+	case result.LowerBound && result.Note == "":
+		result.Note = "an operation that timed out or was never sent is over any limit"
+	case o.Metric == slo.Throughput && offered > 0 && !o.Allows(offered*0.9999, in.multiplier):
+		result.Note = "the load offers only " + perSecond(offered)
 	case o.Metric == slo.Errors && o.Every == 0:
 		result.Note = in.describeErrors(o, ops)
 	}

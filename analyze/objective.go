@@ -2,6 +2,7 @@ package analyze
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/perfcage/perfcage/internal/units"
 	"github.com/perfcage/perfcage/slo"
@@ -66,6 +67,9 @@ func (r SLOResult) Summary() string {
 		s = fmt.Sprintf("%s was met (%s): %s against %s", r.SLO, r.Evidence, observed, r.Unit.Format(r.Limit))
 	default:
 		s = fmt.Sprintf("%s was missed: %s against %s", r.SLO, observed, r.Unit.Format(r.Limit))
+		if observed == r.Unit.Format(r.Limit) && r.Observed != r.Limit {
+			s += ", by " + r.Unit.Format(math.Abs(r.Observed-r.Limit))
+		}
 	}
 	if r.Note != "" {
 		s += "; " + r.Note

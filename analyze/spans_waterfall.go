@@ -83,7 +83,7 @@ func (d *spanData) addExamples(r *SpanReport, causes []Cause, shift *Shift) {
 	}
 }
 
-// traceByID finds a trace by its id in any spelling, or else by a beginning that only one id has.
+// traceByID finds a trace by its id in any spelling, or else by a beginning or an end that only one id has.
 func (d *spanData) traceByID(id string) (*Waterfall, error) {
 	s := d.store
 	t, found := s.FindTrace(strings.TrimSpace(id))
@@ -91,7 +91,7 @@ func (d *spanData) traceByID(id string) (*Waterfall, error) {
 		want := strings.TrimPrefix(strings.ToLower(strings.TrimSpace(id)), "0x")
 		var ids []string
 		for n := range s.Traces() {
-			if have := s.TraceID(n); strings.HasPrefix(have, want) || strings.HasPrefix(strings.TrimLeft(have, "0"), want) {
+			if have := s.TraceID(n); strings.HasPrefix(have, want) || strings.HasSuffix(have, want) || strings.HasPrefix(strings.TrimLeft(have, "0"), want) {
 				t, ids = n, append(ids, have)
 			}
 		}
@@ -99,7 +99,7 @@ func (d *spanData) traceByID(id string) (*Waterfall, error) {
 			return nil, fmt.Errorf("no trace has the id %q", id)
 		}
 		if len(ids) > 1 {
-			return nil, fmt.Errorf("%q begins the ids of several traces: %s", id, text.List(ids, 3))
+			return nil, fmt.Errorf("%q begins or ends the ids of several traces: %s", id, text.List(ids, 3))
 		}
 	}
 	lo, hi := s.Trace(t)

@@ -118,7 +118,7 @@ type Capacity struct {
 	Causes    []Cause `json:"causes"` // at FailsAt
 }
 
-// Fit is the smallest cap under which the SLOs hold. Its verdict is Fail if they hold under none.
+// Fit is the smallest cap under which the SLOs hold. Its verdict is Fail if no cap is enough.
 type Fit struct {
 	Finding
 	// CPU and Memory are the recommendation: the boundary plus Headroom.

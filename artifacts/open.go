@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 
 	"github.com/perfcage/perfcage/internal/store"
 )
@@ -16,7 +17,7 @@ import (
 func Open(dir string) (*Run, error) {
 	run := &Run{Dir: locate(dir, RunFile)}
 	err := readVersioned(filepath.Join(run.Dir, RunFile), run, &run.Format)
-	if errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return nil, fmt.Errorf("%s is not a run directory: it has no %s (runs are kept as _artifacts/<scenario>/<run id>)", dir, RunFile)
 	} else if err != nil {
 		return nil, err

@@ -26,8 +26,8 @@ type CompareOptions struct {
 	Options
 	Metric    string  // what gates, as in [analyze.CompareOptions]; the default is p50
 	Tolerance float64 // the change that gates; the default, 0.05, is 5%
-	// Budget ends a comparison that has no clear answer yet. It starts after the builds, and
-	// the default is 2 minutes.
+	// Budget ends a comparison that has no clear answer yet. It starts after the builds. The
+	// default is 2 minutes, or as long as it takes to have enough rounds for any answer.
 	Budget time.Duration
 	// WholeRounds runs the two systems one at a time, as is chosen anyway where slices would mislead.
 	WholeRounds bool
@@ -42,7 +42,7 @@ func Compare(ctx context.Context, base, head Scenario, o CompareOptions) (*analy
 	if err := (analyze.CompareOptions{Metric: o.Metric, Tolerance: o.Tolerance}).Validate(); err != nil {
 		return nil, err
 	}
-	c := &contest{budget: cmp.Or(o.Budget, defaultBudget)}
+	c := &contest{budget: cmp.Or(o.Budget, defaultBudget), stretch: o.Budget == 0}
 	var records [2]*artifacts.Run
 	for i, s := range []Scenario{base, head} {
 		r, err := newRig(s, o.Options)
@@ -86,6 +86,7 @@ type contest struct {
 	*study
 	rigs    [2]*rig
 	budget  time.Duration
+	stretch bool      // the budget, to the least number of rounds: with fewer the gate could not fail
 	started time.Time // after the builds
 	design  design    // the zero value until the pilot round has chosen
 	rounds  int       // that count
@@ -108,12 +109,15 @@ func (c *contest) play(ctx context.Context) error {
 			return err
 		}
 		left := c.budget - time.Since(c.started)
-		if left < took && c.rounds > 0 {
+		if need := time.Duration(stats.LeastRounds-c.rounds) * took; need > max(left, 0) && c.stretch {
+			if c.budget += need - left; c.rounds <= 1 {
+				c.say.Line("a round takes %s, so the %d that an answer needs will take about %s; a shorter load answers sooner",
+					units.Duration(took), stats.LeastRounds, units.Duration(c.budget))
+			}
+		} else if left < took && c.rounds > 0 {
 			break
-		}
-		if c.rounds == 1 && 1+int(left/took) < stats.LeastRounds {
-			c.say.Line("a round takes %s, so the budget holds %d of the %d that an answer needs; shorten the load, or raise the budget",
-				units.Duration(took), 1+int(left/took), stats.LeastRounds)
+		} else if need > left && c.rounds == 1 {
+			c.say.Line("a round takes %s, so the budget is too short for the %d that an answer needs", units.Duration(took), stats.LeastRounds)
 		}
 	}
 	return nil

@@ -64,6 +64,19 @@ func TestCompare(t *testing.T) {
 		s.options.Strict = true
 		s.expectComparison(s.compare(closed, taking(2*ms), taking(3*ms), CompareOptions{Budget: time.Second}), analyze.Inconclusive, 3, "")
 	})
+	scripted(t, "the default budget stretches until the gate can fail", func(s stage) {
+		c := s.compare(Load{Duration: 30 * time.Second}, taking(5*time.Second), taking(10*time.Second), CompareOptions{})
+		if s.expectComparison(c, analyze.Regression, 1, "whole rounds"); c.Rounds != 7 {
+			s.Errorf("%d rounds", c.Rounds)
+		}
+	})
+	scripted(t, "two sides that only fail are no pass", func(s stage) {
+		broken := Func(func(ctx context.Context, _ Op) error { return errors.Join(pause(ctx, 10*ms), errors.New("status 404")) })
+		c := s.compare(closed, broken, broken, CompareOptions{Budget: 900 * ms})
+		if s.expectComparison(c, analyze.Invalid, 3, ""); !strings.Contains(c.Summary, "status 404") {
+			s.Error(c.Summary)
+		}
+	})
 	scripted(t, "new errors gate a faster head", func(s stage) {
 		flaky := Func(func(ctx context.Context, op Op) error {
 			if op.Seq == 50 {

@@ -77,7 +77,7 @@ func (s *study) add(role artifacts.Role, r *analyze.Report) error {
 // that says nothing about it, such as one that the generator spoilt: that is set aside and made again.
 func (s *study) try(ctx context.Context, r *rig, role artifacts.Role, scenario Scenario) (*analyze.Report, error) {
 	for again := 2; ; again-- {
-		report := r.runRound(ctx, scenario, filepath.Join(s.Dir, "runs"), s.say)
+		report := r.runRound(ctx, scenario, filepath.Join(s.Dir, "runs"), s.say.OnTerminal())
 		fatal := unanswerable(report, role == artifacts.CPUProbe || role == artifacts.MemoryProbe)
 		spoilt := s.Question == artifacts.Fit && report.Verdict == analyze.Invalid && report.Run.State == artifacts.Complete
 		entered := role

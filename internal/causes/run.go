@@ -226,6 +226,10 @@ func (in *inquiry) sentence(share float64, what string) string {
 
 // addQueueing accounts for the wait before operations were sent, which the samples know best.
 func (in *inquiry) addQueueing(e *Explanation) {
+	// When every operation timed out, all that sets the slow ones apart is the jitter of their start.
+	if !slices.ContainsFunc(in.ops, func(s artifacts.Sample) bool { return s.Outcome != artifacts.TimedOut }) {
+		return
+	}
 	share, added := in.share(func(s artifacts.Sample) float64 {
 		if s.Outcome == artifacts.Unsent {
 			return latency(s)
@@ -265,7 +269,9 @@ func (in *inquiry) settings(q Question, found []Cause, cpuBound float64) []strin
 	var hints []string
 	stalled := len(found) > 0 && slices.Contains([]string{OOM, Throttling, MemoryPressure}, found[0].Kind)
 	if q.Latency && !stalled && len(in.slow) > 0 {
-		if !in.Run.Scenario.Trace {
+		if len(in.Run.Scenario.Processes) == 0 && !in.Run.Scenario.Trace {
+			hints = append(hints, "to see which spans hold the time, let a scenario start the system with `trace: true`, or give its own span dump to `perfcage analyze`")
+		} else if !in.Run.Scenario.Trace {
 			hints = append(hints, "set `trace: true` to see which spans hold the time")
 		} else if in.Spans == nil || !slices.ContainsFunc(in.Spans.Ops, func(op spans.Operation) bool { return op.Service != Generator }) {
 			hints = append(hints, "`trace` is on, but no span arrived: the system must export OTLP to OTEL_EXPORTER_OTLP_ENDPOINT")

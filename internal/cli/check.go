@@ -62,6 +62,9 @@ func checkCommand() *cobra.Command {
 		if err == nil && suggest.on {
 			return suggest.print(cmd, report)
 		}
+		if err == nil && len(opts.SLOs) > 0 {
+			report.Run.Repeat = "" // it would be judged by the stored SLOs
+		}
 		return conclude(out, report, err, render.Run, ci.Run)
 	}
 	return cmd
@@ -86,6 +89,9 @@ func refuseIdleFlags(cmd *cobra.Command, dir string, question artifacts.Question
 		idle, what = []string{"metric", "tolerance"}, "a single run"
 	case artifacts.Capacity, artifacts.Fit:
 		idle = append(idle, "metric", "tolerance", "strict")
+	}
+	if !cmd.Flags().Changed("suggest") && cmd.Flags().Changed("headroom") {
+		return errors.New("--headroom goes with --suggest")
 	}
 	for _, name := range idle {
 		if cmd.Flags().Changed(name) {

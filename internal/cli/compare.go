@@ -36,7 +36,7 @@ func compareCommand() *cobra.Command {
 	}
 	flags, out := addRunFlags(cmd, true), addVerdict(cmd)
 	addGate(cmd, &opts.Metric, &opts.Tolerance)
-	addParsed(cmd, &opts.Budget, aboveZero(units.ParseDuration), "budget", "time", "give up as inconclusive after this long (default 2m)")
+	addParsed(cmd, &opts.Budget, aboveZero(units.ParseDuration), "budget", "time", "give up as inconclusive after this long (default 2m, or 7 rounds if they take longer)")
 	cmd.Flags().StringVar(&baseRef, "base-ref", "", "take the base from this git `revision`, built in a temporary checkout")
 	cmd.Flags().BoolVar(&opts.WholeRounds, "whole-rounds", false, "run the systems one at a time, never side by side")
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
@@ -63,16 +63,6 @@ func compareCommand() *cobra.Command {
 func addGate(cmd *cobra.Command, metric *string, tolerance *float64) {
 	cmd.Flags().StringVar(metric, "metric", "", "the `metric` that gates a comparison: a percentile, mean, max, throughput, cpu_per_op, memory or calls_per_trace (default p50)")
 	addParsed(cmd, tolerance, aboveZero(units.ParseShare), "tolerance", "percent", "the change that gates a comparison (default 5%)")
-}
-
-func aboveZero[T ~int64 | ~float64](parse func(string) (T, error)) func(string) (T, error) {
-	return func(text string) (T, error) {
-		value, err := parse(text)
-		if err == nil && value == 0 {
-			err = errors.New("it must be above zero")
-		}
-		return value, err
-	}
 }
 
 func isStored(path string) bool {

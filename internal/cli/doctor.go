@@ -31,7 +31,8 @@ func doctorCommand() *cobra.Command {
 		Short: "Say what this host can enforce",
 		Long: "Makes a cage as a run would, and has one small process throttled and another OOM-killed in it.\n" +
 			"Exits 0 when a cap can be enforced here, and otherwise 3, with the cause and the fix.",
-		Args: needs(0, 0),
+		Example: "  perfcage doctor\n  perfcage doctor --json",
+		Args:    needs(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			options, err := perf.OptionsFromEnv()
 			if err != nil {

@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"os"
 	"regexp"
 	"strconv"
 	"strings"
@@ -99,13 +100,7 @@ func addLoadFlags(cmd *cobra.Command) *loadFlags {
 
 // addPositive adds a flag that refuses zero, which the scenario would take for "not set".
 func addPositive[T ~int | ~int64 | ~float64](cmd *cobra.Command, into *T, parse func(string) (T, error), name, short, kind, usage string) {
-	cmd.Flags().VarP(&parsedFlag[T]{into: into, kind: kind, parse: func(text string) (T, error) {
-		value, err := parse(text)
-		if err == nil && value <= 0 {
-			err = errors.New("it must be above zero")
-		}
-		return value, err
-	}}, name, short, usage)
+	cmd.Flags().VarP(&parsedFlag[T]{into: into, kind: kind, parse: aboveZero(parse)}, name, short, usage)
 }
 
 func wholeNumber(text string) (int, error) {
@@ -125,6 +120,15 @@ func (f *loadFlags) build(url string) (perf.Scenario, error) {
 		request.TLS = &f.tls
 	}
 	var errs []error
+	// curl spells these two otherwise.
+	if file, ok := strings.CutPrefix(request.Body, "@"); ok {
+		if _, err := os.Stat(file); err == nil {
+			errs = append(errs, fmt.Errorf("--body would send the text %s; to send the file, write --body-file %s", request.Body, file))
+		}
+	}
+	if strings.HasPrefix(s.Load.Data, "{") {
+		errs, s.Load.Data = append(errs, errors.New("--data names a CSV or JSON Lines file; to send this text, write --body")), ""
+	}
 	request.Headers = map[string]string{}
 	for i, header := range f.headers {
 		name, value, ok := strings.Cut(header, ":")
@@ -166,7 +170,7 @@ func atFlags(err error) error {
 		default:
 			key = "--" + strings.ReplaceAll(key, "_", "-")
 		}
-		mistakes[i] = field.Error{Path: key, Msg: strings.ReplaceAll(m.Msg, "load.data", "--data")}
+		mistakes[i] = field.Error{Path: key, Msg: strings.NewReplacer("load.data", "--data", "turn trace on", "use a scenario file with trace: true").Replace(m.Msg)}
 	}
 	return mistakes
 }

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"errors"
+
 	"github.com/spf13/cobra"
 
 	"github.com/perfcage/perfcage/internal/render"
@@ -28,6 +30,17 @@ func (f *parsedFlag[T]) Set(text string) (err error) {
 // addParsed adds a flag that leaves into alone unless it is given. kind names its value in the help.
 func addParsed[T any](cmd *cobra.Command, into *T, parse func(string) (T, error), name, kind, usage string) {
 	cmd.Flags().Var(&parsedFlag[T]{into: into, parse: parse, kind: kind}, name, usage)
+}
+
+// aboveZero is for a setting whose zero would be taken for "not set".
+func aboveZero[T ~int | ~int64 | ~float64](parse func(string) (T, error)) func(string) (T, error) {
+	return func(text string) (T, error) {
+		value, err := parse(text)
+		if err == nil && value <= 0 {
+			err = errors.New("it must be above zero")
+		}
+		return value, err
+	}
 }
 
 func addMultiplier(cmd *cobra.Command, into *float64) {

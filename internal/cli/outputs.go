@@ -52,6 +52,9 @@ func addOutputs(cmd *cobra.Command) outputs {
 			if err := writable(cmd, o.path); err != nil {
 				return fmt.Errorf("%s: %w", source, err)
 			}
+			if o.path == "-" {
+				cmd.SetOut(cmd.ErrOrStderr()) // the page must not run into the document
+			}
 		}
 		return nil
 	}
@@ -96,7 +99,7 @@ func (all outputs) finish(cmd *cobra.Command, code int, results ...ci.Result) er
 	var errs []error
 	for _, o := range all {
 		if o.path == "-" {
-			errs = append(errs, o.write(cmd.OutOrStdout(), results))
+			errs = append(errs, o.write(cmd.Root().OutOrStdout(), results))
 		} else if o.path != "" {
 			errs = append(errs, writeResults(o.path, os.O_TRUNC, o.write, results))
 		}

@@ -36,7 +36,7 @@ func fitCommand() *cobra.Command {
 		Use:   "fit FILE",
 		Short: "Find the smallest cap under which the SLOs hold, and recommend it plus headroom",
 		Long: "Fit runs the scenario's load under smaller and smaller CPU and memory caps, and prints its recommendation\n" +
-			"for Kubernetes, docker and systemd. It exits 1 if the SLOs hold under no cap.",
+			"for Kubernetes, docker and systemd. It exits 1 if no cap is enough.",
 		Example: "  perfcage fit checkout.yaml\n  perfcage fit checkout.yaml --headroom 50%",
 		Args:    needs(1, 1),
 	}

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -26,6 +27,7 @@ func summaryCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "summary [DIR...]",
 		Short: "Judge several stored runs again, as one table, one index page and one verdict",
+		Long:  "Summary judges each run with its stored settings, or with PERF_SLO_MULTIPLIER and PERF_STRICT where they are set.",
 		Example: `  perfcage summary _artifacts/*/latest --junit perf.xml
   PERF_RUN=1 PERF_RUN_LIST=$PWD/runs.txt go test ./...; perfcage summary --list runs.txt`,
 	}
@@ -39,6 +41,16 @@ func summaryCommand() *cobra.Command {
 		}
 		if dirs, err = listedRuns(dirs, list); err != nil {
 			return err
+		}
+		dirs = slices.DeleteFunc(dirs, func(dir string) bool {
+			question, _ := storedQuestion(dir) // one that cannot be read is reported below
+			if question != "" {
+				fmt.Fprintf(cmd.ErrOrStderr(), "perfcage: leaving out %s, which holds the runs of %s; perfcage check judges it\n", text.Safe(dir), question)
+			}
+			return question != ""
+		})
+		if len(dirs) == 0 {
+			return errors.New("none of those is a single run")
 		}
 		var reports []*analyze.Report
 		var results []ci.Result

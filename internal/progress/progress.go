@@ -28,6 +28,14 @@ func New(out io.Writer) *Printer {
 	return &Printer{out: out, terminal: text.IsTerminal(out)}
 }
 
+// OnTerminal is p if its status lines replace each other, and is silent where they would pile up.
+func (p *Printer) OnTerminal() *Printer {
+	if p == nil || !p.terminal {
+		return nil
+	}
+	return p
+}
+
 const erase = "\r\x1b[K"
 
 // Status shows what is happening now. On a terminal the next line replaces it.

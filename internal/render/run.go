@@ -23,7 +23,9 @@ func Run(r *analyze.Report, style text.Style) string {
 		b.WriteString(facts(style, runFacts(r)...))
 	}
 	b.WriteString(remarks(r.Verdict, r.Reasons, r.Warnings, style))
-	if r.Verdict == analyze.Fail {
+	// A crash or an error is its own explanation, and stands among the reasons.
+	slow := slices.ContainsFunc(r.SLOs, func(s analyze.SLOResult) bool { return s.Missed() && s.Unit != slo.Share })
+	if r.Verdict == analyze.Fail && (len(r.Causes)+len(r.Hints) > 0 || slow && len(r.Run.Exits) == 0) {
 		b.WriteString("\n" + explanation(style, "Why", r.Causes, r.Markers, r.Shift, r.Hints))
 	}
 	var repeat string

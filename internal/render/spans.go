@@ -46,7 +46,7 @@ func (page SpanPage) Text(w io.Writer, r *analyze.SpanReport) error {
 		}
 	}
 	if r.Verdict != "" {
-		fmt.Fprintf(&b, "\n%s\n", heading(r.Verdict, counted(len(r.SLOs), "SLO"), false, style))
+		fmt.Fprintf(&b, "\n%s\n", heading(r.Verdict, units.Counted(len(r.SLOs), "SLO"), false, style))
 		b.WriteString(sloTable(r.SLOs, r.Multiplier, style) + remarks(r.Verdict, r.Reasons, nil, style))
 	}
 	_, err := io.WriteString(w, b.String())
@@ -142,18 +142,11 @@ func (t spanTable) writeMarkdown(b *strings.Builder) {
 }
 
 func spanHeadline(r *analyze.SpanReport) string {
-	s := fmt.Sprintf("%s in %s, %s", counted(r.Spans, "span"), counted(r.Traces, "trace"), counted(len(r.Operations), "operation"))
+	s := fmt.Sprintf("%s in %s, %s", units.Counted(r.Spans, "span"), units.Counted(r.Traces, "trace"), units.Counted(len(r.Operations), "operation"))
 	if r.StartUnixNs > 0 {
 		s += fmt.Sprintf(", over %s from %s", nanos(r.EndUnixNs-r.StartUnixNs), clock(r.StartUnixNs))
 	}
 	return s
-}
-
-func counted(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return units.Count(n) + " " + noun + "s"
 }
 
 func cleanInput(r *analyze.SpanReport) string {

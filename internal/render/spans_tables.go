@@ -34,7 +34,7 @@ func (page SpanPage) tables(r *analyze.SpanReport) []spanTable {
 	for n, e := range r.EntryPoints {
 		if n == shownEntryPoints && !page.All {
 			last := &tables[len(tables)-1]
-			last.footer = counted(len(r.EntryPoints)-n, "more entry point") + "; --all shows them"
+			last.footer = units.Counted(len(r.EntryPoints)-n, "more entry point") + "; --all shows them"
 			break
 		}
 		tables = append(tables, page.pathTable(e))
@@ -85,7 +85,7 @@ func (page SpanPage) operationTable(r *analyze.SpanReport) spanTable {
 			cmp.Compare(a.Service, b.Service), cmp.Compare(a.Name, b.Name), cmp.Compare(weight(b), weight(a)))
 	})
 	if !page.All && page.Top > 0 && len(rows) > page.Top {
-		rows, t.footer = rows[:page.Top], counted(len(rows)-page.Top, "more row")+"; --all shows them"
+		rows, t.footer = rows[:page.Top], units.Counted(len(rows)-page.Top, "more row")+"; --all shows them"
 	}
 	t.rows = [][]string{header}
 	for _, g := range rows {
@@ -109,7 +109,7 @@ func tenthPercent(share float64) string { return fmt.Sprintf("%.1f%%", 100*share
 // pathTable sets the typical and the tail path side by side, the steps that matter most in either first.
 func (page SpanPage) pathTable(e analyze.EntryPoint) spanTable {
 	t := spanTable{align: "llrrrr"}
-	t.title = fmt.Sprintf("Critical path of %s %s: %s, p50 %s, p99 %s", e.Service, e.Name, counted(e.Count, "request"), nanos(e.P50Ns), nanos(e.P99Ns))
+	t.title = fmt.Sprintf("Critical path of %s %s: %s, p50 %s, p99 %s", e.Service, e.Name, units.Counted(e.Count, "request"), nanos(e.P50Ns), nanos(e.P99Ns))
 	if e.Orphans {
 		t.title += " (their parents are missing)"
 	}

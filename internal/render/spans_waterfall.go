@@ -6,6 +6,7 @@ import (
 
 	"github.com/perfcage/perfcage/analyze"
 	"github.com/perfcage/perfcage/internal/text"
+	"github.com/perfcage/perfcage/internal/units"
 )
 
 const (
@@ -14,7 +15,7 @@ const (
 )
 
 func waterfallTitle(w *analyze.Waterfall) string {
-	return fmt.Sprintf("Trace %s: %s, %s from %s", w.TraceID, counted(len(w.Spans), "span"), nanos(w.DurationNs), clock(w.StartUnixNs))
+	return fmt.Sprintf("Trace %s: %s, %s from %s", w.TraceID, units.Counted(len(w.Spans), "span"), nanos(w.DurationNs), clock(w.StartUnixNs))
 }
 
 // waterfallText draws a bar for each span, solid where the span is itself on the critical path.

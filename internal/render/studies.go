@@ -85,12 +85,12 @@ func probeTable(probes []analyze.Probe, style text.Style, varied []string, value
 			units.Duration(p.P50), units.Duration(p.P99), units.Number(p.Throughput) + "/s", units.Percent(p.Errors),
 			fmt.Sprintf("%.2f", p.CPUUsed), units.Percent(p.Throttled), units.Size(p.PeakMemory),
 		}
-		if p.Throughput == 0 {
+		if p.PeakMemory == 0 && p.P50 == 0 {
 			figures = slices.Repeat([]string{"-"}, len(figures))
 		}
 		outcome := style.Good("held")
 		if !p.Held {
-			outcome = style.Bad("missed")
+			outcome = style.Bad("missed") + " " + style.Dim(text.Safe(text.Clip(p.Why, 48)))
 		}
 		rows = append(rows, slices.Concat(values(p), figures, []string{outcome}))
 	}

@@ -57,3 +57,11 @@ func Count[N int | int64](n N) string {
 	}
 	return s
 }
+
+// Counted prints a count with its noun, which takes an s unless there is one.
+func Counted(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return Count(n) + " " + noun
+}

@@ -114,5 +114,5 @@ func TestFitRecommendationPassesAndHalfOfItFails(t *testing.T) {
 	under(f.CPU, f.Memory).expect(0)
 	under(f.CPU/2, f.Memory).expect(1, "throttl")
 	under(f.CPU, f.Memory/2).expect(3, "OOM-killed")
-	s.run("fit", s.subject("slow", "-wait 20ms", "count: 10", "slos: [p50 < 5ms]")).expect(1, "under no cap")
+	s.run("fit", s.subject("slow", "-wait 20ms", "count: 10", "slos: [p50 < 5ms]")).expect(1, "no cap is enough")
 }

@@ -1,7 +1,6 @@
 package ci
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/perfcage/perfcage/analyze"
@@ -12,7 +11,7 @@ import (
 // verdict, and nothing fails.
 func Spans(name string, r *analyze.SpanReport) Result {
 	res := Result{
-		Name: name, Verdict: "no SLOs", Facts: fmt.Sprintf("%s spans in %s traces", units.Count(r.Spans), units.Count(r.Traces)),
+		Name: name, Verdict: "no SLOs", Facts: units.Counted(r.Spans, "span") + " in " + units.Counted(r.Traces, "trace"),
 		Reasons: r.Reasons, Causes: sentences(r.Causes, r.Markers), Notes: slices.Clone(r.Warnings), Checks: sloChecks(r.SLOs),
 	}
 	if r.Verdict != "" {

@@ -13,7 +13,8 @@ import (
 
 // finding has one check, which follows the exit code: an inconclusive comparison passes unless it is strict.
 func finding(f *analyze.Finding, check Check) Result {
-	res := Result{Name: f.Scenario, Verdict: string(f.Verdict), Status: Unjudged, Facts: f.Summary, Reasons: f.Reasons, Notes: slices.Clone(f.Warnings)}
+	res := Result{Name: f.Scenario, Verdict: string(f.Verdict), Status: Unjudged, Facts: f.Summary, Notes: slices.Clone(f.Warnings)}
+	res.Reasons = slices.DeleteFunc(slices.Clone(f.Reasons), func(reason string) bool { return reason == f.Summary })
 	if code := f.ExitCode(); code <= 1 {
 		res.Status = []Status{Passed, Failed}[code]
 	}
@@ -26,7 +27,7 @@ func finding(f *analyze.Finding, check Check) Result {
 			check.File = slos[0].File
 		}
 	}
-	check.Status, check.Message = res.Status, strings.Join(slices.Compact(append([]string{f.Summary}, f.Reasons...)), "\n")
+	check.Status, check.Message = res.Status, strings.Join(append([]string{f.Summary}, res.Reasons...), "\n")
 	res.Checks = []Check{check}
 	return res
 }

@@ -13,7 +13,7 @@ import (
 
 // Spans writes the report of span files.
 func Spans(w io.Writer, r *analyze.SpanReport) error {
-	p := page{Title: "Span analysis", Verdict: string(r.Verdict), Subtitle: fmt.Sprintf("%s spans in %s traces", units.Count(r.Spans), units.Count(r.Traces))}
+	p := page{Title: "Span analysis", Verdict: string(r.Verdict), Subtitle: units.Counted(r.Spans, "span") + " in " + units.Counted(r.Traces, "trace")}
 	if r.StartUnixNs != 0 {
 		p.Subtitle += " · " + duration(r.EndUnixNs-r.StartUnixNs) + " from " + date(time.Unix(0, r.StartUnixNs))
 	}

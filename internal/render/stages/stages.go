@@ -174,7 +174,7 @@ func (s Stage) Why() []string {
 	var why []string
 	for _, reason := range s.Reasons[:min(len(s.Reasons), 3)] {
 		line, _, _ := strings.Cut(reason, "\n")
-		why = append(why, line)
+		why = append(why, strings.TrimSuffix(line, "; the end of its log:"))
 	}
 	if len(s.Causes) > 0 {
 		why = append(why, s.Causes[0].Text)
