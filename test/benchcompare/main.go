@@ -40,27 +40,28 @@ type experiment struct {
 
 // tally is the trials of one experiment on one kind of machine.
 type tally struct {
-	verdicts  map[string]int
-	seconds   []float64
-	changes   []float64
-	peerFlags int // benchstat called head slower
-	peerGates int // and by more than the tolerance
+	verdicts   map[string]int
+	seconds    []float64
+	changes    []float64
+	peerTrials int
+	peerFlags  int // benchstat called head slower
+	peerGates  int // and by more than the tolerance
 }
 
 func main() {
 	dir := flag.String("dir", "", "folder that holds perfcage, subject and benchstat")
 	trials := flag.Int("trials", 20, "trials of each slowdown, at least 2; identical versions get twice as many")
-	peer := flag.Bool("peer", true, "also run whole rounds for benchstat")
+	peer := flag.Int("peer", 20, "how many trials of each kind are repeated as whole rounds for benchstat")
 	flag.Parse()
 	if err := os.Chdir(*dir); err != nil {
 		log.Fatal(err)
 	}
-	rows := [][]string{{"slowdown", "tolerance", "machine", "trials", "regression", "no-change", "other", "median change", "median s", "longest s", "benchstat: slower", "and past tolerance"}}
+	rows := [][]string{{"slowdown", "tolerance", "machine", "trials", "regression", "no-change", "other", "median change", "median s", "longest s", "benchstat: trials", "slower", "and past tolerance"}}
 	short := false
 	for _, e := range []experiment{{0, 5, 2 * *trials}, {10, 5, *trials}, {4, 2, *trials}} {
 		var tallies [2]tally
 		for i := range e.trials {
-			if err := tallies[i%2].trial(e, i, *peer); err != nil {
+			if err := tallies[i%2].trial(e, i, i < *peer); err != nil {
 				log.Fatal(err)
 			}
 		}
@@ -70,13 +71,13 @@ func main() {
 				fmt.Sprint(e.slowdown, "%"), fmt.Sprint(e.tolerance, "%"), []string{"quiet", "busy"}[i], fmt.Sprint(n),
 				fmt.Sprint(regressions), fmt.Sprint(t.verdicts["no-change"]), fmt.Sprint(n - regressions - t.verdicts["no-change"]),
 				fmt.Sprintf("%+.1f%%", 100*stats.Median(t.changes)), fmt.Sprintf("%.0f", stats.Median(t.seconds)),
-				fmt.Sprintf("%.0f", slices.Max(t.seconds)), fmt.Sprint(t.peerFlags), fmt.Sprint(t.peerGates),
+				fmt.Sprintf("%.0f", slices.Max(t.seconds)), fmt.Sprint(t.peerTrials), fmt.Sprint(t.peerFlags), fmt.Sprint(t.peerGates),
 			})
 		}
 		regressions := tallies[0].verdicts["regression"] + tallies[1].verdicts["regression"]
 		short = short || e.slowdown == 0 && regressions > 0 || e.slowdown > 0 && regressions*20 < e.trials*19
 	}
-	fmt.Print(text.Table("", "rrlrrrrrrrrr", rows))
+	fmt.Print(text.Table("", "rrlrrrrrrrrrr", rows))
 	if short {
 		log.Fatal("short of the target: no false regression, and 19 of 20 slowdowns caught")
 	}
@@ -115,7 +116,7 @@ func (t *tally) trial(e experiment, number int, peer bool) error {
 		return nil
 	}
 	delta, err := wholeRounds(took)
-	if delta > 0 {
+	if t.peerTrials++; delta > 0 {
 		t.peerFlags++
 	}
 	if delta > float64(e.tolerance) {
