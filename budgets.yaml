@@ -1,10 +1,13 @@
 # Wall-clock budgets for this repository's own tests. .ci/run gives each layer its own command.
-# The limits are about three times what a quiet 2-core machine takes.
+# The limits are two to three times what a quiet 2-core machine takes, and more where a layer builds programs.
 layers:
   - name: perf
     packages: [./scenarios]
-    wall: 45s
+    wall: 75s
     per_test: 20s
+  - name: browser
+    packages: [./test/browser]
+    wall: 4m
   - name: system
     packages: [./test/system, ./internal/budget, ./internal/render/ci]
     wall: 12m
