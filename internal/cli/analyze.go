@@ -64,7 +64,6 @@ Python SDK, plain or compressed; or a folder, a run directory, or - for standard
 	f.BoolVar(&flags.json, "json", false, "the same as --format json")
 	f.BoolVar(&flags.csv, "csv", false, "the same as --format csv")
 	f.StringVar(&flags.html, "html", "", "also write the report as one HTML `FILE`")
-	cmd.MarkFlagsMutuallyExclusive("format", "json", "csv")
 	outs := addOutputs(cmd)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		if len(paths) == 0 {
@@ -106,6 +105,8 @@ Python SDK, plain or compressed; or a folder, a run directory, or - for standard
 func (flags *analyzeFlags) resolve(cmd *cobra.Command) error {
 	o := &flags.opts
 	switch {
+	case flags.json && flags.csv, (flags.json || flags.csv) && flags.format != "":
+		return errors.New("give only one of --format, --json and --csv")
 	case flags.json:
 		flags.format = "json"
 	case flags.csv:

@@ -77,6 +77,7 @@ func Main() int {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
 	root.AddCommand(commands()...)
+	refuseUnknownHelp(root)
 
 	err := root.ExecuteContext(ctx)
 	if code, ok := errors.AsType[exitCode](err); ok || err == nil {
@@ -88,6 +89,19 @@ func Main() int {
 	}
 	fmt.Fprintln(os.Stderr, "perfcage:", text.SafeLines(err.Error(), "perfcage: "))
 	return exitUsage
+}
+
+// refuseUnknownHelp makes help on a command that does not exist an error; cobra alone exits 0.
+func refuseUnknownHelp(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	for _, cmd := range root.Commands() {
+		if cmd.Name() == "help" {
+			cmd.Args = func(_ *cobra.Command, args []string) error {
+				_, _, err := root.Find(args)
+				return err
+			}
+		}
+	}
 }
 
 // printJSON writes the one document of --json.
