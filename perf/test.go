@@ -116,6 +116,12 @@ func listRun(dir string) error {
 // findSLOs looks for each SLO's text in the test's source, nearest to the call; failing that,
 // the call itself is its place.
 func findSLOs(file string, call int, slos []string) Source {
+	if !filepath.IsAbs(file) {
+		// Under -trimpath the file is named by its import path, and go test runs in its folder.
+		if here, err := filepath.Abs(filepath.Base(file)); err == nil {
+			file = here
+		}
+	}
 	content, _ := os.ReadFile(file)
 	lines := strings.Split(string(content), "\n")
 	source := Source{File: file}
