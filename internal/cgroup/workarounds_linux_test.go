@@ -2,6 +2,8 @@ package cgroup
 
 import (
 	"errors"
+	"fmt"
+	"os"
 	"os/exec"
 	"strings"
 	"syscall"
@@ -16,21 +18,33 @@ import (
 // Each test here shows a flaw of the kernel or the library that we work around. When one fails,
 // its message names the code that may no longer be needed.
 
+// The scheduler decides who wins the race, so the test takes the losing order: it adds the process
+// only once that has forked.
 func TestStartThenAddStillRaces(t *testing.T) {
 	site := create(t, "", Limits{CPU: 1}).node.site
-	for range 500 {
-		var output strings.Builder
-		cmd := exec.Command("cat", "/proc/self/cgroup")
-		cmd.Stdout = &output
-		must(t, cmd.Start())
-		_ = site.add(cmd.Process.Pid) // it may be over already
-		must(t, cmd.Wait())
-		// On v1 the hierarchies are joined one by one, and it may have missed any.
-		if strings.Count(output.String(), "/perfcage-test-") < len(site.Dirs()) {
-			return
-		}
+	cmd := exec.Command("sh", "-c", "exec 3<&0; cat <&3 & echo $!; wait")
+	input, err := cmd.StdinPipe()
+	must(t, err)
+	output, err := cmd.StdoutPipe()
+	must(t, err)
+	must(t, cmd.Start())
+	defer func() { must(t, errors.Join(input.Close(), cmd.Wait())) }()
+	var child int
+	_, err = fmt.Fscanln(output, &child)
+	must(t, err)
+	must(t, site.add(cmd.Process.Pid))
+
+	placed := func(pid int) bool {
+		groups, err := os.ReadFile(fmt.Sprintf("/proc/%d/cgroup", pid))
+		must(t, err)
+		return strings.Contains(string(groups), "/perfcage-test-")
 	}
-	t.Error("500 processes were all placed in time: Leaf.Start could start and then add")
+	if !placed(cmd.Process.Pid) {
+		t.Fatal("the process itself was not placed")
+	}
+	if placed(child) {
+		t.Error("an earlier child followed its parent: Leaf.Start could start and then add")
+	}
 }
 
 func TestLibraryStillReadsAMissingV2GroupAsZeros(t *testing.T) {
