@@ -14,7 +14,16 @@ pin() {
     GOBIN=/usr/local/bin go install "$1@$2"
   fi
 }
-pin github.com/rhysd/actionlint/cmd/actionlint v1.7.12
+# conda-forge's build takes seconds to fetch.
+actionlint=1.7.12
+if ! actionlint -version 2>/dev/null | grep -F "$actionlint" >/dev/null; then
+  tools=/usr/local/lib/actionlint-$actionlint
+  if micromamba create -q -y -p "$tools" -c conda-forge "actionlint=$actionlint" >/dev/null 2>&1; then
+    ln -sf "$tools/bin/actionlint" /usr/local/bin/
+  else
+    pin github.com/rhysd/actionlint/cmd/actionlint "v$actionlint"
+  fi
+fi
 pin golang.org/x/perf/cmd/benchstat v0.0.0-20260929162123-406019bb8b68
 
 go -C test/browser mod download

@@ -53,7 +53,7 @@ func pack(t *testing.T, image string) string {
 	if err := os.CopyFS(work, os.DirFS("testdata")); err != nil {
 		t.Fatal(err)
 	}
-	// The image has this host's C library, so the ordinary build and its cache serve.
+	// The image has this host's C library, so a build with cgo serves too.
 	command(t, "../..", "go", "build", "-ldflags=-s", "-o", work, "./cmd/perfcage")
 	command(t, "../..", "go", "test", "-c", "-vet=off", "-ldflags=-s", "-o", work, "./internal/proc", "./internal/cgroup", "./test/qemu/guest")
 	command(t, filepath.Dir(work), "sh", "-ec", `chmod -R 755 work; cat "$0" >../initrd; find work | cpio --quiet -o -H newc -R 0:0 >>../initrd`,

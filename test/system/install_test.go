@@ -28,7 +28,7 @@ func TestInstallation(t *testing.T) {
 		"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=url.file://" + origin.Dir + ".insteadOf", "GIT_CONFIG_VALUE_0=https://" + module,
 		"GIT_ALLOW_PROTOCOL=file", "GONOPROXY=" + module, "GOSUMDB=off", "GOTOOLCHAIN=local",
 		"GOPROXY=file://" + strings.TrimSpace(origin.must("go", "env", "GOMODCACHE")) + "/cache/download",
-		"GOMODCACHE=" + t.TempDir(), "GOFLAGS=-modcacherw -trimpath", "CGO_ENABLED=0",
+		"GOMODCACHE=" + t.TempDir(), "GOFLAGS=" + os.Getenv("GOFLAGS") + " -modcacherw -trimpath", "CGO_ENABLED=0",
 	}
 	newUser := func(t *testing.T) *sandbox {
 		s := newSandboxIn(t, "INSTALL")
