@@ -213,7 +213,7 @@ func (in *inquiry) describeExit(e artifacts.Exit) string {
 		s += " during start-up"
 	case !e.UnderLoad:
 		s += " after the load had ended"
-	case in.run.Measure.Start == 0:
+	case in.run.Measure.Start == 0 || e.At < in.start:
 		s += " under load, in the warm-up"
 	default:
 		s += fmt.Sprintf(" under load, %s into the measurement", units.Duration(e.At-in.start))

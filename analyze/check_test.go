@@ -122,6 +122,7 @@ func TestVerdicts(t *testing.T) {
 		"a killed run, even with a miss in it":  {func(d *draft) { d.State, d.Measure.End = artifacts.Running, 0 }, "p50 < 1ms", CheckOptions{}, Invalid, "killed"},
 		"a changed cap does not rescue a miss":  {func(d *draft) { d.Problems = []string{"the cap changed"} }, "p50 < 1ms", CheckOptions{}, Fail, "the cap changed"},
 		"a death outranks SLOs that are all ok": {func(d *draft) { d.Exits = []artifacts.Exit{{Process: "w-1", How: "died", UnderLoad: true}} }, "p50 < 3ms", CheckOptions{}, Fail, "w-1 died"},
+		"a death just before the window":        {func(d *draft) { d.Exits = []artifacts.Exit{{At: d.Measure.Start - 1, How: "died", UnderLoad: true}} }, "p50 < 3ms", CheckOptions{}, Fail, "in the warm-up"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			d := newDraft()

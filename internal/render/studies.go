@@ -90,7 +90,7 @@ func probeTable(probes []analyze.Probe, style text.Style, varied []string, value
 		}
 		outcome := style.Good("held")
 		if !p.Held {
-			outcome = style.Bad("missed") + " " + style.Dim(text.Safe(text.Clip(p.Why, 48)))
+			outcome = style.Bad("failed:") + " " + style.Dim(text.Safe(text.Clip(p.Why, 48)))
 		}
 		rows = append(rows, slices.Concat(values(p), figures, []string{outcome}))
 	}

@@ -77,7 +77,7 @@ func Fit(w io.Writer, f *analyze.Fit) error {
 func against(probes []analyze.Probe, x func(analyze.Probe) float64, format func(float64) string, marks []mark) (chart, []analyze.Probe) {
 	probes = slices.Clone(first(probes, tableRows))
 	slices.SortStableFunc(probes, func(a, b analyze.Probe) int { return cmp.Compare(x(a), x(b)) })
-	c := chart{marks: marks, label: func(i int) string { return format(x(probes[i])) + only(!probes[i].Held, ", missed") }}
+	c := chart{marks: marks, label: func(i int) string { return format(x(probes[i])) + only(!probes[i].Held, ", failed") }}
 	high := 0.0
 	for _, p := range probes {
 		c.xs, high = append(c.xs, x(p)), x(p)
@@ -123,7 +123,7 @@ func probeLatency(c chart, title string, probes []analyze.Probe, f *analyze.Find
 func probeTable(probes []analyze.Probe, dir string) block {
 	t := table{Head: []string{"", "Probe", "p50", "p99", "Throughput", "Errors", "CPU", "Throttled", "Peak memory"}}
 	for _, p := range probes {
-		state := pill("missed", bad)
+		state := pill("failed", bad)
 		if p.Held {
 			state = pill("held", good)
 		}
