@@ -7,7 +7,7 @@ import (
 
 // The rule from a measurement to its limits; docs/methodology.md gives the reasons.
 const (
-	headroom = 3.5 // on medians and CPU: over a noisy machine's drift, under a fivefold slowdown
+	headroom = 3 // on medians and CPU: over a noisy machine's drift, under a fivefold slowdown
 
 	p95Factor, p95Stall = 8, 50 * time.Millisecond
 	p99Factor, p99Stall = 12, 250 * time.Millisecond

@@ -103,7 +103,7 @@ func TestLimitsFollowTheSettings(t *testing.T) {
 
 func TestSLOsAreWrittenToThreeDigitsAndParse(t *testing.T) {
 	got := Baseline{P50: 1234 * time.Microsecond, CPUPerOp: time.Millisecond, Span: "call", SpanP50: 10 * time.Microsecond}.SLOs(500)
-	want := []string{"p50 < 4.32ms", "p95 < 59.9ms", "p99 < 265ms", "cpu_per_op < 3.7ms", "span(call).p50 < 35µs"}
+	want := []string{"p50 < 3.7ms", "p95 < 59.9ms", "p99 < 265ms", "cpu_per_op < 3.2ms", "span(call).p50 < 30µs"}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
