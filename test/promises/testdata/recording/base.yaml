@@ -1,0 +1,13 @@
+name: checkout
+limits: {cpu: 100%, memory: 128M}
+trace: true
+processes:
+  - name: api
+    command: ./shop -listen ${api.addr} -query 2ms
+    ready: {http: "http://${api.addr}/healthz", stable: 0}
+load:
+  rate: 50
+  warmup: 100ms
+  duration: 600ms
+  http: http://${api.addr}/checkout
+slos: [p50 < 100ms]
