@@ -1,0 +1,78 @@
+package promises
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// A user's tests and scenario files are picked by name. Those called Capped, or capped-, need a cap
+// or take seconds, and belong to the system layer.
+
+func TestUsersGoTestsStillPass(t *testing.T) {
+	eachRelease(t, "user", func(t *testing.T, r release) {
+		t.Run("uncapped", func(t *testing.T) {
+			expectKept(t, failedTests(newShell(t, r), r, "-test.skip Capped", "PERF_RUN=1", "PERF_UNCAPPED=1"))
+		})
+		t.Run("system", func(t *testing.T) {
+			needSystem(t)
+			expectKept(t, failedTests(newShell(t, r), r, "", "PERF_RUN=1"))
+		})
+	})
+}
+
+func TestUsersScenarioFilesStillPass(t *testing.T) {
+	eachRelease(t, "user", func(t *testing.T, r release) {
+		files, _ := filepath.Glob(r.path("user/*.yaml"))
+		if len(files) == 0 {
+			t.Fatal("there are no files")
+		}
+		for _, file := range files {
+			t.Run(filepath.Base(file), func(t *testing.T) {
+				flags := "--uncapped"
+				if strings.HasPrefix(filepath.Base(file), "capped-") {
+					needSystem(t)
+					flags = ""
+				}
+				expectKept(t, failedScenario(newShell(t, r), file, flags))
+			})
+		}
+	})
+}
+
+func TestUsersGuardCanFail(t *testing.T) {
+	s := newShell(t, firstRelease)
+	t.Run("a test that fails", func(t *testing.T) {
+		expectBroken(t, failedTests(s, firstRelease, "-test.run Deployed", "PERF_RUN=1", "PERF_SLO_MULTIPLIER=0.000000001"), "MISSED")
+	})
+	t.Run("a test that is skipped", func(t *testing.T) {
+		expectBroken(t, failedTests(s, firstRelease, "-test.run Deployed"), "--- SKIP")
+	})
+	t.Run("no test at all", func(t *testing.T) {
+		expectBroken(t, failedTests(s, firstRelease, "-test.run Absent"), "no tests to run")
+	})
+	t.Run("a scenario that gets another reply", func(t *testing.T) {
+		file := filepath.Join(s.dir, "user/deployed.yaml")
+		writeFile(t, file, replaced(t, readFile(t, file), "expect: 2xx", "expect: 404"))
+		expectBroken(t, failedScenario(s, file, ""), "exited 1")
+	})
+}
+
+// failedTests compiles and runs a user's tests in their own folder, where they can build their system.
+func failedTests(s *shell, r release, flags string, variables ...string) []string {
+	tests := build(s.t, filepath.Base(string(r))+".test", r.path("user"))
+	variables = append(variables, "FOLDER="+r.path("user"), "TESTS="+tests, "PERF_ARTIFACTS="+filepath.Join(s.dir, "_artifacts"))
+	got := s.run(`cd "$FOLDER" && "$TESTS" -test.v `+flags, variables...)
+	if got.code != 0 || strings.Contains(got.stdout, "--- SKIP") || !strings.Contains(got.stdout, "--- PASS") {
+		return []string{got.output()}
+	}
+	return nil
+}
+
+func failedScenario(s *shell, file, flags string) []string {
+	if got := s.run(`perfcage run "$FILE" `+flags, "FILE="+file); got.code != 0 {
+		return []string{fmt.Sprintf("%s exited %d:\n%s", filepath.Base(file), got.code, got.output())}
+	}
+	return nil
+}
