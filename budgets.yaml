@@ -13,7 +13,7 @@ layers:
     wall: 12m
     per_test: 4m
   - name: contract
-    packages: [./internal/cgroup, ./internal/proc/..., ./test/qemu]
+    packages: [./internal/system/cgroup, ./internal/system/proc/..., ./test/qemu]
     wall: 10m
   - name: unit
     packages: [./...]

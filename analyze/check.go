@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/perfcage/perfcage/artifacts"
-	"github.com/perfcage/perfcage/internal/units"
+	"github.com/perfcage/perfcage/internal/text/units"
 )
 
 // CheckOptions change how a stored run is judged. The zero value judges it as it was judged live.

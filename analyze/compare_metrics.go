@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/perfcage/perfcage/artifacts"
-	"github.com/perfcage/perfcage/internal/stats"
+	"github.com/perfcage/perfcage/internal/judge/stats"
 	"github.com/perfcage/perfcage/slo"
 )
 

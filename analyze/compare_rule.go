@@ -6,8 +6,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/perfcage/perfcage/internal/stats"
-	"github.com/perfcage/perfcage/internal/units"
+	"github.com/perfcage/perfcage/internal/judge/stats"
+	"github.com/perfcage/perfcage/internal/text/units"
 	"github.com/perfcage/perfcage/slo"
 )
 

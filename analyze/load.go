@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/perfcage/perfcage/artifacts"
-	"github.com/perfcage/perfcage/internal/stats"
+	"github.com/perfcage/perfcage/internal/judge/stats"
 )
 
 // summarise accounts for operations that took elapsed in all. reasons are their errors.

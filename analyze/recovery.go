@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/perfcage/perfcage/artifacts"
-	"github.com/perfcage/perfcage/internal/units"
+	"github.com/perfcage/perfcage/internal/text/units"
 	"github.com/perfcage/perfcage/slo"
 )
 

@@ -13,7 +13,7 @@ import (
 
 	"github.com/perfcage/perfcage/internal/spans"
 	"github.com/perfcage/perfcage/internal/text"
-	"github.com/perfcage/perfcage/internal/units"
+	"github.com/perfcage/perfcage/internal/text/units"
 )
 
 // filter keeps the traces that the options select, and marks the spans in them that match. If that

@@ -6,10 +6,10 @@ import (
 	"math"
 	"slices"
 
+	"github.com/perfcage/perfcage/internal/judge/stats"
 	"github.com/perfcage/perfcage/internal/spans"
-	"github.com/perfcage/perfcage/internal/stats"
-	"github.com/perfcage/perfcage/internal/traces"
-	"github.com/perfcage/perfcage/internal/units"
+	"github.com/perfcage/perfcage/internal/spans/traces"
+	"github.com/perfcage/perfcage/internal/text/units"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/perfcage/perfcage/internal/spans"
-	"github.com/perfcage/perfcage/internal/units"
+	"github.com/perfcage/perfcage/internal/text/units"
 	"github.com/perfcage/perfcage/slo"
 )
 

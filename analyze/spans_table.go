@@ -8,9 +8,9 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/perfcage/perfcage/internal/judge/stats"
 	"github.com/perfcage/perfcage/internal/spans"
-	"github.com/perfcage/perfcage/internal/stats"
-	"github.com/perfcage/perfcage/internal/traces"
+	"github.com/perfcage/perfcage/internal/spans/traces"
 )
 
 // tabulate describes n groups of spans, without their names. rows holds each span's group, or noRow.

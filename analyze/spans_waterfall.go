@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/perfcage/perfcage/internal/spans"
+	"github.com/perfcage/perfcage/internal/spans/traces"
 	"github.com/perfcage/perfcage/internal/text"
-	"github.com/perfcage/perfcage/internal/traces"
 )
 
 // exampleSize bounds the spans of an example, and the critical stretches of each.

@@ -12,8 +12,8 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/perfcage/perfcage/internal/cgroup"
-	"github.com/perfcage/perfcage/internal/proc"
+	"github.com/perfcage/perfcage/internal/system/cgroup"
+	"github.com/perfcage/perfcage/internal/system/proc"
 )
 
 // builds lasts as long as the test binary. Its cage is never closed: the reaper removes it.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/perfcage/perfcage/analyze"
 	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/judge/search"
 	"github.com/perfcage/perfcage/internal/render"
-	"github.com/perfcage/perfcage/internal/search"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/perfcage/perfcage/analyze"
-	"github.com/perfcage/perfcage/internal/proc/fake"
+	"github.com/perfcage/perfcage/internal/system/proc/fake"
 )
 
 // oneAtATime is a server that takes d over each operation, and queues the others.

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/perfcage/perfcage/analyze"
-	"github.com/perfcage/perfcage/internal/proc/fake"
+	"github.com/perfcage/perfcage/internal/system/proc/fake"
 )
 
 const ms = time.Millisecond

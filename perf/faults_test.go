@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/perfcage/perfcage/internal/cgroup"
-	"github.com/perfcage/perfcage/internal/proc/fake"
+	"github.com/perfcage/perfcage/internal/system/cgroup"
+	"github.com/perfcage/perfcage/internal/system/proc/fake"
 )
 
 // failingAfter is dbAndAPI for 8 s, with errors for so long after the first event of the given name.

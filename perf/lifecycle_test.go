@@ -11,9 +11,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/perfcage/perfcage/internal/cgroup"
-	"github.com/perfcage/perfcage/internal/proc"
-	"github.com/perfcage/perfcage/internal/proc/fake"
+	"github.com/perfcage/perfcage/internal/system/cgroup"
+	"github.com/perfcage/perfcage/internal/system/proc"
+	"github.com/perfcage/perfcage/internal/system/proc/fake"
 )
 
 func TestOrderlyRun(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/perfcage/perfcage/internal/field"
+	"github.com/perfcage/perfcage/internal/scenario/field"
 )
 
 func TestEachMistakeInALoadIsReportedAtItsField(t *testing.T) {

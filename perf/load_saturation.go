@@ -5,7 +5,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/perfcage/perfcage/internal/units"
+	"github.com/perfcage/perfcage/internal/text/units"
 )
 
 // watchGenerator warns, at stop, if this process used nearly all the CPU that it may. Its pacer can

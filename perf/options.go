@@ -6,8 +6,8 @@ import (
 	"io"
 	"os"
 
-	"github.com/perfcage/perfcage/internal/proc"
-	"github.com/perfcage/perfcage/internal/units"
+	"github.com/perfcage/perfcage/internal/system/proc"
+	"github.com/perfcage/perfcage/internal/text/units"
 )
 
 // Options are the caller's choices, as against the scenario's. The zero value is ready to use.

@@ -14,9 +14,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/perfcage/perfcage/internal/expand"
-	"github.com/perfcage/perfcage/internal/probe"
-	"github.com/perfcage/perfcage/internal/proc"
+	"github.com/perfcage/perfcage/internal/scenario/expand"
+	"github.com/perfcage/perfcage/internal/system/probe"
+	"github.com/perfcage/perfcage/internal/system/proc"
 )
 
 const (

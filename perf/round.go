@@ -12,12 +12,12 @@ import (
 
 	"github.com/perfcage/perfcage/analyze"
 	"github.com/perfcage/perfcage/artifacts"
-	"github.com/perfcage/perfcage/internal/cgroup"
+	"github.com/perfcage/perfcage/internal/capture/logfile"
 	"github.com/perfcage/perfcage/internal/load"
-	"github.com/perfcage/perfcage/internal/logfile"
-	"github.com/perfcage/perfcage/internal/proc"
-	"github.com/perfcage/perfcage/internal/progress"
 	"github.com/perfcage/perfcage/internal/render"
+	"github.com/perfcage/perfcage/internal/system/cgroup"
+	"github.com/perfcage/perfcage/internal/system/proc"
+	"github.com/perfcage/perfcage/internal/text/progress"
 )
 
 // round is one life of a system, and one run directory: prepare, live, finish.

@@ -10,10 +10,10 @@ import (
 	"sync/atomic"
 
 	"github.com/perfcage/perfcage/analyze"
-	"github.com/perfcage/perfcage/internal/cgroup"
-	"github.com/perfcage/perfcage/internal/proc"
-	"github.com/perfcage/perfcage/internal/progress"
-	"github.com/perfcage/perfcage/internal/turn"
+	"github.com/perfcage/perfcage/internal/system/cgroup"
+	"github.com/perfcage/perfcage/internal/system/proc"
+	"github.com/perfcage/perfcage/internal/system/turn"
+	"github.com/perfcage/perfcage/internal/text/progress"
 )
 
 // Run measures a scenario, stores the run and judges it. It waits for any other scenario on the

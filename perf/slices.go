@@ -15,8 +15,8 @@ import (
 
 	"github.com/perfcage/perfcage/analyze"
 	"github.com/perfcage/perfcage/artifacts"
-	"github.com/perfcage/perfcage/internal/stats"
-	"github.com/perfcage/perfcage/internal/units"
+	"github.com/perfcage/perfcage/internal/judge/stats"
+	"github.com/perfcage/perfcage/internal/text/units"
 )
 
 const (

@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"github.com/perfcage/perfcage/artifacts"
-	"github.com/perfcage/perfcage/internal/otlp"
-	"github.com/perfcage/perfcage/internal/proc"
+	"github.com/perfcage/perfcage/internal/capture/otlp"
+	"github.com/perfcage/perfcage/internal/system/proc"
 )
 
 // environment is variables by name.

@@ -14,7 +14,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/perfcage/perfcage/internal/proc"
+	"github.com/perfcage/perfcage/internal/system/proc"
 	"github.com/perfcage/perfcage/internal/text"
 )
 

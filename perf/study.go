@@ -12,10 +12,10 @@ import (
 
 	"github.com/perfcage/perfcage/analyze"
 	"github.com/perfcage/perfcage/artifacts"
-	"github.com/perfcage/perfcage/internal/progress"
-	"github.com/perfcage/perfcage/internal/search"
+	"github.com/perfcage/perfcage/internal/judge/search"
 	"github.com/perfcage/perfcage/internal/store"
-	"github.com/perfcage/perfcage/internal/units"
+	"github.com/perfcage/perfcage/internal/text/progress"
+	"github.com/perfcage/perfcage/internal/text/units"
 	"github.com/perfcage/perfcage/slo"
 )
 

@@ -11,9 +11,9 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/perfcage/perfcage/internal/expand"
-	"github.com/perfcage/perfcage/internal/redact"
+	"github.com/perfcage/perfcage/internal/scenario/expand"
 	"github.com/perfcage/perfcage/internal/text"
+	"github.com/perfcage/perfcage/internal/text/redact"
 )
 
 const loopback = "127.0.0.1"

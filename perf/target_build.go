@@ -8,10 +8,10 @@ import (
 	"reflect"
 	"strings"
 
-	"github.com/perfcage/perfcage/internal/field"
 	"github.com/perfcage/perfcage/internal/load"
 	"github.com/perfcage/perfcage/internal/load/data"
 	"github.com/perfcage/perfcage/internal/load/target"
+	"github.com/perfcage/perfcage/internal/scenario/field"
 	"github.com/perfcage/perfcage/internal/text"
 )
 

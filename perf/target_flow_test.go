@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/perfcage/perfcage/artifacts"
-	"github.com/perfcage/perfcage/internal/redact"
+	"github.com/perfcage/perfcage/internal/text/redact"
 )
 
 // jobServer has a login, and jobs that are done at the third time of asking.

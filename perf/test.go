@@ -21,7 +21,7 @@ import (
 	"github.com/perfcage/perfcage/analyze"
 	"github.com/perfcage/perfcage/internal/render"
 	"github.com/perfcage/perfcage/internal/text"
-	"github.com/perfcage/perfcage/internal/units"
+	"github.com/perfcage/perfcage/internal/text/units"
 )
 
 // teardownTime is kept back from go test's own deadline, to stop the system and report.

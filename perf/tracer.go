@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"github.com/perfcage/perfcage/artifacts"
-	"github.com/perfcage/perfcage/internal/otlp"
-	"github.com/perfcage/perfcage/internal/redact"
+	"github.com/perfcage/perfcage/internal/capture/otlp"
+	"github.com/perfcage/perfcage/internal/text/redact"
 )
 
 // generatorService is the service of our own spans.

@@ -12,10 +12,10 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/perfcage/perfcage/internal/expand"
-	"github.com/perfcage/perfcage/internal/field"
 	"github.com/perfcage/perfcage/internal/profiles"
-	"github.com/perfcage/perfcage/internal/units"
+	"github.com/perfcage/perfcage/internal/scenario/expand"
+	"github.com/perfcage/perfcage/internal/scenario/field"
+	"github.com/perfcage/perfcage/internal/text/units"
 	"github.com/perfcage/perfcage/slo"
 )
 

@@ -3,7 +3,7 @@ package slo
 import (
 	"time"
 
-	"github.com/perfcage/perfcage/internal/stats"
+	"github.com/perfcage/perfcage/internal/judge/stats"
 )
 
 // Sample is one operation or span.

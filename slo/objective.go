@@ -7,7 +7,7 @@ package slo
 import (
 	"time"
 
-	"github.com/perfcage/perfcage/internal/units"
+	"github.com/perfcage/perfcage/internal/text/units"
 )
 
 // Scope is what an objective is about.

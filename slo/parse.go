@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/perfcage/perfcage/internal/stats"
+	"github.com/perfcage/perfcage/internal/judge/stats"
 	"github.com/perfcage/perfcage/internal/text"
-	"github.com/perfcage/perfcage/internal/units"
+	"github.com/perfcage/perfcage/internal/text/units"
 )
 
 var (

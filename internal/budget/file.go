@@ -12,8 +12,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/perfcage/perfcage/internal/units"
-	"github.com/perfcage/perfcage/internal/yamlfile"
+	"github.com/perfcage/perfcage/internal/text/units"
+	"github.com/perfcage/perfcage/internal/text/yamlfile"
 )
 
 // A File is a budget file.

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/perfcage/perfcage/internal/text"
-	"github.com/perfcage/perfcage/internal/units"
+	"github.com/perfcage/perfcage/internal/text/units"
 )
 
 // The verdicts, as everywhere in perfcage.

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/perfcage/perfcage/internal/text"
-	"github.com/perfcage/perfcage/internal/units"
+	"github.com/perfcage/perfcage/internal/text/units"
 )
 
 // Page is the report for a terminal, with the verdict last.

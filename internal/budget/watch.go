@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/perfcage/perfcage/internal/text"
-	"github.com/perfcage/perfcage/internal/units"
+	"github.com/perfcage/perfcage/internal/text/units"
 )
 
 // A stop is the watchdog's reason for ending the command: one test, or a whole layer if test is empty.

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/perfcage/perfcage/internal/suite"
+	"github.com/perfcage/perfcage/test/suite"
 )
 
 func TestWatchdogStopsOnlyWhatIsWorking(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/perfcage/perfcage/internal/spans"
-	"github.com/perfcage/perfcage/internal/traces"
+	"github.com/perfcage/perfcage/internal/spans/traces"
 )
 
 // A client that submits work and then waits or polls for it has the waiting call on its critical

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/perfcage/perfcage/internal/stats"
+	"github.com/perfcage/perfcage/internal/judge/stats"
 )
 
 // minChange is the least slowdown between two inputs that is worth a cause.

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/perfcage/perfcage/internal/profiles"
-	"github.com/perfcage/perfcage/internal/units"
+	"github.com/perfcage/perfcage/internal/text/units"
 )
 
 // minCPUBound is the share of the slowness that must be computing before a CPU profile is blamed.

@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"github.com/perfcage/perfcage/internal/spans"
-	"github.com/perfcage/perfcage/internal/traces"
+	"github.com/perfcage/perfcage/internal/spans/traces"
 )
 
 // The sides of a comparison.

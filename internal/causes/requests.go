@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/perfcage/perfcage/internal/spans"
-	"github.com/perfcage/perfcage/internal/traces"
+	"github.com/perfcage/perfcage/internal/spans/traces"
 )
 
 const (

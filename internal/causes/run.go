@@ -10,7 +10,7 @@ import (
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/profiles"
 	"github.com/perfcage/perfcage/internal/spans"
-	"github.com/perfcage/perfcage/internal/units"
+	"github.com/perfcage/perfcage/internal/text/units"
 )
 
 // Evidence is what a run recorded. Any of it but Run may be missing.

@@ -1,6 +1,6 @@
 package causes
 
-import "github.com/perfcage/perfcage/internal/traces"
+import "github.com/perfcage/perfcage/internal/spans/traces"
 
 // surprises is the series of each request's duration over what it would have been had no operation
 // on its critical path taken more than four times its median. Ordinary variation leaves it at 1, so

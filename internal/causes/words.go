@@ -11,7 +11,7 @@ import (
 
 	"github.com/perfcage/perfcage/internal/spans"
 	"github.com/perfcage/perfcage/internal/text"
-	"github.com/perfcage/perfcage/internal/units"
+	"github.com/perfcage/perfcage/internal/text/units"
 )
 
 // placeKey names attributes whose value is somewhere that a span runs.

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/perfcage/perfcage/internal/text"
-	"github.com/perfcage/perfcage/internal/units"
+	"github.com/perfcage/perfcage/internal/text/units"
 )
 
 // readProgress tells how far a long analysis has come: on one redrawn line in a terminal, and a

@@ -11,12 +11,12 @@ import (
 
 	"github.com/perfcage/perfcage/analyze"
 	"github.com/perfcage/perfcage/artifacts"
-	"github.com/perfcage/perfcage/internal/checkout"
-	"github.com/perfcage/perfcage/internal/config"
 	"github.com/perfcage/perfcage/internal/render"
 	"github.com/perfcage/perfcage/internal/render/ci"
+	"github.com/perfcage/perfcage/internal/scenario/yaml"
+	"github.com/perfcage/perfcage/internal/study/checkout"
 	"github.com/perfcage/perfcage/internal/text"
-	"github.com/perfcage/perfcage/internal/units"
+	"github.com/perfcage/perfcage/internal/text/units"
 	"github.com/perfcage/perfcage/perf"
 )
 
@@ -101,7 +101,7 @@ func baseAt(file string, head perf.Scenario) (base perf.Scenario, note string) {
 	if len(head.Build) == 0 {
 		note = "the scenario has no build steps, so the base runs only what git holds; a program outside the repository is the same on both sides"
 	}
-	old, err := config.Load(file)
+	old, err := yaml.Load(file)
 	if err != nil {
 		return base, "the base revision has no usable " + filepath.Base(file) + ", so the current one describes both sides"
 	}

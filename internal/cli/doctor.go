@@ -14,10 +14,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/perfcage/perfcage/internal/cgroup"
-	"github.com/perfcage/perfcage/internal/proc"
+	"github.com/perfcage/perfcage/internal/system/cgroup"
+	"github.com/perfcage/perfcage/internal/system/proc"
 	"github.com/perfcage/perfcage/internal/text"
-	"github.com/perfcage/perfcage/internal/units"
+	"github.com/perfcage/perfcage/internal/text/units"
 	"github.com/perfcage/perfcage/perf"
 )
 

@@ -7,8 +7,8 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/perfcage/perfcage/internal/cgroup"
-	"github.com/perfcage/perfcage/internal/proc/fake"
+	"github.com/perfcage/perfcage/internal/system/cgroup"
+	"github.com/perfcage/perfcage/internal/system/proc/fake"
 )
 
 func TestDoctorPassesOnlyWhatItSawEnforced(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/perfcage/perfcage/internal/config"
+	"github.com/perfcage/perfcage/internal/scenario/yaml"
 	"github.com/perfcage/perfcage/internal/text"
 )
 
@@ -30,7 +30,7 @@ func initCommand() *cobra.Command {
 				path = args[0]
 			}
 			if path == "-" {
-				_, err := io.WriteString(cmd.OutOrStdout(), config.Starter())
+				_, err := io.WriteString(cmd.OutOrStdout(), yaml.Starter())
 				return err
 			}
 			if info, err := os.Stat(path); err == nil && info.IsDir() {
@@ -57,7 +57,7 @@ func writeStarter(path string) error {
 	if err != nil {
 		return err
 	}
-	_, err = file.WriteString(config.Starter())
+	_, err = file.WriteString(yaml.Starter())
 	if err = errors.Join(err, file.Close()); err != nil {
 		_ = os.Remove(path) // half a file would block the next try
 	}

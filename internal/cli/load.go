@@ -12,12 +12,12 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/perfcage/perfcage/internal/field"
 	"github.com/perfcage/perfcage/internal/load/target"
-	"github.com/perfcage/perfcage/internal/redact"
 	"github.com/perfcage/perfcage/internal/render"
 	"github.com/perfcage/perfcage/internal/render/ci"
-	"github.com/perfcage/perfcage/internal/units"
+	"github.com/perfcage/perfcage/internal/scenario/field"
+	"github.com/perfcage/perfcage/internal/text/redact"
+	"github.com/perfcage/perfcage/internal/text/units"
 	"github.com/perfcage/perfcage/perf"
 )
 

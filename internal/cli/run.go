@@ -8,9 +8,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/perfcage/perfcage/analyze"
-	"github.com/perfcage/perfcage/internal/config"
 	"github.com/perfcage/perfcage/internal/render"
 	"github.com/perfcage/perfcage/internal/render/ci"
+	"github.com/perfcage/perfcage/internal/scenario/yaml"
 	"github.com/perfcage/perfcage/perf"
 )
 
@@ -76,7 +76,7 @@ func (f *runFlags) load(files ...string) (perf.Options, []perf.Scenario, error) 
 	errs := []error{err}
 	scenarios := make([]perf.Scenario, len(files))
 	for i, file := range files {
-		if scenarios[i], err = config.Load(file); !slices.Contains(files[:i], file) {
+		if scenarios[i], err = yaml.Load(file); !slices.Contains(files[:i], file) {
 			errs = append(errs, err)
 		}
 	}

@@ -18,7 +18,7 @@ import (
 	"github.com/perfcage/perfcage/internal/render/stages"
 	"github.com/perfcage/perfcage/internal/store"
 	"github.com/perfcage/perfcage/internal/text"
-	"github.com/perfcage/perfcage/internal/textfile"
+	"github.com/perfcage/perfcage/internal/text/textfile"
 	"github.com/perfcage/perfcage/perf"
 )
 

@@ -10,7 +10,7 @@ import (
 	"github.com/perfcage/perfcage/internal/profiles"
 	"github.com/perfcage/perfcage/internal/render/figure"
 	"github.com/perfcage/perfcage/internal/text"
-	"github.com/perfcage/perfcage/internal/units"
+	"github.com/perfcage/perfcage/internal/text/units"
 )
 
 // runFacts is the labelled lines under a run's SLO table.

@@ -130,7 +130,7 @@ func TestWorkersDoTheWorkOfOneHugeDocument(t *testing.T) {
 	for name, encode := range textFormats {
 		data := encode(r, spans)
 		c := &chunk{data: data[len(data)/3 : 2*len(data)/3]}
-		(&parser{in: newInterner(newDictionary(nil))}).hunt(c)
+		(&parser{in: newInterner(newDictionary(nil))}).scanAhead(c)
 		var covered int64
 		for _, run := range c.runs {
 			covered += run.end - run.start

@@ -112,7 +112,7 @@ func (w *walker) run(ctx context.Context, inputs []input, opts Options) error {
 	return nil
 }
 
-func (p *parser) work(ctx context.Context, chunks <-chan *chunk, hunt bool) {
+func (p *parser) work(ctx context.Context, chunks <-chan *chunk, scanAhead bool) {
 	for {
 		select {
 		case <-ctx.Done():
@@ -124,8 +124,8 @@ func (p *parser) work(ctx context.Context, chunks <-chan *chunk, hunt bool) {
 			if c.proto {
 				p.protoChunk(c)
 				c.fatal = cmp.Or(c.fatal, p.in.err)
-			} else if hunt && p.in.err == nil {
-				p.hunt(c) // past a limit it stops, and the walker meets the limit itself
+			} else if scanAhead && p.in.err == nil {
+				p.scanAhead(c) // past a limit it stops, and the walker meets the limit itself
 			}
 			c.parsed <- struct{}{}
 			runtime.Gosched() // lets the walker take the rows on this core, while they are in its cache

@@ -19,7 +19,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/perfcage/perfcage/internal/stats"
+	"github.com/perfcage/perfcage/internal/judge/stats"
 	"github.com/perfcage/perfcage/internal/text"
 )
 

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/perfcage/perfcage/internal/suite"
+	"github.com/perfcage/perfcage/test/suite"
 )
 
 func TestGuests(t *testing.T) {
@@ -55,7 +55,7 @@ func pack(t *testing.T, image string) string {
 	}
 	// The image has this host's C library, so a build with cgo serves too.
 	command(t, "../..", "go", "build", "-ldflags=-s", "-o", work, "./cmd/perfcage")
-	command(t, "../..", "go", "test", "-c", "-vet=off", "-ldflags=-s", "-o", work, "./internal/proc", "./internal/cgroup", "./test/qemu/guest")
+	command(t, "../..", "go", "test", "-c", "-vet=off", "-ldflags=-s", "-o", work, "./internal/system/proc", "./internal/system/cgroup", "./test/qemu/guest")
 	command(t, filepath.Dir(work), "sh", "-ec", `chmod -R 755 work; cat "$0" >../initrd; find work | cpio --quiet -o -H newc -R 0:0 >>../initrd`,
 		filepath.Join(image, "root.cpio"))
 	return filepath.Join(dir, "initrd")

@@ -16,7 +16,7 @@ func TestImportsRunOneWayAndOnlyTheClusterLinksEtcd(t *testing.T) {
 		t.Fatal(err)
 	}
 	// A package may depend only on those of a lower layer; the unnamed ones are leaves.
-	layers := []string{"slo", "artifacts", "analyze", "internal/render", "perf", "internal/config", "internal/cli"}
+	layers := []string{"slo", "artifacts", "analyze", "internal/render", "perf", "internal/scenario/yaml", "internal/cli"}
 	seen := 0
 	for line := range strings.Lines(strings.ReplaceAll(string(out), module, "")) {
 		deps := strings.Fields(line)

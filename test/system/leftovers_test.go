@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/perfcage/perfcage/internal/proc"
+	"github.com/perfcage/perfcage/internal/system/proc"
 )
 
 // cleanupTime is the promise: how long after a harness's death anything of its run may remain.

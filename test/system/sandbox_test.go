@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/perfcage/perfcage/internal/suite"
+	"github.com/perfcage/perfcage/test/suite"
 )
 
 // repository is the module's root, and binaries the folder of what binary has built.

@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"github.com/perfcage/perfcage/analyze"
-	"github.com/perfcage/perfcage/internal/proc"
+	"github.com/perfcage/perfcage/internal/system/proc"
 )
 
 // stages starts test.sh in the sandbox's folder, which is not the repository's.

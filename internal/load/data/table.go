@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/perfcage/perfcage/internal/text"
-	"github.com/perfcage/perfcage/internal/textfile"
+	"github.com/perfcage/perfcage/internal/text/textfile"
 )
 
 // MaxFileSize is the largest data file that is read. All of it is held in memory.

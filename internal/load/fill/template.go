@@ -7,7 +7,7 @@ import (
 	"errors"
 	"strconv"
 
-	"github.com/perfcage/perfcage/internal/expand"
+	"github.com/perfcage/perfcage/internal/scenario/expand"
 )
 
 // Values is what varies from one operation to the next.

@@ -13,10 +13,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/perfcage/perfcage/internal/expand"
-	"github.com/perfcage/perfcage/internal/field"
 	"github.com/perfcage/perfcage/internal/load/data"
 	"github.com/perfcage/perfcage/internal/load/fill"
+	"github.com/perfcage/perfcage/internal/scenario/expand"
+	"github.com/perfcage/perfcage/internal/scenario/field"
 	"github.com/perfcage/perfcage/internal/text"
 )
 

@@ -5,7 +5,7 @@ import (
 	"crypto/x509"
 	"net"
 
-	"github.com/perfcage/perfcage/internal/textfile"
+	"github.com/perfcage/perfcage/internal/text/textfile"
 )
 
 const maxPEMFile = 8 << 20

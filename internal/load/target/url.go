@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/net/idna"
 
-	"github.com/perfcage/perfcage/internal/redact"
+	"github.com/perfcage/perfcage/internal/text/redact"
 )
 
 // These errors do not quote the URL, which may hold a password.

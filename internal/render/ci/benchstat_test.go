@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/perfcage/perfcage/internal/suite"
+	"github.com/perfcage/perfcage/test/suite"
 )
 
 func TestRealBenchstatFindsTheChange(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/perfcage/perfcage/internal/budget"
-	"github.com/perfcage/perfcage/internal/units"
+	"github.com/perfcage/perfcage/internal/text/units"
 )
 
 func statusOf(verdict string) Status {

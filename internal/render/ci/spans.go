@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/perfcage/perfcage/analyze"
-	"github.com/perfcage/perfcage/internal/units"
+	"github.com/perfcage/perfcage/internal/text/units"
 )
 
 // Spans has a check for each SLO and a benchmark for each operation. Without SLOs there is no

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/perfcage/perfcage/analyze"
-	"github.com/perfcage/perfcage/internal/units"
+	"github.com/perfcage/perfcage/internal/text/units"
 )
 
 // Latency prints a load's p50, p90, p95, p99 or max. It marks one that is only a lower bound, and

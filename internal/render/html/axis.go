@@ -3,7 +3,7 @@ package html
 import (
 	"math"
 
-	"github.com/perfcage/perfcage/internal/units"
+	"github.com/perfcage/perfcage/internal/text/units"
 )
 
 // An axis maps values to fractions of a plot's width or height.

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/perfcage/perfcage/analyze"
-	"github.com/perfcage/perfcage/internal/units"
+	"github.com/perfcage/perfcage/internal/text/units"
 )
 
 // A flame is one graph's data for the script. Each frame is depth, name index, value and base, in

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/perfcage/perfcage/analyze"
-	"github.com/perfcage/perfcage/internal/units"
+	"github.com/perfcage/perfcage/internal/text/units"
 )
 
 // Spans writes the report of span files.

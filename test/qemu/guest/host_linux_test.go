@@ -8,8 +8,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/perfcage/perfcage/internal/cgroup"
-	"github.com/perfcage/perfcage/internal/proc"
+	"github.com/perfcage/perfcage/internal/system/cgroup"
+	"github.com/perfcage/perfcage/internal/system/proc"
 )
 
 func openCage(t *testing.T, limits cgroup.Limits) proc.Cage {

@@ -13,8 +13,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/perfcage/perfcage/internal/suite"
 	"github.com/perfcage/perfcage/perf"
+	"github.com/perfcage/perfcage/test/suite"
 )
 
 // TestMain lets the test binary play the system under test.

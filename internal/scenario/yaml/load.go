@@ -1,0 +1,111 @@
+package yaml
+
+import (
+	"strings"
+
+	"github.com/perfcage/perfcage/internal/text/units"
+	"github.com/perfcage/perfcage/internal/text/yamlfile"
+	"github.com/perfcage/perfcage/perf"
+)
+
+var loadHints = map[string]string{
+	"rps": "rate", "qps": "rate",
+	"vus": "concurrency", "users": "concurrency", "connections": "concurrency", "workers": "concurrency",
+	"iterations": "count", "requests": "mix", "steps": "flow", "ramp": "ramp_to",
+	"url": underHTTP, "method": underHTTP, "headers": underHTTP, "body": underHTTP,
+	"slos": "objectives go at the top of the file, or in an entry of mix",
+}
+
+const underHTTP = "it belongs one level down, under http"
+
+// readLoad also returns the objectives that the entries of a mix state for themselves.
+func readLoad(v yamlfile.Value) (perf.Load, []objective) {
+	f := v.FieldsWithHints(loadHints, "name", "rate", "ramp_to", "arrival", "seed", "concurrency",
+		"warmup", "duration", "count", "timeout", "data", "login", "http", "grpc", "flow", "mix")
+	load := perf.Load{
+		Name:        f.Get("name").String(),
+		RampTo:      positive(f.Get("ramp_to"), rate),
+		Arrival:     perf.Arrival(strings.ToLower(f.Get("arrival").String())),
+		Concurrency: positive(f.Get("concurrency"), yamlfile.Value.Int),
+		Warmup:      duration(f.Get("warmup")),
+		Duration:    positiveDuration(f.Get("duration")),
+		Count:       positive(f.Get("count"), yamlfile.Value.Int),
+		Timeout:     positiveDuration(f.Get("timeout")),
+		Data:        f.Get("data").String(),
+		Login:       readFlow(f.Get("login")),
+		Rate:        positive(f.Get("rate"), rate),
+	}
+	if seed := f.Get("seed").Int(); seed < 0 {
+		f.Get("seed").Errorf("must not be negative")
+	} else {
+		load.Seed = uint64(seed)
+	}
+
+	var objectives []objective
+	if kind := oneOf(f, "http", "grpc", "flow", "mix"); kind == "mix" {
+		load.Target, objectives = readMix(f.Get(kind))
+	} else {
+		load.Target = readTarget(f, kind)
+	}
+	return load, objectives
+}
+
+func rate(v yamlfile.Value) float64 { return yamlfile.As(v, units.ParseRate) }
+
+func readTarget(f yamlfile.Fields, kind string) perf.Target {
+	if kind == "flow" {
+		return readFlow(f.Get(kind))
+	}
+	return readRequest(f, kind)
+}
+
+func readMix(v yamlfile.Value) (mix perf.Mix, objectives []objective) {
+	for _, item := range v.List() {
+		f := item.FieldsWithHints(map[string]string{"url": underHTTP, "expect": underHTTP, "steps": "flow"},
+			"name", "weight", "http", "grpc", "flow", "slos")
+		choice := perf.Choice{
+			Name:   f.Get("name").String(),
+			Weight: positive(f.Get("weight"), weight),
+			Target: readTarget(f, oneOf(f, "http", "grpc", "flow")),
+		}
+		mix = append(mix, choice)
+		for _, o := range readObjectives(f.Get("slos")) {
+			objectives = append(objectives, o.of(choice.Name))
+		}
+	}
+	return mix, objectives
+}
+
+// weight reads 3 or 30%. Weights are relative, so the sign changes nothing.
+func weight(v yamlfile.Value) float64 {
+	return yamlfile.As(v, func(s string) (float64, error) { return units.ParseNumber(strings.TrimSuffix(s, "%")) })
+}
+
+func readFlow(v yamlfile.Value) perf.Flow {
+	var flow perf.Flow
+	for _, item := range v.List() {
+		f := item.FieldsWithHints(map[string]string{"url": underHTTP, "expect": underHTTP, "extract": "capture", "interval": "every"},
+			"http", "grpc", "capture", "until", "every")
+		kind := oneOf(f, "http", "grpc")
+		flow = append(flow, perf.FlowStep{
+			Request: readRequest(f, kind),
+			Capture: mapOf(f.Get("capture"), readCapture),
+			Until:   readMatch(f.Get("until"), kind),
+			Every:   positiveDuration(f.Get("every")),
+		})
+	}
+	return flow
+}
+
+func readCapture(v yamlfile.Value) perf.Capture {
+	if !v.IsMap() {
+		return perf.Capture{JSON: v.String()}
+	}
+	f := v.Fields("json", "header", "cookie", "regexp")
+	return perf.Capture{
+		JSON:   f.Get("json").String(),
+		Header: f.Get("header").String(),
+		Cookie: f.Get("cookie").String(),
+		Regexp: f.Get("regexp").String(),
+	}
+}

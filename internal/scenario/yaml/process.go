@@ -1,0 +1,111 @@
+package yaml
+
+import (
+	"strings"
+
+	"github.com/perfcage/perfcage/internal/text/yamlfile"
+	"github.com/perfcage/perfcage/perf"
+)
+
+var processHints = map[string]string{
+	"cmd": "command", "run": "command", "environment": "env", "cwd": "dir", "workdir": "dir", "working_dir": "dir",
+	"healthcheck": "ready", "readiness": "ready", "resources": "limits", "stop_grace_period": "stop_grace",
+	"cpu": underLimits, "memory": underLimits,
+	"args":       "arguments go in command, after the program",
+	"uncapped":   "write capped: false",
+	"depends_on": "processes start in the order of the list, each once those before it are ready",
+	"image":      "a container's daemon would run it outside the cap; give the program itself as command",
+	"port":       portHint, "ports": portHint,
+}
+
+const portHint = "a free port is chosen for each run; hand ${NAME.port} to the program in command or env"
+
+func readProcesses(v yamlfile.Value) []perf.Process {
+	if !v.IsMap() {
+		return listOf(v, readProcess)
+	}
+	v.Errorf(`want a list, in the order of starting; begin each process with "- name: NAME"`)
+	// The names stand in, so that references to them are not reported as well.
+	var named []perf.Process
+	for _, entry := range v.Entries() {
+		if entry.Key == "name" {
+			entry.Key = entry.Value.String()
+		}
+		named = append(named, perf.Process{Name: entry.Key})
+	}
+	return named
+}
+
+func readProcess(v yamlfile.Value) perf.Process {
+	f := v.FieldsWithHints(processHints, "name", "command", "env", "dir", "user", "replicas", "limits", "capped",
+		"before", "ready", "after", "pprof", "exec_trace", "stop_signal", "stop_grace")
+	return perf.Process{
+		Name:       f.Get("name").String(),
+		Command:    command(f.Get("command")),
+		Env:        readEnv(f.Get("env")),
+		Dir:        f.Get("dir").String(),
+		User:       f.Get("user").String(),
+		Replicas:   positiveOr(0, f.Get("replicas"), yamlfile.Value.Int),
+		Limits:     readLimits(f.Get("limits")),
+		Uncapped:   f.Get("capped").IsSet() && !f.Get("capped").Bool(),
+		Before:     listOf(f.Get("before"), readStep),
+		Ready:      readReady(f.Get("ready")),
+		After:      listOf(f.Get("after"), readStep),
+		Pprof:      f.Get("pprof").String(),
+		ExecTrace:  f.Get("exec_trace").Bool(),
+		StopSignal: f.Get("stop_signal").String(),
+		StopGrace:  wait(f.Get("stop_grace")),
+	}
+}
+
+// readEnv takes a mapping, or a list of NAME=value as Compose files have it.
+func readEnv(v yamlfile.Value) map[string]string {
+	if !v.IsList() {
+		return mapOf(v, yamlfile.Value.String)
+	}
+	env := map[string]string{}
+	for _, item := range v.List() {
+		name, value, ok := strings.Cut(item.String(), "=")
+		if _, repeated := env[name]; repeated {
+			item.Errorf("%s is already set; keep one of the two", name)
+		} else if !ok {
+			item.Errorf("write NAME=value; the caller's own variables are passed on without being listed")
+		} else {
+			env[name] = value
+		}
+	}
+	return env
+}
+
+func readReady(v yamlfile.Value) perf.Ready {
+	if !v.IsMap() {
+		return perf.Ready{HTTP: v.String()}
+	}
+	f := v.FieldsWithHints(map[string]string{"url": "http", "port": "tcp", "exec": "command", "cmd": "command"},
+		"http", "tcp", "grpc", "log", "command", "timeout", "stable")
+	return perf.Ready{
+		HTTP:    f.Get("http").String(),
+		TCP:     f.Get("tcp").String(),
+		GRPC:    f.Get("grpc").String(),
+		Log:     f.Get("log").String(),
+		Command: command(f.Get("command")),
+		Timeout: positiveDuration(f.Get("timeout")),
+		Stable:  wait(f.Get("stable")),
+	}
+}
+
+// readStep takes a mapping, or a command alone.
+func readStep(v yamlfile.Value) perf.Step {
+	if !v.IsMap() {
+		return perf.Step{Command: command(v)}
+	}
+	f := v.FieldsWithHints(processHints, "name", "command", "env", "dir", "user", "timeout")
+	return perf.Step{
+		Name:    f.Get("name").String(),
+		Command: command(f.Get("command")),
+		Env:     readEnv(f.Get("env")),
+		Dir:     f.Get("dir").String(),
+		User:    f.Get("user").String(),
+		Timeout: positiveDuration(f.Get("timeout")),
+	}
+}

@@ -1,0 +1,153 @@
+package yaml
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"google.golang.org/grpc/codes"
+
+	"github.com/perfcage/perfcage/internal/text/yamlfile"
+	"github.com/perfcage/perfcage/perf"
+)
+
+// readRequest reads the request under the key kind, or returns nil if there is none.
+func readRequest(f yamlfile.Fields, kind string) perf.Request {
+	switch kind {
+	case "http":
+		return readHTTP(f.Get(kind))
+	case "grpc":
+		return readGRPC(f.Get(kind))
+	}
+	return nil
+}
+
+const besideRequest = "it belongs one level up, beside the request, in a step of flow or login"
+
+var requestHints = map[string]string{
+	"json": "body", "data": "body", "payload": "body", "address": "addr",
+	"status":  "it belongs under expect, as in expect: {status: 201}",
+	"capture": besideRequest, "until": besideRequest,
+}
+
+func readHTTP(v yamlfile.Value) perf.HTTP {
+	if !v.IsMap() {
+		return perf.HTTP{URL: v.String()}
+	}
+	f := v.FieldsWithHints(requestHints, "url", "method", "headers", "body", "body_file", "http2", "tls", "expect")
+	return perf.HTTP{
+		URL:      f.Get("url").String(),
+		Method:   strings.ToUpper(f.Get("method").String()),
+		Headers:  mapOf(f.Get("headers"), yamlfile.Value.String),
+		Body:     readBody(f.Get("body")),
+		BodyFile: f.Get("body_file").String(),
+		HTTP2:    f.Get("http2").Bool(),
+		TLS:      readTLS(f.Get("tls")),
+		Expect:   readMatch(f.Get("expect"), "http"),
+	}
+}
+
+func readGRPC(v yamlfile.Value) perf.GRPC {
+	f := v.FieldsWithHints(requestHints, "addr", "method", "body", "metadata", "descriptors", "tls", "expect")
+	return perf.GRPC{
+		Addr:        f.Get("addr").String(),
+		Method:      f.Get("method").String(),
+		Body:        readBody(f.Get("body")),
+		Metadata:    mapOf(f.Get("metadata"), yamlfile.Value.String),
+		Descriptors: f.Get("descriptors").String(),
+		TLS:         readTLS(f.Get("tls")),
+		Expect:      readMatch(f.Get("expect"), "grpc"),
+	}
+}
+
+// readBody takes text as it is, and turns a mapping or a list into JSON. There an unquoted
+// ${data.x} or ${var.x} stays unquoted, so that a number in the data is sent as a number.
+func readBody(v yamlfile.Value) string {
+	if !v.IsMap() && !v.IsList() {
+		return v.String()
+	}
+	return v.JSON(func(s string) bool {
+		return isReference(s) && (strings.HasPrefix(s, "${data.") || strings.HasPrefix(s, "${var."))
+	})
+}
+
+func readTLS(v yamlfile.Value) *perf.TLS {
+	if !v.IsMap() {
+		if v.Bool() {
+			return &perf.TLS{}
+		}
+		return nil
+	}
+	f := v.Fields("ca", "cert", "key", "server_name", "insecure")
+	return &perf.TLS{
+		CA:         f.Get("ca").String(),
+		Cert:       f.Get("cert").String(),
+		Key:        f.Get("key").String(),
+		ServerName: f.Get("server_name").String(),
+		Insecure:   f.Get("insecure").Bool(),
+	}
+}
+
+// readMatch reads a condition on the reply to a request of the given kind. Anything but a mapping
+// is short for its status.
+func readMatch(v yamlfile.Value, kind string) perf.Match {
+	if !v.IsMap() {
+		return perf.Match{Status: readStatuses(v, kind)}
+	}
+	f := v.FieldsWithHints(map[string]string{"body": "contains", "code": "status"}, "status", "contains", "regexp", "json")
+	return perf.Match{
+		Status:   readStatuses(f.Get("status"), kind),
+		Contains: f.Get("contains").String(),
+		Regexp:   f.Get("regexp").String(),
+		JSON: mapOf(f.Get("json"), func(want yamlfile.Value) string {
+			if want.IsMap() || want.IsList() || want.IsBlank() {
+				return want.JSON(nil)
+			}
+			return want.String()
+		}),
+	}
+}
+
+func readStatuses(v yamlfile.Value, kind string) []int {
+	parse := parseHTTPStatus
+	if kind == "grpc" {
+		parse = parseGRPCCode
+	}
+	var all []int
+	for _, item := range v.List() {
+		all = append(all, yamlfile.As(item, parse)...)
+	}
+	return all
+}
+
+var statusClass = regexp.MustCompile(`^[1-5](xx|XX)$`)
+
+func parseHTTPStatus(s string) ([]int, error) {
+	if statusClass.MatchString(s) {
+		class := make([]int, 100)
+		for i := range class {
+			class[i] = int(s[0]-'0')*100 + i
+		}
+		return class, nil
+	}
+	status, err := strconv.Atoi(s)
+	if err != nil {
+		return nil, fmt.Errorf("%q is not an HTTP status; write 200, 2xx or [200, 404]", s)
+	}
+	return []int{status}, nil
+}
+
+func parseGRPCCode(s string) ([]int, error) {
+	if code, err := strconv.Atoi(s); err == nil {
+		return []int{code}, nil
+	}
+	// The specification writes NOT_FOUND and CANCELLED where Go writes NotFound and Canceled.
+	name := strings.NewReplacer("_", "", "CANCELLED", "CANCELED").Replace(strings.ToUpper(s))
+	for code := codes.OK; code <= codes.Unauthenticated; code++ {
+		if strings.EqualFold(name, code.String()) {
+			return []int{int(code)}, nil
+		}
+	}
+	return nil, fmt.Errorf("%q is not a gRPC code; write OK, NOT_FOUND or a number", s)
+}

@@ -1,0 +1,104 @@
+// Package yaml reads a scenario file into a perf.Scenario.
+//
+// It only maps YAML onto the Go types. What makes a scenario valid is perf.Scenario.Validate's
+// business; its findings are placed on the file's lines beside those of the reader, so that the
+// user sees every mistake at once.
+package yaml
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/perfcage/perfcage/internal/scenario/field"
+	"github.com/perfcage/perfcage/internal/text/units"
+	"github.com/perfcage/perfcage/internal/text/yamlfile"
+	"github.com/perfcage/perfcage/perf"
+)
+
+var scenarioHints = map[string]string{
+	"services": "processes", "thresholds": "slos", "objectives": "slos", "resources": "limits", "tracing": "trace",
+	"setup": stepsHint, "steps": stepsHint,
+	"cpu": underLimits, "memory": underLimits,
+	"rate": underLoad, "duration": underLoad, "http": underLoad,
+}
+
+const (
+	stepsHint   = "steps go under build, or under a process's before or after"
+	underLimits = "it belongs one level down, under limits"
+	underLoad   = "it belongs one level down, under load"
+)
+
+// Load reads and validates the scenario file at path. Mistakes in the file come back together,
+// as yamlfile.Mistakes.
+func Load(path string) (perf.Scenario, error) {
+	file, err := yamlfile.Open(path)
+	if err != nil {
+		return perf.Scenario{}, err
+	}
+	dir, err := filepath.Abs(filepath.Dir(path))
+	if err != nil {
+		return perf.Scenario{}, err
+	}
+	f := file.Root().FieldsWithHints(scenarioHints, "name", "limits", "trace", "build", "processes", "load", "faults", "slos")
+	s := perf.Scenario{
+		Name:      f.Get("name").String(),
+		Dir:       dir,
+		Limits:    readLimits(f.Get("limits")),
+		Trace:     f.Get("trace").Bool(),
+		Build:     listOf(f.Get("build"), readStep),
+		Processes: readProcesses(f.Get("processes")),
+		Faults:    listOf(f.Get("faults"), readFault),
+		Source:    perf.Source{File: path},
+	}
+	if s.Name == "" {
+		s.Name = strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
+	}
+	var ofRequests []objective
+	s.Load, ofRequests = readLoad(f.Need("load"))
+
+	// Validate knows an objective by its index in Scenario.SLOs, not by where it was written.
+	written := map[string]string{}
+	for i, o := range append(readObjectives(f.Get("slos")), ofRequests...) {
+		s.SLOs = append(s.SLOs, o.text)
+		s.Source.SLOLines = append(s.Source.SLOLines, o.at.Line())
+		written[fmt.Sprintf("slos[%d]", i)] = o.at.Path()
+	}
+
+	var found field.Errors
+	if err := s.Validate(); err != nil && !errors.As(err, &found) {
+		file.Report("", err.Error())
+	}
+	for _, e := range found {
+		if path, ok := written[e.Path]; ok {
+			e.Path = path
+		}
+		file.Report(e.Path, e.Msg)
+	}
+	if err := file.Err(); err != nil {
+		return perf.Scenario{}, err
+	}
+	return s, nil
+}
+
+func readLimits(v yamlfile.Value) perf.Limits {
+	f := v.FieldsWithHints(map[string]string{"mem": "memory", "ram": "memory", "cores": "cpu"}, "cpu", "memory", "period")
+	return perf.Limits{
+		CPU:    yamlfile.As(f.Get("cpu"), units.ParseCPU),
+		Memory: yamlfile.As(f.Get("memory"), units.ParseSize),
+		Period: positiveDuration(f.Get("period")),
+	}
+}
+
+func readFault(v yamlfile.Value) perf.Fault {
+	f := v.FieldsWithHints(map[string]string{"after": "at", "duration": "for", "freeze": "pause"}, "at", "kill", "restart", "pause", "cpu", "for")
+	return perf.Fault{
+		At:      duration(f.Need("at")),
+		Kill:    f.Get("kill").String(),
+		Restart: f.Get("restart").String(),
+		Pause:   f.Get("pause").String(),
+		CPU:     positive(f.Get("cpu"), func(v yamlfile.Value) float64 { return yamlfile.As(v, units.ParseCPU) }),
+		For:     positiveDuration(f.Get("for")),
+	}
+}

@@ -1,0 +1,95 @@
+// Package cgroup caps and measures a group of processes, on cgroup v1 and v2.
+package cgroup
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/perfcage/perfcage/internal/text/units"
+)
+
+// Limits is a cap. A zero CPU or Memory leaves that resource alone. Swap is off wherever Memory is set.
+type Limits struct {
+	CPU    float64       // cores
+	Period time.Duration // the window over which the CPU quota is enforced
+	Memory int64         // bytes
+}
+
+// Info says what a cap turned out to be.
+type Info struct {
+	Version string // "v1", "v2", or "none" when uncapped
+	Path    string
+	Applied Limits   // as read back from the kernel
+	Binding Limits   // the tightest of Applied, the ancestors' caps and the host's size
+	Notes   []string // one sentence for each way in which Binding differs from what was asked
+}
+
+// Counters is one reading. All but Memory, Cache and Peak only grow, also across a restart
+// of a process. What the host cannot measure stays zero.
+type Counters struct {
+	CPU              time.Duration
+	Periods          int64 // quota periods in which something ran
+	ThrottledPeriods int64
+	Throttled        time.Duration // summed over CPUs
+	Memory           int64         // anonymous and shared memory: what reclaim cannot drop
+	Cache            int64         // page cache
+	Peak             int64         // the kernel's high-water mark, page cache included
+	OOMKills         int64
+	CPUPressure      time.Duration // PSI "some" totals
+	MemoryPressure   time.Duration
+	IOPressure       time.Duration
+}
+
+// Usage is a reading of the whole cage and of each capped process in it, by name.
+type Usage struct {
+	Counters
+	Processes map[string]Counters
+}
+
+// DefaultPeriod is the kernel's own quota period, used when Limits states none.
+const DefaultPeriod = 100 * time.Millisecond
+
+// None reports whether the limits ask for no cap at all.
+func (l Limits) None() bool { return l.CPU == 0 && l.Memory == 0 }
+
+// Check refuses what the kernel would refuse with a bare EINVAL.
+func (l Limits) Check() error {
+	period := cmp.Or(l.Period, DefaultPeriod)
+	switch {
+	case !(l.CPU >= 0 && l.CPU <= 1e6) || l.Memory < 0:
+		return fmt.Errorf("a cap of %g cores and %d bytes is out of range", l.CPU, l.Memory)
+	case period < time.Millisecond || period > time.Second:
+		return fmt.Errorf("the CPU period is %s, and the kernel takes 1ms to 1s", period)
+	case l.CPU > 0 && l.quota() < minQuota:
+		return fmt.Errorf("%s of each %s period is less than the kernel's smallest quota, 1ms: raise the CPU cap or lengthen the period",
+			units.Percent(l.CPU), period)
+	}
+	return nil
+}
+
+const minQuota = 1000 // microseconds
+
+// period and quota are in microseconds, as the kernel has them.
+func (l Limits) period() int64 { return cmp.Or(l.Period, DefaultPeriod).Microseconds() }
+func (l Limits) quota() int64  { return int64(math.Round(l.CPU * float64(l.period()))) }
+
+// Site is the directories of one cgroup. On v2 they are all the same one.
+type Site struct {
+	V2                         bool
+	CPU, Acct, Memory, Freezer string
+	Unified                    string // on v1 it serves pressure figures alone, and may be empty
+}
+
+// UnavailableError says why this host will not enforce a cap, and how to change that.
+type UnavailableError struct {
+	Cause error
+	Fix   string
+}
+
+func (e *UnavailableError) Error() string {
+	return fmt.Sprintf("cannot apply the cap: %v. To fix it, %s; or set PERF_UNCAPPED=1 to run without a cap", e.Cause, e.Fix)
+}
+
+func (e *UnavailableError) Unwrap() error { return e.Cause }

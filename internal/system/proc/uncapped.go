@@ -1,0 +1,98 @@
+package proc
+
+import (
+	"errors"
+	"runtime"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/perfcage/perfcage/internal/system/cgroup"
+)
+
+// uncapped is the enclosure that needs no cgroups. It enforces nothing.
+type uncapped struct {
+	id string
+
+	mu       sync.Mutex
+	families map[string]*marked
+	peak     int64
+}
+
+func (*uncapped) Info() cgroup.Info {
+	return cgroup.Info{Version: "none", Binding: cgroup.Limits{CPU: float64(runtime.NumCPU())}}
+}
+
+func (*uncapped) SetCPU(float64) error {
+	return errors.New("the run is uncapped, so there is no CPU quota to change")
+}
+
+func (*uncapped) Verify() error { return nil }
+func (*uncapped) Close()        {}
+
+func (u *uncapped) family(name string, _ cgroup.Limits) (family, error) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if u.families[name] == nil {
+		u.families[name] = &marked{mark: mark{u.id, name}}
+	}
+	return u.families[name], nil
+}
+
+func (u *uncapped) Usage() (cgroup.Usage, error) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	usage := cgroup.Usage{Processes: make(map[string]cgroup.Counters, len(u.families))}
+	pids := allPids()
+	for name, family := range u.families {
+		counters := family.count(pids)
+		usage.Processes[name] = counters
+		usage.CPU += counters.CPU
+		usage.Memory += counters.Memory
+		usage.Cache += counters.Cache
+	}
+	u.peak = max(u.peak, usage.Memory+usage.Cache)
+	usage.Peak = u.peak
+	return usage, nil
+}
+
+// tally is what count remembers between readings. Its callers take turns.
+type tally struct {
+	family       map[int]task
+	seen, listed []int         // all processes at the last reading but one, and at the last
+	retired      time.Duration // the CPU time of those that left with no parent to take it over
+	counters     cgroup.Counters
+}
+
+// count takes a reading, given the sorted list of all processes. Known strangers cost nothing.
+func (m *marked) count(pids []int) cgroup.Counters {
+	family := map[int]task{}
+	for pid, last := range m.tally.family {
+		if t, ok := inspect(pid); ok && t.start == last.start {
+			family[pid] = t
+		}
+	}
+	for pid, last := range m.tally.family {
+		if family[pid].pid == 0 && family[last.parent].pid == 0 {
+			m.tally.retired += last.cpu
+		}
+	}
+	// One that is caught before its exec has no mark yet, so each new process is looked at twice.
+	var fresh []int
+	for _, pid := range pids {
+		if _, seen := slices.BinarySearch(m.tally.seen, pid); !seen && family[pid].pid == 0 {
+			fresh = append(fresh, pid)
+		}
+	}
+	m.adopt(family, fresh)
+	m.tally.family, m.tally.seen, m.tally.listed = family, m.tally.listed, pids
+
+	now := cgroup.Counters{CPU: m.tally.retired}
+	for pid, t := range family {
+		private, shared := resident(pid)
+		now.CPU, now.Memory, now.Cache = now.CPU+t.cpu, now.Memory+private, now.Cache+shared
+	}
+	now.CPU, now.Peak = max(now.CPU, m.tally.counters.CPU), max(now.Memory+now.Cache, m.tally.counters.Peak)
+	m.tally.counters = now
+	return now
+}

@@ -1,0 +1,147 @@
+// Package progress says what a run is doing: on one redrawn line on a terminal, in plain lines elsewhere.
+package progress
+
+import (
+	"fmt"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/judge/stats"
+	"github.com/perfcage/perfcage/internal/text"
+	"github.com/perfcage/perfcage/internal/text/units"
+)
+
+// Printer writes progress. A nil Printer is silent.
+type Printer struct {
+	mu       sync.Mutex
+	out      io.Writer
+	terminal bool
+}
+
+// New returns nil if out is.
+func New(out io.Writer) *Printer {
+	if out == nil {
+		return nil
+	}
+	return &Printer{out: out, terminal: text.IsTerminal(out)}
+}
+
+// OnTerminal is p if its status lines replace each other, and is silent where they would pile up.
+func (p *Printer) OnTerminal() *Printer {
+	if p == nil || !p.terminal {
+		return nil
+	}
+	return p
+}
+
+const erase = "\r\x1b[K"
+
+// Status shows what is happening now. On a terminal the next line replaces it.
+func (p *Printer) Status(format string, args ...any) { p.print(false, format, args...) }
+
+// Line shows something that stays.
+func (p *Printer) Line(format string, args ...any) { p.print(true, format, args...) }
+
+func (p *Printer) print(stays bool, format string, args ...any) {
+	if p == nil {
+		return
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	switch line := text.Safe(fmt.Sprintf(format, args...)); {
+	case !p.terminal:
+		fmt.Fprintln(p.out, line)
+	case stays:
+		fmt.Fprintln(p.out, erase+line)
+	default:
+		fmt.Fprint(p.out, erase+text.Clip(line, max(text.Columns(p.out), 40)-1))
+	}
+}
+
+// Clear takes the status line away.
+func (p *Printer) Clear() {
+	if p != nil && p.terminal {
+		p.Status("")
+	}
+}
+
+// Meter shows load as it runs. Its p99 is of the latest operations only; the report's is exact.
+type Meter struct {
+	mu           sync.Mutex
+	done, errors int
+	latest       [2048]int64
+	timed        int
+	stop         func()
+}
+
+// Meter starts a meter for load that is planned to last so long, or else to make count operations.
+func (p *Printer) Meter(label string, planned time.Duration, count int) *Meter {
+	if p == nil {
+		return nil
+	}
+	every := 5 * time.Second
+	if p.terminal {
+		every = 250 * time.Millisecond
+	}
+	goal := units.Duration(planned)
+	if planned == 0 {
+		goal = units.Count(count) + " operations"
+	}
+	p.Status("%s: %s", label, goal)
+	m, start, stop := &Meter{}, time.Now(), make(chan struct{})
+	var running sync.WaitGroup
+	m.stop = func() { close(stop); running.Wait() }
+	running.Go(func() {
+		tick := time.NewTicker(every)
+		defer tick.Stop()
+		for {
+			select {
+			case <-stop:
+				return
+			case <-tick.C:
+				p.Status("%s: %s", label, m.line(time.Since(start), goal))
+			}
+		}
+	})
+	return m
+}
+
+func (m *Meter) line(elapsed time.Duration, goal string) string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	p99 := "-"
+	if n := min(m.timed, len(m.latest)); n > 0 {
+		p99 = units.Duration(time.Duration(stats.Select(n, func(i int) int64 { return m.latest[i] }, stats.Rank(n, 990_000))[0]))
+	}
+	return fmt.Sprintf("%.1fs of %s  %s/s  p99 %s  errors %s",
+		elapsed.Seconds(), goal, units.Count(int(float64(m.done)/elapsed.Seconds())), p99, units.Count(m.errors))
+}
+
+// Add counts finished operations.
+func (m *Meter) Add(samples []artifacts.Sample) {
+	if m == nil {
+		return
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.done += len(samples)
+	for i := range samples {
+		s := &samples[i]
+		if s.Outcome != artifacts.OK {
+			m.errors++
+		}
+		if s.Outcome != artifacts.Failed {
+			m.latest[m.timed%len(m.latest)] = int64(s.Done - s.Due)
+			m.timed++
+		}
+	}
+}
+
+// Stop ends the meter.
+func (m *Meter) Stop() {
+	if m != nil {
+		m.stop()
+	}
+}
