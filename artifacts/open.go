@@ -22,6 +22,10 @@ func Open(dir string) (*Run, error) {
 	} else if err != nil {
 		return nil, err
 	}
+	for i, exit := range run.Exits {
+		// The first release stored this fact only as words.
+		run.Exits[i].Clean = exit.Clean || exit.How == "exited with status 0"
+	}
 	return run, nil
 }
 

@@ -25,6 +25,9 @@ const (
 	LogsDir      = "logs"
 )
 
+// GeneratorService is the service of the root spans that perfcage writes for its operations.
+const GeneratorService = "perfcage"
+
 // State is how far a run got.
 type State string
 
@@ -152,7 +155,8 @@ type Host struct {
 type Exit struct {
 	Process   string        `json:"process"`
 	At        time.Duration `json:"at_ns"`
-	How       string        `json:"how"` // "exited with status 3"
+	How       string        `json:"how"`             // "exited with status 3"
+	Clean     bool          `json:"clean,omitempty"` // with status 0
 	OOM       bool          `json:"oom,omitempty"`
 	UnderLoad bool          `json:"under_load"` // in the warm-up or the measurement
 	Log       string        `json:"log,omitempty"`

@@ -1,104 +1,19 @@
 package perf
 
 import (
-	"bytes"
-	"context"
-	"fmt"
-	"os"
-	"path"
-	"path/filepath"
-	"strconv"
-	"strings"
-	"sync"
 	"testing"
 
-	"github.com/perfcage/perfcage/internal/system/cgroup"
-	"github.com/perfcage/perfcage/internal/system/proc"
+	"github.com/perfcage/perfcage/internal/study/gobuild"
 )
-
-// builds lasts as long as the test binary. Its cage is never closed: the reaper removes it.
-var builds struct {
-	sync.Mutex
-	cage    proc.Cage
-	results map[string]func() (string, error)
-}
 
 // Build compiles a main package, once for each test binary and outside the cap, and returns the
 // program's path. pkg is an import path, or a path from the test's folder or the module's root.
 // Like [Test], it skips unless the gate is open.
 func Build(t testing.TB, pkg string) string {
 	t.Helper()
-	o := gate(t)
-	dir, err := buildFolder(pkg)
-	if err != nil {
-		t.Fatal(err)
-	}
-	builds.Lock()
-	defer builds.Unlock()
-	if builds.cage == nil {
-		if builds.cage, err = proc.Host().Open(t.Context(), cgroup.Limits{}); err != nil {
-			t.Fatal(err)
-		}
-		builds.results = map[string]func() (string, error){}
-	}
-	key := dir + "\x00" + pkg
-	if builds.results[key] == nil {
-		into := filepath.Join(builds.cage.Scratch(), strconv.Itoa(len(builds.results)), path.Base(path.Join(dir, pkg)))
-		builds.results[key] = sync.OnceValues(func() (string, error) { return into, compile(t.Context(), o, dir, pkg, into) })
-	}
-	program, err := builds.results[key]()
+	program, err := gobuild.Build(t.Context(), pkg, gate(t).Lock)
 	if err != nil {
 		t.Fatal(err)
 	}
 	return program
-}
-
-// buildFolder is the working folder, or the module's root if only that holds the relative path pkg.
-func buildFolder(pkg string) (string, error) {
-	exists := func(elem ...string) bool {
-		_, err := os.Stat(filepath.Join(elem...))
-		return err == nil
-	}
-	here, err := os.Getwd()
-	if err != nil || !strings.HasPrefix(pkg, ".") || exists(pkg) {
-		return here, err
-	}
-	root := here
-	for !exists(root, "go.mod") && root != filepath.Dir(root) {
-		root = filepath.Dir(root)
-	}
-	if !exists(root, pkg) {
-		return "", fmt.Errorf("building %s: there is no such folder in %s or at the module's root", pkg, here)
-	}
-	return root, nil
-}
-
-// compile takes the machine's turn, since a compiler would spoil another package's measurement.
-func compile(ctx context.Context, o Options, dir, pkg, into string) error {
-	release, err := takeTurn(ctx, o)
-	if err != nil {
-		return err
-	}
-	defer release()
-	goTool := func(args ...string) (string, error) {
-		var out bytes.Buffer
-		err := runToEnd(ctx, builds.cage, proc.Spec{
-			Name: "go", Command: append([]string{"go"}, args...), Dir: dir, Output: &out,
-			Env: environment{}.add(append(os.Environ(), "PWD="+dir, "GOTMPDIR="+builds.cage.Scratch())).list(),
-		}, defaultStepTimeout)
-		if err != nil {
-			return "", fmt.Errorf("building %s: go %s %w\n%s", pkg, args[0], err, &out)
-		}
-		return out.String(), nil
-	}
-	if _, err := goTool("build", "-o", into, pkg); err != nil {
-		return err
-	}
-	// go test reuses a result until something that the test itself has read changes. Reading the
-	// program's folders keeps it from passing a changed program unmeasured.
-	folders, err := goTool("list", "-deps", "-f", "{{if and .Module .Module.Main}}{{.Dir}}{{end}}", pkg)
-	for folder := range strings.Lines(folders) {
-		_, _ = os.ReadDir(strings.TrimSpace(folder))
-	}
-	return err
 }

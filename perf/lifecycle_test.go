@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/perfcage/perfcage/internal/system/cgroup"
+	"github.com/perfcage/perfcage/internal/system/clock"
 	"github.com/perfcage/perfcage/internal/system/proc"
 	"github.com/perfcage/perfcage/internal/system/proc/fake"
 )
@@ -56,6 +57,12 @@ func TestOrderlyRun(t *testing.T) {
 		if took := time.Since(start); took < 10*time.Second || took > 11*time.Second {
 			s.Errorf("took %s", took)
 		}
+	})
+	scripted(t, "the warning names the stop signal as it was written", func(s stage) {
+		scenario := dbAndAPI()
+		scenario.Processes[1].StopSignal = "quit"
+		s.script("api", fake.Script{IgnoreStop: true})
+		s.expect(s.run(scenario), 0, "api did not stop within 5s of quit")
 	})
 	scripted(t, "GOMAXPROCS follows the quota unless it is set", func(s stage) {
 		s.Setenv("GOMAXPROCS", "")
@@ -152,6 +159,20 @@ func TestStartUpFailures(t *testing.T) {
 		s.script("db", leaky)
 		s.expect(s.run(scenario), 3, "SHOP_TOKEN=[redacted]")
 	})
+	scripted(t, "what stood in for a reference during validation is no secret", func(s stage) {
+		scenario, failing := dbAndAPI(), fake.ExitAfter(0, 1)
+		scenario.Load.Target = HTTP{URL: "http://${api.addr}/", Headers: map[string]string{"Authorization": "Peer ${db.addr}"}}
+		failing.Output = "cannot reach 127.0.0.1:15432\n"
+		s.script("db", failing)
+		s.expect(s.run(scenario), 3, "cannot reach 127.0.0.1:15432")
+	})
+	scripted(t, "a daemon may hold its client's port, unless the client has died", func(s stage) {
+		scenario, refused := dbAndAPI(), fake.ExitAfter(100*ms, 125)
+		scenario.Processes[0].Command, scenario.Processes[0].Uncapped = []string{"docker", "run", "-p", "${db.port}:5432", "db"}, true
+		scenario.Processes[0].Ready.Log, refused.Owner = "up", proc.Stranger
+		s.script("db", refused, fake.Script{Owner: proc.Stranger, Output: "up\n"})
+		s.expect(s.run(scenario), 0, "started again on new ports")
+	})
 	scripted(t, "a step that fails, or never ends", func(s stage) {
 		scenario := dbAndAPI()
 		scenario.Processes[0].Before = []Step{{Name: "init", Command: []string{"x"}, Timeout: time.Minute}}
@@ -214,7 +235,7 @@ func TestInterruptInEachPhase(t *testing.T) {
 			start := time.Now()
 			r := s.runUntil(ctx, dbAndAPI())
 			s.expect(r, 130, "interrupted")
-			if late := time.Since(start) - c.after; r.Verdict != "invalid" || r.Load.Planned < c.least || r.Load.Planned > c.most || late > interruptGrace {
+			if late := time.Since(start) - c.after; r.Verdict != "invalid" || r.Load.Planned < c.least || r.Load.Planned > c.most || late > clock.InterruptGrace {
 				s.Errorf("%s with %d planned, %s after the interrupt", r.Verdict, r.Load.Planned, late)
 			}
 		})
@@ -222,15 +243,20 @@ func TestInterruptInEachPhase(t *testing.T) {
 }
 
 func TestPanicInTheCallersCodeStillTearsDown(t *testing.T) {
-	scripted(t, "connect", func(s stage) {
-		scenario := dbAndAPI()
-		scenario.Load.Target = Connect(func(context.Context, *System) (Func, func(), error) { panic("boom") })
-		defer func() {
-			if recover() == nil {
-				s.Error("the panic was swallowed")
-			}
-			s.expectEvents("open, start db, start api, stop api SIGTERM, stop db SIGTERM, close")
-		}()
-		s.run(scenario)
-	})
+	for name, connect := range map[string]Connect{
+		"connect": func(context.Context, *System) (Func, func(), error) { panic("boom") },
+		"cleanup": func(context.Context, *System) (Func, func(), error) { return taking(ms), func() { panic("boom") }, nil },
+	} {
+		scripted(t, name, func(s stage) {
+			scenario := dbAndAPI()
+			scenario.Load.Target = connect
+			defer func() {
+				if recover() == nil {
+					s.Error("the panic was swallowed")
+				}
+				s.expectEvents("open, start db, start api, stop api SIGTERM, stop db SIGTERM, close")
+			}()
+			s.run(scenario)
+		})
+	}
 }

@@ -1,6 +1,7 @@
 package perf
 
 import (
+	"errors"
 	"math"
 	"slices"
 	"strings"
@@ -41,32 +42,25 @@ func TestEachMistakeInALoadIsReportedAtItsField(t *testing.T) {
 			"load.mix[0].flow[1]: a step needs", "load.mix[1].name", "load.mix[1].weight", "load.mix[1].http.url: nothing has captured ${var.id}",
 			"load.mix[1].http.url: nothing has captured ${var.tokn}; did you mean ${var.token}?", "load.mix[2].name", "load.mix[2]: a mix cannot"}},
 	} {
-		got := c.load.problems(newSystem(&Scenario{Dir: t.TempDir(), Processes: []Process{{Name: "api"}}}), false)
+		var got field.Errors
+		err := Scenario{Dir: t.TempDir(), Processes: []Process{{Name: "api", Command: []string{"api"}}}, Load: c.load}.Validate()
+		if err != nil && !errors.As(err, &got) {
+			t.Fatal(err)
+		}
 		if !slices.EqualFunc(got, c.want, func(e field.Error, want string) bool { return strings.HasPrefix(e.Error(), want) }) {
-			t.Errorf("got\n%v\nwant\n%s", field.Errors(got), strings.Join(c.want, "\n"))
+			t.Errorf("got\n%v\nwant\n%s", got, strings.Join(c.want, "\n"))
 		}
 	}
 }
 
 func TestALoadIsRecordedWithItsDefaultsAndWithoutSecrets(t *testing.T) {
 	l := Load{Name: "buy", Rate: 5, Count: 1, Target: HTTP{URL: "https://ann:hunter2@h/a@b?q=1&token=hunter2&api_key=${env.KEY}", Body: "hunter2"}}
-	got := l.record()
+	t.Setenv("KEY", "hunter2")
+	got, closed := planOf(t, "", l).Record().Scenario.Load, planOf(t, "", Load{Target: l.Target, Count: 1})
 	if want := "POST https://h/a@b?q=1&token=[redacted]&api_key=${env.KEY}"; got.Target != want {
 		t.Errorf("target %q, want %q", got.Target, want)
 	}
-	if got.Concurrency != 1024 || got.Timeout != 30*time.Second || !slices.Equal(got.Names, []string{"buy"}) || (Load{}).plan().Concurrency != 1 {
+	if got.Concurrency != 1024 || got.Timeout != 30*time.Second || !slices.Equal(got.Names, []string{"buy"}) || closed.Load.Concurrency != 1 {
 		t.Errorf("defaults: %+v", got)
-	}
-}
-
-func TestAGeneratorIsSaturatedOnlyWhenAllItsCoresAreBusyForLong(t *testing.T) {
-	for _, c := range []struct {
-		used, elapsed time.Duration
-		cores         int
-		want          bool
-	}{{1900 * time.Millisecond, time.Second, 2, true}, {time.Second, time.Second, 2, false}, {time.Millisecond, time.Millisecond, 1, false}} {
-		if _, got := saturation(c.used, c.elapsed, c.cores); got != c.want {
-			t.Errorf("%+v: %v", c, got)
-		}
 	}
 }

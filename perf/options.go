@@ -6,6 +6,8 @@ import (
 	"io"
 	"os"
 
+	"github.com/perfcage/perfcage/internal/scenario"
+	"github.com/perfcage/perfcage/internal/system/cgroup"
 	"github.com/perfcage/perfcage/internal/system/proc"
 	"github.com/perfcage/perfcage/internal/text/units"
 )
@@ -48,7 +50,8 @@ func OptionsFromEnv() (Options, error) {
 
 func variable[T any](name string, into *T, parse func(string) (T, error)) (err error) {
 	if value := os.Getenv(name); value != "" {
-		if *into, err = parse(value); err != nil {
+		*into, err = parse(value)
+		if err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
 	}
@@ -58,7 +61,7 @@ func variable[T any](name string, into *T, parse func(string) (T, error)) (err e
 func parseQuota(text string) (float64, error) {
 	cores, err := units.ParseCPU(text)
 	if err == nil {
-		err = checkQuota(cores, defaultPeriod)
+		err = scenario.CheckQuota(cores, cgroup.DefaultPeriod)
 	}
 	return cores, err
 }

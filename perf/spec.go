@@ -1,88 +1,115 @@
 package perf
 
 import (
-	"cmp"
-	"errors"
-	"maps"
-	"math"
-	"os"
-	"slices"
-	"strconv"
-	"strings"
+	"context"
+	"reflect"
 
 	"github.com/perfcage/perfcage/artifacts"
-	"github.com/perfcage/perfcage/internal/capture/otlp"
-	"github.com/perfcage/perfcage/internal/system/proc"
+	"github.com/perfcage/perfcage/internal/load"
+	"github.com/perfcage/perfcage/internal/load/target"
+	"github.com/perfcage/perfcage/internal/scenario"
+	"github.com/perfcage/perfcage/internal/study"
 )
 
-// environment is variables by name.
-type environment map[string]string
+// The engine cannot import this package, so it has types of its own. They are filled in here.
 
-func (e environment) add(pairs []string) environment {
-	for _, pair := range pairs {
-		name, value, _ := strings.Cut(pair, "=")
-		e[name] = value
-	}
-	return e
+func (s Scenario) resolve(o Options) (*scenario.Plan, error) {
+	return scenario.Resolve(s.spec(), scenario.Options{
+		CPU: o.CPU, Memory: o.Memory, Uncapped: o.Uncapped, Multiplier: o.Multiplier, Strict: o.Strict, Repeat: o.Repeat,
+	})
 }
 
-func (e environment) list() []string {
-	var pairs []string
-	for _, name := range slices.Sorted(maps.Keys(e)) {
-		pairs = append(pairs, name+"="+e[name])
-	}
-	return pairs
+func (o Options) study() study.Options {
+	return study.Options{Artifacts: o.Artifacts, Lock: o.Lock, Progress: o.Progress, Runtime: o.runtime, PlainTimers: o.plainTimers}
 }
 
-// spec expands a command as self sees it, and adds its variables to env. self may be nil.
-func (s *System) spec(self *member, step Step, env environment) (proc.Spec, error) {
-	var errs []error
-	expand := func(text string) string {
-		value, err := s.expandAs(self, text)
-		errs = append(errs, err)
-		return value
+func each[From, To any](list []From, convert func(From) To) []To {
+	converted := make([]To, len(list))
+	for i, item := range list {
+		converted[i] = convert(item)
 	}
-	spec := proc.Spec{Dir: s.path(expand(step.Dir))}
-	for _, word := range step.Command {
-		spec.Command = append(spec.Command, expand(word))
+	return converted
+}
+
+func (s Scenario) spec() scenario.Spec {
+	slos := each(s.SLOs, func(text string) artifacts.SLO { return artifacts.SLO{Text: text} })
+	for i := range min(len(slos), len(s.Source.SLOLines)) {
+		slos[i].File, slos[i].Line = s.Source.File, s.Source.SLOLines[i]
 	}
-	for name, value := range step.Env {
-		env[name] = expand(value)
+	return scenario.Spec{
+		Name: s.Name, Dir: s.Dir, Limits: s.Limits.spec(), Trace: s.Trace, Build: each(s.Build, Step.spec),
+		Processes: each(s.Processes, Process.spec), Load: s.Load.spec(), Faults: each(s.Faults, Fault.spec), SLOs: slos,
 	}
-	env["PWD"] = spec.Dir
-	spec.Env = env.list()
-	// Only root can change user, and only root is refused by the programs that need it.
-	if step.User != "" && os.Geteuid() == 0 {
-		if spec.User = expand(step.User); self != nil && step.User == self.User {
-			spec.Own = s.folder(self.Name)
+}
+
+func (l Limits) spec() scenario.Limits {
+	return scenario.Limits{CPU: l.CPU, Period: l.Period, Memory: l.Memory}
+}
+func (s Step) spec() scenario.Step   { return scenario.Step(s) }
+func (f Fault) spec() scenario.Fault { return scenario.Fault(f) }
+
+func (p Process) spec() scenario.Process {
+	return scenario.Process{
+		Name: p.Name, Run: scenario.Step{Command: p.Command, Env: p.Env, Dir: p.Dir, User: p.User},
+		Replicas: p.Replicas, Limits: p.Limits.spec(), Uncapped: p.Uncapped,
+		Before: each(p.Before, Step.spec), Ready: scenario.Ready(p.Ready), After: each(p.After, Step.spec),
+		Pprof: p.Pprof, ExecTrace: p.ExecTrace, StopSignal: p.StopSignal, StopGrace: p.StopGrace,
+	}
+}
+
+func (l Load) spec() scenario.Load {
+	return scenario.Load{
+		Workload: target.Workload{Name: l.Name, Operation: operation(l.Target), Login: each(l.Login, FlowStep.spec), Data: l.Data},
+		Plan:     load.Plan{Rate: l.Rate, RampTo: l.RampTo, Seed: l.Seed, Concurrency: l.Concurrency, Count: l.Count, Duration: l.Duration, Timeout: l.Timeout},
+		Arrival:  string(l.Arrival), Warmup: l.Warmup,
+	}
+}
+
+// operation is nil for any kind of nil. &HTTP{...}, which the compiler accepts, means HTTP{...}.
+func operation(t Target) target.Operation {
+	if v := reflect.Indirect(reflect.ValueOf(t)); !v.IsValid() || v.Kind() == reflect.Func && v.IsNil() {
+		return nil
+	}
+	return t.operation()
+}
+
+func (h HTTP) operation() target.Operation {
+	return target.HTTP{URL: h.URL, Method: h.Method, Headers: h.Headers, Body: h.Body, BodyFile: h.BodyFile,
+		HTTP2: h.HTTP2, TLS: (*target.TLS)(h.TLS), Expect: target.Match(h.Expect)}
+}
+
+func (g GRPC) operation() target.Operation {
+	return target.GRPC{Addr: g.Addr, Method: g.Method, Body: g.Body, Metadata: g.Metadata,
+		Descriptors: g.Descriptors, TLS: (*target.TLS)(g.TLS), Expect: target.Match(g.Expect)}
+}
+
+func (f Flow) operation() target.Operation { return target.Flow(each(f, FlowStep.spec)) }
+
+func (s FlowStep) spec() target.Step {
+	step := target.Step{Capture: map[string]target.Capture{}, Until: target.Match(s.Until), Every: s.Every}
+	step.Request, _ = operation(s.Request).(target.Protocol)
+	for name, c := range s.Capture {
+		step.Capture[name] = target.Capture(c)
+	}
+	return step
+}
+
+func (m Mix) operation() target.Operation {
+	return target.Mix(each(m, func(c Choice) target.Choice {
+		return target.Choice{Name: c.Name, Weight: c.Weight, Operation: operation(c.Target)}
+	}))
+}
+
+func (f Func) operation() target.Operation {
+	return Connect(func(context.Context, *System) (Func, func(), error) { return f, nil, nil }).operation()
+}
+
+func (c Connect) operation() target.Operation {
+	return target.Connect(func(ctx context.Context, sys target.System) (func(context.Context, target.Op) error, func(), error) {
+		call, cleanup, err := c(ctx, &System{sys.Lookup})
+		if call == nil {
+			return nil, cleanup, err
 		}
-	}
-	return spec, errors.Join(errs...)
-}
-
-func (r *round) processSpec(m *member) (proc.Spec, error) {
-	env := environment{}.add(os.Environ())
-	if r.tracer != nil {
-		// An endpoint of the caller's for traces alone would win over ours.
-		maps.DeleteFunc(env, func(name, _ string) bool { return strings.HasPrefix(name, "OTEL_EXPORTER_OTLP_") })
-		env.add(otlp.Env(r.tracer.receiver.Addr()))
-		env["OTEL_SERVICE_NAME"] = m.group
-		env["OTEL_RESOURCE_ATTRIBUTES"] = strings.TrimPrefix(env["OTEL_RESOURCE_ATTRIBUTES"]+",service.instance.id="+m.Name, ",")
-	}
-	capped := !m.Uncapped && !r.run.Cap.Uncapped
-	// The Go runtime reads only its own leaf's quota, and ours is on the parent.
-	if cores := cmp.Or(r.run.Cap.Binding.CPU, r.scenario.Limits.CPU); capped && env["GOMAXPROCS"] == "" {
-		env["GOMAXPROCS"] = strconv.Itoa(int(math.Ceil(min(cores, cmp.Or(m.Limits.CPU, cores)))))
-	}
-	spec, err := r.sys.spec(m, Step{Command: m.Command, Env: m.Env, Dir: m.Dir, User: m.User}, env)
-	spec.Name, spec.Uncapped = m.Name, m.Uncapped
-	if capped && m.Limits != (Limits{}) {
-		spec.Limits = m.Limits.cgroup()
-		spec.Limits.Period = cmp.Or(spec.Limits.Period, r.scenario.Limits.Period)
-	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	record := r.run.Scenario.Processes
-	record[slices.IndexFunc(record, func(p artifacts.Process) bool { return p.Name == m.Name })].GOMAXPROCS = env["GOMAXPROCS"]
-	return spec, err
+		return func(ctx context.Context, op target.Op) error { return call(ctx, Op(op)) }, cleanup, err
+	})
 }

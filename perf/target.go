@@ -3,12 +3,16 @@ package perf
 import (
 	"context"
 	"time"
+
+	"github.com/perfcage/perfcage/internal/load/target"
+	"github.com/perfcage/perfcage/internal/scenario"
+	"github.com/perfcage/perfcage/internal/scenario/expand"
 )
 
 // A Target is what one operation does: an [HTTP] or [GRPC] request, a [Flow] of them, a Go
 // function ([Func], [Connect]), or a [Mix] of any of those.
 type Target interface {
-	target()
+	operation() target.Operation
 }
 
 // A Request is a Target that a [Flow] can use as a step: [HTTP] or [GRPC].
@@ -140,12 +144,18 @@ type Op struct {
 // addresses and dial them. Cleanup, which may be nil, is called after the last operation.
 type Connect func(ctx context.Context, sys *System) (call Func, cleanup func(), err error)
 
-func (Connect) target() {}
-func (HTTP) target()    {}
-func (GRPC) target()    {}
-func (Flow) target()    {}
-func (Mix) target()     {}
-func (Func) target()    {}
+// System is the addresses and folders of a running scenario.
+type System struct {
+	lookup func(ref string) (string, error)
+}
+
+// Expand fills in the references in text, such as ${api.addr}.
+func (s *System) Expand(text string) (string, error) {
+	if s.lookup == nil {
+		return expand.Text(text, new(scenario.Plan).Lookup)
+	}
+	return expand.Text(text, s.lookup)
+}
 
 func (HTTP) request() {}
 func (GRPC) request() {}

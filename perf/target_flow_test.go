@@ -88,16 +88,16 @@ func TestAFailedLoginStopsTheLoadAndASoundOneIsKeptSecret(t *testing.T) {
 	l := Load{Count: 1, Login: jobLogin(url), Target: HTTP{
 		URL: url + "/?t=${var.token}&api_key=literal-key", Headers: map[string]string{"Authorization": "Bearer literal-token"}}}
 	t.Setenv("JOB_PASSWORD", "wrong")
-	if _, _, err := openLoad(t, "", l); err == nil || err.Error() != "the login failed: status 401" {
+	if _, err := openLoad(t, "", l); err == nil || err.Error() != "the login failed: status 401" {
 		t.Errorf("with a wrong password: %v", err)
 	}
 	t.Setenv("JOB_PASSWORD", "p@ss/word")
-	_, sys, err := openLoad(t, "", l)
+	g, err := openLoad(t, "", l)
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, secret := range []string{"token 1+", "token%201%2B", "cookie-1", "literal-token", "literal-key", "YW5uOnBAc3Mvd29yZA=="} {
-		if got := sys.secrets.Text(secret); got != redact.Mark {
+		if got := g.secrets.Text(secret); got != redact.Mark {
 			t.Errorf("%q would be stored as %q", secret, got)
 		}
 	}
@@ -122,14 +122,14 @@ func TestAMixKeepsItsSharesOnOneConnectionForEachSlot(t *testing.T) {
 		{Name: "write", Weight: 2, Target: Flow{{Request: HTTP{URL: server.URL + "/write"}}}},
 		{Name: "go", Target: Func(func(context.Context, Op) error { return errors.New("no") })},
 	}}
-	g, _, err := openLoad(t, "", l)
+	g, err := openLoad(t, "", l)
 	if err != nil {
 		t.Fatal(err)
 	}
 	got := map[string]int{}
 	for range 5 {
 		ctx, cancel := context.WithCancel(t.Context())
-		err := g.Run(ctx, l.plan(), func(batch []artifacts.Sample) {
+		err := g.Run(ctx, g.plan, func(batch []artifacts.Sample) {
 			for _, s := range batch {
 				got[s.Name+" "+s.Error]++
 			}
@@ -167,7 +167,7 @@ func TestConnectGivesAFunctionItsRowAndIsCleanedUp(t *testing.T) {
 	l.Target = Mix{{Name: "a", Target: l.Target}, {Name: "b", Target: Connect(func(context.Context, *System) (Func, func(), error) {
 		return nil, nil, errors.New("refused")
 	})}}
-	if _, _, err := openLoad(t, "", l); err == nil || err.Error() != "load.mix[1]: connect: refused" || len(calls) != 1 {
+	if _, err := openLoad(t, "", l); err == nil || err.Error() != "load.mix[1]: connect: refused" || len(calls) != 1 {
 		t.Errorf("%v, after %v", err, calls)
 	}
 }
@@ -179,11 +179,11 @@ func TestTokensThatEachOperationCapturesOrReadsAreKeptSecret(t *testing.T) {
 	defer server.Close()
 	l := Load{Count: 2, Data: loadFile(t, "d.csv", "author,password\nanna,hunter2\nbert,hunter3\n"), Target: Flow{{
 		Request: HTTP{URL: server.URL + "/${data.author}"}, Capture: map[string]Capture{"t": {JSON: "access_token"}, "id": {JSON: "id"}}}}}
-	g, sys, err := openLoad(t, "", l)
+	g, err := openLoad(t, "", l)
 	if err == nil {
-		err = g.Run(t.Context(), l.plan(), func([]artifacts.Sample) {})
+		err = g.Run(t.Context(), g.plan, func([]artifacts.Sample) {})
 	}
-	if got := sys.secrets.Text("token-for-bert hunter3 id-of-bert"); err != nil || got != "[redacted] [redacted] id-of-bert" {
+	if got := g.secrets.Text("token-for-bert hunter3 id-of-bert"); err != nil || got != "[redacted] [redacted] id-of-bert" {
 		t.Errorf("stored as %q, %v", got, err)
 	}
 }

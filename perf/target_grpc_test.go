@@ -96,7 +96,7 @@ func TestGRPCMistakesAreFoundBeforeTheClockStarts(t *testing.T) {
 		`"respons_size"; did you mean "response_size"?`: {Addr: addr, Method: unaryCall, Body: `{"respons_size": 1}`},
 		"the server has no gRPC reflection":             {Addr: serveEcho(t, "", func(*grpc.Server) {}), Method: unaryCall},
 	} {
-		if _, _, err := openLoad(t, "", Load{Target: call, Count: 1}); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := openLoad(t, "", Load{Target: call, Count: 1}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%v, want %q", err, want)
 		}
 	}

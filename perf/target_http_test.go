@@ -21,33 +21,50 @@ import (
 
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/load"
+	"github.com/perfcage/perfcage/internal/scenario"
+	"github.com/perfcage/perfcage/internal/text/redact"
 )
 
 const testTracePrefix = 0xabc
 
-// openLoad checks and opens a load whose relative paths start at dir.
-func openLoad(t *testing.T, dir string, l Load) (*load.Generator, *System, error) {
+// planOf resolves a load whose relative paths start at dir.
+func planOf(t *testing.T, dir string, l Load) *scenario.Plan {
 	t.Helper()
-	sys := newSystem(&Scenario{Dir: dir})
-	if problems := l.problems(sys, false); len(problems) > 0 {
-		t.Fatal(problems)
+	plan, err := Scenario{Dir: dir, Load: l}.resolve(Options{})
+	if err != nil {
+		t.Fatal(err)
 	}
-	g, err := l.open(t.Context(), sys)
+	return plan
+}
+
+// openedLoad is a load that is connected, with its schedule and the secrets that it has met.
+type openedLoad struct {
+	*load.Generator
+	plan    load.Plan
+	secrets redact.Set
+}
+
+func openLoad(t *testing.T, dir string, l Load) (*openedLoad, error) {
+	t.Helper()
+	plan := planOf(t, dir, l)
+	g := &openedLoad{plan: plan.Load.Plan}
+	target, err := plan.Connect(t.Context(), plan.Lookup, g.secrets.Add)
 	if err == nil {
+		g.Generator = load.New(target)
 		t.Cleanup(g.Close)
 	}
-	return g, sys, err
+	return g, err
 }
 
 // wantLoad performs a traced load, and compares the counts by name and reason with want.
 func wantLoad(t *testing.T, dir string, l Load, want map[string]int) {
 	t.Helper()
 	l.Count = cmp.Or(l.Count, 1)
-	g, _, err := openLoad(t, dir, l)
+	g, err := openLoad(t, dir, l)
 	if err != nil {
 		t.Fatal(err)
 	}
-	plan, got := l.plan(), map[string]int{}
+	plan, got := g.plan, map[string]int{}
 	plan.TracePrefix = testTracePrefix
 	err = g.Run(t.Context(), plan, func(batch []artifacts.Sample) {
 		for _, s := range batch {

@@ -36,23 +36,6 @@ func TestValidateNamesEveryMistakeAtOnce(t *testing.T) {
 	}
 }
 
-func TestDaemonClientsAreToldFromLookalikes(t *testing.T) {
-	for command, want := range map[string]string{
-		"/usr/bin/docker compose up":      "docker compose",
-		"env A=1 docker --debug run x":    "docker run",
-		"docker-compose up":               "docker-compose",
-		"docker logs -f x":                "",
-		"./server --runtime docker run":   "",
-		"bash -c echo,docker,run;./serve": "",
-	} {
-		words := strings.Fields(command)
-		words[len(words)-1] = strings.ReplaceAll(words[len(words)-1], ",", " ")
-		if got := daemonClient(words); got != want {
-			t.Errorf("%s: %q, want %q", command, got, want)
-		}
-	}
-}
-
 func TestMalformedVariablesAreAllNamed(t *testing.T) {
 	bad := map[string]string{"PERF_CPU": "banana", "PERF_MEM": "512", "PERF_SLO_MULTIPLIER": "0", "PERF_UNCAPPED": "maybe", "PERF_STRICT": "2"}
 	for name, value := range bad {

@@ -1,7 +1,7 @@
-// Package target turns descriptions of requests, flows and mixes into a [load.Target].
+// Package target turns a [Workload], which describes requests, flows and mixes, into a [load.Target].
 //
-// A [Builder] can also just check descriptions, reaching no server. So the code that finds mistakes
-// before a run is the code that builds the run's target.
+// A workload can also just be checked, reaching no server. The code that finds mistakes before a
+// run is the code that builds the run's target.
 package target
 
 import (
@@ -42,7 +42,7 @@ const (
 	maxHiddenRows = 50_000
 )
 
-// System is what a Builder needs of the system under test.
+// System is what a workload needs of the system under test.
 type System struct {
 	// Lookup gives the value of a reference that is neither data nor a variable.
 	Lookup func(ref string) (string, error)
@@ -52,20 +52,20 @@ type System struct {
 	Secret func(string)
 }
 
-// Builder builds the parts of one target. Its methods record mistakes in Problems and go on, so
+// builder builds the parts of one target. Its methods record mistakes in problems and go on, so
 // that all are found at once; what they return may be used only if there are none.
-type Builder struct {
-	System System
-	// Checking is set before the system has started. Then, with FilesMayAppear, a file that is
+type builder struct {
+	system System
+	// checking is set before the system has started. Then, with filesMayAppear, a file that is
 	// absent is no mistake: a step may yet write it.
-	Checking, FilesMayAppear bool
-	// HasData says that the load names a data file, and Data is its content once that is read.
-	HasData bool
-	Data    *data.Table
+	checking, filesMayAppear bool
+	// hasData says that the load names a data file, and data is its content once that is read.
+	hasData bool
+	data    *data.Table
 
-	Problems field.Errors
-	// Columns are the names in the ${data...} references so far.
-	Columns []string
+	problems  field.Errors
+	columns   []string // the names in the ${data...} references so far
+	addresses []string // of the servers
 
 	login    map[string]string // captured before the load; the values are empty while checking
 	captured []string          // by the earlier steps of the flow being built; index in Values.Vars
@@ -74,46 +74,40 @@ type Builder struct {
 	shared   shared
 }
 
-// Close releases the connections of a Builder whose Target was never called.
-func (b *Builder) Close() { b.shared.close() }
-
-// HideData marks as secret the cells of the data columns whose names say that they are.
-func (b *Builder) HideData() {
-	if b.Data == nil {
+// hideData marks as secret the cells of the data columns whose names say that they are.
+func (b *builder) hideData() {
+	if b.data == nil {
 		return
 	}
-	for i, name := range b.Data.Columns {
+	for i, name := range b.data.Columns {
 		if IsCredential(name) {
 			// Not all of a long file, which would leave no room for the tokens that are captured.
-			for _, row := range b.Data.Rows[:min(len(b.Data.Rows), maxHiddenRows)] {
-				b.System.Secret(row[i])
+			for _, row := range b.data.Rows[:min(len(b.data.Rows), maxHiddenRows)] {
+				b.system.Secret(row[i])
 			}
 		}
 	}
 }
 
-// Vars returns the values that the login captured.
-func (b *Builder) Vars() map[string]string { return b.login }
-
-func (b *Builder) template(path, source string, place fill.Place) fill.Template {
+func (b *builder) template(path, source string, place fill.Place) fill.Template {
 	t, _ := fill.Compile(source, place, func(ref string) (fill.Source, error) {
 		s, err := b.resolve(ref)
 		if err != nil {
-			b.Problems.Add(path, "%v", err)
+			b.problems.Check(path, err)
 		}
 		return s, err
 	})
 	return t
 }
 
-func (b *Builder) resolve(ref string) (fill.Source, error) {
+func (b *builder) resolve(ref string) (fill.Source, error) {
 	switch space, name, _ := strings.Cut(ref, "."); space {
 	case "data":
 		return b.column(name)
 	case "var":
 		return b.variable(name)
 	default:
-		value, err := b.System.Lookup(ref)
+		value, err := b.system.Lookup(ref)
 		source := fill.Source{Kind: fill.Setting, Text: value}
 		if space == "env" {
 			source.Escaped = b.secretIfChanged(value)
@@ -123,31 +117,31 @@ func (b *Builder) resolve(ref string) (fill.Source, error) {
 }
 
 // secretIfChanged hides the escaped form of a secret, which is what a server's log will hold.
-func (b *Builder) secretIfChanged(secret string) func(string) {
+func (b *builder) secretIfChanged(secret string) func(string) {
 	return func(escaped string) {
 		if escaped != secret {
-			b.System.Secret(escaped)
+			b.system.Secret(escaped)
 		}
 	}
 }
 
-func (b *Builder) column(name string) (fill.Source, error) {
-	if !b.HasData {
+func (b *builder) column(name string) (fill.Source, error) {
+	if !b.hasData {
 		return fill.Source{}, fmt.Errorf("${data.%s} needs a file to come from; set load.data", name)
 	}
-	if !slices.Contains(b.Columns, name) {
-		b.Columns = append(b.Columns, name)
+	if !slices.Contains(b.columns, name) {
+		b.columns = append(b.columns, name)
 	}
-	if b.Data == nil {
+	if b.data == nil {
 		return fill.Source{Kind: fill.Unknown}, nil
 	}
-	if i := b.Data.Column(name); i >= 0 {
+	if i := b.data.Column(name); i >= 0 {
 		return fill.Source{Kind: fill.Column, Index: i}, nil
 	}
 	return fill.Source{}, fmt.Errorf("the data file has no column %q", name)
 }
 
-func (b *Builder) variable(name string) (fill.Source, error) {
+func (b *builder) variable(name string) (fill.Source, error) {
 	if name == SeqVar {
 		return fill.Source{Kind: fill.Seq}, nil
 	}
@@ -155,7 +149,7 @@ func (b *Builder) variable(name string) (fill.Source, error) {
 		return fill.Source{Kind: fill.Var, Index: i}, nil
 	}
 	if value, ok := b.login[name]; ok {
-		if b.Checking {
+		if b.checking {
 			return fill.Source{Kind: fill.Unknown}, nil
 		}
 		return fill.Source{Kind: fill.Fixed, Text: value, Escaped: b.secretIfChanged(value)}, nil
@@ -169,8 +163,8 @@ func (b *Builder) variable(name string) (fill.Source, error) {
 
 var errVaries = errors.New("this is read once, so it cannot hold ${data...} or ${var...}")
 
-// Setting expands a text that is the same for all operations. It returns false for a mistake.
-func (b *Builder) Setting(path, source string) (string, bool) {
+// setting expands a text that is the same for all operations. It returns false for a mistake.
+func (b *builder) setting(path, source string) (string, bool) {
 	value, err := expand.Text(source, func(ref string) (string, error) {
 		if strings.HasPrefix(ref, "data.") || strings.HasPrefix(ref, "var.") {
 			return "", errVaries
@@ -179,19 +173,19 @@ func (b *Builder) Setting(path, source string) (string, bool) {
 		return s.Text, err
 	})
 	if err != nil {
-		b.Problems.Add(path, "%v", err)
+		b.problems.Check(path, err)
 	}
 	return value, err == nil
 }
 
-// File is Setting for the path of a file. It also returns false if the file is not to be read yet.
-func (b *Builder) File(path, source string) (string, bool) {
-	name, ok := b.Setting(path, source)
+// file is setting for the path of a file. It also returns false if the file is not to be read yet.
+func (b *builder) file(path, source string) (string, bool) {
+	name, ok := b.setting(path, source)
 	if !ok || source == "" {
 		return "", false
 	}
-	name = b.System.Path(name)
-	if !b.Checking {
+	name = b.system.Path(name)
+	if !b.checking {
 		return name, true
 	}
 	if slices.ContainsFunc(expand.Parse(source), func(p expand.Part) bool { return p.Ref != "" && !strings.HasPrefix(p.Ref, "env.") }) {
@@ -199,7 +193,7 @@ func (b *Builder) File(path, source string) (string, bool) {
 	}
 	info, err := os.Stat(name)
 	if err != nil {
-		return name, !b.FilesMayAppear
+		return name, !b.filesMayAppear
 	}
 	return name, info.Mode().IsRegular() || info.IsDir() // a pipe can be read only once
 }

@@ -41,13 +41,17 @@ func TestNoDescriptorOrGoroutineOutlivesClose(t *testing.T) {
 	defer server.Close()
 	descriptors, goroutines := inUse(t)
 
-	b := &Builder{}
-	f := b.Flow()
-	b.Add(f, "", b.HTTP("", HTTP{URL: server.URL}), Step{})
-	b.Add(f, "", b.HTTP("", HTTP{URL: server.URL, HTTP2: true}), Step{})
-	b.Add(f, "", b.GRPC("", GRPC{Addr: server.Listener.Addr().String(), Method: "grpc.health.v1.Health/Check"}), Step{})
-	g, good := load.New(b.Target(t.Context(), []Choice{{Weight: 1, Flow: f}}, time.Minute)), 0
-	err := g.Run(t.Context(), load.Plan{Rate: 1e6, Count: 8, Concurrency: 4, Timeout: time.Minute}, func(batch []artifacts.Sample) {
+	flow := Flow{
+		{Request: HTTP{URL: server.URL}},
+		{Request: HTTP{URL: server.URL, HTTP2: true}},
+		{Request: GRPC{Addr: server.Listener.Addr().String(), Method: "grpc.health.v1.Health/Check"}},
+	}
+	opened, err := Workload{Operation: flow}.Open(t.Context(), System{}, nil, time.Minute)
+	if err != nil {
+		t.Fatal(err)
+	}
+	g, good := load.New(opened), 0
+	err = g.Run(t.Context(), load.Plan{Rate: 1e6, Count: 8, Concurrency: 4, Timeout: time.Minute}, func(batch []artifacts.Sample) {
 		for _, s := range batch {
 			if s.Outcome == artifacts.OK {
 				good++
@@ -55,7 +59,7 @@ func TestNoDescriptorOrGoroutineOutlivesClose(t *testing.T) {
 		}
 	})
 	if open, _ := inUse(t); err != nil || good != 8 || open <= descriptors {
-		t.Fatalf("%d operations succeeded, with %d descriptors more: %v %v", good, open-descriptors, err, b.Problems)
+		t.Fatalf("%d operations succeeded, with %d descriptors more: %v", good, open-descriptors, err)
 	}
 	g.Close()
 

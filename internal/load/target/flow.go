@@ -39,8 +39,8 @@ type keep struct {
 	body    *heldBody // where the body goes; nil drops it
 }
 
-// Request is a built HTTP or gRPC request.
-type Request struct {
+// request is a built HTTP or gRPC request.
+type request struct {
 	id        int // its index in a caller's senders
 	path      string
 	transport transport
@@ -48,20 +48,13 @@ type Request struct {
 	expect    matcher
 }
 
-func (b *Builder) newRequest(path string, expect Match, kind statuses) *Request {
+func (b *builder) newRequest(path string, expect Match, kind statuses) *request {
 	b.requests++
-	return &Request{id: b.requests - 1, path: path, statuses: kind, expect: b.matcher(path+".expect", expect, kind)}
-}
-
-// Step is what a flow does with a request.
-type Step struct {
-	Capture map[string]Capture
-	Until   Match
-	Every   time.Duration
+	return &request{id: b.requests - 1, path: path, statuses: kind, expect: b.matcher(path+".expect", expect, kind)}
 }
 
 type step struct {
-	*Request
+	*request
 	captures []capturer
 	until    *matcher // nil unless the step polls
 	every    time.Duration
@@ -69,47 +62,54 @@ type step struct {
 	keep, readsBody bool
 }
 
-// Flow is a sequence of requests. One request alone is a flow of one step.
-type Flow struct {
+// flow is a built Flow. One request alone is a flow of one step.
+type flow struct {
 	steps []step
 	vars  []string
 }
 
-// Flow starts a flow. The requests that are built until the next call can use what it captures.
-func (b *Builder) Flow() *Flow {
+// flow builds the steps of f, each at the path that at gives. Later steps can use what earlier ones capture.
+func (b *builder) flow(f Flow, at func(step int) string) *flow {
+	built := &flow{}
 	b.captured = nil
-	return &Flow{}
+	for i, s := range f {
+		if s.Request == nil {
+			b.problems.Add(at(i), "a step needs a request: http or grpc")
+		} else {
+			b.add(built, at(i), s.Request.build(b, at(i)), s)
+		}
+	}
+	return built
 }
 
 var variableName = regexp.MustCompile(`^[A-Za-z_][\w-]*$`)
 
-// Add appends a step to f, which must be the latest flow.
-func (b *Builder) Add(f *Flow, path string, r *Request, spec Step) {
-	s := step{Request: r, every: spec.Every, readsBody: r.expect.readsBody()}
+func (b *builder) add(f *flow, path string, r *request, spec Step) {
+	s := step{request: r, every: spec.Every, readsBody: r.expect.readsBody()}
 	if until := b.matcher(path+".until", spec.Until, r.statuses); until.readsBody() || len(until.status) > 0 {
 		s.until, s.readsBody = &until, s.readsBody || until.readsBody()
 	}
 	switch {
 	case spec.Every < 0:
-		b.Problems.Add(path+".every", "must not be negative")
+		b.problems.Add(path+".every", "must not be negative")
 	case spec.Every > 0 && s.until == nil:
-		b.Problems.Add(path+".every", "is the pause between polls, so it needs until")
+		b.problems.Add(path+".every", "is the pause between polls, so it needs until")
 	case spec.Every == 0:
 		s.every = DefaultEvery
 	}
 	for _, name := range slices.Sorted(maps.Keys(spec.Capture)) {
 		at, from := path+".capture."+name, spec.Capture[name]
 		if name == SeqVar {
-			b.Problems.Add(at, "${var.%s} is the operation's sequence number; choose another name", SeqVar)
+			b.problems.Add(at, "${var.%s} is the operation's sequence number; choose another name", SeqVar)
 		} else if !variableName.MatchString(name) {
-			b.Problems.Add(at, "a name may hold letters, digits, _ and - only, and not start with a digit")
+			b.problems.Add(at, "a name may hold letters, digits, _ and - only, and not start with a digit")
 		}
 		if !slices.Contains(b.captured, name) {
 			b.captured = append(b.captured, name)
 		}
 		c := capturer{name: name, slot: slices.Index(b.captured, name), take: b.capture(at, from)}
 		if from.Cookie != "" || IsCredential(name+" "+from.JSON+" "+from.Header) {
-			c.hide = b.System.Secret
+			c.hide = b.system.Secret
 		}
 		s.captures = append(s.captures, c)
 		s.readsBody = s.readsBody || from.JSON != "" || from.Regexp != ""
@@ -119,42 +119,43 @@ func (b *Builder) Add(f *Flow, path string, r *Request, spec Step) {
 }
 
 // prepare records a problem for each request that cannot be made ready.
-func (b *Builder) prepare(ctx context.Context, f *Flow, timeout time.Duration) {
+func (b *builder) prepare(ctx context.Context, f *flow, timeout time.Duration) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	for _, s := range f.steps {
 		if err := s.transport.prepare(ctx); err != nil {
-			b.Problems.Add(s.path, "%v", err)
+			b.problems.Check(s.path, err)
 		}
 	}
 }
 
-// Login performs f once, with the first row of data, and gives the values that it captures to
+// logIn performs f once, with the first row of data, and gives the values that it captures to
 // everything that is built later. While descriptions are only checked, it gives their names.
-func (b *Builder) Login(ctx context.Context, f *Flow, timeout time.Duration) error {
+func (b *builder) logIn(ctx context.Context, f *flow, timeout time.Duration) error {
 	b.login, b.captured = map[string]string{}, nil
 	for _, name := range f.vars {
 		b.login[name] = ""
 	}
-	if b.Checking || len(b.Problems) > 0 {
+	if b.checking || len(b.problems) > 0 {
 		return nil
 	}
-	if b.prepare(ctx, f, timeout); len(b.Problems) > 0 {
+	b.prepare(ctx, f, timeout)
+	if len(b.problems) > 0 {
 		return nil
 	}
-	c := newCaller(b.Data, b.requests, &b.shared)
+	c := newCaller(b.data, b.requests, &b.shared)
 	defer c.Close()
 	err := c.perform(ctx, load.Op{Deadline: time.Now().Add(timeout)}, f)
 	for i, name := range f.vars {
 		if b.login[name] = c.values.Vars[i]; len(b.login[name]) >= shortestToken {
-			b.System.Secret(b.login[name])
+			b.system.Secret(b.login[name])
 		}
 	}
 	return err
 }
 
 // perform runs the steps of f as one operation.
-func (c *caller) perform(ctx context.Context, op load.Op, f *Flow) error {
+func (c *caller) perform(ctx context.Context, op load.Op, f *flow) error {
 	if c.values.Seq = op.Seq; c.data != nil {
 		c.values.Row = c.data.Row(op.Seq)
 	}

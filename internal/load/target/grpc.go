@@ -52,17 +52,21 @@ type grpcTransport struct {
 	method atomic.Pointer[grpcMethod]
 }
 
-// GRPC builds a unary gRPC call.
-func (b *Builder) GRPC(path string, spec GRPC) *Request {
+func (spec GRPC) describe() string { return "gRPC " + spec.Method + " at " + spec.Addr }
+
+func (spec GRPC) build(b *builder, path string) *request {
+	path += ".grpc"
 	t := &grpcTransport{shared: &b.shared}
 	t.addr = b.template(path+".addr", strings.TrimSpace(spec.Addr), fill.Plain)
-	if example, open := t.addr.Example(); !open && !isHostPort(example) {
-		b.Problems.Add(path+".addr", "must be host:port without a scheme, such as ${api.addr}")
+	example, open := t.addr.Example()
+	b.addresses = append(b.addresses, example)
+	if !open && !isHostPort(example) {
+		b.problems.Add(path+".addr", "must be host:port without a scheme, such as ${api.addr}")
 	}
 	if name := methodName.FindStringSubmatch(strings.TrimSpace(spec.Method)); name != nil {
 		t.service, t.name = name[1], name[2]
 	} else {
-		b.Problems.Add(path+".method", "must be a full name, such as shop.v1.Orders/Get")
+		b.problems.Add(path+".method", "must be a full name, such as shop.v1.Orders/Get")
 	}
 	if strings.TrimSpace(spec.Body) == "" {
 		spec.Body = "{}"
@@ -79,7 +83,7 @@ func (b *Builder) GRPC(path string, spec GRPC) *Request {
 	if spec.Descriptors != "" {
 		if set := b.bodyFile(path+".descriptors", spec.Descriptors); set != nil && t.name != "" {
 			if err := t.describeFromSet(set); err != nil {
-				b.Problems.Add(path+".descriptors", "%v", err)
+				b.problems.Check(path+".descriptors", err)
 			}
 		}
 	}
@@ -88,15 +92,15 @@ func (b *Builder) GRPC(path string, spec GRPC) *Request {
 	return r
 }
 
-func (b *Builder) metadatum(path string, field named) header {
+func (b *builder) metadatum(path string, field named) header {
 	key, place := strings.ToLower(field.name), fill.Metadata
 	if strings.HasSuffix(key, "-bin") {
 		place = fill.Plain // gRPC encodes these itself
 	} else if strings.ContainsFunc(field.value, func(r rune) bool { return r < ' ' || r > '~' }) {
-		b.Problems.Add(path, "must be ASCII, unless its name ends in -bin")
+		b.problems.Add(path, "must be ASCII, unless its name ends in -bin")
 	}
 	if !metadataKey.MatchString(key) || strings.HasPrefix(key, "grpc-") {
-		b.Problems.Add(path, "a name may hold letters, digits and -_. only, and not start with grpc-")
+		b.problems.Add(path, "a name may hold letters, digits and -_. only, and not start with grpc-")
 	}
 	value := b.template(path, field.value, place)
 	b.hideCredential(key, &value)

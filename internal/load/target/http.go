@@ -28,12 +28,12 @@ type HTTP struct {
 	Expect         Match
 }
 
-// Verb returns the method that is sent.
-func (h HTTP) Verb() string {
+// verb returns the method that is sent.
+func (spec HTTP) verb() string {
 	switch {
-	case h.Method != "":
-		return strings.ToUpper(h.Method)
-	case h.Body != "" || h.BodyFile != "":
+	case spec.Method != "":
+		return strings.ToUpper(spec.Method)
+	case spec.Body != "" || spec.BodyFile != "":
 		return http.MethodPost
 	}
 	return http.MethodGet
@@ -57,11 +57,13 @@ type header struct {
 	value fill.Template
 }
 
-// HTTP builds an HTTP request.
-func (b *Builder) HTTP(path string, spec HTTP) *Request {
-	h := &httpRequest{method: spec.Verb()}
+func (spec HTTP) describe() string { return spec.verb() + " " + PublicURL(spec.URL) }
+
+func (spec HTTP) build(b *builder, path string) *request {
+	path += ".http"
+	h := &httpRequest{method: spec.verb()}
 	if !httpguts.ValidHeaderFieldName(h.method) || h.method == http.MethodConnect {
-		b.Problems.Add(path+".method", "%q is not a method that can be sent; write GET, POST, PUT or the like", spec.Method)
+		b.problems.Add(path+".method", "%q is not a method that can be sent; write GET, POST, PUT or the like", spec.Method)
 	}
 	h.url = b.template(path+".url", strings.TrimSpace(spec.URL), fill.URL)
 	b.checkURL(path, spec, &h.url)
@@ -89,27 +91,28 @@ func (b *Builder) HTTP(path string, spec HTTP) *Request {
 	return r
 }
 
-func (b *Builder) checkURL(path string, spec HTTP, url *fill.Template) {
+func (b *builder) checkURL(path string, spec HTTP, url *fill.Template) {
 	example, open := url.Example()
 	if open {
 		return
 	}
 	o, _, err := splitURL(example)
+	b.addresses = append(b.addresses, o.addr)
 	switch {
 	case example == "":
-		b.Problems.Add(path+".url", "is missing; write one such as http://${api.addr}/")
+		b.problems.Add(path+".url", "is missing; write one such as http://${api.addr}/")
 	case errors.Is(err, errScheme) && !strings.Contains(example, "://"):
-		b.Problems.Add(path+".url", "must start with http:// or https://")
+		b.problems.Add(path+".url", "must start with http:// or https://")
 	case err != nil:
-		b.Problems.Add(path+".url", "%v", err)
+		b.problems.Check(path+".url", err)
 	case spec.TLS != nil && !o.secure:
-		b.Problems.Add(path+".tls", "is set, but the URL does not start with https://")
+		b.problems.Add(path+".tls", "is set, but the URL does not start with https://")
 	case o.authorization != "":
-		b.System.Secret(o.password)
-		b.System.Secret(strings.TrimPrefix(o.authorization, "Basic "))
+		b.system.Secret(o.password)
+		b.system.Secret(strings.TrimPrefix(o.authorization, "Basic "))
 	}
 	for _, secret := range secretParameter.FindAllStringSubmatch(example, -1) {
-		b.System.Secret(secret[2])
+		b.system.Secret(secret[2])
 	}
 }
 
@@ -117,17 +120,17 @@ func (b *Builder) checkURL(path string, spec HTTP, url *fill.Template) {
 type named struct{ name, value string }
 
 // distinct checks headers or metadata, and keys them by their canonical names.
-func (b *Builder) distinct(path string, fields map[string]string) map[string]named {
+func (b *builder) distinct(path string, fields map[string]string) map[string]named {
 	byKey := map[string]named{}
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
 		key, value := http.CanonicalHeaderKey(name), strings.TrimSpace(fields[name])
 		switch other, twice := byKey[key]; {
 		case !httpguts.ValidHeaderFieldName(name):
-			b.Problems.Add(path+"."+name, "%q is not a valid name: it may hold no space, colon or accent", name)
+			b.problems.Add(path+"."+name, "%q is not a valid name: it may hold no space, colon or accent", name)
 		case twice:
-			b.Problems.Add(path+"."+name, "is also given as %q; keep one", other.name)
+			b.problems.Add(path+"."+name, "is also given as %q; keep one", other.name)
 		case !httpguts.ValidHeaderFieldValue(value):
-			b.Problems.Add(path+"."+name, "the value must be one line, without control characters")
+			b.problems.Add(path+"."+name, "the value must be one line, without control characters")
 		default:
 			byKey[key] = named{name, value}
 		}
@@ -135,7 +138,7 @@ func (b *Builder) distinct(path string, fields map[string]string) map[string]nam
 	return byKey
 }
 
-func (b *Builder) httpHeader(path, key string, field named, h *httpRequest) {
+func (b *builder) httpHeader(path, key string, field named, h *httpRequest) {
 	place := fill.Header
 	if key == "Cookie" {
 		place = fill.Cookie
@@ -149,7 +152,7 @@ func (b *Builder) httpHeader(path, key string, field named, h *httpRequest) {
 	case "Content-Length": // often copied along with the rest, and worked out for each body
 		return
 	case "Transfer-Encoding":
-		b.Problems.Add(path, "cannot be set: a body is sent with its length")
+		b.problems.Add(path, "cannot be set: a body is sent with its length")
 	case "Authorization":
 		h.hasAuth = true
 	case "Connection":
@@ -159,31 +162,31 @@ func (b *Builder) httpHeader(path, key string, field named, h *httpRequest) {
 }
 
 // hideCredential marks as secret the value of a header whose name says that it is one.
-func (b *Builder) hideCredential(name string, value *fill.Template) {
+func (b *builder) hideCredential(name string, value *fill.Template) {
 	if !value.Static() || !IsCredential(name) {
 		return
 	}
 	whole := value.Fill(nil)
-	b.System.Secret(whole)
+	b.system.Secret(whole)
 	if scheme, token, ok := strings.Cut(whole, " "); ok && !strings.Contains(scheme, "=") {
-		b.System.Secret(token)
+		b.system.Secret(token)
 	} else if strings.EqualFold(name, "Cookie") {
 		for cookie := range strings.SplitSeq(whole, ";") {
 			_, token, _ := strings.Cut(cookie, "=")
-			b.System.Secret(token)
+			b.system.Secret(token)
 		}
 	}
 }
 
 var startsAsJSON = regexp.MustCompile(`^\s*[{\[]`)
 
-func (b *Builder) httpBody(path string, spec HTTP, h *httpRequest, headers map[string]named) {
+func (b *builder) httpBody(path string, spec HTTP, h *httpRequest, headers map[string]named) {
 	h.hasBody = spec.Body != "" || spec.BodyFile != "" ||
 		slices.Contains([]string{http.MethodPost, http.MethodPut, http.MethodPatch}, h.method)
 	start := []byte(spec.Body)
 	if spec.BodyFile != "" {
 		if spec.Body != "" {
-			b.Problems.Add(path+".body_file", "cannot be used together with body; keep one")
+			b.problems.Add(path+".body_file", "cannot be used together with body; keep one")
 		}
 		start = b.bodyFile(path+".body_file", spec.BodyFile)
 	}
@@ -212,31 +215,31 @@ func (b *Builder) httpBody(path string, spec HTTP, h *httpRequest, headers map[s
 	}
 }
 
-func (b *Builder) checkJSON(path string, body *fill.Template, advice string) {
+func (b *builder) checkJSON(path string, body *fill.Template, advice string) {
 	example, _ := body.Example()
 	var value json.RawMessage
 	if err := json.Unmarshal([]byte(example), &value); err != nil {
-		b.Problems.Add(path, "is not JSON: %s%s", text.Safe(err.Error()), advice)
+		b.problems.Add(path, "is not JSON: %s%s", text.Safe(err.Error()), advice)
 	}
 }
 
 // bodyFile reads a file as bytes. It returns nil if there is none to read yet.
-func (b *Builder) bodyFile(path, source string) []byte {
-	name, ok := b.File(path, source)
+func (b *builder) bodyFile(path, source string) []byte {
+	name, ok := b.file(path, source)
 	if !ok {
 		return nil
 	}
 	file, err := os.Open(name)
 	if err != nil {
-		b.Problems.Add(path, "%v", err)
+		b.problems.Check(path, err)
 		return nil
 	}
 	defer func() { _ = file.Close() }()
 	content, err := io.ReadAll(io.LimitReader(file, MaxRequestBody+1))
 	if err != nil {
-		b.Problems.Add(path, "%v", err)
+		b.problems.Check(path, err)
 	} else if len(content) > MaxRequestBody {
-		b.Problems.Add(path, "%s is larger than the limit of %d MiB", name, MaxRequestBody>>20)
+		b.problems.Add(path, "%s is larger than the limit of %d MiB", name, MaxRequestBody>>20)
 	}
 	return content
 }

@@ -22,7 +22,7 @@ type jsonPath struct {
 var pathStep = regexp.MustCompile(`^(?:\.([^.\[\]*]+)|\.?\[(\d+)\]|\.?\["([^"]*)"\]|\.?\['([^']*)'\])`)
 
 // jsonPath also takes the leading $ of JSONPath and the leading dot of jq.
-func (b *Builder) jsonPath(path, source string) jsonPath {
+func (b *builder) jsonPath(path, source string) jsonPath {
 	p := jsonPath{text: source}
 	rest := strings.TrimSpace(source)
 	if rest == "$" || rest == "." {
@@ -34,7 +34,7 @@ func (b *Builder) jsonPath(path, source string) jsonPath {
 	for rest = "." + strings.TrimPrefix(rest, "."); rest != ""; {
 		step := pathStep.FindStringSubmatch(rest)
 		if step == nil {
-			b.Problems.Add(path, "%q is not a path to one value; write one such as order.items[0].id", source)
+			b.problems.Add(path, "%q is not a path to one value; write one such as order.items[0].id", source)
 			break
 		}
 		p.steps, rest = append(p.steps, strings.Join(step[1:], "")), rest[len(step[0]):]

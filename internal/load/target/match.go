@@ -35,11 +35,11 @@ type fieldMatch struct {
 	want fill.Template
 }
 
-func (b *Builder) matcher(path string, spec Match, kind statuses) matcher {
+func (b *builder) matcher(path string, spec Match, kind statuses) matcher {
 	m := matcher{status: spec.Status, regexp: b.regexp(path+".regexp", spec.Regexp)}
 	for _, status := range spec.Status {
 		if status < kind.lowest || status > kind.highest {
-			b.Problems.Add(path+".status", "%d is not a status of this protocol, which has %d to %d", status, kind.lowest, kind.highest)
+			b.problems.Add(path+".status", "%d is not a status of this protocol, which has %d to %d", status, kind.lowest, kind.highest)
 		}
 	}
 	if spec.Contains != "" {
@@ -52,13 +52,13 @@ func (b *Builder) matcher(path string, spec Match, kind statuses) matcher {
 	return m
 }
 
-func (b *Builder) regexp(path, source string) *regexp.Regexp {
+func (b *builder) regexp(path, source string) *regexp.Regexp {
 	if source == "" {
 		return nil
 	}
 	re, err := regexp.Compile(source)
 	if err != nil {
-		b.Problems.Add(path, "%v", err)
+		b.problems.Check(path, err)
 	}
 	return re
 }
@@ -114,11 +114,11 @@ type capturer struct {
 	hide func(string) // told each value, if they are credentials; else nil
 }
 
-func (b *Builder) capture(path string, spec Capture) func(*reply) (string, error) {
+func (b *builder) capture(path string, spec Capture) func(*reply) (string, error) {
 	set := slices.DeleteFunc([]string{spec.JSON, spec.Header, spec.Cookie, spec.Regexp}, func(s string) bool { return s == "" })
 	switch {
 	case len(set) != 1:
-		b.Problems.Add(path, "needs exactly one of json, header, cookie and regexp")
+		b.problems.Add(path, "needs exactly one of json, header, cookie and regexp")
 		return nil
 	case spec.JSON != "":
 		return b.jsonPath(path+".json", spec.JSON).capture

@@ -11,34 +11,34 @@ import (
 	"github.com/perfcage/perfcage/internal/load/h1"
 )
 
-// Choice is one of the things that an operation can be: a flow, or else another target.
-type Choice struct {
-	Name   string
-	Weight float64
-	Flow   *Flow
-	Other  load.Target
+// choice is one of the things that an operation can be: a flow, or else another target.
+type choice struct {
+	name   string
+	weight float64
+	flow   *flow
+	other  load.Target
 }
 
-// Target makes the choices ready and returns the target that mixes them. It owns the Builder's
-// connections and the other targets, so it must be closed even if there are Problems.
-func (b *Builder) Target(ctx context.Context, choices []Choice, timeout time.Duration) load.Target {
-	m := &mix{choices: choices, data: b.Data, requests: b.requests, shared: &b.shared}
+// mix makes the choices ready and returns the target that mixes them. It owns the builder's
+// connections and the other targets, so it must be closed even if there are problems.
+func (b *builder) mix(ctx context.Context, choices []choice, timeout time.Duration) load.Target {
+	m := &mix{choices: choices, data: b.data, requests: b.requests, shared: &b.shared}
 	total, sum := 0.0, 0.0
 	for _, c := range choices {
-		total += c.Weight
-		if c.Flow != nil && len(b.Problems) == 0 {
-			b.prepare(ctx, c.Flow, timeout)
+		total += c.weight
+		if c.flow != nil && len(b.problems) == 0 {
+			b.prepare(ctx, c.flow, timeout)
 		}
 	}
 	for _, c := range choices[:max(0, len(choices)-1)] {
-		sum += c.Weight
+		sum += c.weight
 		m.bounds = append(m.bounds, uint64(math.Ldexp(sum/total, 53)))
 	}
 	return m
 }
 
 type mix struct {
-	choices []Choice
+	choices []choice
 	// bounds divides the 53-bit numbers among the choices. The last has all that are left.
 	bounds   []uint64
 	data     *data.Table
@@ -58,7 +58,7 @@ func (m *mix) choose(seq uint64) int {
 	return len(m.bounds)
 }
 
-func (m *mix) Name(seq uint64) string { return m.choices[m.choose(seq)].Name }
+func (m *mix) Name(seq uint64) string { return m.choices[m.choose(seq)].name }
 
 func (m *mix) NewCaller() load.Caller {
 	c := newCaller(m.data, m.requests, m.shared)
@@ -68,8 +68,8 @@ func (m *mix) NewCaller() load.Caller {
 
 func (m *mix) Close() {
 	for _, c := range m.choices {
-		if c.Other != nil {
-			c.Other.Close()
+		if c.other != nil {
+			c.other.Close()
 		}
 	}
 	m.shared.close()
@@ -96,11 +96,11 @@ func newCaller(table *data.Table, requests int, s *shared) *caller {
 func (c *caller) Call(ctx context.Context, op load.Op) error {
 	i := c.mix.choose(op.Seq)
 	choice := &c.mix.choices[i]
-	if choice.Flow != nil {
-		return c.perform(ctx, op, choice.Flow)
+	if choice.flow != nil {
+		return c.perform(ctx, op, choice.flow)
 	}
 	if c.others[i] == nil {
-		c.others[i] = choice.Other.NewCaller()
+		c.others[i] = choice.other.NewCaller()
 	}
 	return c.others[i].Call(ctx, op)
 }

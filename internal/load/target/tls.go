@@ -19,27 +19,27 @@ type TLS struct {
 }
 
 // tlsConfig returns the same config for equal descriptions, so that they share connections.
-func (b *Builder) tlsConfig(path string, spec TLS) *tls.Config {
+func (b *builder) tlsConfig(path string, spec TLS) *tls.Config {
 	if config, ok := b.tls[spec]; ok {
 		return config
 	}
 	config := &tls.Config{InsecureSkipVerify: spec.Insecure}
-	config.ServerName, _ = b.Setting(path+".server_name", spec.ServerName)
+	config.ServerName, _ = b.setting(path+".server_name", spec.ServerName)
 	if spec.Insecure && spec.CA != "" {
-		b.Problems.Add(path+".insecure", "accepts any certificate, so ca would be ignored; keep one of them")
+		b.problems.Add(path+".insecure", "accepts any certificate, so ca would be ignored; keep one of them")
 	}
 	if pem := b.pem(path+".ca", spec.CA); pem != nil {
 		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(pem) {
-			b.Problems.Add(path+".ca", "%s holds no PEM certificate", spec.CA)
+			b.problems.Add(path+".ca", "%s holds no PEM certificate", spec.CA)
 		}
 	}
 	if (spec.Cert == "") != (spec.Key == "") {
-		b.Problems.Add(path, "a client certificate needs both cert and key")
+		b.problems.Add(path, "a client certificate needs both cert and key")
 	}
 	if cert, key := b.pem(path+".cert", spec.Cert), b.pem(path+".key", spec.Key); cert != nil && key != nil {
 		pair, err := tls.X509KeyPair(cert, key)
 		if err != nil {
-			b.Problems.Add(path+".cert", "%v", err)
+			b.problems.Check(path+".cert", err)
 		}
 		config.Certificates = []tls.Certificate{pair}
 	}
@@ -51,14 +51,14 @@ func (b *Builder) tlsConfig(path string, spec TLS) *tls.Config {
 }
 
 // pem returns nil if there is nothing to read or the file cannot be read.
-func (b *Builder) pem(path, source string) []byte {
-	name, ok := b.File(path, source)
+func (b *builder) pem(path, source string) []byte {
+	name, ok := b.file(path, source)
 	if !ok {
 		return nil
 	}
 	content, err := textfile.Read(name, maxPEMFile)
 	if err != nil {
-		b.Problems.Add(path, "%v", err)
+		b.problems.Check(path, err)
 	}
 	return content
 }

@@ -12,11 +12,6 @@ type Error struct {
 	Msg  string
 }
 
-// Errorf makes an Error.
-func Errorf(path, format string, args ...any) Error {
-	return Error{Path: path, Msg: fmt.Sprintf(format, args...)}
-}
-
 func (e Error) Error() string {
 	if e.Path == "" {
 		return e.Msg
@@ -29,15 +24,15 @@ type Errors []Error
 
 // Add records one more mistake.
 func (list *Errors) Add(path, format string, args ...any) {
-	*list = append(*list, Errorf(path, format, args...))
+	*list = append(*list, Error{Path: path, Msg: fmt.Sprintf(format, args...)})
 }
 
-// Err is nil for an empty list.
-func (list Errors) Err() error {
-	if len(list) == 0 {
-		return nil
+// Check records err, if there is one, and reports whether there was none.
+func (list *Errors) Check(path string, err error) bool {
+	if err != nil {
+		list.Add(path, "%v", err)
 	}
-	return list
+	return err == nil
 }
 
 func (list Errors) Error() string {

@@ -13,13 +13,16 @@ import (
 	"os"
 	"syscall"
 	"time"
+
+	"github.com/perfcage/perfcage/internal/system/clock"
+	"github.com/perfcage/perfcage/internal/text/progress"
 )
 
 const machine = "/tmp"
 
-// Take waits for the lock on path, or on the machine if path is empty. It calls waiting once if
+// Take waits for the lock on path, or on the machine if path is empty. It says so once if
 // the lock is held.
-func Take(ctx context.Context, path string, waiting func()) (release func(), err error) {
+func Take(ctx context.Context, path string, say *progress.Printer) (release func(), err error) {
 	f, err := os.Open(cmp.Or(path, machine))
 	if errors.Is(err, fs.ErrNotExist) {
 		f, err = os.OpenFile(cmp.Or(path, os.TempDir()), os.O_RDONLY|os.O_CREATE, 0o666)
@@ -36,12 +39,10 @@ func Take(ctx context.Context, path string, waiting func()) (release func(), err
 			return nil, errors.Join(fmt.Errorf("locking %s: %w; set PERF_LOCK to a path on a local disk", f.Name(), err), f.Close())
 		}
 		if tries == 0 {
-			waiting()
+			say.Line("waiting for another scenario on this machine to finish")
 		}
-		select {
-		case <-ctx.Done():
+		if !clock.Sleep(ctx, 50*time.Millisecond) {
 			return nil, errors.Join(ctx.Err(), f.Close())
-		case <-time.After(50 * time.Millisecond):
 		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/judge/stats"
+	"github.com/perfcage/perfcage/internal/system/clock"
 	"github.com/perfcage/perfcage/internal/text"
 	"github.com/perfcage/perfcage/internal/text/units"
 )
@@ -90,21 +91,8 @@ func (p *Printer) Meter(label string, planned time.Duration, count int) *Meter {
 		goal = units.Count(count) + " operations"
 	}
 	p.Status("%s: %s", label, goal)
-	m, start, stop := &Meter{}, time.Now(), make(chan struct{})
-	var running sync.WaitGroup
-	m.stop = func() { close(stop); running.Wait() }
-	running.Go(func() {
-		tick := time.NewTicker(every)
-		defer tick.Stop()
-		for {
-			select {
-			case <-stop:
-				return
-			case <-tick.C:
-				p.Status("%s: %s", label, m.line(time.Since(start), goal))
-			}
-		}
-	})
+	m, start := &Meter{}, time.Now()
+	m.stop = clock.Every(every, func() { p.Status("%s: %s", label, m.line(time.Since(start), goal)) })
 	return m
 }
 

@@ -1,4 +1,4 @@
-package perf
+package engine
 
 import (
 	"runtime"
@@ -10,13 +10,13 @@ import (
 
 // watchGenerator warns, at stop, if this process used nearly all the CPU that it may. Its pacer can
 // then be on time while replies wait to be read, and that wait looks like the system's.
-func (r *round) watchGenerator() (stop func()) {
+func (l *Live) watchGenerator() (stop func()) {
 	began, before := time.Now(), ownCPU()
 	return func() {
 		cores := runtime.GOMAXPROCS(0)
 		// Plain timers stand for a made-up clock, which says nothing of real CPU time.
-		if share, full := saturation(ownCPU()-before, time.Since(began), cores); full && !r.rig.options.plainTimers {
-			r.warn("the load generator was using %s of the CPU that it can, so the figures may show its limit and not the system's; "+
+		if share, full := saturation(ownCPU()-before, time.Since(began), cores); full && !l.plainTimers {
+			l.system.Warn("the load generator was using %s of the CPU that it can, so the figures may show its limit and not the system's; "+
 				"give it more cores or less load", units.Percent(share))
 		}
 	}

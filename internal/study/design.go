@@ -1,21 +1,18 @@
-package perf
+package study
 
 import (
 	"cmp"
-	"context"
-	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"regexp"
 	"slices"
-	"strings"
-	"sync"
 	"time"
 
 	"github.com/perfcage/perfcage/analyze"
 	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/engine"
 	"github.com/perfcage/perfcage/internal/judge/stats"
+	"github.com/perfcage/perfcage/internal/scenario"
 	"github.com/perfcage/perfcage/internal/text/units"
 )
 
@@ -28,9 +25,6 @@ const (
 	// Under a binding quota it spans this many periods, since a rested system starts with a full one.
 	slicePeriods = 10
 )
-
-// errOtherSide ends a round that was fine itself.
-var errOtherSide = errors.New("the other side could not go on")
 
 // design is how the sides of a comparison take turns.
 type design struct {
@@ -45,18 +39,19 @@ func wholeRounds(why string) design { return design{why: "whole rounds in turn, 
 // review is the design for the next round, given the last. Slices cancel a machine's drift, but a
 // system that rests half the time drains its queues and saves up its quota. So the first round is
 // run whole, to see whether either matters, and later ones are watched.
-func (d design) review(last [2]*analyze.Report, ports bool, s Scenario) design {
+func (d design) review(last [2]*analyze.Report, plans [2]*scenario.Plan) design {
+	s := plans[1]
 	either := func(is func(*analyze.Report) bool) bool { return slices.ContainsFunc(last[:], is) }
 	switch {
 	case d.sliced() && either(neverStarted):
 		return wholeRounds("the two systems could not start side by side")
-	case either(spoilt), d.why != "" && !d.sliced():
+	case either(troubled), d.why != "" && !d.sliced():
 		return d
 	case d.sliced() && either(overQuota):
 		return wholeRounds("resting between slices let a system use more than its CPU quota")
 	case d.sliced():
 		return d
-	case !ports:
+	case !plans[0].SharesHost || !plans[1].SharesHost:
 		return wholeRounds("the system has fixed ports, so it cannot run twice at once")
 	case len(s.Faults) > 0 || s.Load.RampTo > 0:
 		return wholeRounds("faults and ramps follow the clock")
@@ -111,66 +106,28 @@ func queueing(r *analyze.Report) bool {
 	return third > 0 && 2*stats.Median(medians[len(medians)-third:]) > 3*stats.Median(medians[:third])
 }
 
-var fixedAddress = regexp.MustCompile(`(localhost|127\.\d+\.\d+\.\d+|0\.0\.0\.0|\[::1?\]):(\d|\$\{env\.)`)
-
-// canShareHost reports whether a second copy of this round's system would get addresses of its own.
-func (r *round) canShareHost() bool {
-	texts := []string{r.run.Scenario.Load.Target}
-	for _, m := range r.sys.members {
-		texts = append(texts, m.Ready.HTTP, m.Ready.TCP, m.Ready.GRPC, m.Pprof)
-	}
-	return len(r.sys.members) == 0 || len(r.sys.ports) > 0 && !fixedAddress.MatchString(strings.Join(texts, "\n"))
-}
-
 // alternate runs two prepared rounds side by side, and says what cut each short.
-func (d design) alternate(ctx context.Context, rounds [2]*round, order []int) (errs [2]error) {
-	failed := func() bool { return errors.Join(errs[:]...) != nil }
-	defer func() {
-		if failed() {
-			errs = [2]error{cmp.Or(errs[0], errOtherSide), cmp.Or(errs[1], errOtherSide)}
-		}
-	}()
-	both := func(do func(i int)) {
-		var wg sync.WaitGroup
-		for _, i := range order {
-			wg.Go(func() { do(i) })
-		}
-		wg.Wait()
-	}
-	both(func(i int) { errs[i] = rounds[i].launch(ctx) })
-	for _, i := range order {
-		if !failed() {
-			errs[i] = rounds[i].warmUp()
+func (d design) alternate(prepared [2]*engine.Prepared) (errs [2]error) {
+	var live [2]*engine.Live
+	both(func(i int) { live[i], errs[i] = prepared[i].Launch() })
+	for _, i := range rand.Perm(2) {
+		if !failed(errs) {
+			errs[i] = live[i].WarmUp()
 		}
 	}
-	if failed() {
+	if failed(errs) {
 		return errs
 	}
-	both(func(i int) { rounds[i].startMeasuring(0) })
-	defer both(func(i int) { rounds[i].stopMeasuring() })
+	var end [2]func()
+	both(func(i int) { end[i] = live[i].Open() })
+	defer both(func(i int) { end[i]() })
 	for slice := range d.slices {
 		for _, i := range rand.Perm(2) {
-			if errs[i] = rounds[i].driveSlice(slice, d.slices); failed() {
+			errs[i] = live[i].Slice(slice, d.slices)
+			if failed(errs) {
 				return errs
 			}
 		}
 	}
 	return errs
-}
-
-// driveSlice runs the i-th of n equal parts of the measured load.
-func (r *round) driveSlice(i, n int) error {
-	plan := r.plan()
-	plan.Duration /= time.Duration(n)
-	plan.Count = plan.Count*(i+1)/n - plan.Count*i/n
-	if plan.Rate > 0 && plan.Duration > 0 && !plan.Poisson {
-		// Each slice starts with an operation, so only whole gaps keep the rate true.
-		plan.Duration = time.Duration(max(1, math.Round(plan.Duration.Seconds()*plan.Rate)) / plan.Rate * float64(time.Second))
-	}
-	start := r.now()
-	err := r.drive(plan)
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.run.Slices = append(r.run.Slices, artifacts.Window{Start: start, End: r.now()})
-	return err
 }

@@ -1,4 +1,4 @@
-package perf
+package scenario
 
 import (
 	"path/filepath"

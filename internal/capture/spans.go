@@ -1,25 +1,25 @@
-package perf
+package capture
 
 import (
 	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
-	"fmt"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"os"
-	"path/filepath"
+	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/capture/journal"
 	"github.com/perfcage/perfcage/internal/capture/otlp"
-	"github.com/perfcage/perfcage/internal/text/redact"
+	"github.com/perfcage/perfcage/internal/scenario"
+	"github.com/perfcage/perfcage/internal/system/clock"
+	"github.com/perfcage/perfcage/internal/system/proc"
 )
-
-// generatorService is the service of our own spans.
-const generatorService = "perfcage"
 
 const (
 	// exportQuiet outlasts the export delay that the processes are given.
@@ -28,10 +28,10 @@ const (
 	exportPatience = 6 * time.Second
 )
 
-// tracer fills spans.jsonl with the measured operations' traces, and with any other span that
+// spans fills spans.jsonl with the measured operations' traces, and with any other span that
 // starts during the measurement.
-type tracer struct {
-	epoch            time.Time
+type spans struct {
+	round            Round
 	file             *os.File
 	receiver         *otlp.Receiver
 	warmup, measured uint64 // trace id prefixes
@@ -43,27 +43,51 @@ type tracer struct {
 	spans  []otlp.Span
 }
 
-func startTracer(run *artifacts.Run, secrets *redact.Set) (*tracer, error) {
-	t := &tracer{epoch: run.Epoch, measured: rand.Uint64() | 1<<63}
+func (t *spans) Start(round Round, taps *Taps) (err error) {
+	if !round.Plan.Trace {
+		return nil
+	}
+	t.round, t.measured = round, rand.Uint64()|1<<63
 	t.warmup = t.measured ^ 1<<62
 	t.from.Store(math.MaxUint64)
 	t.to.Store(math.MaxUint64)
-	var err error
-	if t.file, err = os.Create(filepath.Join(run.Dir, artifacts.SpansFile)); err != nil {
-		return nil, storageError(err)
+	t.file, err = os.Create(round.Path(artifacts.SpansFile))
+	if err != nil {
+		return journal.StorageError(err)
 	}
-	if t.receiver, err = otlp.Listen(otlp.Config{Out: t.file, Keep: t.keep, Redact: secrets.Text}); err != nil {
-		return nil, errors.Join(err, t.file.Close())
+	t.receiver, err = otlp.Listen(otlp.Config{Out: t.file, Keep: t.keep, Redact: round.Secrets.Text})
+	if err != nil {
+		return errors.Join(err, t.file.Close())
 	}
-	return t, nil
+	taps.WarmupTraces, taps.MeasuredTraces = t.warmup, t.measured
+	taps.Env, taps.Samples = append(taps.Env, t.environment), append(taps.Samples, t.writeRoots)
+	return nil
 }
 
-func (t *tracer) open() { t.from.Store(uint64(time.Now().UnixNano())) }
-func (t *tracer) shut() { t.to.Store(uint64(time.Now().UnixNano())) }
+// environment points a member's SDK at the receiver.
+func (t *spans) environment(m *scenario.Member, env map[string]string) {
+	// An endpoint of the caller's for traces alone would win over ours.
+	maps.DeleteFunc(env, func(name, _ string) bool { return strings.HasPrefix(name, "OTEL_EXPORTER_OTLP_") })
+	maps.Copy(env, proc.Variables(otlp.Env(t.receiver.Addr())))
+	env["OTEL_SERVICE_NAME"] = m.Group
+	env["OTEL_RESOURCE_ATTRIBUTES"] = strings.TrimPrefix(env["OTEL_RESOURCE_ATTRIBUTES"]+",service.instance.id="+m.Name, ",")
+}
 
-func (t *tracer) slot(end uint64) *atomic.Uint64 { return &t.recent[end%uint64(len(t.recent))] }
+func (t *spans) Mark(ctx context.Context, m Moment) {
+	switch {
+	case t.receiver == nil:
+	case m == Begin:
+		t.from.Store(uint64(time.Now().UnixNano()))
+	case m == End:
+		t.to.Store(uint64(time.Now().UnixNano()))
+	case t.round.Cage != nil && len(t.spans) > 0:
+		*t.round.PromptSpans = t.await(ctx, *t.round.PromptSpans)
+	}
+}
 
-func (t *tracer) keep(traceID []byte, start uint64) bool {
+func (t *spans) slot(end uint64) *atomic.Uint64 { return &t.recent[end%uint64(len(t.recent))] }
+
+func (t *spans) keep(traceID []byte, start uint64) bool {
 	switch binary.BigEndian.Uint64(traceID) {
 	case t.warmup:
 		return false
@@ -76,12 +100,13 @@ func (t *tracer) keep(traceID []byte, start uint64) bool {
 }
 
 // writeRoots gives each operation its root span, and a child for the time that it waited to be sent.
-func (t *tracer) writeRoots(samples []artifacts.Sample) error {
+func (t *spans) writeRoots(samples []artifacts.Sample) error {
+	epoch := t.round.Epoch()
 	t.spans = t.spans[:0]
 	for _, s := range samples {
 		root := otlp.Span{
 			TraceID: artifacts.TraceID(t.measured, s.Seq), SpanID: artifacts.RootSpanID(t.measured, s.Seq),
-			Name: cmp.Or(s.Name, "operation"), Kind: otlp.Client, Start: t.epoch.Add(s.Due), End: t.epoch.Add(s.Done),
+			Name: cmp.Or(s.Name, "operation"), Kind: otlp.Client, Start: epoch.Add(s.Due), End: epoch.Add(s.Done),
 		}
 		if s.Outcome == artifacts.OK {
 			t.lastOK = binary.BigEndian.Uint64(root.TraceID[8:])
@@ -92,26 +117,24 @@ func (t *tracer) writeRoots(samples []artifacts.Sample) error {
 		if sent := cmp.Or(s.Sent, s.Done); sent > s.Due {
 			queue := otlp.Span{
 				TraceID: root.TraceID, SpanID: root.SpanID, ParentID: root.SpanID,
-				Name: "queue", Kind: otlp.Internal, Start: root.Start, End: t.epoch.Add(sent),
+				Name: "queue", Kind: otlp.Internal, Start: root.Start, End: epoch.Add(sent),
 			}
 			queue.SpanID[7] ^= 2
 			t.spans = append(t.spans, queue)
 		}
 	}
-	return t.receiver.Write(generatorService, t.spans)
+	return t.receiver.Write(artifacts.GeneratorService, t.spans)
 }
 
 // await lets the exporters send what they hold, since many do not on SIGTERM. It waits until the
 // last operation's trace is in and exports have paused; if prompt, for the pause alone. It
 // returns whether the next round may be prompt.
-func (t *tracer) await(ctx context.Context, prompt bool) bool {
+func (t *spans) await(ctx context.Context, prompt bool) bool {
 	// The exporters have had all the time since the measurement ended, which profiles can make a second.
 	start := time.Unix(0, int64(min(t.to.Load(), uint64(time.Now().UnixNano()))))
 	for time.Since(start) < exportPatience {
-		select {
-		case <-ctx.Done():
+		if !clock.Sleep(ctx, 20*time.Millisecond) {
 			return prompt
-		case <-time.After(20 * time.Millisecond):
 		}
 		arrived := prompt || t.lastOK == 0 || t.slot(t.lastOK).Load() == t.lastOK
 		// Background spans can keep the exports from ever pausing.
@@ -123,10 +146,13 @@ func (t *tracer) await(ctx context.Context, prompt bool) bool {
 	return t.receiver.Stats().LastArrival.Sub(start) < 3*exportQuiet
 }
 
-func (t *tracer) close() (warning string, err error) {
-	err = errors.Join(t.receiver.Close(), t.file.Close())
-	if s := t.receiver.Stats(); s.Refused+s.RefusedRequests > 0 {
-		warning = fmt.Sprintf("the span receiver refused %d spans and %d whole exports: %s", s.Refused, s.RefusedRequests, s.Reason)
+func (t *spans) Stop() error {
+	if t.receiver == nil {
+		return nil
 	}
-	return warning, err
+	err := errors.Join(t.receiver.Close(), t.file.Close())
+	if s := t.receiver.Stats(); s.Refused+s.RefusedRequests > 0 {
+		t.round.Warn("the span receiver refused %d spans and %d whole exports: %s", s.Refused, s.RefusedRequests, s.Reason)
+	}
+	return err
 }

@@ -1,0 +1,54 @@
+package capture
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/system/clock"
+)
+
+const (
+	// Two readings to the default quota period are enough to line throttling up with slow operations.
+	readingEvery = 50 * time.Millisecond
+	mostReadings = 20_000 // a long run is read less often
+)
+
+// readings samples the cage's counters as the measurement begins, at intervals, and as it ends.
+type readings struct {
+	round Round
+	stop  func()
+}
+
+func (r *readings) Start(round Round, _ *Taps) error {
+	r.round = round
+	return nil
+}
+
+func (r *readings) Mark(_ context.Context, m Moment) {
+	switch {
+	case r.round.Cage == nil:
+	case m == Begin:
+		r.read()
+		r.stop = clock.Every(max(readingEvery, r.round.Length/mostReadings), r.read)
+	case m == End:
+		r.stop()
+		r.read()
+	}
+}
+
+func (r *readings) read() {
+	usage, err := r.round.Cage.Usage()
+	if err != nil {
+		r.round.Abort(fmt.Errorf("the cage's counters cannot be read: %w", err))
+		return
+	}
+	reading := artifacts.Reading{At: r.round.Now(), Counters: artifacts.Counters(usage.Counters), Processes: map[string]artifacts.Counters{}}
+	for name, counters := range usage.Processes {
+		reading.Processes[name] = artifacts.Counters(counters)
+	}
+	r.round.Stored(r.round.Out.WriteReading(reading))
+}
+
+func (*readings) Stop() error { return nil }

@@ -1,0 +1,62 @@
+// Package capture records what a system does beside answering: its logs, profiles, use of the cap, and spans.
+package capture
+
+import (
+	"context"
+	"time"
+
+	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/capture/journal"
+	"github.com/perfcage/perfcage/internal/capture/logfile"
+	"github.com/perfcage/perfcage/internal/scenario"
+	"github.com/perfcage/perfcage/internal/system/proc"
+)
+
+// A Recorder stores one kind of data of one round. Trouble after its start goes into the journal.
+type Recorder interface {
+	// Start comes before any process or step, and may add to taps.
+	Start(round Round, taps *Taps) error
+	// Mark returns once the recorder has done what that moment needs. ctx ends with the round.
+	Mark(ctx context.Context, m Moment)
+	// Stop comes after the last process has ended, if Start succeeded.
+	Stop() error
+}
+
+// Recorders makes those of a round. They are started and told of Begin in this order, and of the
+// later moments in reverse, so that the slowest to act are furthest from the measurement.
+func Recorders() []Recorder { return []Recorder{&logs{}, &pprof{}, &readings{}, &spans{}} }
+
+// Moment is a point in a round.
+type Moment int
+
+// The moments.
+const (
+	Begin Moment = iota // the measurement is about to start
+	End                 // its last operation is accounted for
+	Drain               // the processes are about to be stopped
+)
+
+// Round is what a recorder is told.
+type Round struct {
+	*journal.Journal
+	Plan   *scenario.Plan
+	Places *scenario.Places // its ports are chosen after Start
+	Cage   proc.Cage        // nil without processes
+	Out    *artifacts.Writer
+	// Length is how long the measurement should last, or zero if that is unknown.
+	Length time.Duration
+	// PromptSpans outlasts the round. It is set once waiting long for late spans has brought none.
+	PromptSpans *bool
+}
+
+// Taps are what the recorders need of the system and of the load.
+type Taps struct {
+	// Log is the log of that name, which is made on first use.
+	Log func(name string) (*logfile.File, error)
+	// Env may each change the environment that a member inherits.
+	Env []func(m *scenario.Member, env map[string]string)
+	// Samples are each given every batch of measured operations.
+	Samples []func([]artifacts.Sample) error
+	// The prefixes of the operations' trace ids; zero sends none.
+	WarmupTraces, MeasuredTraces uint64
+}

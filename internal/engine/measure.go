@@ -1,0 +1,118 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/capture"
+	"github.com/perfcage/perfcage/internal/load"
+	"github.com/perfcage/perfcage/internal/system"
+	"github.com/perfcage/perfcage/internal/text/progress"
+)
+
+// Live is a system that is ready, and the generator that is connected to it.
+type Live struct {
+	system      *system.System
+	generator   *load.Generator
+	recorders   []capture.Recorder
+	out         *artifacts.Writer
+	plainTimers bool
+}
+
+func (l *Live) mark(m capture.Moment) {
+	order := slices.All(l.recorders)
+	if m != capture.Begin {
+		order = slices.Backward(l.recorders)
+	}
+	for _, recorder := range order {
+		recorder.Mark(l.system.Alive(), m)
+	}
+}
+
+// run performs a load, and says what cut it short.
+func (l *Live) run(plan load.Plan, traces uint64, sink func([]artifacts.Sample)) error {
+	plan.Epoch, plan.PlainTimers, plan.TracePrefix = l.system.Epoch(), l.plainTimers, traces
+	if err := l.generator.Run(l.system.Alive(), plan, sink); err != nil {
+		return cmp.Or(context.Cause(l.system.Alive()), err)
+	}
+	return nil
+}
+
+// WarmUp runs the same load, traced alike so that the exporters warm up too, and keeps none of it.
+func (l *Live) WarmUp() error {
+	s := l.system
+	plan := s.Plan.Load.Plan
+	plan.Duration, plan.Count, plan.RampTo = s.Plan.Load.Warmup, 0, 0
+	if plan.Duration == 0 {
+		return nil
+	}
+	meter := s.Say.Meter(s.Plan.Name+": warming up", plan.Duration, 0)
+	defer meter.Stop()
+	s.Save(func(run *artifacts.Run) { run.Warmup.Start = s.Now() })
+	defer s.Save(func(run *artifacts.Run) { run.Warmup.End = s.Now() })
+	return l.run(plan, s.Taps.WarmupTraces, meter.Add)
+}
+
+// measure runs the whole measured load, with its faults.
+func (l *Live) measure() error {
+	s, plan := l.system, l.system.Plan.Load.Plan
+	meter := s.Say.Meter(s.Plan.Name+": measuring", plan.Duration, plan.Count)
+	defer meter.Stop()
+	defer l.Open()()
+	defer s.StartFaults()()
+	defer l.watchGenerator()()
+	return l.drive(plan, meter)
+}
+
+// Open begins the measured window.
+func (l *Live) Open() (end func()) {
+	s := l.system
+	// A killed run needs a start on disk; the exact one follows, with no write between it and the load.
+	start := func(run *artifacts.Run) { run.Measure.Start = s.Now() }
+	s.Save(start)
+	l.mark(capture.Begin)
+	s.Edit(start)
+	return func() {
+		end := s.Now()
+		l.mark(capture.End)
+		s.Save(func(run *artifacts.Run) { run.Measure.End = end })
+	}
+}
+
+// drive runs measured load and stores its samples.
+func (l *Live) drive(plan load.Plan, meter *progress.Meter) error {
+	s := l.system
+	return l.run(plan, s.Taps.MeasuredTraces, func(samples []artifacts.Sample) {
+		for i := range samples {
+			if sample := &samples[i]; sample.Error != "" {
+				sample.Error = s.Secrets.Text(sample.Error)
+			}
+		}
+		s.Edit(func(run *artifacts.Run) { run.Planned += len(samples) })
+		s.Stored(l.out.WriteSamples(samples))
+		for _, tap := range s.Taps.Samples {
+			s.Stored(tap(samples))
+		}
+		meter.Add(samples)
+	})
+}
+
+// Slice runs the i-th of n equal parts of the measured load, within the open window.
+func (l *Live) Slice(i, n int) error {
+	s, plan := l.system, l.system.Plan.Load.Plan
+	plan.Duration /= time.Duration(n)
+	plan.Count = plan.Count*(i+1)/n - plan.Count*i/n
+	if plan.Rate > 0 && plan.Duration > 0 && !plan.Poisson {
+		// Each slice starts with an operation, so only whole gaps keep the rate true.
+		plan.Duration = time.Duration(max(1, math.Round(plan.Duration.Seconds()*plan.Rate)) / plan.Rate * float64(time.Second))
+	}
+	start := s.Now()
+	defer s.Edit(func(run *artifacts.Run) {
+		run.Slices = append(run.Slices, artifacts.Window{Start: start, End: s.Now()})
+	})
+	return l.drive(plan, nil)
+}

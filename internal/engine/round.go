@@ -1,0 +1,183 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/capture"
+	"github.com/perfcage/perfcage/internal/capture/journal"
+	"github.com/perfcage/perfcage/internal/load"
+	"github.com/perfcage/perfcage/internal/scenario"
+	"github.com/perfcage/perfcage/internal/system"
+	"github.com/perfcage/perfcage/internal/system/proc"
+	"github.com/perfcage/perfcage/internal/text/progress"
+)
+
+// ErrCalledOff ends a round that was fine itself.
+var ErrCalledOff = errors.New("the round was called off")
+
+// Round is one life of a system, and one run directory.
+type Round struct {
+	engine  *Engine
+	plan    *scenario.Plan
+	say     *progress.Printer
+	journal *journal.Journal
+	// The caller's ends at an interrupt, and alive also when the round is aborted.
+	caller, alive context.Context
+
+	out     *artifacts.Writer // nil if the directory could not be made
+	unmade  error             // why not
+	undoing []func()
+}
+
+// Begin makes the run directory, under root. If it cannot, Prepare and Finish say so.
+func (e *Engine) Begin(ctx context.Context, plan *scenario.Plan, root string, say *progress.Printer) *Round {
+	run := plan.Record()
+	run.State, run.Epoch, run.Host = artifacts.Running, time.Now(), describeHost()
+	alive, abort := context.WithCancelCause(ctx)
+	r := &Round{engine: e, plan: plan, say: say, journal: journal.New(run, abort), caller: ctx, alive: alive}
+	r.later(func() { abort(nil) })
+	for _, secret := range plan.Secrets {
+		r.journal.Secrets.Add(secret)
+	}
+	out, err := artifacts.Create(root, run)
+	r.out, r.unmade = out, journal.StorageError(err)
+	if err == nil {
+		r.later(func() { r.journal.Problem(journal.StorageError(out.Close())) })
+	}
+	return r
+}
+
+// later adds to what Undo does.
+func (r *Round) later(undo func()) { r.undoing = append(r.undoing, undo) }
+
+// Undo stops and removes whatever was started, the latest first, even if the caller's cleanup
+// panics on the way. A second call does nothing.
+func (r *Round) Undo() {
+	for _, undo := range r.undoing {
+		defer undo()
+	}
+	r.undoing = nil
+}
+
+// Finish ends a round that cut, if not nil, cut short. The error means that the run is not
+// stored; it is among the run's problems too.
+func (r *Round) Finish(cut error) (run *artifacts.Run, err error) {
+	if errors.Is(cut, ErrCalledOff) {
+		cut = cmp.Or(context.Cause(r.alive), cut) // it may have met trouble of its own meanwhile
+	}
+	r.say.Status("%s: stopping", r.plan.Name)
+	r.Undo()
+	if r.journal.Secrets.Full() {
+		r.journal.Warn("too many tokens were captured to remember them all; any later one that the system echoed is in its logs and spans")
+	}
+	state := artifacts.Aborted
+	switch {
+	case r.caller.Err() != nil:
+		state = artifacts.Interrupted
+	case cut == nil:
+		state = artifacts.Complete
+	case !errors.Is(cut, system.ErrDied) && !errors.Is(cut, ErrCalledOff):
+		r.journal.Problem(cut)
+	}
+	r.journal.Edit(func(edited *artifacts.Run) {
+		run, edited.State, err = edited, state, r.unmade
+		if err == nil {
+			err = journal.StorageError(run.Save())
+		}
+	})
+	r.journal.Problem(err)
+	return run, err
+}
+
+// Prepared is a round that has its cage, its build and its recorders.
+type Prepared struct {
+	round     *Round
+	setting   system.Setting
+	recorders []capture.Recorder
+}
+
+// Prepare does all that comes before the first process. The cage comes first, so that without
+// one not even the build runs. sliced says that the load will take turns with another.
+func (r *Round) Prepare(sliced bool) (*Prepared, error) {
+	if r.unmade != nil {
+		return nil, r.unmade
+	}
+	s := system.Setting{Journal: r.journal, Plan: r.plan, Places: &scenario.Places{}, Taps: &capture.Taps{}, Say: r.say, History: &r.engine.history}
+	if len(r.plan.Groups) > 0 {
+		cage, err := r.openCage()
+		if err != nil {
+			return nil, fmt.Errorf("nothing was started: %w", err)
+		}
+		s.Cage, s.Places.Scratch = cage, cage.Scratch()
+	}
+	told := capture.Round{Journal: r.journal, Plan: r.plan, Places: s.Places, Cage: s.Cage, Out: r.out, PromptSpans: &r.engine.promptSpans}
+	if !sliced {
+		told.Length = r.plan.Load.Duration
+	}
+	recorders := capture.Recorders()
+	for _, recorder := range recorders {
+		if err := recorder.Start(told, s.Taps); err != nil {
+			return nil, err
+		}
+		r.later(func() { r.journal.Problem(journal.StorageError(recorder.Stop())) })
+	}
+	return &Prepared{r, s, recorders}, r.engine.runBuild(r.alive, s)
+}
+
+func (r *Round) openCage() (proc.Cage, error) {
+	var limits scenario.Limits
+	if !r.plan.Uncapped {
+		limits = r.plan.Limits
+	}
+	cage, err := r.engine.Runtime.Open(r.alive, limits)
+	if err != nil {
+		return nil, err
+	}
+	r.later(func() {
+		if err := cage.Close(); err != nil {
+			r.journal.Warn("cleaning up: %v", err)
+		}
+	})
+	info := cage.Info()
+	r.journal.Edit(func(run *artifacts.Run) {
+		run.Cap.Cgroup, run.Cap.Notes = info.Version, info.Notes
+		run.Cap.Applied, run.Cap.Binding = artifacts.Limits(info.Applied), artifacts.Limits(info.Binding)
+	})
+	return cage, nil
+}
+
+// Play starts the system and gives it all its load.
+func (p *Prepared) Play() error {
+	live, err := p.Launch()
+	if err == nil {
+		err = live.WarmUp()
+	}
+	if err != nil {
+		return err
+	}
+	return live.measure()
+}
+
+// Launch starts the processes and connects the load to them.
+func (p *Prepared) Launch() (*Live, error) {
+	r := p.round
+	sys, err := system.Start(r.alive, p.setting)
+	r.later(func() { sys.Stop(r.caller) })
+	if err != nil {
+		return nil, err
+	}
+	target, err := r.plan.Connect(sys.Alive(), sys.Lookup, r.journal.Secrets.Add)
+	if err != nil {
+		return nil, cmp.Or(context.Cause(sys.Alive()), fmt.Errorf("preparing the load: %w", err))
+	}
+	live := &Live{system: sys, generator: load.New(target), recorders: p.recorders, out: r.out, plainTimers: r.engine.PlainTimers}
+	r.later(func() { live.mark(capture.Drain) })
+	r.later(live.generator.Close)
+	r.later(sys.Load())
+	return live, context.Cause(sys.Alive())
+}

@@ -1,0 +1,221 @@
+package target
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/perfcage/perfcage/internal/load"
+	"github.com/perfcage/perfcage/internal/load/data"
+	"github.com/perfcage/perfcage/internal/scenario/field"
+	"github.com/perfcage/perfcage/internal/text"
+)
+
+// Workload is what a load sends. Package perf documents its parts.
+type Workload struct {
+	Name      string
+	Operation Operation
+	Login     Flow
+	Data      string
+}
+
+// An Operation is a [Protocol], a [Flow], a [Mix] or a [Connect].
+type Operation interface {
+	// describe is for run.json, so it leaves secrets out.
+	describe() string
+}
+
+// A Protocol is one kind of request, such as [HTTP]. The request that it builds has a transport,
+// which makes a sender for each caller; flows, captures and matches are the same for all.
+type Protocol interface {
+	Operation
+	build(b *builder, path string) *request
+}
+
+// Flow is several requests in turn.
+type Flow []Step
+
+// Step is a request, and what a flow does with it.
+type Step struct {
+	Request Protocol
+	Capture map[string]Capture
+	Until   Match
+	Every   time.Duration
+}
+
+// Mix shares the operations out.
+type Mix []Choice
+
+// Choice is one entry of a mix.
+type Choice struct {
+	Name      string
+	Weight    float64
+	Operation Operation
+}
+
+// Connect makes the Go function that is the operation, once the system is ready.
+type Connect func(ctx context.Context, sys System) (call func(context.Context, Op) error, cleanup func(), err error)
+
+// Op is perf.Op.
+type Op struct {
+	Seq         uint64
+	Traceparent string
+	Data, Vars  map[string]string
+}
+
+func (Connect) describe() string { return "a Go function" }
+
+func (f Flow) describe() string {
+	if len(f) == 1 {
+		return f[0].Request.describe()
+	}
+	return fmt.Sprintf("a flow of %d requests", len(f))
+}
+
+func (m Mix) describe() string {
+	if len(m) == 1 {
+		return m[0].Operation.describe()
+	}
+	return fmt.Sprintf("a mix of %d kinds of operation", len(m))
+}
+
+// Describe says in a few words what a checked workload sends.
+func (w Workload) Describe() string { return w.Operation.describe() }
+
+// Names is those of the named operations.
+func (w Workload) Names() (names []string) {
+	if w.Name != "" {
+		return []string{w.Name}
+	}
+	mix, _ := w.Operation.(Mix)
+	for _, c := range mix {
+		names = append(names, c.Name)
+	}
+	return names
+}
+
+// Checked is what can be known of a workload before the system is up.
+type Checked struct {
+	Problems  field.Errors
+	Columns   []string // of the data file, that it uses
+	Addresses []string // that it sends to
+}
+
+// Check finds the mistakes in a workload and in the files that it reads, and sends nothing. With
+// filesMayAppear, a file that is absent is left for Open to report.
+func (w Workload) Check(sys System, filesMayAppear bool) Checked {
+	b, ctx := &builder{system: sys, hasData: w.Data != "", checking: true, filesMayAppear: filesMayAppear}, context.Background()
+	_ = b.logIn(ctx, b.flow(w.Login, indexed("load.login")), 0)
+	b.choices(ctx, w)
+	b.readData(w.Data, b.columns)
+	return Checked{b.problems, b.columns, b.addresses}
+}
+
+// Open reads the workload's files, logs in and connects. columns is what Check found.
+func (w Workload) Open(ctx context.Context, sys System, columns []string, timeout time.Duration) (load.Target, error) {
+	b := &builder{system: sys, hasData: w.Data != ""}
+	b.readData(w.Data, columns)
+	if len(b.problems) > 0 {
+		return nil, b.problems
+	}
+	b.hideData()
+	if err := b.logIn(ctx, b.flow(w.Login, indexed("load.login")), timeout); err != nil {
+		b.shared.close()
+		return nil, fmt.Errorf("the login failed: %w", err)
+	}
+	t := b.mix(ctx, b.choices(ctx, w), timeout)
+	if len(b.problems) > 0 {
+		t.Close()
+		return nil, b.problems
+	}
+	return t, nil
+}
+
+func indexed(path string) func(int) string {
+	return func(i int) string { return fmt.Sprintf("%s[%d]", path, i) }
+}
+
+func (b *builder) readData(source string, columns []string) {
+	if path, ok := b.file("load.data", source); ok {
+		var err error
+		b.data, err = data.Read(path, columns)
+		b.problems.Check("load.data", err)
+	}
+}
+
+func (b *builder) choices(ctx context.Context, w Workload) (choices []choice) {
+	mix, mixed := w.Operation.(Mix)
+	switch {
+	case !mixed:
+		return []choice{b.choice(ctx, "load", Choice{Name: w.Name, Operation: w.Operation})}
+	case len(mix) == 0:
+		b.problems.Add("load.mix", "is empty")
+	case w.Name != "":
+		b.problems.Add("load.name", "the entries of a mix have their own names; drop this one")
+	}
+	for i, c := range mix {
+		path := indexed("load.mix")(i)
+		if c.Name == "" {
+			b.problems.Add(path+".name", "each entry of a mix needs a name, for the report and for op(NAME)")
+		} else if slices.ContainsFunc(mix[:i], func(earlier Choice) bool { return earlier.Name == c.Name }) {
+			b.problems.Add(path+".name", "%q is already the name of another entry", c.Name)
+		}
+		choices = append(choices, b.choice(ctx, path, c))
+	}
+	return choices
+}
+
+func (b *builder) choice(ctx context.Context, path string, c Choice) choice {
+	// Any other name would not come back from samples.csv as it went in.
+	if c.Name != text.Safe(c.Name) || c.Name != strings.TrimSpace(c.Name) || len(c.Name) > 200 {
+		b.problems.Add(path+".name", "a name is one line of at most 200 bytes, with no space at either end")
+	}
+	if !(c.Weight >= 0 && c.Weight <= math.MaxInt32) {
+		b.problems.Add(path+".weight", "%v is not a weight; write a number above 0", c.Weight)
+	}
+	built := choice{name: c.Name, weight: cmp.Or(c.Weight, 1)}
+	switch o := c.Operation.(type) {
+	case Protocol:
+		built.flow = b.flow(Flow{{Request: o}}, func(int) string { return path })
+	case Flow:
+		if len(o) == 0 {
+			b.problems.Add(path+".flow", "has no steps")
+		}
+		built.flow = b.flow(o, indexed(path+".flow"))
+	case Connect:
+		if !b.checking && len(b.problems) == 0 {
+			built.other = b.function(ctx, path, o)
+		}
+	case Mix:
+		b.problems.Add(path, "a mix cannot hold another mix")
+	default:
+		b.problems.Add(path, "has nothing to send; give it one of http, grpc and flow, or the load a mix")
+	}
+	return built
+}
+
+func (b *builder) function(ctx context.Context, path string, connect Connect) load.Target {
+	call, cleanup, err := connect(ctx, b.system)
+	if err != nil {
+		b.problems.Add(path, "connect: %v", err)
+		return nil
+	}
+	if call == nil {
+		b.problems.Add(path, "connect returned no function")
+	}
+	table, vars := b.data, b.login
+	return load.Func(func(ctx context.Context, op load.Op) error {
+		var row map[string]string
+		if table != nil {
+			row = make(map[string]string, len(table.Columns))
+			for i, cell := range table.Row(op.Seq) {
+				row[table.Columns[i]] = cell
+			}
+		}
+		return call(ctx, Op{Seq: op.Seq, Traceparent: op.Traceparent(), Data: row, Vars: vars})
+	}, cleanup)
+}

@@ -1,0 +1,93 @@
+package scenario
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/perfcage/perfcage/internal/load"
+	"github.com/perfcage/perfcage/internal/load/target"
+	"github.com/perfcage/perfcage/internal/text/units"
+)
+
+const (
+	defaultTimeout = 30 * time.Second
+	// OpenConcurrency is the default concurrency at a fixed rate.
+	OpenConcurrency = 1024
+
+	// MaxRate is the highest rate that can be asked for, per second.
+	MaxRate        = 1_000_000
+	maxConcurrency = 50_000
+	maxCount       = 1_000_000_000
+	maxLoadTime    = 7 * 24 * time.Hour
+	// A shorter time is a number that has lost its unit, as in Duration: 15.
+	minLoadTime = 10 * time.Microsecond
+
+	constant, poisson = "constant", "poisson"
+)
+
+// load reads the load's files too. With filesMayAppear, one that is absent is left for [Plan.Connect] to report.
+func (r *resolver) load(l Load, filesMayAppear bool) {
+	r.schedule(l)
+	l.Timeout, l.Poisson = cmp.Or(l.Timeout, defaultTimeout), l.Arrival == poisson
+	if l.Rate > 0 {
+		l.Concurrency = cmp.Or(l.Concurrency, OpenConcurrency)
+	}
+	l.Concurrency = cmp.Or(l.Concurrency, 1)
+	// A credential may be made of stand-ins here, and blanking those would garble the logs.
+	checked := l.Check(target.System{Path: r.Path, Secret: func(string) {}, Lookup: func(ref string) (string, error) {
+		t, err := r.reference(nil, ref)
+		return t.In(&Places{}), err
+	}}, filesMayAppear)
+	for _, addr := range checked.Addresses {
+		r.reaches(addr)
+	}
+	r.Load, r.columns, r.errs = l, checked.Columns, append(r.errs, checked.Problems...)
+}
+
+// Connect makes the target of a system that is ready. lookup gives the value of a reference, and
+// secret is told each value that must not be stored.
+func (p *Plan) Connect(ctx context.Context, lookup func(string) (string, error), secret func(string)) (load.Target, error) {
+	return p.Load.Open(ctx, target.System{Lookup: lookup, Path: p.Path, Secret: secret}, p.columns, p.Load.Timeout)
+}
+
+// schedule finds the mistakes in when operations are due.
+func (r *resolver) schedule(l Load) {
+	rate := func(key string, value float64) {
+		if !(value >= 0 && value <= MaxRate) {
+			r.errs.Add("load."+key, "%.0f is outside 0 to %s a second", value, units.Count(MaxRate))
+		}
+	}
+	rate("rate", l.Rate)
+	rate("ramp_to", l.RampTo)
+	if l.Rate == 0 && l.RampTo != 0 {
+		r.errs.Add("load.ramp_to", "a ramp needs a rate to start from; set rate, to 1 if need be")
+	}
+	switch {
+	case l.Arrival != "" && l.Arrival != constant && l.Arrival != poisson:
+		r.errs.Add("load.arrival", "%q is neither %s nor %s", l.Arrival, constant, poisson)
+	case l.Arrival == poisson && l.Rate == 0:
+		r.errs.Add("load.arrival", "a closed loop has no arrivals to space; set rate")
+	}
+	if l.Concurrency < 0 || l.Concurrency > maxConcurrency {
+		r.errs.Add("load.concurrency", "%d is outside 1 to %s", l.Concurrency, units.Count(maxConcurrency))
+	}
+	switch {
+	case l.Count < 0 || l.Count > maxCount:
+		r.errs.Add("load.count", "%d is outside 1 to %s", l.Count, units.Count(maxCount))
+	case l.Count > 0 && l.Duration != 0:
+		r.errs.Add("load.count", "count and duration each say when to stop; keep one")
+	case l.Count == 0 && l.Duration == 0:
+		r.errs.Add("load.duration", "nothing says when to stop; set duration, such as 15s, or count")
+	}
+	length := func(key string, d time.Duration) {
+		if d < 0 || d > maxLoadTime {
+			r.errs.Add("load."+key, "%s is outside 0 to 7 days", d)
+		} else if d > 0 && d < minLoadTime {
+			r.errs.Add("load."+key, "%s is too short to be meant; is its unit missing?", d)
+		}
+	}
+	length("warmup", l.Warmup)
+	length("duration", l.Duration)
+	length("timeout", l.Timeout)
+}

@@ -1,0 +1,156 @@
+package scenario
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/scenario/field"
+	"github.com/perfcage/perfcage/internal/system/cgroup"
+	"github.com/perfcage/perfcage/internal/text/units"
+	"github.com/perfcage/perfcage/slo"
+)
+
+const (
+	defaultCPU = 4
+	// DefaultMemory is the memory cap of a scenario that states none.
+	DefaultMemory = 8 << 30
+
+	maxCores  = 4096
+	minMemory = 1 << 20
+)
+
+// Options are the caller's choices that bear on a plan.
+type Options struct {
+	CPU        float64
+	Memory     int64
+	Uncapped   bool
+	Multiplier float64
+	Strict     bool
+	Repeat     string
+}
+
+// Plan is a scenario without mistakes, and with every default filled in. A study varies a copy of it.
+type Plan struct {
+	Name, Dir string
+	Limits    Limits
+	Uncapped  bool // by choice, or because no process is under the cap
+	Trace     bool
+	Build     []Command
+	// Groups holds each process with its replicas, in the order in which they start.
+	Groups [][]*Member
+	Load   Load
+	Faults []PlannedFault
+	SLOs   []artifacts.SLO
+
+	Ports []Port // all that its texts name
+	// Secrets are known from the start: a process inherits them, and may log one before its use.
+	Secrets []string
+	// SharesHost says that a second copy of the system would get addresses of its own.
+	SharesHost bool
+
+	options Options
+	columns []string // of the data file, that the load uses
+}
+
+// resolver records each mistake and goes on, so that all are found at once.
+type resolver struct {
+	*Plan
+	errs       field.Errors
+	fixedPorts bool
+}
+
+// Resolve makes the plan of a scenario, or returns all its mistakes as [field.Errors]. It starts nothing.
+func Resolve(s Spec, o Options) (*Plan, error) {
+	if o.Multiplier < 0 || math.IsNaN(o.Multiplier) || math.IsInf(o.Multiplier, 0) {
+		return nil, fmt.Errorf("the SLO multiplier is %v; it must be above zero", o.Multiplier)
+	}
+	dir, err := filepath.Abs(s.Dir)
+	if err != nil {
+		return nil, err
+	}
+	s.Dir = dir
+	return resolve(s, o)
+}
+
+// Check finds the same mistakes as [Resolve], and names files by their paths as written.
+func Check(s Spec) error {
+	_, err := resolve(s, Options{})
+	return err
+}
+
+func resolve(s Spec, o Options) (*Plan, error) {
+	r := &resolver{Plan: &Plan{
+		Name: cmp.Or(s.Name, "scenario"), Dir: s.Dir, Trace: s.Trace, SLOs: s.SLOs, Groups: nameMembers(s.Processes), options: o,
+		Uncapped: o.Uncapped || !slices.ContainsFunc(s.Processes, func(p Process) bool { return !p.Uncapped }),
+		Limits: Limits{
+			CPU:    cmp.Or(o.CPU, s.Limits.CPU, defaultCPU),
+			Memory: cmp.Or(o.Memory, s.Limits.Memory, DefaultMemory),
+			Period: cmp.Or(s.Limits.Period, cgroup.DefaultPeriod),
+		},
+	}}
+	r.limits("limits", r.Limits)
+	r.Build = r.steps("build", nil, s.Build)
+	hasSteps := len(s.Build) > 0
+	for i, p := range s.Processes {
+		r.process(i, p)
+		hasSteps = hasSteps || len(p.Before)+len(p.After) > 0
+	}
+	r.load(s.Load, hasSteps)
+	for i, f := range s.Faults {
+		r.fault(fmt.Sprintf("faults[%d]", i), f)
+	}
+	for i, objective := range s.SLOs {
+		r.objective(fmt.Sprintf("slos[%d]", i), objective.Text)
+	}
+	r.SharesHost = len(r.Groups) == 0 || len(r.Ports) > 0 && !r.fixedPorts
+	if len(r.errs) > 0 {
+		return nil, r.errs
+	}
+	return r.Plan, nil
+}
+
+// CheckQuota refuses a CPU quota that the kernel would refuse.
+func CheckQuota(cores float64, period time.Duration) error {
+	switch {
+	case math.IsNaN(cores) || cores < 0 || cores > maxCores:
+		return fmt.Errorf("%v is not a number of cores from 0 to %d", cores, maxCores)
+	case cores > 0 && math.Round(cores*float64(period)) < float64(time.Millisecond):
+		return fmt.Errorf("%s of a %s period is below the kernel's least quota of 1ms", units.Percent(cores), period)
+	}
+	return nil
+}
+
+func (r *resolver) limits(path string, l Limits) {
+	period := cmp.Or(l.Period, cgroup.DefaultPeriod)
+	if period < time.Millisecond || period > time.Second {
+		r.errs.Add(path+".period", "%s is outside the kernel's range of 1ms to 1s", period)
+		period = cgroup.DefaultPeriod
+	}
+	r.errs.Check(path+".cpu", CheckQuota(l.CPU, period))
+	if l.Memory != 0 && l.Memory < minMemory {
+		r.errs.Add(path+".memory", "%d bytes is too little for any process; the least is %s", l.Memory, units.Size(minMemory))
+	}
+}
+
+func (r *resolver) duration(path string, d, byDefault time.Duration) time.Duration {
+	if d < 0 {
+		r.errs.Add(path, "%s is negative", d)
+	}
+	return cmp.Or(d, byDefault)
+}
+
+func (r *resolver) objective(path, text string) {
+	switch o, err := slo.Parse(text); {
+	case err != nil:
+		r.errs.Check(path, err)
+	case o.Scope == slo.Span && !r.Trace:
+		r.errs.Add(path, "SLO %q needs spans; turn trace on", o.Text)
+	case o.Metric == slo.Recovery && len(r.Faults) == 0:
+		r.errs.Add(path, "SLO %q needs a planned fault to recover from; add one under faults", o.Text)
+	}
+}

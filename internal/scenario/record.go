@@ -1,0 +1,39 @@
+package scenario
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/perfcage/perfcage/artifacts"
+)
+
+// Record is the plan as run.json keeps it. Texts go in unexpanded, environments by name only, and
+// headers and bodies not at all, so that no secret does.
+func (p *Plan) Record() *artifacts.Run {
+	l := p.Load
+	run := &artifacts.Run{
+		Repeat: p.options.Repeat, Multiplier: cmp.Or(p.options.Multiplier, 1), Strict: p.options.Strict, Cap: artifacts.Cap{Uncapped: p.Uncapped},
+		Scenario: artifacts.Scenario{
+			Name: p.Name, Trace: p.Trace, Processes: []artifacts.Process{}, SLOs: append([]artifacts.SLO{}, p.SLOs...),
+			Load: artifacts.Load{
+				Target: l.Describe(), Names: l.Names(), Rate: l.Rate, RampTo: l.RampTo, Poisson: l.Poisson,
+				Concurrency: l.Concurrency, Count: l.Count, Warmup: l.Warmup, Duration: l.Duration, Timeout: l.Timeout,
+			},
+		},
+	}
+	if !p.Uncapped {
+		run.Cap.Asked = artifacts.Limits(p.Limits)
+	}
+	for _, m := range p.Members() {
+		process := artifacts.Process{
+			Name: m.Name, Command: m.written.Command, Env: slices.Sorted(maps.Keys(m.written.Env)),
+			Limits: artifacts.Limits(m.Limits), Uncapped: m.Uncapped, Profiled: m.Pprof != nil, ExecTrace: m.ExecTrace,
+		}
+		if m.Name != m.Group {
+			process.Group = m.Group
+		}
+		run.Scenario.Processes = append(run.Scenario.Processes, process)
+	}
+	return run
+}

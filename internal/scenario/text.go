@@ -1,0 +1,207 @@
+package scenario
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net"
+	"net/url"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/perfcage/perfcage/internal/scenario/expand"
+)
+
+// Loopback is the host of every address that a scenario is given.
+const Loopback = "127.0.0.1"
+
+// Port is one of a member's ports. Its main one has no label.
+type Port struct{ Member, Label string }
+
+// Places is where one round's system lives. The zero value stands in while a scenario is checked.
+type Places struct {
+	Scratch, BuildDir string
+	Ports             map[Port]int
+}
+
+const standInPort = 1
+
+// Folder is a member's scratch folder.
+func (p *Places) Folder(member string) string { return filepath.Join(p.Scratch, member) }
+
+type partKind int
+
+const (
+	literal partKind = iota
+	setting          // a variable or a name, whose value is known
+	address
+	portNumber
+	folder
+	buildFolder
+)
+
+type part struct {
+	kind partKind
+	text string
+	Port
+}
+
+func (p part) in(places *Places) string {
+	switch port := strconv.Itoa(cmp.Or(places.Ports[p.Port], standInPort)); p.kind {
+	case address:
+		return net.JoinHostPort(Loopback, port)
+	case portNumber:
+		return port
+	case folder:
+		return places.Folder(p.Member)
+	case buildFolder:
+		return places.BuildDir
+	}
+	return p.text
+}
+
+// Text is a text whose references are bound. It is nil for an empty one.
+type Text []part
+
+// In is the text as one round has it.
+func (t Text) In(places *Places) string {
+	var b strings.Builder
+	for _, p := range t {
+		b.WriteString(p.in(places))
+	}
+	return b.String()
+}
+
+// Pattern compiles a log probe. What a reference stands for is matched as plain text.
+func (t Text) Pattern(places *Places) (*regexp.Regexp, error) {
+	quoted := slices.Clone(t)
+	for i, p := range t {
+		if p.kind != literal {
+			quoted[i] = part{text: regexp.QuoteMeta(p.in(places))}
+		}
+	}
+	re, err := regexp.Compile(quoted.In(places))
+	if err != nil {
+		return nil, fmt.Errorf(`%w; a log probe is a regular expression, so put \ before ( [ + * or ? to match it as text`, err)
+	}
+	return re, nil
+}
+
+// Ports is those that the text names.
+func (t Text) Ports() (ports []Port) {
+	for _, p := range t {
+		if p.kind == address || p.kind == portNumber {
+			ports = append(ports, p.Port)
+		}
+	}
+	return ports
+}
+
+// Bind gives the meaning of one reference, such as "api.addr", within self, which may be nil.
+// secret is told the value of a variable.
+func (p *Plan) Bind(self *Member, ref string, secret func(string)) (Text, error) {
+	bound, err := p.bind(self, ref, secret)
+	if err != nil {
+		return nil, fmt.Errorf("${%s}: %w", ref, err)
+	}
+	return Text{bound}, nil
+}
+
+func (p *Plan) bind(self *Member, ref string, secret func(string)) (part, error) {
+	name, what, _ := strings.Cut(ref, ".")
+	switch name {
+	case "env":
+		variable, fallback, optional := strings.Cut(what, ":-")
+		value, ok := os.LookupEnv(variable)
+		if optional && value == "" {
+			return part{kind: setting, text: fallback}, nil
+		} else if !ok {
+			return part{}, fmt.Errorf("the variable %s is not set; set it, or give a default as ${env.%[1]s:-text}", variable)
+		}
+		secret(value)
+		return part{kind: setting, text: value}, nil
+	case "build":
+		if what != "dir" {
+			return part{}, errors.New("the build has only ${build.dir}")
+		}
+		return part{kind: buildFolder}, nil
+	case "data", "var":
+		return part{}, errors.New("it has a value only inside a request")
+	}
+	m, err := p.member(self, name)
+	if err != nil {
+		return part{}, err
+	}
+	switch kind, label, _ := strings.Cut(what, "."); {
+	case what == "name":
+		return part{setting, m.Name, Port{Member: m.Name}}, nil
+	case what == "dir":
+		return part{kind: folder, Port: Port{Member: m.Name}}, nil
+	case kind == "addr":
+		return part{kind: address, Port: Port{m.Name, label}}, nil
+	case kind == "port":
+		return part{kind: portNumber, Port: Port{m.Name, label}}, nil
+	}
+	return part{}, fmt.Errorf("a process has addr, port, addr.LABEL, port.LABEL, dir and name, but no %q", what)
+}
+
+func (r *resolver) secret(value string) { r.Secrets = append(r.Secrets, value) }
+
+// reference is Bind, and enters the port that it names in the plan.
+func (r *resolver) reference(self *Member, ref string) (Text, error) {
+	t, err := r.Bind(self, ref, r.secret)
+	for _, port := range t.Ports() {
+		if !slices.Contains(r.Ports, port) {
+			r.Ports = append(r.Ports, port)
+		}
+	}
+	return t, err
+}
+
+// text binds every reference in source. It is nil if any is a mistake.
+func (r *resolver) text(path string, self *Member, source string) (t Text) {
+	mistakes := len(r.errs)
+	for _, p := range expand.Parse(source) {
+		bound, err := Text{{text: p.Text}}, error(nil)
+		if p.Ref != "" {
+			bound, err = r.reference(self, p.Ref)
+		}
+		r.errs.Check(path, err)
+		t = append(t, bound...)
+	}
+	if len(r.errs) > mistakes {
+		return nil
+	}
+	return t
+}
+
+// LocalPort is the port of a URL or an address on this machine, or zero.
+func LocalPort(target string) int {
+	if !strings.Contains(target, "://") {
+		target = "tcp://" + target
+	}
+	u, err := url.Parse(target)
+	if err != nil {
+		return 0
+	}
+	if ip := net.ParseIP(u.Hostname()); !ip.IsLoopback() && !ip.IsUnspecified() && u.Hostname() != "localhost" && u.Hostname() != "" {
+		return 0
+	}
+	port, _ := strconv.Atoi(cmp.Or(u.Port(), map[string]string{"http": "80", "https": "443"}[u.Scheme]))
+	return port
+}
+
+// reaches notes a URL or an address, as it stands without places, at which the system is reached.
+func (r *resolver) reaches(target string) {
+	r.fixedPorts = r.fixedPorts || LocalPort(target) > standInPort
+}
+
+// Lookup gives the value of a reference where nothing runs, so that only a variable has a real one.
+func (p *Plan) Lookup(ref string) (string, error) {
+	t, err := p.Bind(nil, ref, func(string) {})
+	return t.In(&Places{}), err
+}

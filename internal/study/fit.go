@@ -1,0 +1,77 @@
+package study
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"runtime"
+	"time"
+
+	"github.com/perfcage/perfcage/analyze"
+	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/judge/search"
+	"github.com/perfcage/perfcage/internal/render"
+	"github.com/perfcage/perfcage/internal/scenario"
+)
+
+const (
+	capPrecision   = 0.1
+	mebibyte       = 1 << 20
+	leastFitMemory = 4 * mebibyte
+	// The search starts this far above what the system used when it had all it wanted.
+	aboveDemand = 1.5
+)
+
+// Fit is perf.Fit.
+func Fit(ctx context.Context, plan *scenario.Plan, headroom float64, o Options) (*analyze.Fit, error) {
+	switch {
+	case !(headroom >= 0 && headroom <= 10):
+		return nil, fmt.Errorf("the headroom is %v; it must be from 0%% to 1000%%", headroom)
+	case plan.Uncapped:
+		return nil, errors.New("fit tries caps, so it needs a process under one, and cannot run uncapped")
+	case len(plan.SLOs) == 0:
+		return nil, errors.New("fit finds the smallest cap that meets the SLOs, and the scenario has none; add one such as p99 < 100ms")
+	}
+	return question[analyze.Fit]{
+		record: artifacts.Study{Question: artifacts.Fit, Headroom: headroom},
+		work:   probing(o, func(p prober) error { return p.seekFit(ctx, *plan) }),
+		check:  analyze.CheckFit, save: render.SaveFit,
+		finding: func(f *analyze.Fit) *analyze.Finding { return &f.Finding },
+	}.answer(ctx, plan, o)
+}
+
+func (p prober) seekFit(ctx context.Context, plan scenario.Plan) error {
+	capped := func(cores, memory float64) scenario.Plan {
+		s := plan
+		s.Limits.CPU, s.Limits.Memory = cores, int64(memory)
+		return s
+	}
+	// Rounding up forgives the error of a product such as 0.1 x 1.3.
+	wholePercent := func(cores float64) float64 { return math.Ceil(cores*100-1e-6) / 100 }
+	wholeMebibytes := func(bytes float64) float64 { return math.Ceil(bytes/mebibyte-1e-6) * mebibyte }
+	allCores, allMemory := float64(runtime.NumCPU()), wholeMebibytes(float64(max(plan.Limits.Memory, scenario.DefaultMemory)))
+
+	demand, err := p.twoOfThree(ctx, artifacts.Pilot, capped(allCores, allMemory))
+	if err != nil || !demand.Held {
+		return err
+	}
+	cpu, err := p.seek(ctx, artifacts.CPUProbe, search.Search{
+		Start: demand.CPUUsed * aboveDemand, Min: wholePercent(float64(time.Millisecond) / float64(plan.Limits.Period)), Max: allCores,
+		MoreIsEasier: true, Precision: capPrecision, Round: wholePercent,
+	}, func(cores float64) scenario.Plan { return capped(cores, allMemory) })
+	if err != nil || cpu.Holds == 0 {
+		return err
+	}
+	// The recommended quota, and not the boundary, so that a miss is the memory's.
+	cores := wholePercent(cpu.Holds * (1 + p.Headroom))
+	memory, err := p.seek(ctx, artifacts.MemoryProbe, search.Search{
+		Start: float64(demand.PeakMemory) * aboveDemand, Min: leastFitMemory, Max: allMemory,
+		MoreIsEasier: true, Precision: capPrecision, Round: wholeMebibytes,
+	}, func(memory float64) scenario.Plan { return capped(cores, memory) })
+	if err != nil || memory.Holds == 0 {
+		return err
+	}
+	_, err = p.twoOfThree(ctx, artifacts.Recommendation, capped(cores, wholeMebibytes(memory.Holds*(1+p.Headroom))))
+	return err
+}

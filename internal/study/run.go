@@ -1,0 +1,72 @@
+// Package study runs rounds and has them judged: one for a run, and many to answer a question,
+// as compare, capacity and fit do.
+package study
+
+import (
+	"cmp"
+	"context"
+	"io"
+
+	"github.com/perfcage/perfcage/analyze"
+	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/engine"
+	"github.com/perfcage/perfcage/internal/render"
+	"github.com/perfcage/perfcage/internal/scenario"
+	"github.com/perfcage/perfcage/internal/system/proc"
+	"github.com/perfcage/perfcage/internal/system/turn"
+	"github.com/perfcage/perfcage/internal/text/progress"
+)
+
+// Options say where and how rounds are run. The zero value is ready to use.
+type Options struct {
+	Artifacts, Lock string
+	Progress        io.Writer
+	// Tests script the processes and the clock.
+	Runtime     proc.Runtime
+	PlainTimers bool
+}
+
+func (o Options) root() string { return cmp.Or(o.Artifacts, "_artifacts") }
+
+func (o Options) engine() *engine.Engine {
+	return &engine.Engine{Runtime: cmp.Or(o.Runtime, proc.Host()), PlainTimers: o.PlainTimers}
+}
+
+// Run is perf.Run.
+func Run(ctx context.Context, plan *scenario.Plan, o Options) (*analyze.Report, error) {
+	say := progress.New(o.Progress)
+	release, err := turn.Take(ctx, o.Lock, say)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	defer say.Clear()
+	e := o.engine()
+	defer e.Close()
+	run, err := e.Run(ctx, plan, o.root(), say)
+	return report(ctx, run, err), nil
+}
+
+// report judges a finished round, unless it was not stored, and keeps the pages beside it.
+func report(ctx context.Context, run *artifacts.Run, unstored error) *analyze.Report {
+	if unstored == nil {
+		r, err := analyze.Check(context.WithoutCancel(ctx), run.Dir, analyze.CheckOptions{})
+		if err == nil {
+			keep(&r.Warnings, render.SaveRun(r))
+			return r
+		}
+		run.Problems = append(run.Problems, err.Error())
+	}
+	return &analyze.Report{
+		Scenario: run.Scenario.Name, Verdict: analyze.Invalid, Reasons: run.Problems, Dir: run.Dir,
+		Uncapped: run.Cap.Uncapped, Multiplier: run.Multiplier, Run: run,
+		Warnings: []string{}, SLOs: []analyze.SLOResult{}, Causes: []analyze.Cause{},
+	}
+}
+
+// keep makes a warning of a failure to store derived files: the result stands without them.
+func keep(warnings *[]string, err error) {
+	if err != nil {
+		*warnings = append(*warnings, "the report could not be stored: "+err.Error())
+	}
+}

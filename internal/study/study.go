@@ -1,0 +1,87 @@
+package study
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/perfcage/perfcage/analyze"
+	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/capture/journal"
+	"github.com/perfcage/perfcage/internal/scenario"
+	"github.com/perfcage/perfcage/internal/store"
+	"github.com/perfcage/perfcage/internal/system/turn"
+	"github.com/perfcage/perfcage/internal/text/progress"
+)
+
+// study is the runs that answer one question. It holds the machine's turn throughout.
+type study struct {
+	artifacts.Study
+	say *progress.Printer
+}
+
+// question is one kind of question, whose answer is a T.
+type question[T any] struct {
+	record  artifacts.Study
+	work    func(*study) error
+	check   func(ctx context.Context, dir string) (*T, error)
+	save    func(*T) error
+	finding func(*T) *analyze.Finding
+}
+
+// answer makes a study's directory, has work fill it, and judges it. What goes wrong in work is in
+// the answer, not in the error.
+func (q question[T]) answer(ctx context.Context, plan *scenario.Plan, o Options) (*T, error) {
+	s := &study{Study: q.record, say: progress.New(o.Progress)}
+	release, err := turn.Take(ctx, o.Lock, s.say)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	if err := s.conduct(ctx, plan.Record(), o.root(), q.work); err != nil {
+		lost, reason := new(T), journal.StorageError(err).Error()
+		*q.finding(lost) = analyze.Finding{Scenario: s.Name, Verdict: analyze.Invalid, Summary: reason, Reasons: []string{reason}, Warnings: []string{}}
+		return lost, nil
+	}
+	result, err := q.check(context.WithoutCancel(ctx), s.Dir)
+	if err == nil {
+		keep(&q.finding(result).Warnings, q.save(result))
+	}
+	return result, err
+}
+
+// conduct fails only if the study cannot be stored.
+func (s *study) conduct(ctx context.Context, like *artifacts.Run, root string, work func(*study) error) (err error) {
+	defer s.say.Clear()
+	s.Format, s.State, s.Started, s.Runs = artifacts.FormatVersion, artifacts.Running, time.Now(), []artifacts.StudyRun{}
+	s.Name, s.Repeat, s.Strict = like.Scenario.Name, like.Repeat, like.Strict
+	s.Dir, err = store.NewDir(root, s.Name+"-"+string(s.Question), s.Started)
+	if err == nil {
+		err = s.Save()
+	}
+	if err != nil {
+		return err
+	}
+	store.MarkLatest(s.Dir)
+	switch err := work(s); {
+	case ctx.Err() != nil:
+		s.State = artifacts.Interrupted
+	case err != nil:
+		s.State, s.Problems = artifacts.Aborted, []string{err.Error()}
+	default:
+		s.State = artifacts.Complete
+	}
+	return s.Save()
+}
+
+// add enters a finished run.
+func (s *study) add(role artifacts.Role, r *analyze.Report) error {
+	dir, err := filepath.Rel(s.Dir, r.Dir)
+	if err != nil || r.Dir == "" {
+		return errors.New(strings.Join(r.Reasons, "; "))
+	}
+	s.Runs = append(s.Runs, artifacts.StudyRun{Role: role, Dir: dir})
+	return s.Save()
+}

@@ -1,0 +1,74 @@
+package system
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/system/proc"
+)
+
+// Load notes that load is about to begin: from now on a death is the system's failure. At end, it
+// checks that nothing was killed unseen and that the cap has held.
+func (s *System) Load() (end func()) {
+	s.underLoad.Store(true)
+	for _, in := range s.instances(s.Plan.Members()) {
+		in.log.Watch(nil)
+	}
+	return func() {
+		defer s.underLoad.Store(false)
+		if s.Cage == nil {
+			return
+		}
+		s.recordOOMKills()
+		if err := s.Cage.Verify(); err != nil {
+			s.Problem(fmt.Errorf("the cap did not hold: %w", err))
+		}
+	}
+}
+
+func (s *System) watch(in *instance) {
+	<-in.Done()
+	if exit := in.Exit(); !in.asked.Load() {
+		s.recordExit(in, artifacts.Exit{How: exit.String(), Clean: exit == proc.Exit{}, OOM: exit.OOM})
+	}
+}
+
+// recordExit notes a death that nobody planned, and ends the round.
+func (s *System) recordExit(in *instance, e artifacts.Exit) {
+	e.Process, e.At, e.UnderLoad, e.Log = in.Name, s.Now(), s.underLoad.Load(), in.log.Tail(logTailLines)
+	s.Save(func(run *artifacts.Run) { run.Exits = append(run.Exits, e) })
+	s.abort(ErrDied)
+}
+
+// exited reports whether a member has a recorded death of which is holds.
+func (s *System) exited(member string, is func(artifacts.Exit) bool) (found bool) {
+	s.Edit(func(run *artifacts.Run) {
+		found = slices.ContainsFunc(run.Exits, func(e artifacts.Exit) bool { return e.Process == member && is(e) })
+	})
+	return found
+}
+
+// recordOOMKills catches what watching the processes cannot: the kill of a descendant.
+func (s *System) recordOOMKills() {
+	usage, err := s.Cage.Usage()
+	if err != nil {
+		return // the readings report it
+	}
+	for _, in := range s.instances(s.Plan.Members()) {
+		if usage.Processes[in.Name].OOMKills == 0 || s.exited(in.Name, func(e artifacts.Exit) bool { return e.OOM }) {
+			continue
+		}
+		// The counter moves a moment before its victim is gone, and the victim may be the process itself.
+		select {
+		case <-in.Done():
+			if !in.asked.Load() {
+				<-s.alive.Done() // its watcher records it
+				continue
+			}
+		case <-time.After(200 * time.Millisecond):
+		}
+		s.recordExit(in, artifacts.Exit{How: "had a child process OOM-killed", OOM: true})
+	}
+}

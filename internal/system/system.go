@@ -1,0 +1,213 @@
+// Package system is what is under test: it starts a plan's processes in order, watches them,
+// carries out faults, and stops them.
+package system
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/capture"
+	"github.com/perfcage/perfcage/internal/capture/journal"
+	"github.com/perfcage/perfcage/internal/capture/logfile"
+	"github.com/perfcage/perfcage/internal/scenario"
+	"github.com/perfcage/perfcage/internal/system/clock"
+	"github.com/perfcage/perfcage/internal/system/proc"
+	"github.com/perfcage/perfcage/internal/text/progress"
+)
+
+const (
+	startAttempts = 4
+	logTailLines  = 20
+)
+
+// ErrDied ends a round whose process has exited; the run's Exits tell the story.
+var ErrDied = errors.New("a process ended")
+
+// Setting is what a system is started in.
+type Setting struct {
+	*journal.Journal
+	Plan    *scenario.Plan
+	Places  *scenario.Places
+	Cage    proc.Cage // nil without processes
+	Taps    *capture.Taps
+	Say     *progress.Printer
+	History *History
+}
+
+// History is what earlier rounds have shown of a system.
+type History struct {
+	started bool        // a round got all its processes ready
+	flapped atomic.Bool // a process was ready, then was not
+}
+
+// System is the processes of one round.
+type System struct {
+	Setting
+	alive    context.Context // ends with the round, or when a process dies
+	abort    context.CancelCauseFunc
+	watchers sync.WaitGroup
+
+	underLoad atomic.Bool
+	mu        sync.Mutex
+	running   map[*scenario.Member]*instance
+}
+
+// instance is one start of a member.
+type instance struct {
+	proc.Process
+	*scenario.Member
+	log    *logfile.File
+	asked  atomic.Bool // to end, by a fault or by the end of the round
+	paused atomic.Bool
+}
+
+// Start returns once every process is ready. If a port is lost it starts from the beginning with
+// new ones, since the old one may already be in other processes' settings. Even with an error,
+// the system must be stopped.
+func Start(ctx context.Context, setting Setting) (*System, error) {
+	for attempt := 1; ; attempt++ {
+		s := &System{Setting: setting, running: map[*scenario.Member]*instance{}}
+		s.alive, s.abort = context.WithCancelCause(ctx)
+		err := s.startInOrder()
+		if err == nil {
+			s.History.started = true
+			return s, nil
+		}
+		err = cmp.Or(context.Cause(s.alive), err)
+		if attempt == startAttempts || !errors.Is(err, errPortLost) && !s.diedOverPort() {
+			return s, err
+		}
+		s.Warn("a port was taken before its process could bind it, so the system was started again on new ports")
+		s.Stop(ctx)
+		s.Edit(func(run *artifacts.Run) { run.Exits = nil })
+	}
+}
+
+// Alive ends when the round cannot go on: an interrupt, a process's death, a full disk.
+func (s *System) Alive() context.Context { return s.alive }
+
+func (s *System) startInOrder() error {
+	s.Places.Ports = map[scenario.Port]int{}
+	if err := s.choosePorts(s.Plan.Ports); err != nil {
+		return err
+	}
+	for _, m := range s.Plan.Members() {
+		folder := s.Places.Folder(m.Name)
+		if err := errors.Join(os.RemoveAll(folder), os.MkdirAll(folder, 0o755)); err != nil {
+			return fmt.Errorf("the scratch folder of %s: %w", m.Name, err)
+		}
+		if err := launcherOf(m).prepare(s, m); err != nil {
+			return err
+		}
+	}
+	for _, group := range s.Plan.Groups {
+		s.Say.Status("%s: starting %s", s.Plan.Name, group[0].Group)
+		replicas, ctx := errgroup.WithContext(s.alive)
+		for _, m := range group {
+			replicas.Go(func() error { return s.startMember(ctx, m) })
+		}
+		if err := replicas.Wait(); err != nil {
+			return err
+		}
+	}
+	// A later process or step may have made an earlier process restart.
+	for _, in := range s.instances(s.Plan.Members()) {
+		if err := s.awaitReady(s.alive, in, true); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *System) startMember(ctx context.Context, m *scenario.Member) error {
+	if err := s.RunSteps(ctx, m, m.Before); err != nil {
+		return err
+	}
+	in, err := s.spawn(m)
+	if err != nil {
+		return fmt.Errorf("%s could not be started: %w", m.Name, err)
+	}
+	if err := s.awaitReady(ctx, in, false); err != nil {
+		return err
+	}
+	return s.RunSteps(ctx, m, m.After)
+}
+
+// instances is the latest start of each of the members that has had one.
+func (s *System) instances(members []*scenario.Member) (found []*instance) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, m := range members {
+		if in := s.running[m]; in != nil {
+			found = append(found, in)
+		}
+	}
+	return found
+}
+
+func (s *System) spawn(m *scenario.Member) (*instance, error) {
+	log, err := s.Taps.Log(m.Name)
+	if err != nil {
+		return nil, err
+	}
+	if m.Ready.Log != nil && !s.underLoad.Load() {
+		pattern, err := m.Ready.Log.Pattern(s.Places)
+		if err != nil {
+			return nil, err
+		}
+		log.Watch(pattern)
+	}
+	p, err := launcherOf(m).start(s, m, log)
+	if err != nil {
+		return nil, err
+	}
+	in := &instance{Process: p, Member: m, log: log}
+	s.mu.Lock()
+	s.running[m] = in
+	s.mu.Unlock()
+	s.watchers.Go(func() { s.watch(in) })
+	return in, nil
+}
+
+// Stop stops the processes in reverse order, replicas side by side. Once ctx has ended it hurries.
+func (s *System) Stop(ctx context.Context) {
+	patience, giveUp := context.WithCancel(context.WithoutCancel(ctx))
+	defer giveUp()
+	defer context.AfterFunc(ctx, func() {
+		clock.Sleep(patience, clock.InterruptGrace)
+		giveUp()
+	})()
+	// A process may well exit because one that it talks to has stopped.
+	for _, in := range s.instances(s.Plan.Members()) {
+		in.asked.Store(true)
+	}
+	for _, group := range slices.Backward(s.Plan.Groups) {
+		var replicas sync.WaitGroup
+		for _, in := range s.instances(group) {
+			replicas.Go(func() { s.stop(patience, in) })
+		}
+		replicas.Wait()
+	}
+	s.watchers.Wait()
+	s.abort(nil)
+}
+
+func (s *System) stop(ctx context.Context, in *instance) {
+	if in.paused.Load() {
+		_ = in.Pause(false) // Stop kills it even so
+	}
+	in.Stop(ctx, in.StopSignal, in.StopGrace)
+	if in.Exit().Forced && ctx.Err() == nil {
+		s.Warn("%s did not stop within %s of %s and was killed; set stop_signal or stop_grace if it needs another",
+			in.Name, in.StopGrace, in.StopName)
+	}
+}

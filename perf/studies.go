@@ -1,0 +1,76 @@
+package perf
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/perfcage/perfcage/analyze"
+	"github.com/perfcage/perfcage/internal/study"
+)
+
+// CompareOptions are the options of [Compare].
+type CompareOptions struct {
+	Options
+	Metric    string  // what gates, as in [analyze.CompareOptions]; the default is p50
+	Tolerance float64 // the change that gates; the default, 0.05, is 5%
+	// Budget ends a comparison that has no clear answer yet. It starts after the builds. The
+	// default is 2 minutes, or as long as it takes to have enough rounds for any answer.
+	Budget time.Duration
+	// WholeRounds runs the two systems one at a time, as is chosen anyway where slices would mislead.
+	WholeRounds bool
+}
+
+// Compare runs two versions of a system against each other until it is clear whether head is
+// worse than base, or the budget ends. They must have the same cap, load and capture settings.
+//
+// Each round starts both afresh and gives each the scenario's load, in short slices that take
+// turns, so that what the machine does meanwhile falls on both alike. Errors are as for [Run].
+func Compare(ctx context.Context, base, head Scenario, o CompareOptions) (*analyze.Comparison, error) {
+	rule := analyze.CompareOptions{Metric: o.Metric, Tolerance: o.Tolerance}
+	if err := rule.Validate(); err != nil {
+		return nil, err
+	}
+	c := study.Comparison{Rule: rule, Budget: o.Budget, WholeRounds: o.WholeRounds}
+	for i, s := range []Scenario{base, head} {
+		plan, err := s.resolve(o.Options)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", study.Sides[i], err)
+		}
+		c.Plans[i] = plan
+	}
+	return study.Compare(ctx, c, o.study())
+}
+
+// Capacity finds the highest constant rate at which the scenario's SLOs hold under its cap.
+//
+// It searches from the scenario's rate, or from the throughput of its closed loop. Every try is an
+// ordinary run on fresh processes. Errors are as for [Run].
+func Capacity(ctx context.Context, s Scenario, o Options) (*analyze.Capacity, error) {
+	plan, err := s.resolve(o)
+	if err != nil {
+		return nil, err
+	}
+	return study.Capacity(ctx, plan, o.study())
+}
+
+// FitOptions are the options of [Fit].
+type FitOptions struct {
+	Options
+	// Headroom is the share that the recommendation adds to the boundary; nil is 0.3.
+	Headroom *float64
+}
+
+// Fit finds the smallest CPU quota and memory under which the scenario's SLOs hold at its load,
+// and recommends them plus headroom.
+//
+// It runs the scenario with the whole machine, searches for the quota, then for the memory, and
+// last tries the recommendation itself. Errors are as for [Run].
+func Fit(ctx context.Context, s Scenario, o FitOptions) (*analyze.Fit, error) {
+	plan, err := s.resolve(o.Options)
+	if err != nil {
+		return nil, err
+	}
+	return study.Fit(ctx, plan, *cmp.Or(o.Headroom, new(0.3)), o.study())
+}
