@@ -18,8 +18,9 @@ import (
 
 // A File is a budget file.
 type File struct {
-	Path   string
-	Layers []Layer
+	Path    string
+	Layers  []Layer
+	Warning string // empty unless the file was not Unicode
 }
 
 // A Layer is a set of tests and its limits. A limit of 0 is none.
@@ -38,7 +39,7 @@ func Open(path string) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &File{Path: path}
+	f := &File{Path: path, Warning: doc.Warning}
 	base := patternBase(path)
 	layers := doc.Root().Fields("layers").Need("layers")
 	for _, v := range layers.List() {

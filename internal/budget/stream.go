@@ -11,8 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/perfcage/perfcage/internal/text/textfile"
 )
 
 // event is one line of `go test -json`.
@@ -58,9 +57,15 @@ type pkg struct {
 // Read reads the output of `go test -json` to its end. Lines that are not events are passed over,
 // since CI often merges standard error into the stream.
 func Read(r io.Reader) (*Stream, error) {
-	s := new(Stream)
-	// PowerShell saves redirected output as UTF-16.
-	return s, eachLine(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), s.line)
+	s, in := new(Stream), bufio.NewReader(r)
+	head, err := in.Peek(textfile.HeadSize)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return s, fmt.Errorf("reading the test stream: %w", err)
+	}
+	if wide := textfile.Wide(head); wide != nil { // as PowerShell saves redirected output
+		return s, eachLine(wide.NewDecoder().Reader(in), s.line)
+	}
+	return s, eachLine(in, s.line)
 }
 
 // Interrupt records that reading was broken off, so that what was read cannot pass.

@@ -90,6 +90,7 @@ func (flags *budgetFlags) judge(cmd *cobra.Command, path string, command []strin
 	if err != nil {
 		return nil, err
 	}
+	warn(file.Warning)
 	stream, err := flags.stream(cmd, file, command, multiplier)
 	if err != nil {
 		return nil, err

@@ -101,6 +101,13 @@ func refuseUnknownHelp(root *cobra.Command) {
 	}
 }
 
+// warn prints a warning about an input, if there is one.
+func warn(warning string) {
+	if warning != "" {
+		fmt.Fprintln(os.Stderr, "perfcage: warning:", text.Safe(warning))
+	}
+}
+
 // printJSON writes the one document of --json.
 func printJSON(w io.Writer, v any) error { return store.EncodeJSON(w, v) }
 

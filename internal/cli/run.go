@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -11,6 +12,7 @@ import (
 	"github.com/perfcage/perfcage/internal/render"
 	"github.com/perfcage/perfcage/internal/render/ci"
 	"github.com/perfcage/perfcage/internal/scenario/yaml"
+	"github.com/perfcage/perfcage/internal/text/textfile"
 	"github.com/perfcage/perfcage/perf"
 )
 
@@ -78,9 +80,18 @@ func (f *runFlags) load(files ...string) (perf.Options, []perf.Scenario, error) 
 	for i, file := range files {
 		if scenarios[i], err = yaml.Load(file); !slices.Contains(files[:i], file) {
 			errs = append(errs, err)
+			warnOfEncoding(file)
 		}
 	}
 	return options, scenarios, errors.Join(errs...)
+}
+
+// warnOfEncoding reads a scenario file once more, which a pipe does not allow.
+func warnOfEncoding(path string) {
+	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+		_, warning, _ := textfile.Read(path, 1<<20) // loading has reported any error
+		warn(warning)
+	}
 }
 
 // worstExit lets a known failure outrank a doubt, as it does within one run.

@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -23,8 +24,14 @@ func TestScripts(t *testing.T) {
 			env.Setenv("PERF_LOCK", env.WorkDir)
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "unescape": unescape},
 	})
+}
+
+// unescape FILE turns \xe9 into that byte, so that the scripts themselves stay UTF-8.
+func unescape(ts *testscript.TestScript, _ bool, args []string) {
+	content := strings.ReplaceAll(ts.ReadFile(args[0]), `\xe9`, "\xe9")
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(content), 0o644))
 }
 
 // exits CODE PROGRAM ARG... is exec with an exact exit code, since the codes are a contract.

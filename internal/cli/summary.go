@@ -91,10 +91,11 @@ func summaryCommand() *cobra.Command {
 
 func listedRuns(dirs []string, list string) ([]string, error) {
 	if list != "" {
-		data, err := textfile.Read(list, 16<<20)
+		data, warning, err := textfile.Read(list, 16<<20)
 		if err != nil {
 			return nil, fmt.Errorf("--list: %w", err)
 		}
+		warn(warning)
 		for line := range strings.Lines(string(data)) {
 			if line = strings.TrimSpace(line); line != "" {
 				dirs = append(dirs, line)

@@ -1,9 +1,12 @@
 package spans
 
 import (
+	"slices"
 	"strings"
 	"sync"
 	"unicode/utf8"
+
+	"github.com/perfcage/perfcage/internal/text/textfile"
 )
 
 const (
@@ -32,6 +35,7 @@ type dictionary struct {
 	resources   []resource // 0 stands for none
 	resourceIDs map[string]uint32
 	textIDs     map[traceID]string
+	legacy      sync.Map // the strings that were not UTF-8, as decoded
 }
 
 type keyValues struct {
@@ -71,18 +75,40 @@ func Shorten(s string) string {
 		}
 		s = s[:n] + "…"
 	}
-	return strings.ToValidUTF8(s, "\uFFFD")
+	return validText(s)
 }
+
+func validText(s string) string { return strings.ToValidUTF8(s, "\uFFFD") }
 
 // head returns as much of b as Shorten looks at.
 func head(b []byte) []byte { return b[:min(len(b), MaxValueLen+1)] }
+
+// decode returns what keep makes of b. Legacy text is converted here, once for each distinct string,
+// so that the bytes of a UTF-8 file need no pass of their own.
+func (d *dictionary) decode(b []byte, keep func(string) string) string {
+	s := keep(string(b))
+	if strings.Contains(s, "\uFFFD") {
+		if text, legacy, _ := textfile.Narrow(b); legacy { // damaged UTF-8 keeps its sound characters
+			s = keep(string(text))
+			d.legacy.Store(s, true)
+		}
+	}
+	return s
+}
+
+// showsLegacy asks the store, since a worker may have decoded text that proved to be no span.
+func (d *dictionary) showsLegacy(s *Store) bool {
+	has := func(text string) bool { _, ok := d.legacy.Load(text); return ok }
+	return slices.ContainsFunc(s.Ops, func(op Operation) bool { return has(op.Service) || has(op.Name) }) ||
+		slices.ContainsFunc(s.Attributes, func(a Attribute) bool { return has(a.Key) || has(a.Value) })
+}
 
 // name numbers the name of a span, or else of a service or process.
 func (d *dictionary) name(b []byte, ofSpan bool) (uint32, error) {
 	if len(b) > MaxName {
 		return 0, errNameLength
 	}
-	s := strings.ToValidUTF8(string(b), "\uFFFD")
+	s := d.decode(b, validText)
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	id, ok := d.nameIDs[s]
@@ -104,7 +130,7 @@ func (d *dictionary) name(b []byte, ofSpan bool) (uint32, error) {
 // attr numbers a key and value, or returns noAttr. closed says that no value of this key will get
 // a number any more.
 func (d *dictionary) attr(rawKey, rawValue []byte) (id AttrID, closed bool) {
-	key, value := Shorten(string(head(rawKey))), Shorten(string(head(rawValue)))
+	key, value := d.decode(head(rawKey), Shorten), d.decode(head(rawValue), Shorten)
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	k := d.keys[key]

@@ -16,6 +16,7 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/encoding/unicode/utf32"
 )
 
 func seeded(seed int) *rand.Rand { return rand.New(rand.NewPCG(uint64(seed), 0)) }
@@ -121,6 +122,8 @@ func TestWrappersAndEncodingsChangeNothing(t *testing.T) {
 		"BOMs of joined files":     slices.Concat([]byte("\uFEFF"), lines[:half], []byte("\uFEFF"), lines[half:]),
 		"PowerShell redirect":      utf16(unicode.LittleEndian, unicode.UseBOM),
 		"UTF-16BE without a mark":  utf16(unicode.BigEndian, unicode.IgnoreBOM),
+		"UTF-32":                   must(utf32.UTF32(utf32.LittleEndian, utf32.UseBOM).NewEncoder().Bytes(lines)),
+		"old Mac line ends":        bytes.ReplaceAll(lines, []byte("\n"), []byte("\r")),
 		"gzipped UTF-16":           gzipped(utf16(unicode.BigEndian, unicode.UseBOM)),
 		"CRLF and blank lines":     bytes.ReplaceAll(lines, []byte("\n"), []byte("\r\n\r\n \t\r\n")),
 		"a line end, as protobuf":  append([]byte("\n"), pretty...),

@@ -58,7 +58,8 @@ type Quality struct {
 	TextLines    int // lines that are no JSON
 	Damaged      int // records that were cut short or broken
 
-	// Problems describes the first damaged records and unused files, each with its file and offset.
+	// Problems describes the first damaged records and unused files, each with its file and offset,
+	// and says if text was not Unicode.
 	Problems []string
 
 	IDLikeKeys  []string // attribute keys with more than MaxValues values, sorted

@@ -10,13 +10,15 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/perfcage/perfcage/internal/text/textfile"
 )
 
 // ErrNoSpans is in the error for an input that holds no span to count.
 var ErrNoSpans = errors.New("no spans")
 
 const knownFormats = "the known formats are OTLP JSON and protobuf, Tempo, Jaeger JSON, Zipkin v2 JSON, " +
-	"Go stdouttrace and Python console output, plain or with gzip, zstd or bzip2"
+	"Go stdouttrace and Python console output, saved as UTF-8, plain or with gzip, zstd or bzip2"
 
 // Options says how to read. The zero value builds the full store.
 type Options struct {
@@ -55,6 +57,13 @@ func Read(ctx context.Context, paths []string, opts Options) (*Store, error) {
 	} else if s.Len() == 0 {
 		return nil, fmt.Errorf("%s: %w that can be timed: of %d records, %d have no start or no end, %d end before they start and %d are malformed",
 			strings.Join(paths, ", "), ErrNoSpans, q.Records, q.Untimed, q.Negative, q.Malformed)
+	}
+	if dict.showsLegacy(s) {
+		name := "some of the input"
+		if len(inputs) == 1 {
+			name = inputs[0].name()
+		}
+		s.Quality.Problems = append(s.Quality.Problems, textfile.LegacyWarning(name))
 	}
 	return s, nil
 }

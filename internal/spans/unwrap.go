@@ -11,9 +11,8 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/encoding/unicode/utf32"
+
+	"github.com/perfcage/perfcage/internal/text/textfile"
 )
 
 const (
@@ -25,7 +24,7 @@ const (
 // A stream is an input with its compression, framing and text encoding taken off.
 type stream struct {
 	*bufio.Reader
-	proto    bool // ResourceSpans, one after another; otherwise UTF-8 text
+	proto    bool // ResourceSpans, one after another; otherwise text, as dictionary.decode takes it
 	unpacked bool // offsets are not those of the file
 	closers  []func()
 }
@@ -44,7 +43,7 @@ func unwrap(r io.Reader) (*stream, error) {
 		s.Reader = bufio.NewReaderSize(&stickyReader{r: r}, sniffSize)
 		b, _ := s.Peek(sniffSize) // the sticky reader repeats the error to whoever reads that far
 		has := func(magic string) bool { return bytes.HasPrefix(b, []byte(magic)) }
-		switch text := textEncoding(b); {
+		switch {
 		case has("\x1f\x8b"):
 			z, err := gzip.NewReader(bufio.NewReaderSize(s.Reader, 1<<16))
 			if err != nil {
@@ -63,11 +62,15 @@ func unwrap(r io.Reader) (*stream, error) {
 			return s, errors.New("this is a zip, tar, xz or 7z archive; unpack it first")
 		case isFramed(b):
 			r = &deframer{r: s.Reader}
-		case text != nil:
-			r = text.NewDecoder().Reader(s.Reader)
-		default:
-			s.proto = isProto(b)
+		case isProto(b):
+			s.proto = true
 			return s, nil
+		default:
+			wide := textfile.Wide(b)
+			if wide == nil {
+				return s, nil
+			}
+			r = wide.NewDecoder().Reader(s.Reader)
 		}
 		s.unpacked = true
 	}
@@ -85,21 +88,6 @@ func (s *stickyReader) Read(b []byte) (n int, err error) {
 		n, s.err = s.r.Read(b)
 	}
 	return n, s.err
-}
-
-// textEncoding recognises UTF-16 and UTF-32 by their mark, or UTF-16 by the zeros in ASCII text.
-func textEncoding(b []byte) encoding.Encoding {
-	switch {
-	case len(b) < 4:
-		return nil
-	case string(b[:4]) == "\xff\xfe\x00\x00", string(b[:4]) == "\x00\x00\xfe\xff":
-		return utf32.UTF32(utf32.LittleEndian, utf32.UseBOM)
-	case string(b[:2]) == "\xff\xfe", b[0] != 0 && b[1] == 0 && b[2] != 0 && b[3] == 0:
-		return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
-	case string(b[:2]) == "\xfe\xff", b[0] == 0 && b[1] != 0 && b[2] == 0 && b[3] != 0:
-		return unicode.UTF16(unicode.BigEndian, unicode.UseBOM)
-	}
-	return nil
 }
 
 // isProto tells field 1 from a line end, which is the same byte: a resource or a scope must follow

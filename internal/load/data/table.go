@@ -19,6 +19,7 @@ const MaxFileSize = 256 << 20
 type Table struct {
 	Columns []string
 	Rows    [][]string
+	Warning string // empty unless the file was not Unicode
 }
 
 var startsAsJSON = regexp.MustCompile(`^\s*(\[\s*)?\{`)
@@ -26,7 +27,7 @@ var startsAsJSON = regexp.MustCompile(`^\s*(\[\s*)?\{`)
 // Read reads the file at path, telling its format from its content. Every row must have the wanted
 // columns, whose names also show which line of a CSV file is the header.
 func Read(path string, wanted []string) (*Table, error) {
-	content, err := textfile.Read(path, MaxFileSize)
+	content, warning, err := textfile.Read(path, MaxFileSize)
 	if err != nil {
 		return nil, err
 	}
@@ -44,6 +45,7 @@ func Read(path string, wanted []string) (*Table, error) {
 	case len(table.Rows) == 0:
 		return nil, fmt.Errorf("%s: there are no rows of data", path)
 	}
+	table.Warning = warning
 	return table, nil
 }
 

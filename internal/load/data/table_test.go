@@ -35,10 +35,19 @@ func TestFilesAsPeopleSaveThemGiveTheSameTable(t *testing.T) {
 		"indented array": "[\n {\n  \"id\": 1, \"name\": \"Zoë\"\n },\n {\"id\": 2, \"name\": \"Li, Wu\"}\n]\n",
 	} {
 		for _, wanted := range [][]string{nil, {"id"}, {"NAME", "id"}} {
-			if got, err := read(t, content, wanted...); err != nil || !reflect.DeepEqual(got, want) {
+			got, err := read(t, content, wanted...)
+			if err != nil || !reflect.DeepEqual(got.Columns, want.Columns) || !reflect.DeepEqual(got.Rows, want.Rows) ||
+				(got.Warning != "") != (name == "Windows-1252") {
 				t.Errorf("%s, wanting %v: %+v, %v", name, wanted, got, err)
 			}
 		}
+	}
+}
+
+func TestACyrillicFileIsNotGarbledInSilence(t *testing.T) {
+	got, err := read(t, "id,name\n1,\xc8\xe2\xe0\xed\n", "name")
+	if err != nil || !strings.Contains(got.Warning, "/d is not Unicode") || !strings.HasSuffix(got.Warning, "save it as UTF-8") {
+		t.Errorf("got %+v, %v", got, err)
 	}
 }
 

@@ -56,7 +56,7 @@ func (b *builder) pem(path, source string) []byte {
 	if !ok {
 		return nil
 	}
-	content, err := textfile.Read(name, maxPEMFile)
+	content, _, err := textfile.Read(name, maxPEMFile) // only ASCII counts in PEM, so nothing can be garbled
 	if err != nil {
 		b.problems.Check(path, err)
 	}

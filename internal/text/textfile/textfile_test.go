@@ -7,6 +7,9 @@ import (
 	"strings"
 	"testing"
 	"unicode/utf16"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode/utf32"
 )
 
 func wide(order binary.AppendByteOrder, s string) string {
@@ -20,9 +23,13 @@ func wide(order binary.AppendByteOrder, s string) string {
 func TestDecodeGivesTheSameTextHoweverItWasSaved(t *testing.T) {
 	const want = "name: café €\nrate: 5\n"
 	crlf := strings.ReplaceAll(want, "\n", "\r\n")
+	marked32, _ := utf32.UTF32(utf32.LittleEndian, utf32.UseBOM).NewEncoder().String(crlf)
 	for name, raw := range map[string]string{
 		"UTF-8":                  want,
 		"UTF-8 with a mark":      "\ufeff" + want,
+		"UTF-8 with two marks":   "\ufeff\ufeff" + want,
+		"UTF-16 with two marks":  wide(binary.LittleEndian, "\ufeff\ufeff"+want),
+		"UTF-32 with a mark":     marked32,
 		"CRLF":                   crlf,
 		"CR":                     strings.ReplaceAll(want, "\n", "\r"),
 		"CR CR LF":               strings.ReplaceAll(want, "\n", "\r\r\n"),
@@ -32,10 +39,37 @@ func TestDecodeGivesTheSameTextHoweverItWasSaved(t *testing.T) {
 		"UTF-16BE without marks": wide(binary.BigEndian, want),
 		"Windows-1252":           "name: caf\xe9 \x80\r\nrate: 5\r\n",
 	} {
-		if got, err := Decode([]byte(raw)); err != nil || string(got) != want {
-			t.Errorf("%s: got %q, %v", name, got, err)
+		if got, legacy, err := decode([]byte(raw)); err != nil || string(got) != want || legacy != (name == "Windows-1252") {
+			t.Errorf("%s: got %q, legacy %v, %v", name, got, legacy, err)
 		}
 	}
+}
+
+func TestDecodeIsNotMisledByWhatComesFirst(t *testing.T) {
+	ascii := strings.Repeat("1,Ann\n", 20_000)
+	for name, c := range map[string]struct{ raw, want string }{
+		"a late accent in UTF-8":        {ascii + "2,Zoë", ascii + "2,Zoë"},
+		"a late accent in Windows-1252": {ascii + "2,Zo\xeb", ascii + "2,Zoë"},
+		"an accent first":               {"é\n", "é\n"},
+		"a cell of HTML":                {"<meta charset=koi8-r>é\n", "<meta charset=koi8-r>é\n"},
+		"Cyrillic UTF-16 with a mark":   {wide(binary.LittleEndian, "\ufeffимя,город\n"), "имя,город\n"},
+		"Cyrillic UTF-16 without":       {wide(binary.LittleEndian, "id,name\n1,Иван\n"), "id,name\n1,Иван\n"},
+		"nothing":                       {"", ""},
+	} {
+		if got, _, err := decode([]byte(c.raw)); err != nil || string(got) != c.want {
+			t.Errorf("%s: ends in %q, %v", name, got[max(0, len(got)-20):], err)
+		}
+	}
+}
+
+func FuzzDecodeGivesUTF8OrAnError(f *testing.F) {
+	f.Add([]byte("\xc8\xe2\xe0\xed\n"))
+	f.Add([]byte("\x1b$B\xff\xfe"))
+	f.Fuzz(func(t *testing.T, raw []byte) {
+		if got, _, err := decode(raw); err == nil && !utf8.Valid(got) {
+			t.Errorf("got %q", got)
+		}
+	})
 }
 
 func TestDecodeRefusesWhatItWouldMisread(t *testing.T) {
@@ -43,9 +77,10 @@ func TestDecodeRefusesWhatItWouldMisread(t *testing.T) {
 		"PK\x03\x04\x14\x00\x00\x00\x08\x00\x00\xff": "not a text file",
 		"é\nb\n\xe9\n": "line 3 is not UTF-8",
 		wide(binary.LittleEndian, "\ufeffabc") + "x": "cut off",
+		wide(binary.LittleEndian, "имя,город\n"):     "save it as plain UTF-8",
 	} {
-		if _, err := Decode([]byte(raw)); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("Decode(%q): got %v, want %q", raw, err, want)
+		if _, _, err := decode([]byte(raw)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("decode(%q): got %v, want %q", raw, err, want)
 		}
 	}
 }
@@ -55,11 +90,11 @@ func TestReadStopsAtTheLimit(t *testing.T) {
 	if err := os.WriteFile(path, []byte("12345"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if got, err := Read(path, 5); err != nil || string(got) != "12345" {
+	if got, warning, err := Read(path, 5); err != nil || warning != "" || string(got) != "12345" {
 		t.Errorf("at the limit: got %q, %v", got, err)
 	}
 	for _, path := range []string{path, "/dev/zero"} {
-		if _, err := Read(path, 4); err == nil || err.Error() != path+": larger than the limit of 4 bytes" {
+		if _, _, err := Read(path, 4); err == nil || err.Error() != path+": larger than the limit of 4 bytes" {
 			t.Errorf("past the limit: got %v", err)
 		}
 	}

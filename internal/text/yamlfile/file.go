@@ -70,6 +70,8 @@ func (ms Mistakes) Error() string {
 
 // A File is a parsed document and the mistakes found in it so far.
 type File struct {
+	Warning string // empty unless the file was not Unicode
+
 	name     string
 	root     *yaml.Node
 	lines    map[string]int  // the line of each field that was visited
@@ -79,11 +81,15 @@ type File struct {
 
 // Open reads and parses the file at path, in any encoding that textfile knows.
 func Open(path string) (*File, error) {
-	data, err := textfile.Read(path, maxFileBytes)
+	data, warning, err := textfile.Read(path, maxFileBytes)
 	if err != nil {
 		return nil, err
 	}
-	return Parse(path, data)
+	f, err := Parse(path, data)
+	if err == nil {
+		f.Warning = warning
+	}
+	return f, err
 }
 
 // Parse parses one UTF-8 document. It fails, with Mistakes, only when nothing can be read: bad
