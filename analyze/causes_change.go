@@ -9,6 +9,7 @@ import (
 
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/causes"
+	"github.com/perfcage/perfcage/internal/judge"
 	"github.com/perfcage/perfcage/internal/profiles"
 )
 
@@ -51,12 +52,12 @@ func explainChange(ctx context.Context, base, head []*artifacts.Run) (found []Ca
 func roundRequests(ctx context.Context, rounds []*artifacts.Run) []*causes.Request {
 	var requests []*causes.Request
 	for _, run := range rounds {
-		d, err := readRunSpans(ctx, filepath.Join(run.Dir, artifacts.SpansFile), nil)
+		d, err := judge.SpansOf(ctx, run)
 		if d == nil || err != nil {
 			continue
 		}
 		// Only the sampled traces are kept, so that memory does not grow with the rounds.
-		store := d.store
+		store := d.Store
 		if keep := max(30, store.Traces()*(comparedSpans/len(rounds))/store.Len()); keep < store.Traces() {
 			chosen := map[int]bool{}
 			for _, r := range causes.Requests(store, keep) {

@@ -3,11 +3,11 @@ package analyze
 import (
 	"math"
 	"math/rand/v2"
-	"slices"
 	"time"
 
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/causes"
+	"github.com/perfcage/perfcage/internal/judge"
 	"github.com/perfcage/perfcage/slo"
 )
 
@@ -15,14 +15,14 @@ import (
 const explainedSamples = 200_000
 
 // explain fills in why the run missed its SLOs. A run that passed has nothing to explain.
-func explain(in *inquiry, r *Report) {
+func explain(in *judge.Run, r *Report) {
 	if r.Verdict == Pass {
 		return
 	}
-	q := in.question(r)
-	evidence := causes.Evidence{Run: in.run, Readings: in.readings, Operations: in.ops.Len(), SetApart: in.setApart}
-	if in.spans != nil {
-		evidence.Spans = in.spans.store
+	q := question(in, r)
+	evidence := causes.Evidence{Run: in.Stored, Readings: in.Readings, Operations: in.All.Len(), SetApart: in.SetApart}
+	if in.Spans != nil {
+		evidence.Spans = in.Spans.Store
 	}
 	for _, p := range r.Profiles {
 		evidence.Profiles = append(evidence.Profiles, p.source)
@@ -30,8 +30,8 @@ func explain(in *inquiry, r *Report) {
 	if q.Latency {
 		// The judge keeps too little of each operation, so they are read again. It has reported any damage.
 		random := rand.New(rand.NewPCG(1, 1))
-		_ = in.run.Samples(func(s artifacts.Sample) {
-			if s.Error = ""; random.IntN(max(1, in.ops.Len())) < explainedSamples {
+		_ = in.Stored.Samples(func(s artifacts.Sample) {
+			if s.Error = ""; random.IntN(max(1, in.All.Len())) < explainedSamples {
 				evidence.Samples = append(evidence.Samples, s)
 			}
 		})
@@ -42,7 +42,7 @@ func explain(in *inquiry, r *Report) {
 
 // question gathers what the missed SLOs ask. Of several about latency, the broadest is answered:
 // when the median is missed, the tail is beside the point.
-func (in *inquiry) question(r *Report) causes.Question {
+func question(in *judge.Run, r *Report) causes.Question {
 	var q causes.Question
 	breadth := -1.0
 	ask := func(b float64, latency causes.Question) {
@@ -52,11 +52,10 @@ func (in *inquiry) question(r *Report) causes.Question {
 		}
 	}
 	for _, result := range r.SLOs {
-		at := slices.IndexFunc(in.objectives, func(o objective) bool { return o.Text == result.SLO })
-		if at < 0 || !result.Missed() {
+		if !result.Missed() {
 			continue
 		}
-		o, name := in.objectives[at].Objective, ""
+		o, name := in.Objective(result.SLO), ""
 		if o.Scope == slo.Op {
 			name = o.Name
 		}
@@ -68,7 +67,7 @@ func (in *inquiry) question(r *Report) causes.Question {
 		case o.Metric.IsLatency():
 			ask(2+tailOf(o), causes.Question{Name: name, Limit: time.Duration(result.Limit), Tail: tailOf(o)})
 		case o.Metric == slo.Errors && r.Load.TimedOut+r.Load.Unsent > r.Load.Failed:
-			ask(1.5, causes.Question{Name: name, Limit: in.run.Scenario.Load.Timeout * 9 / 10, Tail: 0.25})
+			ask(1.5, causes.Question{Name: name, Limit: in.Stored.Scenario.Load.Timeout * 9 / 10, Tail: 0.25})
 		case o.Metric == slo.Throughput:
 			ask(1.2, causes.Question{Name: name})
 		case o.Metric == slo.CPUPerOp:

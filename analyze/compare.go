@@ -8,9 +8,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/judge"
+	"github.com/perfcage/perfcage/internal/judge/compare"
 	"github.com/perfcage/perfcage/internal/judge/stats"
 	"github.com/perfcage/perfcage/internal/text/units"
 	"github.com/perfcage/perfcage/slo"
@@ -30,16 +31,16 @@ func (o CompareOptions) Validate() error {
 	return err
 }
 
-func (o CompareOptions) rule() (rule, error) {
+func (o CompareOptions) rule() (compare.Rule, error) {
 	if !(o.Tolerance >= 0) || math.IsInf(o.Tolerance, 0) {
-		return rule{}, fmt.Errorf("the tolerance is %v; it must be above zero", o.Tolerance)
+		return compare.Rule{}, fmt.Errorf("the tolerance is %v; it must be above zero", o.Tolerance)
 	}
-	gate, err := parseMetric(cmp.Or(o.Metric, "p50"))
-	return rule{gate: gate, tolerance: cmp.Or(o.Tolerance, 0.05)}, err
+	gate, err := compare.ParseMetric(cmp.Or(o.Metric, "p50"))
+	return compare.Rule{Gate: gate, Tolerance: cmp.Or(o.Tolerance, 0.05)}, err
 }
 
-func newComparison(f Finding, r rule) *Comparison {
-	return &Comparison{Finding: f, Metric: r.gate.name, Tolerance: r.tolerance, Changes: []float64{}, Metrics: []Change{}, Causes: []Cause{}}
+func newComparison(f Finding, r compare.Rule) *Comparison {
+	return &Comparison{Finding: f, Metric: r.Gate.Name, Tolerance: r.Tolerance, Changes: []float64{}, Metrics: []Change{}, Causes: []Cause{}}
 }
 
 // CheckComparison judges the rounds that perf.Compare stored in dir.
@@ -56,35 +57,39 @@ func CheckComparison(ctx context.Context, dir string, opts CompareOptions) (*Com
 	c.Design, c.Strict = study.Design, c.Strict || opts.Strict
 	finished := study.State != artifacts.Running
 
-	runs, sides := map[artifacts.Role][]*artifacts.Run{}, map[artifacts.Role][]side{}
+	runs, sides := map[artifacts.Role][]*artifacts.Run{}, map[artifacts.Role][]compare.Side{}
 	var crashes, doubts []string
 	for _, entry := range study.Runs {
 		if entry.Role == artifacts.Pilot {
 			continue
 		}
-		in, err := openInquiry(ctx, filepath.Join(study.Dir, entry.Dir))
+		in, err := judge.Open(ctx, filepath.Join(study.Dir, entry.Dir), 0)
 		if err != nil {
 			return nil, err
 		}
-		c.Run, c.Uncapped = in.run, in.run.Cap.Uncapped
-		r.errorsAllowed = r.errorsAllowed || in.allowsErrors()
-		if deaths, problems := in.incidents(); len(deaths)+len(problems) > 0 || in.run.State != artifacts.Complete {
-			if entry.Role == artifacts.Head {
-				crashes, deaths = append(crashes, prefixed("head: ", deaths)...), nil
+		c.Run, c.Uncapped = in.Stored, in.Stored.Cap.Uncapped
+		r.ErrorsAllowed = r.ErrorsAllowed || in.AllowsErrors()
+		if !judge.Clean(in.Stored) || in.All.Len() != in.Stored.Planned {
+			for _, reason := range judge.Reasons(in.Stored, in.All.Len(), nil) {
+				brief, more := (&Report{Run: in.Stored, Load: Load{Planned: in.All.Len()}}).say(reason)
+				switch words := string(entry.Role) + ": " + brief + more; {
+				case reason.Kind == judge.Death && entry.Role == artifacts.Head:
+					crashes = append(crashes, words)
+				case reason.Kind >= judge.Death && reason.Kind <= judge.LostSamples:
+					doubts = append(doubts, words)
+				}
 			}
-			doubts = append(doubts, prefixed(string(entry.Role)+": ", append(deaths, problems...))...)
 			continue
 		}
 		// Spans are slow to read, and until the end only the gating metric is needed.
-		in.recover()
-		s, err := in.observeAll(ctx, r.metrics(), 1, finished || r.gate.kind == slo.PerTrace)
+		s, err := compare.Observe(ctx, in, r.Metrics(), 1, finished || r.Gate.Kind == slo.PerTrace)
 		if err != nil {
 			return nil, err
 		}
-		runs[entry.Role], sides[entry.Role] = append(runs[entry.Role], in.run), append(sides[entry.Role], s...)
+		runs[entry.Role], sides[entry.Role] = append(runs[entry.Role], in.Stored), append(sides[entry.Role], s...)
 	}
-	rounds := pairUp(sides[artifacts.Base], sides[artifacts.Head])
-	c.conclude(r, rounds, r.apply(rounds, finished))
+	rounds := compare.PairUp(sides[artifacts.Base], sides[artifacts.Head])
+	c.conclude(r, rounds, r.Apply(rounds, finished))
 	switch {
 	case len(doubts) > 0:
 		c.invalidate(doubts...)
@@ -109,87 +114,40 @@ func CompareRuns(ctx context.Context, baseDir, headDir string, opts CompareOptio
 	if err != nil {
 		return nil, err
 	}
-	var both [2]*inquiry
+	var both [2]*judge.Run
 	for i, dir := range []string{baseDir, headDir} {
-		if both[i], err = openInquiry(ctx, dir); err != nil {
+		if both[i], err = judge.Open(ctx, dir, 0); err != nil {
 			return nil, err
 		}
-		if run := both[i].run; run.State != artifacts.Complete || len(run.Problems)+len(run.Exits) > 0 {
+		if !judge.Clean(both[i].Stored) {
 			return nil, fmt.Errorf("%s did not complete cleanly, so it cannot be compared; perfcage check says why", dir)
 		}
 	}
 	base, head := both[0], both[1]
-	if unlike := base.run.Unlike(head.run); len(unlike) > 0 {
+	if unlike := base.Stored.Unlike(head.Stored); len(unlike) > 0 {
 		return nil, fmt.Errorf("the runs cannot be compared, because they differ in %s", strings.Join(unlike, "; "))
 	}
 	c := newComparison(Finding{
-		Scenario: head.run.Scenario.Name, Reasons: []string{}, Uncapped: head.run.Cap.Uncapped, Strict: opts.Strict, Run: head.run,
+		Scenario: head.Stored.Scenario.Name, Reasons: []string{}, Uncapped: head.Stored.Cap.Uncapped, Strict: opts.Strict, Run: head.Stored,
 		Warnings: []string{"advisory: the runs were not made side by side, and a machine can drift by 30% within minutes; compare the scenario files to be sure"},
 	}, r)
 	c.Advisory, c.Design = true, "stretches of two stored runs"
-	if base.run.Host != head.run.Host {
+	if base.Stored.Host != head.Stored.Host {
 		c.Warnings = append(c.Warnings, "the runs were made on different kinds of host, or by different versions of perfcage")
 	}
-	parts := max(1, min(stretches, base.ops.Len()/3, head.ops.Len()/3))
-	var sides [2][]side
+	parts := max(1, min(stretches, base.All.Len()/3, head.All.Len()/3))
+	var sides [2][]compare.Side
 	for i, in := range both {
-		r.errorsAllowed = r.errorsAllowed || in.allowsErrors()
-		if sides[i], err = in.observeAll(ctx, r.metrics(), parts, true); err != nil {
+		r.ErrorsAllowed = r.ErrorsAllowed || in.AllowsErrors()
+		if sides[i], err = compare.Observe(ctx, in, r.Metrics(), parts, true); err != nil {
 			return nil, err
 		}
 	}
-	rounds := pairUp(sides[0], sides[1])
-	if c.conclude(r, rounds, r.look(rounds, stats.FalseAlarms, true)); c.Verdict == Regression {
-		c.explain(ctx, []*artifacts.Run{base.run}, []*artifacts.Run{head.run})
+	rounds := compare.PairUp(sides[0], sides[1])
+	if c.conclude(r, rounds, r.Look(rounds, stats.FalseAlarms, true)); c.Verdict == Regression {
+		c.explain(ctx, []*artifacts.Run{base.Stored}, []*artifacts.Run{head.Stored})
 	}
 	return c, nil
-}
-
-func openInquiry(ctx context.Context, dir string) (*inquiry, error) {
-	run, err := artifacts.Open(dir)
-	if err != nil {
-		return nil, err
-	}
-	return inquire(ctx, run, CheckOptions{})
-}
-
-func (in *inquiry) allowsErrors() bool {
-	return slices.ContainsFunc(in.objectives, func(o objective) bool {
-		return o.Metric == slo.Errors && o.Scope != slo.Span && o.Limit > 0 || o.Metric == slo.Recovery
-	})
-}
-
-// observeAll cuts the run into parts of equal length and measures each.
-func (in *inquiry) observeAll(ctx context.Context, metrics []metric, parts int, withSpans bool) ([]side, error) {
-	var calls float64
-	if withSpans && in.run.Scenario.Trace {
-		spans, err := readRunSpans(ctx, filepath.Join(in.run.Dir, artifacts.SpansFile), nil)
-		if err != nil {
-			return nil, err
-		}
-		if spans != nil && spans.coverage() > 0 {
-			for _, op := range spans.report().Operations {
-				if op.Service != generatorService {
-					calls += float64(op.Count)
-				}
-			}
-			calls /= float64(spans.coverage())
-		}
-	}
-	sides, step := make([]side, parts), (in.end-in.start)/time.Duration(parts)
-	for i := range sides {
-		from := in.start + time.Duration(i)*step
-		sides[i] = in.observe(metrics, from, from+step+time.Microsecond*time.Duration((i+1)/parts), calls)
-	}
-	return sides, nil
-}
-
-func pairUp(base, head []side) []pair {
-	rounds := make([]pair, min(len(base), len(head)))
-	for i := range rounds {
-		rounds[i] = pair{base[i], head[i]}
-	}
-	return rounds
 }
 
 func (c *Comparison) explain(ctx context.Context, base, head []*artifacts.Run) {
@@ -212,15 +170,7 @@ func throttling(runs []*artifacts.Run) float64 {
 	var shares []float64
 	for _, run := range runs {
 		readings, _ := run.Readings()
-		shares = append(shares, measure(readings, "", 0).Throttled)
+		shares = append(shares, judge.Used(readings, "", 0).Throttled)
 	}
 	return stats.Median(shares)
-}
-
-func prefixed(prefix string, lines []string) []string {
-	out := make([]string, len(lines))
-	for i, line := range lines {
-		out[i] = prefix + line
-	}
-	return out
 }

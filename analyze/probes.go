@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/judge"
 	"github.com/perfcage/perfcage/internal/judge/search"
 	"github.com/perfcage/perfcage/internal/judge/stats"
 	"github.com/perfcage/perfcage/internal/text/units"
@@ -56,18 +56,20 @@ func (r *Report) Probe(role artifacts.Role) Probe {
 		P50: r.Load.P50, P99: r.Load.P99, Throughput: r.Load.Throughput, Errors: 1 - float64(r.Load.OK)/float64(max(r.Load.Planned, 1)),
 		CPUUsed: r.Resources.CPUCores, Throttled: r.Resources.Throttled, PeakMemory: r.Resources.PeakMemory,
 	}
-	reasons := slices.Clone(r.Reasons)
+	var results []judge.Result
 	for _, result := range r.SLOs {
-		if role == artifacts.RateProbe && result.Unit == slo.PerSecond {
-			reasons = slices.DeleteFunc(reasons, func(reason string) bool { return reason == result.Summary() })
+		results = append(results, judge.Result(result))
+	}
+	for _, reason := range judge.Reasons(r.Run, r.Load.Planned, results) {
+		if reason.Kind < judge.Missed || role != artifacts.RateProbe || results[reason.Index].Unit != slo.PerSecond {
+			p.Why, _ = r.say(reason)
+			return p
 		}
 	}
 	if growth := r.queueGrowth(); growth > sustainable {
-		reasons = append(reasons, fmt.Sprintf("its queue was growing: each second added %s to the latency", slo.Nanoseconds.Format(growth*1e9)))
+		p.Why = fmt.Sprintf("its queue was growing: each second added %s to the latency", slo.Nanoseconds.Format(growth*1e9))
 	}
-	if p.Held = len(reasons) == 0; !p.Held {
-		p.Why, _, _ = strings.Cut(reasons[0], "; the end of its log")
-	}
+	p.Held = p.Why == ""
 	return p
 }
 

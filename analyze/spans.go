@@ -6,10 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"runtime"
 	"slices"
 	"sync"
 
+	"github.com/perfcage/perfcage/internal/judge"
 	"github.com/perfcage/perfcage/internal/spans"
 	"github.com/perfcage/perfcage/slo"
 )
@@ -25,7 +25,7 @@ func Spans(ctx context.Context, paths []string, opts SpanOptions) (*SpanReport, 
 	if err != nil {
 		return nil, err
 	}
-	base := new(spanData)
+	base := new(judge.Spans)
 	if len(opts.Base) > 0 {
 		if base, err = readSpans(ctx, opts.Base, opts); err != nil {
 			return nil, fmt.Errorf("base: %w", err)
@@ -37,52 +37,57 @@ func Spans(ctx context.Context, paths []string, opts SpanOptions) (*SpanReport, 
 	}
 	var asked *Waterfall
 	if opts.Trace != "" {
-		if asked, err = head.traceByID(opts.Trace); err != nil {
+		if asked, err = traceByID(head, opts.Trace); err != nil {
 			return nil, err
 		}
 	}
 	// With SLOs, filters that match nothing are no data, and so a verdict.
-	if err := head.filter(opts); err != nil && len(objectives) == 0 {
+	if err := filter(head, opts); err != nil && len(objectives) == 0 {
 		return nil, err
 	}
-	if base.store != nil {
-		if err := base.filter(opts); err != nil {
+	if base.Store != nil {
+		if err := filter(base, opts); err != nil {
 			return nil, fmt.Errorf("base: %w", err)
 		}
 	}
 	var groups []SpanGroup
 	if opts.GroupBy != "" {
-		if groups, err = head.groups(opts.GroupBy, !opts.Summary); err != nil {
+		if groups, err = groupSpans(head, opts.GroupBy, !opts.Summary); err != nil {
 			return nil, err
 		}
 	}
 
 	var explained SpanReport
 	var wg sync.WaitGroup
-	if !opts.Summary && head.store.Len() > 0 {
+	if !opts.Summary && head.Store.Len() > 0 {
 		wg.Go(func() {
-			explained.Causes, explained.Markers, explained.Shift, explained.Hints = explainSpans(head.store, base.store)
+			explained.Causes, explained.Markers, explained.Shift, explained.Hints = explainSpans(head.Store, base.Store)
 		})
 	}
-	r := head.describe(opts.Summary, cmp.Or(opts.Slowest, defaultSlowest))
+	r := describe(head, opts.Summary, cmp.Or(opts.Slowest, defaultSlowest))
 	wg.Wait()
 	r.Causes, r.Markers = append(r.Causes, explained.Causes...), append(r.Markers, explained.Markers...)
 	r.Shift, r.Hints = explained.Shift, explained.Hints
 	r.Trace, r.GroupBy, r.Groups = asked, opts.GroupBy, groups
-	if r.Compared = base.store != nil; r.Compared {
-		for _, w := range qualityWarnings(&base.store.Quality) {
+	if r.Compared = base.Store != nil; r.Compared {
+		for _, w := range qualityWarnings(&base.Store.Quality) {
 			r.Warnings = append(r.Warnings, "base: "+w)
 		}
 	}
 	if len(objectives) > 0 {
 		r.Multiplier = cmp.Or(opts.Multiplier, 1)
+		var results []judge.Result
 		for _, o := range objectives {
-			r.SLOs = append(r.SLOs, head.judge(o, r.Multiplier))
+			results = append(results, head.Judge(o, r.Multiplier))
 		}
-		r.Verdict, r.Reasons = decide(r.SLOs, opts.Strict)
-		r.explainMissed(head.store, objectives)
+		if opts.Strict {
+			judge.Strictly(results)
+		}
+		r.SLOs = publicResults(results)
+		r.Verdict, r.Reasons = tell(judge.Against(results), &Report{SLOs: r.SLOs})
+		r.explainMissed(head.Store, objectives)
 	}
-	head.addExamples(r, r.Causes, r.Shift)
+	addExamples(head, r, r.Causes, r.Shift)
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -120,18 +125,7 @@ func (o *SpanOptions) check(paths []string) ([]slo.Objective, error) {
 	return objectives, nil
 }
 
-// spanData is a store of spans, and the part of it that counts.
-type spanData struct {
-	store *spans.Store
-	// rows is each span's operation, or noRow if a filter leaves the span out.
-	rows []uint32
-	// judged, if not nil, says which traces count in SLOs.
-	judged []bool
-}
-
-const noRow = math.MaxUint32
-
-func readSpans(ctx context.Context, paths []string, o SpanOptions) (*spanData, error) {
+func readSpans(ctx context.Context, paths []string, o SpanOptions) (*judge.Spans, error) {
 	read := spans.Options{Stdin: o.Stdin, Progress: o.Progress}
 	read.Flat = o.Summary && len(o.SLOs)+len(o.Attributes) == 0 && o.GroupBy+o.Trace == "" && o.Since.IsZero() && o.Until.IsZero()
 	for key, values := range o.Attributes {
@@ -139,21 +133,12 @@ func readSpans(ctx context.Context, paths []string, o SpanOptions) (*spanData, e
 			read.Keep = append(read.Keep, spans.Attribute{Key: key, Value: value})
 		}
 	}
-	s, err := spans.Read(ctx, paths, read)
-	if err != nil {
-		return nil, err
-	}
-	// The reader's own columns, about as large as the store, are garbage now. Collecting them
-	// lets the analysis reuse their memory, and is quick since they hold no pointers.
-	if s.Len() > 1<<17 {
-		runtime.GC()
-	}
-	return &spanData{store: s, rows: s.Op}, nil
+	return judge.ReadSpans(ctx, paths, read)
 }
 
 // describe is the report without causes and SLOs.
-func (d *spanData) describe(summary bool, slowest int) *SpanReport {
-	s := d.store
+func describe(d *judge.Spans, summary bool, slowest int) *SpanReport {
+	s := d.Store
 	r := &SpanReport{
 		Traces: s.Traces(), Summary: summary,
 		Warnings: qualityWarnings(&s.Quality), Quality: spanQuality(&s.Quality),
@@ -164,7 +149,7 @@ func (d *spanData) describe(summary bool, slowest int) *SpanReport {
 		r.Notes = qualityNotes(&s.Quality)
 		wg.Go(func() { r.describeTraces(s, slowest) })
 	}
-	for op, row := range tabulate(s, d.rows, len(s.Ops), !summary) {
+	for op, row := range tabulate(s, d.Rows, len(s.Ops), !summary) {
 		if row.Count > 0 {
 			row.Service, row.Name = s.Ops[op].Service, s.Ops[op].Name
 			r.Operations = append(r.Operations, row)

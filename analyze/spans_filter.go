@@ -7,10 +7,10 @@ import (
 	"maps"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
+	"github.com/perfcage/perfcage/internal/judge"
 	"github.com/perfcage/perfcage/internal/spans"
 	"github.com/perfcage/perfcage/internal/text"
 	"github.com/perfcage/perfcage/internal/text/units"
@@ -18,15 +18,15 @@ import (
 
 // filter keeps the traces that the options select, and marks the spans in them that match. If that
 // is none, the error says what there was to choose from.
-func (d *spanData) filter(o SpanOptions) error {
+func filter(d *judge.Spans, o SpanOptions) error {
 	timed := !o.Since.IsZero() || !o.Until.IsZero()
 	if len(o.Services)+len(o.Operations)+len(o.Attributes) == 0 && !timed {
 		return nil
 	}
-	all := d.store
+	all := d.Store
 	rows, why := matchSpans(all, o)
-	d.rows = make([]uint32, 0, len(rows))
-	d.store = all.Select(func(t int) bool {
+	d.Rows = make([]uint32, 0, len(rows))
+	d.Store = all.Select(func(t int) bool {
 		lo, hi := all.Trace(t)
 		if timed {
 			ns, _ := timeRange(all, lo, hi)
@@ -34,14 +34,14 @@ func (d *spanData) filter(o SpanOptions) error {
 				return false
 			}
 		}
-		if !slices.ContainsFunc(rows[lo:hi], func(row uint32) bool { return row != noRow }) {
+		if !slices.ContainsFunc(rows[lo:hi], func(row uint32) bool { return row != judge.LeftOut }) {
 			return false
 		}
-		d.rows = append(d.rows, rows[lo:hi]...)
+		d.Rows = append(d.Rows, rows[lo:hi]...)
 		return true
 	})
 	switch {
-	case d.store.Len() > 0:
+	case d.Store.Len() > 0:
 		return nil
 	case why != "":
 		return errors.New("no span matches the filters: " + why)
@@ -53,7 +53,7 @@ func (d *spanData) filter(o SpanOptions) error {
 	return errors.New("no span matches all of the filters at once")
 }
 
-// matchSpans returns the operation of each span that matches, and noRow for the others. why names a
+// matchSpans returns the operation of each span that matches, and judge.LeftOut for the others. why names a
 // filter that can match nothing.
 func matchSpans(s *spans.Store, o SpanOptions) (rows []uint32, why string) {
 	services, names := wildcards(o.Services), wildcards(o.Operations)
@@ -61,15 +61,15 @@ func matchSpans(s *spans.Store, o SpanOptions) (rows []uint32, why string) {
 	var anyService, anyName bool
 	for n, op := range s.Ops {
 		service, name := services(op.Service), names(op.Name)
-		anyService, anyName, rowOf[n] = anyService || service, anyName || name, noRow
+		anyService, anyName, rowOf[n] = anyService || service, anyName || name, judge.LeftOut
 		if service && name {
 			rowOf[n] = uint32(n)
 		}
 	}
 	if !anyService {
-		why = "the services are " + choices(o.Services[0], s.Ops, func(op spans.Operation) string { return op.Service })
+		why = "the services are " + text.Choices(o.Services[0], s.Ops, func(op spans.Operation) string { return op.Service })
 	} else if !anyName {
-		why = "the operations are " + choices(o.Operations[0], s.Ops, func(op spans.Operation) string { return op.Name })
+		why = "the operations are " + text.Choices(o.Operations[0], s.Ops, func(op spans.Operation) string { return op.Name })
 	}
 	rows = make([]uint32, s.Len())
 	for i, op := range s.Op {
@@ -88,7 +88,7 @@ func matchSpans(s *spans.Store, o SpanOptions) (rows []uint32, why string) {
 		}
 		for i, value := range of {
 			if !wanted[value] {
-				rows[i] = noRow
+				rows[i] = judge.LeftOut
 			}
 		}
 	}
@@ -107,34 +107,16 @@ func wildcards(patterns []string) func(string) bool {
 	return regexp.MustCompile("(?s)^(?:" + strings.Join(quoted, "|") + ")$").MatchString
 }
 
-// choices lists the distinct names among items, with the one nearest to word first.
-func choices[T any](word string, items []T, name func(T) string) string {
-	names := make([]string, len(items))
-	for i, item := range items {
-		names[i] = text.Clip(name(item), 80)
-	}
-	slices.Sort(names)
-	names = slices.Compact(names)
-	if near := text.Nearest(word, names[:min(len(names), 10_000)]); near != "" {
-		at := slices.Index(names, near)
-		names = slices.Insert(slices.Delete(names, at, at+1), 0, near)
-	}
-	for i := range names {
-		names[i] = strconv.Quote(names[i])
-	}
-	return text.List(names, 20)
-}
-
 func noSuchValue(s *spans.Store, key string, values []string) string {
 	switch {
 	case slices.Contains(s.Quality.IDLikeKeys, key):
 		return fmt.Sprintf("no span has that value of %q", key)
 	case len(values) > 0:
-		return fmt.Sprintf("the values of %q are %s", key, choices("", values, func(v string) string { return v }))
+		return fmt.Sprintf("the values of %q are %s", key, text.Choices("", values, func(v string) string { return v }))
 	case len(s.Attributes) == 0:
 		return "the spans have no attributes"
 	}
-	return fmt.Sprintf("no span has the attribute %q; the keys are %s", key, choices(key, s.Attributes, func(a spans.Attribute) string { return a.Key }))
+	return fmt.Sprintf("no span has the attribute %q; the keys are %s", key, text.Choices(key, s.Attributes, func(a spans.Attribute) string { return a.Key }))
 }
 
 // attributeValues returns the sorted values of a key, and for each span the index of the one that it
@@ -173,9 +155,9 @@ func attributeValues(s *spans.Store, key string) (values []string, of []uint32) 
 	return values, of
 }
 
-// groups splits the table by the values of an attribute.
-func (d *spanData) groups(key string, ownTime bool) ([]SpanGroup, error) {
-	s := d.store
+// groupSpans splits the table by the values of an attribute.
+func groupSpans(d *judge.Spans, key string, ownTime bool) ([]SpanGroup, error) {
+	s := d.Store
 	if slices.Contains(s.Quality.IDLikeKeys, key) {
 		return nil, fmt.Errorf("cannot group by %q: it has more than %s distinct values", key, units.Count(spans.MaxValues))
 	}
@@ -186,9 +168,9 @@ func (d *spanData) groups(key string, ownTime bool) ([]SpanGroup, error) {
 	type pair struct{ op, value uint32 }
 	var pairs []pair
 	numbers := map[pair]uint32{}
-	for i, op := range d.rows {
-		if op == noRow {
-			rows[i] = noRow
+	for i, op := range d.Rows {
+		if op == judge.LeftOut {
+			rows[i] = judge.LeftOut
 			continue
 		}
 		p := pair{op, rows[i]}

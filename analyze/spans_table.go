@@ -8,19 +8,20 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/perfcage/perfcage/internal/judge"
 	"github.com/perfcage/perfcage/internal/judge/stats"
 	"github.com/perfcage/perfcage/internal/spans"
 	"github.com/perfcage/perfcage/internal/spans/traces"
 )
 
-// tabulate describes n groups of spans, without their names. rows holds each span's group, or noRow.
+// tabulate describes n groups of spans, without their names. rows holds each span's group, or judge.LeftOut.
 func tabulate(s *spans.Store, rows []uint32, n int, ownTime bool) []Operation {
 	type tally struct{ count, errors, traces, lastTrace, calls, mostCalls int32 }
 	tallies := make([]tally, n)
 	for t := range s.Traces() {
 		lo, hi := s.Trace(t)
 		for i := lo; i < hi; i++ {
-			if rows[i] == noRow {
+			if rows[i] == judge.LeftOut {
 				continue
 			}
 			c := &tallies[rows[i]]
@@ -43,7 +44,7 @@ func tabulate(s *spans.Store, rows []uint32, n int, ownTime bool) []Operation {
 	}
 	lengths := make([]int64, total)
 	for i, row := range rows {
-		if row != noRow {
+		if row != judge.LeftOut {
 			lengths[next[row]] = s.Dur[i]
 			next[row]++
 		}
@@ -143,13 +144,13 @@ func ownTimes(s *spans.Store, rows []uint32, n int) []OwnTime {
 			lo, _ := s.Trace(b * block)
 			_, hi := s.Trace(min((b+1)*block, s.Traces()) - 1)
 			for i := lo; i < hi; i++ {
-				if row := rows[i]; row != noRow {
+				if row := rows[i]; row != judge.LeftOut {
 					sums[row].OwnNs = addTime(sums[row].OwnNs, traces.Own(s, i))
 				}
 			}
 			for root := lo; root < hi; root = s.After[root] {
 				for _, p := range walker.Path(s, root) {
-					if row := rows[p.Span]; row != noRow {
+					if row := rows[p.Span]; row != judge.LeftOut {
 						sums[row].CriticalNs = addTime(sums[row].CriticalNs, p.End-p.Start)
 					}
 				}

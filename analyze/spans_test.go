@@ -5,13 +5,10 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 	"time"
-
-	"github.com/perfcage/perfcage/slo"
 )
 
 // spanFile collects Zipkin spans. Times are milliseconds from spanEpoch.
@@ -208,33 +205,5 @@ func TestAChainOfSpansGivesWholePathsAndBoundedExamples(t *testing.T) {
 	}
 	if w := r.Examples[0]; len(w.Spans) != exampleSize || w.Omitted != depth-exampleSize || w.Spans[exampleSize-1].Depth != exampleSize-1 {
 		t.Errorf("the example has %d spans and omits %d", len(w.Spans), w.Omitted)
-	}
-}
-
-func TestRunSpansCoverageAndTracesLeftOutOfSLOs(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "spans.jsonl")
-	f := new(spanFile)
-	read := func(keep func(int64) bool) *spanData {
-		d, err := readRunSpans(t.Context(), path, keep)
-		if err = errors.Join(err, os.WriteFile(path, []byte(f.String()), 0o644)); err != nil {
-			t.Fatal(err)
-		}
-		return d
-	}
-	missing := read(nil)
-	f.add(1, 1, 0, generatorService, "operation", 0, 50, "")
-	f.add(1, 2, 1, "api", "work", 1, 40, "")
-	f.add(2, 1, 0, generatorService, "operation", 100, 5, "")
-	f.add(2, 2, 1, "api", "work", 101, 3, "")
-	f.add(3, 1, 0, generatorService, "operation", 200, 5, "")
-	f.add(3, 2, 1, generatorService, "queue", 200, 1, "")
-	f.add(4, 1, 0, "api", "background", 300, 5, "")
-	if empty := read(nil); missing != nil || empty != nil {
-		t.Fatalf("a missing file gives %v and an empty one %v", missing, empty)
-	}
-	d := read(func(start int64) bool { return start > spanEpoch.UnixNano() })
-	o, err := slo.Parse("span(work).max < 10ms")
-	if r := d.judge(o, 1); err != nil || !r.Met || r.N != 1 || d.coverage() != 1 || d.report().Spans != 7 {
-		t.Errorf("result %+v (%v), coverage %d", r, err, d.coverage())
 	}
 }

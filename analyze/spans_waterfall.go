@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfcage/perfcage/internal/judge"
 	"github.com/perfcage/perfcage/internal/spans"
 	"github.com/perfcage/perfcage/internal/spans/traces"
 	"github.com/perfcage/perfcage/internal/text"
@@ -68,7 +69,7 @@ func example(s *spans.Store, root int32, label string) Waterfall {
 }
 
 // addExamples adds the waterfall of the first example trace of each leading cause to r.
-func (d *spanData) addExamples(r *SpanReport, causes []Cause, shift *Shift) {
+func addExamples(d *judge.Spans, r *SpanReport, causes []Cause, shift *Shift) {
 	causes = slices.Clip(causes[:min(len(causes), 3)])
 	if shift != nil {
 		causes = append(causes, shift.Causes[:min(len(shift.Causes), 1)]...)
@@ -77,15 +78,15 @@ func (d *spanData) addExamples(r *SpanReport, causes []Cause, shift *Shift) {
 		if len(c.Examples) == 0 || slices.ContainsFunc(r.Examples, func(w Waterfall) bool { return w.TraceID == c.Examples[0] }) {
 			continue
 		}
-		if t, ok := d.store.FindTrace(c.Examples[0]); ok {
-			r.Examples = append(r.Examples, example(d.store, longestRoot(d.store, t), "cause"))
+		if t, ok := d.Store.FindTrace(c.Examples[0]); ok {
+			r.Examples = append(r.Examples, example(d.Store, longestRoot(d.Store, t), "cause"))
 		}
 	}
 }
 
 // traceByID finds a trace by its id in any spelling, or else by a beginning or an end that only one id has.
-func (d *spanData) traceByID(id string) (*Waterfall, error) {
-	s := d.store
+func traceByID(d *judge.Spans, id string) (*Waterfall, error) {
+	s := d.Store
 	t, found := s.FindTrace(strings.TrimSpace(id))
 	if !found {
 		want := strings.TrimPrefix(strings.ToLower(strings.TrimSpace(id)), "0x")

@@ -16,19 +16,19 @@ import (
 const defaultPeriod = 100 * time.Millisecond
 
 // interval returns i such that the time falls between readings i-1 and i, or else 0 or their number.
-func (in *inquiry) interval(at time.Duration) int {
+func (in *slowRequests) interval(at time.Duration) int {
 	return sort.Search(len(in.Readings), func(i int) bool { return in.Readings[i].At > at })
 }
 
 // during calls visit for each interval between readings that the operation overlaps.
-func (in *inquiry) during(s artifacts.Sample, visit func(i int, overlap time.Duration)) {
+func (in *slowRequests) during(s artifacts.Sample, visit func(i int, overlap time.Duration)) {
 	for i := max(1, in.interval(s.Due)); i < len(in.Readings) && in.Readings[i-1].At <= s.Done; i++ {
 		visit(i, min(s.Done, in.Readings[i].At)-max(s.Due, in.Readings[i-1].At))
 	}
 }
 
 // counters returns reading i of a process, or of the whole cage for "".
-func (in *inquiry) counters(process string, i int) artifacts.Counters {
+func (in *slowRequests) counters(process string, i int) artifacts.Counters {
 	if process == "" {
 		return in.Readings[i].Counters
 	}
@@ -36,7 +36,7 @@ func (in *inquiry) counters(process string, i int) artifacts.Counters {
 }
 
 // processes returns the names in the readings, sorted.
-func (in *inquiry) processes() []string {
+func (in *slowRequests) processes() []string {
 	if len(in.Readings) == 0 {
 		return nil
 	}
@@ -44,7 +44,7 @@ func (in *inquiry) processes() []string {
 }
 
 // used is the CPU time of a process, or of the cage for "", over the measurement.
-func (in *inquiry) used(process string) float64 {
+func (in *slowRequests) used(process string) float64 {
 	if len(in.Readings) < 2 {
 		return 0
 	}
@@ -52,7 +52,7 @@ func (in *inquiry) used(process string) float64 {
 }
 
 // busiest returns the process that used most CPU, and its share of the cage's.
-func (in *inquiry) busiest() (string, float64) {
+func (in *slowRequests) busiest() (string, float64) {
 	if names := in.processes(); len(names) > 0 {
 		name := slices.MaxFunc(names, func(a, b string) int { return cmp.Compare(in.used(a), in.used(b)) })
 		return name, min(1, in.used(name)/max(1, in.used("")))
@@ -65,7 +65,7 @@ func (in *inquiry) busiest() (string, float64) {
 
 // throttling lines the slow operations up with the stalls of whichever quota explains them best:
 // the cage's, or a process's own.
-func (in *inquiry) throttling() Cause {
+func (in *slowRequests) throttling() Cause {
 	var top Cause
 	for _, process := range append([]string{""}, in.processes()...) {
 		if c := in.throttlingOf(process); c.Share > top.Share+0.01 {
@@ -75,7 +75,7 @@ func (in *inquiry) throttling() Cause {
 	return top
 }
 
-func (in *inquiry) throttlingOf(process string) Cause {
+func (in *slowRequests) throttlingOf(process string) Cause {
 	if len(in.Readings) < 2 {
 		return Cause{}
 	}
@@ -116,7 +116,7 @@ func (in *inquiry) throttlingOf(process string) Cause {
 }
 
 // limits returns a process's own CPU quota, or else the cage's.
-func (in *inquiry) limits(process string) artifacts.Limits {
+func (in *slowRequests) limits(process string) artifacts.Limits {
 	limits := in.Run.Cap.Applied
 	for _, p := range in.Run.Scenario.Processes {
 		if p.Name == process && p.Limits.CPU > 0 {
@@ -127,7 +127,7 @@ func (in *inquiry) limits(process string) artifacts.Limits {
 }
 
 // exhausted returns the quota that ran out most often, whatever that did to latency.
-func (in *inquiry) exhausted() []Cause {
+func (in *slowRequests) exhausted() []Cause {
 	var found []Cause
 	for _, process := range append([]string{""}, in.processes()...) {
 		if len(in.Readings) < 2 {
@@ -141,7 +141,7 @@ func (in *inquiry) exhausted() []Cause {
 }
 
 // quotaCause says how often a quota ran out, which is also its Share, and who used it.
-func (in *inquiry) quotaCause(process string) Cause {
+func (in *slowRequests) quotaCause(process string) Cause {
 	first, last := in.counters(process, 0), in.counters(process, len(in.Readings)-1)
 	stalls := last.ThrottledPeriods - first.ThrottledPeriods
 	periods := max(1, stalls, last.Periods-first.Periods)
@@ -160,7 +160,7 @@ func (in *inquiry) quotaCause(process string) Cause {
 	}
 }
 
-func (in *inquiry) memoryPressure() Cause {
+func (in *slowRequests) memoryPressure() Cause {
 	share, added := in.share(func(s artifacts.Sample) float64 {
 		var stalled time.Duration
 		in.during(s, func(i int, overlap time.Duration) {
@@ -176,7 +176,7 @@ func (in *inquiry) memoryPressure() Cause {
 }
 
 // neighbours warns when the slow operations met a shortage of cores that the cage did not cause.
-func (in *inquiry) neighbours() []string {
+func (in *slowRequests) neighbours() []string {
 	n := len(in.Readings)
 	if n < 3 {
 		return nil
@@ -202,7 +202,7 @@ func (in *inquiry) neighbours() []string {
 }
 
 // largest returns the process that reached the most memory, and how much.
-func (in *inquiry) largest() (process string, bytes int64) {
+func (in *slowRequests) largest() (process string, bytes int64) {
 	for _, name := range in.processes() {
 		for _, r := range in.Readings {
 			if r.Processes[name].Memory > bytes {
@@ -214,7 +214,7 @@ func (in *inquiry) largest() (process string, bytes int64) {
 }
 
 // oomKills names each process that the kernel killed, or in which it killed a child.
-func (in *inquiry) oomKills() []Cause {
+func (in *slowRequests) oomKills() []Cause {
 	var found []Cause
 	add := func(process, what string, at time.Duration) {
 		if slices.ContainsFunc(found, func(c Cause) bool { return c.Service == process }) {
@@ -254,7 +254,7 @@ func (in *inquiry) oomKills() []Cause {
 
 // cpuBound estimates the share of the slow operations' excess that is spent computing, or waiting
 // for a core. A profile covers the whole window, so it explains slowness only as far as this goes.
-func (in *inquiry) cpuBound() float64 {
+func (in *slowRequests) cpuBound() float64 {
 	if len(in.Readings) < 2 {
 		return 0
 	}

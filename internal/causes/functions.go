@@ -14,7 +14,7 @@ import (
 const minCPUBound = 0.25
 
 // functions returns the hot functions and lock waits that are large enough to explain the slowness.
-func (in *inquiry) functions(cpuBound float64, found []Cause) []Cause {
+func (in *slowRequests) functions(cpuBound float64, found []Cause) []Cause {
 	var functions []Cause
 	if cpuBound >= minCPUBound {
 		functions = in.hottest(cpuBound)
@@ -61,7 +61,7 @@ func lockWaits(p *profiles.Profile, all []*profiles.Profile) *profiles.Profile {
 
 // hottest returns up to two functions that stand out in the CPU profiles. Their shares are their
 // parts of the cage's CPU, times weight.
-func (in *inquiry) hottest(weight float64) []Cause {
+func (in *slowRequests) hottest(weight float64) []Cause {
 	total := 0.0
 	for _, p := range in.Profiles {
 		if p.Kind == profiles.CPU {
@@ -103,7 +103,7 @@ func functionLabel(name string) string {
 }
 
 // largestHolder names the function that allocated most of the live heap.
-func (in *inquiry) largestHolder() []Cause {
+func (in *slowRequests) largestHolder() []Cause {
 	var found []Cause
 	most := int64(0)
 	_, peak := in.largest()

@@ -41,8 +41,8 @@ type Question struct {
 	Memory bool // what holds the memory
 }
 
-// An inquiry is a question about the operations of one run.
-type inquiry struct {
+// A slowRequests is the operations of one run that a question is about.
+type slowRequests struct {
 	Evidence
 	ops      []artifacts.Sample // those with a latency, in order of it
 	slow     []artifacts.Sample
@@ -64,7 +64,7 @@ func Explain(evidence Evidence, q Question) (Explanation, *Shift) {
 		}
 		q.Latency = !q.Span.Calls
 	}
-	in := newInquiry(evidence, q)
+	in := newSlowRequests(evidence, q)
 	var shift *Shift
 	cpuBound := 0.0
 	if q.Latency && len(in.slow) > 0 {
@@ -117,8 +117,8 @@ func order(bySpans, functions []Cause, stalls ...Cause) []Cause {
 	return found
 }
 
-func newInquiry(evidence Evidence, q Question) *inquiry {
-	in := &inquiry{Evidence: evidence, whole: tailWords.whole}
+func newSlowRequests(evidence Evidence, q Question) *slowRequests {
+	in := &slowRequests{Evidence: evidence, whole: tailWords.whole}
 	for _, s := range evidence.Samples {
 		if s.Outcome != artifacts.Failed && (q.Name == "" || s.Name == q.Name) && !in.setApart(s.Due, s.Done) {
 			in.ops = append(in.ops, s)
@@ -147,12 +147,12 @@ func newInquiry(evidence Evidence, q Question) *inquiry {
 	return in
 }
 
-func (in *inquiry) setApart(due, done time.Duration) bool {
+func (in *slowRequests) setApart(due, done time.Duration) bool {
 	return in.SetApart != nil && in.SetApart(due, done)
 }
 
 // share is the part of the slow operations' excess that explained accounts for.
-func (in *inquiry) share(explained func(artifacts.Sample) float64) (share float64, added int64) {
+func (in *slowRequests) share(explained func(artifacts.Sample) float64) (share float64, added int64) {
 	var part, whole float64
 	slow := sample(in.slow, 2000)
 	for _, s := range slow {
@@ -163,7 +163,7 @@ func (in *inquiry) share(explained func(artifacts.Sample) float64) (share float6
 }
 
 // fromSpans explains the slow operations by their traces, and looks for a shift even without them.
-func (in *inquiry) fromSpans(q Question) (Explanation, *Shift) {
+func (in *slowRequests) fromSpans(q Question) (Explanation, *Shift) {
 	requests := slices.DeleteFunc(Requests(in.Spans, MaxRequests), func(r *Request) bool {
 		// A failure is not in the percentiles, unless it is the timeout that put it in their tail.
 		failed := r.Store.Flags[r.Root]&spans.Failed != 0 && float64(r.Duration) < latency(in.slow[0])
@@ -196,7 +196,7 @@ func (in *inquiry) fromSpans(q Question) (Explanation, *Shift) {
 }
 
 // mixOfNames tells, without spans, when the slow operations are simply those of a slower request.
-func (in *inquiry) mixOfNames() Explanation {
+func (in *slowRequests) mixOfNames() Explanation {
 	if in.typical {
 		return Explanation{}
 	}
@@ -220,12 +220,12 @@ func (in *inquiry) mixOfNames() Explanation {
 	}}}
 }
 
-func (in *inquiry) sentence(share float64, what string) string {
+func (in *slowRequests) sentence(share float64, what string) string {
 	return fmt.Sprintf("%s of %s is %s", percent(share), in.whole, what)
 }
 
 // addQueueing accounts for the wait before operations were sent, which the samples know best.
-func (in *inquiry) addQueueing(e *Explanation) {
+func (in *slowRequests) addQueueing(e *Explanation) {
 	// When every operation timed out, all that sets the slow ones apart is the jitter of their start.
 	if !slices.ContainsFunc(in.ops, func(s artifacts.Sample) bool { return s.Outcome != artifacts.TimedOut }) {
 		return
@@ -250,7 +250,7 @@ func (in *inquiry) addQueueing(e *Explanation) {
 	}
 }
 
-func (in *inquiry) plannedFaults() []string {
+func (in *slowRequests) plannedFaults() []string {
 	var hints []string
 	for _, f := range in.Run.Faults {
 		share, _ := in.share(func(s artifacts.Sample) float64 {
@@ -265,7 +265,7 @@ func (in *inquiry) plannedFaults() []string {
 }
 
 // settings names the settings that would have shown more.
-func (in *inquiry) settings(q Question, found []Cause, cpuBound float64) []string {
+func (in *slowRequests) settings(q Question, found []Cause, cpuBound float64) []string {
 	var hints []string
 	stalled := len(found) > 0 && slices.Contains([]string{OOM, Throttling, MemoryPressure}, found[0].Kind)
 	if q.Latency && !stalled && len(in.slow) > 0 {

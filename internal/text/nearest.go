@@ -1,6 +1,10 @@
 package text
 
-import "strings"
+import (
+	"slices"
+	"strconv"
+	"strings"
+)
 
 // Nearest returns the choice that word is most likely a slip for, or "" if none is near.
 func Nearest(word string, choices []string) string {
@@ -40,4 +44,22 @@ func distance(a, b []rune) int {
 		}
 	}
 	return d[len(a)][len(b)]
+}
+
+// Choices lists the names of items, the one nearest to word first.
+func Choices[T any](word string, items []T, name func(T) string) string {
+	names := make([]string, len(items))
+	for i, item := range items {
+		names[i] = Clip(name(item), 80)
+	}
+	slices.Sort(names)
+	names = slices.Compact(names)
+	if near := Nearest(word, names[:min(len(names), 10_000)]); near != "" {
+		at := slices.Index(names, near)
+		names = slices.Insert(slices.Delete(names, at, at+1), 0, near)
+	}
+	for i := range names {
+		names[i] = strconv.Quote(names[i])
+	}
+	return List(names, 20)
 }

@@ -1,25 +1,27 @@
-package analyze
+package compare
 
 import (
 	"math"
 	"math/rand/v2"
 	"testing"
+
+	"github.com/perfcage/perfcage/internal/judge/stats"
 )
 
 // simulate runs comparisons whose rounds differ by shift plus noise, as the engine would: it
 // looks after each round, and the budget ends it after so many.
-func simulate(trials, budget int, shift, tolerance float64, noise func(*rand.Rand) float64) (share map[Verdict]float64) {
-	r, _ := CompareOptions{Tolerance: tolerance}.rule()
-	random, share := rand.New(rand.NewPCG(uint64(budget), 7)), map[Verdict]float64{}
-	rounds := make([]pair, budget)
+func simulate(trials, budget int, shift, tolerance float64, noise func(*rand.Rand) float64) (share map[stats.Direction]float64) {
+	r := Rule{Gate: reportedMetrics()[0], Tolerance: tolerance}
+	random, share := rand.New(rand.NewPCG(uint64(budget), 7)), map[stats.Direction]float64{}
+	rounds := make([]Pair, budget)
 	for i := range rounds {
-		rounds[i] = pair{side{figures: map[string]float64{"p50": 1}}, side{figures: map[string]float64{}}}
+		rounds[i] = Pair{Side{Figures: map[string]float64{"p50": 1}}, Side{Figures: map[string]float64{}}}
 	}
 	for range trials {
 		for _, p := range rounds {
-			p.head.figures["p50"] = (1 + shift) * math.Exp(noise(random))
+			p.Head.Figures["p50"] = (1 + shift) * math.Exp(noise(random))
 		}
-		share[r.apply(rounds, true).verdict] += 1 / float64(trials)
+		share[r.Apply(rounds, true).Verdict] += 1 / float64(trials)
 	}
 	return share
 }
@@ -40,7 +42,7 @@ func bursty(r *rand.Rand) float64 {
 func TestIdenticalVersionsRaiseAtMostOneFalseAlarmInAHundred(t *testing.T) {
 	for name, noise := range map[string]func(*rand.Rand) float64{"quiet": normal(0.005), "bursty": bursty, "wild": normal(0.3)} {
 		for budget, trials := range map[int]int{7: 4000, 40: 2000} {
-			rate := simulate(trials, budget, 0, 0.05, noise)[Regression]
+			rate := simulate(trials, budget, 0, 0.05, noise)[stats.Up]
 			if t.Logf("%s, %d rounds: %.2f%%", name, budget, 100*rate); rate > 0.01 {
 				t.Fail()
 			}
@@ -50,24 +52,24 @@ func TestIdenticalVersionsRaiseAtMostOneFalseAlarmInAHundred(t *testing.T) {
 
 func TestSlowdownsAreCaughtThroughBursts(t *testing.T) {
 	for _, c := range [][2]float64{{0.10, 0.05}, {0.04, 0.02}} {
-		if caught := simulate(200, 90, c[0], c[1], bursty)[Regression]; caught < 0.95 {
+		if caught := simulate(200, 90, c[0], c[1], bursty)[stats.Up]; caught < 0.95 {
 			t.Errorf("%v at a tolerance of %v: caught %v", c[0], c[1], caught)
 		}
 	}
 }
 
 func TestErrorsOnBothSidesGateOnlyWhenHeadHasClearlyMore(t *testing.T) {
-	r, _ := CompareOptions{}.rule()
-	for want, headErrors := range map[Verdict]func(round int) int{NoChange: func(i int) int { return 9 + i%3 }, Regression: func(int) int { return 20 }} {
-		var rounds []pair
+	r := Rule{Gate: reportedMetrics()[0], Tolerance: 0.05}
+	for want, headErrors := range map[stats.Direction]func(round int) int{stats.Within: func(i int) int { return 9 + i%3 }, stats.Up: func(int) int { return 20 }} {
+		var rounds []Pair
 		for i := range 14 {
-			with := func(errors int) side {
-				return side{errors: errors, overErrorLimit: true, figures: map[string]float64{"p50": 1, "errors": float64(errors) / 1000}}
+			with := func(errors int) Side {
+				return Side{Errors: errors, overErrorLimit: true, Figures: map[string]float64{"p50": 1, "errors": float64(errors) / 1000}}
 			}
-			rounds = append(rounds, pair{with(10), with(headErrors(i))})
+			rounds = append(rounds, Pair{with(10), with(headErrors(i))})
 		}
-		if got := r.apply(rounds, false); got.verdict != want {
-			t.Errorf("got %+v, want %s", got, want)
+		if got := r.Apply(rounds, false); got.Verdict != want {
+			t.Errorf("got %+v, want %v", got, want)
 		}
 	}
 }

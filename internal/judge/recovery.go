@@ -1,0 +1,192 @@
+package judge
+
+import (
+	"slices"
+	"time"
+
+	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/text/units"
+	"github.com/perfcage/perfcage/slo"
+)
+
+const recoveryWindow = time.Second
+
+// An Outage runs from a fault until the system had recovered, or to the end.
+type Outage struct {
+	From, To  time.Duration
+	Recovered bool
+}
+
+// Holds reports whether an operation was due in the outage, or in flight when it began.
+func (o Outage) Holds(due, done time.Duration) bool {
+	return o.To > o.From && due < o.To && done >= o.From
+}
+
+// outages finds each fault's. A fault that comes before the system has recovered from the last,
+// such as the restart after a kill, extends the last one's outage too.
+func (r *Run) outages() []Outage {
+	faults := r.Stored.Faults
+	outages := make([]Outage, len(faults))
+	for i := len(faults) - 1; i >= 0; i-- {
+		last := i == len(faults)-1
+		horizon := r.End
+		if !last {
+			horizon = faults[i+1].At
+		}
+		o := r.outage(faults[i].At, horizon)
+		if !o.Recovered && !last && (outages[i+1].To > outages[i+1].From || !outages[i+1].Recovered) {
+			o.To, o.Recovered = outages[i+1].To, outages[i+1].Recovered
+		} else if !last {
+			o.Recovered = true
+		}
+		outages[i] = o
+	}
+	return outages
+}
+
+// outage looks at each second from a fault to the horizon. The system has recovered if the last is
+// good, and did so just after the last offending operation of the last bad one.
+func (r *Run) outage(fault, horizon time.Duration) Outage {
+	found := Outage{From: fault, To: fault}
+	windows := max(1, (horizon-fault+recoveryWindow/2)/recoveryWindow)
+	for w := range windows {
+		from, to := fault+w*recoveryWindow, fault+(w+1)*recoveryWindow
+		if w == windows-1 {
+			to = horizon
+		}
+		ops := r.All.Between(from, to)
+		if w == 0 {
+			ops = r.All.Between(0, to).Where(func(o Operation) bool { return o.Done() >= fault })
+		}
+		if horizon < r.End {
+			// What the next fault catches in flight is that fault's, unless it had been stuck for long.
+			ops = ops.Where(func(o Operation) bool { return o.Done() < horizon || o.Due() < horizon-recoveryWindow })
+		}
+		// A window in which nothing was due shows nothing: a closed loop may be stuck.
+		if ops.Len() == 0 {
+			continue
+		}
+		offence, bad := r.lastOffence(ops)
+		if found.Recovered = !bad; bad {
+			found.To = max(offence, fault) + time.Microsecond
+		}
+	}
+	if !found.Recovered {
+		found.To = horizon
+	}
+	return found
+}
+
+// lastOffence holds a window against the latency and error SLOs. If one is missed, it returns when
+// the last operation that offends against it was due, or in a closed loop, where nothing falls
+// due while it is stuck, when that ended.
+func (r *Run) lastOffence(window *Operations) (at time.Duration, bad bool) {
+	for _, o := range r.Objectives {
+		if o.Scope != slo.Run && o.Scope != slo.Op || !o.Metric.IsLatency() && o.Metric != slo.Errors {
+			continue
+		}
+		ops, whole := window.Where(r.covers(o)), o.Objective
+		if whole.Every = 0; !whole.Evaluate(ops, 0, 0, r.Multiplier).Missed() {
+			continue
+		}
+		bad = true
+		for i := range ops.Len() {
+			op := ops.At(i)
+			if op.Outcome() == artifacts.OK && (o.Metric == slo.Errors || o.Allows(float64(op.Latency()), r.Multiplier)) {
+				continue
+			}
+			if at = max(at, op.Due()); r.Stored.Scenario.Load.Rate == 0 {
+				at = max(at, op.Done())
+			}
+		}
+	}
+	return at, bad
+}
+
+// SetApart reports whether an operation lies in an outage that SLOs leave out.
+func (r *Run) SetApart(due, done time.Duration) bool {
+	return slices.ContainsFunc(r.apart, func(o Outage) bool { return o.Holds(due, done) })
+}
+
+// timeApart is how much of a stretch lies in outages that were set apart.
+func (r *Run) timeApart(from, to time.Duration) (total time.Duration) {
+	for _, o := range r.apart {
+		total += max(0, min(o.To, to)-max(o.From, from))
+		from = max(from, o.To) // outages may overlap
+	}
+	return total
+}
+
+// readingsApart is the readings with the outages that were set apart cut out, and with them the
+// throttling under a quota that a fault lowered for a while.
+func (r *Run) readingsApart() []artifacts.Reading {
+	if len(r.apart) == 0 || len(r.Readings) == 0 {
+		return r.Readings
+	}
+	advance := func(sum, from, to artifacts.Counters) artifacts.Counters {
+		return artifacts.Counters{
+			CPU: sum.CPU + to.CPU - from.CPU, Memory: to.Memory,
+			Periods: sum.Periods + to.Periods - from.Periods, ThrottledPeriods: sum.ThrottledPeriods + to.ThrottledPeriods - from.ThrottledPeriods,
+		}
+	}
+	kept := slices.Clone(r.Readings[:1])
+	for i, to := range r.Readings[1:] {
+		from, sum := r.Readings[i], kept[len(kept)-1]
+		if r.timeApart(from.At, to.At) > 0 {
+			continue
+		}
+		next := artifacts.Reading{At: sum.At + to.At - from.At, Counters: advance(sum.Counters, from.Counters, to.Counters), Processes: map[string]artifacts.Counters{}}
+		for name, counters := range to.Processes {
+			next.Processes[name] = advance(sum.Processes[name], from.Processes[name], counters)
+		}
+		if r.quotaChanged(from.At, to.At) {
+			next.Periods, next.ThrottledPeriods = sum.Periods, sum.ThrottledPeriods
+		}
+		kept = append(kept, next)
+	}
+	return kept
+}
+
+// quotaChanged reports whether a planned quota held at any time in a stretch, or in the period before it.
+func (r *Run) quotaChanged(from, to time.Duration) bool {
+	return slices.ContainsFunc(r.Stored.Faults, func(f artifacts.Fault) bool {
+		return f.CPU > 0 && f.For > 0 && to > f.At && from < f.At+f.For+r.Stored.Cap.Applied.Period
+	})
+}
+
+func (r *Run) judgeRecovery(o slo.Objective) Result {
+	if len(r.Outages) == 0 {
+		return noData(o, r.Multiplier, "no planned fault happened")
+	}
+	worst, fault := r.Outages[0], r.Stored.Faults[0]
+	for i, x := range r.Outages {
+		if worst.Recovered && (!x.Recovered || x.To-x.From > worst.To-worst.From) {
+			worst, fault = x, r.Stored.Faults[i]
+		}
+	}
+	result := newResult(o, o.Judge(float64(worst.To-worst.From), len(r.Outages), r.Multiplier))
+	if !worst.Recovered {
+		result.Met, result.LowerBound = false, true
+		result.Note = "the system never recovered from " + DescribeFault(fault)
+	}
+	if !result.Met && r.Stored.Scenario.Load.Rate > 0 {
+		punctual := *r
+		punctual.All = withoutLateness{r.All}.operationsCopy()
+		if !slices.ContainsFunc(punctual.outages(), func(x Outage) bool { return !x.Recovered || !o.Allows(float64(x.To-x.From), r.Multiplier) }) {
+			result.Untrusted, result.Note = true, blameGenerator(r.All)
+		}
+	}
+	return result
+}
+
+// DescribeFault names a planned fault: "pause api for 2s".
+func DescribeFault(f artifacts.Fault) string {
+	s := f.Action + " " + f.Process
+	if f.CPU > 0 {
+		s = f.Action + " " + units.Percent(f.CPU)
+	}
+	if f.For > 0 {
+		s += " for " + units.Duration(f.For)
+	}
+	return s
+}

@@ -1,0 +1,195 @@
+package judge
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"time"
+
+	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/spans"
+	"github.com/perfcage/perfcage/internal/text"
+	"github.com/perfcage/perfcage/internal/text/units"
+	"github.com/perfcage/perfcage/slo"
+)
+
+// maxSpanWindows keeps one span with a wild clock from making the judge walk decades of empty windows.
+const maxSpanWindows = 50_000_000
+
+// leastCoverage is the share of operations whose traces must arrive for a span SLO to pass.
+// Exporters drop spans under load, which is when the slow ones are made.
+const leastCoverage = 0.95
+
+// Spans is a store of spans, and the part of it that counts.
+type Spans struct {
+	Store  *spans.Store
+	Rows   []uint32 // each span's operation, or LeftOut
+	judged []bool   // if not nil, which traces count in SLOs
+}
+
+// LeftOut is the row of a span that a filter leaves out.
+const LeftOut = math.MaxUint32
+
+// Coverage is how many operations' traces arrived from the system.
+type Coverage struct {
+	Operations, Traced int
+	Share              float64
+}
+
+// ReadSpans reads span files, of which every span counts.
+func ReadSpans(ctx context.Context, paths []string, o spans.Options) (*Spans, error) {
+	s, err := spans.Read(ctx, paths, o)
+	if err != nil {
+		return nil, err
+	}
+	// The reader's own columns, about as large as the store, are garbage now. Collecting them
+	// lets the analysis reuse their memory, and is quick since they hold no pointers.
+	if s.Len() > 1<<17 {
+		runtime.GC()
+	}
+	return &Spans{Store: s, Rows: s.Op}, nil
+}
+
+// SpansOf reads a run's spans. It returns nil, nil if their file is missing or has none.
+func SpansOf(ctx context.Context, run *artifacts.Run) (*Spans, error) {
+	d, err := ReadSpans(ctx, []string{filepath.Join(run.Dir, artifacts.SpansFile)}, spans.Options{})
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, spans.ErrNoSpans) {
+		return nil, nil
+	}
+	return d, err
+}
+
+// keep leaves out of SLOs each trace whose root's start it refuses.
+func (d *Spans) keep(start func(unixNs int64) bool) {
+	d.judged = make([]bool, d.Store.Traces())
+	for t := range d.judged {
+		root, _ := d.operationRoot(t)
+		d.judged[t] = start(d.Store.Start[root])
+	}
+}
+
+// Judge holds the spans against one objective of the span form.
+func (d *Spans) Judge(o slo.Objective, multiplier float64) Result {
+	s := d.Store
+	named := make([]bool, len(s.Ops))
+	for n, op := range s.Ops {
+		named[n] = op.Name == o.Name && (o.Service == "" || op.Service == o.Service)
+	}
+	var samples slo.Samples
+	var end time.Duration
+	var traces, mostCalls int
+	for t := range s.Traces() {
+		if d.judged != nil && !d.judged[t] {
+			continue
+		}
+		lo, hi := s.Trace(t)
+		first := len(samples)
+		for i := lo; i < hi; i++ {
+			if row := d.Rows[i]; row != LeftOut && named[row] {
+				samples = append(samples, slo.Sample{At: time.Duration(s.Start[i]), Latency: time.Duration(s.Dur[i]), Failed: s.Flags[i]&spans.Failed != 0})
+				end = max(end, time.Duration(s.Start[i]))
+			}
+		}
+		if calls := len(samples) - first; calls > 0 {
+			traces, mostCalls = traces+1, max(mostCalls, calls)
+		}
+	}
+	if len(samples) == 0 {
+		return noData(o, multiplier, "%s", d.whyNoSpans(o, slices.Contains(named, true)))
+	}
+	if o.Metric == slo.PerTrace {
+		return newResult(o, o.Judge(float64(mostCalls), traces, multiplier))
+	}
+	slices.SortStableFunc(samples, func(a, b slo.Sample) int { return cmp.Compare(a.At, b.At) })
+	// Spans recorded without a start are at 0; they join the first window.
+	timed := max(0, slices.IndexFunc(samples, func(x slo.Sample) bool { return x.At > 0 }))
+	start := samples[timed].At
+	if o.Every > 0 && (end-start)/o.Every > maxSpanWindows {
+		return noData(o, multiplier, "the spans cover %s, which is too many windows of %s", units.Duration(end-start), units.Duration(o.Every))
+	}
+	return newResult(o, o.Evaluate(samples, start, end, multiplier))
+}
+
+func (d *Spans) whyNoSpans(o slo.Objective, exists bool) string {
+	if exists {
+		return "spans of that name exist, but none among those that are judged"
+	}
+	sameName := slices.DeleteFunc(slices.Clone(d.Store.Ops), func(op spans.Operation) bool { return op.Name != o.Name })
+	if len(sameName) > 0 {
+		return "that service has no such span; the services that do are " + text.Choices(o.Service, sameName, func(op spans.Operation) string { return op.Service })
+	}
+	return "no span has that name; the names are " + text.Choices(o.Name, d.Store.Ops, func(op spans.Operation) string { return op.Name })
+}
+
+// operationRoot returns the generator's root span in trace t, or failing that its first root.
+func (d *Spans) operationRoot(t int) (root int32, ours bool) {
+	lo, hi := d.Store.Trace(t)
+	for root = lo; root < hi; root = d.Store.After[root] {
+		if d.Store.Ops[d.Store.Op[root]].Service == artifacts.GeneratorService {
+			return root, true
+		}
+	}
+	return lo, false
+}
+
+// Traced counts the generator's traces that hold at least one span from the system, among those that SLOs judge.
+func (d *Spans) Traced() (traced int) {
+	s := d.Store
+	for t := range s.Traces() {
+		if _, ours := d.operationRoot(t); !ours || d.judged != nil && !d.judged[t] {
+			continue
+		}
+		for i, hi := s.Trace(t); i < hi; i++ {
+			if s.Ops[s.Op[i]].Service != artifacts.GeneratorService {
+				traced++
+				break
+			}
+		}
+	}
+	return traced
+}
+
+func (r *Run) judgeSpans(o slo.Objective) Result {
+	if r.Spans == nil {
+		return noData(o, r.Multiplier, "the run has no spans; turn trace on")
+	}
+	result := r.Spans.Judge(o, r.Multiplier)
+	if r.Coverage.Thin() && !result.Missed() {
+		thin := r.Coverage.Describe()
+		if result.Evidence == slo.NoData {
+			thin = result.Note + "; " + thin
+		}
+		result.Met, result.Evidence, result.Untrusted, result.Note = false, slo.NoData, true, thin
+	}
+	return result
+}
+
+// Thin reports whether too few traces arrived for a span SLO to pass.
+func (c *Coverage) Thin() bool { return c != nil && c.Share < leastCoverage }
+
+// Describe says so, with the remedy.
+func (c *Coverage) Describe() string {
+	return fmt.Sprintf("span coverage is thin: traces arrived for %s of %s operations, and a span SLO needs %s; "+
+		"check that the system reads traceparent, samples every trace and exports to OTEL_EXPORTER_OTLP_ENDPOINT",
+		units.Count(c.Traced), units.Count(c.Operations), units.Percent(leastCoverage))
+}
+
+// CallsPerTrace is the system's spans for each traced operation, or zero without any.
+func (d *Spans) CallsPerTrace() float64 {
+	if d == nil || d.Traced() == 0 {
+		return 0
+	}
+	calls := 0
+	for _, op := range d.Store.Op {
+		if d.Store.Ops[op].Service != artifacts.GeneratorService {
+			calls++
+		}
+	}
+	return float64(calls) / float64(d.Traced())
+}
