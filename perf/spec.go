@@ -4,6 +4,7 @@ import (
 	"context"
 	"reflect"
 
+	"github.com/perfcage/perfcage/analyze"
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/load"
 	"github.com/perfcage/perfcage/internal/load/target"
@@ -14,13 +15,19 @@ import (
 // The engine cannot import this package, so it has types of its own. They are filled in here.
 
 func (s Scenario) resolve(o Options) (*scenario.Plan, error) {
-	return scenario.Resolve(s.spec(), scenario.Options{
-		CPU: o.CPU, Memory: o.Memory, Uncapped: o.Uncapped, Multiplier: o.Multiplier, Strict: o.Strict, Repeat: o.Repeat,
-	})
+	return scenario.Resolve(s.spec(), o.spec())
+}
+
+func (o Options) spec() scenario.Options {
+	return scenario.Options{CPU: o.CPU, Memory: o.Memory, Uncapped: o.Uncapped, Multiplier: o.Multiplier, Strict: o.Strict, Repeat: o.Repeat}
 }
 
 func (o Options) study() study.Options {
 	return study.Options{Artifacts: o.Artifacts, Lock: o.Lock, Progress: o.Progress, Runtime: o.runtime, PlainTimers: o.plainTimers}
+}
+
+func (o CompareOptions) comparison() study.Comparison {
+	return study.Comparison{Rule: analyze.CompareOptions{Metric: o.Metric, Tolerance: o.Tolerance}, Budget: o.Budget, WholeRounds: o.WholeRounds}
 }
 
 func each[From, To any](list []From, convert func(From) To) []To {

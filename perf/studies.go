@@ -28,11 +28,10 @@ type CompareOptions struct {
 // Each round starts both afresh and gives each the scenario's load, in short slices that take
 // turns, so that what the machine does meanwhile falls on both alike. Errors are as for [Run].
 func Compare(ctx context.Context, base, head Scenario, o CompareOptions) (*analyze.Comparison, error) {
-	rule := analyze.CompareOptions{Metric: o.Metric, Tolerance: o.Tolerance}
-	if err := rule.Validate(); err != nil {
+	c := o.comparison()
+	if err := c.Rule.Validate(); err != nil {
 		return nil, err
 	}
-	c := study.Comparison{Rule: rule, Budget: o.Budget, WholeRounds: o.WholeRounds}
 	for i, s := range []Scenario{base, head} {
 		plan, err := s.resolve(o.Options)
 		if err != nil {
