@@ -1,13 +1,20 @@
 package system
 
 import (
+	"bytes"
+	"maps"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 )
 
-func TestImportsRunOneWayAndOnlyTheClusterLinksEtcd(t *testing.T) {
+// dependencies maps each package of the product to all that it depends on, however indirectly.
+// The module's own packages go by their folders.
+func dependencies(t *testing.T) map[string][]string {
+	t.Helper()
 	const module = "github.com/perfcage/perfcage/"
 	list := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Deps " "}}`, "./perf", "./analyze", "./artifacts", "./slo", "./cmd/...", "./internal/...")
 	list.Dir = repository
@@ -15,27 +22,117 @@ func TestImportsRunOneWayAndOnlyTheClusterLinksEtcd(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	// A package may depend only on those of a lower layer; the unnamed ones are leaves.
-	layers := []string{"slo", "artifacts", "analyze", "internal/render", "perf", "internal/scenario/yaml", "internal/cli"}
-	seen := 0
+	all := map[string][]string{}
 	for line := range strings.Lines(strings.ReplaceAll(string(out), module, "")) {
-		deps := strings.Fields(line)
-		pkg, layer := deps[0], slices.Index(layers, deps[0])
-		ofCluster := strings.Contains(pkg, "cluster")
-		if layer >= 0 {
-			seen++
+		words := strings.Fields(line)
+		all[words[0]] = words[1:]
+	}
+	return all
+}
+
+// among reports whether pkg matches one of the patterns, which are as for the go command.
+func among(pkg string, patterns ...string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		tree, isTree := strings.CutSuffix(pattern, "/...")
+		return pkg == tree || isTree && strings.HasPrefix(pkg, tree+"/")
+	})
+}
+
+func TestEachLayerDependsOnlyOnThoseBelow(t *testing.T) {
+	all := dependencies(t)
+	layers := []string{
+		"slo", "artifacts", "internal/load", "internal/scenario", "internal/capture", "internal/system", "internal/engine",
+		"analyze", "internal/render", "internal/study", "perf", "internal/scenario/yaml", "internal/cli",
+	}
+	for i, layer := range layers {
+		if all[layer] == nil {
+			t.Errorf("there is no package %s", layer)
 		}
-		for _, dep := range deps[1:] {
-			switch {
-			case strings.HasPrefix(dep, "go.etcd.io/") && !ofCluster,
-				strings.HasPrefix(dep, "go.etcd.io/etcd/server") && pkg != "cmd/cluster" && !strings.Contains(pkg, "etcd"),
-				layer >= 0 && slices.Index(layers, dep) > layer,
-				pkg == "artifacts" && dep == "slo":
+		for _, dep := range all[layer] {
+			if slices.Index(layers, dep) > i {
+				t.Errorf("%s depends on %s", layer, dep)
+			}
+		}
+	}
+}
+
+func TestImportsKeepToTheDesign(t *testing.T) {
+	all := dependencies(t)
+	for name, rule := range map[string]struct{ from, but, never []string }{
+		"what measures knows nothing of verdicts, pages or studies": {
+			from: []string{"internal/scenario/...", "internal/engine/...", "internal/system/...", "internal/load/...", "internal/capture/..."},
+			but:  []string{"internal/scenario/yaml"}, // a door: it builds a perf.Scenario
+			// Of judge, only the verdicts: the live meter and the SLOs use its statistics.
+			never: []string{"analyze", "internal/judge", "internal/causes/...", "internal/render/...", "internal/study/..."},
+		},
+		"what judges is below the reports, and starts nothing": {
+			from:  []string{"internal/judge/...", "internal/causes/...", "internal/spans/...", "internal/profiles/..."},
+			never: []string{"analyze", "internal/render/...", "internal/study/...", "internal/engine/...", "internal/scenario", "internal/system"},
+		},
+		"reports and pages are made from stored files alone": {
+			from:  []string{"analyze", "internal/render/..."},
+			never: []string{"internal/study/...", "internal/engine/...", "internal/scenario", "internal/system", "internal/capture", "internal/load"},
+		},
+		"only the doors and the reference cluster use perf": {
+			from:  []string{"internal/..."},
+			but:   []string{"internal/cli/...", "internal/scenario/yaml", "internal/cluster/..."},
+			never: []string{"perf"},
+		},
+		"the stored format knows nothing of objectives": {from: []string{"artifacts"}, never: []string{"slo"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			for _, pattern := range slices.Concat(rule.from, rule.but, rule.never) {
+				if !slices.ContainsFunc(slices.Collect(maps.Keys(all)), func(pkg string) bool { return among(pkg, pattern) }) {
+					t.Errorf("no package matches %s", pattern)
+				}
+			}
+			for pkg, deps := range all {
+				for _, dep := range deps {
+					if among(pkg, rule.from...) && !among(pkg, rule.but...) && among(dep, rule.never...) {
+						t.Errorf("%s depends on %s", pkg, dep)
+					}
+				}
+			}
+		})
+	}
+}
+
+func TestOnlyTheClusterLinksEtcd(t *testing.T) {
+	for pkg, deps := range dependencies(t) {
+		for _, dep := range deps {
+			if strings.HasPrefix(dep, "go.etcd.io/") && !strings.Contains(pkg, "cluster") ||
+				strings.HasPrefix(dep, "go.etcd.io/etcd/server") && pkg != "cmd/cluster" && !strings.Contains(pkg, "etcd") {
 				t.Errorf("%s depends on %s", pkg, dep)
 			}
 		}
 	}
-	if seen != len(layers) {
-		t.Errorf("go list showed %d of the %d layers", seen, len(layers))
+}
+
+func TestInternalHasFewFoldersAtItsTop(t *testing.T) {
+	folders := map[string]bool{}
+	for pkg := range dependencies(t) {
+		if among(pkg, "internal/...") {
+			folders[strings.Split(pkg, "/")[1]] = true
+		}
+	}
+	if len(folders) > 18 {
+		t.Errorf("%d folders, and 18 is the most; put the new one under one of %v", len(folders), slices.Sorted(maps.Keys(folders)))
+	}
+}
+
+func TestPerfIsAThinDoor(t *testing.T) {
+	files, _ := filepath.Glob(filepath.Join(repository, "perf", "*.go"))
+	lines := 0
+	for _, file := range files {
+		source, err := os.ReadFile(file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if !strings.HasSuffix(file, "_test.go") {
+			lines += bytes.Count(source, []byte("\n"))
+		}
+	}
+	if lines == 0 || lines >= 1500 {
+		t.Errorf("perf has %d lines; it holds types, docs and thin calls, in under 1,500", lines)
 	}
 }
