@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/perfcage/perfcage/internal/scenario/expand"
 )
@@ -25,10 +26,17 @@ type Port struct{ Member, Label string }
 // Places is where one round's system lives. The zero value stands in while a scenario is checked.
 type Places struct {
 	Scratch, BuildDir string
-	Ports             map[Port]int
+	Ports             sync.Map // Port to int; a Go function may name a new one under load
 }
 
 const standInPort = 1
+
+// Number is zero until the port is chosen.
+func (p *Places) Number(port Port) int {
+	stored, _ := p.Ports.Load(port)
+	number, _ := stored.(int)
+	return number
+}
 
 // Folder is a member's scratch folder.
 func (p *Places) Folder(member string) string { return filepath.Join(p.Scratch, member) }
@@ -51,7 +59,7 @@ type part struct {
 }
 
 func (p part) in(places *Places) string {
-	switch port := strconv.Itoa(cmp.Or(places.Ports[p.Port], standInPort)); p.kind {
+	switch port := strconv.Itoa(cmp.Or(places.Number(p.Port), standInPort)); p.kind {
 	case address:
 		return net.JoinHostPort(Loopback, port)
 	case portNumber:

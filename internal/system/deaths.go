@@ -39,7 +39,7 @@ func (s *System) watch(in *instance) {
 func (s *System) recordExit(in *instance, e artifacts.Exit) {
 	e.Process, e.At, e.UnderLoad, e.Log = in.Name, s.Now(), s.underLoad.Load(), in.log.Tail(logTailLines)
 	s.Save(func(run *artifacts.Run) { run.Exits = append(run.Exits, e) })
-	s.abort(ErrDied)
+	s.end(ErrDied)
 }
 
 // exited reports whether a member has a recorded death of which is holds.

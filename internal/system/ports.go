@@ -3,7 +3,6 @@ package system
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"math/rand/v2"
 	"net"
 	"regexp"
@@ -38,13 +37,18 @@ func (s *System) Lookup(ref string) (string, error) {
 	return text.In(s.Places), err
 }
 
-func (s *System) choosePorts(ports []scenario.Port) (err error) {
+func (s *System) choosePorts(ports []scenario.Port) error {
 	for _, port := range ports {
-		if s.Places.Ports[port] == 0 && err == nil {
-			s.Places.Ports[port], err = freePort(slices.Collect(maps.Values(s.Places.Ports)))
+		if s.Places.Number(port) == 0 {
+			number, err := freePort(s.given)
+			if err != nil {
+				return err
+			}
+			s.given = append(s.given, number)
+			s.Places.Ports.Store(port, number)
 		}
 	}
-	return err
+	return nil
 }
 
 func freePort(given []int) (port int, err error) {
@@ -66,7 +70,7 @@ func freePort(given []int) (port int, err error) {
 func (s *System) portsOf(member string) (ports []int) {
 	for _, port := range s.Plan.Ports {
 		if port.Member == member {
-			ports = append(ports, s.Places.Ports[port])
+			ports = append(ports, s.Places.Number(port))
 		}
 	}
 	return ports

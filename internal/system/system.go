@@ -53,12 +53,13 @@ type History struct {
 type System struct {
 	Setting
 	alive    context.Context // ends with the round, or when a process dies
-	abort    context.CancelCauseFunc
+	end      context.CancelCauseFunc
 	watchers sync.WaitGroup
 
 	underLoad atomic.Bool
 	mu        sync.Mutex
 	running   map[*scenario.Member]*instance
+	given     []int // ports
 }
 
 // instance is one start of a member.
@@ -76,7 +77,7 @@ type instance struct {
 func Start(ctx context.Context, setting Setting) (*System, error) {
 	for attempt := 1; ; attempt++ {
 		s := &System{Setting: setting, running: map[*scenario.Member]*instance{}}
-		s.alive, s.abort = context.WithCancelCause(ctx)
+		s.alive, s.end = context.WithCancelCause(ctx)
 		err := s.startInOrder()
 		if err == nil {
 			s.History.started = true
@@ -96,7 +97,7 @@ func Start(ctx context.Context, setting Setting) (*System, error) {
 func (s *System) Alive() context.Context { return s.alive }
 
 func (s *System) startInOrder() error {
-	s.Places.Ports = map[scenario.Port]int{}
+	s.Places.Ports.Clear()
 	if err := s.choosePorts(s.Plan.Ports); err != nil {
 		return err
 	}
@@ -198,7 +199,7 @@ func (s *System) Stop(ctx context.Context) {
 		replicas.Wait()
 	}
 	s.watchers.Wait()
-	s.abort(nil)
+	s.end(nil)
 }
 
 func (s *System) stop(ctx context.Context, in *instance) {

@@ -1,5 +1,5 @@
 // Scorecard plants faults and scores the first cause that perfcage names. Run it through
-// scripts/scorecard; docs/causes.md has the method and the figures.
+// scripts/scorecard; docs/benchmarks.md has the method and the figures.
 //
 //	scorecard generated [-seed N] [-cases N] [-controls N]   span files of imaginary systems
 //	scorecard live [-only NAME] [-repeat N]                  real processes, through the engine
