@@ -48,7 +48,7 @@ func openLoad(t *testing.T, dir string, l Load) (*openedLoad, error) {
 	t.Helper()
 	plan := planOf(t, dir, l)
 	g := &openedLoad{plan: plan.Load.Plan}
-	target, err := plan.Connect(t.Context(), plan.Lookup, g.secrets.Add)
+	target, err := plan.Connect(t.Context(), plan.Lookup, g.secrets.Add, func(string) {})
 	if err == nil {
 		g.Generator = load.New(target)
 		t.Cleanup(g.Close)

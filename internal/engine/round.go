@@ -171,7 +171,7 @@ func (p *Prepared) Launch() (*Live, error) {
 	if err != nil {
 		return nil, err
 	}
-	target, err := r.plan.Connect(sys.Alive(), sys.Lookup, r.journal.Secrets.Add)
+	target, err := r.plan.Connect(sys.Alive(), sys.Lookup, r.journal.Secrets.Add, func(warning string) { r.journal.Warn("%s", warning) })
 	if err != nil {
 		return nil, cmp.Or(context.Cause(sys.Alive()), fmt.Errorf("preparing the load: %w", err))
 	}

@@ -34,8 +34,9 @@ func (r *resolver) load(l Load, filesMayAppear bool) {
 		l.Concurrency = cmp.Or(l.Concurrency, OpenConcurrency)
 	}
 	l.Concurrency = cmp.Or(l.Concurrency, 1)
+	warn := func(warning string) { r.Warnings = append(r.Warnings, warning) }
 	// A credential may be made of stand-ins here, and blanking those would garble the logs.
-	checked := l.Check(target.System{Path: r.Path, Secret: func(string) {}, Lookup: func(ref string) (string, error) {
+	checked := l.Check(target.System{Path: r.Path, Secret: func(string) {}, Warn: warn, Lookup: func(ref string) (string, error) {
 		t, err := r.reference(nil, ref)
 		return t.In(&Places{}), err
 	}}, filesMayAppear)
@@ -45,10 +46,10 @@ func (r *resolver) load(l Load, filesMayAppear bool) {
 	r.Load, r.columns, r.errs = l, checked.Columns, append(r.errs, checked.Problems...)
 }
 
-// Connect makes the target of a system that is ready. lookup gives the value of a reference, and
-// secret is told each value that must not be stored.
-func (p *Plan) Connect(ctx context.Context, lookup func(string) (string, error), secret func(string)) (load.Target, error) {
-	return p.Load.Open(ctx, target.System{Lookup: lookup, Path: p.Path, Secret: secret}, p.columns, p.Load.Timeout)
+// Connect makes the target of a system that is ready. lookup gives the value of a reference, secret
+// is told each value that must not be stored, and warn each doubt about the load's files.
+func (p *Plan) Connect(ctx context.Context, lookup func(string) (string, error), secret, warn func(string)) (load.Target, error) {
+	return p.Load.Open(ctx, target.System{Lookup: lookup, Path: p.Path, Secret: secret, Warn: warn}, p.columns, p.Load.Timeout)
 }
 
 // schedule finds the mistakes in when operations are due.

@@ -52,6 +52,8 @@ type Plan struct {
 	Secrets []string
 	// SharesHost says that a second copy of the system would get addresses of its own.
 	SharesHost bool
+	// Warnings are about the files that could be read before any step. A round is told them again by Connect.
+	Warnings []string
 
 	options Options
 	columns []string // of the data file, that the load uses

@@ -50,6 +50,8 @@ type System struct {
 	Path func(string) string
 	// Secret is told each value that must not be stored.
 	Secret func(string)
+	// Warn is told of a doubt that leaves the verdict alone.
+	Warn func(string)
 }
 
 // builder builds the parts of one target. Its methods record mistakes in problems and go on, so

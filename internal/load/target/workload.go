@@ -143,7 +143,10 @@ func (b *builder) readData(source string, columns []string) {
 	if path, ok := b.file("load.data", source); ok {
 		var err error
 		b.data, err = data.Read(path, columns)
-		b.problems.Check("load.data", err)
+		if b.problems.Check("load.data", err) && b.data.Warning != "" {
+			// The file goes by its name as written, since a variable's value must not be stored.
+			b.system.Warn(strings.Replace(b.data.Warning, path, source, 1))
+		}
 	}
 }
 
