@@ -22,7 +22,10 @@ type Table struct {
 	Warning string // empty unless the file was not Unicode
 }
 
-var startsAsJSON = regexp.MustCompile(`^\s*(\[\s*)?\{`)
+var (
+	startsAsJSON  = regexp.MustCompile(`^\s*(\[\s*)?\{`)
+	commentedJSON = regexp.MustCompile(`^(\s*//.*\n)+\s*(\[\s*)?\{`)
+)
 
 // Read reads the file at path, telling its format from its content. Every row must have the wanted
 // columns, whose names also show which line of a CSV file is the header.
@@ -40,6 +43,10 @@ func Read(path string, wanted []string) (*Table, error) {
 	}
 	table, problem := read(content, wanted)
 	switch {
+	case bytes.HasPrefix(content, []byte("```")): // the closing fence could pass for a row
+		return nil, fmt.Errorf("%s:1: a Markdown code fence is not data; remove this line and the one that closes it", path)
+	case problem != nil && commentedJSON.Match(content):
+		return nil, fmt.Errorf("%s:1: JSON has no comments; remove the lines that start with //", path)
 	case problem != nil:
 		return nil, fmt.Errorf("%s:%d: %s", path, problem.line, problem.msg)
 	case len(table.Rows) == 0:

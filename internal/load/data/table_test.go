@@ -89,3 +89,15 @@ func TestMistakesNameTheirLine(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatWasPastedAroundTheDataIsNamed(t *testing.T) {
+	for content, want := range map[string]string{
+		"```csv\nid,name\n1,Li\n```\n":       ":1: a Markdown code fence is not data",
+		"```json\n{\"id\": 1}\n```\n":        ":1: a Markdown code fence is not data",
+		"// exported today\n[{\"id\": 1}]\n": ":1: JSON has no comments",
+	} {
+		if got, err := read(t, content, "id"); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %+v, %v; want %q", content, got, err, want)
+		}
+	}
+}

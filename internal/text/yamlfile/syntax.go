@@ -11,7 +11,7 @@ import (
 
 var (
 	tabIndent    = regexp.MustCompile(`^ *\t\s*[^\s#]`)
-	oddSpace     = regexp.MustCompile(`^ *(- *|[\w-]+:)?[\x{a0}\x{2000}-\x{200b}\x{3000}]`)
+	oddSpace     = regexp.MustCompile(`^ *(- *)?([\w-]+:)?[\x{a0}\x{2000}-\x{200b}\x{3000}]`)
 	codeFence    = regexp.MustCompile("^```")
 	quotedText   = regexp.MustCompile(`"(\\.|[^"\\])*"|'[^']*'`)
 	bareTemplate = regexp.MustCompile(`(^|[\s,])[\[{].*\$\{`)
