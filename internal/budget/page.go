@@ -11,12 +11,11 @@ import (
 
 // Page is the report for a terminal, with the verdict last.
 func (r *Report) Page(style text.Style) string {
-	paint := map[string]func(string) string{Pass: style.Good, Fail: style.Bad, Invalid: style.Warn}
 	var b strings.Builder
 	rows := [][]string{{"layer", "verdict", "wall", "budget", "summed", "slowest", "per_test", "tests", "skipped"}}
 	for _, l := range r.Layers {
 		rows = append(rows, []string{
-			text.Safe(l.Name), paint[l.Verdict](l.Verdict), units.Duration(l.Wall), limit(l.WallLimit), units.Duration(l.Sum),
+			text.Safe(l.Name), style.Verdict(l.Verdict, l.Verdict), units.Duration(l.Wall), limit(l.WallLimit), units.Duration(l.Sum),
 			units.Duration(l.Longest()), limit(l.PerTestLimit), units.Count(l.Tests), units.Count(l.Skipped),
 		})
 	}
@@ -33,7 +32,7 @@ func (r *Report) Page(style text.Style) string {
 			fmt.Fprintf(&b, "  %s\n", text.Safe(command))
 		}
 	}
-	fmt.Fprintf(&b, "\n%s\n", paint[r.Verdict](strings.ToUpper(r.Verdict)))
+	fmt.Fprintf(&b, "\n%s\n", style.Verdict(r.Verdict, strings.ToUpper(r.Verdict)))
 	for _, p := range r.Problems {
 		fmt.Fprintf(&b, "  %s\n", text.Safe(p.Message))
 		if p.Output != "" {

@@ -19,10 +19,7 @@ func Change(base, head []*Request) Explanation {
 		return Explanation{Hints: []string{fmt.Sprintf("comparing with a base takes at least %d requests on each side", minEntry)}}
 	}
 	base, head = sample(base, MaxRequests/2), sample(head, MaxRequests/2)
-	all, tries := allSeries(slices.Concat(base, head)), 0
-	for _, s := range all {
-		tries += len(s.scores)
-	}
+	all, tries := allSeries(slices.Concat(base, head))
 	for _, s := range all {
 		from, _ := slices.BinarySearch(s.index, len(base))
 		to := len(s.index)

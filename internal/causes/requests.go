@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math/rand/v2"
 	"slices"
+	"sort"
 
 	"github.com/perfcage/perfcage/internal/spans"
 	"github.com/perfcage/perfcage/internal/spans/traces"
@@ -140,13 +141,7 @@ func (r ranked) typical() ranked { return r[len(r)/5 : max(len(r)*55/100, len(r)
 
 // over returns the requests that took longer than limit.
 func (r ranked) over(limit float64) ranked {
-	i, _ := slices.BinarySearchFunc(r, limit, func(r *Request, limit float64) int {
-		if float64(r.Duration) > limit {
-			return 1
-		}
-		return -1
-	})
-	return r[i:]
+	return r[sort.Search(len(r), func(i int) bool { return float64(r[i].Duration) > limit }):]
 }
 
 // mean is the mean duration, counting none as more than ceiling.

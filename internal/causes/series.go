@@ -28,15 +28,15 @@ const (
 
 // allSeries returns the series of some requests: all of them, and where there are several entry
 // points also each busy one, and all of them relative to their entry point's median.
-// With spans there is one more, of surprises.
-func allSeries(requests []*Request) []*series {
+// With spans there is one more, of surprises. tries is the number of their scores.
+func allSeries(requests []*Request) (all []*series, tries int) {
 	position := make(map[*Request]int, len(requests))
 	whole := &series{}
 	for i, r := range requests {
 		position[r] = i
 		whole.index, whole.values = append(whole.index, i), append(whole.values, float64(r.Duration))
 	}
-	all := []*series{whole}
+	all = []*series{whole}
 	if entries := byEntry(requests); len(entries) > 1 {
 		relative := &series{index: whole.index, values: make([]float64, len(requests))}
 		all = append(all, relative)
@@ -60,8 +60,9 @@ func allSeries(requests []*Request) []*series {
 	all = slices.DeleteFunc(all, func(s *series) bool { return len(s.values) < minSeries })
 	for _, s := range all {
 		s.score()
+		tries += len(s.scores)
 	}
-	return all
+	return all, tries
 }
 
 func sorted(values []float64) []float64 {

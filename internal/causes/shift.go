@@ -40,10 +40,7 @@ func FindShift(requests []*Request) *Shift {
 	if len(requests) < 40 || requests[0].Start == requests[len(requests)-1].Start {
 		return nil
 	}
-	all, tries := allSeries(requests), 0
-	for _, s := range all {
-		tries += len(s.scores)
-	}
+	all, tries := allSeries(requests)
 	needed := shiftEvidence + 2*math.Log(float64(max(1, tries)))
 	var top stretch
 	for _, s := range all {

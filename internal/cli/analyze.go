@@ -18,6 +18,7 @@ import (
 	"github.com/perfcage/perfcage/internal/render"
 	"github.com/perfcage/perfcage/internal/render/ci"
 	"github.com/perfcage/perfcage/internal/render/html"
+	"github.com/perfcage/perfcage/internal/store"
 	"github.com/perfcage/perfcage/internal/text"
 	"github.com/perfcage/perfcage/internal/text/units"
 )
@@ -205,7 +206,7 @@ func (flags *analyzeFlags) print(cmd *cobra.Command, r *analyze.SpanReport) erro
 	w := cmd.OutOrStdout()
 	switch flags.format {
 	case "json":
-		return printJSON(w, r)
+		return store.EncodeJSON(w, r)
 	case "markdown", "md":
 		return flags.page.Markdown(w, r)
 	case "csv": // which has no room for anything but the table

@@ -14,6 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/perfcage/perfcage/internal/store"
 	"github.com/perfcage/perfcage/internal/system/cgroup"
 	"github.com/perfcage/perfcage/internal/system/proc"
 	"github.com/perfcage/perfcage/internal/text"
@@ -46,7 +47,7 @@ func doctorCommand() *cobra.Command {
 				d.Notes = append(d.Notes, "PERF_UNCAPPED is set, so runs will not use a cap.")
 			}
 			if asJSON {
-				err = printJSON(cmd.OutOrStdout(), d)
+				err = store.EncodeJSON(cmd.OutOrStdout(), d)
 			} else {
 				d.print(cmd.OutOrStdout())
 			}

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/perfcage/perfcage/internal/render/ci"
+	"github.com/perfcage/perfcage/internal/store"
 	"github.com/perfcage/perfcage/internal/text"
 )
 
@@ -18,7 +19,7 @@ func addJSON(cmd *cobra.Command) *bool {
 func show[T any](cmd *cobra.Command, asJSON bool, result T, page func(T, text.Style) string) error {
 	out := cmd.OutOrStdout()
 	if asJSON {
-		return printJSON(out, result)
+		return store.EncodeJSON(out, result)
 	}
 	_, err := io.WriteString(out, page(result, text.StyleFor(out)))
 	return err

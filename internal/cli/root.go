@@ -8,14 +8,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/signal"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
-	"github.com/perfcage/perfcage/internal/store"
 	"github.com/perfcage/perfcage/internal/text"
 	"github.com/perfcage/perfcage/internal/version"
 )
@@ -107,9 +105,6 @@ func warn(warning string) {
 		fmt.Fprintln(os.Stderr, "perfcage: warning:", text.Safe(warning))
 	}
 }
-
-// printJSON writes the one document of --json.
-func printJSON(w io.Writer, v any) error { return store.EncodeJSON(w, v) }
 
 // needs checks the count of arguments; most is -1 for no limit.
 func needs(least, most int) cobra.PositionalArgs {

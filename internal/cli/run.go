@@ -12,6 +12,7 @@ import (
 	"github.com/perfcage/perfcage/internal/render"
 	"github.com/perfcage/perfcage/internal/render/ci"
 	"github.com/perfcage/perfcage/internal/scenario/yaml"
+	"github.com/perfcage/perfcage/internal/store"
 	"github.com/perfcage/perfcage/internal/text/textfile"
 	"github.com/perfcage/perfcage/perf"
 )
@@ -59,7 +60,7 @@ func runCommand() *cobra.Command {
 			if len(files) == 1 {
 				document = reports[0]
 			}
-			if err := printJSON(cmd.OutOrStdout(), document); err != nil {
+			if err := store.EncodeJSON(cmd.OutOrStdout(), document); err != nil {
 				return err
 			}
 		}

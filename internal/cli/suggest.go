@@ -15,6 +15,7 @@ import (
 	"github.com/perfcage/perfcage/analyze"
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/judge/stats"
+	"github.com/perfcage/perfcage/internal/store"
 	"github.com/perfcage/perfcage/internal/text"
 	"github.com/perfcage/perfcage/internal/text/units"
 	"github.com/perfcage/perfcage/slo"
@@ -48,7 +49,7 @@ func (f *suggestFlags) print(cmd *cobra.Command, r *analyze.Report) error {
 	}
 	list := suggest(r, headroom)
 	if asJSON, _ := cmd.Flags().GetBool("json"); asJSON {
-		return printJSON(cmd.OutOrStdout(), map[string]any{"headroom": headroom, "tail_headroom": 2 * headroom, "slos": list})
+		return store.EncodeJSON(cmd.OutOrStdout(), map[string]any{"headroom": headroom, "tail_headroom": 2 * headroom, "slos": list})
 	}
 	var rows [][]string
 	for _, s := range list {

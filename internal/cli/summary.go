@@ -77,7 +77,7 @@ func summaryCommand() *cobra.Command {
 			index, code = "", cmp.Or(code, exitUsage)
 		}
 		if *asJSON {
-			err = printJSON(cmd.OutOrStdout(), map[string]any{"verdict": verdict, "index": index, "runs": reports})
+			err = store.EncodeJSON(cmd.OutOrStdout(), map[string]any{"verdict": verdict, "index": index, "runs": reports})
 		} else if err = stages.Print(cmd.OutOrStdout(), all); err == nil && index != "" {
 			_, err = fmt.Fprintln(cmd.OutOrStdout(), "index:", text.Safe(index))
 		}

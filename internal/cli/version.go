@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/store"
 	"github.com/perfcage/perfcage/internal/version"
 )
 
@@ -20,7 +21,7 @@ func versionCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			platform := runtime.GOOS + "/" + runtime.GOARCH
 			if asJSON {
-				return printJSON(cmd.OutOrStdout(), map[string]any{
+				return store.EncodeJSON(cmd.OutOrStdout(), map[string]any{
 					"version": version.String(), "go": runtime.Version(), "platform": platform, "run_format": artifacts.FormatVersion,
 				})
 			}

@@ -3,6 +3,8 @@ package load
 import (
 	"context"
 	"time"
+
+	"github.com/perfcage/perfcage/internal/system/clock"
 )
 
 // A pacer waits for due times.
@@ -20,11 +22,4 @@ type plainPacer struct{}
 func (plainPacer) watch(context.Context) func() { return func() {} }
 func (plainPacer) close()                       {}
 
-func (plainPacer) sleep(ctx context.Context, until time.Time) {
-	timer := time.NewTimer(time.Until(until))
-	defer timer.Stop()
-	select {
-	case <-timer.C:
-	case <-ctx.Done():
-	}
-}
+func (plainPacer) sleep(ctx context.Context, until time.Time) { clock.Sleep(ctx, time.Until(until)) }

@@ -2,6 +2,7 @@ package profiles
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -48,13 +49,9 @@ func parseEndpoint(base string) (endpoint, error) {
 	if strings.Trim(u.Path, "/") == "" {
 		u.Path = "/debug/pprof"
 	}
-	port := u.Port()
-	if port == "" {
-		port = "80"
-	}
 	e := endpoint{base: u}
 	for _, host := range hosts {
-		e.addresses = append(e.addresses, net.JoinHostPort(host, port))
+		e.addresses = append(e.addresses, net.JoinHostPort(host, cmp.Or(u.Port(), "80")))
 	}
 	return e, nil
 }

@@ -2,6 +2,7 @@ package profiles
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,8 @@ import (
 	"time"
 
 	"github.com/google/pprof/profile"
+
+	"github.com/perfcage/perfcage/internal/system/clock"
 )
 
 const (
@@ -50,13 +53,8 @@ func (c *Capture) recordCPU(alive, window context.Context, sent func()) {
 		if seconds > 1 && errors.Is(err, statusError{400}) {
 			continue
 		}
-		if failure == nil {
-			failure = err
-		}
-		select { // also paces a server that answers at once
-		case <-window.Done():
-		case <-time.After(retryAfter - time.Since(began)):
-		}
+		failure = cmp.Or(failure, err)
+		clock.Sleep(window, retryAfter-time.Since(began)) // also paces a server that answers at once
 	}
 	if len(parts) > 0 {
 		merged, err := profile.Merge(parts)

@@ -59,8 +59,7 @@ func accounting(l analyze.Load) string {
 	if l.OK == l.Planned {
 		return units.Count(l.OK) + " ok"
 	}
-	return fmt.Sprintf("%s planned = %s ok + %s failed + %s timed out + %s unsent",
-		units.Count(l.Planned), units.Count(l.OK), units.Count(l.Failed), units.Count(l.TimedOut), units.Count(l.Unsent))
+	return figure.Accounting(l)
 }
 
 func cpuFact(r *analyze.Report) string {

@@ -50,19 +50,8 @@ func header(style text.Style, cells ...string) [][]string {
 	return [][]string{cells}
 }
 
-func paint(v analyze.Verdict, s string, style text.Style) string {
-	switch v {
-	case analyze.Pass, analyze.NoChange, analyze.Improvement:
-		return style.Good(s)
-	case analyze.Fail, analyze.Regression:
-		return style.Bad(s)
-	default:
-		return style.Warn(s)
-	}
-}
-
 func heading(v analyze.Verdict, title string, uncapped bool, style text.Style) string {
-	s := paint(v, strings.ToUpper(string(v)), style) + "  " + style.Bold(text.Safe(title))
+	s := style.Verdict(string(v), strings.ToUpper(string(v))) + "  " + style.Bold(text.Safe(title))
 	if uncapped {
 		s += "  " + style.Warn("UNCAPPED")
 	}
@@ -82,7 +71,7 @@ func facts(style text.Style, pairs ...[2]string) string {
 func remarks(v analyze.Verdict, reasons, warnings []string, style text.Style) string {
 	var b strings.Builder
 	for _, reason := range reasons {
-		fmt.Fprintf(&b, "  %s %s\n", paint(v, "!", style), text.SafeLines(reason, "    | "))
+		fmt.Fprintf(&b, "  %s %s\n", style.Verdict(string(v), "!"), text.SafeLines(reason, "    | "))
 	}
 	for _, warning := range warnings {
 		fmt.Fprintf(&b, "  %s %s\n", style.Warn("warning:"), text.SafeLines(warning, "    | "))

@@ -127,15 +127,7 @@ func sentences(causes []analyze.Cause, markers []analyze.Marker) (lines []string
 
 func (t spanTable) writeMarkdown(b *strings.Builder) {
 	fmt.Fprintf(b, "\n### %s\n\n", text.Markdown(t.title))
-	for i, row := range t.rows {
-		for _, cell := range row {
-			fmt.Fprintf(b, "| %s ", text.Markdown(cell))
-		}
-		fmt.Fprintln(b, "|")
-		if i == 0 {
-			fmt.Fprintln(b, strings.NewReplacer("l", "|:--", "r", "|--:").Replace(t.align)+"|")
-		}
-	}
+	text.MarkdownTable(b, t.align, t.rows, text.Markdown)
 	if t.footer != "" {
 		fmt.Fprintf(b, "\n%s\n", text.Markdown(t.footer))
 	}

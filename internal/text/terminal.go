@@ -54,6 +54,17 @@ func (s Style) Bad(text string) string { return s.paint("1;31", text) }
 // Warn marks a doubt.
 func (s Style) Warn(text string) string { return s.paint("33", text) }
 
+// Verdict marks text as good, bad or doubtful, by the verdict that it stands for.
+func (s Style) Verdict(verdict, text string) string {
+	switch verdict {
+	case "pass", "no-change", "improvement":
+		return s.Good(text)
+	case "fail", "regression":
+		return s.Bad(text)
+	}
+	return s.Warn(text)
+}
+
 var colour = regexp.MustCompile("\x1b\\[[0-9;]*m")
 
 // Table aligns rows in columns, each line after indent. align holds one letter a column, l or r;

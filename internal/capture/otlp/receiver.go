@@ -21,6 +21,8 @@ import (
 
 	"golang.org/x/net/netutil"
 	"golang.org/x/sync/semaphore"
+
+	"github.com/perfcage/perfcage/internal/system/clock"
 )
 
 const (
@@ -58,9 +60,7 @@ type Receiver struct {
 	listener net.Listener
 	server   *http.Server
 	inFlight *semaphore.Weighted // bytes of request bodies held in memory
-	stop     chan struct{}
-	workers  sync.WaitGroup
-	closing  sync.Once
+	stop     func()              // ends the goroutines, once
 
 	mu      sync.Mutex
 	out     *bufio.Writer // remembers its first error
@@ -82,7 +82,6 @@ func Listen(c Config) (*Receiver, error) {
 	r := &Receiver{
 		listener: listener,
 		inFlight: semaphore.NewWeighted(maxInFlight),
-		stop:     make(chan struct{}),
 		out:      bufio.NewWriterSize(c.Out, 256<<10),
 		encoder:  encoder{keep: c.Keep, redact: c.Redact},
 		room:     cmp.Or(c.MaxBytes, defaultMaxFile),
@@ -100,8 +99,14 @@ func Listen(c Config) (*Receiver, error) {
 		ErrorLog:       log.New(io.Discard, "", 0), // killed exporters are routine
 	}
 	// Serve ends only when Close closes the listener.
-	r.workers.Go(func() { _ = r.server.Serve(netutil.LimitListener(listener, maxConnections)) })
-	r.workers.Go(r.flushRegularly)
+	var serving sync.WaitGroup
+	serving.Go(func() { _ = r.server.Serve(netutil.LimitListener(listener, maxConnections)) })
+	stopFlushing := clock.Every(flushEvery, r.flush)
+	r.stop = sync.OnceFunc(func() {
+		_ = r.server.Close() // fails only if the listener is already gone
+		serving.Wait()
+		stopFlushing()
+	})
 	return r, nil
 }
 
@@ -118,11 +123,7 @@ func (r *Receiver) Stats() Stats {
 // Close stops the receiver, flushes, and returns the first write error. It does not close Out.
 // Every export that was acknowledged is in Out by then.
 func (r *Receiver) Close() error {
-	r.closing.Do(func() {
-		_ = r.server.Close() // fails only if the listener is already gone
-		close(r.stop)
-		r.workers.Wait()
-	})
+	r.stop()
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.closed = true
@@ -132,19 +133,10 @@ func (r *Receiver) Close() error {
 	return nil
 }
 
-func (r *Receiver) flushRegularly() {
-	ticker := time.NewTicker(flushEvery)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-r.stop:
-			return
-		case <-ticker.C:
-			r.mu.Lock()
-			_ = r.out.Flush() // Close reports it
-			r.mu.Unlock()
-		}
-	}
+func (r *Receiver) flush() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	_ = r.out.Flush() // Close reports it
 }
 
 // rejection is OTLP's partial success: spans that the sender must not send again.

@@ -7,6 +7,7 @@
 package slots
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -153,11 +154,5 @@ func (m *member) room() int { return m.Capacity - m.Busy }
 
 // before is a total order, so that a grant does not depend on map iteration.
 func (m *member) before(other *member) bool {
-	if m.room() != other.room() {
-		return m.room() > other.room()
-	}
-	if m.lastGrant != other.lastGrant {
-		return m.lastGrant < other.lastGrant
-	}
-	return m.Address < other.Address
+	return cmp.Or(cmp.Compare(other.room(), m.room()), cmp.Compare(m.lastGrant, other.lastGrant), cmp.Compare(m.Address, other.Address)) < 0
 }

@@ -3,6 +3,7 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -36,12 +37,8 @@ func (c Config) Run(ctx context.Context, n *node.Node) error {
 		return fmt.Errorf("-listen: %w", err)
 	}
 	defer func() { _ = listener.Close() }()
-	if c.Advertise == "" {
-		c.Advertise = listener.Addr().String()
-	}
-	if c.Slots == 0 {
-		c.Slots = c.Executors
-	}
+	c.Advertise = cmp.Or(c.Advertise, listener.Addr().String())
+	c.Slots = cmp.Or(c.Slots, c.Executors)
 	db, err := store.Open(ctx, c.Etcd, n.ClientSpans()...)
 	if err != nil {
 		return err

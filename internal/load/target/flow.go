@@ -11,6 +11,7 @@ import (
 
 	"github.com/perfcage/perfcage/internal/load"
 	"github.com/perfcage/perfcage/internal/load/fill"
+	"github.com/perfcage/perfcage/internal/system/clock"
 )
 
 // DefaultEvery is the pause between the repeats of a step that polls.
@@ -242,12 +243,8 @@ var errNeverMatched = errors.New("no reply matched until before the timeout")
 
 func pause(ctx context.Context, d time.Duration, deadline time.Time) error {
 	left := time.Until(deadline)
-	timer := time.NewTimer(min(d, left))
-	defer timer.Stop()
-	select {
-	case <-ctx.Done():
+	if !clock.Sleep(ctx, min(d, left)) {
 		return ctx.Err()
-	case <-timer.C:
 	}
 	if left <= d {
 		return errNeverMatched

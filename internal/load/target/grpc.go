@@ -2,6 +2,7 @@ package target
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -221,10 +222,7 @@ var fieldMistake = regexp.MustCompile(`(unknown|duplicate) field "[^"]*"|invalid
 func (m *grpcMethod) encode(body []byte) ([]byte, error) {
 	message := dynamicpb.NewMessage(m.input)
 	if err := (protojson.UnmarshalOptions{Resolver: m.types}).Unmarshal(body, message); err != nil {
-		mistake := fieldMistake.FindString(err.Error())
-		if mistake == "" {
-			mistake = "a value has the wrong shape"
-		}
+		mistake := cmp.Or(fieldMistake.FindString(err.Error()), "a value has the wrong shape")
 		return nil, fmt.Errorf("the body is not a %s: %s%s", m.input.FullName(), mistake, m.suggestField(mistake))
 	}
 	return proto.Marshal(message)

@@ -2,6 +2,7 @@ package target
 
 import (
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 )
@@ -47,11 +48,7 @@ func (h *heldBody) bytes() []byte {
 	if len(h.rest) == 0 {
 		return h.first
 	}
-	whole := append(make([]byte, 0, (1+len(h.rest))*blockSize), h.first...)
-	for _, block := range h.rest {
-		whole = append(whole, block...)
-	}
-	return whole
+	return slices.Concat(append([][]byte{h.first}, h.rest...)...)
 }
 
 func (h *heldBody) reset() {

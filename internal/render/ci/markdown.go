@@ -103,23 +103,7 @@ func (t Table) markdown(b *strings.Builder) {
 		return
 	}
 	shown := t.Rows[:min(len(t.Rows), markdownRows+1)]
-	for i, row := range shown {
-		for _, cell := range row {
-			fmt.Fprintf(b, "| %s ", escape(cell))
-		}
-		b.WriteString("|\n")
-		if i > 0 {
-			continue
-		}
-		for column := range row {
-			if column < len(t.Align) && t.Align[column] == 'r' {
-				b.WriteString("|--:")
-			} else {
-				b.WriteString("|:--")
-			}
-		}
-		b.WriteString("|\n")
-	}
+	text.MarkdownTable(b, t.Align, shown, escape)
 	if left := len(t.Rows) - len(shown); left > 0 {
 		fmt.Fprintf(b, "\n%d more rows are left out.\n", left)
 	}

@@ -2,6 +2,7 @@
 package figure
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -36,4 +37,10 @@ func Interval(low, high *float64) string {
 		return ""
 	}
 	return Change(*low) + " to " + Change(*high)
+}
+
+// Accounting prints what became of a load's operations.
+func Accounting(l analyze.Load) string {
+	return fmt.Sprintf("%s planned = %s ok + %s failed + %s timed out + %s unsent",
+		units.Count(l.Planned), units.Count(l.OK), units.Count(l.Failed), units.Count(l.TimedOut), units.Count(l.Unsent))
 }

@@ -46,42 +46,28 @@ type dot struct {
 	class string
 }
 
-// peak is the highest value that the y axis must hold.
-func (c *chart) peak() float64 {
-	high := 0.0
-	for _, s := range c.series {
-		for _, v := range s.values {
-			if v > high {
-				high = v
-			}
-		}
-	}
-	for _, l := range c.limits {
-		high = max(high, l.value)
-	}
-	for _, d := range c.dots {
-		high = max(high, d.y)
-	}
-	return high
-}
-
-// floor is the least value above zero.
-func (c *chart) floor() float64 {
-	least := c.peak()
+// extent is the least value above zero and the highest value that the y axis must hold.
+func (c *chart) extent() (least, high float64) {
+	least = math.Inf(1)
 	for _, s := range c.series {
 		for _, v := range s.values {
 			if v > 0 {
-				least = min(least, v)
+				least, high = min(least, v), max(high, v)
 			}
 		}
 	}
 	for _, l := range c.limits {
-		least = min(least, l.value)
+		least, high = min(least, l.value), max(high, l.value)
 	}
 	for _, d := range c.dots {
-		least = min(least, d.y)
+		least, high = min(least, d.y), max(high, d.y)
 	}
-	return least
+	return min(least, high), high
+}
+
+func (c *chart) peak() float64 {
+	_, high := c.extent()
+	return high
 }
 
 type drawnPath struct{ Class, Line, Fill string }

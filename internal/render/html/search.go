@@ -116,7 +116,7 @@ func probeLatency(c chart, title string, probes []analyze.Probe, f *analyze.Find
 			}
 		}
 	}
-	c.y = latencies(c.floor(), c.peak())
+	c.y = latencies(c.extent())
 	return when(len(c.dots) > 1, c.block())
 }
 

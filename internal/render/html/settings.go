@@ -6,6 +6,7 @@ import (
 
 	"github.com/perfcage/perfcage/analyze"
 	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/render/figure"
 	"github.com/perfcage/perfcage/internal/text"
 	"github.com/perfcage/perfcage/internal/text/units"
 )
@@ -44,8 +45,7 @@ func accounts(r *analyze.Report) [][2]string {
 	l, res := r.Load, r.Resources
 	pairs := [][2]string{
 		{"Run", joined(", ", r.Run.ID, string(r.Run.State), only(r.Run.Strict, "strict"))},
-		{"Operations", fmt.Sprintf("%s planned = %s ok + %s failed + %s timed out + %s unsent",
-			units.Count(l.Planned), units.Count(l.OK), units.Count(l.Failed), units.Count(l.TimedOut), units.Count(l.Unsent))},
+		{"Operations", figure.Accounting(l)},
 		{"Generator lateness", only(r.Run.Scenario.Load.Rate > 0 && l.Planned > 0, "p99 "+duration(l.LateP99))},
 		{"Pressure", only(res.CPUPressure+res.MemoryPressure+res.IOPressure > 0, fmt.Sprintf("CPU %s, memory %s, I/O %s",
 			units.Percent(res.CPUPressure), units.Percent(res.MemoryPressure), units.Percent(res.IOPressure)))},

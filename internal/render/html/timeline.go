@@ -54,7 +54,8 @@ func percentileChart(r *analyze.Report) block {
 		c.limits = append(c.limits, line)
 		c.dots = append(c.dots, dot{x: at, y: line.value, class: line.class})
 	})
-	c.y = latencies(max(c.floor(), float64(r.Load.P50)/2), c.peak())
+	least, high := c.extent()
+	c.y = latencies(max(least, float64(r.Load.P50)/2), high)
 	return c.block()
 }
 
@@ -97,7 +98,7 @@ func timeline(r *analyze.Report, run *artifacts.Run) []block {
 			lat.limits = append(lat.limits, l)
 		}
 	})
-	lat.y = latencies(lat.floor(), lat.peak())
+	lat.y = latencies(lat.extent())
 
 	// The marks are labelled once, on the top chart.
 	base.marks = slices.Clone(base.marks)

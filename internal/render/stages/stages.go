@@ -148,9 +148,6 @@ func Tally(all []Stage) string {
 // Print writes one table for a terminal, then the reasons of each run that did not pass, and the verdict.
 func Print(w io.Writer, all []Stage) error {
 	style := text.StyleFor(w)
-	paint := func(v analyze.Verdict, s string) string {
-		return map[analyze.Verdict]func(string) string{analyze.Pass: style.Good, analyze.Fail: style.Bad, analyze.Invalid: style.Warn}[v](s)
-	}
 	rows := [][]string{{"run", "verdict", "p50", "p99", "cpu/op"}}
 	if slices.ContainsFunc(all, func(s Stage) bool { return s.Before != nil }) {
 		rows[0] = append(rows[0], "p50 adds", "to")
@@ -159,13 +156,13 @@ func Print(w io.Writer, all []Stage) error {
 	for _, s := range all {
 		p50, p99, cpu := s.Figures()
 		adds, _ := s.Adds()
-		rows = append(rows, []string{text.Safe(s.Name()), paint(s.Verdict, string(s.Verdict)), p50, p99, cpu, adds, style.Dim(text.Safe(s.Against()))})
+		rows = append(rows, []string{text.Safe(s.Name()), style.Verdict(string(s.Verdict), string(s.Verdict)), p50, p99, cpu, adds, style.Dim(text.Safe(s.Against()))})
 		if s.Verdict != analyze.Pass {
 			fmt.Fprintf(&reasons, "%s\n  %s\n", style.Bold(text.Safe(s.Scenario)), text.SafeLines(strings.Join(s.Why(), "\n"), "  "))
 		}
 	}
-	verdict := Verdict(all)
-	_, err := fmt.Fprintf(w, "%s\n%s%s  %s\n", text.Table("", "llrrrr", rows), &reasons, paint(verdict, strings.ToUpper(string(verdict))), Tally(all))
+	verdict := string(Verdict(all))
+	_, err := fmt.Fprintf(w, "%s\n%s%s  %s\n", text.Table("", "llrrrr", rows), &reasons, style.Verdict(verdict, strings.ToUpper(verdict)), Tally(all))
 	return err
 }
 

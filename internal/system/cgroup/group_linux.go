@@ -1,6 +1,7 @@
 package cgroup
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/url"
@@ -68,9 +69,7 @@ func (g *Group) Info() Info { return g.info }
 func (g *Group) Leaf(name string, limits Limits) (*Leaf, error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if limits.Period == 0 {
-		limits.Period = g.node.asked.Period
-	}
+	limits.Period = cmp.Or(limits.Period, g.node.asked.Period)
 	if err := limits.Check(); err != nil {
 		return nil, err
 	}

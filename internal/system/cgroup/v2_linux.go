@@ -1,6 +1,7 @@
 package cgroup
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -13,6 +14,8 @@ import (
 	"time"
 
 	"github.com/containerd/cgroups/v3/cgroup2"
+
+	"github.com/perfcage/perfcage/internal/system/clock"
 )
 
 // harnessLeaf holds the processes of the caller's cgroup while there are cages beside it: on v2
@@ -159,12 +162,7 @@ func whileBusy(f func() error) (err error) {
 
 // poll reports whether done came true within limit.
 func poll(limit time.Duration, done func() bool) bool {
-	deadline := time.Now().Add(limit)
-	for pause := 500 * time.Microsecond; !done(); pause = min(2*pause, 20*time.Millisecond) {
-		if time.Now().After(deadline) {
-			return false
-		}
-		time.Sleep(pause)
-	}
-	return true
+	ctx, cancel := context.WithTimeout(context.Background(), limit)
+	defer cancel()
+	return clock.Poll(ctx, done)
 }

@@ -41,3 +41,13 @@ func Every(interval time.Duration, f func()) (stop func()) {
 		calling.Wait()
 	}
 }
+
+// Poll reports whether done came true by the end of ctx. It asks often at first, and then less.
+func Poll(ctx context.Context, done func() bool) bool {
+	for pause := 500 * time.Microsecond; !done(); pause = min(2*pause, 20*time.Millisecond) {
+		if !Sleep(ctx, pause) {
+			return done()
+		}
+	}
+	return true
+}

@@ -67,11 +67,9 @@ func lookPath(name, dir string, env []string) (string, error) {
 		}
 		return path, err
 	}
-	search := "/usr/local/bin:/usr/bin:/bin"
-	for _, variable := range env {
-		if value, ok := strings.CutPrefix(variable, "PATH="); ok {
-			search = value
-		}
+	search, ok := Variables(env)["PATH"]
+	if !ok {
+		search = "/usr/local/bin:/usr/bin:/bin"
 	}
 	for _, folder := range filepath.SplitList(search) {
 		if path, err := exec.LookPath(inDir(filepath.Join(folder, name))); err == nil {

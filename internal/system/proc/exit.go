@@ -1,6 +1,7 @@
 package proc
 
 import (
+	"cmp"
 	"fmt"
 	"syscall"
 
@@ -11,11 +12,7 @@ import (
 func (e Exit) String() string {
 	how := fmt.Sprintf("exited with status %d", e.Code)
 	if e.Signal != 0 {
-		name := unix.SignalName(e.Signal)
-		if name == "" {
-			name = fmt.Sprintf("signal %d", int(e.Signal))
-		}
-		how = "was killed by " + name
+		how = "was killed by " + cmp.Or(unix.SignalName(e.Signal), fmt.Sprintf("signal %d", int(e.Signal)))
 	}
 	switch {
 	case e.Forced:

@@ -11,6 +11,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/perfcage/perfcage/internal/system/clock"
 )
 
 // MarkVariable is set in every started process, to "<cage id>/<process name>".
@@ -156,7 +158,7 @@ func (m *marked) Kill() error {
 			_ = syscall.Kill(pid, syscall.SIGKILL)
 		}
 		// A dying process sheds its environment before it closes its files, so each is watched by number.
-		if !poll(ctx, func() bool {
+		if !clock.Poll(ctx, func() bool {
 			pids = slices.DeleteFunc(pids, func(pid int) bool { t, ok := inspect(pid); return !ok || t.dead })
 			return len(pids) == 0
 		}) {

@@ -10,6 +10,8 @@ import (
 	"sync/atomic"
 	"syscall"
 	"time"
+
+	"github.com/perfcage/perfcage/internal/system/clock"
 )
 
 // patience bounds each wait for the kernel. Only a process stuck in I/O comes near it.
@@ -137,7 +139,7 @@ func (p *process) ask(ctx context.Context, sig syscall.Signal, grace time.Durati
 			_ = syscall.Kill(pid, sig)
 		}
 	}
-	poll(ctx, func() bool { return len(p.pids()) == 0 })
+	clock.Poll(ctx, func() bool { return len(p.pids()) == 0 })
 }
 
 func (p *process) pids() (pids []int) {
@@ -156,15 +158,3 @@ func (p *process) Pause(paused bool) error {
 }
 
 func (p *process) Listener(port int) Owner { return listener(port, p.pids) }
-
-// poll reports whether done came true before ctx ended.
-func poll(ctx context.Context, done func() bool) bool {
-	for pause := time.Millisecond; !done(); pause = min(2*pause, 20*time.Millisecond) {
-		select {
-		case <-ctx.Done():
-			return false
-		case <-time.After(pause):
-		}
-	}
-	return true
-}

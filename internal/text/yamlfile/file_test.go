@@ -26,7 +26,7 @@ func readJobs(source string) ([]job, *File, error) {
 	for _, item := range file.Root().Fields("jobs").Need("jobs").List() {
 		f := item.FieldsWithHints(map[string]string{"labels": "tags", "image": "no containers"}, "name", "count", "share", "on", "wall", "tags")
 		jobs = append(jobs, job{
-			f.Need("name").String(), f.Get("count").Int(), f.Get("share").Float(), f.Get("on").Bool(),
+			f.Need("name").String(), f.Get("count").Int(), f.Get("share").number("a number"), f.Get("on").Bool(),
 			As(f.Get("wall"), time.ParseDuration), f.Get("tags").Strings(),
 		})
 	}

@@ -134,9 +134,7 @@ var (
 	thousands = regexp.MustCompile(`^[1-9]\d{0,2}\.\d{3}$`)
 )
 
-// Float reads a finite decimal number; underscores may part its digits.
-func (v Value) Float() float64 { return v.number("a number") }
-
+// number reads a finite decimal number; underscores may part its digits.
 func (v Value) number(want string) float64 {
 	s, ok := v.scalar(want)
 	if !ok {
