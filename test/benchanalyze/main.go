@@ -1,4 +1,4 @@
-// Command bench times perfcage analyze beside DuckDB on generated files, checks that the two agree,
+// Command benchanalyze times perfcage analyze beside DuckDB on generated files, checks that the two agree,
 // and exits 1 if a target is missed. scripts/bench-analyze builds and runs it.
 package main
 

@@ -1,8 +1,8 @@
-// Command bench is the part of scripts/bench-load that needs Go.
+// Command benchload is the part of scripts/bench-load that needs Go.
 //
-//	bench port                  print a free loopback port
-//	bench sleep RATE SECONDS    pace with time.Sleep; print the p50 and p99 of its lateness, in ns
-//	bench store DIR COUNT       store a run of COUNT made-up samples; print their true p50 and p99, in ns
+//	benchload port                  print a free loopback port
+//	benchload sleep RATE SECONDS    pace with time.Sleep; print the p50 and p99 of its lateness, in ns
+//	benchload store DIR COUNT       store a run of COUNT made-up samples; print their true p50 and p99, in ns
 package main
 
 import (
@@ -29,7 +29,7 @@ func main() {
 	case len(args) == 3 && args[0] == "store":
 		err = store(args[1], positive(args[2]))
 	default:
-		err = errors.New("usage: bench port | sleep RATE SECONDS | store DIR COUNT")
+		err = errors.New("usage: benchload port | sleep RATE SECONDS | store DIR COUNT")
 	}
 	if err != nil {
 		log.Fatal(err)
