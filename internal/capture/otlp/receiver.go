@@ -21,6 +21,7 @@ import (
 
 	"golang.org/x/net/netutil"
 	"golang.org/x/sync/semaphore"
+	"google.golang.org/grpc"
 
 	"github.com/perfcage/perfcage/internal/system/clock"
 )
@@ -59,8 +60,11 @@ type Stats struct {
 type Receiver struct {
 	listener net.Listener
 	server   *http.Server
+	grpc     *grpc.Server        // has no listener: server hands it each call
 	inFlight *semaphore.Weighted // bytes of request bodies held in memory
 	stop     func()              // ends the goroutines, once
+
+	unpacking sync.Mutex // one gRPC message at a time is decompressed, outside inFlight
 
 	mu      sync.Mutex
 	out     *bufio.Writer // remembers its first error
@@ -81,6 +85,7 @@ func Listen(c Config) (*Receiver, error) {
 	}
 	r := &Receiver{
 		listener: listener,
+		grpc:     newGRPCServer(),
 		inFlight: semaphore.NewWeighted(maxInFlight),
 		out:      bufio.NewWriterSize(c.Out, 256<<10),
 		encoder:  encoder{keep: c.Keep, redact: c.Redact},

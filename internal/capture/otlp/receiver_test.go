@@ -28,6 +28,9 @@ import (
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
+
+	"github.com/perfcage/perfcage/internal/load/target"
+	"github.com/perfcage/perfcage/internal/system/clock"
 )
 
 func listen(t testing.TB, c Config) (r *Receiver, stored func() string) {
@@ -300,4 +303,40 @@ func BenchmarkStore(b *testing.B) {
 		}
 	}
 	b.ReportMetric(float64(b.Elapsed())/float64(b.N)/512, "ns/span")
+}
+
+func TestBadGRPCCallsAreRefusedAndCounted(t *testing.T) {
+	r, stored := listen(t, Config{})
+	conn, err := grpc.NewClient(r.Addr(), grpc.WithTransportCredentials(insecure.NewCredentials()))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = conn.Close() }()
+	refused := func(name string, want codes.Code, message []byte, options ...grpc.CallOption) {
+		err := conn.Invoke(t.Context(), grpcExport, message, new([]byte), append(options, grpc.ForceCodec(target.BytesCodec{}))...)
+		if status.Code(err) != want {
+			t.Errorf("%s: got %v, want %v", name, err, want)
+		}
+	}
+	wire := marshal(t, batch(3))
+	refused("cut protobuf", codes.InvalidArgument, wire[:len(wire)-9])
+	refused("too large once unzipped", codes.ResourceExhausted, make([]byte, maxRequest+1), grpc.UseCompressor("gzip"))
+	// A call gives its memory back just after its answer.
+	if err := r.inFlight.Acquire(t.Context(), maxInFlight); err != nil {
+		t.Fatal(err)
+	}
+	refused("no memory to spare", codes.Unavailable, wire)
+
+	// As reflection does, this client waits for an answer before it ends its side.
+	stream, err := conn.NewStream(t.Context(), &grpc.StreamDesc{ClientStreams: true, ServerStreams: true}, "/a.B/C")
+	if err != nil || status.Code(stream.RecvMsg(batch(1))) != codes.Unimplemented {
+		t.Errorf("an unknown stream was not refused: %v", err)
+	}
+	// grpc-go answers an oversized message itself, so its count may come after the answer.
+	ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+	defer cancel()
+	clock.Poll(ctx, func() bool { return r.Stats().RefusedRequests >= 4 })
+	if s := r.Stats(); stored() != "" || s.RefusedRequests != 4 {
+		t.Errorf("stats %+v, stored %q", s, stored())
+	}
 }

@@ -1,14 +1,11 @@
 package otlp
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"mime"
 	"net/http"
-	"net/url"
-	"strconv"
 	"strings"
 
 	"github.com/go-faster/jx"
@@ -22,6 +19,8 @@ const (
 	jsonType     = "application/json"
 	grpcType     = "application/grpc"
 	grpcPrefix   = "/opentelemetry.proto.collector."
+	grpcExport   = grpcPrefix + "trace.v1.TraceService/Export"
+	grpcHeader   = 5 // bytes before a message
 )
 
 // A refusal is a failed request, in the terms of both transports.
@@ -48,52 +47,57 @@ func unsupported(status int, what string) *refusal {
 	return &refusal{status, codes.Unimplemented, what}
 }
 
-// serve answers both transports. OTLP's one gRPC call is unary, which is an HTTP/2 POST with a
-// five-byte prefix and a status in the trailer; serving it here puts it under the same limits.
+var errCompression = unsupported(http.StatusUnsupportedMediaType, "compression must be gzip or none")
+
+// serve answers both transports, so that they share one port and the same limits.
 func (r *Receiver) serve(w http.ResponseWriter, req *http.Request) {
 	mediaType, _, _ := mime.ParseMediaType(req.Header.Get("Content-Type"))
-	if mediaType == grpcType+"+proto" {
-		mediaType = grpcType
+	if mediaType == grpcType || mediaType == grpcType+"+proto" {
+		r.serveGRPC(w, req)
+		return
 	}
-	var rejected rejection
-	var failure *refusal
+	rejected, failure := r.route(req, func() (rejection, *refusal) { return r.export(req, mediaType) })
+	answerHTTP(w, mediaType == jsonType, rejected, failure)
+}
+
+// route calls export if the request is one of spans, and counts a refusal.
+func (r *Receiver) route(req *http.Request, export func() (rejection, *refusal)) (rejected rejection, failure *refusal) {
 	switch req.URL.Path {
-	case "/v1/traces", grpcPrefix + "trace.v1.TraceService/Export":
-		if rejected, failure = r.export(req, mediaType); failure != nil && req.Method == http.MethodPost {
-			r.countRefusal(failure)
-		}
+	case "/v1/traces", grpcExport:
+		rejected, failure = export()
 	case "/v1/metrics", "/v1/logs",
 		grpcPrefix + "metrics.v1.MetricsService/Export", grpcPrefix + "logs.v1.LogsService/Export":
 		_, _ = io.CopyN(io.Discard, req.Body, maxRequest) // accepted, so that SDKs do not retry, and dropped
 	default:
 		failure = unsupported(http.StatusNotFound, "spans go to /v1/traces")
-		if req.Method == http.MethodPost {
-			r.countRefusal(failure)
-		}
 	}
-	if mediaType == grpcType {
-		answerGRPC(w, rejected, failure)
-	} else {
-		answerHTTP(w, mediaType == jsonType, rejected, failure)
+	if failure != nil && req.Method == http.MethodPost {
+		r.countRefusal(failure)
 	}
+	return rejected, failure
 }
 
 func (r *Receiver) export(req *http.Request, mediaType string) (rejection, *refusal) {
-	if req.Method != http.MethodPost {
-		return rejection{}, unsupported(http.StatusMethodNotAllowed, "exports use POST")
-	}
 	source, failure := payload(req, mediaType)
 	if failure != nil {
 		return rejection{}, failure
 	}
-	// Memory is reserved as the body arrives: a stated length says nothing once it is compressed.
-	var body []byte
-	defer func() { r.inFlight.Release(int64(cap(body))) }()
+	body, failure := r.hold(source, maxRequest)
+	defer r.inFlight.Release(int64(cap(body)))
+	if failure != nil {
+		return rejection{}, failure
+	}
+	return r.store(req.Context(), body, mediaType == jsonType)
+}
+
+// hold reads up to limit bytes, and reserves memory as they arrive: a stated length says nothing once
+// it is compressed. Even after a refusal the caller must release the body's capacity.
+func (r *Receiver) hold(source io.Reader, limit int) (body []byte, _ *refusal) {
 	for {
 		if len(body) == cap(body) {
-			size := min(max(2*cap(body), 64<<10), maxRequest+1)
+			size := min(max(2*cap(body), 64<<10), limit+1)
 			if !r.inFlight.TryAcquire(int64(size - cap(body))) {
-				return rejection{}, unavailable("too many large exports at once")
+				return body, unavailable("too many large exports at once")
 			}
 			body = append(make([]byte, 0, size), body...)
 		}
@@ -101,42 +105,28 @@ func (r *Receiver) export(req *http.Request, mediaType string) (rejection, *refu
 		body = body[:len(body)+n]
 		var overLimit *http.MaxBytesError
 		switch {
-		case len(body) > maxRequest || errors.As(err, &overLimit):
-			return rejection{}, tooLarge()
+		case len(body) > limit || errors.As(err, &overLimit):
+			return body, tooLarge()
 		case errors.Is(err, io.EOF):
-			return r.store(req.Context(), body, mediaType == jsonType)
+			return body, nil
 		case err != nil:
-			return rejection{}, malformed(fmt.Errorf("reading the export: %w", err))
+			return body, malformed(fmt.Errorf("reading the export: %w", err))
 		}
 	}
 }
 
-// payload returns the request's message, unframed and decompressed.
+// payload returns the request's message, decompressed.
 func payload(req *http.Request, mediaType string) (io.Reader, *refusal) {
-	var source io.Reader = http.MaxBytesReader(nil, req.Body, maxRequest+5)
-	encoding := req.Header.Get("Content-Encoding")
-	switch mediaType {
-	case protobufType, jsonType:
-		if req.ContentLength > maxRequest {
-			return nil, tooLarge()
-		}
-	case grpcType:
-		var prefix [5]byte
-		if _, err := io.ReadFull(source, prefix[:]); err != nil {
-			return nil, malformed(errors.New("the call holds no message"))
-		}
-		size := int64(binary.BigEndian.Uint32(prefix[1:]))
-		if size > maxRequest {
-			return nil, tooLarge()
-		}
-		source, encoding = &frame{io.LimitedReader{R: source, N: size}}, ""
-		if prefix[0] != 0 {
-			encoding = req.Header.Get("Grpc-Encoding")
-		}
-	default:
+	switch {
+	case req.Method != http.MethodPost:
+		return nil, unsupported(http.StatusMethodNotAllowed, "exports use POST")
+	case mediaType != protobufType && mediaType != jsonType:
 		return nil, unsupported(http.StatusUnsupportedMediaType, "Content-Type must be "+protobufType+" or "+jsonType)
+	case req.ContentLength > maxRequest:
+		return nil, tooLarge()
 	}
-	switch strings.ToLower(encoding) {
+	source := http.MaxBytesReader(nil, req.Body, maxRequest)
+	switch strings.ToLower(req.Header.Get("Content-Encoding")) {
 	case "", "identity":
 		return source, nil
 	case "gzip":
@@ -146,18 +136,7 @@ func payload(req *http.Request, mediaType string) (io.Reader, *refusal) {
 		}
 		return unzipped, nil
 	}
-	return nil, unsupported(http.StatusUnsupportedMediaType, "compression must be gzip or none")
-}
-
-// A frame is a gRPC message, which must be as long as its prefix says.
-type frame struct{ rest io.LimitedReader }
-
-func (f *frame) Read(p []byte) (int, error) {
-	n, err := f.rest.Read(p)
-	if errors.Is(err, io.EOF) && f.rest.N > 0 {
-		err = io.ErrUnexpectedEOF
-	}
-	return n, err
+	return nil, errCompression
 }
 
 // wire returns an ExportTraceServiceResponse.
@@ -172,21 +151,6 @@ func (r rejection) wire() []byte {
 func numberAndText(number uint64, text string) []byte {
 	b := protowire.AppendVarint(protowire.AppendTag(nil, 1, protowire.VarintType), number)
 	return protowire.AppendString(protowire.AppendTag(b, 2, protowire.BytesType), validText(text))
-}
-
-func answerGRPC(w http.ResponseWriter, rejected rejection, failure *refusal) {
-	header := w.Header()
-	header.Set("Content-Type", grpcType)
-	header.Set("Grpc-Accept-Encoding", "gzip")
-	header["Content-Length"] = nil // gRPC's C core refuses an answer that states one
-	if failure != nil {
-		header.Set("Grpc-Status", strconv.Itoa(int(failure.code)))
-		header.Set("Grpc-Message", url.PathEscape(failure.message))
-		return
-	}
-	answer := rejected.wire()
-	_, _ = w.Write(append(binary.BigEndian.AppendUint32([]byte{0}, uint32(len(answer))), answer...))
-	header.Set(http.TrailerPrefix+"Grpc-Status", "0")
 }
 
 func answerHTTP(w http.ResponseWriter, isJSON bool, rejected rejection, failure *refusal) {

@@ -170,7 +170,7 @@ func (t *grpcTransport) send(ctx context.Context, op load.Op, v *fill.Values, ke
 	}
 	var response []byte
 	var head, tail metadata.MD
-	options := []grpc.CallOption{grpc.ForceCodec(bytesCodec{})}
+	options := []grpc.CallOption{grpc.ForceCodec(BytesCodec{})}
 	if keep.headers {
 		options = append(options, grpc.Header(&head), grpc.Trailer(&tail))
 	}
@@ -205,13 +205,13 @@ type grpcHeaders metadata.MD
 
 func (h grpcHeaders) Values(name string) []string { return metadata.MD(h).Get(name) }
 
-// bytesCodec passes encoded messages through, so that one that nobody looks at is never decoded.
-type bytesCodec struct{}
+// BytesCodec passes encoded messages through, so that one that nobody looks at is never decoded.
+type BytesCodec struct{}
 
-func (bytesCodec) Name() string                  { return "proto" }
-func (bytesCodec) Marshal(v any) ([]byte, error) { return v.([]byte), nil }
+func (BytesCodec) Name() string                  { return "proto" }
+func (BytesCodec) Marshal(v any) ([]byte, error) { return v.([]byte), nil }
 
-func (bytesCodec) Unmarshal(message []byte, v any) error {
+func (BytesCodec) Unmarshal(message []byte, v any) error {
 	*v.(*[]byte) = message
 	return nil
 }
