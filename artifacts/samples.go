@@ -169,7 +169,8 @@ func eachLine(path string, visit func(number int, line []byte) error) error {
 	}
 }
 
-// rowParser reads rows without allocating: encoding/csv would cost more than the request did.
+// rowParser reads rows without allocating: with encoding/csv, judging a run takes half as long
+// again. See BenchmarkLibraryCheck.
 type rowParser struct {
 	rest  []byte
 	bad   bool

@@ -22,7 +22,8 @@ func (f protoField) is(number protowire.Number, wire protowire.Type) bool {
 }
 
 // message yields the fields of b. The generated OTLP types would do this too, but allocate for
-// every span and attribute, and refuse a whole batch for one name that is not UTF-8.
+// every span and attribute, and refuse a whole batch for one name that is not UTF-8. With them an
+// analysis takes more than twice as long: see BenchmarkLibraryAnalyze.
 func (p *parser) message(b []byte) iter.Seq[protoField] {
 	return func(yield func(protoField) bool) {
 		for len(b) > 0 && p.err == nil {

@@ -27,7 +27,8 @@ var (
 	errTooDeep  = errors.New("values are nested too deeply")
 )
 
-// An encoder turns a protobuf export request into a line of OTLP JSON.
+// An encoder turns a protobuf export request into a line of OTLP JSON. The Collector's pdata and
+// protojson take several times its CPU, while the clock runs: see BenchmarkLibraryTranscoder.
 type encoder struct {
 	keep   func(traceID []byte, startUnixNs uint64) bool
 	redact func(string) string

@@ -18,7 +18,9 @@ import (
 
 // jsonToWire turns an OTLP/JSON request into protobuf, so that both encodings are stored by the
 // same code. protojson cannot do it: OTLP's ids are hex. Beyond the specification it takes what
-// real exporters send: snake_case keys, enum names and base64 ids.
+// real exporters send: snake_case keys, enum names and base64 ids. The Collector's pdata is as fast
+// (see BenchmarkLibraryTranscoder), but refuses a whole export for a base64 id, a null or a time
+// such as 1.7e18.
 func jsonToWire(body []byte) ([]byte, error) {
 	body = bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\uFEFF")))
 	if len(body) == 0 {
