@@ -87,7 +87,8 @@ func roundProfiles(rounds []*artifacts.Run) map[string]profiles.Set {
 				}
 			}
 			set := sets[name]
-			if set.Profiles = append(set.Profiles, p); !counted[name] {
+			set.Profiles = append(set.Profiles, p)
+			if !counted[name] {
 				set.Operations, counted[name] = set.Operations+run.Planned, true
 			}
 			sets[name] = set

@@ -52,7 +52,8 @@ func capturedRound(t *testing.T, encodeMs int64, traced, profiled bool) *artifac
 		t.Fatal(err)
 	}
 	for _, replica := range []string{"api-1", "api-2"} {
-		if run.Scenario.Processes = append(run.Scenario.Processes, artifacts.Process{Name: replica, Group: "api"}); profiled {
+		run.Scenario.Processes = append(run.Scenario.Processes, artifacts.Process{Name: replica, Group: "api"})
+		if profiled {
 			write(filepath.Join(artifacts.ProfilesDir, replica+".cpu.pb.gz"), packed.String())
 		}
 	}

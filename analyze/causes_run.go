@@ -31,7 +31,8 @@ func explain(in *judge.Run, r *Report) {
 		// The judge keeps too little of each operation, so they are read again. It has reported any damage.
 		random := rand.New(rand.NewPCG(1, 1))
 		_ = in.Stored.Samples(func(s artifacts.Sample) {
-			if s.Error = ""; random.IntN(max(1, in.All.Len())) < explainedSamples {
+			s.Error = ""
+			if random.IntN(max(1, in.All.Len())) < explainedSamples {
 				evidence.Samples = append(evidence.Samples, s)
 			}
 		})

@@ -68,7 +68,8 @@ func traced(n int) func(*draft) {
 				service, trace+1, id, id-1, name, start, start+1e6)
 		}
 		for i := range d.samples {
-			if span("perfcage", "operation", i, 1); i < n {
+			span("perfcage", "operation", i, 1)
+			if i < n {
 				span("w", "query", i, 2)
 			}
 		}

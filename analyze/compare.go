@@ -116,7 +116,8 @@ func CompareRuns(ctx context.Context, baseDir, headDir string, opts CompareOptio
 	}
 	var both [2]*judge.Run
 	for i, dir := range []string{baseDir, headDir} {
-		if both[i], err = judge.Open(ctx, dir, 0); err != nil {
+		both[i], err = judge.Open(ctx, dir, 0)
+		if err != nil {
 			return nil, err
 		}
 		if !judge.Clean(both[i].Stored) {
@@ -139,12 +140,14 @@ func CompareRuns(ctx context.Context, baseDir, headDir string, opts CompareOptio
 	var sides [2][]compare.Side
 	for i, in := range both {
 		r.ErrorsAllowed = r.ErrorsAllowed || in.AllowsErrors()
-		if sides[i], err = compare.Observe(ctx, in, r.Metrics(), parts, true); err != nil {
+		sides[i], err = compare.Observe(ctx, in, r.Metrics(), parts, true)
+		if err != nil {
 			return nil, err
 		}
 	}
 	rounds := compare.PairUp(sides[0], sides[1])
-	if c.conclude(r, rounds, r.Look(rounds, stats.FalseAlarms, true)); c.Verdict == Regression {
+	c.conclude(r, rounds, r.Look(rounds, stats.FalseAlarms, true))
+	if c.Verdict == Regression {
 		c.explain(ctx, []*artifacts.Run{base.Stored}, []*artifacts.Run{head.Stored})
 	}
 	return c, nil

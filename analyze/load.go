@@ -19,7 +19,8 @@ func summarise(ops *judge.Operations, elapsed time.Duration, reasons ...map[stri
 	for i := range ops.Len() {
 		o := ops.At(i)
 		*counts[o.Outcome()]++
-		if latest = max(latest, o.Late()); o.Outcome() != artifacts.Failed {
+		latest = max(latest, o.Late())
+		if o.Outcome() != artifacts.Failed {
 			sum += float64(o.Latency())
 		}
 	}
@@ -31,7 +32,8 @@ func summarise(ops *judge.Operations, elapsed time.Duration, reasons ...map[stri
 	}
 	into, names := []*time.Duration{&l.P50, &l.P90, &l.P95, &l.P99, &l.Max}, []string{"p50", "p90", "p95", "p99", "max"}
 	for i, figure := range ops.Percentiles(500_000, 900_000, 950_000, 990_000, stats.Million) {
-		if *into[i] = time.Duration(figure.Value); figure.LowerBound {
+		*into[i] = time.Duration(figure.Value)
+		if figure.LowerBound {
 			l.LowerBounds = append(l.LowerBounds, names[i])
 		}
 	}
@@ -88,7 +90,8 @@ func timeline(in *judge.Run) []Tick {
 	}
 	for i := range ticks {
 		t := &ticks[i]
-		if t.At, t.Length = time.Duration(i)*step, step; i == len(ticks)-1 {
+		t.At, t.Length = time.Duration(i)*step, step
+		if i == len(ticks)-1 {
 			t.Length = length - t.At
 		}
 		from, to := in.Start+t.At, in.Start+t.At+t.Length

@@ -27,7 +27,8 @@ func Spans(ctx context.Context, paths []string, opts SpanOptions) (*SpanReport, 
 	}
 	base := new(judge.Spans)
 	if len(opts.Base) > 0 {
-		if base, err = readSpans(ctx, opts.Base, opts); err != nil {
+		base, err = readSpans(ctx, opts.Base, opts)
+		if err != nil {
 			return nil, fmt.Errorf("base: %w", err)
 		}
 	}
@@ -37,7 +38,8 @@ func Spans(ctx context.Context, paths []string, opts SpanOptions) (*SpanReport, 
 	}
 	var asked *Waterfall
 	if opts.Trace != "" {
-		if asked, err = traceByID(head, opts.Trace); err != nil {
+		asked, err = traceByID(head, opts.Trace)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -52,7 +54,8 @@ func Spans(ctx context.Context, paths []string, opts SpanOptions) (*SpanReport, 
 	}
 	var groups []SpanGroup
 	if opts.GroupBy != "" {
-		if groups, err = groupSpans(head, opts.GroupBy, !opts.Summary); err != nil {
+		groups, err = groupSpans(head, opts.GroupBy, !opts.Summary)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -69,7 +72,8 @@ func Spans(ctx context.Context, paths []string, opts SpanOptions) (*SpanReport, 
 	r.Causes, r.Markers = append(r.Causes, explained.Causes...), append(r.Markers, explained.Markers...)
 	r.Shift, r.Hints = explained.Shift, explained.Hints
 	r.Trace, r.GroupBy, r.Groups = asked, opts.GroupBy, groups
-	if r.Compared = base.Store != nil; r.Compared {
+	r.Compared = base.Store != nil
+	if r.Compared {
 		for _, w := range qualityWarnings(&base.Store.Quality) {
 			r.Warnings = append(r.Warnings, "base: "+w)
 		}

@@ -141,7 +141,8 @@ func attributeValues(s *spans.Store, key string) (values []string, of []uint32) 
 		values = append(values, a.Value)
 	}
 	for i := range int32(s.Len()) {
-		if of[i] = uint32(len(values)); s.Parent[i] >= 0 {
+		of[i] = uint32(len(values))
+		if s.Parent[i] >= 0 {
 			of[i] = of[s.Parent[i]]
 		}
 		for _, attrs := range [...][]spans.AttrID{s.ResourceAttrs(i), s.Attrs(i)} {

@@ -68,7 +68,8 @@ func (r *SpanReport) describeTraces(s *spans.Store, slowest int) {
 func timeRange(s *spans.Store, lo, hi int32) (start, end int64) {
 	start = math.MaxInt64
 	for i := lo; i < hi; i++ {
-		if end = max(end, s.End(i)); s.Flags[i]&spans.NoStart == 0 {
+		end = max(end, s.End(i))
+		if s.Flags[i]&spans.NoStart == 0 {
 			start = min(start, s.Start[i])
 		}
 	}
@@ -98,7 +99,8 @@ func slowestRoots(s *spans.Store, n int) []int32 {
 	bar := int64(-1)
 	for t := range s.Traces() {
 		if longest := longestRoot(s, t); s.Dur[longest] > bar {
-			if best = append(best, longest); len(best)/2 >= n {
+			best = append(best, longest)
+			if len(best)/2 >= n {
 				trim()
 				bar = s.Dur[best[n-1]]
 			}

@@ -112,7 +112,8 @@ func partitionAt(v []int64, k int) {
 			continue
 		}
 		if less == 0 { // the pivot is the least: pass over all its copies
-			if less = moveToFront(v, pivot); k < less {
+			less = moveToFront(v, pivot)
+			if k < less {
 				return
 			}
 		}

@@ -48,7 +48,8 @@ func example(s *spans.Store, root int32, label string) Waterfall {
 		weight, order := make([]int64, len(w.Spans)), make([]int32, len(w.Spans))
 		for k := int32(len(w.Spans)) - 1; k >= 0; k-- {
 			order[k] = k
-			if weight[k] += w.Spans[k].CriticalNs; k > 0 {
+			weight[k] += w.Spans[k].CriticalNs
+			if k > 0 {
 				weight[s.Parent[root+k]-root] += weight[k]
 			}
 		}

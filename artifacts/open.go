@@ -32,7 +32,8 @@ func Open(dir string) (*Run, error) {
 // locate finds the directory that holds file. It looks through the latest link, because a report
 // must name the run itself: the link will move on.
 func locate(dir, file string) string {
-	if dir = filepath.Clean(dir); filepath.Base(dir) == file {
+	dir = filepath.Clean(dir)
+	if filepath.Base(dir) == file {
 		dir = filepath.Dir(dir)
 	}
 	if _, err := os.Stat(filepath.Join(dir, store.Latest, file)); err == nil {

@@ -92,7 +92,8 @@ func appendCell(b []byte, s string) []byte {
 	if s[0] == '\'' {
 		s = "'" + s
 	}
-	if s = text.Cell(s); strings.ContainsAny(s, `",`) {
+	s = text.Cell(s)
+	if strings.ContainsAny(s, `",`) {
 		s = `"` + strings.ReplaceAll(s, `"`, `""`) + `"`
 	}
 	return append(b, s...)
@@ -160,7 +161,8 @@ func eachLine(path string, visit func(number int, line []byte) error) error {
 		if errors.Is(err, io.EOF) {
 			return nil
 		}
-		if line = bytes.TrimRight(line, "\r\n"); err == nil && len(line) > 0 {
+		line = bytes.TrimRight(line, "\r\n")
+		if err == nil && len(line) > 0 {
 			err = visit(number, line)
 		}
 		if err != nil {
@@ -225,7 +227,8 @@ func (p *rowParser) cell() string {
 	}
 	s, seen := p.cells[string(raw)]
 	if !seen {
-		if s = string(raw); len(s) > 1 && s[0] == '"' {
+		s = string(raw)
+		if len(s) > 1 && s[0] == '"' {
 			s = strings.ReplaceAll(s[1:len(s)-1], `""`, `"`)
 		}
 		s = strings.TrimPrefix(s, "'")

@@ -41,7 +41,8 @@ func TestSamplesComeBackAndAreSafeCSV(t *testing.T) {
 	}
 	run := stored(t, t.TempDir(), "x", want...)
 	var got []Sample
-	if must(t, run.Samples(func(s Sample) { got = append(got, s) })); !slices.Equal(got, want) {
+	must(t, run.Samples(func(s Sample) { got = append(got, s) }))
+	if !slices.Equal(got, want) {
 		t.Errorf("got %+v", got)
 	}
 	content, _ := os.ReadFile(filepath.Join(run.Dir, SamplesFile))
@@ -57,7 +58,8 @@ func TestTornLastLineIsPassedOverButDamageIsNamed(t *testing.T) {
 	appendTo(t, run, ReadingsFile, `{"at_ns":`)
 	n := 0
 	readings, err := run.Readings()
-	if must(t, errors.Join(err, run.Samples(func(Sample) { n++ }))); n != 1 || len(readings) != 1 {
+	must(t, errors.Join(err, run.Samples(func(Sample) { n++ })))
+	if n != 1 || len(readings) != 1 {
 		t.Errorf("%d samples, %d readings", n, len(readings))
 	}
 	appendTo(t, run, SamplesFile, "\n")

@@ -25,13 +25,16 @@ func Create(root string, run *Run) (*Writer, error) {
 	}
 	run.Dir, run.ID, run.Format = dir, filepath.Base(dir), FormatVersion
 	w := &Writer{}
-	if w.samples, err = os.Create(filepath.Join(dir, SamplesFile)); err != nil {
+	w.samples, err = os.Create(filepath.Join(dir, SamplesFile))
+	if err != nil {
 		return nil, err
 	}
-	if w.readings, err = os.Create(filepath.Join(dir, ReadingsFile)); err != nil {
+	w.readings, err = os.Create(filepath.Join(dir, ReadingsFile))
+	if err != nil {
 		return nil, errors.Join(err, w.samples.Close())
 	}
-	if _, err = w.samples.WriteString(samplesHeader); err == nil {
+	_, err = w.samples.WriteString(samplesHeader)
+	if err == nil {
 		err = run.Save()
 	}
 	if err != nil {

@@ -50,7 +50,8 @@ func TestCompare(t *testing.T) {
 	closed := Load{Duration: 200 * ms}
 	scripted(t, "a slowdown is caught at the first look, and again offline", func(s stage) {
 		c := s.compare(closed, taking(2*ms), taking(2200*time.Microsecond), CompareOptions{})
-		if s.expectComparison(c, analyze.Regression, 1, "10 slices"); c.Rounds != 8 || math.Abs(c.Change-0.1) > 1e-9 {
+		s.expectComparison(c, analyze.Regression, 1, "10 slices")
+		if c.Rounds != 8 || math.Abs(c.Change-0.1) > 1e-9 {
 			s.Errorf("%d rounds, change %v", c.Rounds, c.Change)
 		}
 		lax, err := analyze.CheckComparison(s.Context(), c.Dir, analyze.CompareOptions{Tolerance: 0.2})
@@ -66,14 +67,16 @@ func TestCompare(t *testing.T) {
 	})
 	scripted(t, "the default budget stretches until the gate can fail", func(s stage) {
 		c := s.compare(Load{Duration: 30 * time.Second}, taking(5*time.Second), taking(10*time.Second), CompareOptions{})
-		if s.expectComparison(c, analyze.Regression, 1, "whole rounds"); c.Rounds != 7 {
+		s.expectComparison(c, analyze.Regression, 1, "whole rounds")
+		if c.Rounds != 7 {
 			s.Errorf("%d rounds", c.Rounds)
 		}
 	})
 	scripted(t, "two sides that only fail are no pass", func(s stage) {
 		broken := Func(func(ctx context.Context, _ Op) error { return errors.Join(pause(ctx, 10*ms), errors.New("status 404")) })
 		c := s.compare(closed, broken, broken, CompareOptions{Budget: 900 * ms})
-		if s.expectComparison(c, analyze.Invalid, 3, ""); !strings.Contains(c.Summary, "status 404") {
+		s.expectComparison(c, analyze.Invalid, 3, "")
+		if !strings.Contains(c.Summary, "status 404") {
 			s.Error(c.Summary)
 		}
 	})
@@ -85,7 +88,8 @@ func TestCompare(t *testing.T) {
 			return pause(ctx, ms)
 		})
 		c := s.compare(closed, taking(2*ms), flaky, CompareOptions{})
-		if s.expectComparison(c, analyze.Regression, 1, ""); !strings.Contains(c.Summary, "new errors") {
+		s.expectComparison(c, analyze.Regression, 1, "")
+		if !strings.Contains(c.Summary, "new errors") {
 			s.Error(c.Summary)
 		}
 	})
@@ -105,7 +109,8 @@ func TestCompare(t *testing.T) {
 	})
 	scripted(t, "a slowdown of 4% that tips into queueing is seen whole", func(s stage) {
 		c := s.compare(Load{Rate: 200, Duration: time.Second}, oneAtATime(4900*time.Microsecond), oneAtATime(5100*time.Microsecond), CompareOptions{})
-		if s.expectComparison(c, analyze.Regression, 1, "whole rounds"); c.Change < 1 {
+		s.expectComparison(c, analyze.Regression, 1, "whole rounds")
+		if c.Change < 1 {
 			s.Errorf("change %v", c.Change)
 		}
 	})
@@ -117,7 +122,8 @@ func TestCompare(t *testing.T) {
 			return pause(ctx, 2*ms)
 		})
 		c := s.compare(closed, taking(2*ms), stalling, CompareOptions{})
-		if s.expectComparison(c, analyze.NoChange, 0, "slices"); !strings.Contains(strings.Join(c.Warnings, ""), "p99 is worse") {
+		s.expectComparison(c, analyze.NoChange, 0, "slices")
+		if !strings.Contains(strings.Join(c.Warnings, ""), "p99 is worse") {
 			s.Errorf("warnings %q", c.Warnings)
 		}
 		s.expectComparison(s.compare(closed, taking(2*ms), stalling, CompareOptions{Metric: "p99"}), analyze.Regression, 1, "slices")
@@ -137,7 +143,8 @@ func TestCompare(t *testing.T) {
 		base, head := dbAndAPI(), dbAndAPI()
 		head.Load.Rate, head.Limits.CPU = 60, 1
 		_, err := Compare(s.Context(), base, head, CompareOptions{Options: s.options})
-		if s.expectEvents(""); err == nil || !strings.Contains(err.Error(), "the CPU cap (150% against 100%); rate (50 against 60)") {
+		s.expectEvents("")
+		if err == nil || !strings.Contains(err.Error(), "the CPU cap (150% against 100%); rate (50 against 60)") {
 			s.Error(err)
 		}
 	})

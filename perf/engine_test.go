@@ -28,7 +28,8 @@ func scripted(t *testing.T, name string, test func(s stage)) {
 		synctest.Test(t, func(t *testing.T) {
 			s := stage{T: t, Runtime: &fake.Runtime{Scripts: map[string][]fake.Script{}}}
 			s.options = Options{Artifacts: t.TempDir(), Lock: t.TempDir(), runtime: s.Runtime, plainTimers: true}
-			if test(s); s.OpenCages() != 0 {
+			test(s)
+			if s.OpenCages() != 0 {
 				t.Errorf("%d cages are still open", s.OpenCages())
 			}
 		})

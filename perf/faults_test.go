@@ -65,7 +65,8 @@ func TestPlannedFaults(t *testing.T) {
 			return nil
 		})
 		r := s.run(scenario)
-		if s.expect(r, 0); r.Load.Failed != 2 || r.Recoveries[0].Took > ms {
+		s.expect(r, 0)
+		if r.Load.Failed != 2 || r.Recoveries[0].Took > ms {
 			s.Errorf("%d failed, %+v", r.Load.Failed, r.Recoveries)
 		}
 	})
@@ -85,7 +86,8 @@ func TestPlannedFaults(t *testing.T) {
 		scenario := s.failingAfter("", 0, Fault{At: time.Second, CPU: 0.1, For: 2 * time.Second})
 		scenario.SLOs = append(scenario.SLOs, "throttled < 5%")
 		r := s.run(scenario)
-		if s.expect(r, 0); r.Resources.Throttled != 0.25 {
+		s.expect(r, 0)
+		if r.Resources.Throttled != 0.25 {
 			s.Errorf("throttled %v", r.Resources.Throttled)
 		}
 	})

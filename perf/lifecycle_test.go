@@ -84,7 +84,8 @@ func TestOrderlyRun(t *testing.T) {
 		scenario.Load.Target = Func(func(context.Context, Op) error { return errors.New("bad token hunter2-hunter2") })
 		s.script("api", fake.Script{Output: "token is hunter2-hunter2\n"})
 		r := s.run(scenario)
-		if s.expect(r, 1, "bad token [redacted]"); s.Spawned()[1].Command[1] != "-token=hunter2-hunter2" {
+		s.expect(r, 1, "bad token [redacted]")
+		if s.Spawned()[1].Command[1] != "-token=hunter2-hunter2" {
 			s.Errorf("command %q", s.Spawned()[1].Command)
 		}
 		files, _ := filepath.Glob(r.Dir + "/*.*")
@@ -101,7 +102,8 @@ func TestFailClosed(t *testing.T) {
 		s.OpenErr = errors.New("cgroups are read-only")
 		scenario := dbAndAPI()
 		scenario.Build = []Step{{Command: []string{"make"}}}
-		if s.expect(s.run(scenario), 3, "nothing was started: cgroups are read-only"); len(s.Spawned()) > 0 {
+		s.expect(s.run(scenario), 3, "nothing was started: cgroups are read-only")
+		if len(s.Spawned()) > 0 {
 			s.Errorf("spawned %v", s.Spawned())
 		}
 	})
@@ -109,7 +111,8 @@ func TestFailClosed(t *testing.T) {
 		s.OpenErr, s.options.Uncapped = errors.New("cgroups are read-only"), true
 		r := s.run(dbAndAPI())
 		var page strings.Builder
-		if s.expect(r, 0); Print(&page, r) != nil || !strings.Contains(page.String(), "UNCAPPED") {
+		s.expect(r, 0)
+		if Print(&page, r) != nil || !strings.Contains(page.String(), "UNCAPPED") {
 			s.Errorf("page:\n%s", &page)
 		}
 	})
@@ -146,7 +149,8 @@ func TestStartUpFailures(t *testing.T) {
 			scenario.Processes[0].Ready.Log = "up"
 			s.script("db", c.db)
 			r := s.run(scenario)
-			if s.expect(r, 3, c.want...); slices.Contains(s.Events(), "start api") || len(r.Reasons) != 1 {
+			s.expect(r, 3, c.want...)
+			if slices.Contains(s.Events(), "start api") || len(r.Reasons) != 1 {
 				s.Errorf("events %v, reasons %q", s.Events(), r.Reasons)
 			}
 		})
@@ -178,7 +182,8 @@ func TestStartUpFailures(t *testing.T) {
 		scenario.Processes[0].Before = []Step{{Name: "init", Command: []string{"x"}, Timeout: time.Minute}}
 		s.script("db.step", crash, fake.Script{})
 		s.expect(s.run(scenario), 3, "db's step init exited with status 3", "no such table")
-		if s.expect(s.run(scenario), 3, "did not finish within 1m0s"); slices.Contains(s.Events(), "start db") {
+		s.expect(s.run(scenario), 3, "did not finish within 1m0s")
+		if slices.Contains(s.Events(), "start db") {
 			s.Errorf("events %v", s.Events())
 		}
 	})
@@ -209,7 +214,8 @@ func TestDeathsUnderLoad(t *testing.T) {
 		scripted(t, name, func(s stage) {
 			s.script("db", c.db)
 			r := s.run(dbAndAPI())
-			if s.expect(r, 1, c.want); r.Resources.OOMKills != c.ooms || len(r.Run.Exits) != 1 {
+			s.expect(r, 1, c.want)
+			if r.Resources.OOMKills != c.ooms || len(r.Run.Exits) != 1 {
 				s.Errorf("%d OOM kills, exits %+v", r.Resources.OOMKills, r.Run.Exits)
 			}
 		})

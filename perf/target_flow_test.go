@@ -134,7 +134,8 @@ func TestAMixKeepsItsSharesOnOneConnectionForEachSlot(t *testing.T) {
 				got[s.Name+" "+s.Error]++
 			}
 		})
-		if cancel(); err != nil {
+		cancel()
+		if err != nil {
 			t.Fatal(err)
 		}
 	}

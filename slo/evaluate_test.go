@@ -60,7 +60,8 @@ func TestLimitItselfPassesOnlyWhenInclusive(t *testing.T) {
 
 func TestFastFailuresCannotImproveLatency(t *testing.T) {
 	s := series(100, func(i int, s *Sample) {
-		if s.Latency = 50 * ms; i >= 10 {
+		s.Latency = 50 * ms
+		if i >= 10 {
 			s.Latency, s.Failed = 0, true
 		}
 	})

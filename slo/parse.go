@@ -74,7 +74,8 @@ func (o *Objective) parse(rest string) error {
 }
 
 func (o *Objective) parseScope(word, subject string) (err error) {
-	if o.Scope = Scope(word); o.Scope == Run || metricsOf[o.Scope] == nil {
+	o.Scope = Scope(word)
+	if o.Scope == Run || metricsOf[o.Scope] == nil {
 		return fmt.Errorf("%s(...) is unknown; write op(NAME), span(NAME) or process(NAME)", word)
 	}
 	m := subjectForm.FindStringSubmatch(subject)
@@ -84,7 +85,8 @@ func (o *Objective) parseScope(word, subject string) (err error) {
 	if m[2] != "" && o.Scope != Span {
 		return errors.New("only span(...) takes service=")
 	}
-	if o.Name, err = unquote(m[1]); err == nil {
+	o.Name, err = unquote(m[1])
+	if err == nil {
 		o.Service, err = unquote(m[2])
 	}
 	return err
@@ -111,7 +113,8 @@ func (o *Objective) parseMetric(word string) error {
 	if m := percentileForm.FindStringSubmatch(word); m != nil {
 		return o.parsePercentile(m[1]+m[3], m[2]+m[4])
 	}
-	if o.Metric = Metric(word); slices.Contains(metricWords, word) {
+	o.Metric = Metric(word)
+	if slices.Contains(metricWords, word) {
 		return nil
 	}
 	if near := text.Nearest(word, metricWords); near != "" {
@@ -121,7 +124,8 @@ func (o *Objective) parseMetric(word string) error {
 }
 
 func (o *Objective) parsePercentile(whole, decimals string) error {
-	if decimals = strings.TrimRight(decimals, "0"); len(decimals) > 4 {
+	decimals = strings.TrimRight(decimals, "0")
+	if len(decimals) > 4 {
 		return errors.New("a percentile has at most four decimals")
 	}
 	ppm, err := strconv.Atoi(whole + (decimals + "0000")[:4])
@@ -142,7 +146,8 @@ func (o *Objective) parseLimit(comparison, limit string) (err error) {
 	if limit == "" {
 		return errors.New("the limit is missing")
 	}
-	if o.Limit, err = parseFigure(o.Metric.Unit(), limit); err != nil {
+	o.Limit, err = parseFigure(o.Metric.Unit(), limit)
+	if err != nil {
 		return err
 	}
 	o.Inclusive = comparison != "<" && comparison != ">"
@@ -185,7 +190,8 @@ func (o *Objective) parseEvery(length string) (err error) {
 	if o.Metric == PerTrace || o.Metric == Recovery || o.Metric == Memory {
 		return fmt.Errorf("%s is already the worst case, so it takes no window", o.Metric)
 	}
-	if o.Every, err = units.ParseDuration(length); err != nil {
+	o.Every, err = units.ParseDuration(length)
+	if err != nil {
 		return fmt.Errorf("every: %w", err)
 	}
 	if o.Every < shortestWindow {

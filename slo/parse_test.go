@@ -27,7 +27,8 @@ func TestEveryFormParses(t *testing.T) {
 		"throttled < 5%":                      {Metric: Throttled, Limit: 0.05},
 		"process(worker).memory < 64M":        {Scope: Process, Name: "worker", Metric: Memory, Limit: 64 << 20},
 	} {
-		if want.Text = text; want.Scope == "" {
+		want.Text = text
+		if want.Scope == "" {
 			want.Scope = Run
 		}
 		if got, err := Parse(text); got != want || err != nil {

@@ -20,7 +20,8 @@ func (o Objective) JudgeWindows(start, end time.Duration, multiplier float64, ju
 			continue
 		}
 		r.WorstStart, r.WorstEnd = from-start, to-start
-		if windows++; windows == 1 || o.worse(r, worst) {
+		windows++
+		if windows == 1 || o.worse(r, worst) {
 			worst = r
 		}
 		if !r.Met {

@@ -81,7 +81,8 @@ func Run(ctx context.Context, f *File, c Command) (*Stream, error) {
 			if running.Err() == nil {
 				s.watch(f, c.Multiplier, now, now.Sub(last))
 			}
-			if last = now; len(s.stopped) > 0 {
+			last = now
+			if len(s.stopped) > 0 {
 				halt()
 			}
 		}

@@ -161,7 +161,8 @@ func (r *Report) judgeLayer(f *File, l *Layer, s *Stream) {
 				res.Slowest = append(res.Slowest, Timing{p.path, t.name, t.time})
 			}
 		}
-		if res.Sum += sum.Time; sum.Time > 0 {
+		res.Sum += sum.Time
+		if sum.Time > 0 {
 			res.Packages = append(res.Packages, sum)
 		}
 	}

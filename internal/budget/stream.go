@@ -174,7 +174,8 @@ func (t *tail) add(line string) {
 		t.first = append(t.first, line)
 		return
 	}
-	if t.last = append(t.last, line); len(t.last) > tailLines {
+	t.last = append(t.last, line)
+	if len(t.last) > tailLines {
 		t.last = t.last[1:]
 		t.dropped++
 	}

@@ -193,7 +193,8 @@ func mixFinding(strata []*stratum) (f finding, ok bool) {
 func best(found []finding, total float64) []finding {
 	slices.SortStableFunc(found, func(a, b finding) int { return cmp.Compare(b.added, a.added) })
 	for i := range found {
-		if found[i].share = min(1, found[i].added/total); i == 5 || i > 0 && found[i].share < 0.1 {
+		found[i].share = min(1, found[i].added/total)
+		if i == 5 || i > 0 && found[i].share < 0.1 {
 			return found[:i]
 		}
 	}

@@ -226,7 +226,8 @@ func (in *slowRequests) oomKills() []Cause {
 				limit = p.Limits.Memory
 			}
 		}
-		if what += " was OOM-killed"; limit > 0 {
+		what += " was OOM-killed"
+		if limit > 0 {
 			what += " under a memory cap of " + units.Size(limit)
 		}
 		if start := in.Run.Measure.Start; start > 0 && at >= start {

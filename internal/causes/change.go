@@ -60,7 +60,8 @@ func growth(base, head []*Request, words phrasing) Explanation {
 			hints = append(hints, fmt.Sprintf("most spans are about %s slower, which points to the machine or its load rather than to one of them", percent(factor-1)))
 		}
 		if factor < 1.25 {
-			if found = ahead; len(found) == 0 {
+			found = ahead
+			if len(found) == 0 {
 				return Explanation{Hints: hints}
 			}
 		}

@@ -147,7 +147,8 @@ func GrownFunctions(differences []profiles.Difference) []Cause {
 	slices.SortStableFunc(found, func(a, b Cause) int { return cmp.Compare(b.AddedNs, a.AddedNs) })
 	for i := range found {
 		c := &found[i]
-		if c.Share = float64(c.AddedNs) / max(net, grown); i == 3 || i > 0 && c.Share < 0.1 {
+		c.Share = float64(c.AddedNs) / max(net, grown)
+		if i == 3 || i > 0 && c.Share < 0.1 {
 			return found[:i]
 		}
 		c.Text = percent(c.Share) + " of the added CPU time is " + c.Text

@@ -152,7 +152,8 @@ func (c *candidate) test() float64 {
 	k := float64(len(c.holders))
 	n := float64(min(c.totals[1], len(c.holders)+c.other))
 	q := min(1, c.expected/n)
-	if c.logP = math.Log(mathext.RegIncBeta(k, n-k+1, q)); math.IsInf(c.logP, -1) {
+	c.logP = math.Log(mathext.RegIncBeta(k, n-k+1, q))
+	if math.IsInf(c.logP, -1) {
 		// Too small for a float. The Chernoff bound still puts such values in order.
 		c.logP = -xlog(k, n*q) - xlog(n-k, n*(1-q))
 	}

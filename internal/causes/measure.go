@@ -169,7 +169,8 @@ func (m *meter) add(st *stratum, side int, r *Request) {
 			m.visitOf[at.op] = int32(len(visits))
 		}
 		v := &visits[m.visitOf[at.op]-1]
-		if v.critical, v.own = v.critical+e.critical, v.own+own; s.Dur[i] > s.Dur[v.span] {
+		v.critical, v.own = v.critical+e.critical, v.own+own
+		if s.Dur[i] > s.Dur[v.span] {
 			v.span = i
 		}
 	}

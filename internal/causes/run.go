@@ -59,7 +59,8 @@ func Explain(evidence Evidence, q Question) (Explanation, *Shift) {
 	var e Explanation
 	if q.Span != nil {
 		var allSlow bool
-		if e, allSlow = q.Span.Explain(evidence.Spans); allSlow {
+		e, allSlow = q.Span.Explain(evidence.Spans)
+		if allSlow {
 			q.Limit = 0
 		}
 		q.Latency = !q.Span.Calls
@@ -132,7 +133,8 @@ func newSlowRequests(evidence Evidence, q Question) *slowRequests {
 		return cmp.Or(cmp.Compare(a.Done-a.Due, b.Done-b.Due), cmp.Compare(a.Due, b.Due))
 	})
 	median := latency(in.ops[(n-1)/2])
-	if in.typical = median >= float64(q.Limit); in.typical {
+	in.typical = median >= float64(q.Limit)
+	if in.typical {
 		in.slow, in.whole = in.ops[n/4:n-n/4], typicalWords.whole
 	} else {
 		under := sort.Search(n, func(i int) bool { return latency(in.ops[i]) >= float64(q.Limit) })
@@ -205,7 +207,8 @@ func (in *slowRequests) mixOfNames() Explanation {
 		byName[s.Name] = append(byName[s.Name], latency(s))
 	}
 	for _, s := range in.slow {
-		if slowCount[s.Name]++; slowCount[s.Name] > slowCount[top] {
+		slowCount[s.Name]++
+		if slowCount[s.Name] > slowCount[top] {
 			top = s.Name
 		}
 	}

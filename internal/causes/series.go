@@ -91,7 +91,8 @@ func (s *series) score() {
 			sc.sums[i+1], squares = sc.sums[i]+x, squares+x*x
 		}
 		mean := sc.sums[len(s.values)] / n
-		if sc.variance = squares/n - mean*mean; sc.variance > 1e-9 {
+		sc.variance = squares/n - mean*mean
+		if sc.variance > 1e-9 {
 			s.scores = append(s.scores, sc)
 		}
 	}
@@ -172,7 +173,8 @@ func (s *series) matters(sc *score, from, to int, up bool, step float64) bool {
 	if len(high) == 0 || len(low) == 0 {
 		return false
 	}
-	if over /= float64(len(high)); sc.quantile > 0.5 {
+	over /= float64(len(high))
+	if sc.quantile > 0.5 {
 		step += 0.09
 	}
 	return sc.ratio(high, low, over) >= 1+step

@@ -201,7 +201,8 @@ func plainest(before, after ranked, up, body bool) (metric string, from, to int6
 	a, b := figures(before), figures(after)
 	moves := make([]float64, len(names))
 	for i := range moves {
-		if moves[i] = math.Log(max(1, b[i]) / max(1, a[i])); !up {
+		moves[i] = math.Log(max(1, b[i]) / max(1, a[i]))
+		if !up {
 			moves[i] = -moves[i]
 		}
 	}

@@ -274,7 +274,8 @@ func TestAnyTreesGiveSoundSharesAndTheSameAnswerTwice(t *testing.T) {
 		for _, e := range first {
 			sum := 0.0
 			for _, c := range e.Causes {
-				if sum += c.Share; !(c.Share > 0 && sum < 1.0001) || strings.Contains(c.Text, "NaN") || strings.Contains(c.Text, "Inf") {
+				sum += c.Share
+				if !(c.Share > 0 && sum < 1.0001) || strings.Contains(c.Text, "NaN") || strings.Contains(c.Text, "Inf") {
 					t.Fatalf("seed %d: %+v", seed, e.Causes)
 				}
 			}

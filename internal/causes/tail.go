@@ -147,7 +147,8 @@ func Tail(requests []*Request) Explanation {
 
 // slowest explains the k slowest requests, whatever their entry point, as an SLO sees them.
 func slowest(requests []*Request, k int, words phrasing) Explanation {
-	if k = min(k, len(requests)/2); k < 1 {
+	k = min(k, len(requests)/2)
+	if k < 1 {
 		return Explanation{}
 	}
 	limit := float64(rank(requests)[len(requests)-k-1].Duration)

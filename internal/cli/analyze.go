@@ -149,7 +149,8 @@ func (flags *analyzeFlags) resolve(cmd *cobra.Command) error {
 // variableUnlessFlag reads a variable that is set, unless its flag was given.
 func variableUnlessFlag[T any](cmd *cobra.Command, flag, variable string, into *T, parse func(string) (T, error)) (err error) {
 	if value := os.Getenv(variable); value != "" && !cmd.Flags().Changed(flag) {
-		if *into, err = parse(value); err != nil {
+		*into, err = parse(value)
+		if err != nil {
 			return fmt.Errorf("%s: %w", variable, err)
 		}
 	}

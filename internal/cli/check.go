@@ -43,7 +43,8 @@ func checkCommand() *cobra.Command {
 		opts.Multiplier = cmp.Or(opts.Multiplier, env.Multiplier)
 		opts.Strict = opts.Strict || env.Strict && !cmd.Flags().Changed("strict")
 		question, err := storedQuestion(dir)
-		if err = cmp.Or(err, refuseIdleFlags(cmd, dir, question)); err != nil {
+		err = cmp.Or(err, refuseIdleFlags(cmd, dir, question))
+		if err != nil {
 			return err
 		}
 		switch question {

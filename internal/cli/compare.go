@@ -45,7 +45,8 @@ func compareCommand() *cobra.Command {
 		case (baseRef == "") != (len(args) == 2):
 			return errors.New("compare takes two scenario files, or one and --base-ref; see perfcage compare --help")
 		case len(stored) == 2:
-			if opts.Options, err = flags.options(); err == nil {
+			opts.Options, err = flags.options()
+			if err == nil {
 				result, err = analyze.CompareRuns(cmd.Context(), args[0], args[1],
 					analyze.CompareOptions{Metric: opts.Metric, Tolerance: opts.Tolerance, Strict: opts.Strict})
 			}
@@ -84,7 +85,8 @@ func compareFiles(flags *runFlags, opts perf.CompareOptions, files []string, bas
 		}
 		defer remove()
 		var note string
-		if base, note = baseAt(filepath.Join(dir, filepath.Base(files[0])), head); note != "" {
+		base, note = baseAt(filepath.Join(dir, filepath.Base(files[0])), head)
+		if note != "" {
 			fmt.Fprintln(flags.cmd.ErrOrStderr(), "perfcage:", text.Safe(note))
 		}
 	}
@@ -111,7 +113,8 @@ func baseAt(file string, head perf.Scenario) (base perf.Scenario, note string) {
 		p := &own.Processes[i]
 		if at := slices.IndexFunc(head.Processes, func(h perf.Process) bool { return h.Name == p.Name }); at >= 0 {
 			now := head.Processes[at]
-			if p.Limits, p.Uncapped, p.ExecTrace = now.Limits, now.Uncapped, now.ExecTrace; (p.Pprof == "") != (now.Pprof == "") {
+			p.Limits, p.Uncapped, p.ExecTrace = now.Limits, now.Uncapped, now.ExecTrace
+			if (p.Pprof == "") != (now.Pprof == "") {
 				p.Pprof = now.Pprof
 			}
 		}

@@ -58,7 +58,8 @@ func writeStarter(path string) error {
 		return err
 	}
 	_, err = file.WriteString(yaml.Starter())
-	if err = errors.Join(err, file.Close()); err != nil {
+	err = errors.Join(err, file.Close())
+	if err != nil {
 		_ = os.Remove(path) // half a file would block the next try
 	}
 	return err

@@ -113,7 +113,8 @@ func wholeNumber(text string) (int, error) {
 
 func (f *loadFlags) build(url string) (perf.Scenario, error) {
 	s, request := f.scenario, f.request
-	if request.URL = url; !strings.Contains(url, "://") && !strings.HasPrefix(url, "${") {
+	request.URL = url
+	if !strings.Contains(url, "://") && !strings.HasPrefix(url, "${") {
 		request.URL = "http://" + url
 	}
 	if f.tls != (perf.TLS{}) {
@@ -141,7 +142,8 @@ func (f *loadFlags) build(url string) (perf.Scenario, error) {
 			request.Headers[name] = value
 		}
 	}
-	if s.Load.Target = request; s.Load.Count == 0 && s.Load.Duration == 0 {
+	s.Load.Target = request
+	if s.Load.Count == 0 && s.Load.Duration == 0 {
 		s.Load.Duration = defaultLoadDuration
 	}
 	return s, errors.Join(errs...)

@@ -79,7 +79,8 @@ func (f *runFlags) load(files ...string) (perf.Options, []perf.Scenario, error) 
 	errs := []error{err}
 	scenarios := make([]perf.Scenario, len(files))
 	for i, file := range files {
-		if scenarios[i], err = yaml.Load(file); !slices.Contains(files[:i], file) {
+		scenarios[i], err = yaml.Load(file)
+		if !slices.Contains(files[:i], file) {
 			errs = append(errs, err)
 			warnOfEncoding(file)
 		}

@@ -67,7 +67,8 @@ func TestNothingIsSuggestedFromABrokenRun(t *testing.T) {
 		"a crash":     func(r *analyze.Report) { r.Run.Exits = []artifacts.Exit{{UnderLoad: true}} },
 	} {
 		r := measuredRun()
-		if breakIt(r); fitToSuggestFrom(r) == nil {
+		breakIt(r)
+		if fitToSuggestFrom(r) == nil {
 			t.Errorf("%s: accepted", name)
 		}
 	}

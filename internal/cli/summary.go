@@ -39,7 +39,8 @@ func summaryCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if dirs, err = listedRuns(dirs, list); err != nil {
+		dirs, err = listedRuns(dirs, list)
+		if err != nil {
 			return err
 		}
 		dirs = slices.DeleteFunc(dirs, func(dir string) bool {
@@ -78,7 +79,10 @@ func summaryCommand() *cobra.Command {
 		}
 		if *asJSON {
 			err = store.EncodeJSON(cmd.OutOrStdout(), map[string]any{"verdict": verdict, "index": index, "runs": reports})
-		} else if err = stages.Print(cmd.OutOrStdout(), all); err == nil && index != "" {
+		} else {
+			err = stages.Print(cmd.OutOrStdout(), all)
+		}
+		if err == nil && !*asJSON && index != "" {
 			_, err = fmt.Fprintln(cmd.OutOrStdout(), "index:", text.Safe(index))
 		}
 		if err != nil {
@@ -97,7 +101,8 @@ func listedRuns(dirs []string, list string) ([]string, error) {
 		}
 		warn(warning)
 		for line := range strings.Lines(string(data)) {
-			if line = strings.TrimSpace(line); line != "" {
+			line = strings.TrimSpace(line)
+			if line != "" {
 				dirs = append(dirs, line)
 			}
 		}

@@ -148,7 +148,8 @@ func (r *Run) describeErrors(o Objective, ops *Operations) string {
 
 func existing(what string, names []string) string {
 	names = slices.Sorted(slices.Values(names))
-	if names = slices.DeleteFunc(names, func(name string) bool { return name == "" }); len(names) == 0 {
+	names = slices.DeleteFunc(names, func(name string) bool { return name == "" })
+	if len(names) == 0 {
 		return "the run has no named " + what
 	}
 	return fmt.Sprintf("the %s are %s", what, text.List(names, 20))

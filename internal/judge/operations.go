@@ -182,8 +182,10 @@ func readSamples(ctx context.Context, run *artifacts.Run) (Samples, error) {
 	err = run.Samples(func(sample artifacts.Sample) {
 		if number < 0 || sample.Name != s.Names[number] {
 			var known bool
-			if number, known = numbers[sample.Name]; !known {
-				if number = min(len(s.Names), maxNames-1); number == len(s.Names) {
+			number, known = numbers[sample.Name]
+			if !known {
+				number = min(len(s.Names), maxNames-1)
+				if number == len(s.Names) {
 					numbers[sample.Name] = number
 					s.Names, s.Errors = append(s.Names, sample.Name), append(s.Errors, map[string]int{})
 				}
@@ -198,7 +200,8 @@ func readSamples(ctx context.Context, run *artifacts.Run) (Samples, error) {
 		}
 		s.All.all = append(s.All.all, pack(&sample, number))
 	})
-	if err = cmp.Or(err, ctx.Err()); err != nil {
+	err = cmp.Or(err, ctx.Err())
+	if err != nil {
 		return Samples{}, err
 	}
 	slices.SortFunc(s.All.all, func(a, b Operation) int { return cmp.Compare(a.when, b.when) })

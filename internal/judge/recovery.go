@@ -67,7 +67,8 @@ func (r *Run) outage(fault, horizon time.Duration) Outage {
 			continue
 		}
 		offence, bad := r.lastOffence(ops)
-		if found.Recovered = !bad; bad {
+		found.Recovered = !bad
+		if bad {
 			found.To = max(offence, fault) + time.Microsecond
 		}
 	}
@@ -86,7 +87,8 @@ func (r *Run) lastOffence(window *Operations) (at time.Duration, bad bool) {
 			continue
 		}
 		ops, whole := window.Where(r.covers(o)), o.Objective
-		if whole.Every = 0; !whole.Evaluate(ops, 0, 0, r.Multiplier).Missed() {
+		whole.Every = 0
+		if !whole.Evaluate(ops, 0, 0, r.Multiplier).Missed() {
 			continue
 		}
 		bad = true
@@ -95,7 +97,8 @@ func (r *Run) lastOffence(window *Operations) (at time.Duration, bad bool) {
 			if op.Outcome() == artifacts.OK && (o.Metric == slo.Errors || o.Allows(float64(op.Latency()), r.Multiplier)) {
 				continue
 			}
-			if at = max(at, op.Due()); r.Stored.Scenario.Load.Rate == 0 {
+			at = max(at, op.Due())
+			if r.Stored.Scenario.Load.Rate == 0 {
 				at = max(at, op.Done())
 			}
 		}

@@ -51,13 +51,16 @@ func Open(ctx context.Context, dir string, multiplier float64, texts ...string) 
 			slos = append(slos, artifacts.SLO{Text: text})
 		}
 	}
-	if r.Objectives, err = parseObjectives(slos); err != nil {
+	r.Objectives, err = parseObjectives(slos)
+	if err != nil {
 		return nil, err
 	}
-	if r.Samples, err = readSamples(ctx, run); err != nil {
+	r.Samples, err = readSamples(ctx, run)
+	if err != nil {
 		return nil, err
 	}
-	if r.Readings, err = run.Readings(); err != nil {
+	r.Readings, err = run.Readings()
+	if err != nil {
 		return nil, err
 	}
 	r.judged = r.All

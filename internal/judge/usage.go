@@ -53,7 +53,8 @@ func Used(readings []artifacts.Reading, process string, succeeded int) Usage {
 	if succeeded > 0 {
 		r.CPUPerOp = (last.CPU - first.CPU) / time.Duration(succeeded)
 	}
-	if r.Periods = last.Periods - first.Periods; r.Periods > 0 {
+	r.Periods = last.Periods - first.Periods
+	if r.Periods > 0 {
 		r.Throttled = min(1, float64(last.ThrottledPeriods-first.ThrottledPeriods)/float64(r.Periods))
 	}
 	r.CPUPressure = min(1, float64(last.CPUPressure-first.CPUPressure)/elapsed)
@@ -73,7 +74,8 @@ func (r *Run) judgeResource(o slo.Objective) Result {
 			if p.Uncapped {
 				continue
 			}
-			if names = append(names, p.Name); p.Name == o.Name || p.Group == o.Name {
+			names = append(names, p.Name)
+			if p.Name == o.Name || p.Group == o.Name {
 				targets, quota = append(targets, p.Name), min(quota, p.Limits.CPU)
 			}
 		}

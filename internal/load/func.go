@@ -88,7 +88,8 @@ func (t *funcTarget) call(ctx context.Context, op Op, result chan<- error) {
 		result <- err
 	}()
 	// Error is the user's code too, and panics on a nil pointer in an interface.
-	if err = t.f(ctx, op); err != nil {
+	err = t.f(ctx, op)
+	if err != nil {
 		err = errors.New(err.Error())
 	}
 }

@@ -86,7 +86,8 @@ func TestAStallShowsInTheTailDespiteFewSlots(t *testing.T) {
 		wantOutcomes(t, all, map[string]int{"ok:": 10_000})
 		var latencies []time.Duration
 		for _, s := range all {
-			if latencies = append(latencies, s.Done-s.Due); s.Late != 0 {
+			latencies = append(latencies, s.Done-s.Due)
+			if s.Late != 0 {
 				t.Fatalf("the wait for a slot was blamed on the generator: %+v", s)
 			}
 		}
@@ -204,7 +205,8 @@ func TestASlowSinkDelaysNoOperation(t *testing.T) {
 		err := g.Run(t.Context(), plan, func(batch []artifacts.Sample) {
 			time.Sleep(time.Second)
 			for _, s := range batch {
-				if n++; s.Done-s.Due != time.Millisecond {
+				n++
+				if s.Done-s.Due != time.Millisecond {
 					t.Fatalf("delayed: %+v", s)
 				}
 			}
@@ -235,7 +237,8 @@ func TestAStarvedPacerOwnsUpAndSkipsNothing(t *testing.T) {
 		g.precise = &oversleeping{}
 		err := g.Run(t.Context(), Plan{Rate: 10, Count: 20, Concurrency: 2, Timeout: time.Minute}, func(batch []artifacts.Sample) {
 			for _, s := range batch {
-				if late[s.Seq] = s.Late; s.Late != s.Done-s.Due {
+				late[s.Seq] = s.Late
+				if s.Late != s.Done-s.Due {
 					t.Errorf("latency that the lateness does not explain: %+v", s)
 				}
 			}

@@ -33,7 +33,8 @@ func newPrecisePacer() (pacer, error) {
 	}
 	p := &timerfdPacer{file: os.NewFile(uintptr(fd), "timerfd")}
 	p.step = p.arm
-	if p.conn, err = p.file.SyscallConn(); err != nil {
+	p.conn, err = p.file.SyscallConn()
+	if err != nil {
 		p.close()
 		return nil, fmt.Errorf("create the load generator's timer: %w", err)
 	}

@@ -43,7 +43,8 @@ func (r *reasons) of(err error) string {
 	if r.admit(text, exactReasons) {
 		return text
 	}
-	if text = number.ReplaceAllString(text, "N"); r.admit(text, 2*exactReasons) {
+	text = number.ReplaceAllString(text, "N")
+	if r.admit(text, 2*exactReasons) {
 		return text
 	}
 	return reasonOther

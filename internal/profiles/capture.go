@@ -61,7 +61,8 @@ type Capture struct {
 func Start(ctx context.Context, config Config) *Capture {
 	c := &Capture{config: config, baselines: map[string]*profile.Profile{}}
 	var err error
-	if c.endpoint, err = parseEndpoint(config.URL); err != nil {
+	c.endpoint, err = parseEndpoint(config.URL)
+	if err != nil {
 		c.warn("profiles", err)
 		return c
 	}

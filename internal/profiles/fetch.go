@@ -72,7 +72,8 @@ func (e endpoint) send(ctx context.Context, name, query string) (*call, error) {
 	var conn net.Conn
 	var err error
 	for _, address := range e.addresses {
-		if conn, err = new(net.Dialer).DialContext(ctx, "tcp", address); err == nil {
+		conn, err = new(net.Dialer).DialContext(ctx, "tcp", address)
+		if err == nil {
 			break
 		}
 	}

@@ -88,7 +88,8 @@ func parse(r io.Reader) (*profile.Profile, error) {
 	r = buffered
 	if magic, _ := buffered.Peek(2); string(magic) == "\x1f\x8b" {
 		var err error
-		if r, err = gzip.NewReader(buffered); err != nil {
+		r, err = gzip.NewReader(buffered)
+		if err != nil {
 			return nil, fmt.Errorf("not a pprof profile: %w", err)
 		}
 	}

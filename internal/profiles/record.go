@@ -41,8 +41,10 @@ func (c *Capture) recordCPU(alive, window context.Context, sent func()) {
 			if p.TimeNanos > 0 && p.DurationNanos > 0 {
 				c.cpuEnd = time.Unix(0, p.TimeNanos+p.DurationNanos)
 			}
-			if parts = append(parts, p); len(parts) == mergeEvery {
-				if p, err = profile.Merge(parts); err == nil {
+			parts = append(parts, p)
+			if len(parts) == mergeEvery {
+				p, err = profile.Merge(parts)
+				if err == nil {
 					parts = []*profile.Profile{p}
 				} else {
 					parts = parts[:1]

@@ -59,7 +59,8 @@ func (t spanTable) writeText(b *strings.Builder, style text.Style) {
 	for i, row := range t.rows {
 		rows[i] = slices.Clone(row)
 		for k, cell := range row {
-			if rows[i][k] = text.Clip(text.Safe(cell), 64); i == 0 {
+			rows[i][k] = text.Clip(text.Safe(cell), 64)
+			if i == 0 {
 				rows[i][k] = style.Dim(rows[i][k])
 			}
 		}

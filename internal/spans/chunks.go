@@ -69,7 +69,8 @@ func (m *meter) Read(b []byte) (int, error) {
 	n, err := m.r.Read(b)
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.n += int64(n); err != nil && !errors.Is(err, io.EOF) {
+	m.n += int64(n)
+	if err != nil && !errors.Is(err, io.EOF) {
 		m.err = err
 	}
 	return n, err
@@ -112,7 +113,8 @@ func (f *feeder) feed(ctx context.Context, in input) {
 		}
 		offset += int64(len(c.data))
 		n, readErr := source.status()
-		if last = fatal != nil || damage != nil; last {
+		last = fatal != nil || damage != nil
+		if last {
 			c.last, c.fatal = true, errors.Join(fatal, readErr)
 			if !errors.Is(damage, io.EOF) {
 				c.damage = damage
@@ -164,7 +166,8 @@ func (f *feeder) take(ctx context.Context, offset int64) *chunk {
 // load reads a chunk that feedPlain sent.
 func (c *chunk) load() {
 	n, err := c.file.ReadAt(c.data, c.offset)
-	if c.data, c.fatal = c.data[:n], err; errors.Is(err, io.EOF) {
+	c.data, c.fatal = c.data[:n], err
+	if errors.Is(err, io.EOF) {
 		c.fatal = errors.New("the file shrank while it was being read")
 	}
 }

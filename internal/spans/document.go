@@ -97,7 +97,8 @@ func (d *document) topArray() {
 			d.pos++
 			wantsComma = false
 		case (c == '{' || c == '[') && !wantsComma:
-			if wantsComma = true; c == '[' {
+			wantsComma = true
+			if c == '[' {
 				d.array(anywhere)
 			} else if !d.adopt(byCommas) {
 				d.object(anywhere)

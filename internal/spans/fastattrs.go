@@ -60,13 +60,18 @@ func (p *parser) scanAttributes(i int) int {
 			from = i + len(known.text)
 		}
 		if value, end := scanValue(b, from); from > i && end > 0 {
-			if i = end; !p.flat {
+			i = end
+			if !p.flat {
 				p.attrs = p.in.attr(p.attrs, known.key, value)
 			}
-		} else if i = p.oddAttribute(i); p.err != nil {
-			return i
+		} else {
+			i = p.oddAttribute(i)
+			if p.err != nil {
+				return i
+			}
 		}
-		if i = afterSpace(b, i); i < len(b) && b[i] == ']' {
+		i = afterSpace(b, i)
+		if i < len(b) && b[i] == ']' {
 			p.depth--
 			return i + 1
 		}
@@ -78,7 +83,8 @@ func (p *parser) scanAttributes(i int) int {
 }
 
 func (p *parser) oddAttribute(i int) (end int) {
-	if p.pos = i; p.flat {
+	p.pos = i
+	if p.flat {
 		p.skip()
 	} else {
 		p.listEntry(p.keepAttr)

@@ -47,7 +47,8 @@ func (p *parser) scanSpan(r *row) bool {
 		if string(w[:9]) == `"spanId":` {
 			k := 9 + oneSpace(w[9])
 			id, ok := hex16(w[k+1:])
-			if r.id = id; !ok || w[k] != '"' || w[k+17] != '"' {
+			r.id = id
+			if !ok || w[k] != '"' || w[k+17] != '"' {
 				return false
 			}
 			w, i = nextKey(b, i+k+18)
@@ -89,20 +90,23 @@ func (p *parser) scanSpan(r *row) bool {
 		}
 		if string(w[:16]) == `"startTimeUnixNa` && string(w[16:20]) == `no":` {
 			var n int
-			if start, n = scanTime(w[20:]); n == 0 {
+			start, n = scanTime(w[20:])
+			if n == 0 {
 				return false
 			}
 			w, i = nextKey(b, i+20+n)
 		}
 		if string(w[:16]) == `"endTimeUnixNano` && string(w[16:18]) == `":` {
 			var n int
-			if end, n = scanTime(w[18:]); n == 0 {
+			end, n = scanTime(w[18:])
+			if n == 0 {
 				return false
 			}
 			w, i = nextKey(b, i+18+n)
 		}
 		if string(w[:13]) == `"attributes":` {
-			if i = p.scanAttributes(i + 13); p.err != nil {
+			i = p.scanAttributes(i + 13)
+			if p.err != nil {
 				return false
 			}
 			w, i = nextKey(b, i)
@@ -134,7 +138,8 @@ var closed, refused window
 
 // atKey returns the first key from i on.
 func atKey(b []byte, i int) (*window, int) {
-	if i = afterSpace(b, i); i+slack > len(b) {
+	i = afterSpace(b, i)
+	if i+slack > len(b) {
 		return &refused, i
 	}
 	return (*window)(b[i:]), i
@@ -145,7 +150,8 @@ func nextKey(b []byte, i int) (*window, int) {
 	if rest := b[i:]; len(rest) > slack && string(rest[:2]) == `,"` {
 		return (*window)(rest[1:]), i + 1
 	}
-	switch i = afterSpace(b, i); {
+	i = afterSpace(b, i)
+	switch {
 	case i < len(b) && b[i] == '}':
 		return &closed, i + 1
 	case i < len(b) && b[i] == ',':
@@ -167,7 +173,8 @@ func (p *parser) scanOther(r *row, w *window, i int) bool {
 		r.flags = r.flags&^kindMask | Flags(parseKind(text))
 	case string(w[:9]) == `"status":`:
 		p.pos = i + 9
-		if r.flags &^= Failed; p.status() {
+		r.flags &^= Failed
+		if p.status() {
 			r.flags |= Failed
 		}
 	default:

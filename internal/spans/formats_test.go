@@ -22,7 +22,8 @@ import (
 func seeded(seed int) *rand.Rand { return rand.New(rand.NewPCG(uint64(seed), 0)) }
 
 func readBytes(data []byte, opts Options) (*Store, error) {
-	if opts.Stdin = bytes.NewReader(data); opts.chunkSize == 0 && len(data) < defaultChunk {
+	opts.Stdin = bytes.NewReader(data)
+	if opts.chunkSize == 0 && len(data) < defaultChunk {
 		opts.chunkSize = 16 << 10
 	}
 	return Read(context.Background(), []string{"-"}, opts)

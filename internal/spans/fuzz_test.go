@@ -70,7 +70,8 @@ func checkScanner(t *testing.T, data []byte, flat bool) bool {
 		return false
 	}
 	general := &parser{lexer: lexer{buf: data}, in: newInterner(dict), flat: flat, out: new(batch)}
-	if general.anyObject(anywhere); general.err != nil || general.pos != fast.pos || !slices.Equal(general.out.rows, fast.out.rows) || !slices.Equal(general.out.attrs, fast.out.attrs) {
+	general.anyObject(anywhere)
+	if general.err != nil || general.pos != fast.pos || !slices.Equal(general.out.rows, fast.out.rows) || !slices.Equal(general.out.attrs, fast.out.attrs) {
 		t.Fatalf("%q: the scanner gives %+v up to %d, the general reader %+v up to %d (%v)", data, fast.out, fast.pos, general.out, general.pos, general.err)
 	}
 	return true

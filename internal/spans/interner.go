@@ -20,7 +20,8 @@ func (in *interner) name(b []byte, ofSpan bool) uint32 {
 	id, ok := in.names.get(b, nil)
 	if !ok {
 		var err error
-		if id, err = in.dict.name(b, ofSpan); err != nil {
+		id, err = in.dict.name(b, ofSpan)
+		if err != nil {
 			in.err = err
 			return 0
 		}

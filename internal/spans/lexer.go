@@ -76,7 +76,8 @@ func (l *lexer) skipSpace() byte {
 				last = ' '
 			}
 		}
-		if l.pos = i; i == len(b) {
+		l.pos = i
+		if i == len(b) {
 			continue
 		}
 		c := b[i]

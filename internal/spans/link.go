@@ -215,7 +215,8 @@ func (l *linker) findParents(trace traceID) {
 		case p < 0 && n.parentID == n.id:
 			l.cycles++
 		case p < 0:
-			if l.missing++; l.missing == 1 {
+			l.missing++
+			if l.missing == 1 {
 				l.missingID, l.missingIn = n.parentID, trace
 			}
 		}
@@ -229,7 +230,8 @@ func (l *linker) findParents(trace traceID) {
 				p = -1
 			}
 		}
-		if n.parent = p; p < 0 {
+		n.parent = p
+		if p < 0 {
 			n.flags |= Orphan
 		}
 	}

@@ -330,7 +330,8 @@ func (p *parser) inherit(from int, f *fields, processes []process) {
 	if p.table == nil {
 		for i := from; i < len(p.out.rows); i++ {
 			r := &p.out.rows[i]
-			if resolve(&r.resource); r.trace == (traceID{}) {
+			resolve(&r.resource)
+			if r.trace == (traceID{}) {
 				r.trace = f.trace
 			}
 		}
@@ -339,7 +340,8 @@ func (p *parser) inherit(from int, f *fields, processes []process) {
 	traces := &p.table.traces
 	for i := from; i < p.table.n; i++ {
 		pg, k := p.table.at(i)
-		if resolve(&pg.resource[k]); f.trace != (traceID{}) && traces.ids[pg.trace[k]] == (traceID{}) {
+		resolve(&pg.resource[k])
+		if f.trace != (traceID{}) && traces.ids[pg.trace[k]] == (traceID{}) {
 			pg.trace[k] = traces.number(f.trace)
 		}
 	}

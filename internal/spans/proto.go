@@ -29,8 +29,10 @@ func (p *parser) message(b []byte) iter.Seq[protoField] {
 		for len(b) > 0 && p.err == nil {
 			var f protoField
 			var n int
-			if f.number, f.wire, n = protowire.ConsumeTag(b); n > 0 {
-				switch b = b[n:]; f.wire {
+			f.number, f.wire, n = protowire.ConsumeTag(b)
+			if n > 0 {
+				b = b[n:]
+				switch f.wire {
 				case protowire.BytesType:
 					f.bytes, n = protowire.ConsumeBytes(b)
 				case protowire.VarintType:
@@ -47,7 +49,8 @@ func (p *parser) message(b []byte) iter.Seq[protoField] {
 				p.fail(errSyntax)
 				return
 			}
-			if b = b[n:]; !yield(f) {
+			b = b[n:]
+			if !yield(f) {
 				return
 			}
 		}
@@ -211,7 +214,8 @@ func (p *parser) protoList(b []byte) {
 		if len(p.texts) > MaxValueLen {
 			break
 		}
-		if n++; n > 1 {
+		n++
+		if n > 1 {
 			p.texts = append(p.texts, ',')
 		}
 		p.protoValue(f.bytes)

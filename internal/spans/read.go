@@ -113,7 +113,8 @@ func (w *walker) run(ctx context.Context, inputs []input, opts Options) error {
 	}
 	for _, in := range inputs {
 		err := w.read(in)
-		if err = cmp.Or(ctx.Err(), err); err != nil {
+		err = cmp.Or(ctx.Err(), err)
+		if err != nil {
 			return err
 		}
 	}
@@ -238,7 +239,8 @@ func (w *walker) advance() bool {
 		}
 		w.pos, w.base = w.pos-keep, w.base+int64(keep)
 	}
-	if w.chunk = c; old != nil {
+	w.chunk = c
+	if old != nil {
 		w.feeder.free <- old
 	}
 	if w.progress != nil {

@@ -50,7 +50,8 @@ func Write(path string, fill func(io.Writer) error) error {
 		return err
 	}
 	out := bufio.NewWriter(f)
-	if err = errors.Join(fill(out), out.Flush(), f.Close()); err == nil {
+	err = errors.Join(fill(out), out.Flush(), f.Close())
+	if err == nil {
 		err = os.Rename(staged, path)
 	}
 	if err != nil {

@@ -106,7 +106,8 @@ func (g *generator) span(n int, parentID string, start int64) int64 {
 		`"startTimeUnixNano":"%d","endTimeUnixNano":"%d","attributes":[{"key":"%s","value":{"stringValue":"%s"}},`+
 		`{"key":"network.peer.address","value":{"stringValue":"10.0.0.%d"}},{"key":"http.response.body.size","value":{"intValue":"%d"}}],"status":{%s}}`,
 		g.traceID, id, parentID, name, s.kind, start, end, key, value, g.random.IntN(20), g.random.IntN(2000), status)
-	if g.counts[s.service]++; g.counts[s.service] == spansPerBatch {
+	g.counts[s.service]++
+	if g.counts[s.service] == spansPerBatch {
 		g.flush(s.service)
 	}
 	return end
@@ -118,7 +119,8 @@ func (g *generator) flush(service int) {
 	}
 	before, after := `{"resourceSpans":[`, "]}\n"
 	if g.document {
-		if after = ""; g.written > 0 {
+		after = ""
+		if g.written > 0 {
 			before = ","
 		}
 	}

@@ -116,7 +116,8 @@ func (t *tally) trial(e experiment, number int, peer bool) error {
 		return nil
 	}
 	delta, err := wholeRounds(took)
-	if t.peerTrials++; delta > 0 {
+	t.peerTrials++
+	if delta > 0 {
 		t.peerFlags++
 	}
 	if delta > float64(e.tolerance) {

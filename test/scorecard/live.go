@@ -141,13 +141,15 @@ func live(ctx context.Context, only string, repeat int, verbose bool) error {
 				continue
 			}
 			report, err := perf.Run(ctx, c.scenario(program), options)
-			if err = cmp.Or(err, ctx.Err()); err != nil {
+			err = cmp.Or(err, ctx.Err())
+			if err != nil {
 				return err
 			}
 			if report.Load.Planned == 0 {
 				return fmt.Errorf("%s: %s", c.name, strings.Join(report.Reasons, "; "))
 			}
-			if outcomes = append(outcomes, outcome{c.name, c.check(report)}); verbose {
+			outcomes = append(outcomes, outcome{c.name, c.check(report)})
+			if verbose {
 				describe(c.name, report)
 			}
 		}

@@ -75,7 +75,8 @@ func generated(ctx context.Context, seed uint64, cases, controls int) error {
 	}{{"first cause right", cases, 0.9, s.fault}, {"nothing invented", controls, 0.98, s.control}} {
 		outcomes := make([]outcome, part.n)
 		for i := range outcomes {
-			if outcomes[i], err = part.score(ctx, seed+uint64(i)); err != nil {
+			outcomes[i], err = part.score(ctx, seed+uint64(i))
+			if err != nil {
 				return err
 			}
 		}

@@ -66,7 +66,8 @@ func simulate(path string, r *rand.Rand, s *system, f fault, requests int) error
 			wander = 0.99*wander + 0.14*r.NormFloat64()
 			q.speed = math.Exp(0.04 * wander)
 		case "stalls":
-			if stalled--; r.IntN(1000) == 0 {
+			stalled--
+			if r.IntN(1000) == 0 {
 				stalled = 2 + r.IntN(8)
 			}
 			q.speed += float64(count(stalled > 0))
@@ -90,7 +91,8 @@ func weighted(r *rand.Rand, weights []float64) int {
 	}
 	x := r.Float64() * total
 	for i, w := range weights {
-		if x -= w; x < 0 {
+		x -= w
+		if x < 0 {
 			return i
 		}
 	}
@@ -158,7 +160,8 @@ func (s *simulation) await(q *request, client, work *operation, parent uint64, s
 	for {
 		asked := now + work.usual()/3
 		now = asked + trip()
-		if s.write(q, client.service, "tasks.get", s.id(), parent, asked, now); asked > done {
+		s.write(q, client.service, "tasks.get", s.id(), parent, asked, now)
+		if asked > done {
 			return now
 		}
 	}
@@ -187,7 +190,8 @@ func (s *simulation) write(q *request, service, name string, id, parent uint64, 
 	} else {
 		put(`","parentSpanId":"`, strconv.FormatUint(parent, 16), `","attributes":[`, keyValue("shard", strconv.Itoa(s.r.IntN(4))), "]}")
 	}
-	if s.batches[host] = b; len(b) > 16<<10 {
+	s.batches[host] = b
+	if len(b) > 16<<10 {
 		s.flush(host)
 	}
 }

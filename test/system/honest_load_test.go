@@ -179,7 +179,8 @@ func TestLoadKeepsSecretsOutOfTheRunDirectory(t *testing.T) {
 			return err
 		}
 		content, err := os.ReadFile(path)
-		if files++; strings.Contains(string(content), "s3cret") {
+		files++
+		if strings.Contains(string(content), "s3cret") {
 			t.Errorf("%s holds a secret", path)
 		}
 		return err

@@ -86,7 +86,8 @@ func TestBaseRefLeavesTheWorkTreeAlone(t *testing.T) {
 	}
 	before := state()
 	s.run("compare", file, "--base-ref", "nowhere").expect(2, `no revision "nowhere"`)
-	if s.run("compare", file, "--base-ref", "HEAD").expect(1, "REGRESSION"); state() != before {
+	s.run("compare", file, "--base-ref", "HEAD").expect(1, "REGRESSION")
+	if state() != before {
 		t.Errorf("before:\n%s\nafter:\n%s", before, state())
 	}
 }
@@ -95,7 +96,8 @@ func TestCapacityOfALockHeld5ms(t *testing.T) {
 	s := newSandbox(t)
 	var c analyze.Capacity
 	s.run("capacity", "--json", s.subject("lock", "-lock 5ms", "rate: 140, duration: 1500ms", "trace: true\nslos: [p90 < 80ms]")).expect(0).decode(&c)
-	if t.Log(c.Summary); c.Rate < 170 || c.Rate > 230 || c.Limit != "span" || !strings.Contains(c.LimitText, "locked") {
+	t.Log(c.Summary)
+	if c.Rate < 170 || c.Rate > 230 || c.Limit != "span" || !strings.Contains(c.LimitText, "locked") {
 		t.Errorf("%s; limit %s: %s", c.Summary, c.Limit, c.LimitText)
 	}
 }
@@ -105,7 +107,8 @@ func TestFitRecommendationPassesAndHalfOfItFails(t *testing.T) {
 	file := s.subject("known", "-work 2000 -hold 40", "rate: 100, duration: 800ms, warmup: 200ms", "slos: [p90 < 60ms]")
 	var f analyze.Fit
 	s.run("fit", "--json", file).expect(0).decode(&f)
-	if t.Log(f.Summary); f.Boundary.Memory < 40<<20 || f.Boundary.Memory > 60<<20 || f.CPU < 1.3*f.Boundary.CPU-1e-9 {
+	t.Log(f.Summary)
+	if f.Boundary.Memory < 40<<20 || f.Boundary.Memory > 60<<20 || f.CPU < 1.3*f.Boundary.CPU-1e-9 {
 		t.Errorf("%s; the subject holds 40M", f.Summary)
 	}
 	under := func(cores float64, memory int64) outcome {

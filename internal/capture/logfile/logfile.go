@@ -76,14 +76,16 @@ func (f *File) take(n int) {
 	} else {
 		f.skipped += int64(n)
 	}
-	if f.tail = append(f.tail, lines...); len(f.tail) > 2*tailLimit {
+	f.tail = append(f.tail, lines...)
+	if len(f.tail) > 2*tailLimit {
 		f.tail = append(f.tail[:0], wholeLines(f.tail, tailLimit)...)
 	}
 	f.partial = append(f.partial[:0], f.partial[n:]...)
 }
 
 func (f *File) store(lines []byte) {
-	if f.stored += len(lines); f.err == nil && len(lines) > 0 {
+	f.stored += len(lines)
+	if f.err == nil && len(lines) > 0 {
 		_, f.err = f.file.WriteString(f.secrets.Text(string(lines)))
 	}
 }

@@ -65,7 +65,8 @@ func TestWatchCountsLinesAndPrompts(t *testing.T) {
 		write string
 		want  int
 	}{{"not ready\n", 0}, {"ready", 1}, {"\r\n", 1}, {"ready\n", 2}} {
-		if fmt.Fprint(log, step.write); log.Matches() != step.want {
+		fmt.Fprint(log, step.write)
+		if log.Matches() != step.want {
 			t.Errorf("after %q: %d matches, want %d", step.write, log.Matches(), step.want)
 		}
 	}

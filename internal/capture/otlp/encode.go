@@ -213,7 +213,8 @@ func (e *encoder) bytes(f *field, b []byte) error {
 		}
 		e.w.Buf = append(base64.StdEncoding.AppendEncode(append(e.w.Buf, '"'), b), '"')
 	default:
-		if b = e.clean(b); len(b) > 1<<20 && len(e.w.Buf)+escapedSize(b) > maxLine {
+		b = e.clean(b)
+		if len(b) > 1<<20 && len(e.w.Buf)+escapedSize(b) > maxLine {
 			return errTooLarge
 		}
 		e.w.ByteStr(b)

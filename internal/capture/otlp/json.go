@@ -149,7 +149,8 @@ func decodeBytes(s string, isID bool) ([]byte, error) {
 	if isID && !strings.HasSuffix(s, "=") {
 		return hex.DecodeString(s)
 	}
-	if s = strings.TrimRight(s, "="); strings.ContainsAny(s, "-_") {
+	s = strings.TrimRight(s, "=")
+	if strings.ContainsAny(s, "-_") {
 		return base64.RawURLEncoding.DecodeString(s)
 	}
 	return base64.RawStdEncoding.DecodeString(s)

@@ -159,7 +159,8 @@ func (r *Receiver) store(ctx context.Context, body []byte, isJSON bool) (rejecti
 	}
 	if isJSON {
 		var err error
-		if body, err = jsonToWire(body); err != nil {
+		body, err = jsonToWire(body)
+		if err != nil {
 			return rejection{}, malformed(err)
 		}
 	}

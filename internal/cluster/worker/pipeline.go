@@ -61,7 +61,8 @@ func (c *calls) run(ctx context.Context, call uint32) (err error) {
 		value, hit := c.cache.get(key)
 		if !hit {
 			c.misses.Add(1)
-			if value, err = c.deps.Records.Read(ctx, key); err != nil {
+			value, err = c.deps.Records.Read(ctx, key)
+			if err != nil {
 				return err
 			}
 			c.cache.put(key, value)

@@ -140,7 +140,8 @@ func (s *Service) admit(ctx context.Context, id string, task *clusterpb.Task) (*
 		return nil, 0, err
 	}
 	out := &outcome{done: make(chan struct{})}
-	if err = s.validate(task); err == nil {
+	err = s.validate(task)
+	if err == nil {
 		s.mu.Lock()
 		err = s.tasks.Add(id, out, time.Now())
 		s.mu.Unlock()

@@ -35,7 +35,8 @@ func (r Rule) Apply(rounds []Pair, finished bool) Ruling {
 	for n := 1; n <= len(rounds) && found.Verdict == stats.Unclear; n++ {
 		last := n == len(rounds)
 		// A comparison that stopped at a clear look was not ended by the clock.
-		if found = r.Look(rounds[:n], stats.Alpha(n, false), false); found.Verdict == stats.Unclear && last {
+		found = r.Look(rounds[:n], stats.Alpha(n, false), false)
+		if found.Verdict == stats.Unclear && last {
 			found = r.Look(rounds, stats.Alpha(n, finished), finished)
 		}
 	}
@@ -50,7 +51,8 @@ func (r Rule) Look(rounds []Pair, alpha float64, last bool) Ruling {
 		if p.Base.overErrorLimit {
 			baseOver++
 		}
-		if headErrors += p.Head.Errors; p.Head.overErrorLimit {
+		headErrors += p.Head.Errors
+		if p.Head.overErrorLimit {
 			headOver++
 		}
 	}

@@ -43,7 +43,8 @@ func TestIdenticalVersionsRaiseAtMostOneFalseAlarmInAHundred(t *testing.T) {
 	for name, noise := range map[string]func(*rand.Rand) float64{"quiet": normal(0.005), "bursty": bursty, "wild": normal(0.3)} {
 		for budget, trials := range map[int]int{7: 4000, 40: 2000} {
 			rate := simulate(trials, budget, 0, 0.05, noise)[stats.Up]
-			if t.Logf("%s, %d rounds: %.2f%%", name, budget, 100*rate); rate > 0.01 {
+			t.Logf("%s, %d rounds: %.2f%%", name, budget, 100*rate)
+			if rate > 0.01 {
 				t.Fail()
 			}
 		}

@@ -85,7 +85,8 @@ func (s Search) Next(trials []Trial) (float64, bool) {
 	case max(b.Holds, b.Misses) <= min(b.Holds, b.Misses)*(1+s.Precision):
 		next = b.Holds
 	}
-	if next = min(max(s.Round(next), s.Min), s.Max); count[next] == (votes{}) {
+	next = min(max(s.Round(next), s.Min), s.Max)
+	if count[next] == (votes{}) {
 		return next, true
 	}
 	switch {

@@ -9,7 +9,8 @@ func run(t *testing.T, s Search, holds func(value float64, try int) bool) (Brack
 	s.Min, s.Max, s.Precision, s.Round = 4, 4000, 0.06, math.Round
 	var trials []Trial
 	for value, more := s.Next(nil); more; value, more = s.Next(trials) {
-		if trials = append(trials, Trial{value, holds(value, len(trials))}); len(trials) > 40 {
+		trials = append(trials, Trial{value, holds(value, len(trials))})
+		if len(trials) > 40 {
 			t.Fatalf("no end: %v", trials)
 		}
 	}

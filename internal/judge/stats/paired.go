@@ -48,7 +48,8 @@ func signedRankCutoff(n int, alpha float64) int {
 	}
 	sum := 0.0
 	for w := range p {
-		if sum += p[w]; sum > alpha {
+		sum += p[w]
+		if sum > alpha {
 			return w - 1
 		}
 	}

@@ -52,7 +52,8 @@ func (w *workspace) choose(n int, at func(i int) int64, ranks []int) {
 	}
 	seen, dropped := 0, 0
 	for b, count := range &w.buckets {
-		if seen += count; len(ranks) == 0 || ranks[0] > seen {
+		seen += count
+		if len(ranks) == 0 || ranks[0] > seen {
 			dropped += count
 			w.buckets[b] = 0
 		}

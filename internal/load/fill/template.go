@@ -68,7 +68,8 @@ func Compile(text string, place Place, resolve func(ref string) (Source, error))
 	// The place of a reference is judged from the text around it, with x for each value.
 	var skeleton []byte
 	for _, piece := range pieces {
-		if skeleton = append(skeleton, piece.Text...); piece.Ref != "" {
+		skeleton = append(skeleton, piece.Text...)
+		if piece.Ref != "" {
 			skeleton = append(skeleton, 'x')
 		}
 	}
@@ -90,7 +91,8 @@ func Compile(text string, place Place, resolve func(ref string) (Source, error))
 			continue
 		}
 		escaped := escape(nil, source.Text)
-		if t.tail = append(t.tail, escaped...); source.Escaped != nil {
+		t.tail = append(t.tail, escaped...)
+		if source.Escaped != nil {
 			source.Escaped(string(escaped))
 		}
 	}
@@ -126,7 +128,8 @@ func (t *Template) Example() (example string, open bool) {
 	var b []byte
 	for _, p := range t.parts {
 		// After a port's digits the value is a path, and one more digit would spoil the port.
-		if b = append(b, p.before...); len(b) == 0 || b[len(b)-1] < '0' || b[len(b)-1] > '9' {
+		b = append(b, p.before...)
+		if len(b) == 0 || b[len(b)-1] < '0' || b[len(b)-1] > '9' {
 			b = append(b, '1')
 		}
 	}

@@ -130,7 +130,8 @@ func TestAnExchangeAllocatesNothing(t *testing.T) {
 		defer func() { _ = conn.Close() }()
 		request, reply := make([]byte, len(get)), []byte(ok+"Connection: keep-alive\r\nTransfer-Encoding: chunked\r\n\r\n2\r\nhi\r\n0\r\n\r\n")
 		for err == nil {
-			if _, err = io.ReadFull(conn, request); err == nil {
+			_, err = io.ReadFull(conn, request)
+			if err == nil {
 				_, err = conn.Write(reply)
 			}
 		}

@@ -89,7 +89,8 @@ func (p *reader) readHead(budget *int) error {
 		if err != nil {
 			return err
 		}
-		if *budget -= len(line) + 1; *budget < 0 {
+		*budget -= len(line) + 1
+		if *budget < 0 {
 			return ErrHeadTooLarge
 		}
 		switch {
@@ -124,7 +125,8 @@ func (p *reader) readChunks() error {
 		if err := p.readBody(int64(size)); err != nil {
 			return err
 		}
-		if line, err = p.line(); err != nil {
+		line, err = p.line()
+		if err != nil {
 			return cutShort(err)
 		} else if len(line) > 0 {
 			return ErrMalformed
@@ -145,7 +147,8 @@ func (p *reader) skipTrailers() error {
 
 // readBody takes the next n bytes as part of the body.
 func (p *reader) readBody(n int64) error {
-	if p.size += n; p.size > p.want.MaxBody {
+	p.size += n
+	if p.size > p.want.MaxBody {
 		return ErrBodyTooLarge
 	}
 	for {
@@ -156,7 +159,8 @@ func (p *reader) readBody(n int64) error {
 			}
 		}
 		p.r += take
-		if n -= int64(take); n == 0 {
+		n -= int64(take)
+		if n == 0 {
 			return nil
 		}
 		if p.size > initialBuffer && len(p.buf) < bodyBuffer {
@@ -192,7 +196,8 @@ func (p *reader) line() ([]byte, error) {
 			}
 			return line, nil
 		}
-		if searched = p.w - p.r; searched >= MaxHead {
+		searched = p.w - p.r
+		if searched >= MaxHead {
 			return nil, ErrHeadTooLarge
 		}
 		if err := p.fill(); err != nil {

@@ -57,7 +57,8 @@ func reference(wire string) (*http.Response, []byte, error) {
 			return nil, nil, err
 		}
 		body, err := io.ReadAll(r.Body)
-		if _ = r.Body.Close(); r.StatusCode >= 200 || r.StatusCode == http.StatusSwitchingProtocols {
+		_ = r.Body.Close()
+		if r.StatusCode >= 200 || r.StatusCode == http.StatusSwitchingProtocols {
 			return r, body, err
 		}
 	}

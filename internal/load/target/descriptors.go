@@ -81,7 +81,8 @@ func (t *grpcTransport) describe(protos []*descriptorpb.FileDescriptorProto) err
 		return err
 	}
 	if t.body.Static() {
-		if m.prebuilt, err = m.encode(t.body.Append(nil, nil)); err != nil {
+		m.prebuilt, err = m.encode(t.body.Append(nil, nil))
+		if err != nil {
 			return err
 		}
 	}

@@ -148,7 +148,8 @@ func (b *builder) logIn(ctx context.Context, f *flow, timeout time.Duration) err
 	defer c.Close()
 	err := c.perform(ctx, load.Op{Deadline: time.Now().Add(timeout)}, f)
 	for i, name := range f.vars {
-		if b.login[name] = c.values.Vars[i]; len(b.login[name]) >= shortestToken {
+		b.login[name] = c.values.Vars[i]
+		if len(b.login[name]) >= shortestToken {
 			b.system.Secret(b.login[name])
 		}
 	}
@@ -157,7 +158,8 @@ func (b *builder) logIn(ctx context.Context, f *flow, timeout time.Duration) err
 
 // perform runs the steps of f as one operation.
 func (c *caller) perform(ctx context.Context, op load.Op, f *flow) error {
-	if c.values.Seq = op.Seq; c.data != nil {
+	c.values.Seq = op.Seq
+	if c.data != nil {
 		c.values.Row = c.data.Row(op.Seq)
 	}
 	if len(c.values.Vars) < len(f.vars) {
@@ -165,7 +167,8 @@ func (c *caller) perform(ctx context.Context, op load.Op, f *flow) error {
 	}
 	for i := range f.steps {
 		err := c.step(ctx, op, &f.steps[i])
-		if c.release(); err != nil {
+		c.release()
+		if err != nil {
 			if len(f.steps) > 1 {
 				return fmt.Errorf("step %d: %w", i+1, err)
 			}
@@ -201,7 +204,8 @@ func (c *caller) step(ctx context.Context, op load.Op, s *step) error {
 		if err != nil {
 			return fmt.Errorf("capture %s: %w", capture.name, err)
 		}
-		if c.values.Vars[capture.slot] = value; capture.hide != nil {
+		c.values.Vars[capture.slot] = value
+		if capture.hide != nil {
 			capture.hide(value)
 		}
 	}
@@ -219,7 +223,8 @@ func (c *caller) exchange(ctx context.Context, op load.Op, s *step) (err error) 
 	if s.readsBody {
 		needed.body = &c.body
 	}
-	if *r, err = c.senders[s.id].send(ctx, op, &c.values, needed); err != nil {
+	*r, err = c.senders[s.id].send(ctx, op, &c.values, needed)
+	if err != nil {
 		return err
 	}
 	awaited := s.until != nil && slices.Contains(s.until.status, r.status)

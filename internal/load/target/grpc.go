@@ -161,7 +161,8 @@ func (t *grpcTransport) send(ctx context.Context, op load.Op, v *fill.Values, ke
 	m := t.method.Load()
 	request := m.prebuilt
 	if !t.body.Static() {
-		if request, err = m.encode(t.body.Append(nil, v)); err != nil {
+		request, err = m.encode(t.body.Append(nil, v))
+		if err != nil {
 			return reply{}, err
 		}
 	}

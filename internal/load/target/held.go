@@ -27,7 +27,8 @@ func (h *heldBody) Write(p []byte) (int, error) {
 	h.first = append(h.first, p[:n]...)
 	for n < len(p) {
 		if len(h.rest) == 0 || len(h.rest[len(h.rest)-1]) == blockSize {
-			if h.drawn += blockSize; h.held.Add(blockSize) > MaxHeld {
+			h.drawn += blockSize
+			if h.held.Add(blockSize) > MaxHeld {
 				h.reset() // at once, so that the others can go on
 				return n, errTooMuchHeld
 			}

@@ -16,14 +16,16 @@ func TestAHeldBodyComesBackWholeHoweverItArrives(t *testing.T) {
 		_, _ = random.Read(want)
 		for rest := want; len(rest) > 0; {
 			n, err := h.Write(rest[:min(len(rest), 1+int(random.Uint64()%(2*blockSize)))])
-			if rest = rest[n:]; err != nil {
+			rest = rest[n:]
+			if err != nil {
 				t.Fatal(err)
 			}
 		}
 		if !bytes.Equal(h.bytes(), want) {
 			t.Errorf("a body of %d bytes changed", size)
 		}
-		if h.reset(); h.held.Load() != 0 {
+		h.reset()
+		if h.held.Load() != 0 {
 			t.Fatalf("%d bytes are still drawn", h.held.Load())
 		}
 	}

@@ -140,7 +140,8 @@ func (g *greeting) Read(p []byte) (int, error) {
 	}
 	n, err := g.Conn.Read(p)
 	copy(g.start[min(g.received, len(g.start)):], p[:n])
-	if g.received += n; g.received >= len(g.start) && g.start[3] != settingsFrame {
+	g.received += n
+	if g.received >= len(g.start) && g.start[3] != settingsFrame {
 		g.finish(errNoHTTP2)
 	} else if err != nil {
 		g.finish(err)

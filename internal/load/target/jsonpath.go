@@ -51,7 +51,8 @@ func (p jsonPath) find(body []byte, loose bool) (value string, quoted bool, err 
 	defer jx.PutDecoder(d)
 	// The walk stops at its value, and would not notice that the document is cut short after it.
 	body = bytes.TrimPrefix(body, []byte("\ufeff"))
-	if d.ResetBytes(body); d.Validate() != nil {
+	d.ResetBytes(body)
+	if d.Validate() != nil {
 		return "", false, errNotJSON
 	}
 	d.ResetBytes(body)

@@ -29,7 +29,8 @@ func (b *builder) tlsConfig(path string, spec TLS) *tls.Config {
 		b.problems.Add(path+".insecure", "accepts any certificate, so ca would be ignored; keep one of them")
 	}
 	if pem := b.pem(path+".ca", spec.CA); pem != nil {
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(pem) {
+		config.RootCAs = x509.NewCertPool()
+		if !config.RootCAs.AppendCertsFromPEM(pem) {
 			b.problems.Add(path+".ca", "%s holds no PEM certificate", spec.CA)
 		}
 	}

@@ -33,7 +33,8 @@ type origin struct {
 func splitURL(raw string) (o origin, rest string, err error) {
 	scheme, after, _ := strings.Cut(raw, "://")
 	port := "80"
-	if o.secure = strings.EqualFold(scheme, "https"); o.secure {
+	o.secure = strings.EqualFold(scheme, "https")
+	if o.secure {
 		port = "443"
 	} else if !strings.EqualFold(scheme, "http") || scheme == raw {
 		return o, "", errScheme
@@ -46,7 +47,8 @@ func splitURL(raw string) (o origin, rest string, err error) {
 	if err != nil || u.Hostname() == "" {
 		return o, "", errHost
 	}
-	if o.host, err = idna.ToASCII(u.Host); err != nil {
+	o.host, err = idna.ToASCII(u.Host)
+	if err != nil {
 		return o, "", errHost
 	}
 	if u.Port() != "" {

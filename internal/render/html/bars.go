@@ -59,7 +59,8 @@ func criticalPath(e analyze.EntryPoint) block {
 	for _, s := range steps[min(len(steps), pathSteps):] {
 		rest.ns[0], rest.ns[1] = rest.ns[0]+s.ns[0], rest.ns[1]+s.ns[1]
 	}
-	if steps = first(steps, pathSteps); rest.ns != [2]int64{} {
+	steps = first(steps, pathSteps)
+	if rest.ns != [2]int64{} {
 		steps = append(steps, rest)
 	}
 	longest := int64(1)

@@ -55,7 +55,8 @@ func plain(s string) string { return text.Safe(clip(s, textRunes)) }
 // clip counts runes and not columns, since a run of zero-width characters has bytes too.
 func clip(s string, runes int) string {
 	for at := range s {
-		if runes--; runes < 0 {
+		runes--
+		if runes < 0 {
 			return s[:at] + "…"
 		}
 	}

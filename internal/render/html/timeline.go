@@ -142,7 +142,8 @@ func (c *chart) drawCap(value float64, label string) {
 func events(r *analyze.Report, run *artifacts.Run, length time.Duration) []mark {
 	var marks []mark
 	add := func(at, lasted time.Duration, label, class string) {
-		if at -= run.Measure.Start; at >= 0 && at <= length {
+		at -= run.Measure.Start
+		if at >= 0 && at <= length {
 			marks = append(marks, mark{float64(at), float64(at + lasted), label, class})
 		}
 	}

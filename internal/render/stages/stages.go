@@ -50,7 +50,8 @@ func Pair(reports []*analyze.Report) []Stage {
 		} else if n, ok := number(r); ok && len(byNumber[n-1]) > 0 {
 			before = byNumber[n-1][(len(byNumber[n-1])-1)/2]
 		}
-		if all[i].Report = r; usable(r) && usable(before) {
+		all[i].Report = r
+		if usable(r) && usable(before) {
 			all[i].Before = before
 		}
 	}

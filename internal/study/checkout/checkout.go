@@ -58,7 +58,8 @@ func Revision(ctx context.Context, dir, ref string) (counterpart string, remove 
 		name, _, _ := strings.Cut(pair, "=")
 		return slices.Contains([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"}, name)
 	})
-	if git(cage.Scratch(), env, "init", "--quiet", "--template=", "--object-format="+format, tree); failed == nil {
+	git(cage.Scratch(), env, "init", "--quiet", "--template=", "--object-format="+format, tree)
+	if failed == nil {
 		failed = os.WriteFile(filepath.Join(tree, ".git", "objects", "info", "alternates"), []byte(objects+"\n"), 0o644)
 	}
 	if cutOff, err := os.ReadFile(shallow); err == nil && failed == nil {

@@ -30,7 +30,8 @@ func (n *node) apply(l Limits) (err error) {
 		return err
 	}
 	n.asked = l
-	if n.applied, err = n.site.setting(); err != nil {
+	n.applied, err = n.site.setting()
+	if err != nil {
 		return err
 	}
 	if (l.CPU > 0 && n.applied.CPU == 0) || (l.Memory > 0 && n.applied.Memory > l.Memory) {
@@ -87,7 +88,8 @@ func (g *Group) Leaf(name string, limits Limits) (*Leaf, error) {
 			return nil, err
 		}
 		leaf = &Leaf{group: g, node: node{site: site}}
-		if leaf.node.meter, err = openMeter(site); err != nil {
+		leaf.node.meter, err = openMeter(site)
+		if err != nil {
 			return nil, err
 		}
 		g.leaves[name] = leaf

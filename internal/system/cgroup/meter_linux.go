@@ -62,7 +62,8 @@ func openMeter(site Site) (*meter, error) {
 	for _, s := range site.sources() {
 		var err error
 		path := filepath.Join(s.dir, s.file)
-		if s.fd, err = syscall.Open(path, syscall.O_RDONLY|syscall.O_CLOEXEC, 0); err == nil {
+		s.fd, err = syscall.Open(path, syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
+		if err == nil {
 			m.sources = append(m.sources, s)
 		} else if !s.optional {
 			m.close()

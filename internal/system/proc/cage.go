@@ -63,19 +63,23 @@ func (host) Open(ctx context.Context, limits cgroup.Limits) (Cage, error) {
 	c := &cage{residue: residue{ID: id, Scratch: filepath.Join(temp, id)}, processes: map[string]*process{}}
 	Sweep()
 	if !limits.None() {
-		if c.residue.Cgroup, err = locate(ctx, id); err != nil {
+		c.residue.Cgroup, err = locate(ctx, id)
+		if err != nil {
 			return nil, err
 		}
 	}
 	// The reaper comes first, so that there is no moment at which our death would leave something.
-	if c.reaper, err = startReaper(c.residue); err != nil {
+	c.reaper, err = startReaper(c.residue)
+	if err != nil {
 		return nil, fmt.Errorf("starting the process that cleans up after a crash: %w", err)
 	}
-	if err = os.Mkdir(c.residue.Scratch, 0o700); err != nil {
+	err = os.Mkdir(c.residue.Scratch, 0o700)
+	if err != nil {
 		c.reaper.dismiss()
 		return nil, fmt.Errorf("making a scratch folder: %w; set TMPDIR to a writable folder", err)
 	}
-	if err = os.Chmod(c.residue.Scratch, 0o711); err == nil {
+	err = os.Chmod(c.residue.Scratch, 0o711)
+	if err == nil {
 		if limits.None() {
 			c.enclosure = &uncapped{id: id, families: map[string]*marked{}}
 		} else {
@@ -133,7 +137,8 @@ func (c *cage) Start(spec Spec) (Process, error) {
 	}
 	var members family = &marked{mark: mark}
 	if !spec.Uncapped {
-		if members, err = c.family(spec.Name, spec.Limits); err != nil {
+		members, err = c.family(spec.Name, spec.Limits)
+		if err != nil {
 			return nil, c.explainFull(err)
 		}
 	}

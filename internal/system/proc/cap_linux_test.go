@@ -169,7 +169,8 @@ func TestProcessIsCagedFromItsFirstInstruction(t *testing.T) {
 			parts := strings.SplitN(strings.TrimSpace(line), ":", 3)
 			if strings.Contains(parts[1], "cpuacct") || parts[1] == "cpu" || parts[1] == "memory" || cage.Info().Version == "v2" {
 				parts[2] = filepath.Join(strings.TrimSuffix(parts[2], "perfcage-harness"), leaf)
-				if checked++; !strings.Contains(p.output(), strings.Join(parts, ":")+"\n") {
+				checked++
+				if !strings.Contains(p.output(), strings.Join(parts, ":")+"\n") {
 					t.Fatalf("the process was not in %s, but in:\n%s", parts, p.output())
 				}
 			}
@@ -222,7 +223,8 @@ func TestAnotherUserGetsItsFolderAndNothingBehindALink(t *testing.T) {
 		return
 	}
 	p := launch(t, cage, spec)
-	if wantExit(t, p, proc.Exit{}); p.output() != "54321\n" {
+	wantExit(t, p, proc.Exit{})
+	if p.output() != "54321\n" {
 		t.Errorf("output = %q", p.output())
 	}
 }

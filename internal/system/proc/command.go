@@ -102,7 +102,8 @@ func credentialOf(name string) (*syscall.Credential, error) {
 	}
 	account, err := user.Lookup(name)
 	if _, notNumber := strconv.ParseUint(name, 10, 32); err != nil && notNumber == nil {
-		if account, err = user.LookupId(name); err != nil {
+		account, err = user.LookupId(name)
+		if err != nil {
 			account, err = &user.User{Uid: name, Gid: name}, nil
 		}
 	}

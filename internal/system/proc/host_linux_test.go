@@ -68,7 +68,8 @@ func TestHostOwnsDescendants(t *testing.T) {
 		},
 		"all output is written by Done": func(t *testing.T, cage proc.Cage) {
 			p := launch(t, cage, proc.Spec{Name: "a", Command: []string{"head", "-c", "300000", "/dev/zero"}})
-			if p.wait(); len(p.output()) != 300000 {
+			p.wait()
+			if len(p.output()) != 300000 {
 				t.Errorf("%d bytes", len(p.output()))
 			}
 		},

@@ -124,7 +124,8 @@ func (p *process) ask(ctx context.Context, sig syscall.Signal, grace time.Durati
 	defer cancel()
 	signalled := false
 	p.whileHere(func() {
-		if signalled = !p.hasExited(); signalled { // afterwards the number may be another's
+		signalled = !p.hasExited()
+		if signalled { // afterwards the number may be another's
 			_ = syscall.Kill(-p.Pid, sig)
 		}
 		_ = p.family.Freeze(false)

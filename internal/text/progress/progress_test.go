@@ -23,7 +23,8 @@ func TestMeterRedrawsOnATerminalAndWritesPlainLinesElsewhere(t *testing.T) {
 			m.Add(samples)
 			<-time.After(5100 * time.Millisecond)
 			m.Stop()
-			if p.Clear(); !strings.HasSuffix(out.String(), want) || terminal == strings.Contains(out.String(), "\n") {
+			p.Clear()
+			if !strings.HasSuffix(out.String(), want) || terminal == strings.Contains(out.String(), "\n") {
 				t.Errorf("terminal %v: %q", terminal, out.String())
 			}
 		})

@@ -45,7 +45,8 @@ func (s *Set) Add(secret string) {
 	quoted, _ := json.Marshal(secret)
 	forms := append(strings.Split(secret, "\n"), secret, url.QueryEscape(secret), url.PathEscape(secret), string(quoted[1:len(quoted)-1]))
 	for _, form := range forms {
-		if form = strings.TrimSpace(form); len(form) >= shortest && !s.forms[form] {
+		form = strings.TrimSpace(form)
+		if len(form) >= shortest && !s.forms[form] {
 			s.forms[form], s.starts[form[0]][form[1]] = true, true
 			s.bytes += len(form) + entryBytes
 			lengths := s.lengths[form[:shortest]]

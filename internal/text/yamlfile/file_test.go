@@ -133,7 +133,8 @@ func TestJSONKeepsOrderTypesAndDigits(t *testing.T) {
 		t.Errorf("got %s, %v", got, file.Err())
 	}
 	file, _ = Parse("f.yaml", []byte("zip: 01234"))
-	if file.Root().JSON(nil); file.Err() == nil {
+	file.Root().JSON(nil)
+	if file.Err() == nil {
 		t.Error("01234 was taken, as a number or as text")
 	}
 }

@@ -188,7 +188,8 @@ func (c *cage) Close() error {
 	r := c.runtime
 	r.mu.Lock()
 	wasClosed := c.closed
-	if c.closed = true; !wasClosed {
+	c.closed = true
+	if !wasClosed {
 		r.open--
 		r.record("close")
 	}
