@@ -25,19 +25,11 @@ func explainSpans(head, base *spans.Store) (found []Cause, markers []Marker, shi
 }
 
 func publicCauses(found []causes.Cause) []Cause {
-	out := make([]Cause, len(found))
-	for i, c := range found {
-		out[i] = Cause(c)
-	}
-	return out
+	return convert(found, func(c causes.Cause) Cause { return Cause(c) })
 }
 
 func publicMarkers(found []causes.Marker) []Marker {
-	out := make([]Marker, len(found))
-	for i, m := range found {
-		out[i] = Marker(m)
-	}
-	return out
+	return convert(found, func(m causes.Marker) Marker { return Marker(m) })
 }
 
 func publicShift(s *causes.Shift) *Shift {

@@ -188,3 +188,17 @@ func TestStoredRunsAreComparedOnlyIfAlike(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestAProbeAndASummaryLeaveAProblemsLogOut(t *testing.T) {
+	for _, briefs := range []map[int]string{nil, {0: "seeding failed"}} { // the first release stored none
+		d := newDraft()
+		d.State, d.Problems, d.Briefs = artifacts.Aborted, []string{"seeding failed; the end of its log:\nno memory"}, briefs
+		r, err := Check(t.Context(), d.store(t), CheckOptions{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if why := r.Probe(artifacts.MemoryProbe).Why; why != "seeding failed" || !slices.Equal(r.Briefs(), []string{why}) || !slices.Equal(r.Reasons, d.Problems) {
+			t.Errorf("why %q, briefs %q, reasons %q", why, r.Briefs(), r.Reasons)
+		}
+	}
+}

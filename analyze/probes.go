@@ -56,12 +56,8 @@ func (r *Report) Probe(role artifacts.Role) Probe {
 		P50: r.Load.P50, P99: r.Load.P99, Throughput: r.Load.Throughput, Errors: 1 - float64(r.Load.OK)/float64(max(r.Load.Planned, 1)),
 		CPUUsed: r.Resources.CPUCores, Throttled: r.Resources.Throttled, PeakMemory: r.Resources.PeakMemory,
 	}
-	var results []judge.Result
-	for _, result := range r.SLOs {
-		results = append(results, judge.Result(result))
-	}
-	for _, reason := range judge.Reasons(r.Run, r.Load.Planned, results) {
-		if reason.Kind < judge.Missed || role != artifacts.RateProbe || results[reason.Index].Unit != slo.PerSecond {
+	for _, reason := range r.against() {
+		if reason.Kind < judge.Missed || role != artifacts.RateProbe || r.SLOs[reason.Index].Unit != slo.PerSecond {
 			p.Why, _ = r.say(reason)
 			return p
 		}

@@ -1,8 +1,10 @@
 package analyze
 
 import (
+	"cmp"
 	"fmt"
 	"math"
+	"strings"
 
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/judge"
@@ -10,12 +12,17 @@ import (
 	"github.com/perfcage/perfcage/slo"
 )
 
-func publicResults(results []judge.Result) []SLOResult {
-	out := make([]SLOResult, len(results))
-	for i, r := range results {
-		out[i] = SLOResult(r)
+// convert never returns nil, which JSON would show as null.
+func convert[From, To any](list []From, to func(From) To) []To {
+	out := make([]To, len(list))
+	for i, item := range list {
+		out[i] = to(item)
 	}
 	return out
+}
+
+func publicResults(results []judge.Result) []SLOResult {
+	return convert(results, func(r judge.Result) SLOResult { return SLOResult(r) })
 }
 
 // tell gives the verdict that reasons call for, and each in words.
@@ -34,6 +41,22 @@ func tell(reasons []judge.Reason, r *Report) (Verdict, []string) {
 	return Pass, words
 }
 
+// against finds a report's reasons again.
+func (r *Report) against() []judge.Reason {
+	return judge.Reasons(r.Run, r.Load.Planned, convert(r.SLOs, func(s SLOResult) judge.Result { return judge.Result(s) }))
+}
+
+// Briefs is Reasons without the logs that some end with.
+func (r *Report) Briefs() []string {
+	if r.Run == nil { // it could not be read
+		return r.Reasons
+	}
+	return convert(r.against(), func(reason judge.Reason) string {
+		brief, _ := r.say(reason)
+		return brief
+	})
+}
+
 // say words a reason, in brief and with what more there is to read.
 func (r *Report) say(reason judge.Reason) (brief, more string) {
 	switch reason.Kind {
@@ -48,7 +71,9 @@ func (r *Report) say(reason judge.Reason) (brief, more string) {
 		}
 		return describeExit(r.Run, exit), more
 	case judge.Problem:
-		return r.Run.Problems[reason.Index], ""
+		problem := r.Run.Problems[reason.Index]
+		brief = cmp.Or(r.Run.Briefs[reason.Index], problem)
+		return brief, strings.TrimPrefix(problem, brief)
 	case judge.LostSamples:
 		return fmt.Sprintf("%s has %d operations, but the run made %d", artifacts.SamplesFile, r.Load.Planned, r.Run.Planned), ""
 	case judge.NoSamples:

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 
 	"github.com/perfcage/perfcage/internal/store"
@@ -22,8 +23,13 @@ func Open(dir string) (*Run, error) {
 	} else if err != nil {
 		return nil, err
 	}
+	// The first release stored these facts only as words.
+	for i, problem := range run.Problems {
+		if brief, _, logged := strings.Cut(problem, "; the end of its log"); logged && run.Briefs == nil {
+			run.Briefs = map[int]string{i: brief} // such a problem ends the run, so it has one
+		}
+	}
 	for i, exit := range run.Exits {
-		// The first release stored this fact only as words.
 		run.Exits[i].Clean = exit.Clean || exit.How == "exited with status 0"
 	}
 	return run, nil

@@ -72,7 +72,9 @@ type Run struct {
 	Overhang time.Duration `json:"profile_overhang_ns,omitempty"`
 
 	Problems []string `json:"problems,omitempty"` // each makes the measurement untrustworthy
-	Warnings []string `json:"warnings,omitempty"`
+	// Briefs has, by its index, each problem that ends with a log, without that log.
+	Briefs   map[int]string `json:"briefs,omitempty"`
+	Warnings []string       `json:"warnings,omitempty"`
 }
 
 // Window is a stretch of a run.

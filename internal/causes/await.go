@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/spans"
 	"github.com/perfcage/perfcage/internal/spans/traces"
 )
@@ -183,10 +184,10 @@ func (m *meter) path(r *Request) ([]traces.Piece, map[int32]gap) {
 	clear(m.gaps)
 	// When the root is the caller's, the system takes the request only as its first span begins.
 	child := root + 1
-	for child < last && s.Ops[s.Op[child]].Service == Generator {
+	for child < last && s.Ops[s.Op[child]].Service == artifacts.GeneratorService {
 		child = s.After[child]
 	}
-	if child < last && (r.Entry.Service == Generator ||
+	if child < last && (r.Entry.Service == artifacts.GeneratorService ||
 		s.Parent[root] < 0 && s.Flags[root].Kind() == spans.Client && s.Flags[child].Kind() == spans.Server) {
 		m.gaps[0] = gap{r.Start, s.Start[child], s.Op[child]}
 	}

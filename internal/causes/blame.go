@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/spans"
 )
 
@@ -137,7 +138,7 @@ func (m *meter) findings(strata []*stratum) ([]finding, float64) {
 		f := byKey[key{s.op, s.gap}]
 		if f == nil {
 			f = &sums{finding: finding{kind: Slower, op: op, number: s.op}}
-			if s.gap || op.Service == Generator && s.parent != nil {
+			if s.gap || op.Service == artifacts.GeneratorService && s.parent != nil {
 				f.kind = Queueing
 			}
 			byKey[key{s.op, s.gap}], all = f, append(all, f)

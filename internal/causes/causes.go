@@ -21,9 +21,6 @@ const (
 	Function       = "function"
 )
 
-// Generator is the service of the spans that the engine writes for each operation.
-const Generator = "perfcage"
-
 // Cause has the fields of analyze.Cause, which documents them.
 type Cause struct {
 	Kind     string

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/profiles"
 	"github.com/perfcage/perfcage/internal/text/units"
 )
@@ -22,7 +23,7 @@ func (in *slowRequests) functions(cpuBound float64, found []Cause) []Cause {
 	// Time in a queue outside the system cannot have been spent on a lock inside it.
 	inside := in.excess
 	for _, c := range found {
-		if c.Kind == Queueing && c.Service == Generator {
+		if c.Kind == Queueing && c.Service == artifacts.GeneratorService {
 			inside *= max(0.001, 1-c.Share)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/spans"
 	"github.com/perfcage/perfcage/internal/spans/traces"
 )
@@ -43,7 +44,7 @@ func Requests(s *spans.Store, limit int) []*Request {
 		switch {
 		case e.Orphans:
 			parts = append(parts, e.Roots...)
-		case s.Ops[e.Op].Service == Generator:
+		case s.Ops[e.Op].Service == artifacts.GeneratorService:
 			operations = append(operations, e.Roots...)
 		default:
 			whole = append(whole, e.Roots...)

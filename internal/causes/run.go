@@ -170,7 +170,7 @@ func (in *slowRequests) fromSpans(q Question) (Explanation, *Shift) {
 		// A failure is not in the percentiles, unless it is the timeout that put it in their tail.
 		failed := r.Store.Flags[r.Root]&spans.Failed != 0 && float64(r.Duration) < latency(in.slow[0])
 		due := time.Duration(r.Start - in.Run.Epoch.UnixNano())
-		return failed || in.setApart(due, due+time.Duration(r.Duration)) || q.Name != "" && r.Entry.Service == Generator && r.Entry.Name != q.Name
+		return failed || in.setApart(due, due+time.Duration(r.Duration)) || q.Name != "" && r.Entry.Service == artifacts.GeneratorService && r.Entry.Name != q.Name
 	})
 	if len(requests) == 0 {
 		for _, s := range sample(in.ops, MaxRequests) {
@@ -216,10 +216,10 @@ func (in *slowRequests) mixOfNames() Explanation {
 	if len(byName) < 2 || share < 0.5 {
 		return Explanation{}
 	}
-	f := finding{kind: Mix, op: spans.Operation{Service: Generator, Name: top}}
+	f := finding{kind: Mix, op: spans.Operation{Service: artifacts.GeneratorService, Name: top}}
 	f.own = [2]float64{float64(len(byName[top])) / float64(len(in.ops)), float64(slowCount[top]) / float64(len(in.slow))}
 	return Explanation{Causes: []Cause{{
-		Kind: Mix, Service: Generator, Name: top, Share: share, AddedNs: added, Text: in.sentence(share, f.describe(tailWords)),
+		Kind: Mix, Service: artifacts.GeneratorService, Name: top, Share: share, AddedNs: added, Text: in.sentence(share, f.describe(tailWords)),
 	}}}
 }
 
@@ -240,12 +240,12 @@ func (in *slowRequests) addQueueing(e *Explanation) {
 		return float64(s.Sent - s.Due)
 	})
 	late, _ := in.share(func(s artifacts.Sample) float64 { return float64(s.Late) })
-	at := slices.IndexFunc(e.Causes, func(c Cause) bool { return c.Kind == Queueing && c.Service == Generator })
-	queue := finding{kind: Queueing, op: spans.Operation{Service: Generator, Name: "queue"}}
+	at := slices.IndexFunc(e.Causes, func(c Cause) bool { return c.Kind == Queueing && c.Service == artifacts.GeneratorService })
+	queue := finding{kind: Queueing, op: spans.Operation{Service: artifacts.GeneratorService, Name: "queue"}}
 	if at < 0 && share >= 0.25 && (len(e.Causes) == 0 || in.Spans == nil) {
 		at = len(e.Causes)
 		e.Causes = append(e.Causes, Cause{
-			Kind: Queueing, Service: Generator, Name: queue.op.Name, Share: share, AddedNs: added, Text: in.sentence(share, queue.describe(tailWords)),
+			Kind: Queueing, Service: artifacts.GeneratorService, Name: queue.op.Name, Share: share, AddedNs: added, Text: in.sentence(share, queue.describe(tailWords)),
 		})
 	}
 	if at >= 0 && 2*late > share {
@@ -276,7 +276,7 @@ func (in *slowRequests) settings(q Question, found []Cause, cpuBound float64) []
 			hints = append(hints, "to see which spans hold the time, let a scenario start the system with `trace: true`, or give its own span dump to `perfcage analyze`")
 		} else if !in.Run.Scenario.Trace {
 			hints = append(hints, "set `trace: true` to see which spans hold the time")
-		} else if in.Spans == nil || !slices.ContainsFunc(in.Spans.Ops, func(op spans.Operation) bool { return op.Service != Generator }) {
+		} else if in.Spans == nil || !slices.ContainsFunc(in.Spans.Ops, func(op spans.Operation) bool { return op.Service != artifacts.GeneratorService }) {
 			hints = append(hints, "`trace` is on, but no span arrived: the system must export OTLP to OTEL_EXPORTER_OTLP_ENDPOINT")
 		}
 	}

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/perfcage/perfcage/artifacts"
 )
 
 // maxStrata bounds the entry points in one comparison; the busiest are kept.
@@ -202,7 +204,7 @@ func serviceTime(requests []*Request) Cause {
 	m, found, total := measureTypical(requests)
 	found = slices.DeleteFunc(found, func(f finding) bool {
 		total -= f.added * float64(count(f.kind == Queueing))
-		return f.kind == Queueing || f.op.Service == Generator
+		return f.kind == Queueing || f.op.Service == artifacts.GeneratorService
 	})
 	if len(found) == 0 {
 		return Cause{}

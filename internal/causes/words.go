@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/spans"
 	"github.com/perfcage/perfcage/internal/text"
 	"github.com/perfcage/perfcage/internal/text/units"
@@ -29,7 +30,7 @@ func percent(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) }
 func duration(ns float64) string { return units.Duration(time.Duration(ns)) }
 
 func label(op spans.Operation) string {
-	if op.Service == Generator {
+	if op.Service == artifacts.GeneratorService {
 		op.Service = ""
 	}
 	return cmp.Or(strings.TrimSpace(text.Clip(op.Service, 60)+" "+text.Clip(op.Name, 100)), "other")
@@ -39,7 +40,7 @@ func label(op spans.Operation) string {
 func (m *meter) explain(found []finding, p phrasing, where func(finding) string) Explanation {
 	var e Explanation
 	for _, f := range found {
-		if f.op.Service == Generator && f.kind != Queueing && f.kind != Mix {
+		if f.op.Service == artifacts.GeneratorService && f.kind != Queueing && f.kind != Mix {
 			e.Hints = append(e.Hints, fmt.Sprintf("%s of %s is in no span of the system: its spans are missing or end early, or the time went to the client or the network",
 				percent(f.share), p.whole))
 			continue
@@ -62,7 +63,7 @@ func (f finding) describe(p phrasing) string {
 	case f.kind == Mix:
 		return fmt.Sprintf("the mix of requests: %s takes longer than the others, and is %s of %s against %s of %s",
 			name, percent(f.own[slow]), p.slow, percent(f.own[fast]), p.others)
-	case f.kind == Queueing && f.op.Service == Generator:
+	case f.kind == Queueing && f.op.Service == artifacts.GeneratorService:
 		return "queueing: requests waited to be sent while the system was busy with earlier ones"
 	case f.kind == Queueing:
 		return "queueing before " + name + " began"

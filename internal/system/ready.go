@@ -46,7 +46,7 @@ func (s *System) awaitReady(ctx context.Context, in *instance, again bool) error
 				return nil
 			}
 		case time.Since(start) >= timeout:
-			return fmt.Errorf("%s was not ready within %s (%w)%s", in.Name, timeout, err, logEnd(in.log))
+			return fmt.Errorf("%s was not ready within %s (%w)%w", in.Name, timeout, err, logEnd(in.log))
 		case again || !upSince.IsZero():
 			s.History.flapped.Store(true)
 			upSince, stable = time.Time{}, in.Ready.Stable
@@ -139,7 +139,7 @@ func (w *readiness) logged(context.Context) error {
 
 func (w *readiness) command(ctx context.Context) error {
 	c := w.in.Ready.Command
-	if err := w.system.runStep(ctx, w.in.Member, c, func(log *logfile.File) string { return ": " + log.Tail(1) }); err != nil {
+	if err := w.system.runStep(ctx, w.in.Member, c, func(log *logfile.File) error { return errors.New(": " + log.Tail(1)) }); err != nil {
 		return fmt.Errorf("%s %w", c.Label, err)
 	}
 	return nil

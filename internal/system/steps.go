@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/perfcage/perfcage/internal/capture/journal"
 	"github.com/perfcage/perfcage/internal/capture/logfile"
 	"github.com/perfcage/perfcage/internal/scenario"
 	"github.com/perfcage/perfcage/internal/system/proc"
@@ -26,7 +27,7 @@ func (s Setting) RunSteps(ctx context.Context, self *scenario.Member, steps []sc
 }
 
 // runStep's error reads on from the step's name, and ends with what quote takes from its log.
-func (s Setting) runStep(ctx context.Context, self *scenario.Member, step scenario.Command, quote func(*logfile.File) string) error {
+func (s Setting) runStep(ctx context.Context, self *scenario.Member, step scenario.Command, quote func(*logfile.File) error) error {
 	spec, logName := s.spec(self, step, proc.Variables(os.Environ())), "build"
 	spec.Name = "build"
 	if self != nil {
@@ -38,15 +39,9 @@ func (s Setting) runStep(ctx context.Context, self *scenario.Member, step scenar
 	}
 	spec.Output = log
 	if err := proc.Run(ctx, s.Cage, spec, step.Timeout); err != nil {
-		return fmt.Errorf("%w%s", err, quote(log))
+		return fmt.Errorf("%w%w", err, quote(log))
 	}
 	return nil
 }
 
-// logEnd goes after a sentence about a process.
-func logEnd(log *logfile.File) string {
-	if tail := log.Tail(logTailLines); tail != "" {
-		return "; the end of its log:\n" + tail
-	}
-	return "; it printed nothing"
-}
+func logEnd(log *logfile.File) error { return journal.LogEnd(log.Tail(logTailLines)) }

@@ -63,11 +63,11 @@ func TestImportsKeepToTheDesign(t *testing.T) {
 			from: []string{"internal/scenario/...", "internal/engine/...", "internal/system/...", "internal/load/...", "internal/capture/..."},
 			but:  []string{"internal/scenario/yaml"}, // a door: it builds a perf.Scenario
 			// Of judge, only the verdicts: the live meter and the SLOs use its statistics.
-			never: []string{"analyze", "internal/judge", "internal/causes/...", "internal/render/...", "internal/study/..."},
+			never: []string{"analyze", "internal/judge", "internal/judge/compare", "internal/spans/...", "internal/causes/...", "internal/render/...", "internal/study/..."},
 		},
 		"what judges is below the reports, and starts nothing": {
 			from:  []string{"internal/judge/...", "internal/causes/...", "internal/spans/...", "internal/profiles/..."},
-			never: []string{"analyze", "internal/render/...", "internal/study/...", "internal/engine/...", "internal/scenario", "internal/system"},
+			never: []string{"analyze", "internal/render/...", "internal/study/...", "internal/engine/...", "internal/scenario", "internal/system", "internal/capture", "internal/load"},
 		},
 		"reports and pages are made from stored files alone": {
 			from:  []string{"analyze", "internal/render/..."},

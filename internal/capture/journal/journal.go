@@ -3,9 +3,11 @@ package journal
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -68,10 +70,25 @@ func StorageError(err error) error {
 	return fmt.Errorf("the run could not be stored: %w; free some space, or set PERF_ARTIFACTS to a folder that you can write", err)
 }
 
+// LogEnd ends an error about a process with the last lines of its log.
+type LogEnd string
+
+func (l LogEnd) Error() string {
+	if l == "" {
+		return "; it printed nothing"
+	}
+	return "; the end of its log:\n" + string(l)
+}
+
 // Problem records err, if not nil, as a reason to distrust the run.
 func (j *Journal) Problem(err error) {
-	if err != nil {
-		j.note(&j.run.Problems, err.Error())
+	if err == nil {
+		return
+	}
+	at := j.note(&j.run.Problems, err.Error())
+	if log, _ := errors.AsType[LogEnd](err); log != "" {
+		brief := j.Secrets.Text(strings.TrimSuffix(err.Error(), log.Error()))
+		j.Edit(func(run *artifacts.Run) { run.Briefs = map[int]string{at: brief} }) // such a problem ends the run
 	}
 }
 
@@ -80,11 +97,13 @@ func (j *Journal) Warn(format string, args ...any) {
 	j.note(&j.run.Warnings, fmt.Sprintf(format, args...))
 }
 
-func (j *Journal) note(list *[]string, message string) {
+func (j *Journal) note(list *[]string, message string) (at int) {
 	message = j.Secrets.Text(message)
 	j.Edit(func(*artifacts.Run) {
 		if !slices.Contains(*list, message) {
 			*list = append(*list, message)
 		}
+		at = slices.Index(*list, message)
 	})
+	return at
 }

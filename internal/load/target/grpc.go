@@ -209,9 +209,13 @@ func (h grpcHeaders) Values(name string) []string { return metadata.MD(h).Get(na
 // BytesCodec passes encoded messages through, so that one that nobody looks at is never decoded.
 type BytesCodec struct{}
 
-func (BytesCodec) Name() string                  { return "proto" }
+// Name implements grpc's Codec.
+func (BytesCodec) Name() string { return "proto" }
+
+// Marshal takes a []byte.
 func (BytesCodec) Marshal(v any) ([]byte, error) { return v.([]byte), nil }
 
+// Unmarshal takes a *[]byte.
 func (BytesCodec) Unmarshal(message []byte, v any) error {
 	*v.(*[]byte) = message
 	return nil

@@ -170,9 +170,10 @@ func Print(w io.Writer, all []Stage) error {
 // Why is the first line of the run's first reasons, and its first cause.
 func (s Stage) Why() []string {
 	var why []string
-	for _, reason := range s.Reasons[:min(len(s.Reasons), 3)] {
+	briefs := s.Briefs()
+	for _, reason := range briefs[:min(len(briefs), 3)] {
 		line, _, _ := strings.Cut(reason, "\n")
-		why = append(why, strings.TrimSuffix(line, "; the end of its log:"))
+		why = append(why, line)
 	}
 	if len(s.Causes) > 0 {
 		why = append(why, s.Causes[0].Text)
