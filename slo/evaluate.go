@@ -1,6 +1,7 @@
 package slo
 
 import (
+	"math"
 	"time"
 
 	"github.com/perfcage/perfcage/internal/judge/stats"
@@ -38,7 +39,7 @@ type Evidence string
 
 // The kinds of evidence.
 const (
-	Supported Evidence = "supported" // a one-sided binomial test at 95% agrees with the outcome
+	Supported Evidence = "supported" // 95% sure of the outcome, allowing for dependence between neighbours
 	Close     Evidence = "close"     // another run could well come out the other way
 	TooFew    Evidence = "too-few"   // this many samples could not support a pass
 	Observed  Evidence = "observed"  // not a percentile: it describes this run alone
@@ -59,6 +60,7 @@ type Result struct {
 	WindowsMissed int           `json:"windows_missed,omitempty"`
 	WorstStart    time.Duration `json:"worst_start_ns,omitempty"` // from the start of the first window
 	WorstEnd      time.Duration `json:"worst_end_ns,omitempty"`
+	Stalled       bool          `json:"stalled,omitempty"` // nothing finished in the worst window, with operations in flight
 }
 
 // Missed is true when there was data and it broke the limit.
@@ -107,12 +109,14 @@ func (o *Objective) latency(s Series, from, to int, multiplier float64) Result {
 	isOver := func(x Sample) bool { return x.Unfinished || o.timed(x) && !o.within(float64(x.Latency), limit) }
 	var n, over, unfinished int
 	var sum, longest float64
+	quickest := math.Inf(1)
 	for i := from; i < to; i++ {
 		x := s.Sample(i)
 		if !o.timed(x) {
 			continue
 		}
 		n, sum, longest = n+1, sum+float64(x.Latency), max(longest, float64(x.Latency))
+		quickest = min(quickest, float64(x.Latency))
 		if isOver(x) {
 			over++
 		}
@@ -139,8 +143,17 @@ func (o *Objective) latency(s Series, from, to int, multiplier float64) Result {
 		return r
 	}
 	burst := stats.Burst(to-from, func(i int) bool { return isOver(s.Sample(from + i)) })
+	roomy := func() bool {
+		reach := stats.Reach(to-from, func(i int) float64 {
+			if x := s.Sample(from + i); o.timed(x) {
+				return min(float64(x.Latency), limit) // one outlier must not drown the rest
+			}
+			return quickest
+		})
+		return quickest+(observed-quickest)*reach <= max(limit, observed)
+	}
 	switch needed := stats.Needed(o.PPM); {
-	case stats.Supports(r.Met, n, over, o.PPM, burst):
+	case stats.Supports(r.Met, n, over, o.PPM, burst) && (!r.Met || roomy()):
 		r.Evidence = Supported
 	case n < needed:
 		r.Evidence, r.Needed = TooFew, needed

@@ -116,3 +116,24 @@ func TestStragglersJoinTheLastWindow(t *testing.T) {
 		t.Errorf("%+v", r)
 	}
 }
+
+func TestAWindowInWhichNothingFinishedIsAMiss(t *testing.T) {
+	frozen := series(500, func(i int, s *Sample) {
+		if i == 499 {
+			s.Latency = 4 * time.Second
+		}
+	})
+	for text, met := range map[string]bool{
+		"p99 < 50ms every 1s": false, "errors < 1% every 1s": false, "mean < 50ms every 1s": false, "span(a).p99 < 50ms every 1s": false,
+		"p99 < 5s every 1s": true, "span(a).errors < 1% every 1s": true,
+	} {
+		r := parse(t, text).Evaluate(frozen, 0, 4*time.Second, 1)
+		if r.Met != met || !met && (r.WindowsMissed != 3 || !r.Stalled) {
+			t.Errorf("%s: %+v", text, r)
+		}
+	}
+	sparse := Samples{{At: 990 * ms, Latency: 20 * ms}, {At: 3500 * ms, Latency: ms}}
+	if r := parse(t, "errors < 1% every 1s").Evaluate(sparse, 0, 4*time.Second, 1); !r.Met || r.Windows != 2 {
+		t.Errorf("idle windows are no stall: %+v", r)
+	}
+}

@@ -57,14 +57,46 @@ func (o *Objective) evaluateWindows(s Series, start, end time.Duration, multipli
 	if o.Metric == Throughput {
 		return o.throughputWindows(s, start, end, multiplier)
 	}
-	next := 0
+	next, stalled := 0, o.stalls(s, start, end)
 	return o.JudgeWindows(start, end, multiplier, func(from, to time.Duration) Result {
 		first := next
 		for next < s.Len() && (to == end || s.Sample(next).At < to) {
 			next++
 		}
-		return o.evaluate(s, first, next, to-from, multiplier)
+		r := o.evaluate(s, first, next, to-from, multiplier)
+		// Nothing falls due in a closed loop that is stuck, so what was in flight speaks for the window.
+		if stuck, is := stalled(from, to); is && !r.Missed() && !(o.Metric.IsLatency() && o.Allows(float64(stuck), multiplier)) {
+			r = o.Judge(float64(stuck), 1, multiplier)
+			if o.Metric == Errors {
+				r.Observed = 1
+			}
+			r.Met, r.Stalled = false, true
+		}
+		return r
 	})
+}
+
+// stalls returns a function that tells, of each window in order, whether nothing finished in it
+// while an operation was in flight throughout, and how long that operation took.
+func (o *Objective) stalls(s Series, start, end time.Duration) func(from, to time.Duration) (time.Duration, bool) {
+	finished := make([]bool, o.windowCount(start, end))
+	for i := range s.Len() {
+		if x := s.Sample(i); !x.Unfinished && x.At+x.Latency >= start && x.At+x.Latency <= end {
+			finished[min(int((x.At+x.Latency-start)/o.Every), len(finished)-1)] = true
+		}
+	}
+	var longest Sample // of those that began by now, the last to end
+	next := 0
+	return func(from, to time.Duration) (time.Duration, bool) {
+		for ; next < s.Len() && s.Sample(next).At <= from; next++ {
+			if x := s.Sample(next); x.At+x.Latency > longest.At+longest.Latency {
+				longest = x
+			}
+		}
+		// A span may run in the background for long, and is no error for that.
+		counts := o.Scope != Span || o.Metric != Errors
+		return longest.Latency, counts && longest.Latency > 0 && !finished[(from-start)/o.Every] && longest.At+longest.Latency >= to
+	}
 }
 
 // throughputWindows counts an operation where it ended, not where it was due: at a fixed rate

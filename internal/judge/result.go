@@ -39,6 +39,9 @@ func newResult(o slo.Objective, r slo.Result) Result {
 		out.Note = fmt.Sprintf("missed in %d of %d windows, worst from %s to %s",
 			r.WindowsMissed, r.Windows, units.Duration(r.WorstStart), units.Duration(r.WorstEnd))
 	}
+	if r.Stalled {
+		out.Note += ", in which nothing finished while operations were in flight"
+	}
 	return out
 }
 
