@@ -34,6 +34,7 @@ func Check(ctx context.Context, dir string, opts CheckOptions) (*Report, error) 
 	}
 	r.SLOs, r.Coverage = publicResults(results), (*Coverage)(in.Coverage)
 	r.Verdict, r.Reasons = tell(judge.Reasons(in.Stored, in.All.Len(), results), r)
+	r.Warnings = append(r.Warnings, in.Warnings...)
 	said := in.Spans != nil && slices.ContainsFunc(results, func(x judge.Result) bool { return x.Untrusted && in.Objective(x.SLO).Scope == slo.Span })
 	if in.Coverage.Thin() && !said && in.Stored.State == artifacts.Complete {
 		r.Warnings = append(r.Warnings, in.Coverage.Describe())

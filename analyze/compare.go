@@ -81,6 +81,9 @@ func CheckComparison(ctx context.Context, dir string, opts CompareOptions) (*Com
 			}
 			continue
 		}
+		if cut := in.CutOff(); len(cut) > 0 && (r.Gate.Kind == slo.Memory || r.Gate.Kind == slo.CPUPerOp) {
+			doubts = append(doubts, string(entry.Role)+": "+cut[0])
+		}
 		// Spans are slow to read, and until the end only the gating metric is needed.
 		s, err := compare.Observe(ctx, in, r.Metrics(), 1, finished || r.Gate.Kind == slo.PerTrace)
 		if err != nil {
@@ -120,7 +123,7 @@ func CompareRuns(ctx context.Context, baseDir, headDir string, opts CompareOptio
 		if err != nil {
 			return nil, err
 		}
-		if !judge.Clean(both[i].Stored) {
+		if !judge.Clean(both[i].Stored) || both[i].All.Len() != both[i].Stored.Planned || len(both[i].CutOff()) > 0 {
 			return nil, fmt.Errorf("%s did not complete cleanly, so it cannot be compared; perfcage check says why", dir)
 		}
 	}

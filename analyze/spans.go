@@ -11,6 +11,7 @@ import (
 
 	"github.com/perfcage/perfcage/internal/judge"
 	"github.com/perfcage/perfcage/internal/spans"
+	"github.com/perfcage/perfcage/internal/text/units"
 	"github.com/perfcage/perfcage/slo"
 )
 
@@ -82,7 +83,17 @@ func Spans(ctx context.Context, paths []string, opts SpanOptions) (*SpanReport, 
 		r.Multiplier = cmp.Or(opts.Multiplier, 1)
 		var results []judge.Result
 		for _, o := range objectives {
-			results = append(results, head.Judge(o, r.Multiplier))
+			result, doubt := head.Judge(o, r.Multiplier)
+			// Files from elsewhere are seldom whole, so only strict mode makes more of a doubt than a warning.
+			switch lost := head.Store.Quality.Lost(); {
+			case opts.Strict && result.Met && lost > 0:
+				result.Distrust(fmt.Sprintf("strict mode wants whole input, and %s records are damaged or could not be used", units.Count(lost)))
+			case opts.Strict && doubt != "":
+				result.Distrust(doubt)
+			case doubt != "":
+				r.Warnings = append(r.Warnings, o.Text+": "+doubt)
+			}
+			results = append(results, result)
 		}
 		if opts.Strict {
 			judge.Strictly(results)

@@ -65,6 +65,9 @@ type Run struct {
 	Slices []Window `json:"slices,omitempty"`
 	// Planned is the number of measured operations, which samples.csv must match in a complete run.
 	Planned int `json:"planned"`
+	// The numbers of readings and spans that were stored, by which a reader knows a cut-off file.
+	ReadingCount int `json:"reading_count,omitempty"`
+	SpanCount    int `json:"span_count,omitempty"`
 
 	Exits  []Exit  `json:"exits,omitempty"`
 	Faults []Fault `json:"faults,omitempty"`

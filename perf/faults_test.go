@@ -72,7 +72,7 @@ func TestPlannedFaults(t *testing.T) {
 	})
 	scripted(t, "throughput that stays down after recovery is missed", func(s stage) {
 		scenario := s.failingAfter("", 0, Fault{At: time.Second, CPU: 0.1})
-		scenario.Load.Rate, scenario.SLOs = 0, []string{"recovery < 3s", "throughput > 100/s every 1s"}
+		scenario.Load.Rate, scenario.SLOs = 0, []string{"recovery < 3s", "p50 < 1s", "throughput > 100/s every 1s"}
 		scenario.Load.Target = Func(func(ctx context.Context, _ Op) error {
 			return pause(ctx, map[bool]time.Duration{false: 5 * ms, true: 100 * ms}[slices.Contains(s.Events(), "cpu 0.1")])
 		})

@@ -49,6 +49,7 @@ func (r *readings) read() {
 		reading.Processes[name] = artifacts.Counters(counters)
 	}
 	r.round.Stored(r.round.Out.WriteReading(reading))
+	r.round.Edit(func(run *artifacts.Run) { run.ReadingCount++ })
 }
 
 func (*readings) Stop() error { return nil }

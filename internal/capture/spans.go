@@ -123,6 +123,7 @@ func (t *spans) writeRoots(samples []artifacts.Sample) error {
 			t.spans = append(t.spans, queue)
 		}
 	}
+	t.round.Edit(func(run *artifacts.Run) { run.SpanCount += len(t.spans) })
 	return t.receiver.Write(artifacts.GeneratorService, t.spans)
 }
 
@@ -151,7 +152,9 @@ func (t *spans) Stop() error {
 		return nil
 	}
 	err := errors.Join(t.receiver.Close(), t.file.Close())
-	if s := t.receiver.Stats(); s.Refused+s.RefusedRequests > 0 {
+	s := t.receiver.Stats()
+	t.round.Edit(func(run *artifacts.Run) { run.SpanCount += int(s.Kept) })
+	if s.Refused+s.RefusedRequests > 0 {
 		t.round.Warn("the span receiver refused %d spans and %d whole exports: %s", s.Refused, s.RefusedRequests, s.Reason)
 	}
 	return err

@@ -64,12 +64,22 @@ func (r *Run) Results() []Result {
 			result = r.judgeSpans(o.Objective)
 		case o.Metric == slo.CPUPerOp, o.Metric == slo.Memory, o.Metric == slo.Throttled:
 			result = r.judgeResource(o.Objective)
+			// What was read of memory and CPU is a lower bound, so a miss stands.
+			if r.readingsCut != "" && (!result.Missed() || o.Metric == slo.Throttled || o.Every > 0) {
+				result.Distrust(r.readingsCut)
+			}
 		default:
 			result = r.judgeLoad(o)
 		}
+		r.mindStalls(o, &result)
 		result.File, result.Line, result.Implied = o.file, o.line, o.implied
 		if !o.implied || result.Missed() || len(r.Objectives) == 1 {
 			results = append(results, result)
+		}
+	}
+	for _, cut := range r.CutOff() {
+		if !slices.ContainsFunc(results, func(x Result) bool { return x.Note == cut }) {
+			r.Warnings = append(r.Warnings, cut)
 		}
 	}
 	return results

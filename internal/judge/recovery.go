@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -26,14 +27,22 @@ func (o Outage) Holds(due, done time.Duration) bool {
 // such as the restart after a kill, extends the last one's outage too.
 func (r *Run) outages() []Outage {
 	faults := r.Stored.Faults
-	outages := make([]Outage, len(faults))
+	if len(faults) == 0 {
+		return nil
+	}
+	outages, usual := make([]Outage, len(faults)), r.usualLatency()
+	wanted := r.recoveredWhen(usual)
 	for i := len(faults) - 1; i >= 0; i-- {
 		last := i == len(faults)-1
 		horizon := r.End
 		if !last {
 			horizon = faults[i+1].At
 		}
-		o := r.outage(faults[i].At, horizon)
+		o := r.outage(faults[i].At, horizon, wanted)
+		// What falls due just before a freeze ends is served in time, so tight SLOs end an outage a little sooner.
+		if thaw := r.thaw(faults[i], usual); thaw-o.To > min(recoveryWindow/10, max(0, thaw-o.From)/4) {
+			o.To, o.Recovered = min(thaw, horizon), o.Recovered && thaw <= horizon
+		}
 		if !o.Recovered && !last && (outages[i+1].To > outages[i+1].From || !outages[i+1].Recovered) {
 			o.To, o.Recovered = outages[i+1].To, outages[i+1].Recovered
 		} else if !last {
@@ -44,9 +53,81 @@ func (r *Run) outages() []Outage {
 	return outages
 }
 
+// usualLatency is the p90 of the operations before the first fault, or zero without any.
+func (r *Run) usualLatency() time.Duration {
+	first := r.Stored.Faults[0].At
+	before := r.All.Between(0, first).Where(func(o Operation) bool { return o.Outcome() == artifacts.OK && o.Done() < first })
+	if before.Len() == 0 {
+		return 0
+	}
+	return time.Duration(before.Percentiles(900_000)[0].Value)
+}
+
+func limitsLatency(o Objective) bool { return o.Metric.IsLatency() && o.Scope != slo.Span }
+
+// recoveredWhen is the latency and error SLOs. Requests whose latency none limits are held,
+// generously, to the usual.
+func (r *Run) recoveredWhen(usual time.Duration) (wanted []Objective) {
+	rest := Objective{Objective: slo.Objective{Scope: slo.Run, Metric: slo.Percentile, PPM: 900_000, Limit: float64(max(3*usual, usual+50*time.Millisecond))}}
+	for _, o := range r.Objectives {
+		if limitsLatency(o) || o.Metric == slo.Errors && o.Scope != slo.Span {
+			wanted = append(wanted, o)
+		}
+		if limitsLatency(o) && o.Scope == slo.Run {
+			usual = 0
+		} else if limitsLatency(o) {
+			rest.except = append(rest.except, o.Name)
+		}
+	}
+	if usual > 0 {
+		wanted = append(wanted, rest)
+	}
+	return wanted
+}
+
+// thaw is the end of the last freeze that began while a fault lasted, or zero: a long stretch
+// in which operations were in flight and none succeeded. However loose the SLOs, that is no recovery.
+func (r *Run) thaw(f artifacts.Fault, usual time.Duration) time.Duration {
+	long := max(3*usual, recoveryWindow/4) // longer than a quota's throttling
+	if f.Action == "pause" {
+		long = min(long, max(usual, f.For*3/4))
+	}
+	ops := r.All.Where(func(o Operation) bool { return o.Outcome() == artifacts.OK && o.Done() >= f.At })
+	done := make([]Operation, ops.Len())
+	for i := range done {
+		done[i] = ops.At(i)
+	}
+	slices.SortFunc(done, func(a, b Operation) int { return cmp.Compare(a.Done(), b.Done()) })
+	waiting := r.End // since when, for the operations that are yet to end
+	for i, o := range slices.Backward(done) {
+		waiting = min(waiting, o.Due())
+		from := max(waiting, f.At)
+		if i > 0 {
+			from = max(from, done[i-1].Done())
+		}
+		if o.Done()-from > long && from <= f.At+max(f.For, long) {
+			return o.Done()
+		}
+	}
+	return 0
+}
+
+// exportDelay is the longest that an SDK holds a span back, by default.
+const exportDelay = 5 * time.Second
+
+// lostToAKill reports whether a planned kill may have taken the spans of an operation due then.
+func (r *Run) lostToAKill(due time.Duration) bool {
+	for i, f := range r.Stored.Faults {
+		if (f.Action == "kill" || f.Action == "restart") && due >= f.At-exportDelay && due <= max(f.At+f.For, r.Outages[i].To) {
+			return true
+		}
+	}
+	return false
+}
+
 // outage looks at each second from a fault to the horizon. The system has recovered if the last is
 // good, and did so just after the last offending operation of the last bad one.
-func (r *Run) outage(fault, horizon time.Duration) Outage {
+func (r *Run) outage(fault, horizon time.Duration, wanted []Objective) Outage {
 	found := Outage{From: fault, To: fault}
 	windows := max(1, (horizon-fault+recoveryWindow/2)/recoveryWindow)
 	for w := range windows {
@@ -66,7 +147,7 @@ func (r *Run) outage(fault, horizon time.Duration) Outage {
 		if ops.Len() == 0 {
 			continue
 		}
-		offence, bad := r.lastOffence(ops)
+		offence, bad := r.lastOffence(ops, wanted)
 		found.Recovered = !bad
 		if bad {
 			found.To = max(offence, fault) + time.Microsecond
@@ -81,11 +162,8 @@ func (r *Run) outage(fault, horizon time.Duration) Outage {
 // lastOffence holds a window against the latency and error SLOs. If one is missed, it returns when
 // the last operation that offends against it was due, or in a closed loop, where nothing falls
 // due while it is stuck, when that ended.
-func (r *Run) lastOffence(window *Operations) (at time.Duration, bad bool) {
-	for _, o := range r.Objectives {
-		if o.Scope != slo.Run && o.Scope != slo.Op || !o.Metric.IsLatency() && o.Metric != slo.Errors {
-			continue
-		}
+func (r *Run) lastOffence(window *Operations, wanted []Objective) (at time.Duration, bad bool) {
+	for _, o := range wanted {
 		ops, whole := window.Where(r.covers(o)), o.Objective
 		whole.Every = 0
 		if !whole.Evaluate(ops, 0, 0, r.Multiplier).Missed() {
@@ -168,6 +246,9 @@ func (r *Run) judgeRecovery(o slo.Objective) Result {
 		}
 	}
 	result := newResult(o, o.Judge(float64(worst.To-worst.From), len(r.Outages), r.Multiplier))
+	if result.Met && worst.Recovered && r.usualLatency() == 0 && !slices.ContainsFunc(r.Objectives, limitsLatency) {
+		return noData(o, r.Multiplier, "it needs something to recover to; add a latency SLO, or let operations succeed before the first fault")
+	}
 	if !worst.Recovered {
 		result.Met, result.LowerBound = false, true
 		result.Note = "the system never recovered from " + DescribeFault(fault)

@@ -51,3 +51,8 @@ func noData(o slo.Objective, multiplier float64, format string, args ...any) Res
 	r.Note = fmt.Sprintf(format, args...)
 	return r
 }
+
+// Distrust turns an outcome into no data, since it rests on too little.
+func (r *Result) Distrust(why string) {
+	r.Met, r.Evidence, r.Untrusted, r.Note = false, slo.NoData, true, why
+}

@@ -32,6 +32,9 @@ type Run struct {
 	Readings []artifacts.Reading
 	Spans    *Spans    // nil until ReadSpans, and without spans
 	Coverage *Coverage // nil until ReadSpans, and without trace
+	Warnings []string  // from Results
+
+	readingsCut, spansCut string // why each file cannot be trusted, or nothing
 }
 
 // Open reads a run's samples and readings. SLOs and a multiplier, if given, replace the stored ones.
@@ -82,7 +85,7 @@ func Open(ctx context.Context, dir string, multiplier float64, texts ...string) 
 		// The last operation has its gap too, or n of them would seem to come at n/(n-1) times the rate.
 		r.Elapsed = max(r.Elapsed, time.Duration(float64(r.All.Len())/l.Rate*float64(time.Second)))
 	}
-	r.Outages = r.outages()
+	r.readingsCut, r.Outages = r.checkReadings(), r.outages()
 	// Without an SLO on recovery nothing would limit what an outage may hide, so everything is judged.
 	if slices.ContainsFunc(r.Objectives, func(o Objective) bool { return o.Metric == slo.Recovery }) {
 		r.apart = r.Outages
@@ -98,9 +101,11 @@ func (r *Run) ReadSpans(ctx context.Context) (err error) {
 	}
 	r.Coverage = &Coverage{Operations: r.judged.Len() - r.judged.Count(artifacts.Unsent)}
 	r.Spans, err = SpansOf(ctx, r.Stored)
+	r.spansCut = r.checkSpans()
 	if r.Spans == nil {
 		return err
 	}
+	r.Spans.excused = func(unixNs int64) bool { return r.lostToAKill(time.Duration(unixNs - r.Stored.Epoch.UnixNano())) }
 	if len(r.apart) > 0 {
 		r.Spans.keep(func(startUnixNs int64) bool {
 			at := time.Duration(startUnixNs - r.Stored.Epoch.UnixNano())

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"iter"
 	"math"
 	"path/filepath"
 	"runtime"
@@ -22,15 +23,12 @@ import (
 // maxSpanWindows keeps one span with a wild clock from making the judge walk decades of empty windows.
 const maxSpanWindows = 50_000_000
 
-// leastCoverage is the share of operations whose traces must arrive for a span SLO to pass.
-// Exporters drop spans under load, which is when the slow ones are made.
-const leastCoverage = 0.95
-
 // Spans is a store of spans, and the part of it that counts.
 type Spans struct {
-	Store  *spans.Store
-	Rows   []uint32 // each span's operation, or LeftOut
-	judged []bool   // if not nil, which traces count in SLOs
+	Store   *spans.Store
+	Rows    []uint32                // each span's operation, or LeftOut
+	judged  []bool                  // if not nil, which traces count in SLOs
+	excused func(unixNs int64) bool // see loss
 }
 
 // LeftOut is the row of a span that a filter leaves out.
@@ -74,42 +72,59 @@ func (d *Spans) keep(start func(unixNs int64) bool) {
 	}
 }
 
-// Judge holds the spans against one objective of the span form.
-func (d *Spans) Judge(o slo.Objective, multiplier float64) Result {
+// traces yields those that count in SLOs.
+func (d *Spans) traces() iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for t := range d.Store.Traces() {
+			if (d.judged == nil || d.judged[t]) && !yield(t) {
+				return
+			}
+		}
+	}
+}
+
+// Judge holds the spans against one objective of the span form. If it is met, doubt says why lost
+// spans may be the reason, or nothing.
+func (d *Spans) Judge(o slo.Objective, multiplier float64) (result Result, doubt string) {
 	s := d.Store
 	named := make([]bool, len(s.Ops))
 	for n, op := range s.Ops {
 		named[n] = op.Name == o.Name && (o.Service == "" || op.Service == o.Service)
 	}
 	var samples slo.Samples
-	var end time.Duration
 	var traces, mostCalls int
-	for t := range s.Traces() {
-		if d.judged != nil && !d.judged[t] {
-			continue
-		}
+	for t := range d.traces() {
 		lo, hi := s.Trace(t)
 		first := len(samples)
 		for i := lo; i < hi; i++ {
 			if row := d.Rows[i]; row != LeftOut && named[row] {
 				samples = append(samples, slo.Sample{At: time.Duration(s.Start[i]), Latency: time.Duration(s.Dur[i]), Failed: s.Flags[i]&spans.Failed != 0})
-				end = max(end, time.Duration(s.Start[i]))
 			}
 		}
 		if calls := len(samples) - first; calls > 0 {
 			traces, mostCalls = traces+1, max(mostCalls, calls)
 		}
 	}
-	if len(samples) == 0 {
-		return noData(o, multiplier, "%s", d.whyNoSpans(o, slices.Contains(named, true)))
+	switch {
+	case len(samples) == 0:
+		return noData(o, multiplier, "%s", d.whyNoSpans(o, slices.Contains(named, true))), ""
+	case o.Metric == slo.PerTrace:
+		result = newResult(o, o.Judge(float64(mostCalls), traces, multiplier))
+	default:
+		result = evaluateSpans(o, samples, multiplier)
 	}
-	if o.Metric == slo.PerTrace {
-		return newResult(o, o.Judge(float64(mostCalls), traces, multiplier))
+	if result.Met {
+		doubt = d.doubt(o, multiplier, named, samples)
 	}
+	return result, doubt
+}
+
+// evaluateSpans sorts samples.
+func evaluateSpans(o slo.Objective, samples slo.Samples, multiplier float64) Result {
 	slices.SortStableFunc(samples, func(a, b slo.Sample) int { return cmp.Compare(a.At, b.At) })
 	// Spans recorded without a start are at 0; they join the first window.
 	timed := max(0, slices.IndexFunc(samples, func(x slo.Sample) bool { return x.At > 0 }))
-	start := samples[timed].At
+	start, end := samples[timed].At, samples[len(samples)-1].At
 	if o.Every > 0 && (end-start)/o.Every > maxSpanWindows {
 		return noData(o, multiplier, "the spans cover %s, which is too many windows of %s", units.Duration(end-start), units.Duration(o.Every))
 	}
@@ -141,8 +156,8 @@ func (d *Spans) operationRoot(t int) (root int32, ours bool) {
 // Traced counts the generator's traces that hold at least one span from the system, among those that SLOs judge.
 func (d *Spans) Traced() (traced int) {
 	s := d.Store
-	for t := range s.Traces() {
-		if _, ours := d.operationRoot(t); !ours || d.judged != nil && !d.judged[t] {
+	for t := range d.traces() {
+		if _, ours := d.operationRoot(t); !ours {
 			continue
 		}
 		for i, hi := s.Trace(t); i < hi; i++ {
@@ -157,27 +172,28 @@ func (d *Spans) Traced() (traced int) {
 
 func (r *Run) judgeSpans(o slo.Objective) Result {
 	if r.Spans == nil {
-		return noData(o, r.Multiplier, "the run has no spans; turn trace on")
+		return noData(o, r.Multiplier, "%s", cmp.Or(r.spansCut, "the run has no spans; turn trace on"))
 	}
-	result := r.Spans.Judge(o, r.Multiplier)
-	if r.Coverage.Thin() && !result.Missed() {
-		thin := r.Coverage.Describe()
-		if result.Evidence == slo.NoData {
-			thin = result.Note + "; " + thin
-		}
-		result.Met, result.Evidence, result.Untrusted, result.Note = false, slo.NoData, true, thin
+	result, doubt := r.Spans.Judge(o, r.Multiplier)
+	switch {
+	case r.spansCut != "":
+		result.Distrust(r.spansCut)
+	case doubt != "":
+		result.Distrust(doubt)
+	case result.Evidence == slo.NoData && r.Coverage.Thin():
+		result.Note += "; " + r.Coverage.Describe()
 	}
 	return result
 }
 
-// Thin reports whether too few traces arrived for a span SLO to pass.
+// Thin reports whether the system sent no span for many operations.
 func (c *Coverage) Thin() bool { return c != nil && c.Share < leastCoverage }
 
 // Describe says so, with the remedy.
 func (c *Coverage) Describe() string {
-	return fmt.Sprintf("span coverage is thin: traces arrived for %s of %s operations, and a span SLO needs %s; "+
+	return fmt.Sprintf("span coverage is thin: traces arrived for %s of %s operations; "+
 		"check that the system reads traceparent, samples every trace and exports to OTEL_EXPORTER_OTLP_ENDPOINT",
-		units.Count(c.Traced), units.Count(c.Operations), units.Percent(leastCoverage))
+		units.Count(c.Traced), units.Count(c.Operations))
 }
 
 // CallsPerTrace is the system's spans for each traced operation, or zero without any.
@@ -186,9 +202,11 @@ func (d *Spans) CallsPerTrace() float64 {
 		return 0
 	}
 	calls := 0
-	for _, op := range d.Store.Op {
-		if d.Store.Ops[op].Service != artifacts.GeneratorService {
-			calls++
+	for t := range d.traces() {
+		for i, hi := d.Store.Trace(t); i < hi; i++ {
+			if d.Store.Ops[d.Store.Op[i]].Service != artifacts.GeneratorService {
+				calls++
+			}
 		}
 	}
 	return float64(calls) / float64(d.Traced())

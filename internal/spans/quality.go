@@ -74,3 +74,6 @@ func (q *Quality) problem(format string, args ...any) {
 		q.Problems = append(q.Problems, "further damaged records and unused files are not listed")
 	}
 }
+
+// Lost is how many records may have been spans, and are not in the store.
+func (q *Quality) Lost() int { return q.Damaged + q.Untimed + q.Negative + q.Malformed }

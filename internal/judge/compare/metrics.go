@@ -123,12 +123,13 @@ func Differences(rounds []Pair, m Metric) []float64 {
 // Observe cuts a run into parts of equal length and measures each.
 func Observe(ctx context.Context, in *judge.Run, metrics []Metric, parts int, withSpans bool) ([]Side, error) {
 	var calls float64
-	if withSpans && in.Stored.Scenario.Trace {
-		spans, err := judge.SpansOf(ctx, in.Stored)
-		if err != nil {
+	if withSpans {
+		if err := in.ReadSpans(ctx); err != nil {
 			return nil, err
 		}
-		calls = spans.CallsPerTrace()
+		if len(in.CutOff()) == 0 {
+			calls = in.Spans.CallsPerTrace()
+		}
 	}
 	sides, step := make([]Side, parts), (in.End-in.Start)/time.Duration(parts)
 	for i := range sides {

@@ -1,0 +1,39 @@
+package judge
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/perfcage/perfcage/internal/judge/stats"
+	"github.com/perfcage/perfcage/internal/text/units"
+	"github.com/perfcage/perfcage/slo"
+)
+
+// stalledWindows judges each window by one thing alone: whether nothing finished in it, with operations in flight.
+func (r *Run) stalledWindows(every time.Duration, ops *Operations) slo.Result {
+	return slo.Objective{Scope: slo.Run, Metric: slo.Errors, Limit: 1, Inclusive: true, Every: every}.Evaluate(ops, r.Start, r.loadEnd, 1)
+}
+
+// mindStalls corrects a met SLO that a freeze has flattered by leaving little or nothing to count.
+func (r *Run) mindStalls(o Objective, result *Result) {
+	switch {
+	case !result.Met || o.Scope == slo.Span:
+	case o.Metric == slo.CPUPerOp && o.Every > 0:
+		if stalls := r.stalledWindows(o.Every, r.judged); stalls.Stalled {
+			stalls.Observed, stalls.Limit, stalls.LowerBound = result.Limit, result.Limit, true
+			*result = newResult(o.Objective, stalls)
+		}
+	case o.Metric == slo.Percentile && o.Every == 0 && r.Stored.Scenario.Load.Rate == 0:
+		// A closed loop asks nothing of a frozen system, so a freeze of any length costs one sample a caller.
+		every := max(time.Second/2, time.Duration(result.Limit))
+		frozen := time.Duration(r.stalledWindows(every, r.judged).WindowsMissed) * every
+		if frozen.Seconds() > r.Elapsed.Seconds()*(1-float64(o.PPM)/stats.Million) {
+			if result.Evidence == slo.Supported {
+				result.Evidence = slo.Close
+			}
+			result.Note = fmt.Sprintf("nothing finished for at least %s of %s, which a closed loop hardly counts; "+
+				"set a rate, or write the SLO with every", units.Duration(frozen), units.Duration(r.Elapsed))
+			r.Warnings = append(r.Warnings, o.Text+": "+result.Note)
+		}
+	}
+}
