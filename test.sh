@@ -11,7 +11,19 @@
 # 3 no cap can be applied or a run is invalid, 130 interrupted.
 set -euo pipefail
 
-say() { printf 'test.sh: %s\n' "$*" >&2; }
+# guard copies its input so that no line acts as a CI command. $1 stands for the [ of a mark.
+guard() {
+  local line mark bracket=${1:-'\['}
+  while IFS= read -r line || [[ $line ]]; do
+    for mark in '##' '##vso' '##teamcity'; do line=${line//"${mark}["/"$mark$bracket"}; done
+    line=${line//$'\r'/'\r'}
+    [[ ! $line =~ ^([^[:alnum:]:\"]*:)(:.*) ]] || line=${BASH_REMATCH[1]}\\${BASH_REMATCH[2]}
+    printf '%s\n' "$line"
+  done
+}
+shopt -u patsub_replacement 2>/dev/null || true
+
+say() { printf 'test.sh: %s\n' "$*" | guard >&2; }
 die() { say "$2"; exit "$1"; }
 
 case ${1-} in
@@ -113,16 +125,16 @@ quiet() {
     esac
   done
 }
-filter=quiet summary_to=1
+filter=quiet summary_to=1 bracket=''
 for argument; do
   case $argument in
     -v | -v=true) filter='cat' ;;
-    -json | --json) filter='cat' summary_to=2 ;; # Standard output then holds events alone.
+    -json | --json) filter='cat' summary_to=2 bracket='\u005b' ;; # Standard output then holds events alone.
   esac
 done
 
 mkfifo "$work/output"
-(trap '' INT TERM HUP; "$filter" <"$work/output") &
+(trap '' INT TERM HUP; "$filter" <"$work/output" | guard "$bracket") &
 (trap - INT; GOTMPDIR=$work exec go test ./scenarios -v -count=1 -timeout "$timeout" -exec "bash '$work/exec'" "$@") >"$work/output" &
 tests=$!
 

@@ -29,6 +29,6 @@ func (s Scenario) Validate() error { return scenario.Check(s.spec()) }
 
 // Print writes the page that [Test] and the perfcage command show for a report.
 func Print(w io.Writer, r *analyze.Report) error {
-	_, err := io.WriteString(w, render.Run(r, text.StyleFor(w)))
+	_, err := io.WriteString(text.Guard(w), render.Run(r, text.StyleFor(w)))
 	return err
 }

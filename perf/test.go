@@ -68,12 +68,14 @@ func Test(t testing.TB, s Scenario) *analyze.Report {
 	case ctx.Err() != nil:
 		t.Fatal("go test's time ran out; raise -timeout, or PERF_TIMEOUT for test.sh")
 	case err != nil:
-		t.Fatal(text.SafeLines(err.Error(), ""))
+		t.Fatal(printable(err))
 	case report.Verdict != analyze.Pass:
 		t.Fail()
 	}
 	return report
 }
+
+func printable(err error) string { return text.Guarded(text.SafeLines(err.Error(), "")) }
 
 // gate skips the test unless measuring was asked for, and fails it on a malformed variable.
 func gate(t testing.TB) Options {
@@ -83,14 +85,14 @@ func gate(t testing.TB) Options {
 		name = "PERF_RUN_SHORT"
 	}
 	if err := variable(name, &open, units.ParseSwitch); err != nil {
-		t.Fatal(err)
+		t.Fatal(printable(err))
 	}
 	if !open {
 		t.Skipf("a performance test: set %s=1 to run it", name)
 	}
 	o, err := OptionsFromEnv()
 	if err != nil {
-		t.Fatal(err)
+		t.Fatal(printable(err))
 	}
 	return o
 }

@@ -177,7 +177,7 @@ func atFlags(err error) error {
 	return mistakes
 }
 
-var fromVariable = regexp.MustCompile(`^[^:]*:\s*(\w+[ =])?\$\{[^{}]+\}\s*$`)
+var fromVariable = regexp.MustCompile(`^[^:]*:\s*(\w+[ =])?\$\{[^{}:]+(:-)?\}\s*$`)
 
 // publicFlag is a flag as the stored command repeats it: without a header or a body that may
 // hold a secret.
@@ -189,10 +189,12 @@ func publicFlag(flag *pflag.Flag) (words []string) {
 	for _, value := range values {
 		name, _, _ := strings.Cut(value, ":")
 		switch {
-		case flag.Name == "header" && target.IsCredential(name) && !fromVariable.MatchString(value):
+		case flag.Name == "header" && redact.Name(name) && !fromVariable.MatchString(value):
 			value = name + ": " + redact.Mark
-		case flag.Name == "body" && target.IsCredential(value):
+		case flag.Name == "body" && redact.InData(value):
 			value = redact.Mark
+		case flag.Name == "header" && !redact.Name(name), flag.Name == "body":
+			value = redact.Blank(value)
 		}
 		words = append(words, "--"+flag.Name+"="+value)
 	}

@@ -74,6 +74,8 @@ func Main() int {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
+	root.SetOut(text.Guard(os.Stdout))
+	root.SetErr(text.Guard(os.Stderr))
 	root.AddCommand(commands()...)
 	refuseUnknownHelp(root)
 
@@ -85,7 +87,7 @@ func Main() int {
 		fmt.Fprintln(os.Stderr, "perfcage: interrupted")
 		return exitInterrupted
 	}
-	fmt.Fprintln(os.Stderr, "perfcage:", text.SafeLines(err.Error(), "perfcage: "))
+	fmt.Fprintln(root.ErrOrStderr(), "perfcage:", text.SafeLines(err.Error(), "perfcage: "))
 	return exitUsage
 }
 
@@ -102,7 +104,7 @@ func refuseUnknownHelp(root *cobra.Command) {
 // warn prints a warning about an input, if there is one.
 func warn(warning string) {
 	if warning != "" {
-		fmt.Fprintln(os.Stderr, "perfcage: warning:", text.Safe(warning))
+		fmt.Fprintln(os.Stderr, "perfcage: warning:", text.Guarded(text.Safe(warning)))
 	}
 }
 

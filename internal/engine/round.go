@@ -41,9 +41,7 @@ func (e *Engine) Begin(ctx context.Context, plan *scenario.Plan, root string, sa
 	alive, abort := context.WithCancelCause(ctx)
 	r := &Round{engine: e, plan: plan, say: say, journal: journal.New(run, abort), caller: ctx, alive: alive}
 	r.later(func() { abort(nil) })
-	for _, secret := range plan.Secrets {
-		r.journal.Secrets.Add(secret)
-	}
+	plan.Conceal(&r.journal.Secrets)
 	out, err := artifacts.Create(root, run)
 	r.out, r.unmade = out, journal.StorageError(err)
 	if err == nil {

@@ -50,8 +50,6 @@ func (r *resolver) command(path string, self *Member, step Step) Command {
 	}
 	if len(step.Command) == 0 || step.Command[0] == "" {
 		r.errs.Add(path+".command", "there is no command to run")
-	} else {
-		c.Label = cmp.Or(step.Name, label(step.Command))
 	}
 	for _, word := range step.Command {
 		c.Words = append(c.Words, r.text(path+".command", self, word))
@@ -61,6 +59,10 @@ func (r *resolver) command(path string, self *Member, step Step) Command {
 			r.errs.Add(path+".env", "%q cannot name a variable", name)
 		}
 		c.Env[name] = r.text(path+".env."+name, self, step.Env[name])
+	}
+	r.commandSecrets(c)
+	if len(step.Command) > 0 {
+		c.Label = cmp.Or(step.Name, label(r.public(step.Command...)))
 	}
 	if step.Dir != "" {
 		c.Dir = r.text(path+".dir", self, step.Dir)

@@ -16,6 +16,7 @@ import (
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/profiles"
 	"github.com/perfcage/perfcage/internal/text"
+	"github.com/perfcage/perfcage/internal/text/redact"
 )
 
 const (
@@ -195,8 +196,9 @@ func (r *resolver) probes(path string, m *Member, ready Ready) Probes {
 func (r *resolver) url(path string, self *Member, source string) Text {
 	t := r.text(path, self, source)
 	url := t.In(&Places{})
+	r.credential(redact.Find(t.withoutPlaces()))
 	if t != nil && !strings.HasPrefix(url, "http://") && !strings.HasPrefix(url, "https://") {
-		r.errs.Add(path, "%q is not a URL; write one such as http://${%s.addr}/...", source, self.Group)
+		r.errs.Add(path, "%q is not a URL; write one such as http://${%s.addr}/...", redact.Blank(source), self.Group)
 		return nil
 	}
 	r.reaches(url)
@@ -207,7 +209,7 @@ func (r *resolver) address(path string, self *Member, source string) Text {
 	t := r.text(path, self, source)
 	addr := t.In(&Places{})
 	if t != nil && (strings.Contains(addr, "/") || !strings.Contains(addr, ":")) {
-		r.errs.Add(path, "%q is not a host and port; write one such as ${%s.addr}", source, self.Group)
+		r.errs.Add(path, "%q is not a host and port; write one such as ${%s.addr}", redact.Blank(source), self.Group)
 	}
 	r.reaches(addr)
 	return t

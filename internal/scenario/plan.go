@@ -48,8 +48,6 @@ type Plan struct {
 	SLOs   []artifacts.SLO
 
 	Ports []Port // all that its texts name
-	// Secrets are known from the start: a process inherits them, and may log one before its use.
-	Secrets []string
 	// SharesHost says that a second copy of the system would get addresses of its own.
 	SharesHost bool
 	// Warnings are about the files that could be read before any step. A round is told them again by Connect.
@@ -57,6 +55,10 @@ type Plan struct {
 
 	options Options
 	columns []string // of the data file, that the load uses
+
+	variables   []string // the values of its ${env...} references
+	credentials []string // the values that look secret, in commands and environments
+	accounts    []string // users and databases, whose names a test system often takes as passwords
 }
 
 // resolver records each mistake and goes on, so that all are found at once.
@@ -95,6 +97,7 @@ func resolve(s Spec, o Options) (*Plan, error) {
 			Period: cmp.Or(s.Limits.Period, cgroup.DefaultPeriod),
 		},
 	}}
+	r.inheritedSecrets()
 	r.limits("limits", r.Limits)
 	r.Build = r.steps("build", nil, s.Build)
 	hasSteps := len(s.Build) > 0

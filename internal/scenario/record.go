@@ -6,18 +6,21 @@ import (
 	"slices"
 
 	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/text/redact"
 )
 
-// Record is the plan as run.json keeps it. Texts go in unexpanded, environments by name only, and
+// Record is the plan as run.json keeps it. Texts go in unexpanded and blanked, environments by name only, and
 // headers and bodies not at all, so that no secret does.
 func (p *Plan) Record() *artifacts.Run {
+	var secrets redact.Set
+	p.concealCredentials(&secrets)
 	l := p.Load
 	run := &artifacts.Run{
-		Repeat: p.options.Repeat, Multiplier: cmp.Or(p.options.Multiplier, 1), Strict: p.options.Strict, Cap: artifacts.Cap{Uncapped: p.Uncapped},
+		Repeat: secrets.Text(p.options.Repeat), Multiplier: cmp.Or(p.options.Multiplier, 1), Strict: p.options.Strict, Cap: artifacts.Cap{Uncapped: p.Uncapped},
 		Scenario: artifacts.Scenario{
 			Name: p.Name, Trace: p.Trace, Processes: []artifacts.Process{}, SLOs: append([]artifacts.SLO{}, p.SLOs...),
 			Load: artifacts.Load{
-				Target: l.Describe(), Names: l.Names(), Rate: l.Rate, RampTo: l.RampTo, Poisson: l.Poisson,
+				Target: secrets.Text(l.Describe()), Names: l.Names(), Rate: l.Rate, RampTo: l.RampTo, Poisson: l.Poisson,
 				Concurrency: l.Concurrency, Count: l.Count, Warmup: l.Warmup, Duration: l.Duration, Timeout: l.Timeout,
 			},
 		},
@@ -27,7 +30,7 @@ func (p *Plan) Record() *artifacts.Run {
 	}
 	for _, m := range p.Members() {
 		process := artifacts.Process{
-			Name: m.Name, Command: m.written.Command, Env: slices.Sorted(maps.Keys(m.written.Env)),
+			Name: m.Name, Command: p.public(m.written.Command...), Env: slices.Sorted(maps.Keys(m.written.Env)),
 			Limits: artifacts.Limits(m.Limits), Uncapped: m.Uncapped, Profiled: m.Pprof != nil, ExecTrace: m.ExecTrace,
 		}
 		if m.Name != m.Group {

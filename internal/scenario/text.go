@@ -157,7 +157,7 @@ func (p *Plan) bind(self *Member, ref string, secret func(string)) (part, error)
 	return part{}, fmt.Errorf("a process has addr, port, addr.LABEL, port.LABEL, dir and name, but no %q", what)
 }
 
-func (r *resolver) secret(value string) { r.Secrets = append(r.Secrets, value) }
+func (r *resolver) secret(value string) { r.variables = append(r.variables, value) }
 
 // reference is Bind, and enters the port that it names in the plan.
 func (r *resolver) reference(self *Member, ref string) (Text, error) {

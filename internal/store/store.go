@@ -12,6 +12,8 @@ import (
 	"regexp"
 	"strings"
 	"time"
+
+	"github.com/perfcage/perfcage/internal/text"
 )
 
 // Latest is the link, beside a scenario's runs, to the newest of them.
@@ -65,9 +67,9 @@ func WriteJSON(path string, v any) error {
 	return Write(path, func(w io.Writer) error { return EncodeJSON(w, v) })
 }
 
-// EncodeJSON writes v indented, with < and > as they are.
+// EncodeJSON writes v indented, with < and > as they are, and no CI command.
 func EncodeJSON(w io.Writer, v any) error {
-	e := json.NewEncoder(w)
+	e := json.NewEncoder(text.GuardJSON(w))
 	e.SetIndent("", "  ")
 	e.SetEscapeHTML(false)
 	return e.Encode(v)

@@ -33,6 +33,7 @@ type File struct {
 	file    *os.File
 	err     error
 	partial []byte // the unfinished line, held back so that a secret is never split
+	split   bool   // a line was stored in pieces, and a secret may lie across them
 	tail    []byte
 	stored  int
 	skipped int64 // bytes past headLimit
@@ -55,7 +56,7 @@ func (f *File) Write(p []byte) (int, error) {
 	f.partial = append(f.partial, p...)
 	end := bytes.LastIndexByte(f.partial, '\n') + 1
 	if len(f.partial)-end > longestLine {
-		end = len(f.partial)
+		end, f.split = len(f.partial), true
 	}
 	f.take(end)
 	return len(p), nil
@@ -138,7 +139,7 @@ func (f *File) Close() error {
 		end := wholeLines(f.tail, int(min(f.skipped, tailLimit)))
 		f.store(fmt.Appendf(nil, "[perfcage left out %s of this log]\n%s", units.Size(f.skipped-int64(len(end))), end))
 	}
-	if err := errors.Join(f.err, f.file.Close()); err != nil || f.secrets.Len() == f.known {
+	if err := errors.Join(f.err, f.file.Close()); err != nil || f.secrets.Len() == f.known && !f.split {
 		return err
 	}
 	content, err := os.ReadFile(f.file.Name())

@@ -18,6 +18,7 @@ import (
 	"github.com/perfcage/perfcage/internal/scenario/expand"
 	"github.com/perfcage/perfcage/internal/scenario/field"
 	"github.com/perfcage/perfcage/internal/text"
+	"github.com/perfcage/perfcage/internal/text/redact"
 )
 
 // Limits on what is sent and received, in bytes.
@@ -82,7 +83,7 @@ func (b *builder) hideData() {
 		return
 	}
 	for i, name := range b.data.Columns {
-		if IsCredential(name) {
+		if redact.InData(name) {
 			// Not all of a long file, which would leave no room for the tokens that are captured.
 			for _, row := range b.data.Rows[:min(len(b.data.Rows), maxHiddenRows)] {
 				b.system.Secret(row[i])

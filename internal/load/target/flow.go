@@ -12,6 +12,7 @@ import (
 	"github.com/perfcage/perfcage/internal/load"
 	"github.com/perfcage/perfcage/internal/load/fill"
 	"github.com/perfcage/perfcage/internal/system/clock"
+	"github.com/perfcage/perfcage/internal/text/redact"
 )
 
 // DefaultEvery is the pause between the repeats of a step that polls.
@@ -109,7 +110,7 @@ func (b *builder) add(f *flow, path string, r *request, spec Step) {
 			b.captured = append(b.captured, name)
 		}
 		c := capturer{name: name, slot: slices.Index(b.captured, name), take: b.capture(at, from)}
-		if from.Cookie != "" || IsCredential(name+" "+from.JSON+" "+from.Header) {
+		if from.Cookie != "" || redact.InData(name+" "+from.JSON+" "+from.Header) {
 			c.hide = b.system.Secret
 		}
 		s.captures = append(s.captures, c)

@@ -16,6 +16,7 @@ import (
 
 	"github.com/perfcage/perfcage/internal/load/fill"
 	"github.com/perfcage/perfcage/internal/text"
+	"github.com/perfcage/perfcage/internal/text/redact"
 )
 
 // HTTP mirrors perf.HTTP.
@@ -108,11 +109,18 @@ func (b *builder) checkURL(path string, spec HTTP, url *fill.Template) {
 	case spec.TLS != nil && !o.secure:
 		b.problems.Add(path+".tls", "is set, but the URL does not start with https://")
 	case o.authorization != "":
-		b.system.Secret(o.password)
+		b.hide("password", o.password)
 		b.system.Secret(strings.TrimPrefix(o.authorization, "Basic "))
 	}
-	for _, secret := range secretParameter.FindAllStringSubmatch(example, -1) {
-		b.system.Secret(secret[2])
+	for _, pair := range parameter.FindAllStringSubmatch(example, -1) {
+		b.hide(pair[1], pair[2])
+	}
+}
+
+// hide marks the secrets in a value that goes by that name.
+func (b *builder) hide(name, value string) {
+	for _, secret := range redact.Under(name, value) {
+		b.system.Secret(secret)
 	}
 }
 
@@ -163,17 +171,20 @@ func (b *builder) httpHeader(path, key string, field named, h *httpRequest) {
 
 // hideCredential marks as secret the value of a header whose name says that it is one.
 func (b *builder) hideCredential(name string, value *fill.Template) {
-	if !value.Static() || !IsCredential(name) {
+	if !value.Static() {
 		return
 	}
 	whole := value.Fill(nil)
-	b.system.Secret(whole)
+	b.hide(name, whole)
+	if !redact.Name(name) {
+		return
+	}
 	if scheme, token, ok := strings.Cut(whole, " "); ok && !strings.Contains(scheme, "=") {
-		b.system.Secret(token)
+		b.hide(name, token)
 	} else if strings.EqualFold(name, "Cookie") {
 		for cookie := range strings.SplitSeq(whole, ";") {
 			_, token, _ := strings.Cut(cookie, "=")
-			b.system.Secret(token)
+			b.hide(name, token)
 		}
 	}
 }

@@ -66,27 +66,21 @@ func splitURL(raw string) (o origin, rest string, err error) {
 	return o, rest, nil
 }
 
-const credentialWords = `auth(?:oriz|entic|\b|_)|cookie|token|jwt|bearer|secret|passw|session|signature|credential|(?:api|access|private)[-_]?key`
-
 var (
-	credentialName  = regexp.MustCompile(`(?i)` + credentialWords)
-	secretParameter = regexp.MustCompile(`(?i)([?&][^=&?]*(?:` + credentialWords + `)[^=&]*=)([^&#]+)`)
-	userinfo        = regexp.MustCompile(`^([^/?#]*//)?[^/?#]*@`)
-	onlyReference   = regexp.MustCompile(`^\$\{[^{}]+\}$`)
+	userinfo      = regexp.MustCompile(`^([^/?#]*//)?[^/?#]*@`)
+	parameter     = regexp.MustCompile(`[?&]([^=&?]*)=([^&#]+)`)
+	onlyReference = regexp.MustCompile(`^\$\{[^{}:]+(:-)?\}$`)
 )
-
-// IsCredential reports whether a header's name, or a body, has a word that suggests a secret.
-func IsCredential(name string) bool { return credentialName.MatchString(name) }
 
 // PublicURL returns an unexpanded URL without its user and password, and without the values of
 // the query parameters whose names suggest secrets.
 func PublicURL(raw string) string {
 	raw = userinfo.ReplaceAllString(strings.TrimSpace(raw), "$1")
-	return secretParameter.ReplaceAllStringFunc(raw, func(parameter string) string {
-		name, value, _ := strings.Cut(parameter, "=")
-		if onlyReference.MatchString(value) {
-			return parameter
+	return parameter.ReplaceAllStringFunc(raw, func(pair string) string {
+		name, value, _ := strings.Cut(pair, "=")
+		if redact.Name(name) && !onlyReference.MatchString(value) {
+			return name + "=" + redact.Mark
 		}
-		return name + "=" + redact.Mark
+		return name + "=" + redact.Blank(value)
 	})
 }

@@ -27,16 +27,15 @@ func Annotations(w io.Writer, results []Result) error {
 			said[c.Message] = true
 			b.WriteString("::error ")
 			if c.File != "" {
-				fmt.Fprintf(&b, "file=%s,", commandProperty.Replace(text.Safe(inRepository(c.File))))
+				fmt.Fprintf(&b, "file=%s,", commandProperty.Replace(text.Guarded(text.Safe(inRepository(c.File)))))
 				if c.Line > 0 {
 					fmt.Fprintf(&b, "line=%d,", c.Line)
 				}
 			}
-			fmt.Fprintf(&b, "title=%s::%s\n", commandProperty.Replace(text.Safe(r.Name+": "+c.Name)), commandData.Replace(text.SafeLines(r.explain(c), "")))
+			fmt.Fprintf(&b, "title=%s::%s\n", commandProperty.Replace(text.Guarded(text.Safe(r.Name+": "+c.Name))), commandData.Replace(text.Guarded(text.SafeLines(r.explain(c), ""))))
 		}
 	}
-	_, err := io.WriteString(w, b.String())
-	return err
+	return text.WriteCommands(w, b.String())
 }
 
 // inRepository makes a path relative to the checkout, as CI systems need it to link a line.

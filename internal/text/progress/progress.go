@@ -26,7 +26,7 @@ func New(out io.Writer) *Printer {
 	if out == nil {
 		return nil
 	}
-	return &Printer{out: out, terminal: text.IsTerminal(out)}
+	return &Printer{out: text.Guard(out), terminal: text.IsTerminal(out)}
 }
 
 // OnTerminal is p if its status lines replace each other, and is silent where they would pile up.

@@ -1,9 +1,7 @@
-// Package redact blanks known secrets in text that is about to be stored.
+// Package redact says what looks like a secret, and blanks secrets in text that is about to be stored.
 package redact
 
 import (
-	"encoding/json"
-	"net/url"
 	"slices"
 	"strings"
 	"sync"
@@ -21,30 +19,43 @@ const (
 
 // Set is the secrets known so far. The zero value is empty, and it is safe for concurrent use.
 type Set struct {
-	mu    sync.RWMutex
-	forms map[string]bool
-	bytes int
+	mu     sync.RWMutex
+	forms  map[string]bool
+	bytes  int
+	spared []string
 	// The index grows with each form and is never rebuilt: a flow may capture a token in every operation.
 	starts  *[256][256]bool  // by a form's first two bytes
 	lengths map[string][]int // ascending, of the forms that begin with these bytes
 }
 
+// Spare keeps a text whole: no part of it is taken for a secret from now on.
+func (s *Set) Spare(text string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.spared = append(s.spared, text)
+}
+
 // Add remembers a secret, as it is, line by line, and as a URL or JSON would spell it.
-func (s *Set) Add(secret string) {
+func (s *Set) Add(secret string) { s.add(secret, spellings) }
+
+// AddPassword is Add for a secret that may also be sent in base64. It takes several times the room.
+func (s *Set) AddPassword(secret string) {
+	s.add(secret, func(string) []string { return append(spellings(secret), inBase64(secret)...) })
+}
+
+func (s *Set) add(secret string, spell func(string) []string) {
 	if len(secret) < shortest {
 		return
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.forms[secret] || s.bytes >= mostBytes {
+	if s.forms[secret] || s.bytes >= mostBytes || slices.ContainsFunc(s.spared, func(text string) bool { return strings.Contains(text, secret) }) {
 		return
 	}
 	if s.forms == nil {
 		s.forms, s.starts, s.lengths = map[string]bool{}, new([256][256]bool), map[string][]int{}
 	}
-	quoted, _ := json.Marshal(secret)
-	forms := append(strings.Split(secret, "\n"), secret, url.QueryEscape(secret), url.PathEscape(secret), string(quoted[1:len(quoted)-1]))
-	for _, form := range forms {
+	for _, form := range spell(secret) {
 		form = strings.TrimSpace(form)
 		if len(form) >= shortest && !s.forms[form] {
 			s.forms[form], s.starts[form[0]][form[1]] = true, true
