@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v4"
+
+	"github.com/perfcage/perfcage/internal/text/redact"
 )
 
 // A Value is one field of a file. It may be unset, which means left out or blank, and then every
@@ -70,7 +72,7 @@ func (v Value) mismatch(want string) {
 	case v.IsList():
 		v.Errorf("want %s, not a list", want)
 	default:
-		v.Errorf("want %s, not %.60q", want, v.node.Value)
+		v.Errorf("want %s, not %.60q", want, redact.Blank(v.node.Value))
 	}
 }
 
