@@ -23,6 +23,7 @@ func Create(root string, run *Run) (*Writer, error) {
 	if err != nil {
 		return nil, err
 	}
+	defer store.MarkLatest(dir) // after a failure too: an older run must not pass for this one
 	run.Dir, run.ID, run.Format = dir, filepath.Base(dir), FormatVersion
 	w := &Writer{}
 	w.samples, err = os.Create(filepath.Join(dir, SamplesFile))
@@ -40,7 +41,6 @@ func Create(root string, run *Run) (*Writer, error) {
 	if err != nil {
 		return nil, errors.Join(err, w.Close())
 	}
-	store.MarkLatest(dir)
 	return w, nil
 }
 

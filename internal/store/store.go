@@ -32,15 +32,32 @@ func NewDir(root, name string, now time.Time) (string, error) {
 		return "", err
 	}
 	dir := filepath.Join(parent, now.UTC().Format("20060102-150405-")+strings.ToLower(rand.Text()[:6]))
-	return dir, os.Mkdir(dir, 0o777)
+	if err := os.Mkdir(dir, 0o777); err != nil {
+		dropLatest(dir)
+		return "", err
+	}
+	return dir, nil
 }
 
-// MarkLatest points the Latest link beside dir at it. The link is a convenience, so a file system
-// without links costs nothing else.
+// MarkLatest points the Latest link beside dir at it. Where it cannot, as on a file system without
+// links, it leaves none rather than one to an older run.
 func MarkLatest(dir string) {
-	staged := filepath.Join(dir, Latest)
-	if os.Symlink(filepath.Base(dir), staged) == nil && os.Rename(staged, filepath.Join(filepath.Dir(dir), Latest)) != nil {
+	staged, latest := filepath.Join(dir, Latest), filepath.Join(filepath.Dir(dir), Latest)
+	if os.Symlink(filepath.Base(dir), staged) == nil && os.Rename(staged, latest) == nil {
+		return
+	}
+	dropLatest(dir)
+	if os.Rename(staged, latest) != nil {
 		_ = os.Remove(staged)
+	}
+}
+
+// dropLatest clears the name Latest beside dir. Archives and CI caches turn the link into a
+// folder, which may be the only copy of its run, and so is moved aside.
+func dropLatest(dir string) {
+	latest := filepath.Join(filepath.Dir(dir), Latest)
+	if err := os.Remove(latest); err != nil && !errors.Is(err, os.ErrNotExist) {
+		_ = os.Rename(latest, filepath.Join(filepath.Dir(dir), "before-"+filepath.Base(dir)))
 	}
 }
 
