@@ -13,6 +13,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/perfcage/perfcage/internal/system/proc"
 	"github.com/perfcage/perfcage/internal/text"
 	"github.com/perfcage/perfcage/internal/text/units"
 )
@@ -30,8 +31,8 @@ type Command struct {
 	Save       io.Writer // if not nil, gets the stream
 }
 
-// Run runs the command and reads its stream. It ends the command's whole process group when ctx
-// ends, or when a test or layer is far past its limit. The error is for a command that could not
+// Run runs the command and reads its stream. It ends the command and its descendants when ctx or
+// this program ends, or when a test or layer is far past its limit. The error is for a command that could not
 // start; everything later is in the stream, for Judge to report.
 func Run(ctx context.Context, f *File, c Command) (*Stream, error) {
 	args := withTestFlags(c.Args)
@@ -41,19 +42,20 @@ func Run(ctx context.Context, f *File, c Command) (*Stream, error) {
 	out, in := io.Pipe()
 	cmd := exec.CommandContext(running, args[0], args[1:]...)
 	cmd.Stdout, cmd.Stderr = in, stderr
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	// SIGINT first, so that go removes its work folder and tests get to clean up.
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGINT) }
 	cmd.WaitDelay = stopGrace
-	if err := cmd.Start(); err != nil {
+	tether, err := proc.StartTethered(cmd)
+	if err != nil {
 		return nil, fmt.Errorf("starting the tests: %w", err)
 	}
+	defer tether.Release()
 	var exit error
 	lines := make(chan []byte)
 	go func() {
 		exit = cmd.Wait()
 		if running.Err() != nil {
-			_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) // an empty group is the usual case
+			_ = tether.Kill() // nothing more can be done about what survives it
 		}
 		_ = in.Close()
 	}()

@@ -57,6 +57,7 @@ func identify(pid int) identity {
 // marked is the family of the processes that carry a mark.
 type marked struct {
 	mark
+	sparesReapers bool
 
 	// The processes that we started are known without the mark, which root in a container may not
 	// read in another user's process.
@@ -116,7 +117,7 @@ func (m *marked) Pids() []int {
 	m.adopt(family, allPids())
 	var pids []int
 	for pid, t := range family {
-		if !t.dead {
+		if spared := m.sparesReapers && reaperMark.carriedBy(pid); !t.dead && !spared {
 			pids = append(pids, pid)
 		}
 	}

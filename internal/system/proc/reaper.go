@@ -85,6 +85,7 @@ func startReaper(e residue) (*reaper, error) {
 		return nil, err
 	}
 	defer reader.Close() //nolint:errcheck // the reaper has its own
+	cmd.Env = append(os.Environ(), reaperMark.variable())
 	cmd.Stdin, cmd.SysProcAttr = reader, &syscall.SysProcAttr{Setsid: true}
 	if err := cmd.Start(); err != nil {
 		_ = writer.Close()

@@ -14,9 +14,10 @@ import (
 // residue is all that a cage may leave. Close, the reaper and the sweep clear it the same way,
 // and any of them may find it half made or half cleared.
 type residue struct {
-	ID      string
-	Scratch string
-	Cgroup  *cgroup.Site
+	ID       string
+	Scratch  string
+	Cgroup   *cgroup.Site
+	Tethered bool `json:",omitempty"` // it is a [Tether]'s
 
 	leaders []identity // as the reaper was told of them
 }
@@ -27,8 +28,18 @@ func (e residue) clear() error {
 	if e.Cgroup != nil {
 		err = destroy(*e.Cgroup)
 	}
-	err = errors.Join(err, (&marked{mark: mark{cage: e.ID}, leaders: e.leaders}).Kill())
-	return errors.Join(err, removeAll(e.Scratch))
+	if e.Tethered {
+		e.interruptGroups()
+	}
+	return errors.Join(err, e.kill(), removeAll(e.Scratch))
+}
+
+func (e residue) kill() error {
+	err := (&marked{mark: mark{cage: e.ID}, leaders: e.leaders, sparesReapers: e.Tethered}).Kill()
+	if e.Tethered {
+		e.signalGroups(syscall.SIGKILL)
+	}
+	return err
 }
 
 // removeAll also removes read-only folders, such as those of a Go module cache.
