@@ -25,6 +25,11 @@ func Check(ctx context.Context, dir string, opts CheckOptions) (*Report, error) 
 	if err != nil {
 		return nil, err
 	}
+	if len(opts.SLOs) > 0 {
+		if err := refuseSlips(in); err != nil {
+			return nil, err
+		}
+	}
 	if err := in.ReadSpans(ctx); err != nil {
 		return nil, err
 	}
@@ -39,6 +44,7 @@ func Check(ctx context.Context, dir string, opts CheckOptions) (*Report, error) 
 	if in.Coverage.Thin() && !said && in.Stored.State == artifacts.Complete {
 		r.Warnings = append(r.Warnings, in.Coverage.Describe())
 	}
+	r.Warnings = append(r.Warnings, looseSLOs(in)...)
 	explain(in, r)
 	if in.Spans != nil {
 		r.Spans = describe(in.Spans, false, defaultSlowest)

@@ -99,6 +99,9 @@ func Spans(ctx context.Context, paths []string, opts SpanOptions) (*SpanReport, 
 			judge.Strictly(results)
 		}
 		r.SLOs = publicResults(results)
+		if err := r.findSlips(objectives); err != nil {
+			return nil, err
+		}
 		r.Verdict, r.Reasons = tell(judge.Against(results), &Report{SLOs: r.SLOs})
 		r.explainMissed(head.Store, objectives)
 	}

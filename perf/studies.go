@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/perfcage/perfcage/analyze"
+	"github.com/perfcage/perfcage/internal/scenario/slip"
 	"github.com/perfcage/perfcage/internal/study"
 )
 
@@ -29,7 +30,7 @@ type CompareOptions struct {
 // turns, so that what the machine does meanwhile falls on both alike. Errors are as for [Run].
 func Compare(ctx context.Context, base, head Scenario, o CompareOptions) (*analyze.Comparison, error) {
 	c := o.comparison()
-	if err := c.Rule.Validate(); err != nil {
+	if err := cmp.Or(c.Rule.Validate(), slip.Metric(o.Metric)); err != nil {
 		return nil, err
 	}
 	for i, s := range []Scenario{base, head} {

@@ -13,6 +13,7 @@ import (
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/render"
 	"github.com/perfcage/perfcage/internal/render/ci"
+	"github.com/perfcage/perfcage/internal/scenario/slip"
 	"github.com/perfcage/perfcage/perf"
 )
 
@@ -43,7 +44,7 @@ func checkCommand() *cobra.Command {
 		opts.Multiplier = cmp.Or(opts.Multiplier, env.Multiplier)
 		opts.Strict = opts.Strict || env.Strict && !cmd.Flags().Changed("strict")
 		question, err := storedQuestion(dir)
-		err = cmp.Or(err, refuseIdleFlags(cmd, dir, question))
+		err = cmp.Or(err, refuseIdleFlags(cmd, dir, question), slip.Metric(gate.Metric))
 		if err != nil {
 			return err
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/render"
 	"github.com/perfcage/perfcage/internal/render/ci"
+	"github.com/perfcage/perfcage/internal/scenario/slip"
 	"github.com/perfcage/perfcage/internal/scenario/yaml"
 	"github.com/perfcage/perfcage/internal/study/checkout"
 	"github.com/perfcage/perfcage/internal/text"
@@ -46,6 +47,7 @@ func compareCommand() *cobra.Command {
 			return errors.New("compare takes two scenario files, or one and --base-ref; see perfcage compare --help")
 		case len(stored) == 2:
 			opts.Options, err = flags.options()
+			err = errors.Join(err, slip.Metric(opts.Metric))
 			if err == nil {
 				result, err = analyze.CompareRuns(cmd.Context(), args[0], args[1],
 					analyze.CompareOptions{Metric: opts.Metric, Tolerance: opts.Tolerance, Strict: opts.Strict})

@@ -12,7 +12,6 @@ import (
 	"github.com/perfcage/perfcage/internal/scenario/field"
 	"github.com/perfcage/perfcage/internal/system/cgroup"
 	"github.com/perfcage/perfcage/internal/text/units"
-	"github.com/perfcage/perfcage/slo"
 )
 
 const (
@@ -147,15 +146,4 @@ func (r *resolver) duration(path string, d, byDefault time.Duration) time.Durati
 		r.errs.Add(path, "%s is negative", d)
 	}
 	return cmp.Or(d, byDefault)
-}
-
-func (r *resolver) objective(path, text string) {
-	switch o, err := slo.Parse(text); {
-	case err != nil:
-		r.errs.Check(path, err)
-	case o.Scope == slo.Span && !r.Trace:
-		r.errs.Add(path, "SLO %q needs spans; turn trace on", o.Text)
-	case o.Metric == slo.Recovery && len(r.Faults) == 0:
-		r.errs.Add(path, "SLO %q needs a planned fault to recover from; add one under faults", o.Text)
-	}
 }

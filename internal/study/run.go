@@ -5,6 +5,7 @@ package study
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"io"
 
 	"github.com/perfcage/perfcage/analyze"
@@ -14,6 +15,7 @@ import (
 	"github.com/perfcage/perfcage/internal/scenario"
 	"github.com/perfcage/perfcage/internal/system/proc"
 	"github.com/perfcage/perfcage/internal/system/turn"
+	"github.com/perfcage/perfcage/internal/text"
 	"github.com/perfcage/perfcage/internal/text/progress"
 )
 
@@ -28,6 +30,16 @@ type Options struct {
 
 func (o Options) root() string { return cmp.Or(o.Artifacts, "_artifacts") }
 
+// warn tells now what the report will repeat, so that nobody waits for a run that checks nothing.
+func (o Options) warn(warnings []string) {
+	if o.Progress == nil {
+		return
+	}
+	for _, warning := range warnings {
+		fmt.Fprintln(o.Progress, "perfcage: warning:", text.Safe(warning))
+	}
+}
+
 func (o Options) engine() *engine.Engine {
 	return &engine.Engine{Runtime: cmp.Or(o.Runtime, proc.Host()), PlainTimers: o.PlainTimers}
 }
@@ -35,6 +47,7 @@ func (o Options) engine() *engine.Engine {
 // Run is perf.Run.
 func Run(ctx context.Context, plan *scenario.Plan, o Options) (*analyze.Report, error) {
 	say := progress.New(o.Progress)
+	o.warn(plan.LooseSLOs())
 	release, err := turn.Take(ctx, o.Lock, say)
 	if err != nil {
 		return nil, err

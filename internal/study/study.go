@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -35,12 +36,14 @@ type question[T any] struct {
 // the answer, not in the error.
 func (q question[T]) answer(ctx context.Context, plan *scenario.Plan, o Options) (*T, error) {
 	s := &study{Study: q.record, say: progress.New(o.Progress)}
+	loose := plan.LooseSLOs()
+	o.warn(loose)
 	release, err := turn.Take(ctx, o.Lock, s.say)
 	if err != nil {
 		return nil, err
 	}
 	defer release()
-	s.Warnings = plan.Warnings
+	s.Warnings = slices.Concat(plan.Warnings, loose)
 	if err := s.conduct(ctx, plan.Record(), o.root(), q.work); err != nil {
 		lost, reason := new(T), journal.StorageError(err).Error()
 		*q.finding(lost) = analyze.Finding{Scenario: s.Name, Verdict: analyze.Invalid, Summary: reason, Reasons: []string{reason}, Warnings: []string{}}
@@ -59,13 +62,14 @@ func (s *study) conduct(ctx context.Context, like *artifacts.Run, root string, w
 	s.Format, s.State, s.Started, s.Runs = artifacts.FormatVersion, artifacts.Running, time.Now(), []artifacts.StudyRun{}
 	s.Name, s.Repeat, s.Strict = like.Scenario.Name, like.Repeat, like.Strict
 	s.Dir, err = store.NewDir(root, s.Name+"-"+string(s.Question), s.Started)
-	if err == nil {
-		err = s.Save()
-	}
 	if err != nil {
 		return err
 	}
-	store.MarkLatest(s.Dir)
+	err = s.Save()
+	store.MarkLatest(s.Dir) // even if it is empty: an older study must not pass for this one
+	if err != nil {
+		return err
+	}
 	switch err := work(s); {
 	case ctx.Err() != nil:
 		s.State = artifacts.Interrupted
