@@ -23,7 +23,9 @@ guard() {
 }
 shopt -u patsub_replacement 2>/dev/null || true
 
-say() { printf 'test.sh: %s\n' "$*" | guard >&2; }
+# A closed or full output must change no exit status. SIGPIPE is caught, since children would inherit its being ignored.
+trap : PIPE
+say() { printf 'test.sh: %s\n' "$*" | guard >&2 || true; }
 die() { say "$2"; exit "$1"; }
 
 case ${1-} in
@@ -44,7 +46,7 @@ done
 cd "$root"
 
 work=$(mktemp -d "${TMPDIR:-/tmp}/perfcage-test.XXXXXX")
-trap 'rm -rf "$work"' EXIT
+trap 'trap "" INT TERM HUP; rm -rf "$work"' EXIT
 trap 'exit 130' INT TERM HUP
 export PERF_RUN=1 PERF_RUN_SHORT=1 PERF_RUN_LIST=$work/runs
 : >"$PERF_RUN_LIST"
@@ -66,7 +68,7 @@ find_cgroup() {
   "$perfcage" doctor >"$work/doctor" 2>&1 || status=$?
   ((status != 0)) || return 0
   if ((status == 2)); then
-    cat "$work/doctor" >&2
+    cat "$work/doctor" >&2 || true
     exit 2
   fi
   if "${scope[@]}" "$perfcage" doctor >/dev/null 2>&1; then
@@ -74,7 +76,7 @@ find_cgroup() {
   elif ((EUID != 0)) && command -v sudo >/dev/null && sudo_works; then
     use_sudo
   else
-    cat "$work/doctor" >&2
+    cat "$work/doctor" >&2 || true
     die 3 "no cap can be applied here, so nothing was started; PERF_UNCAPPED=1 runs without one"
   fi
 }
@@ -134,9 +136,12 @@ for argument; do
 done
 
 mkfifo "$work/output"
-(trap '' INT TERM HUP; "$filter" <"$work/output" | guard "$bracket") &
+# What cannot be shown is still read, or go test would die of it.
+(trap '' INT TERM HUP PIPE; { { "$filter" | guard "$bracket"; } 2>/dev/null || true; cat >/dev/null; } <"$work/output") &
 (trap - INT; GOTMPDIR=$work exec go test ./scenarios -v -count=1 -timeout "$timeout" -exec "bash '$work/exec'" "$@") >"$work/output" &
 tests=$!
+
+summarise() { { echo 2>/dev/null || true; "$perfcage" summary --list "$PERF_RUN_LIST"; } >&"$summary_to"; }
 
 # Ctrl-C reaches the tests by itself. A signal sent to this script alone does not,
 # so it is passed on if they have not ended after a moment.
@@ -146,8 +151,13 @@ interrupt() {
     kill -0 "$tests" 2>/dev/null || break
     sleep 0.1
   done
-  kill -TERM "$(cat "$work/pid" 2>/dev/null || echo "$tests")" 2>/dev/null || true
+  local binary
+  binary=$(cat "$work/pid" 2>/dev/null || echo "$tests")
+  kill -TERM "$binary" 2>/dev/null || true
   wait
+  # A SIGTERM to the group ends go test at once, while the tests still write their reports.
+  while [[ $(ps -o stat= -p "$binary" 2>/dev/null) == [^Z]* ]]; do sleep 0.1; done
+  [[ ! -s $PERF_RUN_LIST ]] || summarise || true
   die 130 "interrupted"
 }
 trap interrupt INT TERM HUP
@@ -160,5 +170,5 @@ if [[ ! -s $PERF_RUN_LIST ]]; then
   ((status == 0)) || die 2 "no scenario ran"
   die 2 "no scenario ran: none matches \"$*\". These exist: $(sed -n 's/^func \(TestPerf_[A-Za-z0-9_]*\).*/\1/p' scenarios/*_test.go | paste -sd' ' -)"
 fi
-{ echo; "$perfcage" summary --list "$PERF_RUN_LIST"; } >&"$summary_to"
+summarise
 ((status == 0)) || die 1 "every run passed, but a test failed; see above"

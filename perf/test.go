@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"regexp"
 	"runtime"
@@ -14,12 +13,12 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
 	"github.com/perfcage/perfcage/analyze"
 	"github.com/perfcage/perfcage/internal/render"
+	"github.com/perfcage/perfcage/internal/system/interrupt"
 	"github.com/perfcage/perfcage/internal/text"
 	"github.com/perfcage/perfcage/internal/text/units"
 )
@@ -40,9 +39,11 @@ func Test(t testing.TB, s Scenario) *analyze.Report {
 	}
 	o.Repeat = repeatTest(t)
 
-	interrupt, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	ctx := interrupt
+	interrupt.SurviveClosedPipes()
+	// Only Ctrl-C forces a quit: a script may pass on a SIGTERM that has already arrived.
+	signalled, release := interrupt.Watch(os.Interrupt)
+	defer release()
+	ctx := signalled
 	if limited, ok := t.(interface{ Deadline() (time.Time, bool) }); ok {
 		if deadline, ok := limited.Deadline(); ok {
 			var cancel context.CancelFunc
@@ -54,12 +55,12 @@ func Test(t testing.TB, s Scenario) *analyze.Report {
 	if err == nil {
 		err = listRun(report.Dir)
 	}
-	if interrupt.Err() != nil {
+	if signalled.Err() != nil {
 		// Whoever sent the signal wants the remaining tests not to run.
 		if report != nil {
 			_ = Print(os.Stderr, report)
 		}
-		os.Exit(130)
+		os.Exit(interrupt.ExitCode)
 	}
 	if report != nil {
 		err = errors.Join(err, Print(t.Output(), report))

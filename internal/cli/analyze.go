@@ -73,11 +73,7 @@ Python SDK, plain or compressed; or a folder, a run directory, or - for standard
 			}
 			paths = []string{"-"}
 		}
-		written := []string{flags.html}
-		for _, o := range outs {
-			written = append(written, o.path)
-		}
-		if err := errors.Join(flags.resolve(cmd), refuseOverwrite(slices.Concat(paths, flags.opts.Base), written)); err != nil {
+		if err := flags.resolve(cmd); err != nil {
 			return err
 		}
 		// The heap is large columns without pointers: collecting it often costs little, and keeps
@@ -171,27 +167,6 @@ func parseMoment(s string) (time.Time, error) {
 		}
 	}
 	return time.Time{}, fmt.Errorf("%q is not a time; write 2026-03-01T12:00:00Z, or Unix time in s, ms, µs or ns", s)
-}
-
-// refuseOverwrite catches `analyze --html *.json` and its like, where an output is a span file.
-func refuseOverwrite(inputs, outputs []string) error {
-	for _, output := range outputs {
-		out, err := os.Stat(output)
-		if err != nil || !out.Mode().IsRegular() {
-			continue
-		}
-		for _, input := range inputs {
-			if in, err := os.Stat(input); err == nil && os.SameFile(in, out) {
-				return fmt.Errorf("%s is an input, and would be overwritten", output)
-			}
-		}
-		for _, extension := range []string{".json", ".jsonl", ".gz", ".zst", ".pb"} {
-			if strings.HasSuffix(output, extension) {
-				return fmt.Errorf("%s looks like a span file, and would be overwritten; name another file for the report", output)
-			}
-		}
-	}
-	return nil
 }
 
 func (flags *analyzeFlags) print(cmd *cobra.Command, r *analyze.SpanReport) error {

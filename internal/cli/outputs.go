@@ -24,19 +24,25 @@ type output struct {
 	path                 string
 }
 
-// addOutputs gives cmd the flags for CI, and a PreRunE that refuses a path that cannot be written
-// before any time is spent. The command then ends with finish.
-func addOutputs(cmd *cobra.Command) outputs {
-	all := outputs{
+func ciOutputs() outputs {
+	return outputs{
 		{flag: "junit", variable: "PERF_JUNIT", help: "JUnit XML", write: ci.JUnit},
 		{flag: "markdown", variable: "PERF_MARKDOWN", help: "a Markdown summary", write: ci.Markdown},
 		{flag: "bench", variable: "PERF_BENCH", help: "Go benchmark format", write: ci.Bench},
 	}
+}
+
+// addOutputs gives cmd the flags for CI, and a PreRunE that refuses a path that cannot or must not be written
+// before any time is spent. The command then ends with finish.
+func addOutputs(cmd *cobra.Command) outputs {
+	all := ciOutputs()
 	for _, o := range all {
 		cmd.Flags().StringVar(&o.path, o.flag, "", fmt.Sprintf("write %s to `FILE` (%s)", o.help, o.variable))
 	}
-	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
-		taken := map[string]string{}
+	cmd.PreRunE = func(cmd *cobra.Command, args []string) error {
+		if err := guardFiles(cmd, args); err != nil {
+			return err
+		}
 		for _, o := range all {
 			source := "--" + o.flag
 			if !cmd.Flags().Changed(o.flag) {
@@ -45,10 +51,6 @@ func addOutputs(cmd *cobra.Command) outputs {
 			if o.path == "" {
 				continue
 			}
-			if other := taken[filepath.Clean(o.path)]; other != "" && o.path != "-" {
-				return fmt.Errorf("%s and %s name the same file", other, source)
-			}
-			taken[filepath.Clean(o.path)] = source
 			if err := writable(cmd, o.path); err != nil {
 				return fmt.Errorf("%s: %w", source, err)
 			}
@@ -104,7 +106,7 @@ func (all outputs) finish(cmd *cobra.Command, code int, results ...ci.Result) er
 			errs = append(errs, writeResults(o.path, os.O_TRUNC, o.write, results))
 		}
 	}
-	if path := os.Getenv("GITHUB_STEP_SUMMARY"); path != "" {
+	if path := os.Getenv(stepSummary); path != "" {
 		errs = append(errs, writeResults(path, os.O_APPEND, ci.Markdown, results))
 	}
 	if on := os.Getenv("GITHUB_ACTIONS"); on != "" && on != "false" {

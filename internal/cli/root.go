@@ -9,11 +9,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
+	"github.com/perfcage/perfcage/internal/system/interrupt"
 	"github.com/perfcage/perfcage/internal/text"
 	"github.com/perfcage/perfcage/internal/version"
 )
@@ -21,7 +21,7 @@ import (
 // The exit codes that are not verdicts.
 const (
 	exitUsage       = 2
-	exitInterrupted = 130
+	exitInterrupted = interrupt.ExitCode
 )
 
 // exitCode ends a command that has already said all there is to say. Any other error is printed,
@@ -58,10 +58,9 @@ func commands() []*cobra.Command {
 
 // Main runs the command line in os.Args and returns the exit code.
 func Main() int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	defer stop()
-	// A second signal ends the program at once; the reaper still cleans up.
-	context.AfterFunc(ctx, stop)
+	interrupt.SurviveClosedPipes()
+	ctx, release := interrupt.Watch(os.Interrupt, syscall.SIGTERM)
+	defer release()
 
 	root := &cobra.Command{
 		Use:           "perfcage",
@@ -74,12 +73,18 @@ func Main() int {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
-	root.SetOut(text.Guard(os.Stdout))
-	root.SetErr(text.Guard(os.Stderr))
+	stdout := &stream{file: os.Stdout}
+	root.SetOut(text.Guard(stdout))
+	root.SetErr(text.Guard(&stream{file: os.Stderr}))
 	root.AddCommand(commands()...)
 	refuseUnknownHelp(root)
 
-	err := root.ExecuteContext(ctx)
+	cmd, err := root.ExecuteContextC(ctx)
+	return stdout.settle(cmd, exitCodeOf(ctx, err))
+}
+
+// exitCodeOf also prints the error, unless the command has.
+func exitCodeOf(ctx context.Context, err error) int {
 	if code, ok := errors.AsType[exitCode](err); ok || err == nil {
 		return int(code)
 	}
@@ -87,7 +92,7 @@ func Main() int {
 		fmt.Fprintln(os.Stderr, "perfcage: interrupted")
 		return exitInterrupted
 	}
-	fmt.Fprintln(root.ErrOrStderr(), "perfcage:", text.SafeLines(err.Error(), "perfcage: "))
+	fmt.Fprintln(text.Guard(os.Stderr), "perfcage:", text.SafeLines(err.Error(), "perfcage: "))
 	return exitUsage
 }
 

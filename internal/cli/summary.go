@@ -55,7 +55,7 @@ func summaryCommand() *cobra.Command {
 		}
 		var reports []*analyze.Report
 		var results []ci.Result
-		code := 0
+		code, seen := 0, map[runIdentity]bool{}
 		for _, dir := range dirs {
 			r, err := analyze.Check(cmd.Context(), dir, analyze.CheckOptions{Multiplier: env.Multiplier, Strict: env.Strict})
 			if cmd.Context().Err() != nil {
@@ -63,6 +63,11 @@ func summaryCommand() *cobra.Command {
 			} else if err != nil { // the other runs are still worth their summary
 				r = &analyze.Report{Scenario: dir, Verdict: analyze.Invalid, Reasons: []string{err.Error()}}
 			}
+			id := identify(dir, r)
+			if seen[id] {
+				continue
+			}
+			seen[id] = true
 			if r.ExitCode() == exitInterrupted {
 				code = exitInterrupted
 			}
@@ -91,6 +96,20 @@ func summaryCommand() *cobra.Command {
 		return outs.finish(cmd, code, results...)
 	}
 	return cmd
+}
+
+// runIdentity is the same for a run by any of its names: its folder, a link, its scenario's folder
+// or a copy. A copy that was damaged has another verdict, and is not hidden behind the original.
+type runIdentity struct {
+	scenario, id string
+	verdict      analyze.Verdict
+}
+
+func identify(dir string, r *analyze.Report) runIdentity {
+	if r.Run == nil || r.Run.ID == "" {
+		return runIdentity{id: realPath(cmp.Or(r.Dir, dir))}
+	}
+	return runIdentity{r.Scenario, r.Run.ID, r.Verdict}
 }
 
 func listedRuns(dirs []string, list string) ([]string, error) {

@@ -36,7 +36,7 @@ func (o Options) warn(warnings []string) {
 		return
 	}
 	for _, warning := range warnings {
-		fmt.Fprintln(o.Progress, "perfcage: warning:", text.Safe(warning))
+		fmt.Fprintln(o.Progress, "perfcage: warning:", text.Guarded(text.Safe(warning)))
 	}
 }
 

@@ -10,15 +10,18 @@ import (
 	"golang.org/x/term"
 )
 
+// descriptor is a file, or a writer that stands for one.
+type descriptor interface{ Fd() uintptr }
+
 // IsTerminal reports whether w is a terminal that can redraw a line.
 func IsTerminal(w io.Writer) bool {
-	f, ok := unguarded(w).(*os.File)
+	f, ok := unguarded(w).(descriptor)
 	return ok && term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb"
 }
 
 // Columns is the width of the terminal behind w, or 0 if it is none.
 func Columns(w io.Writer) int {
-	if f, ok := unguarded(w).(*os.File); ok {
+	if f, ok := unguarded(w).(descriptor); ok {
 		if width, _, err := term.GetSize(int(f.Fd())); err == nil {
 			return width
 		}

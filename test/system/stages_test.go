@@ -2,6 +2,7 @@ package system
 
 import (
 	"encoding/json"
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -123,12 +124,15 @@ func TestATracedStageJoinsEveryProcessInOneTrace(t *testing.T) {
 
 func TestInterruptedStagesLeaveNothingBehind(t *testing.T) {
 	for name, signal := range map[string]func(pid int) error{
-		"Ctrl-C":                      func(pid int) error { return syscall.Kill(-pid, syscall.SIGINT) },
+		"Ctrl-C": func(pid int) error { return syscall.Kill(-pid, syscall.SIGINT) },
+		"SIGTERM to the script, then to its group": func(pid int) error {
+			return errors.Join(syscall.Kill(pid, syscall.SIGTERM), syscall.Kill(-pid, syscall.SIGTERM))
+		},
 		"SIGTERM to the script alone": func(pid int) error { return syscall.Kill(pid, syscall.SIGTERM) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newSandbox(t, "go")
-			j := stages(s, "PERF_N=100000")
+			j := stages(s, "PERF_N=100000 PERF_JUNIT=junit.xml")
 			awaitCluster(s, j)
 			if err := signal(j.Pid); err != nil {
 				t.Fatal(err)
@@ -137,7 +141,8 @@ func TestInterruptedStagesLeaveNothingBehind(t *testing.T) {
 			if report, _ := stageReport(s, "TestPerf_S0_Framework-plain"); report.Verdict != analyze.Invalid {
 				t.Errorf("the verdict is %s", report.Verdict)
 			}
-			if runs, _ := os.ReadDir(filepath.Join(s.Dir, "kept runs")); len(runs) != 1 {
+			s.expectFiles("junit.xml", "kept runs/index.html")
+			if runs, _ := filepath.Glob(filepath.Join(s.Dir, "kept runs", "TestPerf_*")); len(runs) != 1 {
 				t.Errorf("scenarios went on after the signal: %v", runs)
 			}
 		})

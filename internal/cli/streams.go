@@ -1,0 +1,55 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"sync/atomic"
+	"syscall"
+
+	"github.com/spf13/cobra"
+)
+
+// stream is standard output or error. It keeps a failure to itself, so that no command ends
+// before its files are written, and it writes nothing after the gap.
+type stream struct {
+	file   *os.File
+	failed atomic.Pointer[error]
+}
+
+func (s *stream) Write(p []byte) (int, error) {
+	if s.failed.Load() == nil {
+		if _, err := s.file.Write(p); err != nil {
+			s.failed.Store(&err)
+		}
+	}
+	return len(p), nil
+}
+
+// Fd lets a page find the terminal behind the stream.
+func (s *stream) Fd() uintptr { return s.file.Fd() }
+
+// settle reports lost output, and returns the exit code. A verdict's stands; a command whose
+// only result is what it prints has failed. A reader that left wanted no more.
+func (s *stream) settle(cmd *cobra.Command, code int) int {
+	failed := s.failed.Load()
+	if failed == nil || errors.Is(*failed, syscall.EPIPE) {
+		return code
+	}
+	fmt.Fprintln(os.Stderr, "perfcage: standard output is incomplete:", *failed)
+	if code == 0 && !givesVerdict(cmd) {
+		return exitUsage
+	}
+	return code
+}
+
+func givesVerdict(cmd *cobra.Command) bool {
+	switch flags := cmd.Flags(); cmd.Name() {
+	case "doctor":
+		return true
+	case "analyze":
+		return flags.Changed("slo")
+	default:
+		return flags.Lookup("junit") != nil && !flags.Changed("suggest") && !flags.Changed("help")
+	}
+}
