@@ -194,7 +194,7 @@ func mixFinding(strata []*stratum) (f finding, ok bool) {
 func best(found []finding, total float64) []finding {
 	slices.SortStableFunc(found, func(a, b finding) int { return cmp.Compare(b.added, a.added) })
 	for i := range found {
-		found[i].share = min(1, found[i].added/total)
+		found[i].share = fraction(found[i].added, total)
 		if i == 5 || i > 0 && found[i].share < 0.1 {
 			return found[:i]
 		}

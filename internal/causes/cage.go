@@ -55,7 +55,7 @@ func (in *slowRequests) used(process string) float64 {
 func (in *slowRequests) busiest() (string, float64) {
 	if names := in.processes(); len(names) > 0 {
 		name := slices.MaxFunc(names, func(a, b string) int { return cmp.Compare(in.used(a), in.used(b)) })
-		return name, min(1, in.used(name)/max(1, in.used("")))
+		return name, fraction(in.used(name), in.used(""))
 	}
 	if processes := in.Run.Scenario.Processes; len(processes) == 1 {
 		return processes[0].Name, 1
@@ -155,7 +155,7 @@ func (in *slowRequests) quotaCause(process string) Cause {
 		process, user = busiest, fmt.Sprintf(", and %s used %s of the CPU", busiest, percent(part))
 	}
 	return Cause{
-		Kind: Throttling, Service: process, Share: float64(stalls) / float64(periods),
+		Kind: Throttling, Service: process, Share: fraction(float64(stalls), float64(periods)),
 		Text: fmt.Sprintf("%s ran out in %s of %s periods%s", quota, units.Count(stalls), units.Count(periods), user),
 	}
 }
@@ -268,7 +268,7 @@ func (in *slowRequests) cpuBound() float64 {
 		}
 	}
 	if in.typical {
-		return min(1, in.used("")/max(1, in.excess))
+		return fraction(in.used(""), max(1, in.excess))
 	}
 	// Fit each interval's CPU to the operations that ended in it and the excess time spent in it.
 	ended, excess := make([]float64, len(in.Readings)+1), make([]float64, len(in.Readings))
@@ -293,5 +293,5 @@ func (in *slowRequests) cpuBound() float64 {
 	if standardError := math.Sqrt(max(0, yy-perOp*ny-slope*xy) / freedom * nn / determinant); slope < 3*standardError {
 		return 0
 	}
-	return min(1, slope)
+	return fraction(slope, 1)
 }

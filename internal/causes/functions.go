@@ -34,7 +34,7 @@ func (in *slowRequests) functions(cpuBound float64, found []Cause) []Cause {
 		}
 		each := float64(waits[0].Flat) / float64(in.Operations)
 		functions = append(functions, Cause{
-			Kind: Function, Service: p.Process, Name: waits[0].Name, Share: min(1, float64(waits[0].Flat)/max(1, in.excess)),
+			Kind: Function, Service: p.Process, Name: waits[0].Name, Share: fraction(float64(waits[0].Flat), max(1, in.excess)),
 			Text: fmt.Sprintf("%s waited %s for a lock in %s (%s a request)", p.Process,
 				duration(float64(waits[0].Flat)), profiles.ShortName(waits[0].Name), duration(each)),
 		})
@@ -76,7 +76,7 @@ func (in *slowRequests) hottest(weight float64) []Cause {
 			continue
 		}
 		for _, f := range p.Owners(2) {
-			part := float64(f.Flat) / total
+			part := fraction(float64(f.Flat), total)
 			// A few samples are chance, and a twentieth of the CPU is no hot spot.
 			if part < 0.05 || f.Flat < 4*p.Period || slices.ContainsFunc(found, func(c Cause) bool { return c.Name == f.Name && c.Share >= part*weight }) {
 				continue
@@ -84,7 +84,7 @@ func (in *slowRequests) hottest(weight float64) []Cause {
 			found = slices.DeleteFunc(found, func(c Cause) bool { return c.Name == f.Name }) // a replica's
 			found = append(found, Cause{
 				Kind: Function, Service: p.Process, Name: f.Name, Share: part * weight,
-				Text: fmt.Sprintf("%s spent %s of its CPU in %s (%s a request)", p.Process, percent(float64(f.Flat)/float64(p.Total)),
+				Text: fmt.Sprintf("%s spent %s of its CPU in %s (%s a request)", p.Process, percent(fraction(float64(f.Flat), float64(p.Total))),
 					functionLabel(f.Name), duration(float64(f.Flat)/float64(max(1, in.Operations)))),
 			})
 		}
@@ -115,7 +115,7 @@ func (in *slowRequests) largestHolder() []Cause {
 		if top := p.Owners(1); len(top) > 0 && top[0].Flat > max(most, peak/10) {
 			most = top[0].Flat
 			found = []Cause{{
-				Kind: Function, Service: p.Process, Name: top[0].Name, Share: float64(most) / float64(p.Total),
+				Kind: Function, Service: p.Process, Name: top[0].Name, Share: fraction(float64(most), float64(p.Total)),
 				Text: fmt.Sprintf("%s of the %s live heap of %s was allocated in %s", units.Size(most), units.Size(p.Total), p.Process, profiles.ShortName(top[0].Name)),
 			}}
 		}
@@ -148,7 +148,7 @@ func GrownFunctions(differences []profiles.Difference) []Cause {
 	slices.SortStableFunc(found, func(a, b Cause) int { return cmp.Compare(b.AddedNs, a.AddedNs) })
 	for i := range found {
 		c := &found[i]
-		c.Share = float64(c.AddedNs) / max(net, grown)
+		c.Share = fraction(float64(c.AddedNs), max(net, grown))
 		if i == 3 || i > 0 && c.Share < 0.1 {
 			return found[:i]
 		}

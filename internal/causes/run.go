@@ -138,7 +138,8 @@ func newSlowRequests(evidence Evidence, q Question) *slowRequests {
 		in.slow, in.whole = in.ops[n/4:n-n/4], typicalWords.whole
 	} else {
 		under := sort.Search(n, func(i int) bool { return latency(in.ops[i]) >= float64(q.Limit) })
-		in.slow, in.baseline = in.ops[n-slowCount(n, n-under, q.Tail):], median
+		// What is quicker than the baseline has no excess to explain.
+		in.slow, in.baseline = in.ops[n-min(slowCount(n, n-under, q.Tail), n/2+1):], median
 	}
 	for _, s := range in.ops {
 		if in.typical || latency(s) > (median+latency(in.slow[0]))/2 {
@@ -158,10 +159,10 @@ func (in *slowRequests) share(explained func(artifacts.Sample) float64) (share f
 	var part, whole float64
 	slow := sample(in.slow, 2000)
 	for _, s := range slow {
-		excess := latency(s) - in.baseline
+		excess := max(0, latency(s)-in.baseline)
 		part, whole = part+max(0, min(excess, explained(s))), whole+excess
 	}
-	return part / max(1, whole), int64(part / float64(len(slow)))
+	return fraction(part, whole), int64(part / float64(len(slow)))
 }
 
 // fromSpans explains the slow operations by their traces, and looks for a shift even without them.

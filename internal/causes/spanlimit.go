@@ -91,7 +91,7 @@ func (l *SpanLimit) explainCalls(s *spans.Store, named []bool) Explanation {
 	}
 	slices.SortStableFunc(over, func(a, b heavy) int { return cmp.Compare(b.calls, a.calls) })
 	caller := slices.Index(callers, slices.Max(callers))
-	c := Cause{Kind: MoreCalls, Service: op.Service, Name: op.Name, Share: float64(callers[caller]) / float64(all), AddedNs: own / int64(len(over))}
+	c := Cause{Kind: MoreCalls, Service: op.Service, Name: op.Name, Share: fraction(float64(callers[caller]), float64(all)), AddedNs: own / int64(len(over))}
 	c.Text = fmt.Sprintf("%s is called up to %d times in a trace, and %s of those calls come from %s", label(op), over[0].calls, percent(c.Share), label(s.Ops[caller]))
 	for _, h := range over[:min(3, len(over))] {
 		c.Examples = append(c.Examples, s.TraceID(h.trace))

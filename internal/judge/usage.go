@@ -55,13 +55,16 @@ func Used(readings []artifacts.Reading, process string, succeeded int) Usage {
 	}
 	r.Periods = last.Periods - first.Periods
 	if r.Periods > 0 {
-		r.Throttled = min(1, float64(last.ThrottledPeriods-first.ThrottledPeriods)/float64(r.Periods))
+		r.Throttled = share(float64(last.ThrottledPeriods-first.ThrottledPeriods), float64(r.Periods))
 	}
-	r.CPUPressure = min(1, float64(last.CPUPressure-first.CPUPressure)/elapsed)
-	r.MemoryPressure = min(1, float64(last.MemoryPressure-first.MemoryPressure)/elapsed)
-	r.IOPressure = min(1, float64(last.IOPressure-first.IOPressure)/elapsed)
+	r.CPUPressure = share(float64(last.CPUPressure-first.CPUPressure), elapsed)
+	r.MemoryPressure = share(float64(last.MemoryPressure-first.MemoryPressure), elapsed)
+	r.IOPressure = share(float64(last.IOPressure-first.IOPressure), elapsed)
 	return r
 }
+
+// share stays between 0 and 1 even if a counter was lost between two readings, or ran ahead of the clock.
+func share(part, whole float64) float64 { return min(1, max(0, part/whole)) }
 
 // judgeResource holds the cage, or each replica of a process, to a limit. CPU per operation is
 // the replicas' sum, since they share the operations.
