@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/judge"
 	"github.com/perfcage/perfcage/internal/text/units"
 	"github.com/perfcage/perfcage/slo"
 )
@@ -93,6 +94,10 @@ func whatRanOut(r *Report, causes []Cause) (limit, text string) {
 	switch {
 	case used.OOMKills > 0 || used.MemoryPressure > 0.1 || missed(slo.Bytes):
 		return "memory", fmt.Sprintf("memory ran out: the peak was %s, with %d OOM kills", units.Size(used.PeakMemory), used.OOMKills)
+	case len(r.Run.Shortages) > 0 && r.Verdict != Fail:
+		return "generator", describeShortage(r.Run.Shortages[0])
+	case r.Verdict != Fail && slices.ContainsFunc(r.against(), func(x judge.Reason) bool { return x.Kind == judge.Stalls }):
+		return "generator", describeStalls(r.Run)
 	case late && r.Verdict != Fail || 2*r.Load.LateP99 > r.Load.P99 && r.Load.Failed+len(r.Run.Exits) == 0:
 		return "generator", fmt.Sprintf("the load generator gave out first: its own lateness had a p99 of %s", units.Duration(r.Load.LateP99))
 	case throttled >= 0.05:

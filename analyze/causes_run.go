@@ -14,9 +14,9 @@ import (
 // explainedSamples is how many of a long run's operations are lined up with its readings.
 const explainedSamples = 200_000
 
-// explain fills in why the run missed its SLOs. A run that passed has nothing to explain.
+// explain fills in why the run missed its SLOs. A run that passed, or whose load went elsewhere, has nothing to explain.
 func explain(in *judge.Run, r *Report) {
-	if r.Verdict == Pass {
+	if r.Verdict == Pass || in.Stored.Stray != nil {
 		return
 	}
 	q := question(in, r)
@@ -53,7 +53,8 @@ func question(in *judge.Run, r *Report) causes.Question {
 		}
 	}
 	for _, result := range r.SLOs {
-		if !result.Missed() {
+		// The system is not asked to explain what the harness lacked or slept through.
+		if !result.Missed() || result.Untrusted && len(in.Stored.Shortages)+len(in.Stored.Stalls) > 0 {
 			continue
 		}
 		o, name := in.Objective(result.SLO), ""

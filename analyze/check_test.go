@@ -17,8 +17,9 @@ import (
 // turn, on two replicas that use a tenth of a core each.
 type draft struct {
 	artifacts.Run
-	samples []artifacts.Sample
-	spans   string
+	samples      []artifacts.Sample
+	spans        string
+	moreReadings int64 // beyond the first second's
 }
 
 func (d *draft) store(t *testing.T) string {
@@ -28,7 +29,7 @@ func (d *draft) store(t *testing.T) string {
 		t.Fatal(err)
 	}
 	errs := []error{w.WriteSamples(d.samples), os.WriteFile(filepath.Join(d.Dir, artifacts.SpansFile), []byte(d.spans), 0o644)}
-	for i := range int64(11) {
+	for i := range 11 + d.moreReadings {
 		at := time.Duration(i) * 100 * time.Millisecond
 		errs = append(errs, w.WriteReading(artifacts.Reading{
 			At: time.Second + at, Counters: artifacts.Counters{CPU: at / 5, Periods: i, ThrottledPeriods: i / 10, Memory: 30 << 20, Cache: 1 << 30},

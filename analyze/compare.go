@@ -59,6 +59,7 @@ func CheckComparison(ctx context.Context, dir string, opts CompareOptions) (*Com
 
 	runs, sides := map[artifacts.Role][]*artifacts.Run{}, map[artifacts.Role][]compare.Side{}
 	var crashes, doubts []string
+	var calm unstalled
 	for _, entry := range study.Runs {
 		if entry.Role == artifacts.Pilot {
 			continue
@@ -86,6 +87,9 @@ func CheckComparison(ctx context.Context, dir string, opts CompareOptions) (*Com
 		}
 		// Spans are slow to read, and until the end only the gating metric is needed.
 		s, err := compare.Observe(ctx, in, r.Metrics(), 1, finished || r.Gate.Kind == slo.PerTrace)
+		if err == nil {
+			err = calm.add(ctx, entry.Role, in, r, s)
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -93,6 +97,7 @@ func CheckComparison(ctx context.Context, dir string, opts CompareOptions) (*Com
 	}
 	rounds := compare.PairUp(sides[artifacts.Base], sides[artifacts.Head])
 	c.conclude(r, rounds, r.Apply(rounds, finished))
+	calm.check(c, func(rounds []compare.Pair) compare.Ruling { return r.Apply(rounds, finished) }, finished)
 	switch {
 	case len(doubts) > 0:
 		c.invalidate(doubts...)
@@ -141,15 +146,20 @@ func CompareRuns(ctx context.Context, baseDir, headDir string, opts CompareOptio
 	}
 	parts := max(1, min(stretches, base.All.Len()/3, head.All.Len()/3))
 	var sides [2][]compare.Side
+	var calm unstalled
 	for i, in := range both {
 		r.ErrorsAllowed = r.ErrorsAllowed || in.AllowsErrors()
 		sides[i], err = compare.Observe(ctx, in, r.Metrics(), parts, true)
+		if err == nil {
+			err = calm.add(ctx, []artifacts.Role{artifacts.Base, artifacts.Head}[i], in, r, sides[i])
+		}
 		if err != nil {
 			return nil, err
 		}
 	}
 	rounds := compare.PairUp(sides[0], sides[1])
 	c.conclude(r, rounds, r.Look(rounds, stats.FalseAlarms, true))
+	calm.check(c, func(rounds []compare.Pair) compare.Ruling { return r.Look(rounds, stats.FalseAlarms, true) }, true)
 	if c.Verdict == Regression {
 		c.explain(ctx, []*artifacts.Run{base.Stored}, []*artifacts.Run{head.Stored})
 	}

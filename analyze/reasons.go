@@ -74,6 +74,12 @@ func (r *Report) say(reason judge.Reason) (brief, more string) {
 		problem := r.Run.Problems[reason.Index]
 		brief = cmp.Or(r.Run.Briefs[reason.Index], problem)
 		return brief, strings.TrimPrefix(problem, brief)
+	case judge.Shortage:
+		return describeShortage(r.Run.Shortages[reason.Index]), ""
+	case judge.Stray:
+		return describeStray(r.Run.Stray), ""
+	case judge.Stalls:
+		return describeStalls(r.Run), ""
 	case judge.LostSamples:
 		return fmt.Sprintf("%s has %d operations, but the run made %d", artifacts.SamplesFile, r.Load.Planned, r.Run.Planned), ""
 	case judge.NoSamples:

@@ -74,6 +74,11 @@ type Run struct {
 	// Overhang is how far the CPU profiles ran past Measure.
 	Overhang time.Duration `json:"profile_overhang_ns,omitempty"`
 
+	// Stalls are the stretches of the measured load in which the harness did not run, in order.
+	Stalls    []Window   `json:"stalls,omitempty"`
+	Shortages []Shortage `json:"shortages,omitempty"`
+	Stray     *Stray     `json:"stray,omitempty"`
+
 	Problems []string `json:"problems,omitempty"` // each makes the measurement untrustworthy
 	// Briefs has, by its index, each problem that ends with a log, without that log.
 	Briefs   map[int]string `json:"briefs,omitempty"`

@@ -42,8 +42,10 @@ type Sample struct {
 	Late    time.Duration
 	Seq     uint64
 	Outcome Outcome
-	Name    string
-	Error   string
+	// Lacked is what the harness ran out of, if that failed it. It is stored in [Run.Shortages], and not read back.
+	Lacked Resource
+	Name   string
+	Error  string
 }
 
 // TraceID is the trace id of operation seq. Its last eight bytes look random, as samplers expect.

@@ -36,6 +36,7 @@ func (l *Live) mark(m capture.Moment) {
 // run performs a load, and says what cut it short.
 func (l *Live) run(plan load.Plan, traces uint64, sink func([]artifacts.Sample)) error {
 	plan.Epoch, plan.PlainTimers, plan.TracePrefix = l.system.Epoch(), l.plainTimers, traces
+	defer holdSpareDescriptors()()
 	if err := l.generator.Run(l.system.Alive(), plan, sink); err != nil {
 		return cmp.Or(context.Cause(l.system.Alive()), err)
 	}
@@ -75,9 +76,11 @@ func (l *Live) Open() (end func()) {
 	start := func(run *artifacts.Run) { run.Measure.Start = s.Now() }
 	s.Save(start)
 	l.mark(capture.Begin)
+	countArrivals := s.WatchArrivals()
 	s.Edit(start)
 	return func() {
 		end := s.Now()
+		countArrivals()
 		l.mark(capture.End)
 		s.Save(func(run *artifacts.Run) { run.Measure.End = end })
 	}
@@ -86,13 +89,17 @@ func (l *Live) Open() (end func()) {
 // drive runs measured load and stores its samples.
 func (l *Live) drive(plan load.Plan, meter *progress.Meter) error {
 	s := l.system
+	defer l.watchStalls()()
 	return l.run(plan, s.Taps.MeasuredTraces, func(samples []artifacts.Sample) {
 		for i := range samples {
 			if sample := &samples[i]; sample.Error != "" {
 				sample.Error = s.Secrets.Text(sample.Error)
 			}
 		}
-		s.Edit(func(run *artifacts.Run) { run.Planned += len(samples) })
+		s.Edit(func(run *artifacts.Run) {
+			run.Planned += len(samples)
+			noteShortages(run, samples)
+		})
 		s.Stored(l.out.WriteSamples(samples))
 		for _, tap := range s.Taps.Samples {
 			s.Stored(tap(samples))

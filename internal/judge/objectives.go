@@ -72,6 +72,7 @@ func (r *Run) Results() []Result {
 			result = r.judgeLoad(o)
 		}
 		r.mindStalls(o, &result)
+		result = r.excuse(o, result)
 		result.File, result.Line, result.Implied = o.file, o.line, o.implied
 		if !o.implied || result.Missed() || len(r.Objectives) == 1 {
 			results = append(results, result)
@@ -102,8 +103,6 @@ func (r *Run) judgeLoad(o Objective) Result {
 	case result.Evidence == slo.NoData:
 		result.Note = "no operation is left to judge"
 	case result.Met:
-	case r.Stored.Scenario.Load.Rate > 0 && r.evaluate(o.Objective, withoutLateness{ops}).Met:
-		result.Untrusted, result.Note = true, blameGenerator(ops)
 	case result.LowerBound && result.Note == "":
 		result.Note = "an operation that timed out or was never sent is over any limit"
 	case o.Metric == slo.Throughput && offered > 0 && !o.Allows(offered*0.9999, r.Multiplier):
@@ -112,15 +111,6 @@ func (r *Run) judgeLoad(o Objective) Result {
 		result.Note = r.describeErrors(o, ops)
 	}
 	return result
-}
-
-func blameGenerator(ops *Operations) string {
-	var latest time.Duration
-	for i := range ops.Len() {
-		latest = max(latest, ops.At(i).Late())
-	}
-	return fmt.Sprintf("the load generator was late, by up to %s, not the system: without that delay the SLO is met; "+
-		"leave the generator more CPU, or lower the rate", units.Duration(latest))
 }
 
 // evaluate allows throughput for the time in which the system had no load to judge.

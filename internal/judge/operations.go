@@ -16,11 +16,12 @@ import (
 // Latency keeps every nanosecond; the due time and the lateness keep microseconds.
 type Operation struct {
 	when uint64 // due: 40 bits; lateness: 24
-	what uint64 // latency: 48 bits; name: 14; outcome: 2
+	what uint64 // lacked: 1 bit; latency: 47; name: 14; outcome: 2
 }
 
 const (
 	maxNames   = 1 << 14
+	lackedBit  = 1 << 63 // it failed for want of the harness's own resources
 	coarseLate = 1 << 23 // set when the lateness is too large for microseconds, and is milliseconds
 )
 
@@ -31,7 +32,7 @@ func pack(s *artifacts.Sample, name int) Operation {
 	}
 	return Operation{
 		when: uint64(s.Due/time.Microsecond)<<24 | late,
-		what: uint64(min(s.Done-s.Due, 1<<48-1))<<16 | uint64(name)<<2 | uint64(s.Outcome),
+		what: uint64(min(s.Done-s.Due, 1<<47-1))<<16 | uint64(name)<<2 | uint64(s.Outcome),
 	}
 }
 
@@ -39,7 +40,7 @@ func pack(s *artifacts.Sample, name int) Operation {
 func (o Operation) Due() time.Duration { return time.Duration(o.when>>24) * time.Microsecond }
 
 // Latency runs from the due time.
-func (o Operation) Latency() time.Duration { return time.Duration(o.what >> 16) }
+func (o Operation) Latency() time.Duration { return time.Duration(o.what &^ lackedBit >> 16) }
 
 // Done is when it ended.
 func (o Operation) Done() time.Duration { return o.Due() + o.Latency() }
@@ -48,6 +49,7 @@ func (o Operation) Done() time.Duration { return o.Due() + o.Latency() }
 func (o Operation) Outcome() artifacts.Outcome { return artifacts.Outcome(o.what & 3) }
 
 func (o Operation) name() int        { return int(o.what >> 2 & (maxNames - 1)) }
+func (o Operation) lacked() bool     { return o.what&lackedBit != 0 }
 func (o Operation) unfinished() bool { return o.Outcome() >= artifacts.TimedOut }
 
 // Late is the generator's own delay.
@@ -198,7 +200,11 @@ func readSamples(ctx context.Context, run *artifacts.Run) (Samples, error) {
 			}
 			reasons[reason]++
 		}
-		s.All.all = append(s.All.all, pack(&sample, number))
+		op := pack(&sample, number)
+		if sample.Outcome == artifacts.Failed && slices.ContainsFunc(run.Shortages, func(s artifacts.Shortage) bool { return s.Error == sample.Error }) {
+			op.what |= lackedBit
+		}
+		s.All.all = append(s.All.all, op)
 	})
 	err = cmp.Or(err, ctx.Err())
 	if err != nil {
@@ -209,29 +215,4 @@ func readSamples(ctx context.Context, run *artifacts.Run) (Samples, error) {
 		s.Named = append(s.Named, s.All.Where(func(o Operation) bool { return o.name() == number }))
 	}
 	return s, nil
-}
-
-// withoutLateness is operations as they would have been had the generator kept its schedule.
-type withoutLateness struct{ *Operations }
-
-func (v withoutLateness) Sample(i int) slo.Sample {
-	o, s := v.At(i), v.Operations.Sample(i)
-	if o.Outcome() == artifacts.Unsent && 2*o.Late() > o.Latency() {
-		s.Unfinished, s.Latency = false, 0 // it was given up because the generator came too late to send it
-	}
-	s.Latency = max(0, s.Latency-o.Late())
-	return s
-}
-
-func (v withoutLateness) operationsCopy() *Operations {
-	all := make([]Operation, v.Len())
-	for i := range all {
-		o, s := v.At(i), v.Sample(i)
-		outcome := o.Outcome()
-		if o.unfinished() && !s.Unfinished {
-			outcome = artifacts.OK
-		}
-		all[i] = pack(&artifacts.Sample{Due: s.At, Done: s.At + s.Latency, Outcome: outcome}, o.name())
-	}
-	return &Operations{all: all}
 }

@@ -253,13 +253,6 @@ func (r *Run) judgeRecovery(o slo.Objective) Result {
 		result.Met, result.LowerBound = false, true
 		result.Note = "the system never recovered from " + DescribeFault(fault)
 	}
-	if !result.Met && r.Stored.Scenario.Load.Rate > 0 {
-		punctual := *r
-		punctual.All = withoutLateness{r.All}.operationsCopy()
-		if !slices.ContainsFunc(punctual.outages(), func(x Outage) bool { return !x.Recovered || !o.Allows(float64(x.To-x.From), r.Multiplier) }) {
-			result.Untrusted, result.Note = true, blameGenerator(r.All)
-		}
-	}
 	return result
 }
 

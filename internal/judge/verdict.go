@@ -16,6 +16,9 @@ const (
 	Death            // a process ended under load
 	Problem          // the engine had one
 	EarlyExit        // a process ended before the load or after it
+	Shortage         // the harness ran out of descriptors or ports
+	Stray            // something else answered the load
+	Stalls           // the harness did not run for much of the load
 	LostSamples      // the file has another number than the run made
 	NoSamples
 	Missed    // an SLO
@@ -25,7 +28,7 @@ const (
 // A Reason is why a run is not a pass.
 type Reason struct {
 	Kind Kind
-	// Index is into the run's exits, its problems or its results, as the kind calls for.
+	// Index is into the run's exits, its problems, its shortages or its results, as the kind calls for.
 	Index int
 }
 
@@ -44,8 +47,13 @@ func Reasons(run *artifacts.Run, operations int, results []Result) []Reason {
 	for i := range run.Problems {
 		add(true, Problem, i)
 	}
+	for i := range run.Shortages {
+		add(true, Shortage, i)
+	}
+	add(run.Stray != nil, Stray, 0)
 	// When the load was cut short, a figure such as throughput tells of that and not of the system.
 	complete := run.State == artifacts.Complete
+	add(complete && mostlyStalled(run), Stalls, 0)
 	add(complete && operations != run.Planned, LostSamples, 0)
 	add(operations == 0 && len(reasons) == 0 && run.State != artifacts.Interrupted, NoSamples, 0)
 	add(run.State == artifacts.Interrupted, Interrupted, 0)
@@ -79,7 +87,7 @@ func Failed(reasons []Reason) bool {
 	return slices.ContainsFunc(reasons, func(r Reason) bool { return r.Kind == Death || r.Kind == Missed }) && reasons[0].Kind > Unfinished
 }
 
-// Clean reports whether a run went to its end with no problem and no death.
+// Clean reports whether a run went to its end with no problem and no death, and its load reached the system.
 func Clean(run *artifacts.Run) bool {
-	return run.State == artifacts.Complete && len(run.Problems)+len(run.Exits) == 0
+	return run.State == artifacts.Complete && len(run.Problems)+len(run.Exits)+len(run.Shortages) == 0 && run.Stray == nil
 }

@@ -25,6 +25,7 @@ type funcTarget struct {
 	f       func(context.Context, Op) error
 	cleanup func()
 	running atomic.Int64
+	ranOut  atomic.Bool   // of descriptors
 	drained chan struct{} // signalled when running falls to zero
 }
 
@@ -90,6 +91,6 @@ func (t *funcTarget) call(ctx context.Context, op Op, result chan<- error) {
 	// Error is the user's code too, and panics on a nil pointer in an interface.
 	err = t.f(ctx, op)
 	if err != nil {
-		err = errors.New(err.Error())
+		err = t.failure(err)
 	}
 }

@@ -2,6 +2,7 @@ package load
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"time"
 
@@ -154,7 +155,12 @@ func (r *run) perform(c Caller, s artifacts.Sample) {
 	case r.ctx.Err() != nil:
 		s.Outcome, s.Error = artifacts.TimedOut, reasonInterrupted
 	default:
-		s.Outcome, s.Error = artifacts.Failed, r.reasons.of(err)
+		s.Outcome = artifacts.Failed
+		if lack, is := errors.AsType[shortage](err); is {
+			s.Lacked, s.Error = artifacts.Resource(lack), lack.Error()
+		} else {
+			s.Error = r.reasons.of(err)
+		}
 	}
 	r.record(&s)
 }

@@ -3,6 +3,7 @@ package scenario
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/perfcage/perfcage/internal/load"
@@ -42,6 +43,15 @@ func (r *resolver) load(l Load, filesMayAppear bool) {
 	}}, filesMayAppear)
 	for _, addr := range checked.Addresses {
 		r.reaches(addr)
+	}
+	for _, addr := range checked.Measured {
+		port := LocalPort(addr)
+		if port == standInPort {
+			port = 0
+		}
+		if !slices.Contains(r.LoadPorts, port) {
+			r.LoadPorts = append(r.LoadPorts, port)
+		}
 	}
 	r.Load, r.columns, r.errs = l, checked.Columns, append(r.errs, checked.Problems...)
 }

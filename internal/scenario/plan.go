@@ -43,8 +43,11 @@ type Plan struct {
 	// Groups holds each process with its replicas, in the order in which they start.
 	Groups [][]*Member
 	Load   Load
-	Faults []PlannedFault
-	SLOs   []artifacts.SLO
+	// LoadPorts are the local ports that the measured load names. Zero stands for one that the run
+	// chooses, or one on another host.
+	LoadPorts []int
+	Faults    []PlannedFault
+	SLOs      []artifacts.SLO
 
 	Ports []Port // all that its texts name
 	// SharesHost says that a second copy of the system would get addresses of its own.

@@ -67,7 +67,7 @@ func unanswerable(r *analyze.Report, squeezed bool) bool {
 	if r.Run.Measure.Start+r.Run.Warmup.Start == 0 {
 		return !squeezed
 	}
-	return len(r.Run.Problems) > 0 || r.Run.State == artifacts.Complete && slices.ContainsFunc(r.SLOs, func(o analyze.SLOResult) bool {
+	return len(r.Run.Problems) > 0 || r.Run.Stray != nil || r.Run.State == artifacts.Complete && slices.ContainsFunc(r.SLOs, func(o analyze.SLOResult) bool {
 		return o.Untrusted && (o.Evidence == slo.TooFew && o.Met || o.N == 0 && r.Load.OK == r.Load.Planned)
 	})
 }

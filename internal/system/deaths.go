@@ -1,8 +1,10 @@
 package system
 
 import (
+	"errors"
 	"fmt"
 	"slices"
+	"syscall"
 	"time"
 
 	"github.com/perfcage/perfcage/artifacts"
@@ -22,7 +24,9 @@ func (s *System) Load() (end func()) {
 			return
 		}
 		s.recordOOMKills()
-		if err := s.Cage.Verify(); err != nil {
+		if err := s.Cage.Verify(); errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE) {
+			s.Problem(errors.New("perfcage had no file descriptor left for its last checks; raise ulimit -n, or lower concurrency"))
+		} else if err != nil {
 			s.Problem(fmt.Errorf("the cap did not hold: %w", err))
 		}
 	}

@@ -264,9 +264,10 @@ func TestHundredRunsGrowNeitherDescriptorsNorGoroutines(t *testing.T) {
 	scenario := perf.Scenario{
 		Build: []perf.Step{{Command: []string{"true"}}},
 		Processes: []perf.Process{{
-			Name: "api", Command: []string{"sh", "-c", "echo ready; exec sleep 600"}, Ready: perf.Ready{Log: "ready", Stable: time.Millisecond},
+			Name: "api", Command: []string{binary(t, "./test/system/testdata/app"), "-listen", "${api.addr}"},
+			Ready: perf.Ready{TCP: "${api.addr}", Stable: time.Millisecond},
 		}},
-		Load: perf.Load{Target: perf.HTTP{URL: server.URL}, Count: 4, Concurrency: 2},
+		Load: perf.Load{Target: perf.HTTP{URL: "http://${api.addr}/"}, Count: 4, Concurrency: 2},
 	}
 	// Ten go at once, each on a lock of its own, since a run mostly waits.
 	runTen := func() {
@@ -274,7 +275,7 @@ func TestHundredRunsGrowNeitherDescriptorsNorGoroutines(t *testing.T) {
 		for i := range 10 {
 			scenario, lock := scenario, t.TempDir()
 			if i == 0 { // with a process, it would wait seconds for spans that never come
-				scenario.Trace, scenario.Processes = true, nil
+				scenario.Trace, scenario.Processes, scenario.Load.Target = true, nil, perf.HTTP{URL: server.URL}
 			}
 			all.Go(func() {
 				report, err := perf.Run(t.Context(), scenario, perf.Options{Artifacts: s.Dir, Lock: lock})

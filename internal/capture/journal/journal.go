@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/perfcage/perfcage/artifacts"
@@ -66,6 +67,9 @@ func (j *Journal) Stored(err error) {
 func StorageError(err error) error {
 	if err == nil {
 		return nil
+	}
+	if errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE) {
+		return fmt.Errorf("the run could not be stored: %w; raise ulimit -n, or lower concurrency", err)
 	}
 	return fmt.Errorf("the run could not be stored: %w; free some space, or set PERF_ARTIFACTS to a folder that you can write", err)
 }

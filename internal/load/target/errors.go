@@ -12,6 +12,7 @@ import (
 	"regexp"
 	"syscall"
 
+	"github.com/perfcage/perfcage/internal/load"
 	"github.com/perfcage/perfcage/internal/load/h1"
 )
 
@@ -37,7 +38,9 @@ func networkError(err error, body *heldBody) error {
 		record    tls.RecordHeaderError
 		operation *net.OpError
 	)
-	switch {
+	switch lack := load.Shortage(err); {
+	case lack != nil:
+		return lack
 	case errors.Is(err, h1.ErrBodyTooLarge):
 		return fmt.Errorf("reply over %d MiB", replyLimit(body)>>20)
 	case errors.Is(err, os.ErrDeadlineExceeded), errors.Is(err, context.DeadlineExceeded):
@@ -48,10 +51,6 @@ func networkError(err error, body *heldBody) error {
 		return errors.New("connection closed before the reply ended")
 	case errors.Is(err, syscall.ECONNRESET), errors.Is(err, syscall.EPIPE):
 		return errors.New("connection reset")
-	case errors.Is(err, syscall.EMFILE), errors.Is(err, syscall.ENFILE):
-		return errors.New("the load generator has too many open files; lower concurrency or raise ulimit -n")
-	case errors.Is(err, syscall.EADDRNOTAVAIL):
-		return errors.New("the load generator has no local port or address to connect from")
 	case errors.As(err, &dns):
 		return errors.New("host name lookup failed")
 	case errors.As(err, &errno):

@@ -129,10 +129,10 @@ func (t *grpcTransport) prepare(ctx context.Context) error {
 			md.Set(m.name, m.value.Fill(nil))
 		}
 	}
-	return t.describeByReflection(metadata.NewOutgoingContext(ctx, md), conn)
+	return t.describeByReflection(metadata.NewOutgoingContext(ctx, md), conn.ClientConn)
 }
 
-func (t *grpcTransport) connect(v *fill.Values) (*grpc.ClientConn, error) {
+func (t *grpcTransport) connect(v *fill.Values) (*grpcConn, error) {
 	e := endpoint{t.addr.Fill(v), t.endpoint.tls}
 	if !isHostPort(e.addr) {
 		return nil, errAddress
@@ -154,8 +154,8 @@ func (t *grpcTransport) send(ctx context.Context, op load.Op, v *fill.Values, ke
 	ctx, cancel := context.WithDeadline(ctx, op.Deadline)
 	defer cancel()
 	if t.method.Load() == nil {
-		if err := t.describeByReflection(metadata.NewOutgoingContext(ctx, md.Copy()), conn); err != nil {
-			return reply{}, err
+		if err := t.describeByReflection(metadata.NewOutgoingContext(ctx, md.Copy()), conn.ClientConn); err != nil {
+			return reply{}, cmp.Or(conn.lacking(), err)
 		}
 	}
 	m := t.method.Load()
@@ -176,6 +176,9 @@ func (t *grpcTransport) send(ctx context.Context, op load.Op, v *fill.Values, ke
 		options = append(options, grpc.Header(&head), grpc.Trailer(&tail))
 	}
 	err = conn.Invoke(metadata.NewOutgoingContext(ctx, md), m.path, request, &response, options...)
+	if lack := conn.shortage(err); lack != nil {
+		return reply{}, lack
+	}
 	r := reply{status: int(status.Code(err)), cause: grpcCause(err), protobuf: true}
 	if keep.headers {
 		r.headers = grpcHeaders(metadata.Join(head, tail))

@@ -17,7 +17,7 @@ type shared struct {
 
 	mu   sync.Mutex
 	h2   map[endpoint]*h2Pool
-	grpc map[endpoint]*grpc.ClientConn
+	grpc map[endpoint]*grpcConn
 }
 
 func (s *shared) h2Pool(e endpoint) *h2Pool {
@@ -32,7 +32,7 @@ func (s *shared) h2Pool(e endpoint) *h2Pool {
 	return s.h2[e]
 }
 
-func (s *shared) grpcConn(e endpoint) (*grpc.ClientConn, error) {
+func (s *shared) grpcConn(e endpoint) (*grpcConn, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if conn := s.grpc[e]; conn != nil {
@@ -42,7 +42,9 @@ func (s *shared) grpcConn(e endpoint) (*grpc.ClientConn, error) {
 	if e.tls != nil {
 		security = credentials.NewTLS(e.tls)
 	}
-	conn, err := grpc.NewClient("passthrough:///"+e.addr,
+	conn := &grpcConn{}
+	client, err := grpc.NewClient("passthrough:///"+e.addr,
+		grpc.WithContextDialer(conn.dial),
 		grpc.WithTransportCredentials(security),
 		grpc.WithUserAgent(userAgent),
 		grpc.WithNoProxy(),
@@ -60,9 +62,9 @@ func (s *shared) grpcConn(e endpoint) (*grpc.ClientConn, error) {
 		return nil, errAddress
 	}
 	if s.grpc == nil {
-		s.grpc = map[endpoint]*grpc.ClientConn{}
+		s.grpc = map[endpoint]*grpcConn{}
 	}
-	s.grpc[e] = conn
+	conn.ClientConn, s.grpc[e] = client, conn
 	return conn, nil
 }
 

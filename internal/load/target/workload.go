@@ -103,6 +103,7 @@ type Checked struct {
 	Problems  field.Errors
 	Columns   []string // of the data file, that it uses
 	Addresses []string // that it sends to
+	Measured  []string // those that are not the login's
 }
 
 // Check finds the mistakes in a workload and in the files that it reads, and sends nothing. With
@@ -110,9 +111,10 @@ type Checked struct {
 func (w Workload) Check(sys System, filesMayAppear bool) Checked {
 	b, ctx := &builder{system: sys, hasData: w.Data != "", checking: true, filesMayAppear: filesMayAppear}, context.Background()
 	_ = b.logIn(ctx, b.flow(w.Login, indexed("load.login")), 0)
+	login := len(b.addresses)
 	b.choices(ctx, w)
 	b.readData(w.Data, b.columns)
-	return Checked{b.problems, b.columns, b.addresses}
+	return Checked{b.problems, b.columns, b.addresses, b.addresses[login:]}
 }
 
 // Open reads the workload's files, logs in and connects. columns is what Check found.

@@ -77,6 +77,8 @@ func (s Site) readMemory(dir string) (int64, error) {
 func (s Site) verify(want setting) error {
 	got, err := s.setting()
 	switch {
+	case errors.Is(err, syscall.EMFILE), errors.Is(err, syscall.ENFILE):
+		return err // which says nothing of the cap
 	case err != nil:
 		return fmt.Errorf("the cap is gone: %w", err)
 	case got.CPU != want.CPU:

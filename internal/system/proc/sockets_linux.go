@@ -8,42 +8,52 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
 
-// socket is a listening TCP socket.
+// socket is a TCP socket.
 type socket struct {
 	address netip.AddrPort
 	inode   uint64
+	// A listener has neither of these.
+	remote   netip.AddrPort
+	segments uint32 // received, with data
 }
 
-const tcpListen = 10 // the kernel's number for the state
+const (
+	tcpListen  = 10 // the kernel's number for the state
+	everyState = 1<<12 - 1
+	diagInfo   = 2 // INET_DIAG_INFO, the attribute that holds a struct tcp_info
+)
 
 // listenersByNetlink asks sock_diag(7) for listeners alone. /proc/net/tcp makes the kernel walk its
 // whole table of connections, which takes milliseconds even when that is empty.
-func listenersByNetlink() ([]socket, error) {
+func listenersByNetlink() ([]socket, error) { return socketsByNetlink(1 << tcpListen) }
+
+func socketsByNetlink(states uint32) ([]socket, error) {
 	fd, err := unix.Socket(unix.AF_NETLINK, unix.SOCK_RAW|unix.SOCK_CLOEXEC, unix.NETLINK_SOCK_DIAG)
 	if err != nil {
 		return nil, err
 	}
 	defer unix.Close(fd) //nolint:errcheck // every answer has been read
-	four, errFour := dumpListeners(fd, unix.AF_INET)
+	four, errFour := dumpSockets(fd, unix.AF_INET, states)
 	if errFour != nil {
 		return nil, errFour
 	}
-	six, err := dumpListeners(fd, unix.AF_INET6)
+	six, err := dumpSockets(fd, unix.AF_INET6, states)
 	return append(four, six...), err
 }
 
-func dumpListeners(fd int, family byte) ([]socket, error) {
+func dumpSockets(fd int, family byte, states uint32) ([]socket, error) {
 	// A struct nlmsghdr, then a struct inet_diag_req_v2.
 	request := make([]byte, unix.SizeofNlMsghdr+56)
 	binary.NativeEndian.PutUint32(request, uint32(len(request)))
 	binary.NativeEndian.PutUint16(request[4:], unix.SOCK_DIAG_BY_FAMILY)
 	binary.NativeEndian.PutUint16(request[6:], unix.NLM_F_REQUEST|unix.NLM_F_DUMP)
-	request[16], request[17] = family, unix.IPPROTO_TCP
-	binary.NativeEndian.PutUint32(request[20:], 1<<tcpListen)
+	request[16], request[17], request[18] = family, unix.IPPROTO_TCP, 1<<(diagInfo-1)
+	binary.NativeEndian.PutUint32(request[20:], states)
 	if err := unix.Sendto(fd, request, 0, &unix.SockaddrNetlink{Family: unix.AF_NETLINK}); err != nil {
 		return nil, err
 	}
@@ -64,15 +74,34 @@ func dumpListeners(fd int, family byte) ([]socket, error) {
 			} else if m.Header.Type != unix.SOCK_DIAG_BY_FAMILY || len(m.Data) < 72 {
 				return nil, errors.ErrUnsupported
 			}
-			// A struct inet_diag_msg.
-			address := netip.AddrFrom16([16]byte(m.Data[8:]))
-			if family == unix.AF_INET {
-				address = netip.AddrFrom4([4]byte(m.Data[8:]))
-			}
-			port, inode := binary.BigEndian.Uint16(m.Data[4:]), binary.NativeEndian.Uint32(m.Data[68:])
-			sockets = append(sockets, socket{netip.AddrPortFrom(address, port), uint64(inode)})
+			sockets = append(sockets, parseSocket(m.Data))
 		}
 	}
+}
+
+// parseSocket reads a struct inet_diag_msg, and the attributes after it.
+func parseSocket(m []byte) socket {
+	end := func(port, address []byte) netip.AddrPort {
+		ip := netip.AddrFrom16([16]byte(address))
+		if m[0] == unix.AF_INET {
+			ip = netip.AddrFrom4([4]byte(address))
+		}
+		return netip.AddrPortFrom(ip, binary.BigEndian.Uint16(port))
+	}
+	s := socket{address: end(m[4:], m[8:]), inode: uint64(binary.NativeEndian.Uint32(m[68:]))}
+	if m[1] == tcpListen {
+		return s
+	}
+	s.remote = end(m[6:], m[24:])
+	const segmentsAt = unix.SizeofRtAttr + int(unsafe.Offsetof(unix.TCPInfo{}.Data_segs_in))
+	for rest := m[72:]; len(rest) >= segmentsAt+4; {
+		length := int(binary.NativeEndian.Uint16(rest))
+		if binary.NativeEndian.Uint16(rest[2:]) == diagInfo && length >= segmentsAt+4 {
+			s.segments = binary.NativeEndian.Uint32(rest[segmentsAt:])
+		}
+		rest = rest[min(len(rest), max(unix.SizeofRtAttr, (length+3)&^3)):]
+	}
+	return s
 }
 
 func listenersByProc() ([]socket, error) {
@@ -92,7 +121,7 @@ func listenersByProc() ([]socket, error) {
 		}
 		address, _ := netip.AddrFromSlice(raw)
 		inode, _ := strconv.ParseUint(fields[9], 10, 64)
-		sockets = append(sockets, socket{netip.AddrPortFrom(address, uint16(hex(port))), inode})
+		sockets = append(sockets, socket{address: netip.AddrPortFrom(address, uint16(hex(port))), inode: inode})
 	}
 	return sockets, err
 }

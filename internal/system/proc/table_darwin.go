@@ -43,3 +43,6 @@ func (m mark) carriedBy(pid int) bool {
 }
 
 func listener(int, func() []int) Owner { return Unknown }
+
+// TrafficOf cannot tell on macOS.
+func TrafficOf([]Process) *Traffic { return nil }
