@@ -5,7 +5,9 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -71,7 +73,8 @@ func TestOrderlyRun(t *testing.T) {
 		scenario.Processes = append(scenario.Processes,
 			Process{Name: "small", Command: []string{"x"}, Limits: Limits{CPU: 0.2}}, Process{Name: "mock", Command: []string{"x"}, Uncapped: true})
 		s.expect(s.run(scenario), 0)
-		for i, want := range []string{"2", "7", "1", ""} {
+		least := strconv.Itoa(min(2, runtime.NumCPU())) // Go goes no lower for a quota
+		for i, want := range []string{least, "7", least, ""} {
 			if spec := s.Spawned()[i]; !slices.Contains(spec.Env, "GOMAXPROCS="+want) {
 				s.Errorf("%s lacks GOMAXPROCS=%s", spec.Name, want)
 			}

@@ -45,8 +45,8 @@ type Round struct {
 	Out    *artifacts.Writer
 	// Length is how long the measurement should last, or zero if that is unknown.
 	Length time.Duration
-	// PromptSpans outlasts the round. It is set once waiting long for late spans has brought none.
-	PromptSpans *bool
+	// Futile is shared by the rounds of one system.
+	Futile Futile
 }
 
 // Taps are what the recorders need of the system and of the load.

@@ -21,13 +21,6 @@ import (
 	"github.com/perfcage/perfcage/internal/system/proc"
 )
 
-const (
-	// exportQuiet outlasts the export delay that the processes are given.
-	exportQuiet = 300 * time.Millisecond
-	// exportPatience outlasts the SDKs' default delay, for a program that ignores ours.
-	exportPatience = 6 * time.Second
-)
-
 // spans fills spans.jsonl with the measured operations' traces, and with any other span that
 // starts during the measurement.
 type spans struct {
@@ -36,11 +29,10 @@ type spans struct {
 	receiver         *otlp.Receiver
 	warmup, measured uint64 // trace id prefixes
 
-	from, to atomic.Uint64 // the measurement, in Unix nanoseconds
-	// recent holds the ends of the trace ids last received; an id picks its own slot.
-	recent [4096]atomic.Uint64
-	lastOK uint64 // the end of the last successful operation's trace id
-	spans  []otlp.Span
+	from, to  atomic.Uint64 // the measurement, in Unix nanoseconds
+	exporters *exporters
+	lastOK    uint64 // the end of the last successful operation's trace id
+	spans     []otlp.Span
 }
 
 func (t *spans) Start(round Round, taps *Taps) (err error) {
@@ -49,13 +41,14 @@ func (t *spans) Start(round Round, taps *Taps) (err error) {
 	}
 	t.round, t.measured = round, rand.Uint64()|1<<63
 	t.warmup = t.measured ^ 1<<62
+	t.exporters = newExporters(t.warmup, t.measured, round.Plan.SLOs)
 	t.from.Store(math.MaxUint64)
 	t.to.Store(math.MaxUint64)
 	t.file, err = os.Create(round.Path(artifacts.SpansFile))
 	if err != nil {
 		return journal.StorageError(err)
 	}
-	t.receiver, err = otlp.Listen(otlp.Config{Out: t.file, Keep: t.keep, Redact: round.Secrets.Text})
+	t.receiver, err = otlp.Listen(otlp.Config{Out: t.file, Keep: t.keep, Seen: t.exporters.note, Redact: round.Secrets.Text})
 	if err != nil {
 		return errors.Join(err, t.file.Close())
 	}
@@ -66,8 +59,10 @@ func (t *spans) Start(round Round, taps *Taps) (err error) {
 
 // environment points a member's SDK at the receiver.
 func (t *spans) environment(m *scenario.Member, env map[string]string) {
-	// An endpoint of the caller's for traces alone would win over ours.
-	maps.DeleteFunc(env, func(name, _ string) bool { return strings.HasPrefix(name, "OTEL_EXPORTER_OTLP_") })
+	// An endpoint of the caller's for traces alone would win over ours. Their protocol may be the only one that their SDK has.
+	maps.DeleteFunc(env, func(name, _ string) bool {
+		return strings.HasPrefix(name, "OTEL_EXPORTER_OTLP_") && !strings.HasSuffix(name, "_PROTOCOL")
+	})
 	maps.Copy(env, proc.Variables(otlp.Env(t.receiver.Addr())))
 	env["OTEL_SERVICE_NAME"] = m.Group
 	env["OTEL_RESOURCE_ATTRIBUTES"] = strings.TrimPrefix(env["OTEL_RESOURCE_ATTRIBUTES"]+",service.instance.id="+m.Name, ",")
@@ -81,19 +76,15 @@ func (t *spans) Mark(ctx context.Context, m Moment) {
 	case m == End:
 		t.to.Store(uint64(time.Now().UnixNano()))
 	case t.round.Cage != nil && len(t.spans) > 0:
-		*t.round.PromptSpans = t.await(ctx, *t.round.PromptSpans)
+		t.await(ctx)
 	}
 }
-
-func (t *spans) slot(end uint64) *atomic.Uint64 { return &t.recent[end%uint64(len(t.recent))] }
 
 func (t *spans) keep(traceID []byte, start uint64) bool {
 	switch binary.BigEndian.Uint64(traceID) {
 	case t.warmup:
 		return false
 	case t.measured:
-		end := binary.BigEndian.Uint64(traceID[8:])
-		t.slot(end).Store(end)
 		return true
 	}
 	return start >= t.from.Load() && start <= t.to.Load()
@@ -127,24 +118,30 @@ func (t *spans) writeRoots(samples []artifacts.Sample) error {
 	return t.receiver.Write(artifacts.GeneratorService, t.spans)
 }
 
-// await lets the exporters send what they hold, since many do not on SIGTERM. It waits until the
-// last operation's trace is in and exports have paused; if prompt, for the pause alone. It
-// returns whether the next round may be prompt.
-func (t *spans) await(ctx context.Context, prompt bool) bool {
+// await lets the exporters send what they hold, since many do not on SIGTERM, and consumers work
+// their queues off.
+func (t *spans) await(ctx context.Context) {
 	// The exporters have had all the time since the measurement ended, which profiles can make a second.
-	start := time.Unix(0, int64(min(t.to.Load(), uint64(time.Now().UnixNano()))))
-	for time.Since(start) < exportPatience {
-		if !clock.Sleep(ctx, 20*time.Millisecond) {
-			return prompt
-		}
-		arrived := prompt || t.lastOK == 0 || t.slot(t.lastOK).Load() == t.lastOK
+	end := time.Unix(0, int64(min(t.to.Load(), uint64(time.Now().UnixNano()))))
+	for clock.Sleep(ctx, 20*time.Millisecond) {
+		waited := time.Since(end)
+		waiting, inVain := t.exporters.pending(time.Now(), end, t.lastOK, t.round.Futile)
 		// Background spans can keep the exports from ever pausing.
-		paused := time.Since(t.receiver.Stats().LastArrival) >= exportQuiet || time.Since(start) >= 3*exportQuiet
-		if arrived && paused && time.Since(start) >= exportQuiet {
-			return prompt
+		paused := time.Since(t.receiver.Stats().LastArrival) >= exportQuiet || waited >= 3*exportQuiet
+		if len(waiting) == 0 && paused && waited >= exportQuiet {
+			for _, what := range inVain {
+				t.round.Futile[what] = true
+			}
+			return
+		}
+		if waited >= backlogPatience {
+			for _, what := range waiting {
+				t.round.Warn("%s was still sending spans %s after the load ended, so its last ones are missing; lower the rate if it cannot keep up",
+					cmp.Or(t.round.Secrets.Text(what.sender.Service), "a service"), backlogPatience)
+			}
+			return
 		}
 	}
-	return t.receiver.Stats().LastArrival.Sub(start) < 3*exportQuiet
 }
 
 func (t *spans) Stop() error {

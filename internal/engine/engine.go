@@ -9,6 +9,7 @@ import (
 	"context"
 
 	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/capture"
 	"github.com/perfcage/perfcage/internal/scenario"
 	"github.com/perfcage/perfcage/internal/system"
 	"github.com/perfcage/perfcage/internal/system/proc"
@@ -22,10 +23,10 @@ type Engine struct {
 	// PlainTimers stands for a scripted clock.
 	PlainTimers bool
 
-	build       proc.Cage // holds ${build.dir}; nil until a round needs it
-	built       bool
-	history     system.History
-	promptSpans bool
+	build   proc.Cage // holds ${build.dir}; nil until a round needs it
+	built   bool
+	history system.History
+	futile  capture.Futile
 }
 
 // Run takes a fresh system through its whole life, into a new directory under root. The error is

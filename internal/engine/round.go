@@ -113,7 +113,10 @@ func (r *Round) Prepare(sliced bool) (*Prepared, error) {
 		}
 		s.Cage, s.Places.Scratch = cage, cage.Scratch()
 	}
-	told := capture.Round{Journal: r.journal, Plan: r.plan, Places: s.Places, Cage: s.Cage, Out: r.out, PromptSpans: &r.engine.promptSpans}
+	if r.engine.futile == nil {
+		r.engine.futile = capture.Futile{}
+	}
+	told := capture.Round{Journal: r.journal, Plan: r.plan, Places: s.Places, Cage: s.Cage, Out: r.out, Futile: r.engine.futile}
 	if !sliced {
 		told.Length = r.plan.Load.Duration
 	}

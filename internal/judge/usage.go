@@ -86,6 +86,14 @@ func (r *Run) judgeResource(o slo.Objective) Result {
 			return noData(o, r.Multiplier, "no process under the cap is named %q; %s", o.Name, existing("processes", names))
 		}
 	}
+	if o.Scope != slo.Process && o.Metric == slo.Throttled {
+		// The kernel counts a stall only where the quota ran out, so the worst of all quotas is judged.
+		for _, p := range r.Stored.Scenario.Processes {
+			if p.Limits.CPU > 0 && !p.Uncapped && !r.Stored.Cap.Uncapped {
+				targets, quota = append(targets, p.Name), max(quota, p.Limits.CPU)
+			}
+		}
+	}
 	if o.Metric == slo.Throttled && quota == 0 {
 		return noData(o, r.Multiplier, "it has no CPU quota of its own, so nothing could throttle it")
 	}
@@ -98,7 +106,9 @@ func (r *Run) judgeResource(o slo.Objective) Result {
 			case o.Metric == slo.CPUPerOp:
 				observed, n = observed+float64(used.CPUPerOp), succeeded
 			case o.Metric == slo.Throttled:
-				observed, n = max(observed, used.Throttled), max(int(used.Periods), 1)
+				if n == 0 || used.Throttled > observed {
+					observed, n = used.Throttled, max(int(used.Periods), 1)
+				}
 			case used.PeakMemory > 0:
 				observed, n = max(observed, float64(used.PeakMemory)), len(readings)
 			}

@@ -1,13 +1,16 @@
 package system
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"syscall"
 	"time"
 
 	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/system/clock"
 	"github.com/perfcage/perfcage/internal/system/proc"
 )
 
@@ -41,7 +44,7 @@ func (s *System) watch(in *instance) {
 
 // recordExit notes a death that nobody planned, and ends the round.
 func (s *System) recordExit(in *instance, e artifacts.Exit) {
-	e.Process, e.At, e.UnderLoad, e.Log = in.Name, s.Now(), s.underLoad.Load(), in.log.Tail(logTailLines)
+	e.Process, e.At, e.UnderLoad, e.Log = in.Name, cmp.Or(e.At, s.Now()), s.underLoad.Load(), in.log.Tail(logTailLines)
 	s.Save(func(run *artifacts.Run) { run.Exits = append(run.Exits, e) })
 	s.end(ErrDied)
 }
@@ -73,6 +76,35 @@ func (s *System) recordOOMKills() {
 			}
 		case <-time.After(200 * time.Millisecond):
 		}
-		s.recordExit(in, artifacts.Exit{How: "had a child process OOM-killed", OOM: true})
+		s.mu.Lock()
+		at := s.oomKilled[in.Name]
+		s.mu.Unlock()
+		s.recordExit(in, artifacts.Exit{At: at, How: "had a child process OOM-killed", OOM: true})
+	}
+}
+
+// watchOOMKills notes when each member's counter first moves, since the kernel keeps no time.
+func (s *System) watchOOMKills() (stop func()) {
+	if s.Cage == nil || s.Plan.Uncapped {
+		return func() {}
+	}
+	s.oomKilled = map[string]time.Duration{}
+	return sync.OnceFunc(clock.Every(100*time.Millisecond, func() {
+		usage, _ := s.Cage.Usage() // the readings report an error
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		for name, counters := range usage.Processes {
+			if counters.OOMKills > 0 && s.oomKilled[name] == 0 {
+				s.oomKilled[name] = s.Now()
+			}
+		}
+	}))
+}
+
+// warnOfCrash speaks of a process that was told to stop and ended badly. One that never got ready
+// may not have had its handler in place.
+func (s *System) warnOfCrash(in *instance) {
+	if exit := in.Exit(); s.History.started && exit.Crashed(in.StopSignal) {
+		s.Warn("%s %s when it was told to stop with %s; the end of its log may say why", in.Name, exit, in.StopName)
 	}
 }

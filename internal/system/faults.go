@@ -18,15 +18,16 @@ import (
 // event is the start of a fault, or its end.
 type event struct {
 	scenario.PlannedFault
-	due time.Duration
-	end bool
+	index int // in the plan
+	due   time.Duration
+	end   bool
 }
 
 func schedule(faults []scenario.PlannedFault) (events []event) {
-	for _, f := range faults {
-		events = append(events, event{f, f.At, false})
+	for i, f := range faults {
+		events = append(events, event{f, i, f.At, false})
 		if f.For > 0 || f.Action == scenario.Restart {
-			events = append(events, event{f, f.At + f.For, true})
+			events = append(events, event{f, i, f.At + f.For, true})
 		}
 	}
 	slices.SortStableFunc(events, func(a, b event) int { return cmp.Compare(a.due, b.due) })
@@ -40,12 +41,13 @@ func (s *System) StartFaults() (stop func()) {
 	start := s.Now()
 	var injector sync.WaitGroup
 	injector.Go(func() {
+		held := &inForce{paused: map[*scenario.Member]holders{}, down: map[*scenario.Member]holders{}}
 		for _, e := range schedule(s.Plan.Faults) {
 			if !clock.Sleep(ctx, start+e.due-s.Now()) {
 				if !e.end && s.alive.Err() == nil {
 					s.Problem(fmt.Errorf("the load ended before the fault at %s, so it never happened", e.At))
 				}
-			} else if err := s.inject(e); err != nil {
+			} else if err := s.inject(e, held); err != nil {
 				s.Abort(fmt.Errorf("the fault at %s could not be carried out: %w", e.At, err))
 				return
 			}
@@ -57,14 +59,14 @@ func (s *System) StartFaults() (stop func()) {
 	}
 }
 
-func (s *System) inject(e event) (err error) {
+func (s *System) inject(e event, held *inForce) (err error) {
 	record := e.Fault
 	record.At = s.Now()
 	if e.Action == scenario.Quota {
-		err = s.changeQuota(e)
+		err = s.changeQuota(e, held)
 	}
 	for _, in := range s.instances(e.Members) {
-		err = errors.Join(err, s.strike(in, e))
+		err = errors.Join(err, s.strike(in, e, held))
 	}
 	if !e.end {
 		s.Save(func(run *artifacts.Run) { run.Faults = append(run.Faults, record) })
@@ -72,25 +74,40 @@ func (s *System) inject(e event) (err error) {
 	return err
 }
 
-func (s *System) strike(in *instance, e event) (err error) {
+func (s *System) strike(in *instance, e event, held *inForce) (err error) {
+	var released bool
 	if e.Action == scenario.Pause {
+		held.paused[in.Member], released = held.paused[in.Member].after(e)
+		if e.end && !released {
+			return nil
+		}
 		in.paused.Store(!e.end)
 		return in.Pause(!e.end)
 	}
-	in.asked.Store(true)
-	in.Stop(s.alive, syscall.SIGKILL, time.Second)
-	if e.end {
+	if e.Action == scenario.Kill {
+		delete(held.down, in.Member) // no restart that began earlier brings it back
+	} else {
+		held.down[in.Member], released = held.down[in.Member].after(e)
+	}
+	if !e.end {
+		delete(held.paused, in.Member) // its pauses end with it
+		in.asked.Store(true)
+		in.Stop(s.alive, syscall.SIGKILL, time.Second)
+	}
+	if released {
 		_, err = s.spawn(in.Member)
 	}
 	return err
 }
 
-func (s *System) changeQuota(e event) error {
-	switch {
-	case s.Plan.Uncapped:
+// changeQuota sets the quota of the latest fault in force, or else the plan's.
+func (s *System) changeQuota(e event, held *inForce) error {
+	if s.Plan.Uncapped {
 		return errors.New("an uncapped run has no quota to change")
-	case e.end:
-		return s.Cage.SetCPU(s.Plan.Limits.CPU)
 	}
-	return s.Cage.SetCPU(e.CPU)
+	held.quotas, _ = held.quotas.after(e)
+	if n := len(held.quotas); n > 0 {
+		return s.Cage.SetCPU(s.Plan.Faults[held.quotas[n-1]].CPU)
+	}
+	return s.Cage.SetCPU(s.Plan.Limits.CPU)
 }

@@ -6,6 +6,7 @@ import (
 	"io"
 	"math"
 	"os"
+	"runtime"
 	"slices"
 	"strconv"
 
@@ -45,14 +46,14 @@ func (program) prepare(s *System, m *scenario.Member) error {
 }
 
 func (program) start(s *System, m *scenario.Member, output io.Writer) (proc.Process, error) {
-	env := proc.Variables(os.Environ())
+	env := inherited()
 	for _, change := range s.Taps.Env {
 		change(m, env)
 	}
 	capped := !m.Uncapped && !s.Plan.Uncapped
-	// The Go runtime reads only its own leaf's quota, and ours is on the parent.
+	// This is Go's own rule, which programs written for Go before 1.25 do not apply.
 	if cores := cmp.Or(s.Cage.Info().Binding.CPU, s.Plan.Limits.CPU); capped && env["GOMAXPROCS"] == "" {
-		env["GOMAXPROCS"] = strconv.Itoa(int(math.Ceil(min(cores, cmp.Or(m.Limits.CPU, cores)))))
+		env["GOMAXPROCS"] = strconv.Itoa(min(runtime.NumCPU(), max(2, int(math.Ceil(min(cores, cmp.Or(m.Limits.CPU, cores)))))))
 	}
 	spec := s.spec(m, m.Command, env)
 	spec.Name, spec.Uncapped, spec.Output = m.Name, m.Uncapped, output

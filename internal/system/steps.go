@@ -3,7 +3,6 @@ package system
 import (
 	"context"
 	"fmt"
-	"os"
 
 	"github.com/perfcage/perfcage/internal/capture/journal"
 	"github.com/perfcage/perfcage/internal/capture/logfile"
@@ -28,7 +27,7 @@ func (s Setting) RunSteps(ctx context.Context, self *scenario.Member, steps []sc
 
 // runStep's error reads on from the step's name, and ends with what quote takes from its log.
 func (s Setting) runStep(ctx context.Context, self *scenario.Member, step scenario.Command, quote func(*logfile.File) error) error {
-	spec, logName := s.spec(self, step, proc.Variables(os.Environ())), "build"
+	spec, logName := s.spec(self, step, inherited()), "build"
 	spec.Name = "build"
 	if self != nil {
 		spec.Name, logName = self.Name+".step", self.Name+".steps"

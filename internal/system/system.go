@@ -11,6 +11,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -56,10 +57,12 @@ type System struct {
 	end      context.CancelCauseFunc
 	watchers sync.WaitGroup
 
-	underLoad atomic.Bool
-	mu        sync.Mutex
-	running   map[*scenario.Member]*instance
-	given     []int // ports
+	underLoad    atomic.Bool
+	mu           sync.Mutex
+	running      map[*scenario.Member]*instance
+	given        []int                    // ports
+	oomKilled    map[string]time.Duration // when each member's first OOM kill was seen
+	stopOOMWatch func()
 }
 
 // instance is one start of a member.
@@ -78,6 +81,7 @@ func Start(ctx context.Context, setting Setting) (*System, error) {
 	for attempt := 1; ; attempt++ {
 		s := &System{Setting: setting, running: map[*scenario.Member]*instance{}}
 		s.alive, s.end = context.WithCancelCause(ctx)
+		s.stopOOMWatch = s.watchOOMKills()
 		err := s.startInOrder()
 		if err == nil {
 			s.History.started = true
@@ -181,6 +185,7 @@ func (s *System) spawn(m *scenario.Member) (*instance, error) {
 
 // Stop stops the processes in reverse order, replicas side by side. Once ctx has ended it hurries.
 func (s *System) Stop(ctx context.Context) {
+	s.stopOOMWatch()
 	patience, giveUp := context.WithCancel(context.WithoutCancel(ctx))
 	defer giveUp()
 	defer context.AfterFunc(ctx, func() {
@@ -205,6 +210,11 @@ func (s *System) Stop(ctx context.Context) {
 func (s *System) stop(ctx context.Context, in *instance) {
 	if in.paused.Load() {
 		_ = in.Pause(false) // Stop kills it even so
+	}
+	select {
+	case <-in.Done():
+	default:
+		defer s.warnOfCrash(in)
 	}
 	in.Stop(ctx, in.StopSignal, in.StopGrace)
 	if in.Exit().Forced && ctx.Err() == nil {

@@ -8,6 +8,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/go-faster/jx"
@@ -19,8 +20,13 @@ import (
 const (
 	traceIDField = 1
 	spanIDField  = 2
+	nameField    = 5
 	startField   = 7
+	endField     = 8
 )
+
+// resourceField is in the messages that a request lists.
+const resourceField = 1
 
 var (
 	errTooLarge = errors.New("too large")
@@ -34,6 +40,10 @@ type encoder struct {
 	redact func(string) string
 	w      jx.Writer
 	count  tally // of the last line
+
+	seen    func(Sighting)
+	sender  Sender // of the spans being written
+	arrival time.Time
 }
 
 type tally struct{ kept, skipped, invalid int64 }
@@ -43,7 +53,7 @@ func (e *encoder) line(wire []byte) ([]byte, error) {
 	if cap(e.w.Buf) > 8<<20 {
 		e.w.Buf = nil // one huge request does not pin its memory
 	}
-	e.w.Buf, e.count = e.w.Buf[:0], tally{}
+	e.w.Buf, e.count, e.arrival = e.w.Buf[:0], tally{}, time.Now()
 	if err := e.message(requestSchema(), wire, 0); err != nil {
 		return nil, err
 	}
@@ -97,8 +107,10 @@ func (e *encoder) admit(l *layout, wire []byte) bool {
 		e.count.invalid++
 	case e.keep != nil && !e.keep(traceID, start):
 		e.count.skipped++
+		e.sight(l, wire, false)
 	default:
 		e.count.kept++
+		e.sight(l, wire, true)
 		return true
 	}
 	return false
@@ -111,6 +123,9 @@ func (e *encoder) message(m *message, wire []byte, depth int) error {
 	var l layout
 	if err := l.scan(m, wire); err != nil {
 		return err
+	}
+	if depth == 1 && e.seen != nil {
+		e.sender = senderOf(l.bytes(resourceField, wire))
 	}
 	if m.isSpan && !e.admit(&l, wire) {
 		return nil

@@ -35,11 +35,13 @@ const (
 	flushEvery     = 500 * time.Millisecond
 )
 
-// Config says where spans go. Keep and Redact are called by one goroutine at a time.
+// Config says where spans go. Its functions are called by one goroutine at a time.
 type Config struct {
 	Out io.Writer
 	// Keep selects the received spans to store; nil keeps all. It must not retain traceID.
 	Keep func(traceID []byte, startUnixNs uint64) bool
+	// Seen, if not nil, is told of each span, kept or not.
+	Seen func(Sighting)
 	// Redact rewrites every string before it is stored; nil changes nothing.
 	Redact func(string) string
 	// MaxBytes bounds what received spans may add to Out; 0 means 2 GiB. Later ones are refused.
@@ -88,7 +90,7 @@ func Listen(c Config) (*Receiver, error) {
 		grpc:     newGRPCServer(),
 		inFlight: semaphore.NewWeighted(maxInFlight),
 		out:      bufio.NewWriterSize(c.Out, 256<<10),
-		encoder:  encoder{keep: c.Keep, redact: c.Redact},
+		encoder:  encoder{keep: c.Keep, seen: c.Seen, redact: c.Redact},
 		room:     cmp.Or(c.MaxBytes, defaultMaxFile),
 	}
 	var protocols http.Protocols
@@ -205,14 +207,14 @@ func (r *Receiver) countRefusal(f *refusal) {
 
 // Env returns the variables that point an OpenTelemetry SDK at endpoint (host:port, or a URL).
 // The delay is short and the queue long because an SDK drops spans in silence when its queue
-// fills, which happens under load, just when the tail is measured.
+// fills, which happens under load, just when the tail is measured. No protocol is named: the
+// receiver takes them all, and an SDK may ship the exporter for only one.
 func Env(endpoint string) []string {
 	if !strings.Contains(endpoint, "://") {
 		endpoint = "http://" + endpoint
 	}
 	return []string{
 		"OTEL_EXPORTER_OTLP_ENDPOINT=" + endpoint,
-		"OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf",
 		"OTEL_EXPORTER_OTLP_INSECURE=true",
 		"OTEL_TRACES_EXPORTER=otlp",
 		"OTEL_TRACES_SAMPLER=parentbased_always_on",

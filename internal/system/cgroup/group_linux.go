@@ -94,7 +94,7 @@ func (g *Group) Leaf(name string, limits Limits) (*Leaf, error) {
 		}
 		g.leaves[name] = leaf
 	}
-	return leaf, leaf.node.apply(limits)
+	return leaf, leaf.capLeaf(limits)
 }
 
 // Usage reads the counters of the group and of each leaf.
@@ -111,6 +111,9 @@ func (g *Group) Usage() (Usage, error) {
 		counters, err := leaf.node.meter.read()
 		if err != nil {
 			return Usage{}, err
+		}
+		if leaf.own.CPU == 0 { // a mirror's periods say nothing: the group counts its stalls
+			counters.Periods, counters.ThrottledPeriods, counters.Throttled = 0, 0, 0
 		}
 		usage.Processes[name] = counters
 		kills += counters.OOMKills
@@ -131,11 +134,11 @@ func (g *Group) SetCPU(cores float64) error {
 	// v1 refuses a quota below a child's, so the leaves give theirs up meanwhile.
 	var errs []error
 	for _, leaf := range g.leaves {
-		errs = append(errs, leaf.node.site.limit(Limits{Period: leaf.node.asked.Period}))
+		errs = append(errs, leaf.node.site.liftQuota())
 	}
 	errs = append(errs, g.node.requota(limits))
 	for _, leaf := range g.leaves {
-		errs = append(errs, leaf.node.requota(leaf.node.asked))
+		errs = append(errs, leaf.setQuota())
 	}
 	return errors.Join(errs...)
 }
@@ -146,7 +149,7 @@ func (n *node) requota(l Limits) (err error) {
 		return err
 	}
 	n.asked = l
-	n.applied.CPU, _, err = n.site.readCPU(n.site.CPU)
+	n.applied.CPU, n.applied.Period, err = n.site.readCPU(n.site.CPU)
 	return err
 }
 
@@ -158,9 +161,6 @@ func (g *Group) Verify() error {
 		return err
 	}
 	for name, leaf := range g.leaves {
-		if leaf.node.asked.None() {
-			continue
-		}
 		if err := leaf.node.site.verify(leaf.node.applied); err != nil {
 			return fmt.Errorf("process %s: %w", name, err)
 		}

@@ -15,6 +15,7 @@ import (
 type Leaf struct {
 	group *Group
 	node  node
+	own   Limits // as asked; the node has what was written
 }
 
 // Start starts a command that is in the leaf from its first instruction; moving it there after

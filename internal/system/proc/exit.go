@@ -24,3 +24,19 @@ func (e Exit) String() string {
 	}
 	return how
 }
+
+// Crashed reports whether this is a bad end for a process that was sent stop. Dying of a signal that
+// asks for an end is not, nor is the status 128+signal by which shells and the JVM report that.
+func (e Exit) Crashed(stop syscall.Signal) bool {
+	signal := e.Signal
+	if e.Code > 128 {
+		signal = syscall.Signal(e.Code - 128)
+	}
+	switch {
+	case e.Forced, e.Code == 0 && signal == 0:
+		return false
+	case stop == syscall.SIGQUIT && e.Code == 2: // Go's answer to it
+		return false
+	}
+	return signal != stop && signal != syscall.SIGTERM && signal != syscall.SIGINT
+}

@@ -27,6 +27,7 @@ type Script struct {
 
 	IgnoreStop bool          // only SIGKILL ends it
 	StopAfter  time.Duration // how long it takes to obey a signal
+	StopExit   *proc.Exit    // how it ends then; nil is by that signal
 
 	Cores  float64 // CPU that it uses while it runs
 	Memory int64
@@ -155,6 +156,9 @@ func (p *process) Stop(ctx context.Context, sig syscall.Signal, grace time.Durat
 			case <-ctx.Done():
 				obeys = false
 			}
+		}
+		if p.script.StopExit != nil {
+			exit = *p.script.StopExit
 		}
 		if !obeys {
 			exit = proc.Exit{Code: -1, Signal: syscall.SIGKILL, Forced: true}

@@ -1,0 +1,51 @@
+package otlp
+
+import (
+	"time"
+
+	resourcepb "go.opentelemetry.io/proto/otlp/resource/v1"
+	"google.golang.org/protobuf/encoding/protowire"
+	"google.golang.org/protobuf/proto"
+)
+
+// Sender is the process that exported a span, as its resource names it.
+type Sender struct{ Service, Instance string }
+
+// Sighting is a valid span as it arrives. Its slices are valid only during the call.
+type Sighting struct {
+	Sender
+	TraceID, Name []byte
+	End           time.Time
+	Arrival       time.Time // the same for all spans of one export
+	Kept          bool
+}
+
+func (l *layout) bytes(field int, wire []byte) []byte {
+	b, _ := protowire.ConsumeBytes(wire[l[field].value:l[field].end])
+	return b
+}
+
+func senderOf(wire []byte) (s Sender) {
+	var resource resourcepb.Resource
+	_ = proto.Unmarshal(wire, &resource) // one that is malformed has no name
+	for _, a := range resource.GetAttributes() {
+		switch a.GetKey() {
+		case "service.name":
+			s.Service = a.GetValue().GetStringValue()
+		case "service.instance.id":
+			s.Instance = a.GetValue().GetStringValue()
+		}
+	}
+	return s
+}
+
+func (e *encoder) sight(l *layout, wire []byte, kept bool) {
+	if e.seen == nil {
+		return
+	}
+	end, _ := protowire.ConsumeFixed64(wire[l[endField].value:l[endField].end])
+	e.seen(Sighting{
+		Sender: e.sender, TraceID: l.bytes(traceIDField, wire), Name: l.bytes(nameField, wire),
+		End: time.Unix(0, int64(end)), Arrival: e.arrival, Kept: kept,
+	})
+}
