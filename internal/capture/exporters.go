@@ -57,10 +57,10 @@ type exporter struct {
 	recent [4096]uint64  // the ends of the measured trace ids last received; an id picks its own slot
 }
 
-func newExporters(warmup, measured uint64, slos []artifacts.SLO) *exporters {
+func newExporters(warmup, measured uint64, s artifacts.Scenario) *exporters {
 	x := &exporters{warmup: warmup, measured: measured, senders: map[otlp.Sender]*exporter{}}
-	for _, written := range slos {
-		if o, err := slo.Parse(written.Text); err == nil && o.Scope == slo.Span {
+	for _, written := range s.SLOs {
+		if o, err := slo.Parse(written.Text); err == nil && o.Scope == slo.Span && !isOurs(o, s.Load.Names) {
 			x.named, x.sighted = append(x.named, o), append(x.sighted, false)
 		}
 	}
@@ -149,14 +149,17 @@ func (x *exporters) pending(now, end time.Time, last uint64, futile Futile) (wai
 		expect(awaited{}, end)
 	}
 	for i, o := range x.named {
-		if !x.sighted[i] && !generators(o) {
+		if !x.sighted[i] {
 			expect(awaited{slo: o.Text}, end)
 		}
 	}
 	return waiting, inVain
 }
 
-// generators reports whether the SLO is about a span that perfcage writes itself.
-func generators(o slo.Objective) bool {
-	return o.Service == artifacts.GeneratorService || o.Service == "" && (o.Name == "operation" || o.Name == "queue")
+// isOurs reports whether the SLO is about a span that perfcage writes itself.
+func isOurs(o slo.Objective, requests []string) bool {
+	if o.Service != "" {
+		return o.Service == artifacts.GeneratorService
+	}
+	return o.Name == "operation" || o.Name == "queue" || slices.Contains(requests, o.Name)
 }

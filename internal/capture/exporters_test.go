@@ -22,7 +22,7 @@ type service struct {
 func drain(futile Futile, objective string, services ...service) (waited time.Duration, lost int) {
 	const operations, step = 100, 20 * ms
 	epoch := time.Unix(1000, 0)
-	x := newExporters(1, 2, []artifacts.SLO{{Text: objective}})
+	x := newExporters(1, 2, artifacts.Scenario{SLOs: []artifacts.SLO{{Text: objective}}})
 	arrivals := map[time.Duration][]otlp.Sighting{}
 	for _, s := range services {
 		var done time.Duration

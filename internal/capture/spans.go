@@ -41,7 +41,7 @@ func (t *spans) Start(round Round, taps *Taps) (err error) {
 	}
 	t.round, t.measured = round, rand.Uint64()|1<<63
 	t.warmup = t.measured ^ 1<<62
-	t.exporters = newExporters(t.warmup, t.measured, round.Plan.SLOs)
+	t.exporters = newExporters(t.warmup, t.measured, round.Plan.Record().Scenario)
 	t.from.Store(math.MaxUint64)
 	t.to.Store(math.MaxUint64)
 	t.file, err = os.Create(round.Path(artifacts.SpansFile))

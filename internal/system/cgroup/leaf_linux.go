@@ -16,12 +16,16 @@ type Leaf struct {
 	group *Group
 	node  node
 	own   Limits // as asked; the node has what was written
+	used  bool
 }
 
 // Start starts a command that is in the leaf from its first instruction; moving it there after
 // the start would let an early fork escape. command may be called twice, since an exec.Cmd serves
 // only one attempt, and must set SysProcAttr.
 func (l *Leaf) Start(command func() *exec.Cmd) (*exec.Cmd, error) {
+	if err := l.use(); err != nil {
+		return nil, err
+	}
 	site := l.node.site
 	if !site.V2 {
 		cmd := command()

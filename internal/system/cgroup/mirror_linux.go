@@ -16,9 +16,23 @@ func (l *Leaf) capLeaf(own Limits) error {
 		return err
 	}
 	shared := l.group.node.applied.Memory
-	if err := l.node.apply(Limits{Period: own.Period, Memory: min(cmp.Or(own.Memory, shared), cmp.Or(shared, own.Memory))}); err != nil {
-		return err
+	// A restart writes nothing anew, so that it cannot hide someone's change from Verify.
+	if memory := min(cmp.Or(own.Memory, shared), cmp.Or(shared, own.Memory)); l.node.applied.Period == 0 || memory != l.node.applied.Memory {
+		if err := l.node.apply(Limits{Period: own.Period, Memory: memory}); err != nil {
+			return err
+		}
 	}
+	return l.setQuota()
+}
+
+// use puts the mirror in place before the leaf's first process.
+func (l *Leaf) use() error {
+	l.group.mu.Lock()
+	defer l.group.mu.Unlock()
+	if l.used || l.own.CPU > 0 {
+		return nil
+	}
+	l.used = true
 	return l.setQuota()
 }
 
@@ -29,10 +43,17 @@ func (l *Leaf) capLeaf(own Limits) error {
 // over the longest period, and may carry a period's quota over: the group's always runs out first.
 func (l *Leaf) setQuota() error {
 	shared := l.group.node.applied
+	if !l.used && l.own.CPU == 0 {
+		return nil // it is only reserved, and may yet get a quota of its own
+	}
 	if shared.CPU == 0 || l.own.CPU > 0 && l.own.quota() <= (Limits{CPU: shared.CPU, Period: l.own.Period}).quota() {
 		return l.node.requota(l.own)
 	}
 	mirror := Limits{CPU: shared.CPU, Period: time.Second.Truncate(shared.Period)}
+	if l.own.CPU > 0 {
+		// A running period is not cut short, so a long one would starve it when its own quota returns.
+		mirror.Period = max(l.own.Period, shared.Period)
+	}
 	if err := l.node.requota(mirror); err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 
 func TestLeafShowsTheTighterOfItsOwnCapAndTheGroups(t *testing.T) {
 	g := create(t, "", Limits{CPU: 0.5, Period: 30 * time.Millisecond, Memory: 64 << 20})
+	startIn(t, g, "sleep 1000")
 	for _, step := range []struct {
 		own        Limits
 		group, cpu float64

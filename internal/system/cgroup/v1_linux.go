@@ -74,6 +74,10 @@ func (s Site) limitV1(l Limits) error {
 		return group.Update(&specs.LinuxResources{CPU: &specs.LinuxCPU{Quota: &quota, Period: new(uint64(l.period()))}})
 	}
 	if l.CPU == 0 {
+		// The library writes the period first, and the old quota may be too much for it.
+		if err := s.liftQuota(); err != nil {
+			return err
+		}
 		return setQuota(-1)
 	}
 	return largestQuota(l.quota(), setQuota)

@@ -32,7 +32,9 @@ func TestSwapOffIsWhatMakesTheMemoryCapBind(t *testing.T) {
 	if exit := hog(); !exit.OOM || exit.Signal != syscall.SIGKILL {
 		t.Errorf("with swap off the hog %s", exit)
 	}
-	must(t, os.WriteFile(filepath.Join(cage.Info().Path, "memory.swap.max"), []byte("max"), 0))
+	for _, group := range []string{".", "p-hog"} {
+		must(t, os.WriteFile(filepath.Join(cage.Info().Path, group, "memory.swap.max"), []byte("max"), 0))
+	}
 	if exit := hog(); exit != (proc.Exit{}) {
 		t.Errorf("with swap on the hog %s, so this guest does not show that swap matters", exit)
 	}
