@@ -24,10 +24,12 @@
 //	user/          a user's Go tests and scenario files, which must pass
 //
 // A list whose name starts with system- needs root, cgroups or a slow build, and is checked only with
-// PERFCAGE_TEST_SYSTEM=1.
+// PERFCAGE_TEST_SYSTEM=1, as are the users' files and the variables, which take long.
 //
 // A corrected wrong result is no break. To allow one, add a line to stored/corrected.txt with the
 // answer, the path that the failure names, and the reason:
 //
 //	missed | .causes | the queue's time was counted twice
+//
+// One that a list or a scenario file expects is put right by a line of the release's own corrected.txt.
 package promises

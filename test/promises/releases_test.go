@@ -49,13 +49,28 @@ func eachList(t *testing.T, name string, check func(t *testing.T, r release, lin
 // list returns a file's lines, without blank ones and comments.
 func (r release) list(t *testing.T, name string) []string {
 	t.Helper()
-	lines := slices.DeleteFunc(strings.Split(readFile(t, r.path(name)), "\n"), func(line string) bool {
+	lines := slices.DeleteFunc(strings.Split(r.corrected(t, name), "\n"), func(line string) bool {
 		return line == "" || line[0] == '#'
 	})
 	if len(lines) == 0 {
 		t.Fatalf("%s is empty", r.path(name))
 	}
 	return lines
+}
+
+// corrected is one of a release's files, with the wrong results that it expects put right.
+func (r release) corrected(t *testing.T, name string) string {
+	t.Helper()
+	content := readFile(t, r.path(name))
+	corrections, _ := os.ReadFile(r.path("corrected.txt")) // a release may need none
+	for line := range strings.Lines(string(corrections)) {
+		if change, applies := strings.CutPrefix(line, name+" | "); applies {
+			change, _, _ = strings.Cut(change, " # ")
+			old, right, _ := strings.Cut(change, " => ")
+			content = replaced(t, content, old, right)
+		}
+	}
+	return content
 }
 
 // columns splits a line of a list at its bars. The last column may hold bars of its own.

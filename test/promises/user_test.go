@@ -11,18 +11,19 @@ import (
 // or take seconds, and belong to the system layer.
 
 func TestUsersGoTestsStillPass(t *testing.T) {
+	needSystem(t)
 	eachRelease(t, "user", func(t *testing.T, r release) {
 		t.Run("uncapped", func(t *testing.T) {
 			expectKept(t, failedTests(newShell(t, r), r, "-test.skip Capped", "PERF_RUN=1", "PERF_UNCAPPED=1"))
 		})
 		t.Run("system", func(t *testing.T) {
-			needSystem(t)
 			expectKept(t, failedTests(newShell(t, r), r, "", "PERF_RUN=1"))
 		})
 	})
 }
 
 func TestUsersScenarioFilesStillPass(t *testing.T) {
+	needSystem(t)
 	eachRelease(t, "user", func(t *testing.T, r release) {
 		files, _ := filepath.Glob(r.path("user/*.yaml"))
 		if len(files) == 0 {
@@ -32,16 +33,21 @@ func TestUsersScenarioFilesStillPass(t *testing.T) {
 			t.Run(filepath.Base(file), func(t *testing.T) {
 				flags := "--uncapped"
 				if strings.HasPrefix(filepath.Base(file), "capped-") {
-					needSystem(t)
 					flags = ""
 				}
-				expectKept(t, failedScenario(newShell(t, r), file, flags))
+				s, name := newShell(t, r), "user/"+filepath.Base(file)
+				writeFile(t, filepath.Join(s.dir, name), r.corrected(t, name))
+				for _, module := range []string{"go.mod", "go.sum"} { // for its build steps
+					writeFile(t, filepath.Join(s.dir, module), readFile(t, filepath.Join(repository, module)))
+				}
+				expectKept(t, failedScenario(s, name, flags))
 			})
 		}
 	})
 }
 
 func TestUsersGuardCanFail(t *testing.T) {
+	needSystem(t)
 	s := newShell(t, firstRelease)
 	t.Run("a test that fails", func(t *testing.T) {
 		expectBroken(t, failedTests(s, firstRelease, "-test.run Deployed", "PERF_RUN=1", "PERF_SLO_MULTIPLIER=0.000000001"), "MISSED")

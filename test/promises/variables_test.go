@@ -7,12 +7,14 @@ import (
 )
 
 func TestVariablesStillHaveTheirEffect(t *testing.T) {
+	needSystem(t)
 	eachList(t, "variables.txt", func(t *testing.T, r release, lines []string) {
 		expectKept(t, idleVariables(newShell(t, r), lines))
 	})
 }
 
 func TestVariablesGuardCanFail(t *testing.T) {
+	needSystem(t)
 	expectBroken(t, idleVariables(newShell(t, firstRelease), []string{
 		"PERF_CORES=banana | PERF_CORES | perfcage check runs/death",
 		"PERF_CPU=1 | death | perfcage check runs/death",
