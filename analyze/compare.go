@@ -4,43 +4,76 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/judge"
 	"github.com/perfcage/perfcage/internal/judge/compare"
+	"github.com/perfcage/perfcage/internal/judge/gate"
 	"github.com/perfcage/perfcage/internal/judge/stats"
 	"github.com/perfcage/perfcage/internal/text/units"
-	"github.com/perfcage/perfcage/slo"
 )
 
-// CompareOptions say what gates a comparison. For a stored one, zero values keep what it was run with.
+// CompareOptions say what gates a comparison. With neither Metric nor Gates, the default family does:
+// the median, the tail, CPU, memory, errors, each named request, and calls per request. For a stored
+// comparison, zero values keep what it was run with.
 type CompareOptions struct {
-	// Metric is a percentile, mean, max, throughput, cpu_per_op, memory or calls_per_trace; the default is p50.
-	Metric    string
-	Tolerance float64 // 0.05, the default, is 5%
-	Strict    bool    // Inconclusive exits as Invalid does
+	// Metric is a gate: an SLO's selector or calls_per_trace, and if wanted a tolerance, as in "op(*).p50 +10%".
+	Metric string
+	// Gates is more of them, one on each line.
+	Gates string
+	// Tolerance is for the gates that state none: 0.05, the default, is 5%. In the family it is the
+	// median's, and the others follow in proportion.
+	Tolerance float64
+	Strict    bool // Inconclusive exits as Invalid does
 }
 
 // Validate reports an unknown metric or an impossible tolerance.
 func (o CompareOptions) Validate() error {
-	_, err := o.rule()
+	_, err := gate.ParseAll(o.gates(), o.Tolerance)
 	return err
 }
 
-func (o CompareOptions) rule() (compare.Rule, error) {
-	if !(o.Tolerance >= 0) || math.IsInf(o.Tolerance, 0) {
-		return compare.Rule{}, fmt.Errorf("the tolerance is %v; it must be above zero", o.Tolerance)
-	}
-	gate, err := compare.ParseMetric(cmp.Or(o.Metric, "p50"))
-	return compare.Rule{Gate: gate, Tolerance: cmp.Or(o.Tolerance, 0.05)}, err
+func (o CompareOptions) gates() []string {
+	return strings.FieldsFunc(o.Metric+"\n"+o.Gates, func(r rune) bool { return r == '\n' })
 }
 
-func newComparison(f Finding, r compare.Rule) *Comparison {
-	return &Comparison{Finding: f, Metric: r.Gate.Name, Tolerance: r.Tolerance, Changes: []float64{}, Metrics: []Change{}, Causes: []Cause{}}
+func newComparison(f Finding) *Comparison {
+	return &Comparison{Finding: f, Changes: []float64{}, Gates: []Gate{}, Metrics: []Change{}, Causes: []Cause{}}
+}
+
+// A referee judges rounds by one of the two rules.
+type referee interface {
+	add(ctx context.Context, base, head *judge.Run) error
+	conclude(c *Comparison, finished bool, round time.Duration)
+}
+
+// byGates is the rule of today's comparisons.
+type byGates struct{ *compare.Rounds }
+
+func (r byGates) add(ctx context.Context, base, head *judge.Run) error { return r.Add(ctx, base, head) }
+
+func (r byGates) conclude(c *Comparison, finished bool, round time.Duration) {
+	c.sum(r.Rule(finished), round)
+}
+
+// refereeOf keeps the first release's rule for what it stored, unless it is asked what that rule cannot answer.
+func refereeOf(study *artifacts.Study, opts CompareOptions) (referee, error) {
+	texts, tolerance := opts.gates(), cmp.Or(opts.Tolerance, study.Tolerance)
+	if len(texts) == 0 {
+		texts = append(CompareOptions{Metric: study.Metric}.gates(), study.Gates...)
+	}
+	gates, err := gate.ParseAll(texts, tolerance)
+	if err != nil {
+		return nil, err
+	}
+	if r, answers := newByRanks(texts, tolerance); answers && study.FalseAlarms == 0 {
+		return r, nil
+	}
+	return byGates{compare.New(gates, cmp.Or(study.FalseAlarms, stats.FalseAlarms))}, nil
 }
 
 // CheckComparison judges the rounds that perf.Compare stored in dir.
@@ -49,17 +82,17 @@ func CheckComparison(ctx context.Context, dir string, opts CompareOptions) (*Com
 	if err != nil {
 		return nil, err
 	}
-	r, err := CompareOptions{Metric: cmp.Or(opts.Metric, study.Metric), Tolerance: cmp.Or(opts.Tolerance, study.Tolerance)}.rule()
+	rule, err := refereeOf(study, opts)
 	if err != nil {
 		return nil, err
 	}
-	c := newComparison(finding, r)
+	c := newComparison(finding)
 	c.Design, c.Strict = study.Design, c.Strict || opts.Strict
 	finished := study.State != artifacts.Running
 
-	runs, sides := map[artifacts.Role][]*artifacts.Run{}, map[artifacts.Role][]compare.Side{}
+	runs := map[artifacts.Role][]*artifacts.Run{}
+	var base *judge.Run // of the round that is being read
 	var crashes, doubts []string
-	var calm unstalled
 	for _, entry := range study.Runs {
 		if entry.Role == artifacts.Pilot {
 			continue
@@ -68,102 +101,70 @@ func CheckComparison(ctx context.Context, dir string, opts CompareOptions) (*Com
 		if err != nil {
 			return nil, err
 		}
-		c.Run, c.Uncapped = in.Stored, in.Stored.Cap.Uncapped
-		r.ErrorsAllowed = r.ErrorsAllowed || in.AllowsErrors()
-		if !judge.Clean(in.Stored) || in.All.Len() != in.Stored.Planned {
-			for _, reason := range judge.Reasons(in.Stored, in.All.Len(), nil) {
-				brief, more := (&Report{Run: in.Stored, Load: Load{Planned: in.All.Len()}}).say(reason)
-				switch words := string(entry.Role) + ": " + brief + more; {
-				case reason.Kind == judge.Death && entry.Role == artifacts.Head:
-					crashes = append(crashes, words)
-				case reason.Kind >= judge.Death && reason.Kind <= judge.LostSamples:
-					doubts = append(doubts, words)
-				}
+		if entry.Role != artifacts.Base && entry.Role != artifacts.Head {
+			if judge.Clean(in.Stored) {
+				runs[entry.Role] = append(runs[entry.Role], in.Stored)
 			}
 			continue
 		}
-		if cut := in.CutOff(); len(cut) > 0 && (r.Gate.Kind == slo.Memory || r.Gate.Kind == slo.CPUPerOp) {
-			doubts = append(doubts, string(entry.Role)+": "+cut[0])
+		c.Run, c.Uncapped = in.Stored, in.Stored.Cap.Uncapped
+		died, doubted := troubles(entry.Role, in)
+		crashes, doubts = append(crashes, died...), append(doubts, doubted...)
+		switch {
+		case len(died)+len(doubted) > 0 || !judge.Clean(in.Stored):
+			base = nil
+		case entry.Role == artifacts.Base:
+			base = in
+		case base != nil:
+			if err := rule.add(ctx, base, in); err != nil {
+				return nil, err
+			}
+			runs[artifacts.Base], runs[artifacts.Head] = append(runs[artifacts.Base], base.Stored), append(runs[artifacts.Head], in.Stored)
+			base = nil
 		}
-		// Spans are slow to read, and until the end only the gating metric is needed.
-		s, err := compare.Observe(ctx, in, r.Metrics(), 1, finished || r.Gate.Kind == slo.PerTrace)
-		if err == nil {
-			err = calm.add(ctx, entry.Role, in, r, s)
-		}
-		if err != nil {
-			return nil, err
-		}
-		runs[entry.Role], sides[entry.Role] = append(runs[entry.Role], in.Stored), append(sides[entry.Role], s...)
 	}
-	rounds := compare.PairUp(sides[artifacts.Base], sides[artifacts.Head])
-	c.conclude(r, rounds, r.Apply(rounds, finished))
-	calm.check(c, func(rounds []compare.Pair) compare.Ruling { return r.Apply(rounds, finished) }, finished)
+	rule.conclude(c, finished, roundLength(runs[artifacts.Head]))
 	switch {
 	case len(doubts) > 0:
 		c.invalidate(doubts...)
 	case len(crashes) > 0:
 		c.Verdict, c.Summary, c.Reasons = Regression, "head died under a load that the base bore", crashes
 	case c.Verdict == Regression && finished:
-		c.explain(ctx, runs[artifacts.Base][:c.Rounds], runs[artifacts.Head][:c.Rounds])
+		// The profiled round comes whole or not at all, so that both sides have the same share of it.
+		n := min(len(runs[artifacts.ProfiledBase]), len(runs[artifacts.ProfiledHead]))
+		c.explain(ctx, slices.Concat(runs[artifacts.Base][:c.Rounds], runs[artifacts.ProfiledBase][:n]),
+			slices.Concat(runs[artifacts.Head][:c.Rounds], runs[artifacts.ProfiledHead][:n]))
 	}
 	c.Clear = c.Verdict != Inconclusive
 	c.settle(study)
 	return c, nil
 }
 
-// stretches is how many parts of two stored runs stand in for rounds.
-const stretches = 12
+// troubles is head's deaths under load, and all else that makes a round unfit.
+func troubles(role artifacts.Role, in *judge.Run) (crashes, doubts []string) {
+	doubts = convert(in.CutOff(), func(cut string) string { return string(role) + ": " + cut })
+	if judge.Clean(in.Stored) && in.All.Len() == in.Stored.Planned {
+		return nil, doubts
+	}
+	report := &Report{Run: in.Stored, Load: Load{Planned: in.All.Len()}}
+	for _, reason := range report.against() {
+		brief, more := report.say(reason)
+		switch words := string(role) + ": " + brief + more; {
+		case reason.Kind == judge.Death && role == artifacts.Head:
+			crashes = append(crashes, words)
+		case reason.Kind >= judge.Death && reason.Kind <= judge.LostSamples:
+			doubts = append(doubts, words)
+		}
+	}
+	return crashes, doubts
+}
 
-// CompareRuns sets two stored runs against each other. The result is advisory: its intervals
-// come from stretches of each run, and know nothing of how the machine changed between them.
-// It refuses runs whose cap, load or capture settings differ.
-func CompareRuns(ctx context.Context, baseDir, headDir string, opts CompareOptions) (*Comparison, error) {
-	r, err := opts.rule()
-	if err != nil {
-		return nil, err
+// roundLength is the mean time from one round to the next.
+func roundLength(runs []*artifacts.Run) time.Duration {
+	if len(runs) < 2 {
+		return 0
 	}
-	var both [2]*judge.Run
-	for i, dir := range []string{baseDir, headDir} {
-		both[i], err = judge.Open(ctx, dir, 0)
-		if err != nil {
-			return nil, err
-		}
-		if !judge.Clean(both[i].Stored) || both[i].All.Len() != both[i].Stored.Planned || len(both[i].CutOff()) > 0 {
-			return nil, fmt.Errorf("%s did not complete cleanly, so it cannot be compared; perfcage check says why", dir)
-		}
-	}
-	base, head := both[0], both[1]
-	if unlike := base.Stored.Unlike(head.Stored); len(unlike) > 0 {
-		return nil, fmt.Errorf("the runs cannot be compared, because they differ in %s", strings.Join(unlike, "; "))
-	}
-	c := newComparison(Finding{
-		Scenario: head.Stored.Scenario.Name, Reasons: []string{}, Uncapped: head.Stored.Cap.Uncapped, Strict: opts.Strict, Run: head.Stored,
-		Warnings: []string{"advisory: the runs were not made side by side, and a machine can drift by 30% within minutes; compare the scenario files to be sure"},
-	}, r)
-	c.Advisory, c.Design = true, "stretches of two stored runs"
-	if base.Stored.Host != head.Stored.Host {
-		c.Warnings = append(c.Warnings, "the runs were made on different kinds of host, or by different versions of perfcage")
-	}
-	parts := max(1, min(stretches, base.All.Len()/3, head.All.Len()/3))
-	var sides [2][]compare.Side
-	var calm unstalled
-	for i, in := range both {
-		r.ErrorsAllowed = r.ErrorsAllowed || in.AllowsErrors()
-		sides[i], err = compare.Observe(ctx, in, r.Metrics(), parts, true)
-		if err == nil {
-			err = calm.add(ctx, []artifacts.Role{artifacts.Base, artifacts.Head}[i], in, r, sides[i])
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	rounds := compare.PairUp(sides[0], sides[1])
-	c.conclude(r, rounds, r.Look(rounds, stats.FalseAlarms, true))
-	calm.check(c, func(rounds []compare.Pair) compare.Ruling { return r.Look(rounds, stats.FalseAlarms, true) }, true)
-	if c.Verdict == Regression {
-		c.explain(ctx, []*artifacts.Run{base.Stored}, []*artifacts.Run{head.Stored})
-	}
-	return c, nil
+	return runs[len(runs)-1].Epoch.Sub(runs[0].Epoch) / time.Duration(len(runs)-1)
 }
 
 func (c *Comparison) explain(ctx context.Context, base, head []*artifacts.Run) {

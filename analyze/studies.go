@@ -48,7 +48,7 @@ type Comparison struct {
 	Finding
 	// Advisory marks two stored runs, between which the machine may have drifted.
 	Advisory  bool    `json:"advisory"`
-	Metric    string  `json:"metric"` // the one that gates
+	Metric    string  `json:"metric"` // the first gate
 	Tolerance float64 `json:"tolerance"`
 	// Change is how much worse head is in Metric: 0.05 is 5% slower. Low and High bound it, and
 	// are nil when there were too few rounds.
@@ -64,6 +64,7 @@ type Comparison struct {
 	Rounds  int       `json:"rounds"`
 	Design  string    `json:"design"`
 	Changes []float64 `json:"changes"` // Change as each round saw it
+	Gates   []Gate    `json:"gates"`
 	Metrics []Change  `json:"metrics"`
 
 	Causes   []Cause   `json:"causes"`
@@ -71,12 +72,23 @@ type Comparison struct {
 	Profiles []Profile `json:"profiles,omitempty"` // differential, per operation
 }
 
+// Gate is the verdict on one figure: Regression, Improvement, NoChange or Inconclusive.
+type Gate struct {
+	Metric  string  `json:"metric"`
+	Verdict Verdict `json:"verdict"`
+	// Change is how much worse head is, as for Comparison. For a share, such as errors, it is a difference.
+	Change    float64  `json:"change"`
+	Low       *float64 `json:"low"`
+	High      *float64 `json:"high"`
+	Tolerance float64  `json:"tolerance"`
+}
+
 // Change is one metric on both sides.
 type Change struct {
 	Metric string   `json:"metric"`
 	Unit   slo.Unit `json:"unit"`
 	Base   float64  `json:"base"` // the median over rounds
-	Head   float64  `json:"head"`
+	Head   float64  `json:"head"` // Base with the change
 	// Change is head/base - 1, so more throughput is positive. For errors it is head - base.
 	Change float64  `json:"change"`
 	Low    *float64 `json:"low"`
@@ -84,6 +96,11 @@ type Change struct {
 	// Worse and Better are set when the interval excludes zero and the change passes the tolerance.
 	Worse  bool `json:"worse"`
 	Better bool `json:"better"`
+	// Confidence is the level of Low and High. It is zero for a count, whose bounds are its rounds' range.
+	Confidence float64 `json:"confidence,omitempty"`
+	// Gate is the verdict, and Tolerance the limit, if the metric gates.
+	Gate      Verdict `json:"gate,omitempty"`
+	Tolerance float64 `json:"tolerance,omitempty"`
 }
 
 // Probe is one run of a search for capacity or for a cap.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/judge"
-	"github.com/perfcage/perfcage/internal/judge/compare"
+	"github.com/perfcage/perfcage/internal/judge/signedrank"
 	"github.com/perfcage/perfcage/internal/judge/stats"
 	"github.com/perfcage/perfcage/internal/text/units"
 	"github.com/perfcage/perfcage/slo"
@@ -36,17 +36,17 @@ func describeStray(s *artifacts.Stray) string {
 
 // unstalled is the rounds of a comparison as they might have been, had the harness never stalled.
 type unstalled struct {
-	sides   map[artifacts.Role][]compare.Side
+	sides   map[artifacts.Role][]signedrank.Side
 	stalled []*artifacts.Run
 }
 
 // add takes a run, and what was observed of it.
-func (u *unstalled) add(ctx context.Context, role artifacts.Role, in *judge.Run, r compare.Rule, seen []compare.Side) error {
+func (u *unstalled) add(ctx context.Context, role artifacts.Role, in *judge.Run, r signedrank.Rule, seen []signedrank.Side) error {
 	if u.sides == nil {
-		u.sides = map[artifacts.Role][]compare.Side{}
+		u.sides = map[artifacts.Role][]signedrank.Side{}
 	}
 	if len(in.Stored.Stalls) > 0 {
-		sides, err := compare.Observe(ctx, in.WithoutStalls(), r.Metrics(), len(seen), r.Gate.Kind == slo.PerTrace)
+		sides, err := signedrank.Observe(ctx, in.WithoutStalls(), r.Metrics(), len(seen), r.Gate.Kind == slo.PerTrace)
 		if err != nil {
 			return err
 		}
@@ -58,12 +58,12 @@ func (u *unstalled) add(ctx context.Context, role artifacts.Role, in *judge.Run,
 
 // check withdraws a regression or an improvement that does not stand without the stalls. Until the
 // last round, more rounds may yet settle it.
-func (u *unstalled) check(c *Comparison, rule func([]compare.Pair) compare.Ruling, finished bool) {
+func (u *unstalled) check(c *Comparison, rule func([]signedrank.Pair) signedrank.Ruling, finished bool) {
 	claimed, changed := map[Verdict]stats.Direction{Regression: stats.Up, Improvement: stats.Down}[c.Verdict]
 	if !changed || len(u.stalled) == 0 {
 		return
 	}
-	switch found := rule(compare.PairUp(u.sides[artifacts.Base], u.sides[artifacts.Head])).Verdict; {
+	switch found := rule(signedrank.PairUp(u.sides[artifacts.Base], u.sides[artifacts.Head])).Verdict; {
 	case found == claimed:
 	case found == stats.Unclear && !finished:
 		c.Verdict = Inconclusive

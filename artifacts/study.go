@@ -35,8 +35,12 @@ type Study struct {
 
 	Metric    string  `json:"metric,omitempty"` // of a comparison
 	Tolerance float64 `json:"tolerance,omitempty"`
-	Design    string  `json:"design,omitempty"`   // how its sides took turns, and why
-	Headroom  float64 `json:"headroom,omitempty"` // of a fit
+	// Gates replace Metric; with neither, the default family gates. FalseAlarms is the chance allowed
+	// of calling identical versions a regression. The first release stored neither, and gated p50.
+	Gates       []string `json:"gates,omitempty"`
+	FalseAlarms float64  `json:"false_alarms,omitempty"`
+	Design      string   `json:"design,omitempty"`   // how its sides took turns, and why
+	Headroom    float64  `json:"headroom,omitempty"` // of a fit
 
 	Runs     []StudyRun `json:"runs"`
 	Problems []string   `json:"problems,omitempty"`
@@ -51,6 +55,8 @@ const (
 	Pilot          Role = "pilot" // run to choose how to go on
 	Base           Role = "base"
 	Head           Role = "head"
+	ProfiledBase   Role = "profiled-base" // run after a regression, to explain it
+	ProfiledHead   Role = "profiled-head"
 	RateProbe      Role = "rate"
 	CPUProbe       Role = "cpu"
 	MemoryProbe    Role = "memory"

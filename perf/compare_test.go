@@ -48,10 +48,10 @@ func (s stage) expectComparison(c *analyze.Comparison, verdict analyze.Verdict, 
 
 func TestCompare(t *testing.T) {
 	closed := Load{Duration: 200 * ms}
-	scripted(t, "a slowdown is caught at the first look, and again offline", func(s stage) {
+	scripted(t, "a slowdown is caught in three rounds, and again offline", func(s stage) {
 		c := s.compare(closed, taking(2*ms), taking(2200*time.Microsecond), CompareOptions{})
 		s.expectComparison(c, analyze.Regression, 1, "10 slices")
-		if c.Rounds != 8 || math.Abs(c.Change-0.1) > 1e-9 {
+		if c.Rounds != 3 || math.Abs(c.Change-0.1) > 1e-9 {
 			s.Errorf("%d rounds, change %v", c.Rounds, c.Change)
 		}
 		lax, err := analyze.CheckComparison(s.Context(), c.Dir, analyze.CompareOptions{Tolerance: 0.2})
@@ -68,7 +68,7 @@ func TestCompare(t *testing.T) {
 	scripted(t, "the default budget stretches until the gate can fail", func(s stage) {
 		c := s.compare(Load{Duration: 30 * time.Second}, taking(5*time.Second), taking(10*time.Second), CompareOptions{})
 		s.expectComparison(c, analyze.Regression, 1, "whole rounds")
-		if c.Rounds != 7 {
+		if c.Rounds != 3 {
 			s.Errorf("%d rounds", c.Rounds)
 		}
 	})
@@ -121,7 +121,8 @@ func TestCompare(t *testing.T) {
 			}
 			return pause(ctx, 2*ms)
 		})
-		c := s.compare(closed, taking(2*ms), stalling, CompareOptions{})
+		s.expectComparison(s.compare(closed, taking(2*ms), stalling, CompareOptions{}), analyze.Regression, 1, "slices")
+		c := s.compare(closed, taking(2*ms), stalling, CompareOptions{Metric: "p50"})
 		s.expectComparison(c, analyze.NoChange, 0, "slices")
 		if !strings.Contains(strings.Join(c.Warnings, ""), "p99 is worse") {
 			s.Errorf("warnings %q", c.Warnings)
@@ -131,7 +132,7 @@ func TestCompare(t *testing.T) {
 	api := Process{Name: "api", Command: []string{"api", "-port=8080"}}
 	scripted(t, "systems with fixed ports never run at once", func(s stage) {
 		s.expectComparison(s.compare(closed, taking(2*ms), taking(ms), CompareOptions{}, api), analyze.Improvement, 0, "fixed ports")
-		if events := strings.Join(s.Events(), ", "); strings.Contains(events, "start api, start api") || len(s.Spawned()) != 16 {
+		if events := strings.Join(s.Events(), ", "); strings.Contains(events, "start api, start api") || len(s.Spawned()) != 6 {
 			s.Errorf("events: %s", events)
 		}
 	})

@@ -39,8 +39,21 @@ type Scenario struct {
 	Load   Load
 	Faults []Fault
 	SLOs   []string // see package slo
+	// Compare says how the scenario is set against another version of its system.
+	Compare Comparing
 
 	Source Source
+}
+
+// Comparing is a scenario's own settings for [Compare], and for [Test] with PERF_BASE_REF.
+type Comparing struct {
+	// Gates are SLO selectors, each with its tolerance: "p50 +5%", "op(*).p50 +10%". The default is a
+	// family: the median, the tail, CPU, memory, errors, each named request, and calls per request.
+	Gates []string
+	// Round is how long each side is loaded in a round, in place of the load's duration or count.
+	Round time.Duration
+	// Budget is as in [CompareOptions]. Past it, a comparison goes on until Patience while a regression looks likely.
+	Budget, Patience time.Duration
 }
 
 // Source is where a scenario was written, so that CI can point at the line of a missed SLO.

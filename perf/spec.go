@@ -27,7 +27,7 @@ func (o Options) study() study.Options {
 }
 
 func (o CompareOptions) comparison() study.Comparison {
-	return study.Comparison{Rule: analyze.CompareOptions{Metric: o.Metric, Tolerance: o.Tolerance}, Budget: o.Budget, WholeRounds: o.WholeRounds}
+	return study.Comparison{Rule: analyze.CompareOptions{Metric: o.Metric, Gates: o.Gates, Tolerance: o.Tolerance}, Budget: o.Budget, WholeRounds: o.WholeRounds}
 }
 
 func each[From, To any](list []From, convert func(From) To) []To {
@@ -46,6 +46,7 @@ func (s Scenario) spec() scenario.Spec {
 	return scenario.Spec{
 		Name: s.Name, Dir: s.Dir, Limits: s.Limits.spec(), Trace: s.Trace, Build: each(s.Build, Step.spec),
 		Processes: each(s.Processes, Process.spec), Load: s.Load.spec(), Faults: each(s.Faults, Fault.spec), SLOs: slos,
+		Compare: scenario.Comparing(s.Compare),
 	}
 }
 

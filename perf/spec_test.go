@@ -100,7 +100,8 @@ func carries[T, Inner any](t *testing.T, convert func(T) Inner, own ...string) (
 func TestEveryFieldOfAScenarioReachesTheSpec(t *testing.T) {
 	carries(t, Scenario.spec,
 		".Processes.Run.Name", ".Processes.Run.Timeout", // only a step has these
-		".Load.Plan.Poisson",                                                   // set from Arrival when the scenario is resolved
+		".Load.Plan.Poisson", ".Load.Plan.Midstream", // set from Arrival when the scenario is resolved
+		".Load.Plan.Midstream",                                                 // set for a slice
 		".Load.Plan.Epoch", ".Load.Plan.TracePrefix", ".Load.Plan.PlainTimers") // set for each round
 }
 
@@ -136,6 +137,6 @@ func inner[T any](o Options, own T) innerOptions[T] {
 
 func TestEveryOptionReachesThePlanOrTheStudy(t *testing.T) {
 	carries(t, func(o CompareOptions) any { return inner(o.Options, o.comparison()) },
-		".Own.Plans", ".Own.Rule.Strict") // the study's record takes Strict from the plan
+		".Own.Plans", ".Own.Rule.Strict", ".Own.FalseAlarms", ".Own.Pilot") // the study's record takes Strict from the plan
 	carries(t, func(o FitOptions) any { return inner(o.Options, struct{ Headroom *float64 }{o.Headroom}) })
 }

@@ -14,8 +14,9 @@ import (
 // CompareOptions are the options of [Compare].
 type CompareOptions struct {
 	Options
-	Metric    string  // what gates, as in [analyze.CompareOptions]; the default is p50
-	Tolerance float64 // the change that gates; the default, 0.05, is 5%
+	// Metric, Gates and Tolerance say what gates, as in [analyze.CompareOptions]. They replace the gates of head's scenario.
+	Metric, Gates string
+	Tolerance     float64
 	// Budget ends a comparison that has no clear answer yet. It starts after the builds. The
 	// default is 2 minutes, or as long as it takes to have enough rounds for any answer.
 	Budget time.Duration
@@ -30,7 +31,7 @@ type CompareOptions struct {
 // turns, so that what the machine does meanwhile falls on both alike. Errors are as for [Run].
 func Compare(ctx context.Context, base, head Scenario, o CompareOptions) (*analyze.Comparison, error) {
 	c := o.comparison()
-	if err := cmp.Or(c.Rule.Validate(), slip.Metric(o.Metric)); err != nil {
+	if err := cmp.Or(c.Rule.Validate(), slip.Gates(o.Metric+"\n"+o.Gates)); err != nil {
 		return nil, err
 	}
 	for i, s := range []Scenario{base, head} {

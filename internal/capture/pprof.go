@@ -22,7 +22,7 @@ type pprof struct {
 }
 
 func (p *pprof) Start(round Round, _ *Taps) error {
-	p.round, p.members = round, slices.DeleteFunc(round.Plan.Members(), func(m *scenario.Member) bool { return m.Pprof == nil })
+	p.round, p.members = round, slices.DeleteFunc(round.Plan.Members(), func(m *scenario.Member) bool { return m.Pprof == nil || round.Unprofiled })
 	p.captures = make([]*profiles.Capture, len(p.members))
 	return nil
 }

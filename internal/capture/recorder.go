@@ -43,6 +43,8 @@ type Round struct {
 	Places *scenario.Places // its ports are chosen after Start
 	Cage   proc.Cage        // nil without processes
 	Out    *artifacts.Writer
+	// Unprofiled leaves the profilers off, whatever the plan says.
+	Unprofiled bool
 	// Length is how long the measurement should last, or zero if that is unknown.
 	Length time.Duration
 	// Futile is shared by the rounds of one system.

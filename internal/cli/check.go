@@ -33,7 +33,7 @@ func checkCommand() *cobra.Command {
 	cmd.Flags().StringArrayVar(&opts.SLOs, "slo", nil, "judge by this `objective` instead of the stored ones; may be repeated")
 	addMultiplier(cmd, &opts.Multiplier)
 	cmd.Flags().BoolVar(&opts.Strict, "strict", false, "accept no result that rests on weak evidence (PERF_STRICT)")
-	addGate(cmd, &gate.Metric, &gate.Tolerance)
+	addGate(cmd, &gate.Gates, &gate.Tolerance)
 	out, suggest := addVerdict(cmd), addSuggest(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx, dir := cmd.Context(), args[0]
@@ -44,7 +44,7 @@ func checkCommand() *cobra.Command {
 		opts.Multiplier = cmp.Or(opts.Multiplier, env.Multiplier)
 		opts.Strict = opts.Strict || env.Strict && !cmd.Flags().Changed("strict")
 		question, err := storedQuestion(dir)
-		err = cmp.Or(err, refuseIdleFlags(cmd, dir, question), slip.Metric(gate.Metric))
+		err = cmp.Or(err, refuseIdleFlags(cmd, dir, question), slip.Gates(gate.Gates))
 		if err != nil {
 			return err
 		}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -36,7 +37,7 @@ func compareCommand() *cobra.Command {
 		Args: needs(1, 2),
 	}
 	flags, out := addRunFlags(cmd, true), addVerdict(cmd)
-	addGate(cmd, &opts.Metric, &opts.Tolerance)
+	addGate(cmd, &opts.Gates, &opts.Tolerance)
 	addParsed(cmd, &opts.Budget, aboveZero(units.ParseDuration), "budget", "time", "give up as inconclusive after this long (default 2m, or 7 rounds if they take longer)")
 	cmd.Flags().StringVar(&baseRef, "base-ref", "", "take the base from this git `revision`, built in a temporary checkout")
 	cmd.Flags().BoolVar(&opts.WholeRounds, "whole-rounds", false, "run the systems one at a time, never side by side")
@@ -47,10 +48,10 @@ func compareCommand() *cobra.Command {
 			return errors.New("compare takes two scenario files, or one and --base-ref; see perfcage compare --help")
 		case len(stored) == 2:
 			opts.Options, err = flags.options()
-			err = errors.Join(err, slip.Metric(opts.Metric))
+			err = errors.Join(err, slip.Gates(opts.Gates))
 			if err == nil {
 				result, err = analyze.CompareRuns(cmd.Context(), args[0], args[1],
-					analyze.CompareOptions{Metric: opts.Metric, Tolerance: opts.Tolerance, Strict: opts.Strict})
+					analyze.CompareOptions{Gates: opts.Gates, Tolerance: opts.Tolerance, Strict: opts.Strict})
 			}
 		case len(stored) == 1:
 			return fmt.Errorf("%s is a stored run, which can be compared only with another", stored[0])
@@ -62,10 +63,21 @@ func compareCommand() *cobra.Command {
 	return cmd
 }
 
+// lines is a flag that may be repeated, and keeps each value on a line of one text.
+type lines struct{ text *string }
+
+func (l lines) String() string { return *l.text }
+func (l lines) Type() string   { return "string" }
+
+func (l lines) Set(value string) error {
+	*l.text = strings.TrimPrefix(*l.text+"\n"+value, "\n")
+	return nil
+}
+
 // addGate adds the flags that say what gates a comparison.
-func addGate(cmd *cobra.Command, metric *string, tolerance *float64) {
-	cmd.Flags().StringVar(metric, "metric", "", "the `metric` that gates a comparison: a percentile, mean, max, throughput, cpu_per_op, memory or calls_per_trace (default p50)")
-	addParsed(cmd, tolerance, aboveZero(units.ParseShare), "tolerance", "percent", "the change that gates a comparison (default 5%)")
+func addGate(cmd *cobra.Command, gates *string, tolerance *float64) {
+	cmd.Flags().Var(lines{gates}, "metric", "gate on this `selector`, such as p99 or 'op(*).p50 +10%'; may be repeated (default: the file's gates, or a family)")
+	addParsed(cmd, tolerance, aboveZero(units.ParseShare), "tolerance", "percent", "the change that gates, where a gate states none (default 5%)")
 }
 
 func isStored(path string) bool {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -94,7 +95,9 @@ func (f *runFlags) again(args []string, own ...string) string {
 	words := []string{"perfcage", f.cmd.Name()}
 	for _, name := range append([]string{"cpu", "mem", "uncapped", "multiplier", "strict"}, own...) {
 		if flag := f.cmd.Flags().Lookup(name); flag != nil && flag.Changed {
-			words = append(words, "--"+name+"="+flag.Value.String())
+			for value := range strings.SplitSeq(flag.Value.String(), "\n") { // a repeated flag has a line for each
+				words = append(words, "--"+name+"="+value)
+			}
 		}
 	}
 	return render.Command(append(words, args...)...)

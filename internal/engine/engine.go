@@ -22,6 +22,8 @@ type Engine struct {
 	Runtime proc.Runtime
 	// PlainTimers stands for a scripted clock.
 	PlainTimers bool
+	// Unprofiled leaves the profilers off, whatever the plan says.
+	Unprofiled bool
 
 	build   proc.Cage // holds ${build.dir}; nil until a round needs it
 	built   bool

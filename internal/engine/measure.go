@@ -117,6 +117,7 @@ func (l *Live) Slice(i, n int) error {
 		// Each slice starts with an operation, so only whole gaps keep the rate true.
 		plan.Duration = time.Duration(max(1, math.Round(plan.Duration.Seconds()*plan.Rate)) / plan.Rate * float64(time.Second))
 	}
+	plan.Midstream, plan.Seed = true, plan.Seed+uint64(i)
 	start := s.Now()
 	defer s.Edit(func(run *artifacts.Run) {
 		run.Slices = append(run.Slices, artifacts.Window{Start: start, End: s.Now()})

@@ -64,3 +64,6 @@ func (r *Run) checkSpans() string {
 	}
 	return ""
 }
+
+// SpansCut reports whether the spans are among those.
+func (r *Run) SpansCut() bool { return r.spansCut != "" }

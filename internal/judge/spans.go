@@ -211,3 +211,30 @@ func (d *Spans) CallsPerTrace() float64 {
 	}
 	return float64(calls) / float64(d.Traced())
 }
+
+// Calls is the spans that match in the traces that began in a stretch of a run, and how many of them each
+// traced operation made.
+func (r *Run) Calls(from, to time.Duration, match func(spans.Operation) bool) (calls slo.Samples, each []float64) {
+	d, s := r.Spans, r.Spans.Store
+	matches := make([]bool, len(s.Ops))
+	for n, op := range s.Ops {
+		matches[n] = match(op)
+	}
+	for t := range d.traces() {
+		root, ours := d.operationRoot(t)
+		if at := time.Duration(s.Start[root] - r.Stored.Epoch.UnixNano()); at < from || at >= to {
+			continue
+		}
+		first, traced := len(calls), false
+		for i, hi := s.Trace(t); i < hi; i++ {
+			traced = traced || s.Ops[s.Op[i]].Service != artifacts.GeneratorService
+			if matches[s.Op[i]] {
+				calls = append(calls, slo.Sample{Latency: time.Duration(s.Dur[i]), Failed: s.Flags[i]&spans.Failed != 0})
+			}
+		}
+		if ours && traced {
+			each = append(each, float64(len(calls)-first))
+		}
+	}
+	return calls, each
+}

@@ -20,6 +20,8 @@ type Plan struct {
 	// RampTo, if not zero, is the rate at the end of the run.
 	RampTo  float64
 	Poisson bool
+	// Midstream makes Poisson arrivals begin with a gap. Short runs that each began with an operation would exceed the rate.
+	Midstream bool
 	// Concurrency is the most operations in flight.
 	Concurrency int
 	// Count and Duration each end the run, whichever is set and comes first.
@@ -74,6 +76,9 @@ func newSchedule(p Plan, firstSeq uint64) *schedule {
 	}
 	if p.Poisson {
 		s.gaps = rand.New(rand.NewPCG(p.Seed, firstSeq))
+		if p.Midstream {
+			s.expected = s.gaps.ExpFloat64()
+		}
 	}
 	return s
 }

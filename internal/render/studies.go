@@ -29,7 +29,7 @@ func Comparison(c *analyze.Comparison, style text.Style) string {
 	if len(c.Metrics) == 0 {
 		return finding(&c.Finding, "", style)
 	}
-	rows := header(style, "metric", "base", "head", "change", "interval", "")
+	rows := header(style, "metric", "base", "head", "change", "interval", "sure", "gates at", "")
 	for _, m := range c.Metrics {
 		var mark string
 		switch {
@@ -38,12 +38,15 @@ func Comparison(c *analyze.Comparison, style text.Style) string {
 		case m.Better:
 			mark = style.Good("better")
 		}
-		if m.Metric == c.Metric {
-			mark = strings.TrimSpace(mark + " " + style.Dim("(gates)"))
+		if m.Gate == analyze.Inconclusive {
+			mark = style.Warn("undecided")
 		}
-		rows = append(rows, []string{m.Metric, m.Unit.Format(m.Base), m.Unit.Format(m.Head), figure.Change(m.Change), figure.Interval(m.Low, m.High), mark})
+		rows = append(rows, []string{
+			text.Safe(text.Clip(m.Metric, 48)), m.Unit.Format(m.Base), m.Unit.Format(m.Head), units.Change(m.Change), figure.Interval(m.Low, m.High),
+			figure.Confidence(m), figure.Tolerance(m), mark,
+		})
 	}
-	body := "\n" + text.Table("  ", "lrrrrl", rows) + "\n" + facts(style, [2]string{"rounds", fmt.Sprintf("%d, %s", c.Rounds, c.Design)})
+	body := "\n" + text.Table("  ", "lrrrrrrl", rows) + "\n" + facts(style, [2]string{"rounds", fmt.Sprintf("%d, %s", c.Rounds, c.Design)})
 	if c.Verdict == analyze.Regression {
 		body += "\n" + explanation(style, "What grew", c.Causes, nil, nil, c.Hints)
 	}

@@ -47,6 +47,7 @@ type Plan struct {
 	// chooses, or one on another host.
 	LoadPorts []int
 	Faults    []PlannedFault
+	Compare   Comparing
 	SLOs      []artifacts.SLO
 
 	Ports []Port // all that its texts name
@@ -114,6 +115,7 @@ func resolve(s Spec, o Options) (*Plan, error) {
 	for i, objective := range s.SLOs {
 		r.objective(fmt.Sprintf("slos[%d]", i), objective.Text)
 	}
+	r.comparing(s.Compare)
 	r.SharesHost = len(r.Groups) == 0 || len(r.Ports) > 0 && !r.fixedPorts
 	if len(r.errs) > 0 {
 		return nil, r.errs

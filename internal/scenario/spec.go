@@ -23,6 +23,14 @@ type Spec struct {
 	Load      Load
 	Faults    []Fault
 	SLOs      []artifacts.SLO
+	Compare   Comparing
+}
+
+// Comparing is perf.Comparing.
+type Comparing struct {
+	Gates            []string
+	Round            time.Duration
+	Budget, Patience time.Duration
 }
 
 // Limits is perf.Limits.

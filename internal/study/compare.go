@@ -5,17 +5,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
-	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/perfcage/perfcage/analyze"
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/engine"
 	"github.com/perfcage/perfcage/internal/judge"
+	"github.com/perfcage/perfcage/internal/judge/compare"
+	"github.com/perfcage/perfcage/internal/judge/gate"
 	"github.com/perfcage/perfcage/internal/judge/stats"
 	"github.com/perfcage/perfcage/internal/render"
 	"github.com/perfcage/perfcage/internal/scenario"
@@ -27,12 +26,18 @@ const defaultBudget = 2 * time.Minute
 // Sides are the roles in a comparison. Every array of two holds base, then head.
 var Sides = [2]artifacts.Role{artifacts.Base, artifacts.Head}
 
-// Comparison is what to compare, and how. perf.CompareOptions documents it.
+// Comparison is what to compare, and how. perf.CompareOptions documents it. Its zero values leave the
+// choice to head's plan.
 type Comparison struct {
 	Plans       [2]*scenario.Plan
 	Rule        analyze.CompareOptions
 	Budget      time.Duration
 	WholeRounds bool
+
+	// FalseAlarms is the chance allowed of calling identical versions a regression; the default is 1%.
+	FalseAlarms float64
+	// Pilot is a whole run of head, if there has been one.
+	Pilot *analyze.Report
 }
 
 // Compare is perf.Compare.
@@ -45,16 +50,28 @@ func Compare(ctx context.Context, asked Comparison, o Options) (*analyze.Compari
 	if len(unlike) > 0 {
 		return nil, fmt.Errorf("base and head must be measured alike, but differ in %s", strings.Join(unlike, "; "))
 	}
-	c := &comparison{plans: asked.Plans, budget: cmp.Or(asked.Budget, defaultBudget), stretch: asked.Budget == 0}
+	record := artifacts.Study{Question: artifacts.Compare, Tolerance: asked.Rule.Tolerance, FalseAlarms: cmp.Or(asked.FalseAlarms, stats.FalseAlarms)}
+	record.Gates = strings.FieldsFunc(asked.Rule.Metric+"\n"+asked.Rule.Gates, func(r rune) bool { return r == '\n' })
+	if len(record.Gates) == 0 {
+		record.Gates = head.Compare.Gates
+	}
+	gates, err := gate.ParseAll(record.Gates, record.Tolerance)
+	if err != nil {
+		return nil, err
+	}
+	if len(record.Gates) == 1 {
+		record.Metric, record.Gates = record.Gates[0], nil
+	}
+	c := &comparison{asked: asked, gates: gates, share: 1, budget: cmp.Or(asked.Budget, head.Compare.Budget, defaultBudget)}
+	if asked.Budget == 0 {
+		c.patience = head.Compare.Patience
+	}
 	for i := range c.engines {
 		c.engines[i] = o.engine()
 		defer c.engines[i].Close()
 	}
-	if asked.WholeRounds {
-		c.design = wholeRounds("they were asked for")
-	}
 	return question[analyze.Comparison]{
-		record: artifacts.Study{Question: artifacts.Compare, Metric: asked.Rule.Metric, Tolerance: asked.Rule.Tolerance},
+		record: record,
 		work: func(s *study) error {
 			c.study = s
 			return c.play(ctx)
@@ -71,127 +88,171 @@ func checkComparison(ctx context.Context, dir string) (*analyze.Comparison, erro
 // comparison is one under way.
 type comparison struct {
 	*study
-	plans   [2]*scenario.Plan
+	asked   Comparison
+	gates   []gate.Gate
 	engines [2]*engine.Engine
-	budget  time.Duration
-	stretch bool      // the budget, to the least number of rounds: with fewer the gate could not fail
-	started time.Time // after the builds
-	design  design    // the zero value until the pilot round has chosen
-	rounds  int       // that count
+	built   [2]bool
+
+	budget, patience time.Duration
+	started          time.Time // after the builds
+
+	design design
+	share  float64         // of a full round's load, that the next round has
+	rounds *compare.Rounds // that count
 }
 
 // play runs rounds until the answer is clear or there is no time for another.
 func (c *comparison) play(ctx context.Context) error {
-	for c.rounds < stats.MostRounds {
+	if err := c.begin(ctx); err != nil {
+		return err
+	}
+	for {
 		began := time.Now()
-		reports := c.playRound(ctx)
-		took := time.Since(began)
-		if began.Before(c.started) {
-			took = time.Since(c.started)
-		}
-		next := c.design.review(reports, c.plans)
-		if err := c.enter(reports, next); err != nil || ctx.Err() != nil || c.rounds > 0 && slices.ContainsFunc(reports[:], troubled) {
-			return err
-		}
-		if settled, err := c.isClear(ctx, reports); settled || err != nil {
-			return err
-		}
-		left := c.budget - time.Since(c.started)
-		if need := time.Duration(stats.LeastRounds-c.rounds) * took; need > max(left, 0) && c.stretch {
-			c.budget += need - left
-			if c.rounds <= 1 {
-				c.say.Line("a round takes %s, so the %d that an answer needs will take about %s; a shorter load answers sooner",
-					units.Duration(took), stats.LeastRounds, units.Duration(c.budget))
+		reports := c.playRound(ctx, c.roundPlans(), false)
+		took := min(time.Since(began), time.Since(c.started))
+		if next := c.design.review(reports, c.roundPlans()[1]); next.kind != c.design.kind {
+			if err := c.restart(next, reports); err != nil {
+				return err
 			}
-		} else if left < took && c.rounds > 0 {
-			break
-		} else if need > left && c.rounds == 1 {
-			c.say.Line("a round takes %s, so the budget is too short for the %d that an answer needs", units.Duration(took), stats.LeastRounds)
+			continue
+		}
+		err := errors.Join(c.add(artifacts.Base, reports[0]), c.add(artifacts.Head, reports[1]))
+		if err != nil || ctx.Err() != nil || slices.ContainsFunc(reports[:], troubled) {
+			return err
+		}
+		found, err := c.count(ctx, reports)
+		switch {
+		case err != nil:
+			return err
+		case found.Verdict == stats.Up:
+			return c.profile(ctx)
+		case found.Settled() || !c.hasTime(found, took):
+			return nil
+		}
+		c.resize(found, reports, took)
+	}
+}
+
+// begin chooses the design, from a run of head where the plans do not settle it.
+func (c *comparison) begin(ctx context.Context) error {
+	plans, pilot := c.roundPlans(), c.asked.Pilot
+	next, known := obviousDesign(plans, c.asked.WholeRounds)
+	if !known && pilot == nil {
+		rounds, prepared, errs := c.prepare(ctx, plans, false, Sides[1:])
+		defer rounds[1].Undo()
+		if errs[1] == nil {
+			errs[1] = prepared[1].Play()
+		}
+		run, err := rounds[1].Finish(errs[1])
+		pilot = report(ctx, run, err)
+		if err := c.add(artifacts.Pilot, pilot); err != nil {
+			return err
 		}
 	}
-	return nil
+	if !known {
+		next = chooseDesign(plans[1], pilot)
+	}
+	c.use(next)
+	return ctx.Err()
+}
+
+func (c *comparison) use(next design) {
+	c.design, c.Design, c.share, c.rounds = next, next.String(), 1, compare.New(c.gates, c.FalseAlarms)
+	c.say.Line("%s", next)
+}
+
+// restart changes the design. The rounds so far do not count: they were measured in a way that has proved unfit.
+func (c *comparison) restart(next design, last [2]*analyze.Report) error {
+	for i := range c.Runs {
+		c.Runs[i].Role = artifacts.Pilot
+	}
+	c.use(next)
+	return errors.Join(c.add(artifacts.Pilot, last[0]), c.add(artifacts.Pilot, last[1]))
 }
 
 func troubled(r *analyze.Report) bool { return !judge.Clean(r.Run) }
 
-// enter adds a round to the study. One that changes the design does not count, and nor do those
-// before it: they were measured in a way that has proved unfit.
-func (c *comparison) enter(reports [2]*analyze.Report, next design) error {
-	roles := Sides
-	if next.why != c.design.why {
-		if next.sliced() != c.design.sliced() {
-			for i := range c.Runs {
-				c.Runs[i].Role = artifacts.Pilot
-			}
-			c.rounds, roles = -1, [2]artifacts.Role{artifacts.Pilot, artifacts.Pilot}
+// count judges the rounds with this one added.
+func (c *comparison) count(ctx context.Context, reports [2]*analyze.Report) (found compare.Ruling, err error) {
+	var runs [2]*judge.Run
+	for i, r := range reports {
+		runs[i], err = judge.Open(ctx, r.Dir, 0)
+		if err != nil {
+			return found, err
 		}
-		c.say.Line("%s", next.why)
 	}
-	c.design, c.Design = next, next.why
-	c.rounds++
-	return errors.Join(c.add(roles[0], reports[0]), c.add(roles[1], reports[1]))
+	err = c.rounds.Add(ctx, runs[0], runs[1])
+	found = c.rounds.Rule(false)
+	c.say.Status("round %d, %.0fs of %s: p50 %s against the base's %s", found.Rounds, time.Since(c.started).Seconds(),
+		units.Duration(c.budget), units.Duration(reports[1].Load.P50), units.Duration(reports[0].Load.P50))
+	return found, err
 }
 
-// isClear judges the stored rounds, if the rule could stop here.
-func (c *comparison) isClear(ctx context.Context, last [2]*analyze.Report) (bool, error) {
-	if c.rounds == 0 {
-		return false, nil
-	}
-	c.say.Status("round %d, %.0fs of %s: p50 %s against the base's %s", c.rounds, time.Since(c.started).Seconds(),
-		units.Duration(c.budget), units.Duration(last[1].Load.P50), units.Duration(last[0].Load.P50))
-	if stats.Alpha(c.rounds, false) == 0 && last[1].Load.OK == last[1].Load.Planned {
-		return false, nil
-	}
-	sofar, err := checkComparison(ctx, c.Dir)
-	return err == nil && sofar.Clear, err
-}
-
-// playRound runs both sides once, in random order.
-func (c *comparison) playRound(ctx context.Context) (reports [2]*analyze.Report) {
-	var rounds [2]*engine.Round
-	var prepared [2]*engine.Prepared
-	var errs [2]error
-	for i, plan := range c.plans {
-		rounds[i] = c.engines[i].Begin(ctx, plan, filepath.Join(c.Dir, string(Sides[i])), nil)
-		defer rounds[i].Undo()
-		if c.started.IsZero() {
-			c.say.Status("preparing %s", Sides[i])
-		}
-		if errs[0] == nil {
-			prepared[i], errs[i] = rounds[i].Prepare(c.design.sliced())
-		}
-	}
-	if c.started.IsZero() {
-		c.started = time.Now()
-	}
-	finish := func(i int, cut error) {
-		run, err := rounds[i].Finish(cut)
-		reports[i] = report(ctx, run, err)
-	}
+// hasTime reports whether another round may start.
+func (c *comparison) hasTime(found compare.Ruling, round time.Duration) bool {
+	end := time.Since(c.started) + round
 	switch {
-	case failed(errs):
-	case c.design.sliced():
-		errs = c.design.alternate(prepared)
-	default:
-		for _, i := range rand.Perm(2) {
-			finish(i, prepared[i].Play())
-		}
-		return reports
+	case found.Rounds >= stats.MostRounds:
+		return false
+	case end <= c.budget:
+		return true
+	case c.patience > 0:
+		return found.Rounds < 2 || found.Suspect() && end <= c.patience
+	case c.asked.Budget > 0 || c.asked.Plans[1].Compare.Budget > 0 || found.Rounds >= stats.LeastRounds:
+		return false
 	}
-	if failed(errs) {
-		errs = [2]error{cmp.Or(errs[0], engine.ErrCalledOff), cmp.Or(errs[1], engine.ErrCalledOff)}
-	}
-	both(func(i int) { finish(i, errs[i]) })
-	return reports
+	// With too few rounds the gate could not fail, so the default budget stretches.
+	c.budget = time.Since(c.started) + time.Duration(stats.LeastRounds-found.Rounds)*round
+	c.say.Line("a round takes %s, so an answer may take %s; a shorter load answers sooner", units.Duration(round), units.Duration(c.budget))
+	return true
 }
 
-func failed(errs [2]error) bool { return errs[0] != nil || errs[1] != nil }
+// shortestRound keeps a shortened round's load above the ragged ends of starting and stopping it.
+const shortestRound = time.Second
 
-// both does something for the two sides at once.
-func both(do func(side int)) {
-	var sides sync.WaitGroup
-	for _, i := range rand.Perm(2) {
-		sides.Go(func() { do(i) })
+// resize shortens the rounds, if more starts would tell more than more load. The first two stay whole, to show that.
+func (c *comparison) resize(found compare.Ruling, last [2]*analyze.Report, took time.Duration) {
+	if found.Rounds < 2 || c.design.kind == whole {
+		return
 	}
-	sides.Wait()
+	loaded := last[0].Load.Elapsed + last[1].Load.Elapsed
+	if c.design.kind == together {
+		loaded /= 2
+	}
+	full := float64(loaded) / c.share
+	c.share = found.RoundShare(float64(max(0, took-loaded))/full, c.share)
+}
+
+// roundPlans is the plans with the load of the next round.
+func (c *comparison) roundPlans() (plans [2]*scenario.Plan) {
+	for i, asked := range c.asked.Plans {
+		plan := *asked
+		load := &plan.Load
+		if length := c.asked.Plans[1].Compare.Round; length > 0 {
+			load.Duration, load.Count = length, 0
+		}
+		load.Duration = max(min(load.Duration, shortestRound), time.Duration(c.share*float64(load.Duration)))
+		plans[i] = &plan
+	}
+	return plans
+}
+
+// profileLength gives a CPU profile some hundreds of samples.
+const profileLength = 3 * time.Second
+
+// profile runs one further round with the profilers on. They are off in the rounds that decide.
+func (c *comparison) profile(ctx context.Context) error {
+	c.share = 1
+	plans := c.roundPlans()
+	if !slices.ContainsFunc(plans[1].Members(), func(m *scenario.Member) bool { return m.Pprof != nil }) {
+		return nil
+	}
+	for _, plan := range plans {
+		if plan.Load.Count == 0 && len(plan.Faults) == 0 {
+			plan.Load.Duration = max(plan.Load.Duration, profileLength)
+		}
+	}
+	c.say.Status("profiling both sides")
+	reports := c.playRound(ctx, plans, true)
+	return errors.Join(c.add(artifacts.ProfiledBase, reports[0]), c.add(artifacts.ProfiledHead, reports[1]))
 }

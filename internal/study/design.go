@@ -4,14 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"math/rand/v2"
 	"slices"
 	"time"
 
 	"github.com/perfcage/perfcage/analyze"
 	"github.com/perfcage/perfcage/artifacts"
-	"github.com/perfcage/perfcage/internal/engine"
 	"github.com/perfcage/perfcage/internal/judge/stats"
+	"github.com/perfcage/perfcage/internal/load"
 	"github.com/perfcage/perfcage/internal/scenario"
 	"github.com/perfcage/perfcage/internal/text/units"
 )
@@ -26,55 +25,110 @@ const (
 	slicePeriods = 10
 )
 
-// design is how the sides of a comparison take turns.
+// quietShare is how much of the host two systems may use and still bear their loads at once.
+const quietShare = 0.4
+
+// A kind is one way for the sides of a comparison to take turns.
+type kind int
+
+const (
+	whole    kind = iota // one system at a time
+	sliced               // both are up, and the load goes to each in turn
+	together             // both bear the load at once
+)
+
+// design is how the sides take turns, and why.
 type design struct {
-	slices int    // into which each side's load is cut; below 2, the sides run one at a time
-	why    string // empty until a design is chosen
+	kind    kind
+	because string        // of whole rounds
+	count   int           // of slices in a full round
+	length  time.Duration // of each
 }
 
-func (d design) sliced() bool { return d.slices > 1 }
+func (d design) String() string {
+	switch d.kind {
+	case sliced:
+		return fmt.Sprintf("side by side, in %d slices of %s a round", d.count, units.Duration(d.length))
+	case together:
+		return "side by side, with the load sent to both at once"
+	default:
+		return "whole rounds in turn, because " + d.because
+	}
+}
 
-func wholeRounds(why string) design { return design{why: "whole rounds in turn, because " + why} }
+func wholeRounds(because string) design { return design{because: because} }
 
-// review is the design for the next round, given the last. Slices cancel a machine's drift, but a
-// system that rests half the time drains its queues and saves up its quota. So the first round is
-// run whole, to see whether either matters, and later ones are watched.
-func (d design) review(last [2]*analyze.Report, plans [2]*scenario.Plan) design {
-	s := plans[1]
+// slices is into how many a round's load is cut.
+func (d design) slices(plan load.Plan) int {
+	switch {
+	case d.kind != sliced:
+		return 1
+	case plan.Duration > 0:
+		return max(2, int(plan.Duration/d.length))
+	}
+	return d.count
+}
+
+// obviousDesign is the one that needs no run to choose it, if there is one. A fixed rate is tried on both
+// sides at once: that halves the time, and neither rests.
+func obviousDesign(plans [2]*scenario.Plan, wholeAsked bool) (design, bool) {
+	switch head := plans[1]; {
+	case wholeAsked:
+		return wholeRounds("they were asked for"), true
+	case !plans[0].SharesHost || !head.SharesHost:
+		return wholeRounds("the system has fixed ports, so it cannot run twice at once"), true
+	case len(head.Faults) > 0 || head.Load.RampTo > 0:
+		return wholeRounds("faults and ramps follow the clock"), true
+	default:
+		return design{kind: together}, head.Load.Rate > 0 && len(head.Groups) > 0 && len(plans[0].Groups) > 0
+	}
+}
+
+// review is the design for the next round, given the last.
+func (d design) review(last [2]*analyze.Report, head *scenario.Plan) design {
 	either := func(is func(*analyze.Report) bool) bool { return slices.ContainsFunc(last[:], is) }
 	switch {
-	case d.sliced() && either(neverStarted):
+	case d.kind == whole:
+	case either(neverStarted):
 		return wholeRounds("the two systems could not start side by side")
-	case either(troubled), d.why != "" && !d.sliced():
-		return d
-	case d.sliced() && either(overQuota):
+	case either(troubled):
+	case d.kind == sliced && either(overQuota):
 		return wholeRounds("resting between slices let a system use more than its CPU quota")
-	case d.sliced():
-		return d
-	case !plans[0].SharesHost || !plans[1].SharesHost:
-		return wholeRounds("the system has fixed ports, so it cannot run twice at once")
-	case len(s.Faults) > 0 || s.Load.RampTo > 0:
-		return wholeRounds("faults and ramps follow the clock")
-	case s.Load.Rate > 0 && either(queueing):
+	case d.kind == together && last[0].Resources.CPUCores+last[1].Resources.CPUCores > quietShare*float64(last[1].Run.Host.Cores):
+		return chooseDesign(head, last[:]...)
+	}
+	return d
+}
+
+// chooseDesign goes by runs in which nothing rested. Slices cancel a machine's drift, but a system that
+// rests half the time drains its queues and saves up its quota, so they must show that neither matters.
+func chooseDesign(s *scenario.Plan, runs ...*analyze.Report) design {
+	switch {
+	case slices.ContainsFunc(runs, troubled):
+		return wholeRounds("a first run did not end well")
+	case s.Load.Rate > 0 && slices.ContainsFunc(runs, queueing):
 		return wholeRounds("a queue builds up at this rate, and resting would drain it")
 	}
-	base, head := last[0].Load, last[1].Load
-	length, because := max(shortestSlice, closedTurns*max(base.P50, head.P50)), "operations are too slow"
-	if s.Load.Rate > 0 {
-		length = max(shortestSlice, openTurns*max(base.P90, head.P90), time.Duration(closedTurns/s.Load.Rate*float64(time.Second)))
+	length, because := shortestSlice, "operations are too slow"
+	round, callers := s.Load.Duration, 1
+	for _, r := range runs {
+		length = max(length, closedTurns*r.Load.P50)
+		if s.Load.Rate > 0 {
+			length = max(length, openTurns*r.Load.P90, time.Duration(closedTurns/s.Load.Rate*float64(time.Second)))
+		}
+		round, callers = cmp.Or(round, r.Load.Elapsed), max(callers, int(math.Ceil(r.Load.Throughput*r.Load.Mean.Seconds())))
 	}
-	if quota := slicePeriods * s.Limits.Period; either(throttled) && quota > length {
+	if quota := slicePeriods * s.Limits.Period; slices.ContainsFunc(runs, throttled) && quota > length {
 		length, because = quota, "the CPU quota binds, and a round is too short"
 	}
-	round := cmp.Or(s.Load.Duration, min(base.Elapsed, head.Elapsed))
 	n := int(round / length)
 	if s.Load.Count > 0 {
-		n = min(n, s.Load.Count/(closedTurns*min(s.Load.Concurrency, max(1, int(math.Ceil(head.Throughput*head.Mean.Seconds()))))))
+		n = min(n, s.Load.Count/(closedTurns*min(s.Load.Concurrency, callers)))
 	}
 	if n < 2 {
 		return wholeRounds(fmt.Sprintf("%s for slices, which would have to last %s", because, units.Duration(length)))
 	}
-	return design{n, fmt.Sprintf("side by side, in %d slices of %s a round", n, units.Duration(round/time.Duration(n)))}
+	return design{kind: sliced, count: n, length: round / time.Duration(n)}
 }
 
 func neverStarted(r *analyze.Report) bool {
@@ -104,30 +158,4 @@ func queueing(r *analyze.Report) bool {
 	}
 	third := len(medians) / 3
 	return third > 0 && 2*stats.Median(medians[len(medians)-third:]) > 3*stats.Median(medians[:third])
-}
-
-// alternate runs two prepared rounds side by side, and says what cut each short.
-func (d design) alternate(prepared [2]*engine.Prepared) (errs [2]error) {
-	var live [2]*engine.Live
-	both(func(i int) { live[i], errs[i] = prepared[i].Launch() })
-	for _, i := range rand.Perm(2) {
-		if !failed(errs) {
-			errs[i] = live[i].WarmUp()
-		}
-	}
-	if failed(errs) {
-		return errs
-	}
-	var end [2]func()
-	both(func(i int) { end[i] = live[i].Open() })
-	defer both(func(i int) { end[i]() })
-	for slice := range d.slices {
-		for _, i := range rand.Perm(2) {
-			errs[i] = live[i].Slice(slice, d.slices)
-			if failed(errs) {
-				return errs
-			}
-		}
-	}
-	return errs
 }

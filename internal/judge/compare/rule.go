@@ -1,83 +1,224 @@
 package compare
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
+	"github.com/perfcage/perfcage/internal/judge/gate"
 	"github.com/perfcage/perfcage/internal/judge/stats"
 	"github.com/perfcage/perfcage/slo"
 )
 
-// Rule turns rounds into a verdict.
-type Rule struct {
-	Gate      Metric
-	Tolerance float64
-	// ErrorsAllowed is set when an SLO of the scenario expects some errors.
-	ErrorsAllowed bool
+// Outcome is what the rounds so far say of one figure.
+type Outcome struct {
+	gate.Gate // its tolerance is raised to the floor, where that is more
+	Gates     bool
+	Each      bool // it is one of those that a * stands for
+
+	Verdict stats.Direction // Up is worse
+	// Interval is how much worse head is, as a log ratio or for a share a difference, at Confidence.
+	stats.Interval
+	Confidence float64
+	Detectable float64 // the least that could have been called worse, on the same scale
+	Base       float64 // the median over rounds
+	Rounds     []float64
+	// Between and Within are the parts of a round's variance that come with a fresh start, and from sampling.
+	Between, Within float64
+
+	Suspect bool // it is unclear, and more likely than not to prove worse
+	Needed  int  // the rounds that would settle an unclear one, if they went on like these; zero if too many
 }
 
-// Ruling is the rule's outcome after the rounds that it needed.
+const (
+	// heldAlpha is the one-sided error rate of "within the tolerance". Every gate must pass that test at
+	// once, so it needs no correction for their number.
+	heldAlpha    = 0.025
+	suspectAlpha = 0.2
+	// countDeviations is how far from zero, in each of two rounds, a count settles at once.
+	countDeviations = 4.0
+	// errorMargin is the rise in errors that must be ruled out, although any sure rise is a regression.
+	errorMargin = 0.01
+	// roundsOfNewErrors in a row end a comparison in which only head misses its limit on errors.
+	roundsOfNewErrors = 3
+)
+
+// scaled is a share of change on the scale of the differences.
+func scaled(g gate.Gate, change float64) float64 {
+	switch {
+	case g.Metric.Unit() == slo.Share:
+		return change
+	case g.Metric == slo.Throughput:
+		return -math.Log1p(-min(change, 0.99))
+	}
+	return math.Log1p(change)
+}
+
+// Change is head/base - 1 for a point of the interval, or for a share head - base.
+func (o Outcome) Change(x float64) float64 {
+	switch {
+	case o.Metric.Unit() == slo.Share:
+		return x
+	case o.Metric == slo.Throughput:
+		return math.Expm1(-x)
+	}
+	return math.Expm1(x)
+}
+
+// judge looks at the differences. With once, there is no other look to share the error rate with.
+func (s *series) judge(once bool) Outcome {
+	o := Outcome{Gate: s.Gate, Gates: s.alpha > 0, Each: s.each}
+	var bases []float64
+	for _, d := range s.differences {
+		o.Rounds, bases, o.Within = append(o.Rounds, d.value), append(bases, d.base), o.Within+d.variance/float64(len(s.differences))
+	}
+	n := len(o.Rounds)
+	o.Base = stats.Median(bases)
+	if o.Floor > 0 && n > 0 {
+		o.Tolerance = max(o.Tolerance, o.Floor/o.Base)
+	}
+	tolerance := scaled(s.Gate, o.Tolerance)
+	margin := cmp.Or(tolerance, errorMargin)
+	// Both sides draw the same requests, so their samples agree better than two draws would.
+	centre := stats.NewCentre(o.Rounds, max(o.Within/2, math.Pow(min(0.01, margin/10), 2)))
+	o.Between = max(0, centre.Variance-o.Within)
+	alphaAfter := func(rounds int) float64 {
+		if once {
+			return s.alpha
+		}
+		return cmp.Or(s.alpha, stats.FalseAlarms) * stats.Spend(rounds)
+	}
+	decide := func(c stats.Centre, rounds int) stats.Direction {
+		switch sure := c.Interval(alphaAfter(rounds)).Direction(tolerance); {
+		case sure == stats.Up || sure == stats.Down:
+			return sure
+		case rounds >= 3 && c.Interval(heldAlpha).High < margin && c.Estimate >= -margin:
+			return stats.Within
+		}
+		return stats.Unclear
+	}
+	sure := centre.Interval(alphaAfter(n))
+	o.Verdict, o.Detectable = decide(centre, n), max(tolerance, sure.High-sure.Estimate)
+	o.Interval, o.Confidence = centre.Interval(heldAlpha), 1-2*heldAlpha
+	// An interval that would look decided is shown at the level that decides.
+	if seems := o.Direction(tolerance); o.Gates && (seems == stats.Up || seems == stats.Down) {
+		o.Interval, o.Confidence = sure, 1-2*alphaAfter(n)
+	}
+	if o.Verdict == stats.Unclear && s.IsCount() {
+		s.judgeCount(&o, tolerance, margin)
+	}
+	if o.Verdict == stats.Unclear && n > 1 {
+		o.Suspect = centre.Interval(suspectAlpha).Low > tolerance
+		for rounds := n + 1; rounds <= 10*stats.MostRounds && o.Needed == 0; rounds += 1 + rounds/10 {
+			if decide(centre.After(rounds), rounds) != stats.Unclear {
+				o.Needed = rounds
+			}
+		}
+	}
+	return o
+}
+
+// judgeCount needs no estimate of the noise between starts, since a count has next to none. Two rounds
+// must each show the same, so that one whose spans came late, or that had a burst of errors, decides nothing.
+func (s *series) judgeCount(o *Outcome, tolerance, margin float64) {
+	all := stats.Interval{Estimate: o.Estimate, Low: math.Inf(1), High: math.Inf(-1)}
+	votes := map[stats.Direction]int{}
+	for _, d := range s.differences {
+		spread := countDeviations * math.Sqrt(d.variance)
+		round := stats.Interval{Estimate: d.value, Low: d.value - spread, High: d.value + spread}
+		vote := round.Direction(tolerance)
+		if vote != stats.Up && vote != stats.Down && math.Abs(d.value) < margin/2 {
+			vote, round.Low, round.High = stats.Within, d.value, d.value
+		}
+		votes[vote]++
+		all.Low, all.High = min(all.Low, round.Low), max(all.High, round.High)
+	}
+	for vote, n := range votes {
+		if vote != stats.Unclear && n >= 2 && n == len(s.differences) {
+			o.Verdict, o.Interval, o.Confidence, o.Detectable = vote, all, 0, tolerance
+		}
+	}
+}
+
+// Ruling is what the rounds so far say of all the gates.
 type Ruling struct {
-	Verdict   stats.Direction // Up is a regression
-	Rounds    int
-	Alpha     float64
-	NewErrors bool
-	Last      bool // no more rounds will come
+	Verdict  stats.Direction // Up is a regression
+	Rounds   int
+	Outcomes []Outcome // the gates in their order, then the other figures
+
+	Failed, Planned [2]int // operations of base, then of head
+	CommonestError  string
+	NewErrors       bool // only head misses its limit on errors
+	// MostlyFailed and Lacking, a gate with no figure, each leave nothing to judge.
+	MostlyFailed bool
+	Lacking      string
 }
 
-// RoundsOfNewErrors ends a comparison early when only head misses its limit on errors.
-const RoundsOfNewErrors = 3
-
-// Apply replays the looks in order, and stops at the first that is clear. finished says that no
-// more rounds will come, so that the last may spend what is left of the error rate.
-func (r Rule) Apply(rounds []Pair, finished bool) Ruling {
-	found := Ruling{Verdict: stats.Unclear}
-	for n := 1; n <= len(rounds) && found.Verdict == stats.Unclear; n++ {
-		last := n == len(rounds)
-		// A comparison that stopped at a clear look was not ended by the clock.
-		found = r.Look(rounds[:n], stats.Alpha(n, false), false)
-		if found.Verdict == stats.Unclear && last {
-			found = r.Look(rounds, stats.Alpha(n, finished), finished)
-		}
-	}
-	return found
+// Settled reports whether more rounds would be wasted.
+func (r Ruling) Settled() bool {
+	return r.Verdict != stats.Unclear || r.MostlyFailed || r.Lacking != ""
 }
 
-// Look judges rounds once, at the error rate alpha.
-func (r Rule) Look(rounds []Pair, alpha float64, last bool) Ruling {
-	var baseOver, headOver int // rounds that missed a limit on errors
-	var headErrors int
-	for _, p := range rounds {
-		if p.Base.overErrorLimit {
-			baseOver++
-		}
-		headErrors += p.Head.Errors
-		if p.Head.overErrorLimit {
-			headOver++
-		}
-	}
-	found := Ruling{Verdict: stats.Unclear, Rounds: len(rounds), Alpha: alpha, Last: last}
+// Suspect reports whether some gate is more likely than not to prove worse.
+func (r Ruling) Suspect() bool {
+	return slices.ContainsFunc(r.Outcomes, func(o Outcome) bool { return o.Gates && o.Suspect })
+}
+
+// Rule gives the verdict so far. last says that no more rounds will come.
+func (r *Rounds) Rule(last bool) Ruling { return r.rule(last, false) }
+
+// RuleOnce is for rounds that nobody has looked at, or will add to.
+func (r *Rounds) RuleOnce() Ruling { return r.rule(true, true) }
+
+func (r *Rounds) rule(last, once bool) Ruling {
+	e := r.errors
+	found := Ruling{Rounds: r.n, Failed: e.Failed, Planned: e.Planned, CommonestError: e.Commonest}
+	found.MostlyFailed = 2*e.Failed[0] > e.Planned[0] && 2*e.Failed[1] > e.Planned[1]
 	// Where some errors are expected, one round over their limit may be chance; every round is not.
-	if baseOver == 0 && headOver > 0 {
-		decisive := !r.ErrorsAllowed || headOver == len(rounds)
-		found.NewErrors = decisive && (headOver >= RoundsOfNewErrors || alpha > 0 || last)
+	headAlone := e.overLimit[0] == 0 && e.overLimit[1] > 0 && (!e.allowed || e.overLimit[1] == r.n || once)
+	found.NewErrors = headAlone && (e.overLimit[1] >= roundsOfNewErrors || r.n > stats.LeastRounds || last)
+	votes := map[stats.Direction]int{}
+	for _, s := range r.series {
+		o := s.judge(once)
+		if s.Scope == slo.Run && s.Metric == slo.Errors && headAlone && s.Tolerance == 0 {
+			if found.NewErrors {
+				o.Verdict = stats.Up
+			} else if o.Verdict != stats.Up {
+				o.Verdict, o.Suspect = stats.Unclear, true
+			}
+		}
+		switch {
+		case len(o.Rounds) > 0:
+			found.Outcomes = append(found.Outcomes, o)
+		case s.Optional:
+			continue
+		case last || r.n >= 2:
+			found.Lacking = cmp.Or(found.Lacking, s.String())
+		}
+		if o.Gates {
+			votes[o.Verdict]++
+		}
 	}
-	if !found.NewErrors && headErrors > 0 && alpha > 0 {
-		// Two gated tests share the error rate. Holm's first step is all that matters: either one gates.
-		found.Alpha /= 2
-		found.NewErrors = stats.Shift(Differences(rounds, Metric{Name: "errors", Kind: slo.Errors}), found.Alpha).Low > 0
-	}
-	if found.Alpha == 0 && !found.NewErrors {
-		return found
-	}
-	found.Verdict = stats.Shift(Differences(rounds, r.Gate), found.Alpha).Direction(math.Log1p(r.Tolerance))
-	if found.NewErrors {
-		found.Verdict = stats.Up
+	// The first of these that any gate has is the verdict.
+	for _, verdict := range []stats.Direction{stats.Up, stats.Unclear, stats.Down, stats.Within} {
+		if votes[verdict] > 0 {
+			found.Verdict = verdict
+			break
+		}
 	}
 	return found
 }
 
-// Metrics is those reported, the gating one first.
-func (r Rule) Metrics() []Metric {
-	return append([]Metric{r.Gate}, slices.DeleteFunc(reportedMetrics(), func(m Metric) bool { return m.Name == r.Gate.Name })...)
+// RoundShare is the share of a full round's load that would settle the open gates soonest, given what
+// a round costs beside its load, as a share of a full load, and the share that the rounds so far have had.
+//
+// A shorter round has more sampling noise, but gives more fresh starts in the same time.
+func (r Ruling) RoundShare(overhead, sofar float64) float64 {
+	share := 0.25
+	for _, o := range r.Outcomes {
+		if o.Gates && o.Verdict == stats.Unclear && o.Within > 0 {
+			share = max(share, math.Sqrt(overhead*o.Within*sofar/max(o.Between, o.Within/4)))
+		}
+	}
+	return min(share, 1)
 }

@@ -37,9 +37,9 @@ var benchUnits = map[string]string{"mean": "ns/op", "throughput": "ops/s", "cpu_
 
 // Comparison has a table of every metric, and a benchmark for each side.
 func Comparison(c *analyze.Comparison) Result {
-	check := Check{Name: c.Metric + " against base", Limit: figure.Change(c.Tolerance), Evidence: figure.Interval(c.Low, c.High)}
+	check := Check{Name: c.Metric + " against base", Limit: units.Change(c.Tolerance), Evidence: figure.Interval(c.Low, c.High)}
 	if len(c.Metrics) > 0 {
-		check.Measured = figure.Change(c.Change)
+		check.Measured = units.Change(c.Change)
 	}
 	res := finding(&c.Finding, check)
 	res.Causes, res.Notes = sentences(c.Causes, nil), append(res.Notes, c.Hints...)
@@ -49,7 +49,7 @@ func Comparison(c *analyze.Comparison) Result {
 	table := Table{"lrrrr", [][]string{{"Metric", "Base", "Head", "Change", "Interval"}}}
 	base, head := Benchmark{Name: []string{c.Scenario, "side=base"}, N: c.Rounds}, Benchmark{Name: []string{c.Scenario, "side=head"}, N: c.Rounds}
 	for _, m := range c.Metrics {
-		table.Rows = append(table.Rows, []string{m.Metric, m.Unit.Format(m.Base), m.Unit.Format(m.Head), figure.Change(m.Change), figure.Interval(m.Low, m.High)})
+		table.Rows = append(table.Rows, []string{m.Metric, m.Unit.Format(m.Base), m.Unit.Format(m.Head), units.Change(m.Change), figure.Interval(m.Low, m.High)})
 		unit := benchUnits[m.Metric]
 		if unit == "" && m.Unit == slo.Nanoseconds {
 			unit = m.Metric + "-ns/op"

@@ -8,6 +8,7 @@ import (
 
 	"github.com/perfcage/perfcage/analyze"
 	"github.com/perfcage/perfcage/internal/text/units"
+	"github.com/perfcage/perfcage/slo"
 )
 
 // Latency prints a load's p50, p90, p95, p99 or max. It marks one that is only a lower bound, and
@@ -23,24 +24,37 @@ func Latency(l analyze.Load, name string) string {
 	return value
 }
 
-// Change prints a fraction as a percentage with its sign.
-func Change(change float64) string {
-	if change < 0 {
-		return "-" + units.Percent(-change)
-	}
-	return "+" + units.Percent(change)
-}
-
 // Interval prints the bounds of a change, or nothing if it has none.
 func Interval(low, high *float64) string {
 	if low == nil || high == nil {
 		return ""
 	}
-	return Change(*low) + " to " + Change(*high)
+	return units.Change(*low) + " to " + units.Change(*high)
 }
 
 // Accounting prints what became of a load's operations.
 func Accounting(l analyze.Load) string {
 	return fmt.Sprintf("%s planned = %s ok + %s failed + %s timed out + %s unsent",
 		units.Count(l.Planned), units.Count(l.OK), units.Count(l.Failed), units.Count(l.TimedOut), units.Count(l.Unsent))
+}
+
+// Confidence prints the level of a change's interval, if it has one.
+func Confidence(c analyze.Change) string {
+	if c.Confidence == 0 {
+		return ""
+	}
+	return units.Confidence(c.Confidence)
+}
+
+// Tolerance prints the change at which a metric gates, if it does.
+func Tolerance(c analyze.Change) string {
+	switch {
+	case c.Gate == "":
+		return ""
+	case c.Tolerance == 0:
+		return "any rise"
+	case c.Unit == slo.PerSecond:
+		return units.Change(-c.Tolerance)
+	}
+	return units.Change(c.Tolerance)
 }

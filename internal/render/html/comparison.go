@@ -44,7 +44,7 @@ func Comparison(w io.Writer, c *analyze.Comparison) error {
 		p.Flags = append(p.Flags, "advisory")
 	}
 	figures := []tile{
-		{"Change in " + c.Metric, figure.Change(c.Change), figure.Interval(c.Low, c.High), only(c.Verdict == analyze.Regression, bad)},
+		{"How much worse in " + c.Metric, units.Change(c.Change), figure.Interval(c.Low, c.High), only(c.Verdict == analyze.Regression, bad)},
 		{"Tolerance", units.Percent(c.Tolerance), "", ""},
 		{"Rounds", units.Count(c.Rounds), c.Design, ""},
 	}
@@ -77,9 +77,9 @@ func changeTable(c *analyze.Comparison) block {
 			drawn.Whisker.From, drawn.Whisker.Width = place(*m.Low), place(*m.High)-place(*m.Low)
 		}
 		metric := name(m.Metric)
-		metric.Detail = only(m.Metric == c.Metric, "gates")
-		t.row(metric, num(m.Unit.Format(m.Base)), num(m.Unit.Format(m.Head)), cell{Text: figure.Change(m.Change), Class: "num " + tone},
-			wide(num(figure.Interval(m.Low, m.High))), wide(drawn))
+		metric.Detail = joined(", ", only(m.Gate != "", "gates at "+figure.Tolerance(m)), only(m.Gate == analyze.Inconclusive, "undecided"))
+		t.row(metric, num(m.Unit.Format(m.Base)), num(m.Unit.Format(m.Head)), cell{Text: units.Change(m.Change), Class: "num " + tone},
+			wide(num(joined(" at ", figure.Interval(m.Low, m.High), figure.Confidence(m)))), wide(drawn))
 	}
 	return t.block()
 }
@@ -102,6 +102,6 @@ func roundChart(c *analyze.Comparison) block {
 		g.xs = append(g.xs, float64(i+1))
 		g.dots = append(g.dots, dot{x: g.xs[i], y: change, class: "c0 small"})
 	}
-	g.y = aroundZero(slices.Min(changes), max(slices.Max(changes), c.Tolerance), figure.Change)
+	g.y = aroundZero(slices.Min(changes), max(slices.Max(changes), c.Tolerance), units.Change)
 	return g.block()
 }

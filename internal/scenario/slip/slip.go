@@ -5,11 +5,14 @@
 package slip
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"strconv"
+	"strings"
 	"time"
 
+	"github.com/perfcage/perfcage/internal/judge/gate"
 	"github.com/perfcage/perfcage/internal/text/units"
 	"github.com/perfcage/perfcage/slo"
 )
@@ -50,12 +53,14 @@ func Refuse(o slo.Objective, b Bounds) error {
 	return nil
 }
 
-// Metric refuses the metric of a comparison that is a fraction written as a percentile.
-func Metric(name string) error {
-	if o, err := slo.Parse(name + " < 1s"); err == nil {
-		return fraction(o)
+// Gates refuses, among the gates on its lines, a fraction that is written as a percentile.
+func Gates(lines string) (err error) {
+	for text := range strings.Lines(lines) {
+		if g, mistake := gate.Parse(text, 0); mistake == nil {
+			err = errors.Join(err, fraction(g.Objective))
+		}
 	}
-	return nil
+	return err
 }
 
 // fraction refuses p0.99 and its like. Below p0.5 the other reading is no likelier than the written one.

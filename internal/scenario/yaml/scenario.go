@@ -41,7 +41,7 @@ func Load(path string) (perf.Scenario, error) {
 	if err != nil {
 		return perf.Scenario{}, err
 	}
-	f := file.Root().FieldsWithHints(scenarioHints, "name", "limits", "trace", "build", "processes", "load", "faults", "slos")
+	f := file.Root().FieldsWithHints(scenarioHints, "name", "limits", "trace", "build", "processes", "load", "faults", "slos", "compare")
 	s := perf.Scenario{
 		Name:      f.Get("name").String(),
 		Dir:       dir,
@@ -50,6 +50,7 @@ func Load(path string) (perf.Scenario, error) {
 		Build:     listOf(f.Get("build"), readStep),
 		Processes: readProcesses(f.Get("processes")),
 		Faults:    listOf(f.Get("faults"), readFault),
+		Compare:   readComparing(f.Get("compare")),
 		Source:    perf.Source{File: path},
 	}
 	if s.Name == "" {
@@ -88,6 +89,14 @@ func readLimits(v yamlfile.Value) perf.Limits {
 		CPU:    yamlfile.As(f.Get("cpu"), units.ParseCPU),
 		Memory: yamlfile.As(f.Get("memory"), units.ParseSize),
 		Period: positiveDuration(f.Get("period")),
+	}
+}
+
+func readComparing(v yamlfile.Value) perf.Comparing {
+	f := v.FieldsWithHints(map[string]string{"metrics": "gates", "metric": "gates", "duration": "round"}, "gates", "round", "budget", "patience")
+	return perf.Comparing{
+		Gates: listOf(f.Get("gates"), yamlfile.Value.String), Round: positiveDuration(f.Get("round")),
+		Budget: positiveDuration(f.Get("budget")), Patience: positiveDuration(f.Get("patience")),
 	}
 }
 

@@ -65,3 +65,18 @@ func Counted(n int, noun string) string {
 	}
 	return Count(n) + " " + noun
 }
+
+// Change prints a fraction as a percentage with its sign.
+func Change(change float64) string {
+	if change < 0 {
+		return "-" + Percent(-change)
+	}
+	return "+" + Percent(change)
+}
+
+// Confidence prints a level to the first digit that tells it from 100%, rounded down.
+func Confidence(level float64) string {
+	digits := max(0, int(math.Ceil(-math.Log10((1-level)*100)-1e-9)))
+	scale := math.Pow10(digits)
+	return strconv.FormatFloat(math.Floor(level*100*scale+1e-6)/scale, 'f', digits, 64) + "%"
+}

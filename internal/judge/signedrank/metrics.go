@@ -1,5 +1,6 @@
-// Package compare turns paired rounds of two versions into a verdict.
-package compare
+// Package signedrank judges one metric by the signed ranks of paired rounds. It is the rule of the
+// comparisons that the first release stored, and of the stretches of two stored runs.
+package signedrank
 
 import (
 	"context"

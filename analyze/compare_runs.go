@@ -1,0 +1,71 @@
+package analyze
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/judge"
+	"github.com/perfcage/perfcage/internal/judge/compare"
+	"github.com/perfcage/perfcage/internal/judge/gate"
+	"github.com/perfcage/perfcage/internal/judge/signedrank"
+	"github.com/perfcage/perfcage/internal/judge/stats"
+)
+
+// stretches is how many parts of two stored runs stand in for rounds.
+const stretches = 12
+
+// CompareRuns sets two stored runs against each other. The result is advisory: its intervals
+// come from stretches of each run, and know nothing of how the machine changed between them.
+// It refuses runs whose cap, load or capture settings differ.
+func CompareRuns(ctx context.Context, baseDir, headDir string, opts CompareOptions) (*Comparison, error) {
+	gates, err := gate.ParseAll(opts.gates(), opts.Tolerance)
+	if err != nil {
+		return nil, err
+	}
+	var both [2]*judge.Run
+	for i, dir := range []string{baseDir, headDir} {
+		both[i], err = judge.Open(ctx, dir, 0)
+		if err != nil {
+			return nil, err
+		}
+		if !judge.Clean(both[i].Stored) || both[i].All.Len() != both[i].Stored.Planned || len(both[i].CutOff()) > 0 {
+			return nil, fmt.Errorf("%s did not complete cleanly, so it cannot be compared; perfcage check says why", dir)
+		}
+	}
+	base, head := both[0], both[1]
+	if unlike := base.Stored.Unlike(head.Stored); len(unlike) > 0 {
+		return nil, fmt.Errorf("the runs cannot be compared, because they differ in %s", strings.Join(unlike, "; "))
+	}
+	finding := Finding{
+		Scenario: head.Stored.Scenario.Name, Reasons: []string{}, Uncapped: head.Stored.Cap.Uncapped, Strict: opts.Strict, Run: head.Stored,
+		Warnings: []string{"advisory: the runs were not made side by side, and a machine can drift by 30% within minutes; compare the scenario files to be sure"},
+	}
+	if base.Stored.Host != head.Stored.Host {
+		finding.Warnings = append(finding.Warnings, "the runs were made on different kinds of host, or by different versions of perfcage")
+	}
+	parts := max(1, min(stretches, base.All.Len()/3, head.All.Len()/3))
+	rounds, c := compare.New(gates, stats.FalseAlarms), newComparison(finding)
+	if err := rounds.AddParts(ctx, base, head, parts); err != nil {
+		return nil, err
+	}
+	c.sum(rounds.RuleOnce(), 0)
+	// Stretches of one run are not independent, so where their ranks can answer, they do. Of the
+	// family that is the median; its other gates can only add a regression.
+	if r, answers := newByRanks(opts.gates(), opts.Tolerance); answers && c.Verdict != Invalid {
+		ranked := newComparison(finding)
+		if err := r.addParts(ctx, base, head, parts); err != nil {
+			return nil, err
+		}
+		r.rule(ranked, true, func(rounds []signedrank.Pair) signedrank.Ruling { return r.Look(rounds, stats.FalseAlarms, true) })
+		if c.Verdict != Regression || ranked.Verdict == Regression || len(opts.gates()) > 0 {
+			c = ranked
+		}
+	}
+	c.Advisory, c.Design = true, "stretches of two stored runs"
+	if c.Verdict == Regression {
+		c.explain(ctx, []*artifacts.Run{base.Stored}, []*artifacts.Run{head.Stored})
+	}
+	return c, nil
+}

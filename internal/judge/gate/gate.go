@@ -1,0 +1,151 @@
+// Package gate is the grammar of what gates a comparison: an SLO's selector and a tolerance, as in "op(*).p50 +10%".
+package gate
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/perfcage/perfcage/slo"
+)
+
+// Each is the name that stands for each request, span or process.
+const Each = "*"
+
+// Gate is one figure that head must not make worse than a tolerance allows.
+type Gate struct {
+	// Objective is the selector; its limit means nothing. PerTrace without a span is all calls together.
+	slo.Objective
+	Tolerance float64 // a share of the base's figure; for a figure that is itself a share, a difference
+	Floor     float64 // a change under this, in the figure's unit, is too small to matter
+	Weight    float64 // its part of the false alarms
+	Optional  bool    // a scenario that has no such figure goes without it
+}
+
+var (
+	withTolerance = regexp.MustCompile(`^(.*\w|.*\))\s+[-+±]?\s*([\d.]+\s*%?)$`)
+	plainName     = regexp.MustCompile(`^[\w.*/-]+( [\w.*/-]+)*$`)
+)
+
+const allCalls = "calls_per_trace"
+
+// Parse reads a gate. One without a tolerance takes the given one, or if that is zero, 5%, and for errors none.
+func Parse(text string, tolerance float64) (Gate, error) {
+	selector := strings.TrimSpace(text)
+	if m := withTolerance.FindStringSubmatch(selector); m != nil && !strings.EqualFold(m[1], "p") {
+		var err error
+		selector = m[1]
+		tolerance, err = strconv.ParseFloat(strings.TrimRight(m[2], " %"), 64)
+		tolerance /= 100
+		if err != nil || !strings.HasSuffix(m[2], "%") {
+			return Gate{}, fmt.Errorf("gate %q: write the tolerance in percent, as in %s +5%%", text, selector)
+		}
+	} else if !strings.HasSuffix(strings.ToLower(selector), string(slo.Errors)) {
+		tolerance = cmp.Or(tolerance, 0.05)
+	}
+	g := Gate{Objective: slo.Objective{Scope: slo.Run, Metric: slo.PerTrace}, Tolerance: tolerance, Weight: 1}
+	if strings.EqualFold(selector, allCalls) {
+		return g, nil
+	}
+	for _, limit := range []string{"< 1s", "< 1%", "> 1/s", "< 1M", "< 1"} {
+		if o, err := slo.Parse(selector + limit); err == nil && !strings.ContainsAny(selector[strings.LastIndex(selector, ")")+1:], "<>=") {
+			g.Objective = slo.Objective{Scope: o.Scope, Name: o.Name, Service: o.Service, Metric: o.Metric, PPM: o.PPM}
+			if g.Tolerance == 0 && !g.IsCount() {
+				return Gate{}, fmt.Errorf("gate %q: no measurement can show a change of 0%%; allow some", text)
+			}
+			return g, nil
+		}
+	}
+	return Gate{}, fmt.Errorf("%q is no metric to gate on; write an SLO's selector, such as p50, cpu_per_op, op(login).p95 or span(*).per_trace, "+
+		"or %s, and after it if you like a tolerance such as +10%%", text, allCalls)
+}
+
+// ParseAll reads gates, and adds one on errors unless there is one. Without any it gives the family.
+func ParseAll(texts []string, tolerance float64) ([]Gate, error) {
+	if !(tolerance >= 0) || math.IsInf(tolerance, 0) {
+		return nil, fmt.Errorf("the tolerance is %v; it must be above zero", tolerance)
+	}
+	if len(texts) == 0 {
+		return family(tolerance), nil
+	}
+	var gates []Gate
+	for _, text := range texts {
+		g, err := Parse(text, tolerance)
+		if err != nil {
+			return nil, err
+		}
+		gates = append(gates, g)
+	}
+	if !slices.ContainsFunc(gates, func(g Gate) bool { return g.Scope == slo.Run && g.Metric == slo.Errors }) {
+		gates = append(gates, Gate{Objective: slo.Objective{Scope: slo.Run, Metric: slo.Errors}, Weight: 0.1, Optional: true})
+	}
+	return gates, nil
+}
+
+// Tail is the PPM of the family's gate on the highest percentile that a round has the samples for.
+const Tail = -1
+
+// family is what users care about. The tolerances are set against the noise between two starts of
+// one program. A given tolerance replaces the median's, and moves the others in proportion.
+func family(tolerance float64) []Gate {
+	const µs, ms = float64(time.Microsecond), float64(time.Millisecond)
+	of := func(scope slo.Scope, metric slo.Metric, ppm int, usual, floor, weight float64) Gate {
+		g := Gate{slo.Objective{Scope: scope, Metric: metric, PPM: ppm}, usual, floor, weight, true}
+		if scope != slo.Run {
+			g.Name = Each
+		}
+		if tolerance > 0 {
+			g.Tolerance, g.Floor = usual*tolerance/0.05, floor*min(1, tolerance/0.05)
+		}
+		return g
+	}
+	gates := []Gate{
+		of(slo.Run, slo.Percentile, 500_000, 0.05, 10*µs, 4),
+		of(slo.Run, slo.Percentile, Tail, 0.30, ms, 1),
+		of(slo.Run, slo.Percentile, 990_000, 1.5, 5*ms, 0.5), // where the tail is lower: a rare stall must be gross to show
+		of(slo.Run, slo.CPUPerOp, 0, 0.10, 10*µs, 2),
+		of(slo.Run, slo.Memory, 0, 0.20, 4<<20, 1),
+		of(slo.Run, slo.Errors, 0, 0, 0, 0.5),
+		of(slo.Op, slo.Percentile, 500_000, 0.15, 50*µs, 3),
+		of(slo.Run, slo.PerTrace, 0, 0.10, 0.05, 0.2),
+		of(slo.Span, slo.PerTrace, 0, 0.10, 0.05, 0.2),
+	}
+	gates[0].Optional = false
+	return gates
+}
+
+// IsCount reports whether the figure is counted and not timed, so that it is nearly free of noise.
+func (g Gate) IsCount() bool { return g.Metric == slo.PerTrace || g.Metric == slo.Errors }
+
+// NeedsSpans reports whether the figure comes from spans.
+func (g Gate) NeedsSpans() bool { return g.Scope == slo.Span || g.Metric == slo.PerTrace }
+
+// String is the selector, in a form that Parse reads.
+func (g Gate) String() string {
+	metric := string(g.Metric)
+	switch {
+	case g.Metric == slo.Percentile:
+		metric = "p" + strconv.FormatFloat(float64(g.PPM)/1e4, 'f', -1, 64)
+	case g.Metric == slo.PerTrace && g.Scope == slo.Run:
+		metric = allCalls
+	}
+	if g.Scope == slo.Run {
+		return metric
+	}
+	quote := func(name string) string {
+		if plainName.MatchString(name) {
+			return name
+		}
+		return strconv.Quote(name)
+	}
+	subject := quote(g.Name)
+	if g.Service != "" {
+		subject += ", service=" + quote(g.Service)
+	}
+	return fmt.Sprintf("%s(%s).%s", g.Scope, subject, metric)
+}

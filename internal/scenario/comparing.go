@@ -1,0 +1,32 @@
+package scenario
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/perfcage/perfcage/internal/judge/gate"
+	"github.com/perfcage/perfcage/internal/scenario/slip"
+	"github.com/perfcage/perfcage/slo"
+)
+
+func (r *resolver) comparing(c Comparing) {
+	r.Compare = c
+	for i, text := range c.Gates {
+		path := fmt.Sprintf("compare.gates[%d]", i)
+		switch g, err := gate.Parse(text, 0); {
+		case err != nil:
+			r.errs.Check(path, err)
+		case g.NeedsSpans() && !r.Trace:
+			r.errs.Add(path, "gate %q needs spans; turn trace on", text)
+		case g.Scope == slo.Op && g.Name != gate.Each && !slices.Contains(r.Load.Names(), g.Name):
+			r.errs.Add(path, "gate %q: no request is named %q", text, g.Name)
+		default:
+			r.errs.Check(path, slip.Gates(text))
+		}
+	}
+	r.duration("compare.budget", c.Budget, 0)
+	r.duration("compare.patience", c.Patience, 0)
+	if r.duration("compare.round", c.Round, 0) > 0 && (len(r.Faults) > 0 || r.Load.RampTo > 0) {
+		r.errs.Add("compare.round", "faults and ramps follow the load's own length; leave round out")
+	}
+}
