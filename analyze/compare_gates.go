@@ -65,7 +65,7 @@ func (c *Comparison) sum(found compare.Ruling, round time.Duration) {
 		}
 		c.Gates, words[g.Verdict] = append(c.Gates, g), append(words[g.Verdict], describeGate(o, change, found))
 		if g.Verdict == Inconclusive {
-			needed = max(needed, cmp.Or(o.Needed, math.MaxInt))
+			needed = max(needed, cmp.Or(o.Needed(), math.MaxInt))
 		}
 	}
 	switch {

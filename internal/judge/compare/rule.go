@@ -27,7 +27,8 @@ type Outcome struct {
 	Between, Within float64
 
 	Suspect bool // it is unclear, and more likely than not to prove worse
-	Needed  int  // the rounds that would settle an unclear one, if they went on like these; zero if too many
+	// Needed finds the rounds that would settle an unclear one, if they went on like these; zero if too many.
+	Needed func() int
 }
 
 const (
@@ -107,13 +108,14 @@ func (s *series) judge(once bool) Outcome {
 	if o.Verdict == stats.Unclear && s.IsCount() {
 		s.judgeCount(&o, tolerance, margin)
 	}
-	if o.Verdict == stats.Unclear && n > 1 {
-		o.Suspect = centre.Interval(suspectAlpha).Low > tolerance
-		for rounds := n + 1; rounds <= 10*stats.MostRounds && o.Needed == 0; rounds += 1 + rounds/10 {
+	o.Suspect = o.Verdict == stats.Unclear && centre.Interval(suspectAlpha).Low > tolerance
+	o.Needed = func() int {
+		for rounds := n + 1; n > 1 && rounds <= stats.MostRounds; rounds += 1 + rounds/10 {
 			if decide(centre.After(rounds), rounds) != stats.Unclear {
-				o.Needed = rounds
+				return rounds
 			}
 		}
+		return 0
 	}
 	return o
 }

@@ -105,13 +105,13 @@ func family(tolerance float64) []Gate {
 		return g
 	}
 	gates := []Gate{
-		of(slo.Run, slo.Percentile, 500_000, 0.05, 10*µs, 4),
+		of(slo.Run, slo.Percentile, 500_000, 0.05, 5*µs, 4),
 		of(slo.Run, slo.Percentile, Tail, 0.30, ms, 1),
 		of(slo.Run, slo.Percentile, 990_000, 1.5, 5*ms, 0.5), // where the tail is lower: a rare stall must be gross to show
-		of(slo.Run, slo.CPUPerOp, 0, 0.10, 10*µs, 2),
+		of(slo.Run, slo.CPUPerOp, 0, 0.10, 5*µs, 2),
 		of(slo.Run, slo.Memory, 0, 0.20, 4<<20, 1),
 		of(slo.Run, slo.Errors, 0, 0, 0, 0.5),
-		of(slo.Op, slo.Percentile, 500_000, 0.15, 50*µs, 3),
+		of(slo.Op, slo.Percentile, 500_000, 0.15, 10*µs, 3),
 		of(slo.Run, slo.PerTrace, 0, 0.10, 0.05, 0.2),
 		of(slo.Span, slo.PerTrace, 0, 0.10, 0.05, 0.2),
 	}

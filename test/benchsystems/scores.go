@@ -1,0 +1,90 @@
+package main
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/perfcage/perfcage/analyze"
+	"github.com/perfcage/perfcage/internal/judge/stats"
+)
+
+// size is the gate that a change's long rounds moved furthest for its tolerance, and by how much.
+func size(trials []trial) (metric string, change, tolerances float64) {
+	changes, limits := map[string][]float64{}, map[string]float64{}
+	for _, t := range trials {
+		for _, g := range t.Gates {
+			// One round says too little of a tail, and errors have no tolerance.
+			if t.Kind == long && g.Tolerance > 0 && !strings.HasPrefix(g.Metric, "p9") {
+				changes[g.Metric], limits[g.Metric] = append(changes[g.Metric], g.Change), g.Tolerance
+			}
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(changes)) {
+		if median := stats.Median(changes[name]); metric == "" || median/limits[name] > tolerances {
+			metric, change, tolerances = name, median, median/limits[name]
+		}
+	}
+	return metric, change, tolerances
+}
+
+// tally counts the trials of one kind.
+type tally struct {
+	trials, regressions, unchanged int
+	seconds                        []float64
+}
+
+func (t *tally) add(trials []trial, kind string) *tally {
+	for _, one := range trials {
+		if one.Kind != kind {
+			continue
+		}
+		t.trials, t.seconds = t.trials+1, append(t.seconds, one.Seconds)
+		switch analyze.Verdict(one.Verdict) {
+		case analyze.Regression:
+			t.regressions++
+		case analyze.NoChange:
+			t.unchanged++
+		default:
+		}
+	}
+	return t
+}
+
+func (t *tally) String() string {
+	return fmt.Sprintf("%d / %d of %d, %.0f s", t.regressions, t.unchanged, t.trials, stats.Median(t.seconds))
+}
+
+// printScores prints a row for each change, then the totals, and reports whether they meet the targets.
+func printScores(trials []trial) bool {
+	groups := map[string][]trial{}
+	for _, t := range trials {
+		groups[t.System+" | "+t.Change] = append(groups[t.System+" | "+t.Change], t)
+	}
+	fmt.Println("| System | Change | True size | Quiet: regression / no-change, median time | Busy |\n|---|---|---|---|---|")
+	large, same := map[string]*tally{quiet: {}, busy: {}}, map[string]*tally{quiet: {}, busy: {}}
+	for _, name := range slices.Sorted(maps.Keys(groups)) {
+		group, trueSize := groups[name], ""
+		metric, change, tolerances := size(group)
+		if metric != "" {
+			trueSize = fmt.Sprintf("%s %+.0f%%", metric, 100*change)
+		}
+		fmt.Printf("| %s | %s | %s | %s |\n", name, trueSize, new(tally).add(group, quiet), new(tally).add(group, busy))
+		for _, kind := range []string{quiet, busy} {
+			if group[0].Change == identical {
+				same[kind].add(group, kind)
+			} else if tolerances >= 2 {
+				large[kind].add(group, kind)
+			}
+		}
+	}
+	fmt.Printf("\ntwice the tolerance or more: quiet %s; busy %s\nidentical: quiet %s; busy %s\n", large[quiet], large[busy], same[quiet], same[busy])
+	for _, t := range trials {
+		if t.Kind == fine && len(t.Gates) > 0 && t.Gates[0].High != nil {
+			fmt.Printf("%s against itself at a tolerance of 1%%: %s after %.0f s, p50 within ±%.1f%%\n", t.System, t.Verdict, t.Seconds, 50*(*t.Gates[0].High-*t.Gates[0].Low))
+		}
+	}
+	return 20*large[quiet].regressions >= 19*large[quiet].trials && 20*large[busy].regressions >= 19*large[busy].trials &&
+		60*(same[quiet].regressions+same[busy].regressions) <= max(60, same[quiet].trials+same[busy].trials) && 5*same[quiet].unchanged >= 4*same[quiet].trials
+}
