@@ -15,7 +15,8 @@ var (
 	commandProperty = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C")
 )
 
-// Annotations writes a GitHub workflow command for each check that did not pass, at its line.
+// Annotations writes a GitHub workflow command for each check that did not pass, at its line:
+// a warning for one that is undecided, and otherwise an error.
 func Annotations(w io.Writer, results []Result) error {
 	var b strings.Builder
 	for _, r := range results {
@@ -25,7 +26,11 @@ func Annotations(w io.Writer, results []Result) error {
 				continue
 			}
 			said[c.Message] = true
-			b.WriteString("::error ")
+			if c.Status == Undecided {
+				b.WriteString("::warning ")
+			} else {
+				b.WriteString("::error ")
+			}
 			if c.File != "" {
 				fmt.Fprintf(&b, "file=%s,", commandProperty.Replace(text.Guarded(text.Safe(inRepository(c.File)))))
 				if c.Line > 0 {

@@ -106,7 +106,7 @@ func TestAComparisonsCaseFollowsItsExitCode(t *testing.T) {
 	}{
 		{analyze.Finding{Verdict: analyze.Regression}, Failed},
 		{analyze.Finding{Verdict: analyze.Improvement}, Passed},
-		{analyze.Finding{Verdict: analyze.Inconclusive}, Passed},
+		{analyze.Finding{Verdict: analyze.Inconclusive}, Undecided},
 		{analyze.Finding{Verdict: analyze.Inconclusive, Strict: true}, Unjudged},
 		{analyze.Finding{Verdict: analyze.NoChange, Interrupted: true}, Unjudged},
 	} {

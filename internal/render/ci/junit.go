@@ -16,6 +16,7 @@ type junitCounts struct {
 	Tests    int    `xml:"tests,attr"`
 	Failures int    `xml:"failures,attr"`
 	Errors   int    `xml:"errors,attr"`
+	Skipped  int    `xml:"skipped,attr,omitempty"`
 	Time     string `xml:"time,attr"`
 }
 
@@ -39,17 +40,18 @@ type junitCase struct {
 	Line    int           `xml:"line,attr,omitempty"`
 	Failure *junitProblem `xml:"failure"`
 	Error   *junitProblem `xml:"error"`
+	Skipped *junitProblem `xml:"skipped"`
 	Out     string        `xml:"system-out,omitempty"`
 }
 
 type junitProblem struct {
 	Message string `xml:"message,attr"`
-	Type    string `xml:"type,attr"`
+	Type    string `xml:"type,attr,omitempty"`
 	Text    string `xml:",chardata"`
 }
 
 // JUnit writes one suite for each result and one case for each check. A miss is a failure; a check
-// that could not be judged is an error.
+// that could not be judged is an error; one that is undecided is skipped.
 func JUnit(w io.Writer, results []Result) error {
 	seconds := func(d time.Duration) string { return fmt.Sprintf("%.3f", d.Seconds()) }
 	doc := junitSuites{junitCounts: junitCounts{Name: "perfcage"}}
@@ -73,6 +75,10 @@ func JUnit(w io.Writer, results []Result) error {
 			case Unjudged:
 				out.Error = problem
 				suite.Errors++
+			case Undecided:
+				problem.Type = "" // the schema gives skipped none
+				out.Skipped = problem
+				suite.Skipped++
 			}
 			suite.Cases = append(suite.Cases, out)
 		}
@@ -80,6 +86,7 @@ func JUnit(w io.Writer, results []Result) error {
 		doc.Tests += suite.Tests
 		doc.Failures += suite.Failures
 		doc.Errors += suite.Errors
+		doc.Skipped += suite.Skipped
 		doc.Suites = append(doc.Suites, suite)
 		total += r.Time
 	}

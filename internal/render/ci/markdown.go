@@ -17,7 +17,7 @@ const (
 	markdownWidth = 600
 )
 
-var marks = map[Status]string{Passed: "✅", Failed: "❌", Unjudged: "⚠️"}
+var marks = map[Status]string{Passed: "✅", Failed: "❌", Unjudged: "⚠️", Undecided: "⚠️"}
 
 // Markdown writes a summary for a pull request or a job page. Several results get one table, and
 // then a section for each that did not pass.
@@ -57,6 +57,9 @@ func overview(b *strings.Builder, results []Result) {
 
 func (r Result) markdown(b *strings.Builder) {
 	fmt.Fprintf(b, "### %s %s: %s\n\n", marks[r.Status], escape(r.Name), r.Verdict)
+	if r.Status == Undecided {
+		b.WriteString("> [!WARNING]\n> This is not a pass: a regression has been neither found nor ruled out.\n\n")
+	}
 	if r.Facts != "" {
 		fmt.Fprintf(b, "%s\n\n", escape(r.Facts))
 	}

@@ -18,7 +18,8 @@ type Status int
 const (
 	Passed Status = iota
 	Failed
-	Unjudged // the measurement is missing or cannot be trusted
+	Unjudged  // the measurement is missing or cannot be trusted
+	Undecided // the measurement is sound, and too small to tell; it fails no job
 )
 
 // A Result is one verdict: of a run, a comparison, a span file or a test suite.

@@ -11,12 +11,15 @@ import (
 	"github.com/perfcage/perfcage/slo"
 )
 
-// finding has one check, which follows the exit code: an inconclusive comparison passes unless it is strict.
+// finding has one check, which follows the exit code, except that what is inconclusive never passes.
 func finding(f *analyze.Finding, check Check) Result {
 	res := Result{Name: f.Scenario, Verdict: string(f.Verdict), Status: Unjudged, Facts: f.Summary, Notes: slices.Clone(f.Warnings)}
 	res.Reasons = slices.DeleteFunc(slices.Clone(f.Reasons), func(reason string) bool { return reason == f.Summary })
 	if code := f.ExitCode(); code <= 1 {
 		res.Status = []Status{Passed, Failed}[code]
+	}
+	if res.Status == Passed && f.Verdict == analyze.Inconclusive {
+		res.Status = Undecided
 	}
 	if f.Uncapped {
 		res.Facts = "UNCAPPED. " + res.Facts
@@ -35,21 +38,25 @@ func finding(f *analyze.Finding, check Check) Result {
 // benchUnits names a comparison's metrics as a run's benchmark does.
 var benchUnits = map[string]string{"mean": "ns/op", "throughput": "ops/s", "cpu_per_op": "cpu-ns/op", "memory": "peak-B", "errors": "errors/op"}
 
-// Comparison has a table of every metric, and a benchmark for each side.
+// Comparison has a check for each gate, a table of every metric, and a benchmark for each side.
 func Comparison(c *analyze.Comparison) Result {
 	check := Check{Name: c.Metric + " against base", Limit: units.Change(c.Tolerance), Evidence: figure.Interval(c.Low, c.High)}
 	if len(c.Metrics) > 0 {
 		check.Measured = units.Change(c.Change)
 	}
 	res := finding(&c.Finding, check)
+	res.Checks = gateChecks(c, res.Checks[0])
 	res.Causes, res.Notes = sentences(c.Causes, nil), append(res.Notes, c.Hints...)
 	if c.Advisory {
 		res.Facts = "Advisory. " + res.Facts
 	}
-	table := Table{"lrrrr", [][]string{{"Metric", "Base", "Head", "Change", "Interval"}}}
+	table := Table{"lrrrrrr", [][]string{{"Metric", "Base", "Head", "Change", "Interval", "Sure", "Gates at"}}}
 	base, head := Benchmark{Name: []string{c.Scenario, "side=base"}, N: c.Rounds}, Benchmark{Name: []string{c.Scenario, "side=head"}, N: c.Rounds}
 	for _, m := range c.Metrics {
-		table.Rows = append(table.Rows, []string{m.Metric, m.Unit.Format(m.Base), m.Unit.Format(m.Head), units.Change(m.Change), figure.Interval(m.Low, m.High)})
+		table.Rows = append(table.Rows, []string{
+			m.Metric, m.Unit.Format(m.Base), m.Unit.Format(m.Head), units.Change(m.Change), figure.Interval(m.Low, m.High),
+			figure.Confidence(m), figure.Tolerance(m),
+		})
 		unit := benchUnits[m.Metric]
 		if unit == "" && m.Unit == slo.Nanoseconds {
 			unit = m.Metric + "-ns/op"
