@@ -132,6 +132,16 @@ type Load struct {
 	Warmup      time.Duration `json:"warmup_ns"`
 	Duration    time.Duration `json:"duration_ns,omitempty"`
 	Timeout     time.Duration `json:"timeout_ns"`
+	Content     *LoadContent  `json:"content,omitempty"` // nil in a run that did not record it
+}
+
+// LoadContent is what decides which operations a load sends.
+type LoadContent struct {
+	Shares  map[string]float64 `json:"shares,omitempty"` // of a mix's entries; they add up to 1
+	Seed    uint64             `json:"seed,omitempty"`
+	HasData bool               `json:"has_data,omitempty"`
+	// Data is a short digest of the data file's cells. It is empty for a file that a step writes.
+	Data string `json:"data,omitempty"`
 }
 
 // Limits is a cap on CPU and memory.

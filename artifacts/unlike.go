@@ -2,6 +2,8 @@ package artifacts
 
 import (
 	"fmt"
+	"maps"
+	"math"
 	"slices"
 
 	"github.com/perfcage/perfcage/internal/text/units"
@@ -17,12 +19,32 @@ func (r *Run) Unlike(other *Run) []string {
 			unlike = append(unlike, fmt.Sprintf("%s (%v against %v)", ours.name, ours.value, theirs[i].value))
 		}
 	}
+	unlike = append(unlike, r.Scenario.Load.Content.unlike(other.Scenario.Load.Content)...)
 	for _, ours := range r.Scenario.Processes {
 		if slices.ContainsFunc(other.Scenario.Processes, func(p Process) bool {
 			return p.Name == ours.Name && (p.Limits != ours.Limits || p.Uncapped != ours.Uncapped)
 		}) {
 			unlike = append(unlike, "the cap of "+ours.Name)
 		}
+	}
+	return unlike
+}
+
+func (c *LoadContent) unlike(other *LoadContent) (unlike []string) {
+	if c == nil || other == nil {
+		return nil
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.Shares)) {
+		if theirs, ok := other.Shares[name]; ok && math.Abs(c.Shares[name]-theirs) > 1e-9 {
+			unlike = append(unlike, fmt.Sprintf("the mix's weights (%s has %s against %s)", name, units.Percent(c.Shares[name]), units.Percent(theirs)))
+			break
+		}
+	}
+	if c.Seed != other.Seed {
+		unlike = append(unlike, fmt.Sprintf("seed (%d against %d)", c.Seed, other.Seed))
+	}
+	if c.HasData != other.HasData || c.Data != other.Data && c.Data != "" && other.Data != "" {
+		unlike = append(unlike, "their data")
 	}
 	return unlike
 }

@@ -129,6 +129,12 @@ type Step struct {
 	Dir     string
 	User    string
 	Timeout time.Duration // the default is 10 min
+
+	// Once is for a process's step whose whole effect is in the processes' scratch folders, such as a
+	// migration or a seed. After the last such step the processes are stopped and their folders copied,
+	// and every round starts from the copy, on other ports and at another path. All steps that come
+	// before it must be Once too.
+	Once bool
 }
 
 // Fault is something that goes wrong on purpose. Exactly one of Kill, Restart, Pause and CPU is

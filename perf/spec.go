@@ -27,7 +27,9 @@ func (o Options) study() study.Options {
 }
 
 func (o CompareOptions) comparison() study.Comparison {
-	return study.Comparison{Rule: analyze.CompareOptions{Metric: o.Metric, Gates: o.Gates, Tolerance: o.Tolerance}, Budget: o.Budget, WholeRounds: o.WholeRounds}
+	return study.Comparison{
+		Rule: analyze.CompareOptions{Metric: o.Metric, Gates: o.Gates, Tolerance: o.Tolerance}, Budget: o.Budget, WholeRounds: o.WholeRounds, HeadsLoad: o.HeadsLoad,
+	}
 }
 
 func each[From, To any](list []From, convert func(From) To) []To {

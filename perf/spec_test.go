@@ -99,7 +99,7 @@ func carries[T, Inner any](t *testing.T, convert func(T) Inner, own ...string) (
 
 func TestEveryFieldOfAScenarioReachesTheSpec(t *testing.T) {
 	carries(t, Scenario.spec,
-		".Processes.Run.Name", ".Processes.Run.Timeout", // only a step has these
+		".Processes.Run.Name", ".Processes.Run.Timeout", ".Processes.Run.Once", // only a step has these
 		".Load.Plan.Poisson",                                                   // set from Arrival when the scenario is resolved
 		".Load.Plan.Midstream",                                                 // set for a slice
 		".Load.Plan.Epoch", ".Load.Plan.TracePrefix", ".Load.Plan.PlainTimers") // set for each round

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path/filepath"
 	"time"
 
 	"github.com/perfcage/perfcage/analyze"
@@ -22,6 +23,8 @@ type CompareOptions struct {
 	Budget time.Duration
 	// WholeRounds runs the two systems one at a time, as is chosen anyway where slices would mislead.
 	WholeRounds bool
+	// HeadsLoad gives base the load of head in place of its own. Its files are read from head's Dir.
+	HeadsLoad bool
 }
 
 // Compare runs two versions of a system against each other until it is clear whether head is
@@ -34,6 +37,13 @@ func Compare(ctx context.Context, base, head Scenario, o CompareOptions) (*analy
 	if err := cmp.Or(c.Rule.Validate(), slip.Gates(o.Metric+"\n"+o.Gates)); err != nil {
 		return nil, err
 	}
+	baseDir, err := filepath.Abs(base.Dir)
+	if err != nil {
+		return nil, err
+	}
+	if o.HeadsLoad {
+		base.Load, base.Dir = head.Load, head.Dir // resolving reads no files but the load's
+	}
 	for i, s := range []Scenario{base, head} {
 		plan, err := s.resolve(o.Options)
 		if err != nil {
@@ -41,6 +51,7 @@ func Compare(ctx context.Context, base, head Scenario, o CompareOptions) (*analy
 		}
 		c.Plans[i] = plan
 	}
+	c.Plans[0].Dir = baseDir
 	return study.Compare(ctx, c, o.study())
 }
 

@@ -91,6 +91,7 @@ func compareFiles(flags *runFlags, opts perf.CompareOptions, files []string, bas
 		return nil, err
 	}
 	opts.Options, opts.Repeat = options, flags.again(files, "base-ref", "metric", "tolerance", "budget", "whole-rounds")
+	opts.HeadsLoad = baseRef != ""
 	ctx, base, head := flags.cmd.Context(), scenarios[0], scenarios[len(scenarios)-1]
 	if baseRef != "" {
 		dir, remove, err := checkout.Revision(ctx, head.Dir, baseRef)
@@ -111,9 +112,6 @@ func compareFiles(flags *runFlags, opts perf.CompareOptions, files []string, bas
 // that a change to those is not taken for a change in the system.
 func baseAt(file string, head perf.Scenario) (base perf.Scenario, note string) {
 	base, base.Dir = head, filepath.Dir(file)
-	if base.Load.Data != "" && !filepath.IsAbs(base.Load.Data) {
-		base.Load.Data = filepath.Join(head.Dir, base.Load.Data)
-	}
 	if len(head.Build) == 0 {
 		note = "the scenario has no build steps, so the base runs only what git holds; a program outside the repository is the same on both sides"
 	}
@@ -133,7 +131,9 @@ func baseAt(file string, head perf.Scenario) (base perf.Scenario, note string) {
 			}
 		}
 	}
-	if own.Validate() != nil {
+	underHeadsLoad := own
+	underHeadsLoad.Dir = head.Dir // where the load's files are
+	if underHeadsLoad.Validate() != nil {
 		return base, "the current load does not fit the base revision's processes, so the current file describes both sides"
 	}
 	return own, note

@@ -7,6 +7,7 @@ package engine
 
 import (
 	"context"
+	"slices"
 
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/capture"
@@ -17,16 +18,20 @@ import (
 )
 
 // Engine runs the rounds of one scenario, one at a time, and holds what they share: the build,
-// and what the first has shown of the system.
+// the copies of its set-up, and what the first has shown of the system.
 type Engine struct {
 	Runtime proc.Runtime
 	// PlainTimers stands for a scripted clock.
 	PlainTimers bool
 	// Unprofiled leaves the profilers off, whatever the plan says.
 	Unprofiled bool
+	// OneRound says that no later round could use a copy.
+	OneRound bool
 
 	build   proc.Cage // holds ${build.dir}; nil until a round needs it
 	built   bool
+	shelf   proc.Cage // holds the copies; nil until a round needs it
+	copies  *system.Copies
 	history system.History
 	futile  capture.Futile
 }
@@ -43,11 +48,26 @@ func (e *Engine) Run(ctx context.Context, plan *scenario.Plan, root string, say 
 	return round.Finish(err)
 }
 
-// Close removes the build.
+// Close removes the build and the copies.
 func (e *Engine) Close() {
-	if e.build != nil {
-		_ = e.build.Close() // the reaper tries again when this program ends
+	for _, cage := range []proc.Cage{e.build, e.shelf} {
+		if cage != nil {
+			_ = cage.Close() // the reaper tries again when this program ends
+		}
 	}
+}
+
+// openCopies is nil for a plan with nothing to copy.
+func (e *Engine) openCopies(ctx context.Context, plan *scenario.Plan) (_ *system.Copies, err error) {
+	initdb := slices.ContainsFunc(plan.Members(), func(m *scenario.Member) bool { return len(m.Before) > 0 && m.Before[0].Initdb })
+	if e.copies == nil && (len(plan.SetUp()) > 0 || initdb && !e.OneRound) {
+		e.shelf, err = e.Runtime.Open(ctx, scenario.Limits{})
+		if err != nil {
+			return nil, err
+		}
+		e.copies = &system.Copies{Dir: e.shelf.Scratch()}
+	}
+	return e.copies, nil
 }
 
 // runBuild runs the build steps, once, and sets ${build.dir}.

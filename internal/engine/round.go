@@ -112,6 +112,10 @@ func (r *Round) Prepare(sliced bool) (*Prepared, error) {
 			return nil, fmt.Errorf("nothing was started: %w", err)
 		}
 		s.Cage, s.Places.Scratch = cage, cage.Scratch()
+		s.Copies, err = r.engine.openCopies(r.alive, r.plan)
+		if err != nil {
+			return nil, fmt.Errorf("nothing was started: %w", err)
+		}
 	}
 	if r.engine.futile == nil {
 		r.engine.futile = capture.Futile{}

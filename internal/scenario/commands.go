@@ -25,6 +25,8 @@ type Command struct {
 	// OwnsFolder says that it runs as its process's user, who is handed the scratch folder.
 	OwnsFolder bool
 	Timeout    time.Duration
+	// Once says that its work is copied from round to round, and Initdb that it may be, unasked.
+	Once, Initdb bool
 }
 
 func (c Command) texts() []Text { return slices.AppendSeq(slices.Clone(c.Words), maps.Values(c.Env)) }
@@ -37,6 +39,7 @@ func (r *resolver) steps(path string, self *Member, steps []Step) (commands []Co
 		if self == nil && slices.ContainsFunc(slices.Concat(append(c.texts(), c.Dir)...), func(p part) bool { return p.Member != "" }) {
 			r.errs.Add(at, "the build runs before any process has an address or a folder; use ${build.dir}, or make it a before step of the process")
 		}
+		c.Once = step.Once && self != nil // the build runs once in any case
 		commands = append(commands, c)
 	}
 	return commands

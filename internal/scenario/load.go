@@ -53,13 +53,14 @@ func (r *resolver) load(l Load, filesMayAppear bool) {
 			r.LoadPorts = append(r.LoadPorts, port)
 		}
 	}
+	r.dataDigest = checked.Data
 	r.Load, r.columns, r.errs = l, checked.Columns, append(r.errs, checked.Problems...)
 }
 
 // Connect makes the target of a system that is ready. lookup gives the value of a reference, secret
 // is told each value that must not be stored, and warn each doubt about the load's files.
 func (p *Plan) Connect(ctx context.Context, lookup func(string) (string, error), secret, warn func(string)) (load.Target, error) {
-	return p.Load.Open(ctx, target.System{Lookup: lookup, Path: p.Path, Secret: secret, Warn: warn}, p.columns, p.Load.Timeout)
+	return p.Load.Open(ctx, target.System{Lookup: lookup, Path: p.loadPath, Secret: secret, Warn: warn}, p.columns, p.Load.Timeout)
 }
 
 // schedule finds the mistakes in when operations are due.

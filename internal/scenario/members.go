@@ -154,6 +154,9 @@ func (r *resolver) describe(path string, m *Member, p Process) {
 		r.errs.Add(path+".limits", "a process outside the cap cannot have limits; drop them or capped: false")
 	}
 	m.Before = r.steps(path+".before", m, p.Before)
+	if len(m.Before) > 0 {
+		m.Before[0].Initdb = isInitdb(m, m.Before[0])
+	}
 	m.Ready = r.probes(path+".ready", m, p.Ready)
 	m.After = r.steps(path+".after", m, p.After)
 	m.Pprof = r.url(path+".pprof", m, p.Pprof)

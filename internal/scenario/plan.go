@@ -56,8 +56,10 @@ type Plan struct {
 	// Warnings are about the files that could be read before any step. A round is told them again by Connect.
 	Warnings []string
 
-	options Options
-	columns []string // of the data file, that the load uses
+	options    Options
+	columns    []string // of the data file, that the load uses
+	dataDigest string   // of those; empty if the file could not be read yet
+	loadOf     *Plan    // whose load this is, if another's
 
 	variables   []string // the values of its ${env...} references
 	credentials []string // the values that look secret, in commands and environments
@@ -108,6 +110,7 @@ func resolve(s Spec, o Options) (*Plan, error) {
 		r.process(i, p)
 		hasSteps = hasSteps || len(p.Before)+len(p.After) > 0
 	}
+	r.once()
 	r.load(s.Load, hasSteps)
 	for i, f := range s.Faults {
 		r.fault(fmt.Sprintf("faults[%d]", i), f)

@@ -22,6 +22,7 @@ func (p *Plan) Record() *artifacts.Run {
 			Load: artifacts.Load{
 				Target: secrets.Text(l.Describe()), Names: l.Names(), Rate: l.Rate, RampTo: l.RampTo, Poisson: l.Poisson,
 				Concurrency: l.Concurrency, Count: l.Count, Warmup: l.Warmup, Duration: l.Duration, Timeout: l.Timeout,
+				Content: &artifacts.LoadContent{Shares: l.Shares(), Seed: l.Seed, HasData: l.Data != "", Data: p.dataDigest},
 			},
 		},
 	}

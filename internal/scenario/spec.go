@@ -65,6 +65,7 @@ type Step struct {
 	Env       map[string]string
 	Dir, User string
 	Timeout   time.Duration
+	Once      bool
 }
 
 // Fault is perf.Fault.

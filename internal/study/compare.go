@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -33,6 +32,8 @@ type Comparison struct {
 	Rule        analyze.CompareOptions
 	Budget      time.Duration
 	WholeRounds bool
+	// HeadsLoad gives base the load of head, with head's files, as a base from another revision needs.
+	HeadsLoad bool
 
 	// FalseAlarms is the chance allowed of calling identical versions a regression; the default is 1%.
 	FalseAlarms float64
@@ -42,14 +43,12 @@ type Comparison struct {
 
 // Compare is perf.Compare.
 func Compare(ctx context.Context, asked Comparison, o Options) (*analyze.Comparison, error) {
-	base, head := asked.Plans[0], asked.Plans[1]
-	unlike := base.Record().Unlike(head.Record())
-	if !slices.EqualFunc(base.Faults, head.Faults, func(a, b scenario.PlannedFault) bool { return a.Fault == b.Fault }) {
-		unlike = append(unlike, "their faults")
+	plans, err := asked.alikePlans()
+	if err != nil {
+		return nil, err
 	}
-	if len(unlike) > 0 {
-		return nil, fmt.Errorf("base and head must be measured alike, but differ in %s", strings.Join(unlike, "; "))
-	}
+	asked.Plans = plans
+	head := plans[1]
 	record := artifacts.Study{Question: artifacts.Compare, Tolerance: asked.Rule.Tolerance, FalseAlarms: cmp.Or(asked.FalseAlarms, stats.FalseAlarms)}
 	record.Gates = strings.FieldsFunc(asked.Rule.Metric+"\n"+asked.Rule.Gates, func(r rune) bool { return r == '\n' })
 	if len(record.Gates) == 0 {
@@ -144,7 +143,7 @@ func (c *comparison) begin(ctx context.Context) error {
 			errs[1] = prepared[1].Play()
 		}
 		run, err := rounds[1].Finish(errs[1])
-		pilot = report(ctx, run, err)
+		pilot = roundReport(ctx, run, err)
 		if err := c.add(artifacts.Pilot, pilot); err != nil {
 			return err
 		}

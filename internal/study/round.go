@@ -49,7 +49,7 @@ func (c *comparison) playRound(ctx context.Context, plans [2]*scenario.Plan, pro
 	defer rounds[1].Undo()
 	finish := func(i int, cut error) {
 		run, err := rounds[i].Finish(cut)
-		reports[i] = report(ctx, run, err)
+		reports[i] = roundReport(ctx, run, err)
 	}
 	switch {
 	case failed(errs):

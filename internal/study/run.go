@@ -7,12 +7,14 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"path/filepath"
 
 	"github.com/perfcage/perfcage/analyze"
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/engine"
 	"github.com/perfcage/perfcage/internal/render"
 	"github.com/perfcage/perfcage/internal/scenario"
+	"github.com/perfcage/perfcage/internal/store"
 	"github.com/perfcage/perfcage/internal/system/proc"
 	"github.com/perfcage/perfcage/internal/system/turn"
 	"github.com/perfcage/perfcage/internal/text"
@@ -55,6 +57,7 @@ func Run(ctx context.Context, plan *scenario.Plan, o Options) (*analyze.Report, 
 	defer release()
 	defer say.Clear()
 	e := o.engine()
+	e.OneRound = true
 	defer e.Close()
 	run, err := e.Run(ctx, plan, o.root(), say)
 	return report(ctx, run, err), nil
@@ -62,10 +65,24 @@ func Run(ctx context.Context, plan *scenario.Plan, o Options) (*analyze.Report, 
 
 // report judges a finished round, unless it was not stored, and keeps the pages beside it.
 func report(ctx context.Context, run *artifacts.Run, unstored error) *analyze.Report {
+	return judged(ctx, run, unstored, render.SaveRun)
+}
+
+// roundReport is report for a round of a comparison, which gets a page only if it went wrong.
+func roundReport(ctx context.Context, run *artifacts.Run, unstored error) *analyze.Report {
+	return judged(ctx, run, unstored, func(r *analyze.Report) error {
+		if troubled(r) {
+			return render.SaveRun(r)
+		}
+		return store.WriteJSON(filepath.Join(r.Dir, render.JSONFile), r)
+	})
+}
+
+func judged(ctx context.Context, run *artifacts.Run, unstored error, save func(*analyze.Report) error) *analyze.Report {
 	if unstored == nil {
 		r, err := analyze.Check(context.WithoutCancel(ctx), run.Dir, analyze.CheckOptions{})
 		if err == nil {
-			keep(&r.Warnings, render.SaveRun(r))
+			keep(&r.Warnings, save(r))
 			return r
 		}
 		run.Problems = append(run.Problems, err.Error())

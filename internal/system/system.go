@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -28,6 +27,8 @@ import (
 const (
 	startAttempts = 4
 	logTailLines  = 20
+	// deafGrace is for a process that is known to outlast its own. It can still write its last words.
+	deafGrace = 200 * time.Millisecond
 )
 
 // ErrDied ends a round whose process has exited; the run's Exits tell the story.
@@ -42,20 +43,23 @@ type Setting struct {
 	Taps    *capture.Taps
 	Say     *progress.Printer
 	History *History
+	Copies  *Copies // nil if nothing is to be copied
 }
 
 // History is what earlier rounds have shown of a system.
 type History struct {
 	started bool        // a round got all its processes ready
 	flapped atomic.Bool // a process was ready, then was not
+	deaf    sync.Map    // by member's name: whether its first stop ended in a kill
 }
 
 // System is the processes of one round.
 type System struct {
 	Setting
-	alive    context.Context // ends with the round, or when a process dies
-	end      context.CancelCauseFunc
-	watchers sync.WaitGroup
+	alive     context.Context // ends with the round, or when a process dies
+	end       context.CancelCauseFunc
+	watchers  sync.WaitGroup
+	settingUp bool // it is up only for the steps that run once
 
 	underLoad    atomic.Bool
 	mu           sync.Mutex
@@ -74,17 +78,29 @@ type instance struct {
 	paused atomic.Bool
 }
 
-// Start returns once every process is ready. If a port is lost it starts from the beginning with
-// new ones, since the old one may already be in other processes' settings. Even with an error,
-// the system must be stopped.
+// Start returns once every process is ready. Even with an error, the system must be stopped.
 func Start(ctx context.Context, setting Setting) (*System, error) {
+	if setting.needsSetUp() {
+		if s, err := setUp(ctx, setting); err != nil {
+			return s, err
+		}
+	}
+	s, err := startOnFreePorts(ctx, setting, false)
+	if err == nil {
+		s.History.started = true
+	}
+	return s, err
+}
+
+// startOnFreePorts starts from the beginning with new ports if one is lost, since the old one may
+// already be in other processes' settings.
+func startOnFreePorts(ctx context.Context, setting Setting, settingUp bool) (*System, error) {
 	for attempt := 1; ; attempt++ {
-		s := &System{Setting: setting, running: map[*scenario.Member]*instance{}}
+		s := &System{Setting: setting, settingUp: settingUp, running: map[*scenario.Member]*instance{}}
 		s.alive, s.end = context.WithCancelCause(ctx)
 		s.stopOOMWatch = s.watchOOMKills()
 		err := s.startInOrder()
 		if err == nil {
-			s.History.started = true
 			return s, nil
 		}
 		err = cmp.Or(context.Cause(s.alive), err)
@@ -106,19 +122,26 @@ func (s *System) startInOrder() error {
 		return err
 	}
 	for _, m := range s.Plan.Members() {
-		folder := s.Places.Folder(m.Name)
-		if err := errors.Join(os.RemoveAll(folder), os.MkdirAll(folder, 0o755)); err != nil {
-			return fmt.Errorf("the scratch folder of %s: %w", m.Name, err)
+		if err := s.freshFolder(m); err != nil {
+			return err
 		}
 		if err := launcherOf(m).prepare(s, m); err != nil {
 			return err
 		}
 	}
-	for _, group := range s.Plan.Groups {
+	groups := s.Plan.Groups
+	if s.settingUp {
+		groups = s.Plan.SetUp()
+	}
+	for i, group := range groups {
 		s.Say.Status("%s: starting %s", s.Plan.Name, group[0].Group)
 		replicas, ctx := errgroup.WithContext(s.alive)
 		for _, m := range group {
-			replicas.Go(func() error { return s.startMember(ctx, m) })
+			if s.settingUp && i == len(groups)-1 && len(s.due(m.After)) == 0 {
+				replicas.Go(func() error { return s.runBefore(ctx, m) }) // no step needs it up
+			} else {
+				replicas.Go(func() error { return s.startMember(ctx, m) })
+			}
 		}
 		if err := replicas.Wait(); err != nil {
 			return err
@@ -134,7 +157,7 @@ func (s *System) startInOrder() error {
 }
 
 func (s *System) startMember(ctx context.Context, m *scenario.Member) error {
-	if err := s.RunSteps(ctx, m, m.Before); err != nil {
+	if err := s.runBefore(ctx, m); err != nil {
 		return err
 	}
 	in, err := s.spawn(m)
@@ -144,7 +167,7 @@ func (s *System) startMember(ctx context.Context, m *scenario.Member) error {
 	if err := s.awaitReady(ctx, in, false); err != nil {
 		return err
 	}
-	return s.RunSteps(ctx, m, m.After)
+	return s.RunSteps(ctx, m, s.due(m.After))
 }
 
 // instances is the latest start of each of the members that has had one.
@@ -216,7 +239,15 @@ func (s *System) stop(ctx context.Context, in *instance) {
 	default:
 		defer s.warnOfCrash(in)
 	}
+	// A daemon's client must have its time, or the daemon's work is left running.
+	if deaf, _ := s.History.deaf.Load(in.Name); deaf == true && !in.Daemon {
+		in.Stop(ctx, in.StopSignal, min(in.StopGrace, deafGrace))
+		return
+	}
 	in.Stop(ctx, in.StopSignal, in.StopGrace)
+	if s.History.started && ctx.Err() == nil {
+		s.History.deaf.LoadOrStore(in.Name, in.Exit().Forced)
+	}
 	if in.Exit().Forced && ctx.Err() == nil {
 		s.Warn("%s did not stop within %s of %s and was killed; set stop_signal or stop_grace if it needs another",
 			in.Name, in.StopGrace, in.StopName)

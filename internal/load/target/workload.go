@@ -104,6 +104,7 @@ type Checked struct {
 	Columns   []string // of the data file, that it uses
 	Addresses []string // that it sends to
 	Measured  []string // those that are not the login's
+	Data      string   // a digest of the data that it uses; empty if none was read
 }
 
 // Check finds the mistakes in a workload and in the files that it reads, and sends nothing. With
@@ -114,7 +115,7 @@ func (w Workload) Check(sys System, filesMayAppear bool) Checked {
 	login := len(b.addresses)
 	b.choices(ctx, w)
 	b.readData(w.Data, b.columns)
-	return Checked{b.problems, b.columns, b.addresses, b.addresses[login:]}
+	return Checked{b.problems, b.columns, b.addresses, b.addresses[login:], digest(b.data)}
 }
 
 // Open reads the workload's files, logs in and connects. columns is what Check found.

@@ -99,7 +99,7 @@ func readStep(v yamlfile.Value) perf.Step {
 	if !v.IsMap() {
 		return perf.Step{Command: command(v)}
 	}
-	f := v.FieldsWithHints(processHints, "name", "command", "env", "dir", "user", "timeout")
+	f := v.FieldsWithHints(processHints, "name", "command", "env", "dir", "user", "timeout", "once")
 	return perf.Step{
 		Name:    f.Get("name").String(),
 		Command: command(f.Get("command")),
@@ -107,5 +107,6 @@ func readStep(v yamlfile.Value) perf.Step {
 		Dir:     f.Get("dir").String(),
 		User:    f.Get("user").String(),
 		Timeout: positiveDuration(f.Get("timeout")),
+		Once:    f.Get("once").Bool(),
 	}
 }

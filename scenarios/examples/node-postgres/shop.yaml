@@ -23,6 +23,7 @@ processes:
     before:
       - name: initdb
         command: '"$(pg_config --bindir)/initdb" -D data -U shop --auth trust -E UTF8 --no-locale --no-sync'
+        once: true
     command: exec "$(pg_config --bindir)/postgres" -D data -h 127.0.0.1 -k '' -c fsync=off
     ready: {command: "psql -X -c 'SELECT 1'", stable: 0}
     stop_signal: SIGINT # on SIGTERM it waits for its clients
@@ -32,7 +33,8 @@ processes:
       <<: *database
       PORT: ${api.port}
     before:
-      - psql -X -q -v ON_ERROR_STOP=1 -f schema.sql
+      - command: psql -X -q -v ON_ERROR_STOP=1 -f schema.sql
+        once: true # every round of compare, capacity and fit starts from a copy of the seeded database
     command: node --require ./tracing.js server.js
     ready: {http: "http://${api.addr}/healthz", stable: 0}
 

@@ -1,0 +1,72 @@
+package target
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/perfcage/perfcage/internal/load/data"
+)
+
+// Shares is the part of the operations that each entry of a mix gets. It is nil without a choice.
+func (w Workload) Shares() map[string]float64 {
+	mix, _ := w.Operation.(Mix)
+	if len(mix) < 2 {
+		return nil
+	}
+	total, shares := 0.0, map[string]float64{}
+	for _, c := range mix {
+		total += cmp.Or(c.Weight, 1)
+	}
+	for _, c := range mix {
+		shares[c.Name] = cmp.Or(c.Weight, 1) / total
+	}
+	return shares
+}
+
+// digest stands for a table's cells, whatever the file's format and the order of its columns. It is
+// stored, so it is kept too short to give a password back.
+func digest(t *data.Table) string {
+	if t == nil {
+		return ""
+	}
+	sum := sha256.New()
+	for _, column := range slices.Sorted(slices.Values(t.Columns)) {
+		at := slices.Index(t.Columns, column)
+		for _, row := range t.Rows {
+			_, _ = io.WriteString(sum, row[at]+"\x00")
+		}
+	}
+	return fmt.Sprintf("%x", sum.Sum(nil)[:3])
+}
+
+// Bodies is those of the measured requests, sorted, with their references as written. path resolves a file's name.
+func (w Workload) Bodies(path func(string) string) []string {
+	return slices.Sorted(slices.Values(bodies(w.Operation, path)))
+}
+
+func bodies(operation Operation, path func(string) string) (all []string) {
+	switch o := operation.(type) {
+	case Mix:
+		for _, c := range o {
+			all = append(all, bodies(c.Operation, path)...)
+		}
+	case Flow:
+		for _, step := range o {
+			all = append(all, bodies(step.Request, path)...)
+		}
+	case GRPC:
+		all = []string{o.Body}
+	case HTTP:
+		all = []string{o.Body}
+		// A pipe can be read only once.
+		if info, err := os.Stat(path(o.BodyFile)); err == nil && info.Mode().IsRegular() {
+			content, _ := os.ReadFile(path(o.BodyFile)) // Open reports an error
+			all = []string{string(content)}
+		}
+	}
+	return slices.DeleteFunc(all, func(body string) bool { return body == "" })
+}

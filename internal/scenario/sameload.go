@@ -1,0 +1,33 @@
+package scenario
+
+import (
+	"os"
+	"slices"
+)
+
+// WithLoadOf is the plan under another's load, whose files are read where the other has them.
+func (p *Plan) WithLoadOf(other *Plan) *Plan {
+	plan := *p
+	plan.Load, plan.LoadPorts, plan.Warnings, plan.loadOf = other.Load, other.LoadPorts, other.Warnings, other
+	plan.columns, plan.dataDigest = other.columns, other.dataDigest
+	plan.variables = slices.Concat(p.variables, other.variables)
+	return &plan
+}
+
+// loadPath resolves the path of one of the load's files. One that the load's owner lacks is left
+// for this plan's own steps to write.
+func (p *Plan) loadPath(name string) string {
+	if p.loadOf == nil {
+		return p.Path(name)
+	}
+	path := p.loadOf.loadPath(name)
+	if _, err := os.Stat(path); err != nil {
+		return p.Path(name)
+	}
+	return path
+}
+
+// SendsBodiesOf reports whether two loads send the same bodies, as far as is known before a round.
+func (p *Plan) SendsBodiesOf(other *Plan) bool {
+	return slices.Equal(p.Load.Bodies(p.loadPath), other.Load.Bodies(other.loadPath))
+}
