@@ -45,12 +45,13 @@ func bursty(r *rand.Rand) float64 {
 	return 0.016 * r.NormFloat64()
 }
 
-// Noise of 30% leaves the tolerance no part in it: the rule alone must hold the rate.
+// Noise of 30% leaves the tolerance no part in it: the rule alone must hold the rate. So few trials
+// can show only a gross excess, as from gates that do not share it; package stats has the exact test.
 func TestIdenticalVersionsRaiseAtMostOneFalseAlarmInAHundred(t *testing.T) {
 	for name, noise := range map[string]func(*rand.Rand) float64{"quiet": normal(0.02), "bursty": bursty, "wild": normal(0.3)} {
 		share, _ := simulate(600, 8, 0, noise)
 		t.Logf("%s: %.1f%% regression, %.1f%% no change", name, 100*share[stats.Up], 100*share[stats.Within])
-		if share[stats.Up] > 0.01 || name == "quiet" && share[stats.Within] < 0.95 {
+		if stats.AtLeast(int(math.Round(600*share[stats.Up])), 600, 0.01) < 0.05 || name == "quiet" && share[stats.Within] < 0.95 {
 			t.Fail()
 		}
 	}
