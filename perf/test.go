@@ -63,7 +63,7 @@ func Test(t testing.TB, s Scenario) *analyze.Report {
 		os.Exit(interrupt.ExitCode)
 	}
 	if report != nil {
-		err = errors.Join(err, Print(t.Output(), report))
+		err = errors.Join(err, Print(t.Output(), forList(report)))
 	}
 	switch {
 	case ctx.Err() != nil:
@@ -114,6 +114,16 @@ func listRun(dir string) error {
 	}
 	_, err = fmt.Fprintln(f, dir)
 	return errors.Join(err, f.Close())
+}
+
+// forList leaves the notes on the cap to the summary of PERF_RUN_LIST, which says them once for all runs.
+func forList(r *analyze.Report) *analyze.Report {
+	if os.Getenv("PERF_RUN_LIST") == "" || r.Run == nil {
+		return r
+	}
+	report, run := *r, *r.Run
+	report.Run, run.Cap.Notes = &run, nil
+	return &report
 }
 
 // findSLOs looks for each SLO's text in the test's source, nearest to the call; failing that,

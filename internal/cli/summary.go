@@ -73,7 +73,7 @@ func summaryCommand() *cobra.Command {
 			}
 			reports, results = append(reports, r), append(results, ci.Run(r))
 		}
-		all := stages.Pair(reports)
+		all := stages.Of(reports)
 		verdict := stages.Verdict(all)
 		code = cmp.Or(code, verdict.ExitCode())
 

@@ -17,8 +17,8 @@ const (
 
 // A bar's position and width are fractions of its track.
 type bar struct {
-	At, Width    float64
-	Inherited    float64 // the part of the bar itself that is drawn grey
+	At, Width float64
+
 	Label, Class string
 }
 

@@ -4,7 +4,7 @@ import (
 	"io"
 	"net/url"
 	"path/filepath"
-	"slices"
+	"regexp"
 	"strings"
 
 	"github.com/perfcage/perfcage/analyze"
@@ -17,7 +17,7 @@ const indexRows = 1000
 // Index writes the page over a suite's runs, for a file in dir.
 func Index(w io.Writer, dir string, all []stages.Stage) error {
 	p := page{Title: "All runs", Verdict: string(stages.Verdict(all))}
-	runs := table{Head: []string{"", "Run", "p50", "p99", "CPU per op", "Peak memory", "p50 adds", "CPU adds", "To"}}
+	runs := table{Head: []string{"", "Run", "p50", "p99", "CPU per op", "Peak memory"}}
 	var failures []string
 	for _, s := range all {
 		if s.Run != nil && p.Subtitle == "" {
@@ -30,16 +30,14 @@ func Index(w io.Writer, dir string, all []stages.Stage) error {
 			failures = append(failures, s.Name()+": "+strings.Join(s.Why(), "\n"))
 		}
 		p50, p99, cpu := s.Figures()
-		addsP50, addsCPU := s.Adds()
 		runs.Rows = append(runs.Rows, []cell{
 			pill(string(s.Verdict), toneOf(string(s.Verdict))), {Text: s.Name(), Class: "name", Href: reportLink(dir, s.Dir)},
 			num(p50), wide(num(p99)), wide(num(cpu)), wide(num(only(s.Resources.Measured, units.Size(s.Resources.PeakMemory)))),
-			num(addsP50), wide(num(addsCPU)), wide(cell{Detail: s.Against()}),
 		})
 	}
 	runs.Rows, runs.Left = first(runs.Rows, indexRows), max(len(runs.Rows)-indexRows, 0)
 	p.add("verdict", "", lead(stages.Tally(all)+"."), list("warnings", failures))
-	p.add("stages", "What each stage adds", stageBars(all))
+	p.add("stages", "Stages", stageBars(all))
 	p.add("runs", "Runs", runs.block())
 	return p.write(w)
 }
@@ -55,23 +53,20 @@ func reportLink(dir, run string) string {
 	return (&url.URL{Path: "./" + filepath.ToSlash(rel) + "/report.html"}).String()
 }
 
-// stageBars draws each stage's median as the part that it inherits and the part that it adds.
+var plainStage = regexp.MustCompile(`^S\d+_.*/plain$`)
+
+// stageBars draws the median of each numbered stage.
 func stageBars(all []stages.Stage) block {
 	var drawn []stages.Stage
 	longest := 1.0
 	for _, s := range first(all, tableRows) {
-		isBase := slices.ContainsFunc(all, func(o stages.Stage) bool { return o.Before == s.Report && !o.Traced() })
-		if !s.Traced() && (s.Before != nil || isBase) {
+		if plainStage.MatchString(s.Name()) && s.Verdict != analyze.Invalid && s.Load.OK > 0 {
 			drawn, longest = append(drawn, s), max(longest, float64(s.Load.P50))
 		}
 	}
-	c := barChart{Title: "Median latency", Legend: []series{{Name: "as in the stage before", Class: "c7"}, {Name: "added", Class: "c1"}}}
+	c := barChart{Title: "Median latency, from one run each"}
 	for _, s := range drawn {
 		b := bar{Width: float64(s.Load.P50) / longest, Label: duration(s.Load.P50), Class: "c1"}
-		if s.Before != nil {
-			adds, _ := s.Adds()
-			b.Inherited, b.Label = float64(s.Before.Load.P50)/float64(max(s.Load.P50, 1)), b.Label+" ("+adds+")"
-		}
 		c.Rows = append(c.Rows, barRow{Name: strings.TrimSuffix(s.Name(), "/plain"), Bars: []bar{b}})
 	}
 	return when(len(drawn) > 0, block{"bars", c})
