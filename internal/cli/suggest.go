@@ -14,7 +14,6 @@ import (
 
 	"github.com/perfcage/perfcage/analyze"
 	"github.com/perfcage/perfcage/artifacts"
-	"github.com/perfcage/perfcage/internal/judge/stats"
 	"github.com/perfcage/perfcage/internal/store"
 	"github.com/perfcage/perfcage/internal/text"
 	"github.com/perfcage/perfcage/internal/text/units"
@@ -36,7 +35,7 @@ type suggestion struct {
 }
 
 func addSuggest(cmd *cobra.Command) *suggestFlags {
-	f := &suggestFlags{headroom: 0.5}
+	f := &suggestFlags{headroom: defaultHeadroom}
 	cmd.Flags().BoolVar(&f.on, "suggest", false, "propose SLOs from what the run measured, in place of a verdict")
 	addParsed(cmd, &f.headroom, units.ParseShare, "headroom", "share", "with --suggest, the room above each figure; tails get twice that (default 50%)")
 	return f
@@ -60,7 +59,7 @@ func (f *suggestFlags) print(cmd *cobra.Command, r *analyze.Report) error {
 	if r.Uncapped {
 		capped = ", UNCAPPED"
 	}
-	_, err := io.WriteString(cmd.OutOrStdout(), fmt.Sprintf("# From one run of %s operations%s. Headroom is %s, and %s for tails, then rounded.\nslos:\n%s",
+	_, err := io.WriteString(cmd.OutOrStdout(), fmt.Sprintf("# From one run of %s operations%s. Headroom is %s, and %s for tails, plus room for noise.\nslos:\n%s",
 		units.Count(r.Load.Planned), capped, units.Percent(headroom), units.Percent(2*headroom), text.Table("  ", "", rows)))
 	return err
 }
@@ -85,36 +84,31 @@ func fitToSuggestFrom(r *analyze.Report) error {
 
 func suggest(r *analyze.Report, headroom float64) []suggestion {
 	var list []suggestion
-	add := func(metric string, unit slo.Unit, observed, room float64) {
-		line := metric + " < " + unit.Format(roundLimit(unit, observed*(1+room), 1))
+	add := func(metric string, unit slo.Unit, observed, limit float64) {
+		line := metric + " < " + unit.Format(roundLimit(unit, limit, 1))
 		if unit == slo.PerSecond {
-			line = metric + " > " + unit.Format(roundLimit(unit, observed/(1+room), -1))
+			line = metric + " > " + unit.Format(roundLimit(unit, limit, -1))
 		}
 		// The grammar refuses a limit that could never be missed, such as errors < 120%.
 		if _, err := slo.Parse(line); err == nil && observed > 0 {
 			list = append(list, suggestion{line, observed, unit})
 		}
 	}
+	room := allowance(headroom)
 	latencies := func(scope string, l analyze.Load) {
-		add(scope+"p50", slo.Nanoseconds, float64(l.P50), headroom)
-		// The highest tail that this many samples can support.
-		switch {
-		case l.OK >= stats.Needed(990_000):
-			add(scope+"p99", slo.Nanoseconds, float64(l.P99), 2*headroom)
-		case l.OK >= stats.Needed(950_000):
-			add(scope+"p95", slo.Nanoseconds, float64(l.P95), 2*headroom)
-		case l.OK >= stats.Needed(900_000):
-			add(scope+"p90", slo.Nanoseconds, float64(l.P90), 2*headroom)
+		add(scope+"p50", slo.Nanoseconds, float64(l.P50), room.median(l))
+		if name, observed, limit := room.tail(l); name != "" {
+			add(scope+name, slo.Nanoseconds, observed, limit)
 		}
 	}
 	latencies("", r.Load)
-	add("errors", slo.Share, float64(r.Load.Failed)/float64(r.Load.Planned), 2*headroom)
+	add("errors", slo.Share, float64(r.Load.Failed)/float64(r.Load.Planned), room.errors(r.Load))
 	if r.Run.Scenario.Load.Rate == 0 { // at a fixed rate, throughput is the scenario's and not the system's
-		add("throughput", slo.PerSecond, r.Load.Throughput, headroom)
+		add("throughput", slo.PerSecond, r.Load.Throughput, room.throughput(r.Load))
 	}
-	if r.Resources.Measured {
-		add("cpu_per_op", slo.Nanoseconds, float64(r.Resources.CPUPerOp), headroom)
-		add("memory", slo.Bytes, float64(r.Resources.PeakMemory), headroom)
+	if used := r.Resources; used.Measured {
+		add("cpu_per_op", slo.Nanoseconds, float64(used.CPUPerOp), room.cpu(used.CPUPerOp, r.Load.OK))
+		add("memory", slo.Bytes, float64(used.PeakMemory), room.memory(used.PeakMemory))
 	}
 	if len(r.Operations) > 1 {
 		for _, l := range r.Operations {
@@ -123,9 +117,9 @@ func suggest(r *analyze.Report, headroom float64) []suggestion {
 	}
 	for _, o := range heaviestSpans(r.Spans) {
 		scope := "span(" + subject(o.Name) + ", service=" + subject(o.Service) + ")."
-		add(scope+"p50", slo.Nanoseconds, float64(o.P50Ns), headroom)
-		// A count has no noise, and this is the line that catches an N+1.
-		list = append(list, suggestion{fmt.Sprintf("%sper_trace <= %d", scope, o.MaxPerTrace), float64(o.MaxPerTrace), slo.Count})
+		add(scope+"p50", slo.Nanoseconds, float64(o.P50Ns), room.typical(float64(o.P50Ns)))
+		// This is the line that catches an N+1.
+		list = append(list, suggestion{fmt.Sprintf("%sper_trace <= %d", scope, room.calls(o)), float64(o.MaxPerTrace), slo.Count})
 	}
 	return list
 }
