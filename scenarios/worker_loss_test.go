@@ -10,27 +10,34 @@ import (
 	"github.com/perfcage/perfcage/perf"
 )
 
-// Kills a worker under open-loop load. Its tasks must go to the others, its lease
-// must expire, and latency must recover.
+// Loses a worker under open-loop load. It hangs before it is killed, since a task is so short that a
+// kill alone would seldom meet one. The tasks that it holds must be run again on the others, its
+// lease must expire, and latency must recover.
 func TestPerf_WorkerLoss(t *testing.T) {
 	const (
-		killAt   = time.Second
+		hangAt   = 800 * time.Millisecond
+		killAt   = hangAt + 800*time.Millisecond
 		duration = killAt + 2*store.LeaseTTL
 	)
 	s := settings
 	s.Workers = max(s.Workers, 2)
 	s.Concurrency = 0 // The engine's default for an open loop.
 	driver := newDriver(stage.CPU.Shape(s.Reads))
+	// Tasks that come singly might all avoid a worker that hung before it gave a slot back.
+	driver.Together = s.Workers
 	scenario := s.Scenario(binary(t), driver, false)
 	// The rate follows PERF_N, within what one worker carries with ease and what leaves no second empty.
-	scenario.Load.Rate = min(max(float64(s.Tasks)/10, 10), 50)
+	scenario.Load.Rate = max(min(float64(s.Tasks)/10, 50)/float64(s.Workers), 10)
 	scenario.Load.Count, scenario.Load.Duration = 0, duration
-	scenario.Faults = []perf.Fault{{At: killAt, Kill: "worker-1"}}
-	scenario.SLOs = append(stage.Baseline{P50: 5100 * µs}.LatencySLOs(), "recovery < 3s")
+	scenario.Faults = []perf.Fault{{At: hangAt, Pause: "worker-1"}, {At: killAt, Kill: "worker-1"}}
+	scenario.SLOs = append(stage.Baseline{P50: time.Duration(s.Workers) * 5100 * µs}.LatencySLOs(), "recovery < 3s")
 
 	report := perf.Test(t, scenario)
 	if report == nil || report.Verdict != analyze.Pass {
 		return
+	}
+	if kill := report.Recoveries[1]; kill.Took <= 0 || kill.Load.Max < (killAt-hangAt)/2 {
+		t.Errorf("the worker took no task with it: the longest at the kill lasted %v, and recovery %v", kill.Load.Max, kill.Took)
 	}
 	// The recovery SLO excuses errors just after the fault, but the client retries and should have none.
 	loads := []analyze.Load{report.Load}
@@ -39,7 +46,7 @@ func TestPerf_WorkerLoss(t *testing.T) {
 	}
 	for _, load := range loads {
 		if load.OK != load.Planned {
-			t.Errorf("%d of %d tasks gave a checked result; the others: %v", load.OK, load.Planned, load.Errors)
+			t.Errorf("%d of %d operations gave a checked result; the others: %v", load.OK, load.Planned, load.Errors)
 		}
 	}
 	if got, want := driver.WorkersAtEnd(), s.Workers-1; got != want {

@@ -43,6 +43,12 @@ func (r *Run) outages() []Outage {
 		if thaw := r.thaw(faults[i], usual); thaw-o.To > min(recoveryWindow/10, max(0, thaw-o.From)/4) {
 			o.To, o.Recovered = min(thaw, horizon), o.Recovered && thaw <= horizon
 		}
+		if end := r.strandedUntil(i); end > o.To && o.Recovered {
+			o.To = end
+		}
+		if !last && r.strandedUntil(i+1) > 0 {
+			o.Recovered = false
+		}
 		if !o.Recovered && !last && (outages[i+1].To > outages[i+1].From || !outages[i+1].Recovered) {
 			o.To, o.Recovered = outages[i+1].To, outages[i+1].Recovered
 		} else if !last {
@@ -110,6 +116,26 @@ func (r *Run) thaw(f artifacts.Fault, usual time.Duration) time.Duration {
 		}
 	}
 	return 0
+}
+
+// strandedUntil is when the last operation ended that a paused process held until fault i killed it, or zero.
+// They may be too few to miss an SLO, but the system has not recovered while they are out.
+func (r *Run) strandedUntil(i int) (end time.Duration) {
+	if i == 0 {
+		return 0
+	}
+	pause, kill := r.Stored.Faults[i-1], r.Stored.Faults[i]
+	thawed := pause.For > 0 && pause.At+pause.For < kill.At
+	if pause.Action != "pause" || thawed || kill.Process != pause.Process || kill.Action != "kill" && kill.Action != "restart" {
+		return 0
+	}
+	early := r.All.Between(0, (pause.At+kill.At)/2)
+	for n := range early.Len() {
+		if done := early.At(n).Done(); done > kill.At {
+			end = max(end, done)
+		}
+	}
+	return end
 }
 
 // exportDelay is the longest that an SDK holds a span back, by default.

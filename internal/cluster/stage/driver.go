@@ -1,8 +1,10 @@
 package stage
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -16,6 +18,10 @@ import (
 type Driver struct {
 	Coordinator string // an address, or a reference to one
 	Shape       client.Shape
+	// ShapeFor, if set, replaces Shape, for a load that gives two clusters different tasks.
+	ShapeFor func(*perf.System) client.Shape
+	// Together, if above one, makes each operation that many tasks at once.
+	Together int
 
 	reads, misses atomic.Int64
 	workers       atomic.Int64
@@ -34,7 +40,11 @@ func (d *Driver) connect(ctx context.Context, system *perf.System) (perf.Func, f
 	if err != nil {
 		return nil, nil, err
 	}
-	series, cluster := client.NewSeries(d.Shape), client.New(address)
+	shape := d.Shape
+	if d.ShapeFor != nil {
+		shape = d.ShapeFor(system)
+	}
+	series, cluster := client.NewSeries(shape), client.New(address)
 	if err := awaitWorker(ctx, cluster); err != nil {
 		_ = cluster.Close()
 		return nil, nil, fmt.Errorf("the coordinator at %s: %w", address, err)
@@ -52,6 +62,9 @@ func (d *Driver) connect(ctx context.Context, system *perf.System) (perf.Func, f
 		d.misses.Add(int64(result.GetCacheMisses()))
 		return series.Check(task, result)
 	}
+	if d.Together > 1 {
+		call = together(d.Together, call)
+	}
 	cleanup := func() {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 		defer cancel()
@@ -60,6 +73,18 @@ func (d *Driver) connect(ctx context.Context, system *perf.System) (perf.Func, f
 		_ = cluster.Close()
 	}
 	return call, cleanup, nil
+}
+
+func together(n int, call perf.Func) perf.Func {
+	return func(ctx context.Context, op perf.Op) error {
+		errs := make([]error, n)
+		var calls sync.WaitGroup
+		for i := range errs {
+			calls.Go(func() { errs[i] = call(ctx, op) })
+		}
+		calls.Wait()
+		return cmp.Or(errs...)
+	}
 }
 
 // awaitWorker allows for the coordinator hearing of a worker a moment after the worker is ready.

@@ -1,0 +1,73 @@
+package scenarios
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/perfcage/perfcage/analyze"
+	"github.com/perfcage/perfcage/internal/cluster/client"
+	"github.com/perfcage/perfcage/internal/cluster/stage"
+	"github.com/perfcage/perfcage/perf"
+)
+
+// Measures what each stage adds to the one before, side by side. It gates nothing.
+func TestLadder(t *testing.T) {
+	if os.Getenv("PERF_LADDER") != "1" {
+		t.Skip("a measurement of about 100 s: set PERF_LADDER=1 to make it")
+	}
+	options, err := perf.OptionsFromEnv()
+	if err != nil {
+		t.Fatal(err)
+	}
+	table := []string{"| Stage | Adds to p50 | Adds to CPU per task | Rounds |", "|---|--:|--:|--:|"}
+	for s := stage.Builder; s <= stage.Plugin; s++ {
+		base, head := rung(t, s)
+		// The tolerance is so small that a slight cost is pursued to the end of the budget.
+		c, err := perf.Compare(t.Context(), base, head, perf.CompareOptions{Options: options, Metric: "p50 +1%", Budget: 16 * time.Second})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if c.Verdict == analyze.Invalid {
+			t.Fatalf("%s: %s", s, strings.Join(c.Reasons, "\n"))
+		}
+		table = append(table, fmt.Sprintf("| %s | %s | %s | %d |", s, added(c, "p50"), added(c, "cpu_per_op"), c.Rounds))
+	}
+	t.Log("\n" + strings.Join(table, "\n"))
+}
+
+// rung is the stage before s, and s. The sides of a comparison share one load, so the driver
+// tells them apart by a port that only head has.
+func rung(t *testing.T, s stage.Stage) (base, head perf.Scenario) {
+	t.Helper()
+	driver := &stage.Driver{Coordinator: stage.CoordinatorAddr, ShapeFor: func(system *perf.System) client.Shape {
+		if _, err := system.Expand("${etcd.addr.head}"); err != nil {
+			return (s - 1).Shape(settings.Reads)
+		}
+		return s.Shape(settings.Reads)
+	}}
+	base = settings.Scenario(binary(t), driver, false)
+	base.Name, base.Load.Count, base.Load.Duration = "ladder-"+s.String(), 0, 600*time.Millisecond
+	head = base
+	head.Processes = slices.Clone(base.Processes)
+	head.Processes[0].Env = map[string]string{"LADDER_HEAD": "${self.addr.head}"}
+	return base, head
+}
+
+// added is a metric's change in milliseconds, with its interval.
+func added(c *analyze.Comparison, metric string) string {
+	at := slices.IndexFunc(c.Metrics, func(m analyze.Change) bool { return m.Metric == metric })
+	if at < 0 || c.Metrics[at].Low == nil || c.Metrics[at].High == nil {
+		return "not known"
+	}
+	m := c.Metrics[at]
+	ms := m.Base / float64(time.Millisecond)
+	interval := fmt.Sprintf("(%+.2f to %+.2f, at %.3g%%)", *m.Low*ms, *m.High*ms, 100*m.Confidence)
+	if *m.Low <= 0 && *m.High >= 0 {
+		return "not shown " + interval
+	}
+	return fmt.Sprintf("%+.2f ms %s", m.Change*ms, interval)
+}
