@@ -35,6 +35,7 @@ func (c *Capacity) conclude(ctx context.Context, p *probes) {
 	c.Verdict, c.Rate, c.FailsAt = Pass, b.Holds, b.Misses
 	c.Limit, c.LimitText = "generator", "no higher rate can be asked of the generator"
 	var why string
+	crowded := false
 	if b.Misses > 0 {
 		probe, report := p.last(artifacts.RateProbe, b.Misses, false)
 		why, c.Causes = probe.Why, report.Causes
@@ -45,9 +46,14 @@ func (c *Capacity) conclude(ctx context.Context, p *probes) {
 			}
 		}
 		c.Limit, c.LimitText = whatRanOut(report, c.Causes)
+		crowded = report.crowdedOut()
 	}
-	c.AtLeast = c.Limit == "generator" && c.Rate > 0
+	c.AtLeast = (c.Limit == "generator" || crowded) && c.Rate > 0
 	switch {
+	case c.Rate == 0 && crowded:
+		c.Limit, c.LimitText = "", ""
+		c.invalidate(fmt.Sprintf("at %s, %s", perSecond(c.FailsAt), why))
+		return
 	case c.Rate == 0:
 		c.Verdict, c.Limit, c.LimitText = Fail, "", ""
 		c.Summary = fmt.Sprintf("the SLOs hold at no rate, down to %s", perSecond(c.FailsAt))
@@ -60,7 +66,7 @@ func (c *Capacity) conclude(ctx context.Context, p *probes) {
 	}
 	_, held := p.last(artifacts.RateProbe, b.Holds, true)
 	if at := slices.IndexFunc(held.SLOs, func(r SLOResult) bool { return r.Unit == slo.PerSecond && !r.Met }); at >= 0 && c.AtLeast {
-		c.invalidate(fmt.Sprintf("the generator gave out above %s, which is too low to try %s", perSecond(c.Rate), held.SLOs[at].SLO))
+		c.invalidate(fmt.Sprintf("the generator or the host gave out above %s, which is too low to try %s", perSecond(c.Rate), held.SLOs[at].SLO))
 	} else if at >= 0 {
 		c.Summary = fmt.Sprintf("the SLOs hold at no rate: all but %s hold up to %s, which is too low for it", held.SLOs[at].SLO, perSecond(c.Rate))
 		c.Verdict, c.Rate, c.Reasons = Fail, 0, append(c.Reasons, held.SLOs[at].Summary())
@@ -94,6 +100,8 @@ func whatRanOut(r *Report, causes []Cause) (limit, text string) {
 	switch {
 	case used.OOMKills > 0 || used.MemoryPressure > 0.1 || missed(slo.Bytes):
 		return "memory", fmt.Sprintf("memory ran out: the peak was %s, with %d OOM kills", units.Size(used.PeakMemory), used.OOMKills)
+	case r.crowdedOut():
+		return "host-cpu", "other programs held the host's CPUs; search again on a quieter machine"
 	case len(r.Run.Shortages) > 0 && r.Verdict != Fail:
 		return "generator", describeShortage(r.Run.Shortages[0])
 	case r.Verdict != Fail && slices.ContainsFunc(r.against(), func(x judge.Reason) bool { return x.Kind == judge.Stalls }):
@@ -108,6 +116,13 @@ func whatRanOut(r *Report, causes []Cause) (limit, text string) {
 		return "span", causes[span].Text
 	case !r.Run.Scenario.Trace:
 		return "unknown", "neither the quota nor memory ran out, so something inside the system did; set trace: true to learn what"
+	case r.Spans == nil || !slices.ContainsFunc(r.Spans.Operations, func(o Operation) bool { return o.Service != "perfcage" }):
+		return "unknown", "neither the quota nor memory ran out, and the system sent no spans to say what did; have it export them over OTLP"
 	}
 	return "unknown", "neither the quota nor memory ran out, and no span stands out"
+}
+
+// crowdedOut reports whether a busy host is why the run did not pass.
+func (r *Report) crowdedOut() bool {
+	return r.Verdict == Invalid && slices.ContainsFunc(r.SLOs, func(s SLOResult) bool { return s.BusyHost })
 }

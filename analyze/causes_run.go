@@ -20,7 +20,7 @@ func explain(in *judge.Run, r *Report) {
 		return
 	}
 	q := question(in, r)
-	evidence := causes.Evidence{Run: in.Stored, Readings: in.Readings, Operations: in.All.Len(), SetApart: in.SetApart}
+	evidence := causes.Evidence{Run: in.Stored, Readings: in.Readings, Operations: in.All.Len(), SetApart: in.SetApart, Failed: r.Verdict == Fail}
 	if in.Spans != nil {
 		evidence.Spans = in.Spans.Store
 	}

@@ -4,12 +4,10 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
-	"slices"
 
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/judge"
 	"github.com/perfcage/perfcage/internal/judge/search"
-	"github.com/perfcage/perfcage/internal/judge/stats"
 	"github.com/perfcage/perfcage/internal/text/units"
 	"github.com/perfcage/perfcage/slo"
 )
@@ -62,31 +60,11 @@ func (r *Report) Probe(role artifacts.Role) Probe {
 			return p
 		}
 	}
-	if growth := r.queueGrowth(); growth > sustainable {
+	if growth := r.queueGrowth(); growth > 0 {
 		p.Why = fmt.Sprintf("its queue was growing: each second added %s to the latency", slo.Nanoseconds.Format(growth*1e9))
 	}
 	p.Held = p.Why == ""
 	return p
-}
-
-// sustainable is how far, as a share, the offered rate may be above what is served.
-const sustainable = 0.03
-
-// queueGrowth is the seconds of latency that each second of a constant rate added, in both halves of the run.
-func (r *Report) queueGrowth() float64 {
-	ticks := slices.DeleteFunc(slices.Clone(r.Timeline), func(t Tick) bool { return t.P50 == 0 })
-	if load := r.Run.Scenario.Load; load.Rate == 0 || load.RampTo > 0 || len(ticks) < 3 || len(r.Recoveries) > 0 {
-		return 0
-	}
-	var at, latency [3]float64
-	for third := range at {
-		var times, medians []float64
-		for _, t := range ticks[third*len(ticks)/3 : (third+1)*len(ticks)/3] {
-			times, medians = append(times, float64(t.At)), append(medians, float64(t.P50))
-		}
-		at[third], latency[third] = stats.Median(times), stats.Median(medians)
-	}
-	return min((latency[1]-latency[0])/(at[1]-at[0]), (latency[2]-latency[1])/(at[2]-at[1]))
 }
 
 // probes is a study's runs, judged.

@@ -85,7 +85,8 @@ type SLOResult struct {
 	Note string `json:"note,omitempty"`
 	// Untrusted marks an outcome that makes the run invalid rather than passed or failed.
 	Untrusted bool   `json:"untrusted,omitempty"`
-	Implied   bool   `json:"implied,omitempty"` // errors are held to zero unless an SLO sets them
+	BusyHost  bool   `json:"busy_host,omitempty"` // it is untrusted because other programs held the cores
+	Implied   bool   `json:"implied,omitempty"`   // errors are held to zero unless an SLO sets them
 	File      string `json:"file,omitempty"`
 	Line      int    `json:"line,omitempty"`
 }

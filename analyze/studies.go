@@ -126,7 +126,7 @@ type Capacity struct {
 	Finding
 	Rate    float64 `json:"rate"`     // per second, held in two runs
 	FailsAt float64 `json:"fails_at"` // the other end of the bracket, missed in two runs; 0 if none was
-	// AtLeast is set when the generator gave out before the system did.
+	// AtLeast is set when the generator, or a busy host, gave out before the system did.
 	AtLeast bool `json:"at_least"`
 	// Limit is what ran out: cpu-quota, host-cpu, memory, span, generator or unknown.
 	Limit     string  `json:"limit"`

@@ -27,6 +27,10 @@ type Reading struct {
 	At time.Duration `json:"at_ns"`
 	Counters
 	Processes map[string]Counters `json:"processes,omitempty"`
+	// HostIdle is the idle time of the host's cores, or zero where it is not known, and HarnessCPU is
+	// perfcage's own use. What they and the cage leave of the cores, other programs had.
+	HostIdle   time.Duration `json:"host_idle_ns,omitempty"`
+	HarnessCPU time.Duration `json:"harness_cpu_ns,omitempty"`
 }
 
 // Readings returns the cage's counters in time order.

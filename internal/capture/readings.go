@@ -45,6 +45,7 @@ func (r *readings) read() {
 		return
 	}
 	reading := artifacts.Reading{At: r.round.Now(), Counters: artifacts.Counters(usage.Counters), Processes: map[string]artifacts.Counters{}}
+	reading.HostIdle, reading.HarnessCPU = hostTimes()
 	for name, counters := range usage.Processes {
 		reading.Processes[name] = artifacts.Counters(counters)
 	}

@@ -198,7 +198,11 @@ func (in *slowRequests) neighbours() []string {
 	if share < 0.4 || slices.ContainsFunc(in.processes(), func(p string) bool { return in.counters(p, n-1).ThrottledPeriods > 0 }) {
 		return nil
 	}
-	return []string{fmt.Sprintf("for up to %s of %s, processes were waiting for a core that something outside the cage held: the machine is busy", percent(share), in.whole)}
+	caveat := ""
+	if in.Failed {
+		caveat = ", but that does not account for the miss"
+	}
+	return []string{fmt.Sprintf("for up to %s of %s, processes were waiting for a core that something outside the cage held: the machine is busy%s", percent(share), in.whole, caveat)}
 }
 
 // largest returns the process that reached the most memory, and how much.

@@ -15,6 +15,8 @@ import (
 
 // Evidence is what a run recorded. Any of it but Run may be missing.
 type Evidence struct {
+	Failed bool // the miss stands, whatever the harness and the host did
+
 	Run        *artifacts.Run
 	Operations int
 	Samples    []artifacts.Sample // the operations, or a fair sample of them, in any order

@@ -15,6 +15,7 @@ type Result struct {
 	Unit      slo.Unit
 	Note      string
 	Untrusted bool
+	BusyHost  bool
 	Implied   bool
 	File      string
 	Line      int

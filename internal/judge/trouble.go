@@ -26,8 +26,9 @@ const refusedBurst = 250 * time.Millisecond
 type relief struct {
 	stalls   stalls
 	wakes    []wake
-	fixed    bool // the rate
-	lateness bool // the pacer's is taken off too
+	fixed    bool      // the rate
+	lateness bool      // the pacer's is taken off too
+	crowding *crowding // and, unless this is nil, the wait for cores that other programs held
 }
 
 // of is an operation at the best that it might have been. touched says that the trouble hid what it was.
@@ -49,6 +50,10 @@ func (f *relief) of(o Operation) (s artifacts.Sample, touched bool) {
 		w := f.wakes[at]
 		delay = max(delay, w.delay+f.stalls.between(w.End, max(w.End, o.Done())))
 		touched, refused = true, w.burst && w.delay >= refusedBurst
+	}
+	if waited := f.crowding.delay(o, f.fixed); waited > 0 {
+		delay += waited
+		touched = touched || 2*waited > o.Latency()
 	}
 	switch {
 	case o.lacked(), outcome == artifacts.Failed && refused, outcome == artifacts.Unsent && 2*delay > o.Latency():
@@ -136,7 +141,7 @@ func (r *Run) shorten(f *relief) {
 	}
 }
 
-// excuse marks a miss as untrusted if it is the harness's, or a stranger's, and not the system's.
+// excuse marks a miss as untrusted if it is the harness's, a stranger's or a busy host's, and not the system's.
 func (r *Run) excuse(o Objective, result Result) Result {
 	switch {
 	case !result.Missed() || result.Untrusted:
@@ -144,6 +149,10 @@ func (r *Run) excuse(o Objective, result Result) Result {
 		result.Untrusted, result.Note = true, "the load did not reach the system"
 	case r.explains(o, result):
 		result.Untrusted, result.Note = true, r.blameGenerator(o)
+	default:
+		if c := r.crowding(); c != nil && r.metUncrowded(o, result, c) {
+			result.Untrusted, result.BusyHost, result.Note = true, true, c.describe()
+		}
 	}
 	return result
 }

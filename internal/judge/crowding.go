@@ -1,0 +1,170 @@
+package judge
+
+import (
+	"cmp"
+	"fmt"
+	"sort"
+	"time"
+
+	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/text/units"
+	"github.com/perfcage/perfcage/slo"
+)
+
+const (
+	// busyShare is how much of the host other programs must hold for it to count as busy.
+	busyShare = 0.25
+	// backlogged is the share of an interval in which a system that has a backlog runs, or waits to.
+	backlogged = 0.8
+)
+
+// crowding is what the system lost by waiting for cores that other programs held. Each slice has
+// an entry for each reading, about the interval that ends there.
+type crowding struct {
+	at      []time.Duration
+	lost    []time.Duration // so far, by an operation that was in flight throughout
+	backlog []int           // the reading since which the system has had no rest
+	waited  time.Duration   // by the cage
+	others  float64         // the cores that they held, on average
+}
+
+// crowding is nil unless the host was busy and the system waited.
+func (r *Run) crowding() *crowding {
+	n := len(r.Readings)
+	if n < 2 || r.Readings[0].HostIdle == 0 || r.Stored.Host.Cores == 0 {
+		return nil
+	}
+	c := &crowding{at: make([]time.Duration, n), lost: make([]time.Duration, n), backlog: make([]int, n)}
+	for i, reading := range r.Readings {
+		c.at[i] = reading.At
+	}
+	cores, inFlight := float64(r.Stored.Host.Cores), c.inFlight(r.All)
+	for i := 1; i < n; i++ {
+		before, after := r.Readings[i-1], r.Readings[i]
+		c.lost[i], c.backlog[i] = c.lost[i-1], i
+		// Waiting for the quota is pressure too, and is booked when it ends.
+		if throttled(before, r.Readings[min(i+1, n-1)]) {
+			continue
+		}
+		length, used, pressure := float64(after.At-before.At), float64(after.CPU-before.CPU), float64(after.CPUPressure-before.CPUPressure)
+		if used+pressure >= backlogged*length {
+			c.backlog[i] = c.backlog[i-1]
+		}
+		// Idle time is counted in coarse ticks, so it is read over several intervals.
+		others, ours := r.coresHeld(r.Readings[max(i-2, 0)], r.Readings[min(i+1, n-1)])
+		if others < busyShare*cores || pressure <= 0 || inFlight[i] == 0 {
+			continue
+		}
+		// The rest of the wait was for the system's own threads, and no operation loses the time in which it computed.
+		theirs := others / (others + ours)
+		share := min(pressure*theirs/float64(inFlight[i]), theirs, pressure/(pressure+max(0, used)/cores))
+		c.lost[i] += time.Duration(share * length)
+		c.waited += time.Duration(pressure * theirs)
+	}
+	if c.waited == 0 {
+		return nil
+	}
+	c.others, _ = r.coresHeld(r.Readings[0], r.Readings[n-1])
+	return c
+}
+
+func throttled(from, to artifacts.Reading) bool {
+	for name, counters := range to.Processes {
+		if counters.ThrottledPeriods > from.Processes[name].ThrottledPeriods {
+			return true
+		}
+	}
+	return to.ThrottledPeriods > from.ThrottledPeriods
+}
+
+// coresHeld is the cores that other programs used between two readings, and that the system and the harness did.
+func (r *Run) coresHeld(from, to artifacts.Reading) (others, ours float64) {
+	if from.HostIdle == 0 || to.HostIdle == 0 {
+		return 0, 0
+	}
+	used, length := to.CPU-from.CPU+to.HarnessCPU-from.HarnessCPU, float64(max(1, to.At-from.At))
+	for _, p := range r.Stored.Scenario.Processes {
+		if p.Uncapped {
+			used += to.Processes[p.Name].CPU - from.Processes[p.Name].CPU
+		}
+	}
+	ours = max(0, float64(used)/length)
+	return max(0, float64(r.Stored.Host.Cores)-float64(to.HostIdle-from.HostIdle)/length-ours), ours
+}
+
+// next is the first reading after a time, or their number.
+func (c *crowding) next(t time.Duration) int {
+	return sort.Search(len(c.at), func(i int) bool { return c.at[i] > t })
+}
+
+// inFlight is for how long in each interval any operation was.
+func (c *crowding) inFlight(ops *Operations) []time.Duration {
+	busy := make([]time.Duration, len(c.at))
+	var covered time.Duration
+	for n := range ops.Len() {
+		from, to := max(covered, ops.At(n).Due()), ops.At(n).Done()
+		for i := max(1, c.next(from)); from < to && i < len(c.at) && c.at[i-1] < to; i++ {
+			busy[i] += min(to, c.at[i]) - max(from, c.at[i-1])
+		}
+		covered = max(covered, to)
+	}
+	return busy
+}
+
+// lostBy is the loss up to a time.
+func (c *crowding) lostBy(t time.Duration) time.Duration {
+	i := c.next(t)
+	if i == 0 || i == len(c.at) {
+		return c.lost[max(i-1, 0)]
+	}
+	return c.lost[i-1] + time.Duration(float64(c.lost[i]-c.lost[i-1])*float64(t-c.at[i-1])/float64(c.at[i]-c.at[i-1]))
+}
+
+// delay is the most that an operation lost. At a fixed rate it inherits what the backlog before it did.
+func (c *crowding) delay(o Operation, fixed bool) time.Duration {
+	if c == nil {
+		return 0
+	}
+	from := o.Due()
+	if i := c.next(from); fixed && i > 0 {
+		from = c.at[c.backlog[i-1]]
+		if c.backlog[i-1] == i-1 {
+			from = o.Due()
+		}
+	}
+	return c.lostBy(o.Done()) - c.lostBy(from)
+}
+
+func (c *crowding) describe() string {
+	return fmt.Sprintf("the host was busy: other programs held %.1f cores, the system waited %s for them, and without that the SLO is met; "+
+		"run it again on a quieter machine, or gate with compare, which shares the noise between its sides", c.others, units.Duration(c.waited))
+}
+
+// metUncrowded reports whether a missed SLO might have been met on a host that was not busy.
+func (r *Run) metUncrowded(o Objective, missed Result, c *crowding) bool {
+	timed := o.Metric.IsLatency() || o.Scope != slo.Span && (o.Metric == slo.Throughput || o.Metric == slo.Errors || o.Metric == slo.Recovery)
+	if !timed {
+		return false
+	}
+	f := r.relief(true)
+	f.crowding = c
+	calm := r.relieved(f, true)
+	switch {
+	case o.Metric == slo.Recovery:
+		return calm.judgeRecovery(o.Objective).Met
+	case o.Scope == slo.Span:
+		// A span is taken to shrink as the operations do, at the same percentile.
+		whole := Objective{Objective: slo.Objective{Scope: slo.Run, Metric: o.Metric, PPM: o.PPM, Limit: o.Limit}}
+		was := r.judgeLoad(whole).Observed
+		return was > 0 && o.Allows(missed.Observed*calm.judgeLoad(whole).Observed/was, r.Multiplier)
+	case o.Metric == slo.Throughput && (!f.fixed || o.Every == 0):
+		from, to := r.Start, r.End
+		if o.Every > 0 {
+			from, to = r.Start+missed.WorstStart, r.Start+missed.WorstEnd
+		}
+		possible := missed.Observed * float64(to-from) / float64(max(1, to-from-(c.lostBy(to)-c.lostBy(from))))
+		offered := max(r.Stored.Scenario.Load.Rate, r.Stored.Scenario.Load.RampTo)
+		return o.Allows(min(possible, cmp.Or(offered, possible)), r.Multiplier)
+	}
+	return calm.judgeLoad(o).Met
+}
