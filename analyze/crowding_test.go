@@ -21,6 +21,8 @@ func TestABusyHostIsNotTheSystemsFailure(t *testing.T) {
 		want            Verdict
 	}{
 		"the wait explains the miss":     {crowded, 8 * ms, 0, "p50 < 4ms", Invalid},
+		"a tail meets whole waits":       {host{used: 0.1, others: 1.9, pressure: 0.1}, ms, ms / 20, "p99 < 4ms", Invalid},
+		"but not every operation does":   {host{used: 0.1, others: 1.9, pressure: 0.1}, 8 * ms, 0, "p99 < 4ms", Fail},
 		"a pass stands":                  {crowded, 8 * ms, 0, "p50 < 9ms", Pass},
 		"far more than the wait":         {crowded, 80 * ms, 0, "p50 < 10ms", Fail},
 		"CPU time is not waiting":        {crowded, 8 * ms, 0, "cpu_per_op < 900us", Fail},

@@ -16,6 +16,8 @@ const (
 	busyShare = 0.25
 	// backlogged is the share of an interval in which a system that has a backlog runs, or waits to.
 	backlogged = 0.8
+	// longestTurn is about the longest that the scheduler keeps a task waiting at once.
+	longestTurn = 20 * time.Millisecond
 )
 
 // crowding is what the system lost by waiting for cores that other programs held. Each slice has
@@ -24,6 +26,8 @@ type crowding struct {
 	at      []time.Duration
 	lost    []time.Duration // so far, by an operation that was in flight throughout
 	backlog []int           // the reading since which the system has had no rest
+	unlucky []time.Duration // the most that a single wait of the system's, and one of the harness's, took
+	tail    bool            // the operations in question are the unlucky ones
 	waited  time.Duration   // by the cage
 	others  float64         // the cores that they held, on average
 }
@@ -34,11 +38,12 @@ func (r *Run) crowding() *crowding {
 	if n < 2 || r.Readings[0].HostIdle == 0 || r.Stored.Host.Cores == 0 {
 		return nil
 	}
-	c := &crowding{at: make([]time.Duration, n), lost: make([]time.Duration, n), backlog: make([]int, n)}
+	c := &crowding{at: make([]time.Duration, n), lost: make([]time.Duration, n), backlog: make([]int, n), unlucky: make([]time.Duration, n)}
 	for i, reading := range r.Readings {
 		c.at[i] = reading.At
 	}
 	cores, inFlight := float64(r.Stored.Host.Cores), c.inFlight(r.All)
+	late := c.lateness(r.All)
 	for i := 1; i < n; i++ {
 		before, after := r.Readings[i-1], r.Readings[i]
 		c.lost[i], c.backlog[i] = c.lost[i-1], i
@@ -52,13 +57,19 @@ func (r *Run) crowding() *crowding {
 		}
 		// Idle time is counted in coarse ticks, so it is read over several intervals.
 		others, ours := r.coresHeld(r.Readings[max(i-2, 0)], r.Readings[min(i+1, n-1)])
-		if others < busyShare*cores || pressure <= 0 || inFlight[i] == 0 {
+		if others < busyShare*cores || inFlight[i] == 0 {
+			continue
+		}
+		// A harness that is late to send is as late to read an answer.
+		c.unlucky[i] = min(late[i], longestTurn)
+		if pressure <= 0 {
 			continue
 		}
 		// The rest of the wait was for the system's own threads, and no operation loses the time in which it computed.
 		theirs := others / (others + ours)
 		share := min(pressure*theirs/float64(inFlight[i]), theirs, pressure/(pressure+max(0, used)/cores))
 		c.lost[i] += time.Duration(share * length)
+		c.unlucky[i] += min(time.Duration(pressure*theirs), longestTurn)
 		c.waited += time.Duration(pressure * theirs)
 	}
 	if c.waited == 0 {
@@ -111,6 +122,18 @@ func (c *crowding) inFlight(ops *Operations) []time.Duration {
 	return busy
 }
 
+// lateness is the pacer's worst around each interval.
+func (c *crowding) lateness(ops *Operations) []time.Duration {
+	late := make([]time.Duration, len(c.at))
+	for n := range ops.Len() {
+		at := c.next(ops.At(n).Due())
+		for i := max(at-1, 0); i <= at+1 && i < len(late); i++ {
+			late[i] = max(late[i], ops.At(n).Late())
+		}
+	}
+	return late
+}
+
 // lostBy is the loss up to a time.
 func (c *crowding) lostBy(t time.Duration) time.Duration {
 	i := c.next(t)
@@ -125,14 +148,16 @@ func (c *crowding) delay(o Operation, fixed bool) time.Duration {
 	if c == nil {
 		return 0
 	}
-	from := o.Due()
-	if i := c.next(from); fixed && i > 0 {
-		from = c.at[c.backlog[i-1]]
-		if c.backlog[i-1] == i-1 {
-			from = o.Due()
-		}
+	from, last := o.Due(), len(c.at)-1
+	due := c.next(from)
+	if fixed && due > 0 && c.backlog[due-1] < due-1 {
+		from = c.at[c.backlog[due-1]]
 	}
-	return c.lostBy(o.Done()) - c.lostBy(from)
+	delay := c.lostBy(o.Done()) - c.lostBy(from)
+	if c.tail {
+		delay = max(delay, c.unlucky[min(due, last)], c.unlucky[min(c.next(o.Done()), last)])
+	}
+	return delay
 }
 
 func (c *crowding) describe() string {
@@ -149,6 +174,15 @@ func (r *Run) metUncrowded(o Objective, missed Result, c *crowding) bool {
 	f := r.relief(true)
 	f.crowding = c
 	calm := r.relieved(f, true)
+	if o.Metric.IsLatency() && o.Metric != slo.Mean && (o.Metric != slo.Percentile || o.PPM >= 900_000) {
+		// Waits fall on a few operations, which make the tail. That is no excuse if the typical one misses too.
+		median := o
+		median.Metric, median.PPM, median.Every = slo.Percentile, 500_000, 0
+		if o.Scope == slo.Span || calm.judgeLoad(median).Met {
+			c.tail = true
+			calm = r.relieved(f, true)
+		}
+	}
 	switch {
 	case o.Metric == slo.Recovery:
 		return calm.judgeRecovery(o.Objective).Met
