@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/perfcage/perfcage/analyze"
-	"github.com/perfcage/perfcage/internal/cluster/client"
 	"github.com/perfcage/perfcage/internal/cluster/stage"
 	"github.com/perfcage/perfcage/perf"
 )
@@ -25,7 +24,7 @@ func TestLadder(t *testing.T) {
 	}
 	table := []string{"| Stage | Adds to p50 | Adds to CPU per task | Rounds |", "|---|--:|--:|--:|"}
 	for s := stage.Builder; s <= stage.Plugin; s++ {
-		base, head := rung(t, s)
+		base, head := rung(t, s-1), rung(t, s)
 		// The tolerance is so small that a slight cost is pursued to the end of the budget.
 		c, err := perf.Compare(t.Context(), base, head, perf.CompareOptions{Options: options, Metric: "p50 +1%", Budget: 16 * time.Second})
 		if err != nil {
@@ -39,22 +38,11 @@ func TestLadder(t *testing.T) {
 	t.Log("\n" + strings.Join(table, "\n"))
 }
 
-// rung is the stage before s, and s. The sides of a comparison share one load, so the driver
-// tells them apart by a port that only head has.
-func rung(t *testing.T, s stage.Stage) (base, head perf.Scenario) {
+func rung(t *testing.T, s stage.Stage) perf.Scenario {
 	t.Helper()
-	driver := &stage.Driver{Coordinator: stage.CoordinatorAddr, ShapeFor: func(system *perf.System) client.Shape {
-		if _, err := system.Expand("${etcd.addr.head}"); err != nil {
-			return (s - 1).Shape(settings.Reads)
-		}
-		return s.Shape(settings.Reads)
-	}}
-	base = settings.Scenario(binary(t), driver, false)
-	base.Name, base.Load.Count, base.Load.Duration = "ladder-"+s.String(), 0, 600*time.Millisecond
-	head = base
-	head.Processes = slices.Clone(base.Processes)
-	head.Processes[0].Env = map[string]string{"LADDER_HEAD": "${self.addr.head}"}
-	return base, head
+	scenario := settings.Scenario(binary(t), newDriver(s.Shape(settings.Reads)), false)
+	scenario.Name, scenario.Load.Count, scenario.Load.Duration = "ladder-"+s.String(), 0, 600*time.Millisecond
+	return scenario
 }
 
 // added is a metric's change in milliseconds, with its interval.

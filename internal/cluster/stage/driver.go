@@ -18,8 +18,6 @@ import (
 type Driver struct {
 	Coordinator string // an address, or a reference to one
 	Shape       client.Shape
-	// ShapeFor, if set, replaces Shape, for a load that gives two clusters different tasks.
-	ShapeFor func(*perf.System) client.Shape
 	// Together, if above one, makes each operation that many tasks at once.
 	Together int
 
@@ -40,11 +38,7 @@ func (d *Driver) connect(ctx context.Context, system *perf.System) (perf.Func, f
 	if err != nil {
 		return nil, nil, err
 	}
-	shape := d.Shape
-	if d.ShapeFor != nil {
-		shape = d.ShapeFor(system)
-	}
-	series, cluster := client.NewSeries(shape), client.New(address)
+	series, cluster := client.NewSeries(d.Shape), client.New(address)
 	if err := awaitWorker(ctx, cluster); err != nil {
 		_ = cluster.Close()
 		return nil, nil, fmt.Errorf("the coordinator at %s: %w", address, err)
