@@ -25,8 +25,14 @@ func TestLadder(t *testing.T) {
 	table := []string{"| Stage | Adds to p50 | Adds to CPU per task | Rounds |", "|---|--:|--:|--:|"}
 	for s := stage.Builder; s <= stage.Plugin; s++ {
 		base, head := rung(t, s-1), rung(t, s)
-		// The tolerance is so small that a slight cost is pursued to the end of the budget.
-		c, err := perf.Compare(t.Context(), base, head, perf.CompareOptions{Options: options, Metric: "p50 +1%", Budget: 16 * time.Second})
+		// A comparison ends once it is sure which side of the tolerance the change is on. A large
+		// cost is measured again against its own size, so that the whole budget narrows its interval.
+		o := perf.CompareOptions{Options: options, Metric: "p50", Tolerance: 0.01, Budget: 16 * time.Second}
+		c, err := perf.Compare(t.Context(), base, head, o)
+		if err == nil && c.Verdict == analyze.Regression && c.Change > 0.5 {
+			o.Tolerance = c.Change
+			c, err = perf.Compare(t.Context(), base, head, o)
+		}
 		if err != nil {
 			t.Fatal(err)
 		}
