@@ -4,10 +4,11 @@
 #   ./test.sh [go test flags]        for example -short, or -run TestPerf_CacheLocality
 #
 # The cap is PERF_CPU (400%) and PERF_MEM (8G); PERF_SLO_MULTIPLIER (1) relaxes time limits;
-# runs are kept in PERF_ARTIFACTS (_artifacts); PERF_TIMEOUT (15m) bounds the whole.
+# runs are kept in PERF_ARTIFACTS (_artifacts); PERF_TIMEOUT (15m, or 40m with a base) bounds the whole.
+# PERF_BASE_REF=origin/main also runs each stage against that revision, and fails on a regression.
 # docs/methodology.md lists the variables that size the stages.
 #
-# Exit status: 0 all passed, 1 a scenario failed, 2 bad input or no scenario ran,
+# Exit status: 0 all passed, 1 a scenario failed or regressed, 2 bad input or no scenario ran,
 # 3 no cap can be applied or a run is invalid, 130 interrupted.
 set -euo pipefail
 
@@ -33,14 +34,17 @@ case ${1-} in
 esac
 command -v go >/dev/null || die 2 "go is not on the PATH; install it from https://go.dev/dl/"
 
-timeout=${PERF_TIMEOUT:-15m}
+timeout=15m
+[[ ! ${PERF_BASE_REF-} ]] || timeout=40m
+timeout=${PERF_TIMEOUT:-$timeout}
 [[ $timeout =~ ^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$ ]] ||
   die 2 "PERF_TIMEOUT: \"$timeout\" is not a duration; write it as 90s, 15m or 1h30m"
 
 # go test runs in the package's folder, so paths are made absolute here.
 root=$(CDPATH='' cd -- "$(dirname -- "$(readlink -f -- "$0")")" && pwd)
 export PERF_ARTIFACTS=${PERF_ARTIFACTS:-$root/_artifacts}
-for name in PERF_ARTIFACTS PERF_LOCK PERF_JUNIT PERF_MARKDOWN PERF_BENCH; do
+for name in PERF_ARTIFACTS PERF_LOCK PERF_JUNIT PERF_MARKDOWN PERF_BENCH PERF_CACHE; do
+  [[ $name=${!name-} != PERF_CACHE=off ]] || continue
   [[ ${!name:-/} == /* ]] || export "$name=$PWD/${!name}"
 done
 cd "$root"
@@ -56,6 +60,12 @@ perfcage=$root/bin/perfcage
 [[ -x $perfcage ]] || say "building; the first time takes a few minutes"
 GOTMPDIR=$work go build -buildvcs=false -o bin/ ./cmd/perfcage ./cmd/cluster || die 2 "the build failed"
 export PERF_CLUSTER_BINARY=$root/bin/cluster
+if [[ ${PERF_BASE_REF-} ]]; then
+  say "building the base, $PERF_BASE_REF"
+  export PERF_CLUSTER_BASE_BINARY=$work/base/cluster
+  GOFLAGS="$(go env GOFLAGS) -buildvcs=false" "$perfcage" build-base -- "$PERF_BASE_REF" ./cmd/cluster "$PERF_CLUSTER_BASE_BINARY" ||
+    die 2 "PERF_BASE_REF: there is no base to compare with, so nothing was started; unset it to judge the SLOs alone"
+fi
 
 # find_cgroup sets wrapper to the command under which a cap can be applied, if one is needed.
 wrapper=()

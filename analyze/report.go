@@ -64,6 +64,9 @@ type Report struct {
 	Curve    []CurvePoint `json:"curve,omitempty"`
 	Timeline []Tick       `json:"timeline,omitempty"`
 
+	// Comparison is the scenario against PERF_BASE_REF, where perf.Test made one. Verdict leaves it out.
+	Comparison *Comparison `json:"comparison,omitempty"`
+
 	Run *artifacts.Run `json:"run"` // the settings and the host
 }
 

@@ -83,6 +83,9 @@ type Run struct {
 	// Briefs has, by its index, each problem that ends with a log, without that log.
 	Briefs   map[int]string `json:"briefs,omitempty"`
 	Warnings []string       `json:"warnings,omitempty"`
+
+	// Comparison is the directory, from this one, of the comparison with a base revision that followed the run.
+	Comparison string `json:"comparison,omitempty"`
 }
 
 // Window is a stretch of a run.

@@ -30,6 +30,10 @@ const teardownTime = 5 * time.Second
 //
 // It skips unless PERF_RUN=1, or under -short unless PERF_RUN_SHORT=1, so that a plain go test
 // never measures anything. It reads its options with [OptionsFromEnv].
+//
+// With PERF_BASE_REF set to a git revision, it then runs the scenario against that revision's system: the
+// programs from [Build] and the build steps are made from it. A regression fails the test, as does a
+// base that cannot be had.
 func Test(t testing.TB, s Scenario) *analyze.Report {
 	t.Helper()
 	o := gate(t)
@@ -53,24 +57,24 @@ func Test(t testing.TB, s Scenario) *analyze.Report {
 	}
 	report, err := Run(ctx, s, o)
 	if err == nil {
-		err = listRun(report.Dir)
+		err = errors.Join(againstBase(ctx, s, o, report), listRun(report.Dir))
 	}
 	if signalled.Err() != nil {
 		// Whoever sent the signal wants the remaining tests not to run.
 		if report != nil {
-			_ = Print(os.Stderr, report)
+			_ = printAll(os.Stderr, report)
 		}
 		os.Exit(interrupt.ExitCode)
 	}
 	if report != nil {
-		err = errors.Join(err, Print(t.Output(), forList(report)))
+		err = errors.Join(err, printAll(t.Output(), forList(report)))
 	}
 	switch {
 	case ctx.Err() != nil:
 		t.Fatal("go test's time ran out; raise -timeout, or PERF_TIMEOUT for test.sh")
 	case err != nil:
 		t.Fatal(printable(err))
-	case report.Verdict != analyze.Pass:
+	case report.Verdict != analyze.Pass, report.Comparison != nil && report.Comparison.ExitCode() != 0:
 		t.Fail()
 	}
 	return report

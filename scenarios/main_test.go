@@ -38,7 +38,7 @@ func TestMain(m *testing.M) {
 func binary(t *testing.T) string {
 	t.Helper()
 	if path := os.Getenv("PERF_CLUSTER_BINARY"); path != "" {
-		return path
+		return perf.Prebuilt(t, path, os.Getenv("PERF_CLUSTER_BASE_BINARY"))
 	}
 	return perf.Build(t, stage.Package)
 }
@@ -52,7 +52,16 @@ func run(t *testing.T, s stage.Settings, driver *stage.Driver, baseline stage.Ba
 	t.Helper()
 	scenario := s.Scenario(binary(t), driver, traced)
 	scenario.SLOs = append(baseline.SLOs(s.Tasks), slos...)
+	scenario.Compare = comparing()
 	perf.Test(t, scenario)
+}
+
+// comparing spends little on a stage that looks unchanged, and goes on while one looks slower.
+func comparing() perf.Comparing {
+	if testing.Short() {
+		return perf.Comparing{Round: 250 * time.Millisecond, Budget: 2 * time.Second, Patience: 25 * time.Second}
+	}
+	return perf.Comparing{Round: time.Second, Budget: 12 * time.Second, Patience: time.Minute}
 }
 
 // runCase runs one case of a stage that has several. To save time, -short

@@ -32,6 +32,12 @@ func TestPerf_WorkerLoss(t *testing.T) {
 	scenario.Faults = []perf.Fault{{At: hangAt, Pause: "worker-1"}, {At: killAt, Kill: "worker-1"}}
 	scenario.SLOs = append(stage.Baseline{P50: time.Duration(s.Workers) * 5100 * µs}.LatencySLOs(), "recovery < 3s")
 
+	// A round takes the whole load on each side in turn.
+	scenario.Compare = perf.Comparing{Budget: 30 * time.Second, Patience: 90 * time.Second}
+	if testing.Short() {
+		t.Setenv("PERF_BASE_REF", "")
+	}
+
 	report := perf.Test(t, scenario)
 	if report == nil || report.Verdict != analyze.Pass {
 		return

@@ -16,7 +16,7 @@ import (
 	"github.com/perfcage/perfcage/internal/render/ci"
 	"github.com/perfcage/perfcage/internal/scenario/slip"
 	"github.com/perfcage/perfcage/internal/scenario/yaml"
-	"github.com/perfcage/perfcage/internal/study/checkout"
+	"github.com/perfcage/perfcage/internal/study"
 	"github.com/perfcage/perfcage/internal/text"
 	"github.com/perfcage/perfcage/internal/text/units"
 	"github.com/perfcage/perfcage/perf"
@@ -39,7 +39,7 @@ func compareCommand() *cobra.Command {
 	flags, out := addRunFlags(cmd, true), addVerdict(cmd)
 	addGate(cmd, &opts.Gates, &opts.Tolerance)
 	addParsed(cmd, &opts.Budget, aboveZero(units.ParseDuration), "budget", "time", "give up as inconclusive after this long (default 2m, or 7 rounds if they take longer)")
-	cmd.Flags().StringVar(&baseRef, "base-ref", "", "take the base from this git `revision`, built in a temporary checkout")
+	cmd.Flags().StringVar(&baseRef, "base-ref", "", "take the base from this git `revision`, built in a checkout of its own")
 	cmd.Flags().BoolVar(&opts.WholeRounds, "whole-rounds", false, "run the systems one at a time, never side by side")
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		var result *analyze.Comparison
@@ -94,13 +94,14 @@ func compareFiles(flags *runFlags, opts perf.CompareOptions, files []string, bas
 	opts.HeadsLoad = baseRef != ""
 	ctx, base, head := flags.cmd.Context(), scenarios[0], scenarios[len(scenarios)-1]
 	if baseRef != "" {
-		dir, remove, err := checkout.Revision(ctx, head.Dir, baseRef)
+		tree, err := openBase(ctx, baseRef, files[0], head)
 		if err != nil {
 			return nil, fmt.Errorf("--base-ref: %w", err)
 		}
-		defer remove()
+		defer tree.Close()
+		ctx = study.InCheckout(ctx, tree)
 		var note string
-		base, note = baseAt(filepath.Join(dir, filepath.Base(files[0])), head)
+		base, note = baseAt(filepath.Join(tree.Counterpart(head.Dir), filepath.Base(files[0])), head)
 		if note != "" {
 			fmt.Fprintln(flags.cmd.ErrOrStderr(), "perfcage:", text.Safe(note))
 		}

@@ -46,7 +46,7 @@ func commands() []*cobra.Command {
 		runCommand(),
 		loadCommand(),
 		checkCommand(),
-		compareCommand(),
+		compareCommand(), buildBaseCommand(),
 		capacityCommand(),
 		fitCommand(),
 		reportCommand(),

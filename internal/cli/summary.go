@@ -72,6 +72,15 @@ func summaryCommand() *cobra.Command {
 				code = exitInterrupted
 			}
 			reports, results = append(reports, r), append(results, ci.Run(r))
+			r.Comparison = comparisonOf(cmd.Context(), r, env.Strict)
+			if c := r.Comparison; c != nil {
+				against := ci.Comparison(c)
+				against.Name += " against the base"
+				results = append(results, against)
+				if c.Interrupted {
+					code = exitInterrupted
+				}
+			}
 		}
 		all := stages.Of(reports)
 		verdict := stages.Verdict(all)

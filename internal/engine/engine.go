@@ -6,6 +6,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -27,6 +28,10 @@ type Engine struct {
 	Unprofiled bool
 	// OneRound says that no later round could use a copy.
 	OneRound bool
+	// BuildDir, if set, is ${build.dir}, and outlasts the engine.
+	BuildDir string
+	// AroundBuild, if set, is given the build steps to run, and their ${build.dir}.
+	AroundBuild func(dir string, run func() error) error
 
 	build   proc.Cage // holds ${build.dir}; nil until a round needs it
 	built   bool
@@ -82,9 +87,14 @@ func (e *Engine) runBuild(ctx context.Context, s system.Setting) (err error) {
 			return err
 		}
 	}
-	s.Cage, s.Places.BuildDir = e.build, e.build.Scratch()
+	s.Cage, s.Places.BuildDir = e.build, cmp.Or(e.BuildDir, e.build.Scratch())
 	if !e.built {
-		err = s.RunSteps(ctx, nil, s.Plan.Build)
+		run := func() error { return s.RunSteps(ctx, nil, s.Plan.Build) }
+		if e.AroundBuild != nil {
+			err = e.AroundBuild(s.Places.BuildDir, run)
+		} else {
+			err = run()
+		}
 		e.built = err == nil
 	}
 	return err

@@ -100,7 +100,7 @@ func newSandboxIn(t testing.TB, suiteName string, programs ...string) *sandbox {
 		t.Fatal(err)
 	}
 	s.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "PERF_") })
-	s.Env = append(s.Env, "TMPDIR="+s.temp, "PERF_LOCK="+lock)
+	s.Env = append(s.Env, "TMPDIR="+s.temp, "PERF_LOCK="+lock, "PERF_CACHE="+filepath.Join(root, "cache"))
 	t.Cleanup(s.checkResidue)
 	return s
 }

@@ -14,7 +14,8 @@ import (
 	"github.com/perfcage/perfcage/perf"
 )
 
-// Driver makes each operation of a load one task, and checks its result. It serves one run.
+// Driver makes each operation of a load one task, and checks its result.
+// Its figures are of the first run that it serves, since a comparison with the base may follow.
 type Driver struct {
 	Coordinator string // an address, or a reference to one
 	Shape       client.Shape
@@ -23,6 +24,7 @@ type Driver struct {
 
 	reads, misses atomic.Int64
 	workers       atomic.Int64
+	used          atomic.Bool
 }
 
 // Reads returns how many records the tasks read, and how many of those the
@@ -43,6 +45,7 @@ func (d *Driver) connect(ctx context.Context, system *perf.System) (perf.Func, f
 		_ = cluster.Close()
 		return nil, nil, fmt.Errorf("the coordinator at %s: %w", address, err)
 	}
+	first := !d.used.Swap(true)
 	call := func(ctx context.Context, op perf.Op) error {
 		if op.Traceparent != "" {
 			ctx = metadata.AppendToOutgoingContext(ctx, "traceparent", op.Traceparent)
@@ -52,8 +55,10 @@ func (d *Driver) connect(ctx context.Context, system *perf.System) (perf.Func, f
 		if err != nil {
 			return err
 		}
-		d.reads.Add(int64(task.GetCalls() * task.GetReads()))
-		d.misses.Add(int64(result.GetCacheMisses()))
+		if first {
+			d.reads.Add(int64(task.GetCalls() * task.GetReads()))
+			d.misses.Add(int64(result.GetCacheMisses()))
+		}
 		return series.Check(task, result)
 	}
 	if d.Together > 1 {
@@ -62,8 +67,10 @@ func (d *Driver) connect(ctx context.Context, system *perf.System) (perf.Func, f
 	cleanup := func() {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 		defer cancel()
-		workers, _ := cluster.Workers(ctx)
-		d.workers.Store(int64(len(workers)))
+		if first {
+			workers, _ := cluster.Workers(ctx)
+			d.workers.Store(int64(len(workers)))
+		}
 		_ = cluster.Close()
 	}
 	return call, cleanup, nil

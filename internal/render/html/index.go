@@ -26,20 +26,34 @@ func Index(w io.Writer, dir string, all []stages.Stage) error {
 		if s.Uncapped {
 			p.Flags = flags(true)
 		}
-		if s.Verdict != analyze.Pass {
+		if s.Outcome() != analyze.Pass {
 			failures = append(failures, s.Name()+": "+strings.Join(s.Why(), "\n"))
 		}
 		p50, p99, cpu := s.Figures()
 		runs.Rows = append(runs.Rows, []cell{
-			pill(string(s.Verdict), toneOf(string(s.Verdict))), {Text: s.Name(), Class: "name", Href: reportLink(dir, s.Dir)},
+			pill(string(s.Outcome()), toneOf(string(s.Outcome()))), {Text: s.Name(), Class: "name", Href: reportLink(dir, s.Dir)},
 			num(p50), wide(num(p99)), wide(num(cpu)), wide(num(only(s.Resources.Measured, units.Size(s.Resources.PeakMemory)))),
 		})
 	}
 	runs.Rows, runs.Left = first(runs.Rows, indexRows), max(len(runs.Rows)-indexRows, 0)
 	p.add("verdict", "", lead(stages.Tally(all)+"."), list("warnings", failures))
+	p.add("base", "Against the base", comparisons(dir, all))
 	p.add("stages", "Stages", stageBars(all))
 	p.add("runs", "Runs", runs.block())
 	return p.write(w)
+}
+
+// comparisons has a row for each run that was set against a base.
+func comparisons(dir string, all []stages.Stage) block {
+	t := table{Head: []string{"", "Run", "Finding"}}
+	for _, s := range first(all, indexRows) {
+		if c := s.Comparison; c != nil {
+			t.Rows = append(t.Rows, []cell{
+				pill(string(c.Verdict), toneOf(string(c.Verdict))), {Text: s.Name(), Class: "name", Href: reportLink(dir, c.Dir)}, {Detail: c.Summary},
+			})
+		}
+	}
+	return when(len(t.Rows) > 0, t.block())
 }
 
 // reportLink is the address of a run's report from a page in dir.

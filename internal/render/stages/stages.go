@@ -44,7 +44,7 @@ func (s Stage) Figures() (p50, p99, cpu string) {
 // Verdict is the verdict of all: a failure outranks an invalid run, as within one.
 func Verdict(all []Stage) analyze.Verdict {
 	for _, v := range []analyze.Verdict{analyze.Fail, analyze.Invalid} {
-		if slices.ContainsFunc(all, func(s Stage) bool { return s.Verdict == v }) {
+		if slices.ContainsFunc(all, func(s Stage) bool { return s.Outcome() == v }) {
 			return v
 		}
 	}
@@ -55,7 +55,7 @@ func Verdict(all []Stage) analyze.Verdict {
 func Tally(all []Stage) string {
 	passed, weak, uncapped, multiplier := 0, 0, false, 1.0
 	for _, s := range all {
-		if s.Verdict == analyze.Pass {
+		if s.Outcome() == analyze.Pass {
 			passed++
 		}
 		if slices.ContainsFunc(s.SLOs, func(r analyze.SLOResult) bool { return r.Evidence == slo.TooFew }) {
@@ -73,26 +73,33 @@ func Tally(all []Stage) string {
 	if weak > 0 {
 		tally += fmt.Sprintf("; %d had too few operations to support an SLO", weak)
 	}
-	return tally
+	return tally + tallyCompared(all)
 }
 
 // Print writes one table for a terminal, then the reasons of each run that did not pass, and the verdict.
 func Print(w io.Writer, all []Stage) error {
 	style := text.StyleFor(w)
 	rows := [][]string{{"run", "verdict", "p50", "p99", "cpu/op"}}
+	align, compared := "llrrr", Compared(all)
 	var reasons strings.Builder
 	for _, s := range all {
 		p50, p99, cpu := s.Figures()
-		rows = append(rows, []string{text.Safe(s.Name()), style.Verdict(string(s.Verdict), string(s.Verdict)), p50, p99, cpu})
-		if s.Verdict != analyze.Pass {
+		rows = append(rows, []string{text.Safe(s.Name()), style.Verdict(string(s.Outcome()), string(s.Outcome())), p50, p99, cpu})
+		if verdict, gate := s.AgainstBase(); compared {
+			rows[len(rows)-1] = slices.Insert(rows[len(rows)-1], 2, strings.TrimSpace(style.Verdict(verdict, verdict)+" "+text.Safe(text.Clip(gate, 40))))
+		}
+		if s.Outcome() != analyze.Pass {
 			fmt.Fprintf(&reasons, "%s\n  %s\n", style.Bold(text.Safe(s.Scenario)), text.SafeLines(strings.Join(s.Why(), "\n"), "  "))
 		}
 	}
 	for _, note := range capNotes(all) {
 		fmt.Fprintln(&reasons, style.Dim(text.Safe(note)))
 	}
+	if compared {
+		align, rows[0] = "l"+align, slices.Insert(rows[0], 2, "against the base")
+	}
 	verdict := string(Verdict(all))
-	_, err := fmt.Fprintf(w, "%s\n%s%s  %s\n", text.Table("", "llrrr", rows), &reasons, style.Verdict(verdict, strings.ToUpper(verdict)), Tally(all))
+	_, err := fmt.Fprintf(w, "%s\n%s%s  %s\n", text.Table("", align, rows), &reasons, style.Verdict(verdict, strings.ToUpper(verdict)), Tally(all))
 	return err
 }
 
@@ -104,10 +111,10 @@ func (s Stage) Why() []string {
 		line, _, _ := strings.Cut(reason, "\n")
 		why = append(why, line)
 	}
-	if len(s.Causes) > 0 {
+	if len(s.Causes) > 0 && s.Verdict != analyze.Pass {
 		why = append(why, s.Causes[0].Text)
 	}
-	return why
+	return append(why, s.whyCompared()...)
 }
 
 // capNotes is what the runs say of their caps, each note once.

@@ -1,5 +1,5 @@
-// Package checkout lays a git revision out in a scratch folder. It writes nothing to the
-// repository that it reads, and the folder goes even if this program is killed.
+// Package checkout lays a git revision out in a folder of the cache, and keeps its build there. It writes
+// nothing to the repository that it reads. Without a cache, the folder goes even if this program is killed.
 package checkout
 
 import (
@@ -7,71 +7,97 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"slices"
-	"strings"
 
+	"github.com/perfcage/perfcage/internal/study/cache"
+	"github.com/perfcage/perfcage/internal/study/footprint"
 	"github.com/perfcage/perfcage/internal/system/cgroup"
 	"github.com/perfcage/perfcage/internal/system/proc"
 )
 
-// Revision checks ref out of the repository that holds the folder dir. It returns that folder's
-// counterpart in the checkout, and a function that removes it all.
-func Revision(ctx context.Context, dir, ref string) (counterpart string, remove func(), err error) {
-	var failed error
-	git := func(in string, env []string, args ...string) string {
-		if failed != nil {
-			return ""
-		}
-		cmd := exec.CommandContext(ctx, "git", args...)
-		cmd.Dir, cmd.Env = in, env
-		out, err := cmd.Output()
-		if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-			err = errors.New(strings.TrimSpace(string(exit.Stderr)))
-		}
-		if err != nil {
-			failed = fmt.Errorf("git %s: %w", args[0], err)
-		}
-		return strings.TrimSuffix(string(out), "\n")
-	}
-	prefix := git(dir, nil, "rev-parse", "--show-prefix")
-	objects := git(dir, nil, "rev-parse", "--path-format=absolute", "--git-path", "objects")
-	shallow := git(dir, nil, "rev-parse", "--path-format=absolute", "--git-path", "shallow")
-	format := git(dir, nil, "rev-parse", "--show-object-format")
-	if failed != nil {
-		return "", nil, failed
-	}
-	commit := git(dir, nil, "rev-parse", "--verify", "--quiet", "--end-of-options", ref+"^{commit}")
-	if failed != nil {
-		return "", nil, fmt.Errorf("git knows no revision %q here; in a shallow clone, fetch it first", ref)
-	}
+// Tree is a checkout, which is its holder's alone until Close.
+type Tree struct {
+	*Revision
+	Close func()
 
+	home  string
+	state state
+}
+
+// Open gives the revision as git has it, or as its last build left it. Builds of different things keep apart by
+// purpose. Root asks for a public tree if another user must reach it, since that user cannot enter root's cache.
+func (r *Revision) Open(ctx context.Context, purpose string, public bool) (*Tree, error) {
+	t := &Tree{Revision: r}
+	if err := t.hold(ctx, purpose, public); err != nil {
+		return nil, err
+	}
+	if t.restore() {
+		return t, nil
+	}
+	if err := t.reset(ctx); err != nil {
+		t.Close()
+		return nil, fmt.Errorf("checking out %s: %w", r, err)
+	}
+	return t, nil
+}
+
+func (t *Tree) hold(ctx context.Context, purpose string, public bool) error {
+	if !public {
+		entry, err := cache.Hold(ctx, cache.Key("checkout", t.objects, t.Commit, purpose))
+		if err == nil {
+			t.home, t.Close = entry.Dir, entry.Release
+		}
+		if !errors.Is(err, cache.ErrNone) {
+			return err
+		}
+	}
 	cage, err := proc.Host().Open(ctx, cgroup.Limits{})
+	if err == nil {
+		t.home, t.Close = cage.Scratch(), func() { _ = cage.Close() }
+	}
+	return err
+}
+
+// Dir is the checkout's root.
+func (t *Tree) Dir() string { return filepath.Join(t.home, "base") }
+
+// BuildDir is its ${build.dir}.
+func (t *Tree) BuildDir() string { return filepath.Join(t.home, "build") }
+
+// Counterpart is where the checkout has, or would have, a folder of the work tree. One outside stays as it is.
+func (t *Tree) Counterpart(dir string) string {
+	if rel, inside := t.Relative(dir); inside && !footprint.Within(t.home, dir) {
+		return filepath.Join(t.Dir(), rel)
+	}
+	return dir
+}
+
+func (t *Tree) reset(ctx context.Context) error {
+	t.Forget()
+	err := errors.Join(cache.Remove(t.Dir()), cache.Remove(t.BuildDir()))
+	if err == nil {
+		err = errors.Join(os.Mkdir(t.BuildDir(), 0o755), t.layOut(ctx, t.Dir()))
+	}
 	if err != nil {
-		return "", nil, err
+		return err
 	}
-	// A repository that borrows the objects, where a clone would leave out those of a fetched ref.
-	// Inside a git hook the variables would point its commands back at the user's.
-	tree := filepath.Join(cage.Scratch(), "base")
-	env := slices.DeleteFunc(os.Environ(), func(pair string) bool {
-		name, _, _ := strings.Cut(pair, "=")
-		return slices.Contains([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"}, name)
-	})
-	git(cage.Scratch(), env, "init", "--quiet", "--template=", "--object-format="+format, tree)
-	if failed == nil {
-		failed = os.WriteFile(filepath.Join(tree, ".git", "objects", "info", "alternates"), []byte(objects+"\n"), 0o644)
+	return t.record(state{})
+}
+
+// Build calls run, unless the tree holds a build of the same recipe whose products are untouched.
+// products lists the files that the system will use, which may lie outside the tree.
+func (t *Tree) Build(ctx context.Context, recipe string, products func() []string, run func() error) error {
+	if t.state.Recipe == recipe && len(t.state.Products.Changed()) == 0 {
+		return nil
 	}
-	if cutOff, err := os.ReadFile(shallow); err == nil && failed == nil {
-		failed = os.WriteFile(filepath.Join(tree, ".git", "shallow"), cutOff, 0o644)
+	if t.state.Recipe != "" {
+		if err := t.reset(ctx); err != nil {
+			return err
+		}
 	}
-	git(tree, env, "-c", "core.hooksPath=/dev/null", "checkout", "--quiet", "--detach", commit)
-	counterpart = filepath.Join(tree, prefix)
-	if failed == nil {
-		failed = os.MkdirAll(counterpart, 0o755)
+	t.Forget()
+	if err := run(); err != nil {
+		return err
 	}
-	if failed != nil {
-		return "", nil, errors.Join(failed, cage.Close())
-	}
-	return counterpart, func() { _ = cage.Close() }, nil
+	return t.record(state{Recipe: recipe, Products: footprint.Take(products())})
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -21,8 +22,9 @@ import (
 // builds lasts as long as the test binary. Its cage is never closed: the reaper removes it.
 var builds struct {
 	sync.Mutex
-	cage    proc.Cage
-	results map[string]func() (string, error)
+	cage     proc.Cage
+	results  map[string]func() (string, error)
+	programs []Program
 }
 
 // Build compiles a main package once, while it holds lock, and returns the program's path.
@@ -33,17 +35,30 @@ func Build(ctx context.Context, pkg, lock string) (string, error) {
 	}
 	builds.Lock()
 	defer builds.Unlock()
-	if builds.cage == nil {
-		builds.cage, err = proc.Host().Open(ctx, cgroup.Limits{})
-		if err != nil {
+	if err := openCage(ctx); err != nil {
+		return "", err
+	}
+	return once(dir+"\x00"+pkg, func() (string, error) {
+		into := filepath.Join(builds.cage.Scratch(), strconv.Itoa(len(builds.results)), path.Base(path.Join(dir, pkg)))
+		if err := compile(ctx, lock, dir, pkg, into); err != nil {
 			return "", err
 		}
+		builds.programs = append(builds.programs, Program{Path: into, dir: dir, pkg: pkg})
+		return into, readSources(ctx, dir, pkg)
+	})
+}
+
+func openCage(ctx context.Context) (err error) {
+	if builds.cage == nil {
+		builds.cage, err = proc.Host().Open(ctx, cgroup.Limits{})
 		builds.results = map[string]func() (string, error){}
 	}
-	key := dir + "\x00" + pkg
+	return err
+}
+
+func once(key string, build func() (string, error)) (string, error) {
 	if builds.results[key] == nil {
-		into := filepath.Join(builds.cage.Scratch(), strconv.Itoa(len(builds.results)), path.Base(path.Join(dir, pkg)))
-		builds.results[key] = sync.OnceValues(func() (string, error) { return into, compile(ctx, lock, dir, pkg, into) })
+		builds.results[key] = sync.OnceValues(build)
 	}
 	return builds.results[key]()
 }
@@ -69,31 +84,38 @@ func buildFolder(pkg string) (string, error) {
 }
 
 // compile takes the machine's turn, since a compiler would spoil another package's measurement.
-func compile(ctx context.Context, lock, dir, pkg, into string) error {
+func compile(ctx context.Context, lock, dir, pkg, into string, env ...string) error {
 	release, err := turn.Take(ctx, lock, nil)
 	if err != nil {
 		return err
 	}
 	defer release()
-	goTool := func(args ...string) (string, error) {
-		var out bytes.Buffer
-		err := proc.Run(ctx, builds.cage, proc.Spec{
-			Name: "go", Command: append([]string{"go"}, args...), Dir: dir, Output: &out,
-			Env: proc.Environment(proc.Variables(append(os.Environ(), "PWD="+dir, "GOTMPDIR="+builds.cage.Scratch()))),
-		}, scenario.StepTimeout)
-		if err != nil {
-			return "", fmt.Errorf("building %s: go %s %w\n%s", pkg, args[0], err, &out)
-		}
-		return out.String(), nil
-	}
-	if _, err := goTool("build", "-o", into, pkg); err != nil {
-		return err
-	}
-	// go test reuses a result until something that the test itself has read changes. Reading the
-	// program's folders keeps it from passing a changed program unmeasured.
-	folders, err := goTool("list", "-deps", "-f", "{{if and .Module .Module.Main}}{{.Dir}}{{end}}", pkg)
+	_, err = goToolWith(ctx, env, dir, pkg, "build", "-o", into, pkg)
+	return err
+}
+
+// readSources keeps go test from passing a changed program unmeasured: it reuses a result until
+// something that the test itself has read changes.
+func readSources(ctx context.Context, dir, pkg string) error {
+	folders, err := goTool(ctx, dir, pkg, "list", "-deps", "-f", "{{if and .Module .Module.Main}}{{.Dir}}{{end}}", pkg)
 	for folder := range strings.Lines(folders) {
 		_, _ = os.ReadDir(strings.TrimSpace(folder))
 	}
 	return err
+}
+
+func goTool(ctx context.Context, dir, pkg string, args ...string) (string, error) {
+	return goToolWith(ctx, nil, dir, pkg, args...)
+}
+
+func goToolWith(ctx context.Context, env []string, dir, pkg string, args ...string) (string, error) {
+	var out bytes.Buffer
+	err := proc.Run(ctx, builds.cage, proc.Spec{
+		Name: "go", Command: append([]string{"go"}, args...), Dir: dir, Output: &out,
+		Env: proc.Environment(proc.Variables(slices.Concat(os.Environ(), env, []string{"PWD=" + dir, "GOTMPDIR=" + builds.cage.Scratch()}))),
+	}, scenario.StepTimeout)
+	if err != nil {
+		return "", fmt.Errorf("building %s: go %s %w\n%s", pkg, args[0], err, &out)
+	}
+	return out.String(), nil
 }

@@ -1,0 +1,85 @@
+package study
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"sync/atomic"
+
+	"github.com/perfcage/perfcage/analyze"
+	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/judge/stats"
+	"github.com/perfcage/perfcage/internal/render"
+	"github.com/perfcage/perfcage/internal/scenario"
+)
+
+// comparedSoFar counts a test binary's comparisons, which share one allowance of false alarms.
+var comparedSoFar atomic.Int64
+
+// allowance is the k-th comparison's part. The first 25 share 0.9%, and however many follow, 0.1%.
+func allowance(k int64) float64 {
+	const usual = 25
+	if k <= usual {
+		return 0.9 * stats.FalseAlarms / usual
+	}
+	return 0.1 * stats.FalseAlarms * usual / float64(k*(k-1))
+}
+
+// AgainstBase compares a scenario that has just run with the same scenario at a git revision, and enters the result in
+// that run. plans are two of head's, fresh from Resolve. Where there can be no comparison, an invalid one is stored and says why.
+func AgainstBase(ctx context.Context, ref string, plans [2]*scenario.Plan, head *analyze.Report, o Options) (err error) {
+	head.Comparison, err = compareWithBase(ctx, ref, plans, head, o)
+	if err != nil {
+		return err
+	}
+	if head.Comparison.Dir == "" {
+		return errors.New(head.Comparison.Summary)
+	}
+	head.Run.Comparison, err = filepath.Rel(head.Dir, head.Comparison.Dir)
+	if err != nil {
+		return err
+	}
+	return head.Run.Save()
+}
+
+func compareWithBase(ctx context.Context, ref string, plans [2]*scenario.Plan, head *analyze.Report, o Options) (*analyze.Comparison, error) {
+	tree, err := moveToBase(ctx, plans[0], ref, o.Lock)
+	if tree != nil {
+		defer tree.Close()
+		ctx = InCheckout(ctx, tree)
+	}
+	if err != nil {
+		return refusal(ctx, plans[1], fmt.Errorf("PERF_BASE_REF=%s: %w", ref, err), o)
+	}
+	asked := Comparison{Plans: plans, FalseAlarms: allowance(comparedSoFar.Add(1))}
+	if guides(head, plans[1]) {
+		asked.Pilot = head
+	}
+	c, err := Compare(ctx, asked, o)
+	if err != nil {
+		return refusal(ctx, plans[1], err, o)
+	}
+	if c.Verdict == analyze.Invalid && tree != nil {
+		tree.Forget() // the build may have lost something that it left outside
+	}
+	return c, nil
+}
+
+// guides reports whether a whole run shows how the comparison's rounds will behave.
+func guides(run *analyze.Report, plan *scenario.Plan) bool {
+	const fewest = 8
+	round := plan.Compare.Round
+	// A queue may not show in a much shorter run.
+	return round == 0 || run.Load.OK >= fewest && (plan.Load.Rate == 0 || round <= 2*run.Load.Elapsed)
+}
+
+// refusal stores a comparison that could not begin, so that no summary takes its run for a plain pass.
+func refusal(ctx context.Context, head *scenario.Plan, why error, o Options) (*analyze.Comparison, error) {
+	return question[analyze.Comparison]{
+		record: artifacts.Study{Question: artifacts.Compare, FalseAlarms: stats.FalseAlarms},
+		work:   func(*study) error { return why },
+		check:  checkComparison, save: render.SaveComparison,
+		finding: func(c *analyze.Comparison) *analyze.Finding { return &c.Finding },
+	}.answer(ctx, head, o)
+}

@@ -1,0 +1,178 @@
+// Package cache keeps folders from one process to the next: the checkouts and builds of base revisions.
+//
+// A folder has one holder at a time, by an flock that the kernel lets go however the holder dies.
+// So a holder may find the remains of unfinished work, and must mark what it has finished.
+package cache
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"syscall"
+	"time"
+
+	"github.com/perfcage/perfcage/internal/system/clock"
+)
+
+const (
+	mostBytes   = 2 << 30
+	mostEntries = 32
+	// sizeFile holds an entry's size, and its time is that of the entry's last use.
+	sizeFile = "size"
+)
+
+var entryName = regexp.MustCompile(`^[0-9a-f]{32}$`)
+
+// ErrNone means that there is no cache, and the caller should do without.
+var ErrNone = errors.New("there is no cache")
+
+// Key is a digest of parts, from which none can be read back.
+func Key(parts ...string) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q", parts))
+	return fmt.Sprintf("%x", sum[:16])
+}
+
+// Entry is a folder that is held.
+type Entry struct {
+	Dir  string
+	lock *os.File
+}
+
+// Hold waits for the folder of a [Key], which is empty the first time.
+func Hold(ctx context.Context, key string) (*Entry, error) {
+	root, err := makeRoot()
+	if err != nil {
+		return nil, err
+	}
+	for dir := filepath.Join(root, key); ; {
+		if err := os.MkdirAll(dir, 0o755); err != nil {
+			return nil, fmt.Errorf("%w; set PERF_CACHE to a folder of your own, or to off", err)
+		}
+		e, err := try(dir)
+		if err != nil {
+			return nil, fmt.Errorf("locking %s: %w; set PERF_CACHE to a folder on a local disk, or to off", dir, err)
+		}
+		if e != nil {
+			return e, nil
+		}
+		if !clock.Sleep(ctx, 50*time.Millisecond) {
+			return nil, ctx.Err()
+		}
+	}
+}
+
+// makeRoot fails only for a folder that was asked for: a machine without a home works uncached.
+func makeRoot() (string, error) {
+	switch asked := os.Getenv("PERF_CACHE"); asked {
+	case "off":
+		return "", ErrNone
+	case "":
+		home, err := os.UserCacheDir()
+		root := filepath.Join(home, "perfcage", "bases")
+		if err != nil || os.MkdirAll(root, 0o755) != nil || syscall.Access(root, 2) != nil {
+			return "", ErrNone
+		}
+		return root, nil
+	default:
+		return filepath.Abs(filepath.Join(asked, "bases"))
+	}
+}
+
+// try gives nil if another holds dir, or has just removed it.
+func try(dir string) (*Entry, error) {
+	f, err := os.Open(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	err = syscall.Flock(int(f.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
+	locked, _ := f.Stat()
+	named, _ := os.Stat(dir)
+	if err == nil && os.SameFile(locked, named) {
+		return &Entry{dir, f}, nil
+	}
+	_ = f.Close()
+	if errors.Is(err, syscall.EWOULDBLOCK) {
+		return nil, nil
+	}
+	return nil, err
+}
+
+// Release lets the folder go, and removes those used longest ago while the cache is too large.
+func (e *Entry) Release() {
+	_ = os.WriteFile(filepath.Join(e.Dir, sizeFile), strconv.AppendInt(nil, measure(e.Dir), 10), 0o644)
+	prune(filepath.Dir(e.Dir), mostBytes, mostEntries)
+	_ = e.lock.Close()
+}
+
+// prune leaves alone what is held, and whatever is not an entry.
+func prune(root string, bytes int64, entries int) {
+	type usage struct {
+		dir  string
+		size int64
+		used time.Time
+	}
+	var all []usage
+	listed, _ := os.ReadDir(root)
+	for _, entry := range listed {
+		if !entry.IsDir() || !entryName.MatchString(entry.Name()) {
+			continue
+		}
+		u := usage{dir: filepath.Join(root, entry.Name())}
+		if info, err := os.Stat(filepath.Join(u.dir, sizeFile)); err == nil {
+			written, _ := os.ReadFile(filepath.Join(u.dir, sizeFile))
+			u.size, _ = strconv.ParseInt(string(written), 10, 64)
+			u.used = info.ModTime()
+		} else { // its first holder is at work, or was killed
+			u.size = measure(u.dir)
+		}
+		all = append(all, u)
+	}
+	slices.SortFunc(all, func(a, b usage) int { return cmp.Or(b.used.Compare(a.used), cmp.Compare(a.dir, b.dir)) })
+	for i, u := range all {
+		bytes -= u.size
+		if bytes >= 0 && i < entries {
+			continue
+		}
+		if e, _ := try(u.dir); e != nil {
+			_ = Remove(e.Dir)
+			_ = e.lock.Close()
+		}
+	}
+}
+
+func measure(dir string) (size int64) {
+	_ = filepath.WalkDir(dir, func(_ string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return nil //nolint:nilerr // the rest still counts
+		}
+		if info, err := entry.Info(); err == nil {
+			size += info.Size()
+		}
+		return nil
+	})
+	return size
+}
+
+// Remove is os.RemoveAll, also for the read-only folders that some builds make.
+func Remove(path string) error {
+	if os.RemoveAll(path) == nil {
+		return nil
+	}
+	_ = filepath.WalkDir(path, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			_ = os.Chmod(path, 0o755)
+		}
+		return nil
+	})
+	return os.RemoveAll(path)
+}
