@@ -18,7 +18,7 @@ jobs:
     steps:
       - uses: actions/checkout@v5
         with:
-          fetch-depth: 0 # the base branch is built too
+          fetch-depth: 2 # this is the pull request's merge commit, whose first parent is the base branch
           persist-credentials: false
       - uses: actions/setup-go@v6
         with:
@@ -26,7 +26,7 @@ jobs:
       - name: Install perfcage
         run: go install "$PERFCAGE"
       - name: Compare with the base branch
-        run: perfcage compare "$SCENARIO" --base-ref "origin/$GITHUB_BASE_REF" --junit _artifacts/junit.xml
+        run: perfcage compare "$SCENARIO" --base-ref 'HEAD^1' --junit _artifacts/junit.xml
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
         with:

@@ -15,15 +15,17 @@ jobs:
     steps:
       - uses: actions/checkout@v5
         with:
+          fetch-depth: 2 # the base is built too
           persist-credentials: false
       - uses: actions/setup-go@v6
         with:
           go-version-file: go.mod
       - name: Tests
         run: go test ./...
-      - name: Short perf run, with relaxed SLOs
+      - name: Short perf run, against the base and with relaxed SLOs
         run: ./test.sh -short
         env:
+          PERF_BASE_REF: HEAD^1 # the base branch on a pull request's merge commit, and the commit before on a push
           PERF_N: "8"
           PERF_C: "2"
           PERF_EXECUTOR_COUNT: "2"

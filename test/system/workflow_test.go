@@ -74,9 +74,13 @@ func TestWorkflowsPassActionlint(t *testing.T) {
 func TestOwnWorkflowRunsAStageAndWritesItsOutputs(t *testing.T) {
 	s := newSandboxIn(t, "INSTALL", "go")
 	steps := workflowSteps(t, ownWorkflow)
+	if ref := steps[len(steps)-1].Env["PERF_BASE_REF"]; ref != "HEAD^1" {
+		t.Errorf("the workflow's base is %q", ref)
+	}
 	junit := filepath.Join(s.Dir, "junit.xml")
 	runStep(s, steps[len(steps)-1], repository, "GOFLAGS="+os.Getenv("GOFLAGS")+" -run=S0_Framework/plain", "PERF_SLO_MULTIPLIER=1000",
-		"PERF_ARTIFACTS="+s.Dir, "PERF_JUNIT="+junit).expect(0, "1 of 1 runs passed")
+		"PERF_BASE_REF=HEAD", // this clone may have no other commit
+		"PERF_ARTIFACTS="+s.Dir, "PERF_JUNIT="+junit).expect(0, "1 of 1 runs passed", "against the base: 1 ")
 	expectInFile(t, junit, `classname="TestPerf_S0_Framework/plain"`)
 	expectInFile(t, filepath.Join(s.Dir, "step.md"), "plain: pass")
 	expectInFile(t, filepath.Join(s.Dir, "index.html"), "S0_Framework/plain")
@@ -108,13 +112,10 @@ load: {concurrency: 4, duration: 400ms, http: {url: "http://${api.addr}/"}}
 
 func TestGateWorkflowIsRedOnASlowdownAndGreenWithout(t *testing.T) {
 	s := newSandboxIn(t, "INSTALL", "go", "git")
-	shell := func(script string) {
-		t.Helper()
-		s.startProgram("bash", "-e", "-c", script).wait().expect(0)
-	}
-	s.Env = append(s.Env, "GIT_CONFIG_GLOBAL=/dev/null", "GITHUB_BASE_REF=main",
+	shell := s.shell
+	s.Env = append(s.Env, "GIT_CONFIG_GLOBAL=/dev/null",
 		"GOBIN="+filepath.Join(s.Dir, "bin"), "PATH="+filepath.Join(s.Dir, "bin")+":"+os.Getenv("PATH"))
-	const commit = "git add -A; git -c user.name=test -c user.email=test@example.com commit -qm change"
+	const commit = commitAll
 	s.write("origin/go.mod", "module example.com/gated\n\ngo 1.26\n")
 	s.write("origin/.gitignore", "_artifacts\n")
 	s.write("origin/main.go", fmt.Sprintf(gatedService, 20))

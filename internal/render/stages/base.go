@@ -44,7 +44,11 @@ func (s Stage) whyCompared() []string {
 	if c == nil || c.ExitCode() == 0 {
 		return nil
 	}
-	line, _, _ := strings.Cut(c.Summary, "\n")
+	finding := c.Summary
+	if c.Verdict == analyze.Invalid && len(c.Reasons) > 0 {
+		finding = c.Reasons[0]
+	}
+	line, _, _ := strings.Cut(finding, "\n")
 	why := []string{fmt.Sprintf("%s against the base: %s", c.Verdict, line)}
 	for _, cause := range c.Causes {
 		why = append(why, cause.Text)
