@@ -52,16 +52,18 @@ func run(t *testing.T, s stage.Settings, driver *stage.Driver, baseline stage.Ba
 	t.Helper()
 	scenario := s.Scenario(binary(t), driver, traced)
 	scenario.SLOs = append(baseline.SLOs(s.Tasks), slos...)
-	scenario.Compare = comparing()
+	scenario.Compare = comparing(baseline)
 	perf.Test(t, scenario)
 }
 
 // comparing spends little on a stage that looks unchanged, and goes on while one looks slower.
-func comparing() perf.Comparing {
+func comparing(baseline stage.Baseline) perf.Comparing {
+	// In a round of under 16 operations' time, the sides could not take turns in slices.
+	least := min(20*baseline.P50, time.Second)
 	if testing.Short() {
-		return perf.Comparing{Round: 250 * time.Millisecond, Budget: 2 * time.Second, Patience: 25 * time.Second}
+		return perf.Comparing{Round: max(least, 300*time.Millisecond), Budget: 2 * time.Second, Patience: 25 * time.Second}
 	}
-	return perf.Comparing{Round: time.Second, Budget: 12 * time.Second, Patience: time.Minute}
+	return perf.Comparing{Round: time.Second + least, Budget: 12 * time.Second, Patience: time.Minute}
 }
 
 // runCase runs one case of a stage that has several. To save time, -short
