@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/perfcage/perfcage/internal/judge/stats"
 )
@@ -169,7 +170,8 @@ func newlySlow(strata []*stratum, sides [][2]ranked) (*meter, []*candidate) {
 		}
 		draw(tails, 0.25)
 		m := measure(tails)
-		return m, m.markers(onSlowSide, nil)
+		// Each start has ports of its own, so one that the base never had marks a slow round, not a cause.
+		return m, m.markers(onSlowSide, func(a attribute) bool { return strings.HasSuffix(a.Key, ".port") && m.onOneSide(a) })
 	}
 	m, markers := search(slow)
 	if len(markers) > 0 {
