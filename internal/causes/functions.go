@@ -145,6 +145,15 @@ func GrownFunctions(differences []profiles.Difference) []Cause {
 			})
 		}
 	}
+	gc := profiles.Collection(differences)
+	named := slices.ContainsFunc(found, func(c Cause) bool { return c.Name == gc.Name })
+	if added := gc.Head - gc.Base; !named && gc.Clear && added >= max(0.01*base, net/5) {
+		grown += added
+		found = append(found, Cause{
+			Kind: Function, Name: gc.Name, AddedNs: int64(added),
+			Text: fmt.Sprintf("garbage collection in all profiled processes (%s an operation, up from %s)", duration(gc.Head), duration(gc.Base)),
+		})
+	}
 	slices.SortStableFunc(found, func(a, b Cause) int { return cmp.Compare(b.AddedNs, a.AddedNs) })
 	for i := range found {
 		c := &found[i]

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/stat/distuv"
 )
@@ -28,7 +29,13 @@ type Growth struct {
 type Difference struct {
 	Functions []Growth // largest growth first
 	Flame     *Frame   // Value is the head's, per operation
+
+	collection sums
+	baseShare  float64 // of the operations
 }
+
+// sums is time per operation, and samples, on the two sides.
+type sums struct{ time, samples [2]float64 }
 
 // Compare sets head against base. The flame tree has at most limit frames.
 func Compare(process string, base, head Set, limit int) Difference {
@@ -36,7 +43,7 @@ func Compare(process string, base, head Set, limit int) Difference {
 	if base.Operations <= 0 || head.Operations <= 0 {
 		return Difference{Flame: flame}
 	}
-	type sums struct{ time, samples [2]float64 }
+	var collection sums
 	byName := map[string]*sums{}
 	for side, set := range []Set{base, head} {
 		for _, p := range set.Profiles {
@@ -50,6 +57,10 @@ func Compare(process string, base, head Set, limit int) Difference {
 				}
 				byName[name].time[side] += value[side]
 				byName[name].samples[side] += float64(s.Value) / float64(cmp.Or(p.Period, 10e6))
+				if slices.ContainsFunc(s.Functions, collects) {
+					collection.time[side] += value[side]
+					collection.samples[side] += float64(s.Value) / float64(cmp.Or(p.Period, 10e6))
+				}
 			}
 		}
 	}
@@ -57,6 +68,7 @@ func Compare(process string, base, head Set, limit int) Difference {
 	d := Difference{Flame: flame}
 	// If a function costs the same on both sides, its samples split as the operations do.
 	headShare := float64(head.Operations) / float64(base.Operations+head.Operations)
+	d.collection, d.baseShare = collection, 1-headShare
 	tried := 0
 	for _, s := range byName {
 		if s.samples[0]+s.samples[1] >= 8 { // fewer could never be clear
@@ -75,4 +87,28 @@ func Compare(process string, base, head Set, limit int) Difference {
 		return cmp.Or(cmp.Compare(b.Head-b.Base, a.Head-a.Base), cmp.Compare(a.Name, b.Name))
 	})
 	return d
+}
+
+// collects reports whether a function does the garbage collector's work: in the background, or for one that allocates.
+func collects(function string) bool {
+	return strings.HasPrefix(function, "runtime.gc") && !strings.HasPrefix(function, "runtime.gcWriteBarrier") ||
+		slices.Contains([]string{"runtime.bgsweep", "runtime.sweepone", "runtime.bgscavenge", "runtime.wbBufFlush"}, function)
+}
+
+// Collection is the growth of all garbage collection in the processes together. A setting that they share
+// spreads its cost too thinly for any one function of one process to stand out.
+func Collection(differences []Difference) Growth {
+	g := Growth{Name: Collector}
+	var base, all, expected float64
+	for _, d := range differences {
+		c := d.collection
+		g.Base, g.Head = g.Base+c.time[0], g.Head+c.time[1]
+		n := c.samples[0] + c.samples[1]
+		base, all, expected = base+c.samples[0], all+n, expected+n*d.baseShare
+	}
+	if all >= 8 {
+		chance := distuv.Binomial{N: math.Round(all), P: expected / all}.CDF(math.Round(base))
+		g.Clear, g.Likely = chance < 0.01, chance < 0.05
+	}
+	return g
 }
