@@ -21,7 +21,6 @@ const (
 
 	promptLag     = time.Second // a prompt exporter holds no span for longer
 	longestJob    = 2 * time.Second
-	fullBatch     = 256 // an export this large may have gone because it was full, and left spans behind
 	mostExporters = 256
 )
 
@@ -57,6 +56,10 @@ type exporter struct {
 	recent [4096]uint64  // the ends of the measured trace ids last received; an id picks its own slot
 }
 
+// full reports whether the last export may have gone because it was full, and left spans behind.
+// Batch sizes are round numbers: the SDKs' default is 512.
+func (e *exporter) full() bool { return e.batch >= 100 && (e.batch%128 == 0 || e.batch%100 == 0) }
+
 func newExporters(warmup, measured uint64, s artifacts.Scenario) *exporters {
 	x := &exporters{warmup: warmup, measured: measured, senders: map[otlp.Sender]*exporter{}}
 	for _, written := range s.SLOs {
@@ -87,7 +90,7 @@ func (x *exporters) note(s otlp.Sighting) {
 		x.senders[s.Sender] = e
 	}
 	if counts && !s.Arrival.Equal(e.arrival) {
-		e.frequent = e.frequent || e.batch < fullBatch && s.Arrival.Sub(e.arrival) < 2*promptLag
+		e.frequent = e.frequent || !e.full() && s.Arrival.Sub(e.arrival) < 2*promptLag
 		e.arrival, e.batch = s.Arrival, 0
 	}
 	if s.Arrival.Equal(e.arrival) {
@@ -127,17 +130,17 @@ func (x *exporters) pending(now, end time.Time, last uint64, futile Futile) (wai
 		what := awaited{sender: sender}
 		hasLast := last != 0 && e.recent[last%uint64(len(e.recent))] == last
 		lastArrived = lastArrived || hasLast
-		flushed := e.arrival.After(end) && e.batch < fullBatch
+		flushed := e.arrival.After(end) && !e.full()
 		working := e.newest.Sub(end) > exportQuiet
 		idle := exportQuiet + min(2*e.pace, longestJob) // a silence that is more than the gap between two jobs
 		since := slices.MaxFunc([]time.Time{end, e.arrival}, time.Time.Compare)
 		switch {
-		case hasLast && !working && e.batch < fullBatch:
+		case hasLast && !working && !e.full():
 		case e.lag >= promptLag:
 			if (!flushed || e.arrival.Sub(e.newest) < idle) && now.Sub(since) < exportPatience {
 				waiting = append(waiting, what)
 			}
-		case futile[what] || flushed || e.frequent && e.batch < fullBatch:
+		case futile[what] || flushed || e.frequent:
 			if now.Sub(e.arrival) < idle {
 				waiting = append(waiting, what)
 			}

@@ -197,7 +197,7 @@ func (c *comparison) hasTime(found compare.Ruling, round time.Duration) bool {
 	case end <= c.budget:
 		return true
 	case c.patience > 0:
-		return found.Rounds < 2 || found.Suspect() && end <= c.patience
+		return found.Rounds < 2 || found.Suspect(int((c.patience-end+round)/max(round, 1)))
 	case c.asked.Budget > 0 || c.asked.Plans[1].Compare.Budget > 0 || found.Rounds >= stats.LeastRounds:
 		return false
 	}

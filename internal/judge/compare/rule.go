@@ -161,9 +161,12 @@ func (r Ruling) Settled() bool {
 	return r.Verdict != stats.Unclear || r.MostlyFailed || r.Lacking != ""
 }
 
-// Suspect reports whether some gate is more likely than not to prove worse.
-func (r Ruling) Suspect() bool {
-	return slices.ContainsFunc(r.Outcomes, func(o Outcome) bool { return o.Gates && o.Suspect })
+// Suspect reports whether some gate is likely to prove worse, within so many more rounds. Two rounds
+// say too little of the noise to tell how many it will take.
+func (r Ruling) Suspect(more int) bool {
+	return slices.ContainsFunc(r.Outcomes, func(o Outcome) bool {
+		return o.Gates && o.Suspect && more > 0 && (r.Rounds <= 2 || o.IsCount() || cmp.Or(o.Needed(), math.MaxInt) <= r.Rounds+more)
+	})
 }
 
 // Rule gives the verdict so far. last says that no more rounds will come.
