@@ -45,7 +45,12 @@ func explainChange(ctx context.Context, base, head []*artifacts.Run) (found []Ca
 		}
 		flames = append(flames, p)
 	}
-	return publicCauses(slices.Concat(bySpans[:min(3, len(bySpans))], causes.GrownFunctions(differences))), flames
+	bySpans, functions := bySpans[:min(3, len(bySpans))], causes.GrownFunctions(differences)
+	// A cost that is spread over every span, as garbage collection is, comes before any one of them.
+	if len(bySpans) > 0 && len(functions) > 0 && bySpans[0].Share < min(0.5, functions[0].Share+0.1) {
+		return publicCauses(slices.Concat(functions, bySpans)), flames
+	}
+	return publicCauses(slices.Concat(bySpans, functions)), flames
 }
 
 // roundRequests returns an equal sample of the traced requests of each round.

@@ -57,8 +57,8 @@ type exporter struct {
 }
 
 // full reports whether the last export may have gone because it was full, and left spans behind.
-// Batch sizes are round numbers: the SDKs' default is 512.
-func (e *exporter) full() bool { return e.batch >= 100 && (e.batch%128 == 0 || e.batch%100 == 0) }
+// Batch sizes are powers of two: the SDKs' default is 512.
+func (e *exporter) full() bool { return e.batch > 0 && e.batch%128 == 0 }
 
 func newExporters(warmup, measured uint64, s artifacts.Scenario) *exporters {
 	x := &exporters{warmup: warmup, measured: measured, senders: map[otlp.Sender]*exporter{}}
