@@ -223,7 +223,8 @@ func differ(g gate.Gate, base, head figure) difference {
 		slices.Sort(ratios)
 		d.value = (ratios[(n-1)/2] + ratios[n/2]) / 2
 		// The quartiles of a normal spread are 1.35 deviations apart, and its median is 1.25 times as loose as its mean.
-		d.variance = math.Pow(1.25*(ratios[n-1-n/4]-ratios[n/4])/1.35, 2) / float64(n)
+		spread := 1.25 * (ratios[n-1-n/4] - ratios[n/4]) / 1.35
+		d.variance = spread * spread / float64(n)
 	}
 	return d
 }
