@@ -49,7 +49,7 @@ func TestCompareCatchesARegressionThatNeedsABindingQuota(t *testing.T) {
 	const load, rest = "rate: 200, duration: 500ms, warmup: 100ms", "limits: {cpu: 20%}"
 	var c analyze.Comparison
 	s.run("compare", "--json", s.subject("base", "-work 100", load, rest), s.subject("head", "-work 100 -background", load, rest)).expect(1).decode(&c)
-	if !strings.Contains(c.Design, "whole rounds") || c.Change < 1 || !strings.Contains(strings.Join(c.Hints, ""), "head was throttled") {
+	if len(c.Run.Slices) > 1 || c.Change < 1 || !strings.Contains(strings.Join(c.Hints, ""), "head was throttled") {
 		t.Errorf("%s: %s; %q", c.Design, c.Summary, c.Hints)
 	}
 }

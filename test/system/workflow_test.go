@@ -82,7 +82,8 @@ func TestOwnWorkflowRunsAStageAndWritesItsOutputs(t *testing.T) {
 		"PERF_BASE_REF=HEAD", // this clone may have no other commit
 		"PERF_ARTIFACTS="+s.Dir, "PERF_JUNIT="+junit).expect(0, "1 of 1 runs passed", "against the base: 1 ")
 	expectInFile(t, junit, `classname="TestPerf_S0_Framework/plain"`)
-	expectInFile(t, filepath.Join(s.Dir, "step.md"), "plain: pass")
+	expectInFile(t, filepath.Join(s.Dir, "step.md"), "/plain | pass |")
+	expectInFile(t, filepath.Join(s.Dir, "step.md"), "/plain against the base | ")
 	expectInFile(t, filepath.Join(s.Dir, "index.html"), "S0_Framework/plain")
 }
 
