@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/perfcage/perfcage/artifacts"
@@ -37,9 +36,7 @@ func (o CompareOptions) Validate() error {
 	return err
 }
 
-func (o CompareOptions) gates() []string {
-	return strings.FieldsFunc(o.Metric+"\n"+o.Gates, func(r rune) bool { return r == '\n' })
-}
+func (o CompareOptions) gates() []string { return gate.Lines(o.Metric, o.Gates) }
 
 func newComparison(f Finding) *Comparison {
 	return &Comparison{Finding: f, Changes: []float64{}, Gates: []Gate{}, Metrics: []Change{}, Causes: []Cause{}}
@@ -64,7 +61,7 @@ func (r byGates) conclude(c *Comparison, finished bool, round time.Duration) {
 func refereeOf(study *artifacts.Study, opts CompareOptions) (referee, error) {
 	texts, tolerance := opts.gates(), cmp.Or(opts.Tolerance, study.Tolerance)
 	if len(texts) == 0 {
-		texts = append(CompareOptions{Metric: study.Metric}.gates(), study.Gates...)
+		texts = append(gate.Lines(study.Metric), study.Gates...)
 	}
 	gates, err := gate.ParseAll(texts, tolerance)
 	if err != nil {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/perfcage/perfcage/analyze"
@@ -50,7 +49,7 @@ func Compare(ctx context.Context, asked Comparison, o Options) (*analyze.Compari
 	asked.Plans = plans
 	head := plans[1]
 	record := artifacts.Study{Question: artifacts.Compare, Tolerance: asked.Rule.Tolerance, FalseAlarms: cmp.Or(asked.FalseAlarms, stats.FalseAlarms)}
-	record.Gates = strings.FieldsFunc(asked.Rule.Metric+"\n"+asked.Rule.Gates, func(r rune) bool { return r == '\n' })
+	record.Gates = gate.Lines(asked.Rule.Metric, asked.Rule.Gates)
 	if len(record.Gates) == 0 {
 		record.Gates = head.Compare.Gates
 	}

@@ -65,6 +65,11 @@ func Parse(text string, tolerance float64) (Gate, error) {
 		"or %s, and after it if you like a tolerance such as +10%%", text, allCalls)
 }
 
+// Lines is the gates in texts that each hold one on a line.
+func Lines(texts ...string) []string {
+	return strings.FieldsFunc(strings.Join(texts, "\n"), func(r rune) bool { return r == '\n' })
+}
+
 // ParseAll reads gates, and adds one on errors unless there is one. Without any it gives the family.
 func ParseAll(texts []string, tolerance float64) ([]Gate, error) {
 	if !(tolerance >= 0) || math.IsInf(tolerance, 0) {
