@@ -68,6 +68,7 @@ func (c *Comparison) sum(found compare.Ruling, round time.Duration) {
 			needed = max(needed, cmp.Or(o.Needed(), math.MaxInt))
 		}
 	}
+	c.warnOfUngated(found.Ungated)
 	switch {
 	case found.MostlyFailed:
 		c.Verdict, c.Summary = Invalid, fmt.Sprintf("most operations failed on both sides (%s of %s, and %s of %s), most often with: %s",
@@ -76,7 +77,9 @@ func (c *Comparison) sum(found compare.Ruling, round time.Duration) {
 		c.Summary = listGates(words[c.Verdict])
 	case found.Lacking != "":
 		c.Verdict, c.Summary = Invalid, fmt.Sprintf("no round has a figure for %s on both sides", found.Lacking)
-		if found.CommonestError != "" {
+		if found.SpansLost {
+			c.Summary += ": spans are missing or cut off; check the exporter's settings and log"
+		} else if found.CommonestError != "" {
 			c.Summary += "; operations failed with: " + found.CommonestError
 		}
 	case c.Verdict == NoChange:
@@ -92,6 +95,22 @@ func (c *Comparison) sum(found compare.Ruling, round time.Duration) {
 	}
 	if c.Verdict != NoChange && c.Verdict != Improvement {
 		c.Reasons = append(c.Reasons, c.Summary)
+	}
+}
+
+func (c *Comparison) warnOfUngated(gates []compare.Ungated) {
+	for gap, why := range []string{
+		compare.OnlyInBase: "only the base has a figure", compare.BothTimeOut: "both sides land on a timeout", compare.NoSpans: "the base sent no spans",
+	} {
+		var metrics []string
+		for _, g := range gates {
+			if g.Why == compare.Gap(gap) {
+				metrics = append(metrics, g.Metric)
+			}
+		}
+		if len(metrics) > 0 {
+			c.Warnings = append(c.Warnings, fmt.Sprintf("not gated, because %s: %s", why, listGates(metrics)))
+		}
 	}
 }
 

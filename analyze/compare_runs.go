@@ -3,6 +3,7 @@ package analyze
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/perfcage/perfcage/artifacts"
@@ -60,6 +61,7 @@ func CompareRuns(ctx context.Context, baseDir, headDir string, opts CompareOptio
 		}
 		r.rule(ranked, true, func(rounds []signedrank.Pair) signedrank.Ruling { return r.Look(rounds, stats.FalseAlarms, true) })
 		if c.Verdict != Regression || ranked.Verdict == Regression || len(opts.gates()) > 0 {
+			ranked.Warnings = slices.Concat(ranked.Warnings, slices.DeleteFunc(c.Warnings, func(w string) bool { return slices.Contains(ranked.Warnings, w) }))
 			c = ranked
 		}
 	}

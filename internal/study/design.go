@@ -25,8 +25,9 @@ const (
 	slicePeriods = 10
 )
 
-// quietShare is how much of the host two systems may use and still bear their loads at once.
-const quietShare = 0.4
+// quietShare is how much of the host two systems may use and still bear their loads at once. Past it,
+// one waits for the other's CPU, and a slower head would slow the base too.
+const quietShare = 2.0 / 3
 
 // A kind is one way for the sides of a comparison to take turns.
 type kind int

@@ -31,6 +31,8 @@ type trial struct {
 	Rounds           int
 	Seconds          float64 // of the whole command
 	Gates            []analyze.Gate
+	Changes          []float64 // of the first gate, in each round
+	Causes           []analyze.Cause
 }
 
 // The kinds of trial.
@@ -38,7 +40,7 @@ const (
 	quiet = "quiet"
 	busy  = "busy" // beside bursty neighbours
 	long  = "long" // one round with a long load, for the change's true size
-	fine  = "fine" // identical code at a tolerance of 1%: how soon 2% could be seen
+	fine  = "fine" // identical code for a whole minute, to find how soon 2% would be seen
 )
 
 const identical = "none"
@@ -132,7 +134,7 @@ func (t *trial) run(perfcage, dir string) error {
 	case long:
 		head, args = append(head, "compare: {round: 5s}\n"...), append(args, "--budget", "1ms")
 	case fine:
-		args = append(args, "--metric", "p50 +1%", "--budget", "1m")
+		args = append(args, "--metric", "p50 +0.01%", "--budget", "1m")
 	}
 	if err := errors.Join(os.RemoveAll(filepath.Join(dir, "_artifacts")), os.WriteFile(filepath.Join(dir, "head.yaml"), head, 0o644)); err != nil {
 		return err
@@ -147,5 +149,6 @@ func (t *trial) run(perfcage, dir string) error {
 		return fmt.Errorf("compare printed no result: %s", &stderr)
 	}
 	t.Verdict, t.Summary, t.Rounds, t.Seconds, t.Gates = string(c.Verdict), c.Summary, c.Rounds, time.Since(start).Seconds(), c.Gates
+	t.Changes, t.Causes = c.Changes, c.Causes
 	return nil
 }

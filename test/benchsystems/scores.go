@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
@@ -27,6 +28,24 @@ func size(trials []trial) (metric string, change, tolerances float64) {
 		}
 	}
 	return metric, change, tolerances
+}
+
+// roundsToSee adds a change to the rounds of identical code, and finds the first look that calls it a
+// regression. Past the rounds that were run, it supposes more like them, centred on the change.
+func roundsToSee(identical []float64, change, tolerance float64) int {
+	var rounds []float64
+	for _, c := range identical {
+		rounds = append(rounds, math.Log1p(c)+math.Log1p(change))
+	}
+	for n := 2; ; n++ {
+		centre := stats.NewCentre(rounds[:min(n, len(rounds))], 0).After(n)
+		if n > len(rounds) {
+			centre.Estimate = math.Log1p(change)
+		}
+		if centre.Interval(stats.FalseAlarms*stats.Spend(n)).Direction(math.Log1p(tolerance)) == stats.Up {
+			return n
+		}
+	}
 }
 
 // tally counts the trials of one kind.
@@ -81,8 +100,9 @@ func printScores(trials []trial) bool {
 	}
 	fmt.Printf("\ntwice the tolerance or more: quiet %s; busy %s\nidentical: quiet %s; busy %s\n", large[quiet], large[busy], same[quiet], same[busy])
 	for _, t := range trials {
-		if t.Kind == fine && len(t.Gates) > 0 && t.Gates[0].High != nil {
-			fmt.Printf("%s against itself at a tolerance of 1%%: %s after %.0f s, p50 within ±%.1f%%\n", t.System, t.Verdict, t.Seconds, 50*(*t.Gates[0].High-*t.Gates[0].Low))
+		if t.Kind == fine && len(t.Changes) > 1 {
+			n := roundsToSee(t.Changes, 0.02, 0.01)
+			fmt.Printf("%s: 2%% at a tolerance of 1%% takes %d rounds and %.0f s; %d rounds were run\n", t.System, n, float64(n)*t.Seconds/float64(t.Rounds), t.Rounds)
 		}
 	}
 	return 20*large[quiet].regressions >= 19*large[quiet].trials && 20*large[busy].regressions >= 19*large[busy].trials &&

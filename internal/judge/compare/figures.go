@@ -148,6 +148,9 @@ func ofSeries(g gate.Gate, series slo.Series, elapsed time.Duration) (figure, bo
 	return f, f.value > 0
 }
 
+// traced reports whether the system sent spans for its operations.
+func (s stretch) traced() bool { return s.Spans != nil && s.Spans.Traced() > 0 }
+
 func (s stretch) ofSpans(g gate.Gate) (figure, bool) {
 	if s.Spans == nil || s.SpansCut() {
 		return figure{}, false

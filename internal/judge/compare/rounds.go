@@ -21,9 +21,10 @@ type Rounds struct {
 	asked       []gate.Gate
 	falseAlarms float64
 
-	series []*series
-	n      int
-	errors errorCounts
+	series  []*series
+	ungated []Ungated // from the start
+	n       int
+	errors  errorCounts
 }
 
 // series is one gate's differences so far.
@@ -32,7 +33,19 @@ type series struct {
 	alpha       float64 // its part of the false alarms; zero if it is only reported
 	each        bool    // it is one of those that a * stands for
 	differences []difference
+	gap         Gap // why some round gave none
 }
+
+// A Gap is why a gate that the base could have had has no figure.
+type Gap int
+
+// The gaps.
+const (
+	OnlyInBase  Gap = iota + 1 // head has no such span, request or reading
+	BothTimeOut                // a timeout set against a timeout says nothing
+	NoSpans                    // the scenario is traced, and the base sent nothing
+	SpansLost                  // head sent none where the base did, or a side's were cut off
+)
 
 // errorCounts is the operations that did not succeed, over all rounds. Each array holds base, then head.
 type errorCounts struct {
@@ -83,7 +96,7 @@ func (r *Rounds) AddParts(ctx context.Context, base, head *judge.Run, parts int)
 // needsSpans is false once the gates on spans are settled, since spans are slow to read.
 func (r *Rounds) needsSpans() bool {
 	return slices.ContainsFunc(r.series, func(s *series) bool {
-		return s.NeedsSpans() && s.alpha > 0 && (!s.IsCount() || len(s.differences) > 0 && s.judge(false).Verdict != stats.Within)
+		return s.NeedsSpans() && s.alpha > 0 && (!s.IsCount() || s.gap == SpansLost || len(s.differences) > 0 && s.judge(false).Verdict != stats.Within)
 	})
 }
 
@@ -107,9 +120,15 @@ func (r *Rounds) add(base, head stretch) {
 	for _, s := range r.series {
 		b, inBase := base.measure(s.Gate)
 		h, inHead := head.measure(s.Gate)
-		// A timeout set against a timeout says nothing.
-		if inBase && inHead && (!b.bound || !h.bound) {
+		switch {
+		case inBase && inHead && b.bound && h.bound:
+			s.gap = BothTimeOut
+		case inBase && inHead:
 			s.differences = append(s.differences, differ(s.Gate, b, h))
+		case s.NeedsSpans() && (base.SpansCut() || head.SpansCut() || inBase && !head.traced()):
+			s.gap = SpansLost
+		case inBase:
+			s.gap = OnlyInBase
 		}
 	}
 }
@@ -124,7 +143,7 @@ func (r *Rounds) begin(base stretch) {
 	for _, asked := range r.asked {
 		gates := slices.DeleteFunc(base.expand(asked), func(g gate.Gate) bool {
 			_, exists := base.measure(g)
-			return g.Optional && !exists
+			return g.Optional && !exists && (!g.NeedsSpans() || !base.SpansCut())
 		})
 		if len(gates) == 0 && !asked.Optional {
 			gates = append(gates, asked) // it will have no figure, and say so
@@ -133,6 +152,9 @@ func (r *Rounds) begin(base stretch) {
 			g.Optional = g.Optional || len(gates) > 1
 			add(series{Gate: g, alpha: g.Weight / float64(len(gates)), each: asked.Name == gate.Each})
 		}
+	}
+	if base.Stored.Scenario.Trace && !base.SpansCut() && !base.traced() && slices.ContainsFunc(r.asked, gate.Gate.NeedsSpans) {
+		r.ungated = append(r.ungated, Ungated{gate.AllCalls, NoSpans})
 	}
 	var total float64
 	for _, s := range r.series {

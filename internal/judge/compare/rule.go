@@ -154,6 +154,14 @@ type Ruling struct {
 	// MostlyFailed and Lacking, a gate with no figure, each leave nothing to judge.
 	MostlyFailed bool
 	Lacking      string
+	SpansLost    bool // that is why it has none
+	Ungated      []Ungated
+}
+
+// Ungated is a gate that the others can do without, and why they must.
+type Ungated struct {
+	Metric string
+	Why    Gap
 }
 
 // Settled reports whether more rounds would be wasted.
@@ -177,12 +185,12 @@ func (r *Rounds) RuleOnce() Ruling { return r.rule(true, true) }
 
 func (r *Rounds) rule(last, once bool) Ruling {
 	e := r.errors
-	found := Ruling{Rounds: r.n, Failed: e.Failed, Planned: e.Planned, CommonestError: e.Commonest}
+	found := Ruling{Rounds: r.n, Failed: e.Failed, Planned: e.Planned, CommonestError: e.Commonest, Ungated: slices.Clone(r.ungated)}
 	found.MostlyFailed = 2*e.Failed[0] > e.Planned[0] && 2*e.Failed[1] > e.Planned[1]
 	// Where some errors are expected, one round over their limit may be chance; every round is not.
 	headAlone := e.overLimit[0] == 0 && e.overLimit[1] > 0 && (!e.allowed || e.overLimit[1] == r.n || once)
 	found.NewErrors = headAlone && (e.overLimit[1] >= roundsOfNewErrors || r.n > stats.LeastRounds || last)
-	votes := map[stats.Direction]int{}
+	votes, lost := map[stats.Direction]int{}, ""
 	for _, s := range r.series {
 		o := s.judge(once)
 		if s.Scope == slo.Run && s.Metric == slo.Errors && headAlone && s.Tolerance == 0 {
@@ -195,7 +203,13 @@ func (r *Rounds) rule(last, once bool) Ruling {
 		switch {
 		case len(o.Rounds) > 0:
 			found.Outcomes = append(found.Outcomes, o)
+		case s.Optional && o.Gates && s.gap == SpansLost:
+			lost = cmp.Or(lost, s.String())
+			continue
 		case s.Optional:
+			if o.Gates && s.gap != 0 {
+				found.Ungated = append(found.Ungated, Ungated{s.String(), s.gap})
+			}
 			continue
 		case last || r.n >= 2:
 			found.Lacking = cmp.Or(found.Lacking, s.String())
@@ -210,6 +224,10 @@ func (r *Rounds) rule(last, once bool) Ruling {
 			found.Verdict = verdict
 			break
 		}
+	}
+	// Without spans the other gates can still show a regression, but nothing else.
+	if lost != "" && found.Lacking == "" && found.Verdict != stats.Up && (last || found.Verdict != stats.Unclear) {
+		found.Lacking, found.SpansLost = lost, true
 	}
 	return found
 }

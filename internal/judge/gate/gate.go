@@ -32,7 +32,8 @@ var (
 	plainName     = regexp.MustCompile(`^[\w.*/-]+( [\w.*/-]+)*$`)
 )
 
-const allCalls = "calls_per_trace"
+// AllCalls is the selector of all of the system's spans together.
+const AllCalls = "calls_per_trace"
 
 // Parse reads a gate. One without a tolerance takes the given one, or if that is zero, 5%, and for errors none.
 func Parse(text string, tolerance float64) (Gate, error) {
@@ -49,7 +50,7 @@ func Parse(text string, tolerance float64) (Gate, error) {
 		tolerance = cmp.Or(tolerance, 0.05)
 	}
 	g := Gate{Objective: slo.Objective{Scope: slo.Run, Metric: slo.PerTrace}, Tolerance: tolerance, Weight: 1}
-	if strings.EqualFold(selector, allCalls) {
+	if strings.EqualFold(selector, AllCalls) {
 		return g, nil
 	}
 	for _, limit := range []string{"< 1s", "< 1%", "> 1/s", "< 1M", "< 1"} {
@@ -62,7 +63,7 @@ func Parse(text string, tolerance float64) (Gate, error) {
 		}
 	}
 	return Gate{}, fmt.Errorf("%q is no metric to gate on; write an SLO's selector, such as p50, cpu_per_op, op(login).p95 or span(*).per_trace, "+
-		"or %s, and after it if you like a tolerance such as +10%%", text, allCalls)
+		"or %s, and after it if you like a tolerance such as +10%%", text, AllCalls)
 }
 
 // Lines is the gates in texts that each hold one on a line.
@@ -137,7 +138,7 @@ func (g Gate) String() string {
 	case g.Metric == slo.Percentile:
 		metric = "p" + strconv.FormatFloat(float64(g.PPM)/1e4, 'f', -1, 64)
 	case g.Metric == slo.PerTrace && g.Scope == slo.Run:
-		metric = allCalls
+		metric = AllCalls
 	}
 	if g.Scope == slo.Run {
 		return metric
