@@ -56,7 +56,7 @@ func (c *Comparison) sum(found compare.Ruling, round time.Duration) {
 		}
 		if !o.Gates {
 			if change.Worse && c.Verdict != Regression {
-				c.Warnings = append(c.Warnings, fmt.Sprintf("%s is worse (%+.1f%%), but does not gate; --metric %[1]s would", change.Metric, change.Change*100))
+				c.Warnings = append(c.Warnings, fmt.Sprintf("%s is worse (%s), but does not gate; --metric %[1]s would", change.Metric, units.Change(change.Change)))
 			}
 			continue
 		}
@@ -89,6 +89,9 @@ func (c *Comparison) sum(found compare.Ruling, round time.Duration) {
 		}
 	case found.Rounds < 2:
 		c.Summary = units.Counted(found.Rounds, "round") + " could not have shown a change of any size; shorten the scenario's load, or raise the budget"
+		if len(c.Gates) > 0 {
+			c.Summary += fmt.Sprintf(" (%s read %s)", c.Metric, units.Change(c.Metrics[0].Change))
+		}
 	default:
 		c.Summary = fmt.Sprintf("%d of %d gates are undecided after %d rounds: %s; %s", len(words[Inconclusive]), len(c.Gates), found.Rounds,
 			listGates(words[Inconclusive]), wouldDecide(needed, round))
@@ -137,7 +140,7 @@ func wouldDecide(rounds int, each time.Duration) string {
 	case rounds == math.MaxInt || each == 0:
 		return "a longer budget, a quieter machine or a wider tolerance would decide it"
 	default:
-		return fmt.Sprintf("about %d rounds would decide it, with a budget of %s", rounds, units.Duration((time.Duration(rounds) * each).Round(time.Second)))
+		return fmt.Sprintf("about %d rounds would decide it, which take %s", rounds, units.Duration((time.Duration(rounds) * each).Round(time.Second)))
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/perfcage/perfcage/internal/render"
 	"github.com/perfcage/perfcage/internal/render/ci"
 	"github.com/perfcage/perfcage/internal/scenario/slip"
+	"github.com/perfcage/perfcage/internal/text"
 	"github.com/perfcage/perfcage/perf"
 )
 
@@ -66,6 +67,9 @@ func checkCommand() *cobra.Command {
 		}
 		if err == nil && len(opts.SLOs) > 0 {
 			report.Run.Repeat = "" // it would be judged by the stored SLOs
+		}
+		if err == nil && report.Run.Comparison != "" {
+			report.Warnings = append(report.Warnings, "this verdict is of the SLOs alone; perfcage summary "+text.Shell(dir)+" adds the run's comparison with the base")
 		}
 		return conclude(out, report, err, render.Run, ci.Run)
 	}

@@ -17,7 +17,6 @@ import (
 	"github.com/perfcage/perfcage/internal/scenario/slip"
 	"github.com/perfcage/perfcage/internal/scenario/yaml"
 	"github.com/perfcage/perfcage/internal/study"
-	"github.com/perfcage/perfcage/internal/text"
 	"github.com/perfcage/perfcage/internal/text/units"
 	"github.com/perfcage/perfcage/perf"
 )
@@ -99,26 +98,27 @@ func compareFiles(flags *runFlags, opts perf.CompareOptions, files []string, bas
 			return nil, fmt.Errorf("--base-ref: %w", err)
 		}
 		defer tree.Close()
-		ctx = study.InCheckout(ctx, tree)
-		var note string
-		base, note = baseAt(filepath.Join(tree.Counterpart(head.Dir), filepath.Base(files[0])), head)
-		if note != "" {
-			fmt.Fprintln(flags.cmd.ErrOrStderr(), "perfcage:", text.Safe(note))
-		}
+		var warnings []string
+		base, warnings = baseAt(filepath.Join(tree.Counterpart(head.Dir), filepath.Base(files[0])), head)
+		ctx = study.InCheckout(ctx, tree, warnings...)
 	}
 	return perf.Compare(ctx, base, head, opts)
 }
 
 // baseAt is the system as the base revision describes it, under head's cap, load and capture, so
 // that a change to those is not taken for a change in the system.
-func baseAt(file string, head perf.Scenario) (base perf.Scenario, note string) {
+func baseAt(file string, head perf.Scenario) (base perf.Scenario, warnings []string) {
 	base, base.Dir = head, filepath.Dir(file)
 	if len(head.Build) == 0 {
-		note = "the scenario has no build steps, so the base runs only what git holds; a program outside the repository is the same on both sides"
+		warnings = append(warnings, "the scenario has no build steps, so the base runs only what git holds; add steps that build the system from source, if it needs building")
 	}
+	const unseen = ", so the current file describes both sides, and a change to its commands or variables is not measured"
 	old, err := yaml.Load(file)
-	if err != nil {
-		return base, "the base revision has no usable " + filepath.Base(file) + ", so the current one describes both sides"
+	if _, absent := os.Stat(file); absent != nil {
+		return base, append(warnings, "the base revision has no "+filepath.Base(file)+unseen+"; merge the file first, or compare it with its old name")
+	} else if err != nil {
+		why, _, _ := strings.Cut(strings.TrimPrefix(err.Error(), filepath.Dir(file)+"/"), "\n")
+		return base, append(warnings, "the base revision's scenario cannot be read ("+why+")"+unseen+"; choose a base in which it can")
 	}
 	own := base
 	own.Build, own.Processes = old.Build, old.Processes
@@ -135,7 +135,7 @@ func baseAt(file string, head perf.Scenario) (base perf.Scenario, note string) {
 	underHeadsLoad := own
 	underHeadsLoad.Dir = head.Dir // where the load's files are
 	if underHeadsLoad.Validate() != nil {
-		return base, "the current load does not fit the base revision's processes, so the current file describes both sides"
+		return base, append(warnings, "the current load does not fit the base revision's processes"+unseen+"; change the load and the processes in separate commits")
 	}
-	return own, note
+	return own, warnings
 }

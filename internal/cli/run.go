@@ -13,6 +13,7 @@ import (
 	"github.com/perfcage/perfcage/internal/render/ci"
 	"github.com/perfcage/perfcage/internal/scenario/yaml"
 	"github.com/perfcage/perfcage/internal/store"
+	"github.com/perfcage/perfcage/internal/text"
 	"github.com/perfcage/perfcage/internal/text/textfile"
 	"github.com/perfcage/perfcage/perf"
 )
@@ -31,6 +32,9 @@ func runCommand() *cobra.Command {
 		options, scenarios, err := flags.load(files...)
 		if err != nil {
 			return err
+		}
+		if ref := os.Getenv("PERF_BASE_REF"); ref != "" {
+			warn("run judges SLOs alone, and ignores PERF_BASE_REF; to gate against it, use " + text.Shell("perfcage", "compare", files[0], "--base-ref", ref))
 		}
 		var reports []*analyze.Report
 		var results []ci.Result

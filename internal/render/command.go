@@ -10,7 +10,7 @@ import (
 // settings are the variables that shape a run. They are listed, not matched by prefix, because a
 // variable of the user's could be a secret.
 var settings = []string{
-	"PERF_RUN", "PERF_RUN_SHORT", "PERF_CPU", "PERF_MEM", "PERF_SLO_MULTIPLIER", "PERF_UNCAPPED", "PERF_STRICT",
+	"PERF_RUN", "PERF_RUN_SHORT", "PERF_BASE_REF", "PERF_CPU", "PERF_MEM", "PERF_SLO_MULTIPLIER", "PERF_UNCAPPED", "PERF_STRICT",
 	"PERF_N", "PERF_C", "PERF_EXECUTOR_COUNT", "PERF_IO_READS", "PERF_WORKERS",
 }
 

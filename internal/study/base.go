@@ -17,8 +17,9 @@ import (
 	"github.com/perfcage/perfcage/internal/study/gobuild"
 )
 
-var errAlike = errors.New("nothing in the scenario comes from the repository, so the base would be the same system; " +
-	"make its programs with perf.Build or with build steps, or name them with perf.Prebuilt")
+const remedy = "make its programs with perf.Build or with build steps, or name them with perf.Prebuilt"
+
+var errAlike = errors.New("nothing in the scenario comes from the repository, so the base would be the same system; " + remedy)
 
 func unchanged(s string) string { return s }
 
@@ -61,6 +62,9 @@ func moveToBase(ctx context.Context, plan *scenario.Plan, ref, lock string) (*ch
 		return nil, err
 	}
 	enter(plan, tree)
+	if shared := sharedPrograms(plan, tree); len(plan.Build)+len(programs) == 0 && len(shared) > 0 {
+		return tree, fmt.Errorf("git does not hold %s and the scenario does not build it, so the base would run the same program; "+remedy, shared[0])
+	}
 	inTree := func(path string) bool { return footprint.Within(tree.Dir(), path) }
 	if len(plan.Build)+len(programs) == 0 && !slices.ContainsFunc(footprint.Files(plan, plan.SystemCommands(), ""), inTree) {
 		return tree, errAlike
@@ -141,6 +145,35 @@ func enter(plan *scenario.Plan, tree *checkout.Tree) {
 		return moved
 	}), tree.Counterpart)
 	_ = os.MkdirAll(tree.Counterpart(plan.Dir), 0o755) // a command that needs it says so
+}
+
+// follow moves those absolute paths into the work tree that the checkout has too, from git or from its build.
+func follow(plan *scenario.Plan, tree *checkout.Tree) {
+	move := func(path string) string {
+		moved := tree.Counterpart(path)
+		if _, absent := os.Lstat(moved); absent != nil || moved == path {
+			return path
+		}
+		return moved + path[len(strings.TrimRight(path, "/")):]
+	}
+	plan.Rewrite(absolutePaths(move), move)
+}
+
+// sharedPrograms is the compiled programs that a base would take from the work tree or the temporary folder,
+// where they were most likely built from head's sources.
+func sharedPrograms(plan *scenario.Plan, tree *checkout.Tree) (shared []string) {
+	var commands []*scenario.Command
+	for _, m := range plan.Members() {
+		commands = append(commands, &m.Command)
+	}
+	for _, path := range footprint.Files(plan, commands, "") {
+		_, inWorkTree := tree.Relative(path)
+		resolved, _ := filepath.EvalSymlinks(path)
+		if (inWorkTree || footprint.Within(os.TempDir(), resolved)) && !footprint.Within(filepath.Dir(tree.Dir()), path) && footprint.Compiled(path) {
+			shared = append(shared, path)
+		}
+	}
+	return shared
 }
 
 var absolutePath = regexp.MustCompile(`(^|[\s"'=:,<>]|-[A-Za-z])(/[^\s"':;,&|)]*)`)

@@ -18,10 +18,16 @@ import (
 
 type checkoutKey struct{}
 
+// A base is a checkout, and what its report should say of it.
+type base struct {
+	tree     *checkout.Tree
+	warnings []string
+}
+
 // InCheckout tells [Compare] that the base lies in tree, which keeps its build. The command line
 // reaches Compare through package perf, whose options have no place for one.
-func InCheckout(ctx context.Context, tree *checkout.Tree) context.Context {
-	return context.WithValue(ctx, checkoutKey{}, tree)
+func InCheckout(ctx context.Context, tree *checkout.Tree, warnings ...string) context.Context {
+	return context.WithValue(ctx, checkoutKey{}, base{tree, warnings})
 }
 
 // builds watches over the two sides' build steps, which run one side at a time.
@@ -33,18 +39,28 @@ type builds struct {
 	overwritten error
 }
 
-func watchBuilds(ctx context.Context, plans [2]*scenario.Plan, engines [2]*engine.Engine) {
-	b := &builds{plans: plans}
-	b.tree, _ = ctx.Value(checkoutKey{}).(*checkout.Tree)
-	if b.tree != nil {
-		engines[0].BuildDir = b.tree.BuildDir()
-		if buildsHead(plans[0], b.tree) {
-			enter(plans[0], b.tree)
-		}
-	}
+// watchBuilds returns the doubts about a base from another revision.
+func watchBuilds(ctx context.Context, plans [2]*scenario.Plan, engines [2]*engine.Engine) (warnings []string) {
+	from, _ := ctx.Value(checkoutKey{}).(base)
+	b := &builds{plans: plans, tree: from.tree}
 	for side, e := range engines {
 		e.AroundBuild = func(dir string, run func() error) error { return b.build(ctx, side, dir, run) }
 	}
+	if b.tree == nil {
+		return nil
+	}
+	engines[0].BuildDir = b.tree.BuildDir()
+	if buildsHead(plans[0], b.tree) {
+		enter(plans[0], b.tree)
+	}
+	follow(plans[0], b.tree)
+	if len(plans[0].Build) > 0 || len(programsOf(plans[1])) > 0 {
+		return from.warnings
+	}
+	if shared := sharedPrograms(plans[0], b.tree); len(shared) > 0 {
+		return append(from.warnings, "both sides run the same "+shared[0]+"; if it is made from this repository, add a build step that makes it in ${build.dir}")
+	}
+	return from.warnings
 }
 
 // build fails if it replaces a file that the other side runs, since both would then be the same system.
@@ -87,6 +103,7 @@ func (b *builds) buildBase(ctx context.Context, run func() error) error {
 		if err := run(); err != nil {
 			return fmt.Errorf("the base %s does not build; choose one that does. Its checkout has no submodules and no untracked files: %w", b.tree, err)
 		}
+		follow(base, b.tree)
 		return nil
 	})
 }

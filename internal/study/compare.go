@@ -68,7 +68,7 @@ func Compare(ctx context.Context, asked Comparison, o Options) (*analyze.Compari
 		c.engines[i] = o.engine()
 		defer c.engines[i].Close()
 	}
-	watchBuilds(ctx, asked.Plans, c.engines)
+	record.Warnings = watchBuilds(ctx, asked.Plans, c.engines)
 	return question[analyze.Comparison]{
 		record: record,
 		work: func(s *study) error {

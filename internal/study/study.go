@@ -43,7 +43,7 @@ func (q question[T]) answer(ctx context.Context, plan *scenario.Plan, o Options)
 		return nil, err
 	}
 	defer release()
-	s.Warnings = slices.Concat(plan.Warnings, loose)
+	s.Warnings = slices.Concat(s.Warnings, plan.Warnings, loose)
 	if err := s.conduct(ctx, plan.Record(), o.root(), q.work); err != nil {
 		lost, reason := new(T), journal.StorageError(err).Error()
 		*q.finding(lost) = analyze.Finding{Scenario: s.Name, Verdict: analyze.Invalid, Summary: reason, Reasons: []string{reason}, Warnings: []string{}}

@@ -194,8 +194,9 @@ func (r *Rounds) rule(last, once bool) Ruling {
 	for _, s := range r.series {
 		o := s.judge(once)
 		if s.Scope == slo.Run && s.Metric == slo.Errors && headAlone && s.Tolerance == 0 {
-			if found.NewErrors {
-				o.Verdict = stats.Up
+			if found.NewErrors && o.Verdict != stats.Up {
+				// The limit decided, and not an interval.
+				o.Verdict, o.Low, o.High = stats.Up, math.Inf(-1), math.Inf(1)
 			} else if o.Verdict != stats.Up {
 				o.Verdict, o.Suspect = stats.Unclear, true
 			}

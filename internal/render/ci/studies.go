@@ -1,6 +1,7 @@
 package ci
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -40,9 +41,9 @@ var benchUnits = map[string]string{"mean": "ns/op", "throughput": "ops/s", "cpu_
 
 // Comparison has a check for each gate, a table of every metric, and a benchmark for each side.
 func Comparison(c *analyze.Comparison) Result {
-	check := Check{Name: c.Metric + " against base", Limit: units.Change(c.Tolerance), Evidence: figure.Interval(c.Low, c.High)}
+	check := Check{Name: cmp.Or(c.Metric, "head") + " against base", Evidence: figure.Interval(c.Low, c.High)}
 	if len(c.Metrics) > 0 {
-		check.Measured = units.Change(c.Change)
+		check.Measured, check.Limit = units.Change(c.Change), units.Change(c.Tolerance)
 	}
 	res := finding(&c.Finding, check)
 	res.Checks = gateChecks(c, res.Checks[0])

@@ -4,6 +4,8 @@ package footprint
 import (
 	"bytes"
 	"crypto/sha256"
+	"debug/elf"
+	"debug/macho"
 	"fmt"
 	"io"
 	"io/fs"
@@ -124,6 +126,15 @@ func (f finder) folder(dir string) {
 		}
 		return nil
 	})
+}
+
+// Compiled reports whether a file is a program in machine code.
+func Compiled(path string) bool {
+	if f, err := elf.Open(path); err == nil {
+		return f.Close() == nil
+	}
+	f, err := macho.Open(path)
+	return err == nil && f.Close() == nil
 }
 
 // Within reports whether path is dir or lies beneath it.
