@@ -32,7 +32,6 @@ type trial struct {
 	Seconds          float64 // of the whole command
 	Gates            []analyze.Gate
 	Changes          []float64 // of the first gate, in each round
-	Causes           []analyze.Cause
 }
 
 // The kinds of trial.
@@ -136,7 +135,10 @@ func (t *trial) run(perfcage, dir string) error {
 	case fine:
 		args = append(args, "--metric", "p50 +0.01%", "--budget", "1m")
 	}
-	if err := errors.Join(os.RemoveAll(filepath.Join(dir, "_artifacts")), os.WriteFile(filepath.Join(dir, "head.yaml"), head, 0o644)); err != nil {
+	// The last trial of each name is kept.
+	kept := filepath.Join("_artifacts", t.Change+"-"+t.Kind)
+	args = append(args, "--artifacts", kept)
+	if err := errors.Join(os.RemoveAll(filepath.Join(dir, kept)), os.WriteFile(filepath.Join(dir, "head.yaml"), head, 0o644)); err != nil {
 		return err
 	}
 	var stderr bytes.Buffer
@@ -149,6 +151,6 @@ func (t *trial) run(perfcage, dir string) error {
 		return fmt.Errorf("compare printed no result: %s", &stderr)
 	}
 	t.Verdict, t.Summary, t.Rounds, t.Seconds, t.Gates = string(c.Verdict), c.Summary, c.Rounds, time.Since(start).Seconds(), c.Gates
-	t.Changes, t.Causes = c.Changes, c.Causes
+	t.Changes = c.Changes
 	return nil
 }
