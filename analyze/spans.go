@@ -16,7 +16,7 @@ import (
 )
 
 // Spans analyses span files of any known format: OTLP JSON or protobuf, Tempo, Jaeger, Zipkin v2,
-// and the console output of the Go and Python SDKs. A path may also be a folder, a run directory,
+// the console output of the Go and Python SDKs, and one span a row in CSV or JSON. A path may also be a folder, a run directory,
 // or "-" for opts.Stdin; traces are joined across all of them.
 //
 // Damaged input gives a report with warnings. The error is for bad options, a file without spans,
@@ -75,6 +75,7 @@ func Spans(ctx context.Context, paths []string, opts SpanOptions) (*SpanReport, 
 	r.Trace, r.GroupBy, r.Groups = asked, opts.GroupBy, groups
 	r.Compared = base.Store != nil
 	if r.Compared {
+		r.addBase(base)
 		for _, w := range qualityWarnings(&base.Store.Quality) {
 			r.Warnings = append(r.Warnings, "base: "+w)
 		}
@@ -144,7 +145,11 @@ func (o *SpanOptions) check(paths []string) ([]slo.Objective, error) {
 }
 
 func readSpans(ctx context.Context, paths []string, o SpanOptions) (*judge.Spans, error) {
-	read := spans.Options{Stdin: o.Stdin, Progress: o.Progress}
+	columns, err := spans.ParseColumns(o.Columns)
+	if err != nil {
+		return nil, err
+	}
+	read := spans.Options{Columns: columns, Stdin: o.Stdin, Progress: o.Progress}
 	read.Flat = o.Summary && len(o.SLOs)+len(o.Attributes) == 0 && o.GroupBy+o.Trace == "" && o.Since.IsZero() && o.Until.IsZero()
 	for key, values := range o.Attributes {
 		for _, value := range values {

@@ -5,9 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/perfcage/perfcage/internal/judge"
@@ -56,7 +54,7 @@ func filter(d *judge.Spans, o SpanOptions) error {
 // matchSpans returns the operation of each span that matches, and judge.LeftOut for the others. why names a
 // filter that can match nothing.
 func matchSpans(s *spans.Store, o SpanOptions) (rows []uint32, why string) {
-	services, names := wildcards(o.Services), wildcards(o.Operations)
+	services, names := text.Wildcards(o.Services...), text.Wildcards(o.Operations...)
 	rowOf := make([]uint32, len(s.Ops))
 	var anyService, anyName bool
 	for n, op := range s.Ops {
@@ -93,18 +91,6 @@ func matchSpans(s *spans.Store, o SpanOptions) (rows []uint32, why string) {
 		}
 	}
 	return rows, why
-}
-
-// wildcards returns a test for any of the patterns, in which * stands for any text. No patterns accept all.
-func wildcards(patterns []string) func(string) bool {
-	if len(patterns) == 0 {
-		return func(string) bool { return true }
-	}
-	quoted := make([]string, len(patterns))
-	for i, p := range patterns {
-		quoted[i] = strings.ReplaceAll(regexp.QuoteMeta(strings.ToValidUTF8(p, "\uFFFD")), `\*`, ".*")
-	}
-	return regexp.MustCompile("(?s)^(?:" + strings.Join(quoted, "|") + ")$").MatchString
 }
 
 func noSuchValue(s *spans.Store, key string, values []string) string {

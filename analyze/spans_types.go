@@ -12,6 +12,10 @@ type SpanOptions struct {
 	// Base holds files or runs to explain the input against. Causes and markers then explain the change.
 	Base []string
 
+	// Columns says, for input with one span a row, which column holds what its name does not tell. The keys are trace,
+	// span, parent, name, service, pod, start, end, duration, kind, status and error. A time may have its unit, as in "took:ms".
+	Columns map[string]string
+
 	// SLOs holds objectives in the span forms, such as "span(db.query).p95 < 5ms".
 	SLOs []string
 	// Multiplier relaxes the time limits of SLOs; 0 means 1.
@@ -61,6 +65,8 @@ type SpanReport struct {
 
 	// Operations is sorted by service, then name.
 	Operations []Operation `json:"operations"`
+	// Gone holds the base's operations of which there is no span now.
+	Gone []Operation `json:"gone,omitempty"`
 	// Groups splits Operations by the values of the attribute GroupBy.
 	GroupBy string      `json:"group_by,omitempty"`
 	Groups  []SpanGroup `json:"groups,omitempty"`
@@ -134,6 +140,9 @@ type Operation struct {
 	MaxPerTrace int     `json:"max_per_trace"`
 	// OwnTime is nil in a summary.
 	*OwnTime
+	// Base is the same operation in the base, if there is one and it has any. Change is P50Ns over the base's, less one.
+	Base   *Operation `json:"base,omitempty"`
+	Change *float64   `json:"change,omitempty"`
 }
 
 // OwnTime is the time that spans spent in none of their children, summed over all of them.

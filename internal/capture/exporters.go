@@ -3,11 +3,13 @@ package capture
 import (
 	"encoding/binary"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/capture/otlp"
+	"github.com/perfcage/perfcage/internal/text"
 	"github.com/perfcage/perfcage/slo"
 )
 
@@ -40,6 +42,7 @@ type exporters struct {
 	mu      sync.Mutex
 	named   []slo.Objective // the span SLOs
 	sighted []bool          // for each of them
+	like    []func(string) bool
 	senders map[otlp.Sender]*exporter
 }
 
@@ -65,6 +68,7 @@ func newExporters(warmup, measured uint64, s artifacts.Scenario) *exporters {
 	for _, written := range s.SLOs {
 		if o, err := slo.Parse(written.Text); err == nil && o.Scope == slo.Span && !isOurs(o, s.Load.Names) {
 			x.named, x.sighted = append(x.named, o), append(x.sighted, false)
+			x.like = append(x.like, text.Wildcards(o.Name))
 		}
 	}
 	return x
@@ -77,7 +81,7 @@ func (x *exporters) note(s otlp.Sighting) {
 	prefix, trace := binary.BigEndian.Uint64(s.TraceID), binary.BigEndian.Uint64(s.TraceID[8:])
 	counts := prefix == x.measured || prefix == x.warmup
 	for i, o := range x.named {
-		if s.Kept && o.Name == string(s.Name) && (o.Service == "" || o.Service == s.Service) {
+		if s.Kept && (o.Name == string(s.Name) || strings.Contains(o.Name, "*") && x.like[i](string(s.Name))) && (o.Service == "" || o.Service == s.Service) {
 			x.sighted[i], counts = true, true
 		}
 	}

@@ -17,10 +17,6 @@ type SpanLimit struct {
 	Calls         bool    // it limits the calls in one trace
 }
 
-func (l *SpanLimit) matches(op spans.Operation) bool {
-	return op.Name == l.Name && (l.Service == "" || op.Service == l.Service)
-}
-
 // slowCount is how many of n, of which over break the limit, stand for a tail: twice its share, so
 // that the percentile lies in their middle.
 func slowCount(n, over int, tail float64) int {
@@ -37,10 +33,7 @@ func (l *SpanLimit) Explain(s *spans.Store) (e Explanation, typical bool) {
 	if s == nil || s.Start == nil {
 		return Explanation{}, false
 	}
-	named := make([]bool, len(s.Ops))
-	for n, op := range s.Ops {
-		named[n] = l.matches(op)
-	}
+	named := s.Named(l.Service, l.Name)
 	if l.Calls {
 		return l.explainCalls(s, named), false
 	}

@@ -24,11 +24,11 @@ import (
 )
 
 type analyzeFlags struct {
-	opts         analyze.SpanOptions
-	page         render.SpanPage
-	attrs        []string
-	format, html string
-	json, csv    bool
+	opts           analyze.SpanOptions
+	page           render.SpanPage
+	attrs, columns []string
+	format, html   string
+	json, csv      bool
 }
 
 func analyzeCommand() *cobra.Command {
@@ -39,7 +39,7 @@ func analyzeCommand() *cobra.Command {
 		Long: `Analyse span files: percentiles, critical paths, causes and SLOs.
 
 A FILE is OTLP JSON or protobuf, Tempo, Jaeger or Zipkin JSON, or the console output of the Go or
-Python SDK, plain or compressed; or a folder, a run directory, or - for standard input.`,
+Python SDK, or one span a row in CSV or JSON, plain or compressed; or a folder, a run directory, or - for standard input.`,
 		Example: `  perfcage analyze traces.jsonl.gz
   perfcage analyze traces/ --service api --group-by tenant
   perfcage analyze new.json --base old.json
@@ -48,6 +48,7 @@ Python SDK, plain or compressed; or a folder, a run directory, or - for standard
 	f := cmd.Flags()
 	f.BoolVar(&flags.opts.Summary, "summary", false, "print the table alone, which is faster")
 	f.StringArrayVar(&flags.opts.Base, "base", nil, "explain the change from the spans in `FILE`; may be repeated")
+	f.StringSliceVar(&flags.columns, "columns", nil, "for one span a row, say what a column holds: `ROLE=COLUMN`, as in trace=tid,duration=took:ms")
 	f.StringArrayVar(&flags.opts.SLOs, "slo", nil, "hold the spans to `SLO`, such as 'span(db.query).p95 < 5ms'; may be repeated")
 	addMultiplier(cmd, &flags.opts.Multiplier)
 	f.BoolVar(&flags.opts.Strict, "strict", false, "exit 3 if a met SLO is close or has too few spans (PERF_STRICT)")
@@ -130,6 +131,14 @@ func (flags *analyzeFlags) resolve(cmd *cobra.Command) error {
 			return fmt.Errorf("--attr: write %q as KEY=VALUE", attr)
 		}
 		o.Attributes[key] = append(o.Attributes[key], value)
+	}
+	o.Columns = map[string]string{}
+	for _, pair := range flags.columns {
+		role, column, ok := strings.Cut(pair, "=")
+		if !ok {
+			return fmt.Errorf("--columns: write %q as ROLE=COLUMN", pair)
+		}
+		o.Columns[strings.TrimSpace(role)] = column
 	}
 	if flags.html == "-" {
 		return errors.New("--html: name a file")

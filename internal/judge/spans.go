@@ -87,10 +87,7 @@ func (d *Spans) traces() iter.Seq[int] {
 // spans may be the reason, or nothing.
 func (d *Spans) Judge(o slo.Objective, multiplier float64) (result Result, doubt string) {
 	s := d.Store
-	named := make([]bool, len(s.Ops))
-	for n, op := range s.Ops {
-		named[n] = op.Name == o.Name && (o.Service == "" || op.Service == o.Service)
-	}
+	named := s.Named(o.Service, o.Name)
 	var samples slo.Samples
 	var traces, mostCalls int
 	for t := range d.traces() {
@@ -212,14 +209,10 @@ func (d *Spans) CallsPerTrace() float64 {
 	return float64(calls) / float64(d.Traced())
 }
 
-// Calls is the spans that match in the traces that began in a stretch of a run, and how many of them each
+// Calls is the spans of the matching operations in the traces that began in a stretch of a run, and how many of them each
 // traced operation made.
-func (r *Run) Calls(from, to time.Duration, match func(spans.Operation) bool) (calls slo.Samples, each []float64) {
+func (r *Run) Calls(from, to time.Duration, matches []bool) (calls slo.Samples, each []float64) {
 	d, s := r.Spans, r.Spans.Store
-	matches := make([]bool, len(s.Ops))
-	for n, op := range s.Ops {
-		matches[n] = match(op)
-	}
 	for t := range d.traces() {
 		root, ours := d.operationRoot(t)
 		if at := time.Duration(s.Start[root] - r.Stored.Epoch.UnixNano()); at < from || at >= to {

@@ -67,7 +67,7 @@ func (t spanTable) writeText(b *strings.Builder, style text.Style) {
 	}
 	fmt.Fprintf(b, "\n%s\n%s", style.Bold(text.Clip(text.Safe(t.title), 200)), text.Table("  ", t.align, rows))
 	if t.footer != "" {
-		fmt.Fprintf(b, "  %s\n", style.Dim(t.footer))
+		fmt.Fprintf(b, "  %s\n", style.Dim(text.Safe(t.footer)))
 	}
 }
 

@@ -7,9 +7,11 @@ import (
 	"io"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/perfcage/perfcage/analyze"
+	"github.com/perfcage/perfcage/internal/render/figure"
 	"github.com/perfcage/perfcage/internal/text"
 	"github.com/perfcage/perfcage/internal/text/units"
 )
@@ -63,7 +65,11 @@ func (page SpanPage) operationTable(r *analyze.SpanReport) spanTable {
 	if r.GroupBy != "" {
 		header, t.align = append(header, r.GroupBy), "lll"
 	}
-	header, t.align = append(header, "count", "errors", "p50", "p90", "p95", "p99", "max", "per trace"), t.align+"rrrrrrrr"
+	figures := []string{"count", "errors", "p50", "p90", "p95", "p99", "max", "per trace"}
+	if r.Compared {
+		figures = []string{"count", "errors", "base p50", "p50", "change", "base p99", "p99", "base per trace", "per trace"}
+	}
+	header, t.align = append(header, figures...), t.align+strings.Repeat("r", len(figures))
 	weight := func(g analyze.SpanGroup) int64 { return g.TotalNs }
 	if !r.Summary {
 		t.title = "Operations, by their share of all critical paths"
@@ -87,6 +93,7 @@ func (page SpanPage) operationTable(r *analyze.SpanReport) spanTable {
 	if !page.All && page.Top > 0 && len(rows) > page.Top {
 		rows, t.footer = rows[:page.Top], units.Counted(len(rows)-page.Top, "more row")+"; --all shows them"
 	}
+	t.footer = strings.TrimSpace(figure.Gone(r.Gone) + " " + t.footer)
 	t.rows = [][]string{header}
 	for _, g := range rows {
 		row := []string{g.Service, g.Name}
@@ -95,7 +102,13 @@ func (page SpanPage) operationTable(r *analyze.SpanReport) spanTable {
 		} else if r.GroupBy != "" {
 			row = append(row, g.Value)
 		}
-		row = append(row, units.Count(g.Count), units.Count(g.Errors), nanos(g.P50Ns), nanos(g.P90Ns), nanos(g.P95Ns), nanos(g.P99Ns), nanos(g.MaxNs), units.Number(g.PerTrace))
+		row = append(row, units.Count(g.Count), units.Count(g.Errors))
+		if r.Compared {
+			base := figure.BaseOf(g.Operation)
+			row = append(row, base.P50, nanos(g.P50Ns), base.Change, base.P99, nanos(g.P99Ns), base.PerTrace, units.Number(g.PerTrace))
+		} else {
+			row = append(row, nanos(g.P50Ns), nanos(g.P90Ns), nanos(g.P95Ns), nanos(g.P99Ns), nanos(g.MaxNs), units.Number(g.PerTrace))
+		}
 		if !r.Summary {
 			row = append(row, nanos(g.OwnNs/int64(g.Count)), tenthPercent(float64(g.CriticalNs)/max(total, 1)))
 		}
@@ -188,6 +201,9 @@ func SpansCSV(w io.Writer, r *analyze.SpanReport) error {
 	if !r.Summary {
 		header = append(header, "own_ns", "critical_ns")
 	}
+	if r.Compared {
+		header = append(header, "base_count", "base_p50_ns", "base_p99_ns", "change")
+	}
 	write(header)
 	for _, g := range spanRows(r) {
 		row := []string{text.Cell(g.Service), text.Cell(g.Name)}
@@ -199,8 +215,25 @@ func SpansCSV(w io.Writer, r *analyze.SpanReport) error {
 		if !r.Summary {
 			numbers = append(numbers, g.OwnNs, g.CriticalNs)
 		}
-		write(row, numbers...)
+		for _, n := range numbers {
+			row = append(row, strconv.FormatInt(n, 10))
+		}
+		if r.Compared {
+			row = append(row, baseCells(g.Operation)...)
+		}
+		write(row)
 	}
 	out.Flush()
 	return out.Error()
+}
+
+func baseCells(o analyze.Operation) []string {
+	cells := []string{"0", "", "", ""}
+	if b := o.Base; b != nil {
+		cells = []string{strconv.Itoa(b.Count), strconv.FormatInt(b.P50Ns, 10), strconv.FormatInt(b.P99Ns, 10), ""}
+	}
+	if o.Change != nil {
+		cells[3] = strconv.FormatFloat(*o.Change, 'f', 4, 64)
+	}
+	return cells
 }

@@ -1,6 +1,7 @@
 package spans
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"encoding/binary"
@@ -26,7 +27,9 @@ type chunk struct {
 	file     *os.File // if not nil, data has yet to be read from it
 	proto    bool
 	unpacked bool
-	consumed int64 // bytes of all inputs, for progress
+	layout   *layout // of an input with one span a row
+	hint     string  // for an input in which no span is found
+	consumed int64   // bytes of all inputs, for progress
 	last     bool
 	damage   error // why the stream ended early
 	fatal    error
@@ -43,7 +46,10 @@ type chunk struct {
 // frees it; the fixed number of chunks bounds the memory.
 type feeder struct {
 	stdin               io.Reader
+	columns             Columns
 	size                int
+	layout              *layout // of the input at hand
+	hint                string
 	free, work, ordered chan *chunk
 	consumed            int64
 }
@@ -96,6 +102,12 @@ func (f *feeder) feed(ctx context.Context, in input) {
 	if fatal == nil {
 		s, damage = unwrap(source)
 		defer s.close()
+	}
+	f.layout, f.hint = nil, ""
+	if fatal == nil && damage == nil && !s.proto {
+		s.Reader = bufio.NewReaderSize(s.Reader, headSize)
+		head, _ := s.Peek(headSize) // the error comes again to whoever reads that far
+		f.layout, f.hint, fatal = learnLayout(head, f.columns)
 	}
 	if fatal == nil && damage == nil && !s.proto && !s.unpacked && in.size > int64(max(f.size, sniffSize)) {
 		f.feedPlain(ctx, file, in.size)
@@ -158,7 +170,7 @@ func (f *feeder) take(ctx context.Context, offset int64) *chunk {
 			c.buf = make([]byte, headroom+f.size)
 		}
 		c.reset()
-		*c = chunk{buf: c.buf, data: c.buf[headroom:headroom], offset: offset, parsed: c.parsed, batch: c.batch, runs: c.runs[:0]}
+		*c = chunk{buf: c.buf, data: c.buf[headroom:headroom], offset: offset, parsed: c.parsed, batch: c.batch, runs: c.runs[:0], layout: f.layout, hint: f.hint}
 		return c
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"regexp"
 )
 
 // A document walks the text of one input from start to end: a run of JSON values, with anything
@@ -17,6 +18,9 @@ type document struct {
 
 // read returns an error only past a limit. Damage goes into the quality statement.
 func (d *document) read() error {
+	if d.layout != nil && d.layout.separator != 0 {
+		return d.readCSV()
+	}
 	for d.have(1) {
 		d.err, d.depth, d.objects, d.sawKey = nil, 0, 0, false
 		switch c := d.buf[d.pos]; {
@@ -24,6 +28,11 @@ func (d *document) read() error {
 			d.pos++
 		case c == '{' || c == '[':
 			d.record(c)
+			for _, remark := range d.remarks {
+				d.quality.Damaged++
+				d.quality.problem("%s: %s", d.name, remark)
+			}
+			d.remarks = nil
 		case d.skipPrefix("\uFEFF") || d.skipPrefix(",\n") || d.skipPrefix(",\r"):
 		default:
 			d.quality.TextLines++
@@ -136,9 +145,24 @@ func (d *document) resume(inRecord bool) {
 		if c == '{' && d.atRecord() {
 			return
 		}
+		if c == '{' && !inRecord && d.atLoggedSpan() {
+			if d.pos > 0 && d.buf[d.pos-1] == '[' && d.offset()-1 > line {
+				d.pos--
+			}
+			return
+		}
 		d.pos++
 		if c == '\n' && (!inRecord || d.have(1) && (d.buf[d.pos] == '{' || d.buf[d.pos] == '[')) {
 			return
 		}
 	}
+}
+
+var loggedSpan = regexp.MustCompile(`^\{\s*"(resource"|scopeSpans"|(?i:[^\n]*trace[._]?id"))`)
+
+// atLoggedSpan reports whether the object at pos, within a line of other text, may hold a span.
+func (d *document) atLoggedSpan() bool {
+	const reach = 1 << 10
+	d.have(reach)
+	return loggedSpan.Match(d.buf[d.pos:min(len(d.buf), d.pos+reach)])
 }

@@ -10,6 +10,10 @@ import (
 	"sync"
 )
 
+// stageRows is how many rows are moved to the store before the table's memory is given back, so that
+// a large input is never held twice.
+const stageRows = 1 << 21
+
 // finish turns the table into a store, and uses the table up. q holds what the readers counted.
 func finish(t *table, d *dictionary, q Quality) (*Store, error) {
 	s := &Store{Quality: q, textIDs: d.textIDs, lists: &t.lists, resources: d.resources}
@@ -50,22 +54,34 @@ func finish(t *table, d *dictionary, q Quality) (*Store, error) {
 	s.allocate(t.n, t.flat)
 	kept := make([]int32, len(traces))
 	linkers := make([]*linker, runtime.GOMAXPROCS(0))
-	var wg sync.WaitGroup
 	for w := range linkers {
-		l := newLinker(t, s)
-		linkers[w] = l
-		lo, _ := slices.BinarySearch(first[:len(traces)], int32(t.n*w/len(linkers)))
-		hi, _ := slices.BinarySearch(first[:len(traces)], int32(t.n*(w+1)/len(linkers)))
-		wg.Go(func() {
-			for k := lo; k < hi; k++ {
-				kept[k] = l.trace(t.traces.ids[traces[k]], order[first[k]:first[k+1]], first[k])
-			}
-		})
+		linkers[w] = newLinker(t, s)
 	}
+	var renumbering sync.WaitGroup
 	if !t.flat {
-		s.renumberAttributes(d)
+		renumbering.Go(func() { s.renumberAttributes(d) })
 	}
-	wg.Wait()
+	stages := 1 + t.n/stageRows
+	for stage := range stages {
+		// boundary is the first trace of a linker's part.
+		boundary := func(w int) int {
+			k, _ := slices.BinarySearch(first[:len(traces)], int32(t.n*(stage*len(linkers)+w)/(stages*len(linkers))))
+			return k
+		}
+		var linking sync.WaitGroup
+		for w, l := range linkers {
+			linking.Go(func() {
+				for k, hi := boundary(w), boundary(w+1); k < hi; k++ {
+					kept[k] = l.trace(t.traces.ids[traces[k]], order[first[k]:first[k+1]], first[k])
+				}
+			})
+		}
+		linking.Wait()
+		if stages > 1 {
+			t.release(order[first[boundary(0)]:first[boundary(len(linkers))]])
+		}
+	}
+	renumbering.Wait()
 	for _, l := range linkers {
 		s.addFindings(&l.findings)
 	}

@@ -3,6 +3,8 @@ package spans
 import (
 	"encoding/binary"
 	"math/rand/v2"
+
+	"github.com/perfcage/perfcage/internal/spans/fold"
 )
 
 // An interner is one goroutine's view of a dictionary: it remembers answers, so that the lock is
@@ -10,7 +12,7 @@ import (
 type interner struct {
 	dict                            *dictionary
 	names, attrs, closed, resources memo
-	key                             []byte
+	key, folded                     []byte
 	err                             error // a limit that was passed
 }
 
@@ -30,8 +32,27 @@ func (in *interner) name(b []byte, ofSpan bool) uint32 {
 	return id
 }
 
-// attr appends the id of an attribute to list, unless it is one that is not kept.
+// The attributes that reading adds. They are made before a value is shortened, or its key is taken for an id.
+const (
+	StatementKey = "perfcage.statement" // a query without its literals
+	PathKey      = "perfcage.path"      // a URL's path without its ids
+)
+
+// attr appends the id of an attribute to list, and of one that is made from it.
 func (in *interner) attr(list []AttrID, key, value []byte) []AttrID {
+	switch string(key) {
+	case "db.statement", "db.query.text", "sql.query":
+		in.folded = fold.Statement(in.folded[:0], value)
+		list = in.plainAttr(list, []byte(StatementKey), in.folded)
+	case "url.full", "url.path", "http.url", "http.target", "http.path":
+		in.folded = fold.Path(in.folded[:0], value)
+		list = in.plainAttr(list, []byte(PathKey), in.folded)
+	}
+	return in.plainAttr(list, key, value)
+}
+
+// plainAttr appends nothing for an attribute that is not kept.
+func (in *interner) plainAttr(list []AttrID, key, value []byte) []AttrID {
 	key, value = head(key), head(value)
 	if id, ok := in.attrs.get(key, value); ok {
 		return append(list, AttrID(id))

@@ -50,6 +50,8 @@ func (l *linker) trace(id traceID, rows []int32, at int32) int32 {
 	if l.table.flat {
 		if l.index() > 0 {
 			l.sortAndMerge()
+			l.index()
+			l.joinParts()
 		}
 		s := l.store
 		for k := range l.nodes[:l.timed] {
@@ -61,6 +63,7 @@ func (l *linker) trace(id traceID, rows []int32, at int32) int32 {
 	l.sortAndMerge()
 	if l.index() > 0 {
 		l.countReused()
+		l.joinParts()
 	}
 	l.findParents(id)
 	l.cutCycles()
@@ -81,10 +84,10 @@ func (l *linker) gather(rows []int32) {
 			back--
 			n = &l.nodes[back]
 		}
-		n.id, n.start, n.dur, n.op, n.flags = pg.id[k], pg.start[k], pg.dur[k], pg.name[k], pg.flags[k]
+		n.id, n.start, n.dur, n.op, n.resource, n.flags = pg.id[k], pg.start[k], pg.dur[k], pg.name[k], pg.resource[k], pg.flags[k]
 		if !l.table.flat {
 			tp := l.table.treePages[i>>pageBits]
-			n.parentID, n.attrs, n.resource = tp.parent[k], tp.attrs[k], pg.resource[k]
+			n.parentID, n.attrs = tp.parent[k], tp.attrs[k]
 		}
 	}
 	l.timed = front
@@ -161,6 +164,22 @@ func (l *linker) countReused() {
 			halves[min(l.nodes[k].flags&shared, 1)]++
 		}
 		l.reused += max(halves[0]-1, 0) + max(halves[1]-1, 0)
+	}
+}
+
+// joinParts gives a span the error that was sent after it, in a part with its id and no times, as Zipkin allows.
+func (l *linker) joinParts() {
+	resources := l.store.resources
+	for _, part := range l.nodes[l.timed:] {
+		if part.flags&(Failed|leftOut) != Failed|untimed || part.id == 0 {
+			continue
+		}
+		for k, tries := *l.slot(part.id)-1, 0; k >= 0 && int(k) < l.timed && tries < maxCandidates; k, tries = l.nodes[k].sameID, tries+1 {
+			if n := &l.nodes[k]; part.resource == 0 || resources[n.resource].service == resources[part.resource].service {
+				n.flags |= Failed
+				break
+			}
+		}
 	}
 }
 

@@ -16,6 +16,10 @@ type parser struct {
 
 	seen // by a worker, in this chunk
 
+	layout  *layout  // of an input with one span a row, which the walker reads alone
+	fields  []field  // of the row at hand
+	remarks []string // of a backend, on the record at hand
+
 	// Stacks, which each object leaves as it found them.
 	attrs     []AttrID
 	texts     []byte
@@ -71,11 +75,16 @@ type fields struct {
 	nameFrom, nameTo     int // in parser.texts
 	kind                 Kind
 	failed, tagFailed    bool
+	reply
 }
 
 // object reads one object, and reports whether it is a span or holds spans by its own keys, that
 // is, whether the result is the same in every place.
 func (p *parser) object(at place) (evident bool) {
+	if p.layout != nil {
+		p.rowObject()
+		return false
+	}
 	return p.table == nil && p.fastSpan() || p.anyObject(at)
 }
 
@@ -94,6 +103,9 @@ func (p *parser) anyObject(at place) (evident bool) {
 	// Of a broken object only the walker's view is final: a worker's runs inside it must stay as they are.
 	if f.keys&hasChildren != 0 && (p.err == nil || p.table != nil) {
 		p.inherit(rows, &f, p.processes[processes:])
+	}
+	if p.err == nil && (f.hasData || f.keys&hasChildren != 0) {
+		p.remark(&f.reply)
 	}
 	if p.err == nil {
 		evident = p.rows() > rows || p.conclude(&f, at, attrs) // what holds spans is not one
@@ -114,7 +126,13 @@ func (p *parser) envelopeField(f *fields) bool {
 	case "spans":
 		p.children(f, inSpans)
 	case "data", "trace", "result":
+		f.hasData = true
 		p.children(f, anywhere)
+	case "errors":
+		p.replyErrors(&f.reply)
+	case "message":
+		text, _ := p.scalar()
+		f.message = Shorten(string(head(text)))
 	case "resource", "Resource":
 		f.resource = p.repeatedResource()
 	case "process", "localEndpoint":
@@ -189,7 +207,11 @@ func (p *parser) spanField(f *fields) bool {
 	case "end_time", "EndTime":
 		f.textEnd = p.stamp(parseClock)
 	case "status", "Status":
-		f.failed = p.status()
+		if p.peek() == '"' {
+			f.partial = string(p.str()) == "PARTIAL"
+		} else {
+			f.failed = p.status()
+		}
 	case "attributes", "Attributes":
 		p.spanAttributes()
 	case "tags":

@@ -18,7 +18,7 @@ import (
 var ErrNoSpans = errors.New("no spans")
 
 const knownFormats = "the known formats are OTLP JSON and protobuf, Tempo, Jaeger JSON, Zipkin v2 JSON, " +
-	"Go stdouttrace and Python console output, saved as UTF-8, plain or with gzip, zstd or bzip2"
+	"Go stdouttrace and Python console output, and one span a row in CSV or JSON, saved as UTF-8, plain or with gzip, zstd or bzip2"
 
 // Options says how to read. The zero value builds the full store.
 type Options struct {
@@ -26,6 +26,8 @@ type Options struct {
 	Flat bool
 	// Keep lists attributes to keep even if their key proves to be id-like.
 	Keep []Attribute
+	// Columns says what the columns hold in an input with one span a row, where their names do not.
+	Columns Columns
 	// Stdin is what the path "-" reads.
 	Stdin io.Reader
 	// Progress is called after each chunk with the bytes read and the bytes in all, 0 if unknown.
@@ -99,7 +101,7 @@ func (w *walker) run(ctx context.Context, inputs []input, opts Options) error {
 	defer cancel()
 	workers := runtime.GOMAXPROCS(0)
 	f := newFeeder(opts.Stdin, cmp.Or(opts.chunkSize, defaultChunk), 3*workers+2)
-	w.feeder, w.done = f, ctx.Done()
+	w.feeder, w.done, f.columns = f, ctx.Done(), opts.Columns
 	go func() { // not waited for: nothing can interrupt a read of standard input
 		for _, in := range inputs {
 			if ctx.Err() == nil {
@@ -134,7 +136,7 @@ func (p *parser) work(ctx context.Context, chunks <-chan *chunk, scanAhead bool)
 			if c.proto {
 				p.protoChunk(c)
 				c.fatal = cmp.Or(c.fatal, p.in.err)
-			} else if scanAhead && p.in.err == nil {
+			} else if scanAhead && p.in.err == nil && c.layout == nil {
 				p.scanAhead(c) // past a limit it stops, and the walker meets the limit itself
 			}
 			c.parsed <- struct{}{}
@@ -155,6 +157,7 @@ func (w *walker) read(in input) error {
 		return nil
 	}
 	name := in.name()
+	w.layout = w.chunk.layout
 	if w.chunk.unpacked {
 		name += " (unpacked)"
 	}
@@ -186,6 +189,8 @@ func (w *walker) read(in input) error {
 	case in.inFolder:
 		w.quality.TextLines, w.tally = lines, passed
 		w.quality.problem("%s holds no spans", in.name())
+	case c.hint != "":
+		return fmt.Errorf("%w; %s", noSpans(in.name(), w.quality.Problems[problems:]), c.hint)
 	default:
 		return noSpans(in.name(), w.quality.Problems[problems:])
 	}

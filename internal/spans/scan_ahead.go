@@ -80,7 +80,7 @@ func (p *parser) noteObject(at place, follows, then joint) joint {
 // adopt takes a worker's run that starts here and may stand here, and jumps over its text.
 func (p *parser) adopt(allowed joint) bool {
 	c := p.chunk
-	if p.table == nil || c == nil {
+	if p.table == nil || c == nil || p.layout != nil {
 		return false
 	}
 	for c.adopted < len(c.runs) && c.runs[c.adopted].start < p.offset() {

@@ -13,6 +13,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/text"
 )
 
 // A Store holds spans as columns, indexed by an int32 that is the span's only name. It does not
@@ -142,6 +145,37 @@ func (s *Store) Values(key string) (lo, hi AttrID) {
 		end++
 	}
 	return AttrID(at), AttrID(end)
+}
+
+// Named says of each operation whether it has this name and service. An empty service is any, and * stands for
+// any text, unless some span has that very name.
+func (s *Store) Named(service, name string) []bool {
+	inService := func(op Operation) bool { return service == "" || op.Service == service }
+	matches := func(other string) bool { return other == name }
+	if strings.Contains(name, "*") && !slices.ContainsFunc(s.Ops, func(op Operation) bool { return inService(op) && op.Name == name }) {
+		matches = text.Wildcards(name)
+	}
+	named := make([]bool, len(s.Ops))
+	for n, op := range s.Ops {
+		// A pattern is about the system, and not about the generator's own spans.
+		named[n] = inService(op) && matches(op.Name) && (op.Name == name || service != "" || op.Service != artifacts.GeneratorService)
+	}
+	return named
+}
+
+// Copy returns a store that has each of these spans, with all under it, as a trace of its own. Its columns may be changed.
+func (s *Store) Copy(roots []int32) *Store {
+	out := *s
+	out.first, out.traceIDs = []int32{0}, nil
+	for t, root := range roots {
+		out.first, out.traceIDs = append(out.first, out.first[t]+s.After[root]-root), append(out.traceIDs, s.traceIDs[s.TraceOf(root)])
+	}
+	out.allocate(int(out.first[len(roots)]), false)
+	for t, root := range roots {
+		out.copySpans(out.first[t], s, root, s.After[root]-root)
+		out.Parent[out.first[t]] = -1
+	}
+	return &out
 }
 
 // Select returns a store with only the traces that keep accepts. Ops, Attributes and Quality are

@@ -3,6 +3,7 @@ package spans
 import (
 	"math/bits"
 	"math/rand/v2"
+	"runtime/debug"
 	"slices"
 )
 
@@ -66,6 +67,7 @@ type table struct {
 	treePages []*treePage
 	traces    traceIndex
 	lists     attrLists
+	released  []int32 // rows of each page
 }
 
 func (t *table) add(rows []row, attrs []AttrID) {
@@ -87,6 +89,24 @@ func (t *table) add(rows []row, attrs []AttrID) {
 		}
 		t.n++
 	}
+}
+
+// release says that these rows will not be read again, and returns the pages that have no others to the system.
+func (t *table) release(rows []int32) {
+	if t.released == nil {
+		t.released = make([]int32, len(t.pages))
+	}
+	for _, i := range rows {
+		p := i >> pageBits
+		t.released[p]++
+		if t.released[p] == pageSize {
+			t.pages[p] = nil
+			if !t.flat {
+				t.treePages[p] = nil
+			}
+		}
+	}
+	debug.FreeOSMemory()
 }
 
 func (t *table) at(i int) (*page, int) { return t.pages[i>>pageBits], i & (pageSize - 1) }

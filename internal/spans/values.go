@@ -134,7 +134,14 @@ func parseClock(text []byte) stamp {
 		return stamp{}
 	}
 	var t time.Time
-	if err := t.UnmarshalText(text); err != nil || t.Unix() < 0 || t.Unix() >= math.MaxInt64/int64(time.Second) {
+	if err := t.UnmarshalText(text); err != nil {
+		return stamp{bad: true}
+	}
+	return stampOf(t)
+}
+
+func stampOf(t time.Time) stamp {
+	if t.Unix() < 0 || t.Unix() >= math.MaxInt64/int64(time.Second) {
 		return stamp{bad: true}
 	}
 	return stamp{ns: t.UnixNano(), known: true}

@@ -12,7 +12,6 @@ import (
 	"github.com/perfcage/perfcage/internal/judge"
 	"github.com/perfcage/perfcage/internal/judge/gate"
 	"github.com/perfcage/perfcage/internal/judge/stats"
-	"github.com/perfcage/perfcage/internal/spans"
 	"github.com/perfcage/perfcage/slo"
 )
 
@@ -159,12 +158,13 @@ func (s stretch) ofSpans(g gate.Gate) (figure, bool) {
 	if to > s.End {
 		to = math.MaxInt64 // spans keep their own clock when stalls are cut out of the run's
 	}
-	calls, each := s.Calls(from-time.Microsecond, to, func(op spans.Operation) bool {
-		if g.Scope == slo.Run {
-			return op.Service != artifacts.GeneratorService
+	named := s.Spans.Store.Named(g.Service, g.Name)
+	if g.Scope == slo.Run {
+		for n, op := range s.Spans.Store.Ops {
+			named[n] = op.Service != artifacts.GeneratorService
 		}
-		return op.Name == g.Name && cmp.Or(g.Service, op.Service) == op.Service
-	})
+	}
+	calls, each := s.Calls(from-time.Microsecond, to, named)
 	if g.Metric != slo.PerTrace {
 		return ofSeries(g, calls, 0)
 	}

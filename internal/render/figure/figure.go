@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/perfcage/perfcage/analyze"
+	"github.com/perfcage/perfcage/internal/text"
 	"github.com/perfcage/perfcage/internal/text/units"
 	"github.com/perfcage/perfcage/slo"
 )
@@ -57,4 +58,31 @@ func Tolerance(c analyze.Change) string {
 		return units.Change(-c.Tolerance)
 	}
 	return units.Change(c.Tolerance)
+}
+
+// Base is an operation's figures in the base, and the change in its median.
+type Base struct{ P50, P99, PerTrace, Change string }
+
+// BaseOf calls an operation that the base lacks new.
+func BaseOf(o analyze.Operation) Base {
+	if o.Base == nil {
+		return Base{Change: "new"}
+	}
+	b := Base{P50: units.Duration(time.Duration(o.Base.P50Ns)), P99: units.Duration(time.Duration(o.Base.P99Ns)), PerTrace: units.Number(o.Base.PerTrace)}
+	if o.Change != nil {
+		b.Change = units.Change(*o.Change)
+	}
+	return b
+}
+
+// Gone names the operations that only the base has, if there are any.
+func Gone(operations []analyze.Operation) string {
+	var names []string
+	for _, o := range operations {
+		names = append(names, text.Clip(o.Service+" "+o.Name, 64))
+	}
+	if len(names) == 0 {
+		return ""
+	}
+	return "Only in the base: " + text.List(names, 5) + "."
 }

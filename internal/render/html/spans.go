@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/perfcage/perfcage/analyze"
+	"github.com/perfcage/perfcage/internal/render/figure"
 	"github.com/perfcage/perfcage/internal/text/units"
 )
 
@@ -47,7 +48,7 @@ func (p *page) addSpans(r *analyze.SpanReport) {
 		traces = append(traces, waterfall(w, i == open, colours))
 	}
 	p.add("traces", "Traces", append(traces, slowestTable(r.Slowest))...)
-	p.add("spans", "Spans", spanTable(r), groupTable(r))
+	p.add("spans", "Spans", spanTable(r), note(figure.Gone(r.Gone)), groupTable(r))
 }
 
 // waterfalls is the traces that the page draws, each once.
@@ -83,13 +84,22 @@ func spanTable(r *analyze.SpanReport) block {
 	}
 	slices.SortStableFunc(order, func(a, b *analyze.Operation) int { return cmp.Compare(weight(b), weight(a)) })
 	t := table{Head: []string{"Span", "Count", "Errors", "Per trace", "p50", "p99", "max", "Critical path"}}
+	if r.Compared {
+		t.Head = []string{"Span", "Count", "Errors", "Per trace", "Base p50", "p50", "Change", "Base p99", "p99", "Critical path"}
+	}
 	if r.Summary {
 		t.Head[len(t.Head)-1] = "Time"
 	}
 	for _, o := range first(order, tableRows) {
 		share := float64(weight(o)) / max(total, 1)
-		t.row(operation(o.Service, o.Name), wide(num(units.Count(o.Count))), wide(errorCount(o.Errors)), wide(num(units.Number(o.PerTrace))),
-			num(duration(o.P50Ns)), num(duration(o.P99Ns)), wide(num(duration(o.MaxNs))), cell{Text: fmt.Sprintf("%.1f%%", 100*share), Class: "num", Bar: share})
+		times := []cell{num(duration(o.P50Ns)), num(duration(o.P99Ns)), wide(num(duration(o.MaxNs)))}
+		if r.Compared {
+			base := figure.BaseOf(*o)
+			times = []cell{wide(num(base.P50)), times[0], num(base.Change), wide(num(base.P99)), wide(times[1])}
+		}
+		t.row(slices.Concat(
+			[]cell{operation(o.Service, o.Name), wide(num(units.Count(o.Count))), wide(errorCount(o.Errors)), wide(num(units.Number(o.PerTrace)))},
+			times, []cell{{Text: fmt.Sprintf("%.1f%%", 100*share), Class: "num", Bar: share}})...)
 	}
 	t.Left = len(order) - len(t.Rows)
 	return t.block()

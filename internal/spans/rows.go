@@ -1,0 +1,281 @@
+package spans
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/perfcage/perfcage/internal/text"
+)
+
+// A layout says how to read an input with one span a row: CSV (rows_csv.go) or flat JSON (rows_json.go).
+// It is learnt from the head of the input.
+type layout struct {
+	stated  Columns
+	columns map[string]*column
+	level   int // of the trace id: containers down to here hold the row, and deeper ones its attributes
+	clock   int // the last of clockLayouts that fitted
+
+	separator rune // zero for JSON
+	header    []string
+	offset    int  // of the header
+	oldMac    bool // lines end with CR
+
+	services map[string]string // by pod
+}
+
+// A field is a key of a row, with its containers before it, and its value.
+type field struct{ key, value string }
+
+// cells is what a row has in each role.
+type cells [roles]struct {
+	*column
+	key, text string
+}
+
+// headSize is how much of an input is looked at to learn its layout.
+const headSize = 128 << 10
+
+// learnLayout returns nil for an input that has no rows, or that the general reader understands. The error
+// is for one that has rows which cannot be read without doubt; the hint, for one that may have.
+func learnLayout(head []byte, stated Columns) (l *layout, hint string, err error) {
+	timed, named := readsNatively(head)
+	if named && len(stated) == 0 {
+		return nil, "", nil
+	}
+	l = &layout{stated: stated, columns: map[string]*column{}, services: map[string]string{}}
+	sample := l.sampleCSV(head)
+	if l.separator == 0 {
+		sample = l.sampleJSON(head)
+	}
+	var keys []string
+	var has [roles]bool
+	for _, row := range sample {
+		for _, f := range row {
+			if !slices.Contains(keys, f.key) && len(keys) < MaxKeys/10 {
+				keys = append(keys, f.key)
+			}
+		}
+	}
+	for _, key := range slices.Backward(keys) {
+		if c := l.guess(key); c.role == traceRole && (!has[traceRole] || c.level < l.level) {
+			has[traceRole], l.level = true, c.level
+		}
+	}
+	for _, key := range keys {
+		has[l.column(key).role] = true
+	}
+	listed := "the columns are " + text.List(keys, 20)
+	missing := l.missing(keys, has)
+	switch {
+	case named && (missing != "" || len(sample) == 0), timed && len(stated) == 0 && (missing != "" || !has[serviceRole] && !has[podRole]):
+		return nil, "", nil
+	case missing == "":
+		return l, "", l.learnUnits(sample)
+	case len(sample) > 0 && len(stated) > 0, l.separator != 0 && has[traceRole] && has[spanRole]:
+		return nil, "", fmt.Errorf("%s; %s", missing, listed)
+	case len(keys) >= 4:
+		return nil, fmt.Sprintf("if each row is a span, %s; %s", missing, listed), nil
+	}
+	return nil, "", nil
+}
+
+// readsNatively reports whether the general reader finds a span in the head, and one with a service.
+func readsNatively(head []byte) (timed, named bool) {
+	p := parser{lexer: lexer{buf: head}, in: newInterner(newDictionary(nil)), flat: true, out: new(batch), table: &table{flat: true}}
+	_ = (&document{parser: &p, quality: new(Quality)}).read() // the reading proper meets the same limit
+	for i := range p.table.n {
+		pg, k := p.table.at(i)
+		counts := pg.flags[k]&leftOut == 0
+		timed, named = timed || counts, named || pg.resource[k] != 0 && (counts || pg.resource[k] != p.in.resource(nil, nil))
+	}
+	return timed, named
+}
+
+// missing says which column is needed, if one is.
+func (l *layout) missing(keys []string, has [roles]bool) string {
+	for name, c := range l.stated {
+		// In JSON a key may be absent from every row of the head.
+		if !has[c.role] && (l.separator != 0 || c.role != parentRole && c.role < kindRole) && !slices.ContainsFunc(keys, func(key string) bool { return plainName(key) == name }) {
+			return fmt.Sprintf("there is no column %q", c.written)
+		}
+	}
+	has[durationRole] = has[durationRole] || has[endRole]
+	var wanted []string
+	for _, r := range []role{traceRole, spanRole, nameRole, startRole, durationRole} {
+		if !has[r] {
+			wanted = append(wanted, roleNames[r]+"=COLUMN")
+		}
+	}
+	if len(wanted) == 0 {
+		return ""
+	}
+	return "say which columns to use, with --columns " + strings.Join(wanted, ",")
+}
+
+func (l *layout) guess(key string) column {
+	c := guessColumn(key)
+	for _, name := range []string{plainName(key), plainName(c.attribute)} {
+		if s, ok := l.stated[name]; ok {
+			if s.unit != 0 || s.role != c.role {
+				c.unit = s.unit
+			}
+			c.role, c.rank = s.role, -1
+			return c
+		}
+	}
+	for _, s := range l.stated {
+		// A stated duration is not to be overruled by an end, nor the reverse.
+		if s.role == c.role || s.role.isTime() && c.role.isTime() && s.role != startRole && c.role != startRole {
+			c.role = noRole
+		}
+	}
+	return c
+}
+
+func (l *layout) column(key string) *column {
+	c := l.columns[key]
+	if c == nil {
+		c = new(l.guess(key))
+		if c.rank >= 0 {
+			c.rank += 1000 * max(c.level-l.level, l.level-c.level)
+			if c.level > l.level && c.role < serviceRole {
+				c.role = noRole
+			}
+		}
+		if len(l.columns) < MaxKeys {
+			l.columns[key] = c
+		}
+	}
+	return c
+}
+
+var nothings = []string{"", "null", "NULL", "None", "NaN", "nan", "nil", `\N`, "-", "(empty)"}
+
+// pick takes each role from its best column that has a value. clash is another as good, with another value.
+func (l *layout) pick(row []field) (picked cells, clash error) {
+	for _, f := range row {
+		c := l.column(f.key)
+		if c.role == noRole || slices.Contains(nothings, f.value) {
+			continue
+		}
+		switch best := &picked[c.role]; {
+		case best.column == nil || c.rank < best.rank:
+			best.column, best.key, best.text = c, f.key, f.value
+		case c.rank == best.rank && f.value != best.text && c.level == l.level:
+			clash = fmt.Errorf("columns %q and %q could both be the %s, and differ; choose one with --columns %[3]s=COLUMN, after renaming it if need be", best.key, f.key, roleNames[c.role])
+		}
+	}
+	return picked, clash
+}
+
+// learnUnits refuses to guess at a time's unit.
+func (l *layout) learnUnits(sample [][]field) error {
+	var rows []cells
+	var unitless []cells
+	for _, row := range sample {
+		picked, clash := l.pick(row)
+		if clash != nil {
+			return clash
+		}
+		if picked[traceRole].column == nil {
+			continue
+		}
+		for _, r := range []role{startRole, endRole} {
+			switch cell := picked[r]; {
+			case cell.column == nil:
+			case l.separator != 0 && len(rows) == 0 && rounded.MatchString(cell.text):
+				return fmt.Errorf("column %q has lost its digits (%s), as when a spreadsheet takes it for a number; export it again, as text", cell.key, cell.text)
+			case len(rows) == 0 && l.moment(cell.column, cell.text).bad && cell.unit == 0:
+				return fmt.Errorf("column %q holds %q, which is no Unix time and no date with seconds; if it counts from some other moment, give its unit, as in --columns %s",
+					cell.key, text.Clip(cell.text, 40), text.Shell(roleNames[r]+"="+cell.key+":ms"))
+			}
+		}
+		rows = append(rows, picked)
+		if d := picked[durationRole]; d.column != nil && d.unit == 0 && picked[endRole].column == nil && !l.number(d.text, nano).bad {
+			unitless = append(unitless, picked)
+		}
+	}
+	if len(unitless) == 0 {
+		return nil
+	}
+	u := l.unitOfDurations(rows)
+	if key := unitless[0][durationRole].key; u == 0 {
+		return fmt.Errorf("column %q does not say its unit; give it, as in --columns %s (or ns, us or s)", key, text.Shell("duration="+key+":ms"))
+	}
+	for _, row := range unitless {
+		row[durationRole].unit = u
+	}
+	return nil
+}
+
+// addRow adds the span of a row, if it is one.
+func (p *parser) addRow(fields []field) bool {
+	l := p.layout
+	c, _ := l.pick(fields)
+	if c[traceRole].column == nil || c[startRole].column == nil && c[spanRole].column == nil {
+		return false
+	}
+	var isText bool
+	r := row{id: rowID(c[spanRole].text), name: p.in.name([]byte(c[nameRole].text), true), flags: Flags(parseKind([]byte(c[kindRole].text)))}
+	r.trace, isText = parseID([]byte(c[traceRole].text), 16)
+	if isText {
+		p.in.dict.textID(r.trace, []byte(c[traceRole].text))
+	}
+	if parent := c[parentRole].text; !p.flat && !strings.EqualFold(parent, "root") && parent != "-1" {
+		r.parent = rowID(parent)
+	}
+	if failed(c[statusRole].text, c[errorRole].text) {
+		r.flags |= Failed
+	}
+	start := l.moment(c[startRole].column, c[startRole].text)
+	length := l.length(c[durationRole].column, c[durationRole].text)
+	if !length.known && c[endRole].column != nil {
+		length = l.moment(c[endRole].column, c[endRole].text)
+		length.ns, length.known = length.ns-start.ns, length.known && start.known
+	}
+	r.setLength(start, length)
+
+	service, pod := c[serviceRole].text, c[podRole].text
+	if service == "" && pod != "" {
+		if l.services[pod] == "" {
+			l.services[pod] = serviceOfPod(pod)
+		}
+		service = l.services[pod]
+	}
+	attrs := len(p.attrs)
+	if pod != "" {
+		p.keepAttr([]byte("k8s.pod.name"), []byte(pod))
+	}
+	p.keepFields(fields, &c, true)
+	r.resource = p.takeResource([]byte(service), attrs)
+	p.keepFields(fields, &c, false)
+	p.emit(&r, attrs)
+	p.attrs = p.attrs[:attrs]
+	return true
+}
+
+// keepFields makes attributes of what is neither used, nor another id or time of the span.
+func (p *parser) keepFields(fields []field, used *cells, ofResource bool) {
+	if p.flat {
+		return
+	}
+	for _, f := range fields {
+		c := p.layout.column(f.key)
+		spare := c.role == noRole || c.role == statusRole || used[c.role].key != f.key && (c.role == nameRole || c.role >= serviceRole)
+		if spare && c.ofResource == ofResource && f.value != "" && c.attribute != "" {
+			p.keepAttr([]byte(c.attribute), []byte(f.value))
+		}
+	}
+}
+
+// rowID takes 12.0 for 12, as a data frame writes a column that has gaps.
+func rowID(cell string) uint64 {
+	id, _ := parseID([]byte(strings.TrimSuffix(cell, ".0")), 8)
+	return id.lo
+}
+
+func failed(status, isError string) bool {
+	return slices.Contains([]string{"2", "error", "status_code_error", "statuscode.error", "failure"}, strings.ToLower(status)) ||
+		!slices.Contains([]string{"", "0", "0.0", "false", "no"}, strings.ToLower(isError))
+}

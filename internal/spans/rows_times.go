@@ -1,0 +1,112 @@
+package spans
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+)
+
+// clockLayouts are how databases, consoles and spreadsheets print a time. One without a zone is in UTC.
+var clockLayouts = []string{
+	time.RFC3339, "2006-01-02 15:04:05", "2006-01-02T15:04:05", "2006-01-02 15:04:05Z07:00", "2006-01-02 15:04:05Z07", "2006-01-02T15:04:05Z0700",
+	"2006-01-02 15:04:05 -0700", "2006-01-02 15:04:05 -0700 MST", "2006-01-02 15:04:05 UTC", "2006/01/02 15:04:05", "Jan 2, 2006 @ 15:04:05",
+}
+
+var (
+	grouped = regexp.MustCompile(`^-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?$`)
+	// rounded is a spreadsheet's view of a number too long for its cell.
+	rounded = regexp.MustCompile(`^\d([.,]\d{1,9})?[eE]\+?(09|1\d)$`)
+)
+
+// number reads a number in a unit.
+func (l *layout) number(cell string, u unit) stamp {
+	switch commas := strings.Count(cell, ","); {
+	case commas == 0:
+	case (commas > 1 || l.separator != ';') && grouped.MatchString(cell):
+		cell = strings.ReplaceAll(cell, ",", "")
+	default:
+		cell = strings.Replace(cell, ",", ".", 1)
+	}
+	return parseDecimal([]byte(cell), int(u)-1)
+}
+
+// moment reads a start or an end. The first number in a column gives its unit, by its size.
+func (l *layout) moment(c *column, cell string) stamp {
+	if cell == "" {
+		return stamp{}
+	}
+	if c.unit == 0 {
+		const year2001 = 1e9 // in seconds
+		size := l.number(cell, nano).ns
+		for u, least := second, int64(year2001); u > 0 && size >= least; u, least = u-3, min(least, 1e15)*1000 {
+			c.unit = u
+		}
+	}
+	if s := l.number(cell, c.unit); c.unit != 0 && !s.bad {
+		return s
+	}
+	for range clockLayouts {
+		if t, err := time.Parse(clockLayouts[l.clock], cell); err == nil {
+			return stampOf(t)
+		}
+		l.clock = (l.clock + 1) % len(clockLayouts)
+	}
+	return stamp{bad: true}
+}
+
+// length reads a duration, which may bring its own unit.
+func (l *layout) length(c *column, cell string) stamp {
+	if cell == "" {
+		return stamp{}
+	}
+	if s := l.number(cell, c.unit); c.unit != 0 && !s.bad {
+		return s
+	}
+	d, err := time.ParseDuration(strings.ReplaceAll(cell, " ", ""))
+	return stamp{ns: int64(d), known: err == nil, bad: err != nil}
+}
+
+// leastPairs of a parent and its child show the unit of their durations beyond doubt.
+const leastPairs = 10
+
+// unitOfDurations goes by where children begin within their parents, since units are a thousandfold
+// apart. Failing that it goes by the habit of the formats that give a start in µs or ns, and of ClickHouse.
+func (l *layout) unitOfDurations(sample []cells) unit {
+	type timed struct{ start, length float64 }
+	byID, usual := map[[2]string]timed{}, unit(0)
+	for _, row := range sample {
+		if start := row[startRole]; start.column != nil {
+			byID[[2]string{row[traceRole].text, row[spanRole].text}] = timed{
+				float64(l.moment(start.column, start.text).ns), float64(l.number(row[durationRole].text, milli).ns) / 1e6,
+			}
+			if start.unit == nano || start.unit == micro {
+				usual = start.unit
+			} else if start.attribute == "Timestamp" && row[nameRole].column != nil && row[nameRole].attribute == "SpanName" {
+				usual = nano
+			}
+		}
+	}
+	var ratios []float64
+	for _, row := range sample {
+		child := byID[[2]string{row[traceRole].text, row[spanRole].text}]
+		if parent := byID[[2]string{row[traceRole].text, row[parentRole].text}]; parent.length > 0 && child.start > parent.start {
+			ratios = append(ratios, (child.start-parent.start)/parent.length)
+		}
+	}
+	if len(ratios) == 0 {
+		return usual
+	}
+	slices.Sort(ratios)
+	seen := nano
+	for ratio := ratios[len(ratios)/2]; ratio > 3 && seen < second; ratio /= 1000 {
+		seen += 3
+	}
+	switch {
+	case usual >= seen:
+		return usual
+	case len(ratios) >= leastPairs:
+		return seen
+	}
+	return 0
+}
