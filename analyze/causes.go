@@ -25,9 +25,9 @@ type Shift struct {
 
 // Cause is one reason why requests were slow, or became slower.
 type Cause struct {
-	// Kind is slower, more-calls, mix, throttling, oom, memory-pressure, queueing or function.
+	// Kind is slower, link, more-calls, mix, throttling, oom, memory-pressure, queueing or function.
 	Kind     string   `json:"kind"`
-	Service  string   `json:"service"`            // or the process
+	Service  string   `json:"service"`            // at fault, or the process
 	Name     string   `json:"name"`               // of the span or the function
 	Share    float64  `json:"share"`              // of the added time, 0 to 1
 	AddedNs  int64    `json:"added_ns,omitempty"` // per request

@@ -18,6 +18,7 @@ func TestLadder(t *testing.T) {
 	if os.Getenv("PERF_LADDER") != "1" {
 		t.Skip("a measurement of about 100 s: set PERF_LADDER=1 to make it")
 	}
+	t.Setenv("PERF_RUN", "1")
 	options, err := perf.OptionsFromEnv()
 	if err != nil {
 		t.Fatal(err)

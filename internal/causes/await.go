@@ -57,6 +57,7 @@ func (m *meter) awaitedWork(strata []*stratum) map[int32]bool {
 	for _, st := range strata {
 		for side, requests := range st.sample {
 			for _, r := range sample(requests, 100) {
+				r := m.copyOf[r]
 				s, ops := r.Store, m.names.ops(r.Store)
 				clear(marks)
 				for i := r.Root + 1; i < s.After[r.Root]; i++ {
@@ -182,13 +183,12 @@ func (m *meter) path(r *Request) ([]traces.Piece, map[int32]gap) {
 		c.After = append(c.After, after-root)
 	}
 	clear(m.gaps)
-	// When the root is the caller's, the system takes the request only as its first span begins.
+	// When the root is the generator's, the system takes the request only as its first span begins.
 	child := root + 1
 	for child < last && s.Ops[s.Op[child]].Service == artifacts.GeneratorService {
 		child = s.After[child]
 	}
-	if child < last && (r.Entry.Service == artifacts.GeneratorService ||
-		s.Parent[root] < 0 && s.Flags[root].Kind() == spans.Client && s.Flags[child].Kind() == spans.Server) {
+	if child < last && r.Entry.Service == artifacts.GeneratorService {
 		m.gaps[0] = gap{r.Start, s.Start[child], s.Op[child]}
 	}
 	if len(m.awaited) > 0 {

@@ -19,8 +19,19 @@ type finding struct {
 	own      [2]float64 // on each side; for a mix, the entry point's share of the requests
 	calls    [2]float64
 	isParent bool
-	growth   float64 // of own time, in standard errors
+	growth   float64 // of own time, or of calls if there are more, in standard errors
+
+	service    string          // at fault
+	suspicion  float64         // of that service
+	callee     spans.Operation // of a link
+	repeated   bool            // the requests that call it at all do so over twice as often
+	unanswered bool            // its server spans are missing
+	move       *move           // nil unless both sides have it
+	others     int             // findings that are the same fault, and are counted in with this one
+	note       string          // ends its sentence
 }
+
+func (f finding) moved() bool { return f.move != nil && f.move.moved }
 
 // charge sets the blame of every site.
 //
@@ -47,6 +58,27 @@ func (m *meter) charge() {
 			s.blame, s.repeats = s.blame-inherited, s.repeats-inherited
 			s.parent.blame, s.parent.repeats = s.parent.blame+inherited, s.parent.repeats+inherited
 		}
+	}
+	for _, s := range m.sites {
+		s.chargeOverhead()
+	}
+}
+
+// chargeOverhead passes to repeated calls what their parent spends between them, at its usual rate.
+func (s *site) chargeOverhead() {
+	var before, after, repeats float64
+	for _, c := range s.children {
+		before, after, repeats = before+c.sides[fast].calls, after+c.sides[slow].calls, repeats+c.repeats
+	}
+	f := s.sides[fast]
+	if repeats == 0 || f.calls == 0 || before == 0 || after < 1.5*before*s.sides[slow].calls/f.calls {
+		return
+	}
+	overhead := min(s.blame-s.repeats, f.own/(before+f.calls)*(after-before))
+	s.blame -= overhead
+	for _, c := range s.children {
+		part := overhead * c.repeats / repeats
+		c.blame, c.repeats = c.blame+part, c.repeats+part
 	}
 }
 
@@ -117,37 +149,45 @@ func (s *site) inheritedPart() float64 {
 	return min(1, perParent*(p[slow].calls-p[fast].calls)/(g-f))
 }
 
-// findings sums the blame by operation, and returns it with the time added in all.
+// findings sums the blame by unit, and returns it with the time added in all. A unit that moved is
+// among them even if it has no blame.
 func (m *meter) findings(strata []*stratum) ([]finding, float64) {
 	m.charge()
-	type key struct {
-		op  int32
-		gap bool
-	}
+	usual := m.usualCallees()
+	moves, repeats := m.moves(usual, timesOf), m.moves(usual, countsOf)
+	suspicion := m.suspicion(moves)
 	type sums struct {
 		finding
-		repeats, noise float64
+		repeats, noise, extraCalls, callNoise float64
 	}
 	var all []*sums
-	byKey, callsByName := map[key]*sums{}, map[string]float64{}
+	byKey, callsByName := map[unit]*sums{}, map[string]float64{}
 	for _, s := range m.sites {
 		op := m.names.operations.values[s.op]
 		if !s.gap {
 			callsByName[op.Name] += s.sides[slow].calls - s.sides[fast].calls
 		}
-		f := byKey[key{s.op, s.gap}]
+		f := byKey[s.unit]
 		if f == nil {
-			f = &sums{finding: finding{kind: Slower, op: op, number: s.op}}
+			f = &sums{finding: finding{kind: Slower, op: op, number: s.op, service: op.Service, move: moves[s.unit]}}
+			f.repeated = repeats[s.unit] != nil && repeats[s.unit].moved && repeats[s.unit].rise > math.Ln2
+			if s.callee != none {
+				f.callee = m.names.operations.values[s.callee]
+			} else if s.lost(usual) {
+				f.callee, f.unanswered = m.names.operations.values[usual[s.op]], true
+			}
 			if s.gap || op.Service == artifacts.GeneratorService && s.parent != nil {
 				f.kind = Queueing
 			}
-			byKey[key{s.op, s.gap}], all = f, append(all, f)
+			byKey[s.unit], all = f, append(all, f)
 		}
 		for side := range 2 {
 			f.own[side], f.calls[side] = f.own[side]+s.sides[side].own, f.calls[side]+s.sides[side].calls
 		}
 		if s.blame > 0 {
-			f.added, f.repeats, f.noise = f.added+s.blame, f.repeats+s.repeats, f.noise+s.noise()
+			noise, callNoise := s.noise()
+			f.added, f.repeats, f.noise = f.added+s.blame, f.repeats+s.repeats, f.noise+noise
+			f.extraCalls, f.callNoise = f.extraCalls+s.sides[slow].calls-s.sides[fast].calls, f.callNoise+callNoise
 			f.growth += max(s.blame, s.sides[slow].own-s.sides[fast].own)
 			f.isParent = f.isParent || len(s.children) > 0
 		}
@@ -155,14 +195,24 @@ func (m *meter) findings(strata []*stratum) ([]finding, float64) {
 	var found []finding
 	charged, net := 0.0, 0.0
 	for _, f := range all {
-		if f.added <= 0 {
+		if f.added <= 0 && !f.moved() {
 			continue
 		}
 		// A call that only moved here from another service is not an extra one.
 		if extra := f.calls[slow] - f.calls[fast]; f.kind == Slower && 2*f.repeats > f.added && 2*callsByName[f.op.Name] > extra {
 			f.kind = MoreCalls
 		}
+		if (f.kind == Slower || f.unanswered) && f.callee != (spans.Operation{}) {
+			f.kind, f.isParent = Link, false
+			if suspicion[f.service] <= suspicion[f.callee.Service] {
+				f.service = f.callee.Service
+			}
+		}
+		f.suspicion = suspicion[f.service]
 		f.growth /= math.Sqrt(f.noise) + 1e-9
+		if f.kind == MoreCalls {
+			f.growth = f.extraCalls / (math.Sqrt(f.callNoise) + 1e-9)
+		}
 		found, charged = append(found, f.finding), charged+f.added
 	}
 	for _, st := range strata {
@@ -184,7 +234,7 @@ func mixFinding(strata []*stratum) (f finding, ok bool) {
 		added := (st.share[slow] - st.share[fast]) * (st.mean[fast] - overall)
 		f.added += added
 		if added > most && st.share[slow] > st.share[fast] {
-			most, f.op, f.own = added, st.entry, st.share
+			most, f.op, f.service, f.own = added, st.entry, st.entry.Service, st.share
 		}
 	}
 	return f, most > 0 && f.added > 0
@@ -192,6 +242,7 @@ func mixFinding(strata []*stratum) (f finding, ok bool) {
 
 // best turns added time into shares of total, and returns the findings worth telling, largest first.
 func best(found []finding, total float64) []finding {
+	found = slices.DeleteFunc(found, func(f finding) bool { return f.added <= 0 })
 	slices.SortStableFunc(found, func(a, b finding) int { return cmp.Compare(b.added, a.added) })
 	for i := range found {
 		found[i].share = fraction(found[i].added, total)

@@ -2,9 +2,10 @@
 //
 // Every question comes down to one comparison of slow requests with fast ones at the same entry
 // point: the tail with typical requests (tail.go), a head with its base (change.go), after a moment
-// with before it (shift.go). A seeded sample of each side is measured along its critical paths
-// (measure.go, await.go), the difference is charged to spans (blame.go), and attributes are searched
-// for what sets the sides apart (markers.go). A live run adds the cage's counters (cage.go).
+// with before it (shift.go). A seeded sample of each side is tidied (tidy.go, calls.go) and measured
+// along its critical paths (measure.go, await.go). The difference is charged to spans and links (blame.go),
+// each of which is also tested by itself (moves.go) to find the service at fault (faults.go). Attributes
+// are searched for what sets the sides apart (markers.go). A live run adds the cage's counters (cage.go).
 //
 // The same input always gives the same answer. docs/causes.md gives the reasons for the thresholds.
 package causes
@@ -13,6 +14,7 @@ package causes
 const (
 	Slower         = "slower"
 	MoreCalls      = "more-calls"
+	Link           = "link"
 	Mix            = "mix"
 	Queueing       = "queueing"
 	Throttling     = "throttling"

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/perfcage/perfcage/internal/judge/stats"
 )
@@ -12,14 +11,26 @@ import (
 // minChange is the least slowdown between two inputs that is worth a cause.
 const minChange = 0.045
 
+// When whole requests are slower, a span is named if it grew by so many standard errors: fewer where
+// rounds or a shift have shown that, and more where two files only suggest it.
+const knownGrowth, suggestedGrowth = 3, 4
+
 var changeWords = phrasing{"the added time", "requests now", "those in the base"}
 
-// Change explains why head is slower than base, if it is beyond doubt. Both are in time order.
+// Change explains why head is slower than base, as far as that is beyond doubt. Both are in time order.
 func Change(base, head []*Request) Explanation {
 	if min(len(base), len(head)) < minEntry {
 		return Explanation{Hints: []string{fmt.Sprintf("comparing with a base takes at least %d requests on each side", minEntry)}}
 	}
 	base, head = sample(base, MaxRequests/2), sample(head, MaxRequests/2)
+	if slower(base, head) {
+		return growth(base, head, changeWords, suggestedGrowth)
+	}
+	return growth(base, head, changeWords, math.Inf(1))
+}
+
+// slower reports whether whole requests moved.
+func slower(base, head []*Request) bool {
 	all, tries := allSeries(slices.Concat(base, head))
 	for _, s := range all {
 		from, _ := slices.BinarySearch(s.index, len(base))
@@ -27,17 +38,18 @@ func Change(base, head []*Request) Explanation {
 		for i := range s.scores {
 			sc := &s.scores[i]
 			if sc.contrast(from, to)/sc.dispersion(from, to, 30) >= 8+2*math.Log(float64(tries)) && s.matters(sc, from, to, true, minChange) {
-				return Growth(base, head)
+				return true
 			}
 		}
 	}
-	return Explanation{}
+	return false
 }
 
 // Growth explains how head is slower than base, when the caller knows that it is.
-func Growth(base, head []*Request) Explanation { return growth(base, head, changeWords) }
+func Growth(base, head []*Request) Explanation { return growth(base, head, changeWords, knownGrowth) }
 
-func growth(base, head []*Request, words phrasing) Explanation {
+// growth names what moved by itself, and all else that grew by needed standard errors.
+func growth(base, head []*Request, words phrasing, needed float64) Explanation {
 	if len(base) == 0 || len(head) == 0 {
 		return Explanation{}
 	}
@@ -45,8 +57,21 @@ func growth(base, head []*Request, words phrasing) Explanation {
 	draw(strata, 1)
 	m := measure(strata)
 	found, total := m.findings(strata)
-	found = slices.DeleteFunc(found, func(f finding) bool { return f.growth < 3 })
-	if mix, ok := mixFinding(strata); ok && mixMoved(mix.own, len(base), len(head)) {
+	found = slices.DeleteFunc(found, func(f finding) bool {
+		multiplied := f.kind == MoreCalls && (f.repeated || f.growth >= 6 && f.calls[slow] >= 2*f.calls[fast] && f.added > smallPart*strata[0].mean[fast])
+		return !f.moved() && !multiplied && f.growth < needed
+	})
+	known := !math.IsInf(needed, 1)
+	if len(found) == 0 && !known {
+		return Explanation{}
+	}
+	if !known { // what else seems added is chance
+		total = 0
+		for _, f := range found {
+			total += f.added
+		}
+	}
+	if mix, ok := mixFinding(strata); ok && known && mixMoved(mix.own, len(base), len(head)) {
 		found, total = append(found, mix), total+mix.added
 	}
 	// The change may lie in a few requests, which have something in common, or in all of them.
@@ -55,7 +80,7 @@ func growth(base, head []*Request, words phrasing) Explanation {
 	if factor := m.commonFactor(); factor > 1.02 && len(found) > 0 && len(markers) == 0 {
 		// A span that only kept pace with the others is no cause, unless the slowdown is too large for drift.
 		ahead := slices.DeleteFunc(slices.Clone(found), func(f finding) bool {
-			return f.kind != Mix && f.own[slow] < f.own[fast]*(1+1.5*(factor-1))
+			return f.kind != Mix && !f.moved() && f.own[slow] < f.own[fast]*(1+1.5*(factor-1))
 		})
 		if len(ahead) == 0 {
 			hints = append(hints, fmt.Sprintf("most spans are about %s slower, which points to the machine or its load rather than to one of them", percent(factor-1)))
@@ -67,9 +92,9 @@ func growth(base, head []*Request, words phrasing) Explanation {
 			}
 		}
 	}
-	found = best(found, total)
+	found = rankFaults(found, total)
 	apart := m.markers(onSlowSide, func(a attribute) bool {
-		return identityKey.MatchString(a.Key) && m.onOneSide(a) ||
+		return (identityKey.MatchString(a.Key) || constructed(a)) && m.onOneSide(a) ||
 			slices.ContainsFunc(markers, func(c *candidate) bool { return c.attribute == a })
 	})
 	where := func(f finding) string { return m.where(f, apart) }
@@ -170,8 +195,8 @@ func newlySlow(strata []*stratum, sides [][2]ranked) (*meter, []*candidate) {
 		}
 		draw(tails, 0.25)
 		m := measure(tails)
-		// Each start has ports of its own, so one that the base never had marks a slow round, not a cause.
-		return m, m.markers(onSlowSide, func(a attribute) bool { return strings.HasSuffix(a.Key, ".port") && m.onOneSide(a) })
+		// What each start has of its own marks a slow round, and not a cause.
+		return m, m.markers(onSlowSide, func(a attribute) bool { return constructed(a) && m.onOneSide(a) })
 	}
 	m, markers := search(slow)
 	if len(markers) > 0 {

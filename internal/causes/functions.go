@@ -141,7 +141,7 @@ func GrownFunctions(differences []profiles.Difference) []Cause {
 			grown += added
 			found = append(found, Cause{
 				Kind: Function, Service: d.Flame.Name, Name: f.Name, AddedNs: int64(added),
-				Text: fmt.Sprintf("%s in %s (%s an operation, up from %s)", functionLabel(f.Name), d.Flame.Name, duration(f.Head), duration(f.Base)),
+				Text: fmt.Sprintf("%s in %s (%s)", functionLabel(f.Name), d.Flame.Name, upFrom(f)),
 			})
 		}
 	}
@@ -151,7 +151,7 @@ func GrownFunctions(differences []profiles.Difference) []Cause {
 		grown += added
 		found = append(found, Cause{
 			Kind: Function, Name: gc.Name, AddedNs: int64(added),
-			Text: fmt.Sprintf("garbage collection in all profiled processes (%s an operation, up from %s)", duration(gc.Head), duration(gc.Base)),
+			Text: fmt.Sprintf("garbage collection in all profiled processes (%s)", upFrom(gc)),
 		})
 	}
 	slices.SortStableFunc(found, func(a, b Cause) int { return cmp.Compare(b.AddedNs, a.AddedNs) })
@@ -164,4 +164,11 @@ func GrownFunctions(differences []profiles.Difference) []Cause {
 		c.Text = percent(c.Share) + " of the added CPU time is " + c.Text
 	}
 	return found
+}
+
+func upFrom(g profiles.Growth) string {
+	if g.Base < 1 {
+		return duration(g.Head) + " an operation, and not seen in the base"
+	}
+	return fmt.Sprintf("%s an operation, up from %s", duration(g.Head), duration(g.Base))
 }

@@ -19,10 +19,17 @@ const (
 
 var (
 	// accidentKey names what says nothing about a request, though it can coincide with a stall.
-	accidentKey = regexp.MustCompile(`(?i)^(thread\.|client\.port$)|(^|[._])(pid|ppid|timestamp)$`)
+	accidentKey = regexp.MustCompile(`(?i)^(thread\.|client\.port$)|(^|[._])(pid|ppid|timestamp)$|^perfcage\.(path|statement)$`)
 	// identityKey names what differs between any two runs of the same thing.
-	identityKey = regexp.MustCompile(`(?i)(^|[._-])(id|uid|uuid|guid|port|time|date|seed|pod\.name|command_args|command_line|path|url|full|address)$`)
+	identityKey = regexp.MustCompile(`(?i)(^|[._-])(id|uid|uuid|guid|port|time|date|seed|pod\.name|path|url|full|address|ip|ipv[46])$`)
+	// startKey and startValue match what each start of a process has of its own: a port, a process id, a scratch path, a command line.
+	startKey   = regexp.MustCompile(`(?i)(^|[._-])(port|cwd|dir|directory|cmd|cmdline|argv|args|command(_\w+)?|executable\.\w+)$`)
+	startValue = regexp.MustCompile(`[\w\]]:\d{4,5}\b|(^|[\s=\[,:])/(tmp|var|run|home|dev)/|perfcage-`)
 )
+
+func constructed(a attribute) bool {
+	return startKey.MatchString(a.Key) || startValue.MatchString(a.Value)
+}
 
 // A candidate is an attribute value on the spans of one operation. It is compared only among the
 // requests that have the operation: db.system says nothing new about requests that query a database.

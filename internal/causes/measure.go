@@ -2,6 +2,7 @@ package causes
 
 import (
 	"math"
+	"slices"
 
 	"github.com/perfcage/perfcage/internal/spans"
 	"github.com/perfcage/perfcage/internal/spans/traces"
@@ -32,8 +33,9 @@ type stratum struct {
 type site struct {
 	stratum *stratum
 	parent  *site
-	op      int32
-	gap     bool // the wait before the operation begins, and not the operation
+	unit
+	// For each request of a side that came here: its own time for each call, and its calls.
+	times, counts [2][]float64
 	// Each side's figures are means per request, weighted by the stratum's share of the slow side.
 	sides    [3]figures
 	children []*site
@@ -41,12 +43,22 @@ type site struct {
 	repeats  float64 // the part of the blame that is down to more calls
 }
 
+// A unit is what can be blamed: an operation, the link from it to another, or the wait before it.
+type unit struct {
+	op     int32
+	callee int32 // the operation at the link's other end, or none
+	gap    bool
+}
+
+const none = -1
+
 type figures struct {
 	critical float64 // own time on the critical path
 	own      float64 // own time, on the path or off it
 	length   float64 // with children
 	calls    float64
-	squares  float64 // of each request's contribution to own
+	// The sums of the squares of each request's contribution to own, and to calls.
+	squares, callSquares float64
 }
 
 // A reading is one request as measured.
@@ -72,28 +84,36 @@ type meter struct {
 	sites    []*site // parents before children
 	readings []reading
 
+	severalEntries bool // in the input, if not among the strata
+
+	tidier
 	byPlace map[place]int32
 	awaited map[int32]bool
 	walker  traces.Walker
 	scratch spans.Store
 	gaps    map[int32]gap
-	own     []float64 // per site, in the request being measured
+	current []figures // per site, in the request being measured
 	visitOf []int32   // per operation: index + 1 in that request's visits
 }
 
 type place struct {
-	stratum    *stratum
-	parent, op int32
-	gap        bool
+	stratum *stratum
+	parent  int32
+	unit
 }
 
 func measure(strata []*stratum) *meter {
 	m := &meter{names: newNames(), byPlace: map[place]int32{}, gaps: map[int32]gap{}}
+	var all []*Request
+	for _, st := range strata {
+		all = append(all, slices.Concat(st.sample[:]...)...)
+	}
+	m.tidier = tidy(all)
 	m.awaited = m.awaitedWork(strata)
 	for _, st := range strata {
 		for side, requests := range st.sample {
 			for _, r := range requests {
-				m.add(st, side, r)
+				m.add(st, side, m.copyOf[r])
 			}
 		}
 	}
@@ -103,13 +123,13 @@ func measure(strata []*stratum) *meter {
 func (m *meter) siteAt(p place) int32 {
 	number, ok := m.byPlace[p]
 	if !ok {
-		s := &site{stratum: p.stratum, op: p.op, gap: p.gap}
+		s := &site{stratum: p.stratum, unit: p.unit}
 		if p.parent >= 0 {
 			s.parent = m.sites[p.parent]
 			s.parent.children = append(s.parent.children, s)
 		}
 		number = int32(len(m.sites))
-		m.byPlace[p], m.sites, m.own = number, append(m.sites, s), append(m.own, 0)
+		m.byPlace[p], m.sites, m.current = number, append(m.sites, s), append(m.current, figures{})
 	}
 	return number
 }
@@ -143,8 +163,11 @@ func (m *meter) add(st *stratum, side int, r *Request) {
 		f.own += scale * float64(own)
 		f.length += scale * float64(length)
 		f.calls += weight
-		m.own[number] += scale * float64(own)
-		touched = append(touched, number)
+		now := &m.current[number]
+		if now.calls == 0 {
+			touched = append(touched, number)
+		}
+		now.own, now.calls = now.own+float64(own), now.calls+1
 	}
 	rootOp := ops[s.Op[r.Root]]
 	if st.entry == (spans.Operation{}) { // a pool of roots with names of their own
@@ -154,7 +177,10 @@ func (m *meter) add(st *stratum, side int, r *Request) {
 	var visits []visit
 	for k := range entries {
 		e, i := &entries[k], r.Root+int32(k)
-		at := place{stratum: st, parent: -1, op: rootOp}
+		at := place{st, -1, unit{op: rootOp, callee: none}}
+		if callee := calleeOf(s, i); callee >= 0 {
+			at.callee = ops[s.Op[callee]]
+		}
 		if k > 0 {
 			at.parent, at.op = entries[s.Parent[i]-r.Root].site, ops[s.Op[i]]
 		}
@@ -162,7 +188,7 @@ func (m *meter) add(st *stratum, side int, r *Request) {
 		own := max(e.critical, traces.Own(s, i)-e.queued)
 		record(e.site, e.critical, own, max(s.Dur[i], m.scratch.Dur[k]))
 		if e.queued > 0 {
-			record(m.siteAt(place{st, e.site, ops[gaps[int32(k)].op], true}), e.queued, e.queued, e.queued)
+			record(m.siteAt(place{st, e.site, unit{ops[gaps[int32(k)].op], none, true}}), e.queued, e.queued, e.queued)
 		}
 		if m.visitOf[at.op] == 0 {
 			visits = append(visits, visit{op: at.op, span: i})
@@ -175,8 +201,14 @@ func (m *meter) add(st *stratum, side int, r *Request) {
 		}
 	}
 	for _, number := range touched {
-		m.sites[number].sides[side].squares += m.own[number] * m.own[number]
-		m.own[number] = 0
+		at, now := m.sites[number], m.current[number]
+		at.sides[side].squares += scale * now.own * scale * now.own
+		at.sides[side].callSquares += weight * now.calls * weight * now.calls
+		if side != rest {
+			at.times[side] = append(at.times[side], now.own/now.calls)
+			at.counts[side] = append(at.counts[side], now.calls)
+		}
+		m.current[number] = figures{}
 	}
 	for _, v := range visits {
 		m.visitOf[v.op] = 0
@@ -184,14 +216,13 @@ func (m *meter) add(st *stratum, side int, r *Request) {
 	m.readings = append(m.readings, reading{r, st, side, visits})
 }
 
-// noise is the variance of the growth in the site's own time.
-func (s *site) noise() float64 {
-	variance := 0.0
+// noise is the variance of the growth in the site's own time, and in its calls.
+func (s *site) noise() (own, calls float64) {
 	for side := range 2 {
-		if n := len(s.stratum.sample[side]); n > 0 {
+		if n := float64(len(s.stratum.sample[side])); n > 0 {
 			f := s.sides[side]
-			variance += math.Max(0, f.squares-f.own*f.own/float64(n))
+			own, calls = own+math.Max(0, f.squares-f.own*f.own/n), calls+math.Max(0, f.callSquares-f.calls*f.calls/n)
 		}
 	}
-	return variance
+	return own, calls
 }

@@ -27,6 +27,8 @@ type Request struct {
 	Start, Duration int64 // nanoseconds; Start is 0 if it is unknown
 	Store           *spans.Store
 	Root            int32
+
+	whole bool // in a tidy copy: Root had no parent
 }
 
 func (r *Request) traceID() string { return r.Store.TraceID(r.Store.TraceOf(r.Root)) }
@@ -61,8 +63,9 @@ func Requests(s *spans.Store, limit int) []*Request {
 
 func requestsAt(s *spans.Store, roots []int32) []*Request {
 	all, requests := make([]Request, len(roots)), make([]*Request, len(roots))
+	t, folded := targetsOf(s), map[uint32]string{}
 	for i, root := range roots {
-		all[i] = Request{s.Ops[s.Op[root]], s.Start[root], s.Dur[root], s, root}
+		all[i] = Request{Entry: t.entry(root, folded), Start: s.Start[root], Duration: s.Dur[root], Store: s, Root: root}
 		requests[i] = &all[i]
 	}
 	slices.SortFunc(requests, func(a, b *Request) int { return cmp.Or(cmp.Compare(a.Start, b.Start), cmp.Compare(a.Root, b.Root)) })

@@ -188,7 +188,7 @@ func (c stretch) shift(requests []*Request) *Shift {
 		s.Text += ", and recovered " + duration(float64(requests[to].Start-s.At)) + " later"
 	}
 	if requests[0].Store != nil {
-		s.Explanation = growth(before, after, words)
+		s.Explanation = growth(before, after, words, knownGrowth)
 	}
 	return s
 }

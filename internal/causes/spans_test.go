@@ -94,7 +94,7 @@ func TestTailNamesWhatAddedTheTime(t *testing.T) {
 				k.span(k.span(root, "api fetch", at, at+4), "db select", at+0.1, at+3.9)
 			}
 		}},
-		{"a gap between a client root and the server is queueing", "queueing api get 100%", func(k *sketch) {
+		{"a gap between a client and its server is the link's", "link api get 100%", func(k *sketch) {
 			k.span(k.span(0, "web call", 0, 10+k.extra(30)), "api get", 1+k.extra(30), 9+k.extra(30))
 			k.spans[0].Kind, k.spans[1].Kind = spans.Client, spans.Server
 		}},

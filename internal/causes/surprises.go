@@ -13,7 +13,9 @@ func surprises(requests []*Request, position map[*Request]int) *series {
 	var walker traces.Walker
 	names, picked := newNames(), sampleOf(requests, 1.5)
 	parts, slot, usual := make([][]part, len(picked)), map[int32]int{}, map[int32][]float64{}
+	copies := tidy(picked).copyOf
 	for n, r := range picked {
+		r := copies[r]
 		s, ops := r.Store, names.ops(r.Store)
 		clear(slot)
 		for i := r.Root; i < s.After[r.Root]; i++ {

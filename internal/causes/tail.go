@@ -137,6 +137,7 @@ func Tail(requests []*Request) Explanation {
 	if len(chosen) == 1 && len(entries) > 1 {
 		words.whole = "the extra time in slow " + label(chosen[0].entry) + " requests"
 	}
+	m.severalEntries = len(entries) > 1
 	e := m.explainTail(chosen, words, clearTail)
 	// With little to tell within entry points, the slowest requests may just be those of a slow one.
 	if len(entries) > 1 && len(e.Markers) == 0 && (len(e.Causes) == 0 || !longTail) {
@@ -174,7 +175,7 @@ func (m *meter) explainTail(strata []*stratum, words phrasing, clearTail bool) E
 	if mix, ok := mixFinding(strata); ok {
 		found, total = append(found, mix), total+mix.added
 	}
-	found = best(found, total)
+	found = best(joinFaults(found), total)
 	markers := m.tailMarkers()
 	// Something always comes first. In a tail of ordinary variation it must lead by a distance.
 	needed := 0.4

@@ -33,7 +33,7 @@ func label(op spans.Operation) string {
 	if op.Service == artifacts.GeneratorService {
 		op.Service = ""
 	}
-	return cmp.Or(strings.TrimSpace(text.Clip(op.Service, 60)+" "+text.Clip(op.Name, 100)), "other")
+	return cmp.Or(strings.TrimSpace(text.Clip(op.Service, 60)+" "+text.Clip(op.Name, 200)), "other")
 }
 
 // explain puts findings into words. where, if not nil, ends each sentence.
@@ -45,16 +45,43 @@ func (m *meter) explain(found []finding, p phrasing, where func(finding) string)
 				percent(f.share), p.whole))
 			continue
 		}
-		sentence := fmt.Sprintf("%s of %s is %s", percent(f.share), p.whole, f.describe(p))
+		place, named := "", f
 		if where != nil {
-			sentence += where(f)
+			place = where(f)
+		}
+		if place == "" && m.onlyRoot(f) {
+			e.Hints = append(e.Hints, fmt.Sprintf("%s has no child spans, so they cannot say where %s went", label(f.op), p.whole))
+			continue
+		}
+		if target := m.targets[f.op]; target != "" && f.kind != Link {
+			named.op.Name += " " + target
+		}
+		sentence := fmt.Sprintf("%s of %s is %s", percent(f.share), p.whole, named.describe(p))
+		switch {
+		case f.moved() && f.move.onPath < leastOnPath && f.share < 0.1:
+			sentence = named.describe(p) + " is slower, though requests seldom wait for it"
+		case f.share < 0.005:
+			sentence = fmt.Sprintf("under 1%% of %s is %s", p.whole, named.describe(p))
 		}
 		e.Causes = append(e.Causes, Cause{
-			Kind: f.kind, Service: f.op.Service, Name: f.op.Name, Share: f.share, AddedNs: int64(f.added),
-			Text: sentence, Examples: m.examples(f),
+			Kind: f.kind, Service: f.service, Name: f.name(), Share: f.share, AddedNs: int64(f.added),
+			Text: sentence + place + f.company() + f.note, Examples: m.examples(f),
 		})
 	}
 	return e
+}
+
+// name is that of the span at the end of a link that is at fault.
+func (f finding) name() string {
+	if f.kind == Link && f.service == f.callee.Service {
+		return f.callee.Name
+	}
+	return f.op.Name
+}
+
+// onlyRoot reports whether a finding says no more than that requests are slow: they are all this one span.
+func (m *meter) onlyRoot(f finding) bool {
+	return f.kind == Slower && len(m.sites) == 1 && m.readings[0].whole && !m.severalEntries
 }
 
 func (f finding) describe(p phrasing) string {
@@ -67,21 +94,59 @@ func (f finding) describe(p phrasing) string {
 		return "queueing: requests waited to be sent while the system was busy with earlier ones"
 	case f.kind == Queueing:
 		return "queueing before " + name + " began"
+	case f.kind == MoreCalls && f.calls[fast] == 0:
+		return fmt.Sprintf("new calls to %s (%s)", name, often(f.calls[slow]))
 	case f.kind == MoreCalls:
-		return fmt.Sprintf("more calls to %s (%s a request, up from %s)", name, tenths(f.calls[slow]), tenths(f.calls[fast]))
+		return fmt.Sprintf("more calls to %s (%s)", name, oftener(f.calls[slow], f.calls[fast]))
+	case f.unanswered:
+		name = fmt.Sprintf("calls from %s to %s that have no server span", text.Clip(f.op.Service, 60), label(f.callee))
+	case f.kind == Link && f.service == f.callee.Service:
+		name = fmt.Sprintf("the link into %s, from %s", label(f.callee), text.Clip(f.op.Service, 60))
+	case f.kind == Link:
+		name = fmt.Sprintf("the link out of %s, to %s", text.Clip(f.op.Service, 60), label(f.callee))
 	case f.isParent:
 		name += " itself, outside its child spans"
+	}
+	after, before := f.own[slow]/f.calls[slow], f.own[fast]/f.calls[fast]
+	// A few freak calls can hide, in the mean, what happened to most.
+	if f.moved() && after < 1.25*before {
+		after, before = f.move.after, f.move.before
 	}
 	switch {
 	case p.others == "" && f.calls[slow] >= 1.5:
 		return fmt.Sprintf("%s (%s in %s calls)", name, duration(f.added), tenths(f.calls[slow]))
 	case p.others == "" || f.calls[fast] == 0:
 		return fmt.Sprintf("%s (%s)", name, duration(f.added))
+	case before < 1:
+		return fmt.Sprintf("%s (%s a call, where it took no time)", name, duration(after))
+	case after <= before:
+		return fmt.Sprintf("%s (%s, at the usual %s a call)", name, oftener(f.calls[slow], f.calls[fast]), duration(after))
 	}
-	return fmt.Sprintf("%s (%s a call, up from %s)", name, duration(f.own[slow]/f.calls[slow]), duration(f.own[fast]/f.calls[fast]))
+	return fmt.Sprintf("%s (%s a call, up from %s)", name, duration(after), duration(before))
 }
 
 func tenths(x float64) string { return units.Number(math.Round(10*x) / 10) }
+
+// often words calls for each request, counting rare ones in so many requests that they show.
+func often(calls float64) string {
+	n, unit := requestsFor(calls)
+	return tenths(calls*n) + unit
+}
+
+func oftener(now, before float64) string {
+	n, unit := requestsFor(min(before, 5*(now-before)))
+	return fmt.Sprintf("%s%s, up from %s", tenths(now*n), unit, tenths(before*n))
+}
+
+func requestsFor(calls float64) (n float64, unit string) {
+	switch {
+	case calls >= 0.5:
+		return 1, " a request"
+	case calls >= 0.005:
+		return 100, " in 100 requests"
+	}
+	return 100_000, " in 100,000 requests"
+}
 
 // where names the marker, if any, whose requests hold most of the finding's time.
 func (m *meter) where(f finding, markers []*candidate) string {

@@ -21,9 +21,10 @@ type plan struct {
 	from     float64 // when a shift begins, 0 to 1
 	requests int
 
-	kind   string
-	site   *operation
-	marker [2]string // key and value, if the fault has one
+	kind    string
+	site    *operation
+	anyName bool      // the service is the answer
+	marker  [2]string // key and value, if the fault has one
 
 	r    *rand.Rand
 	root *operation
@@ -62,11 +63,19 @@ var faultKinds = []faultKind{
 		p.slow(p.choose(func(*operation) bool { return true }), p.struck)
 	}},
 	{"change of mix", []string{inBase, inShift}, plantMix},
+	{"slow link", anyView, plantLink},
+	{"starved service", []string{inBase}, plantStarved},
+	{"rare call", []string{inBase}, func(p *plan) {
+		site := p.system.leaf(p.r, p.root.usual()/20)
+		p.add(site)
+		site.chance, p.size, p.rate = logUniform(p.r, 0.03, 0.08), site.own*logUniform(p.r, 4, 40), 1
+		p.slow(site, p.struck)
+	}},
 }
 
 func newPlan(r *rand.Rand, view string) *plan {
 	p := &plan{r: r, view: view, kind: "slower", system: newSystem(r, 1+r.IntN(3)), requests: int(logUniform(r, 600, 4000))}
-	p.root = pick(r, p.system.entries)
+	p.root = pick(r, p.system.common)
 	p.size, p.rate = p.root.usual()*logUniform(r, 1, 6), logUniform(r, 0.015, 0.15)
 	if view != inTail {
 		p.size, p.rate = p.root.usual()*logUniform(r, 0.7, 3), pick(r, []float64{1, 1, 0.5, 0.2})
@@ -156,6 +165,30 @@ func plantAwaited(p *plan) {
 	p.add(client)
 	p.size *= 1.5
 	p.slow(site, p.struck)
+}
+
+// plantLink delays every call into one service.
+func plantLink(p *plan) {
+	p.kind, p.site, p.system.clients = "link", p.system.leaf(p.r, p.root.usual()/10), true
+	p.site.service = "remote"
+	p.add(p.site)
+	p.fault.link = func(q *request, _, to *operation) float64 {
+		return float64(count(to == p.site && q.progress >= p.from && p.struck(q))) * p.size * math.Exp(0.2*p.r.NormFloat64())
+	}
+}
+
+// plantStarved delays every call out of one service, as when it is slow to notice the replies.
+func plantStarved(p *plan) {
+	p.kind, p.site, p.system.clients, p.rate = "link", p.system.leaf(p.r, p.root.usual()/20), true, 1
+	p.site.service, p.anyName = "starved", true
+	for range 2 + p.r.IntN(3) {
+		p.site.stages = append(p.site.stages, []*operation{p.system.leaf(p.r, p.root.usual()/20)})
+	}
+	p.site.stages[0][0].service = "remote" // so that it has two callees at least
+	p.add(p.site)
+	p.fault.link = func(_ *request, from, _ *operation) float64 {
+		return float64(count(from == p.site)) * p.size / 3 * p.r.ExpFloat64()
+	}
 }
 
 // plantMix sends more requests to an entry point that has always been slow.

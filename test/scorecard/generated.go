@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/perfcage/perfcage/analyze"
 )
@@ -80,13 +81,24 @@ func (p *plan) check(report *analyze.SpanReport) string {
 	if len(causes) == 0 {
 		return "no cause was found"
 	}
-	if c := causes[0]; c.Kind != p.kind || c.Service != p.site.service || c.Name != p.site.name {
+	if c := causes[0]; c.Kind != p.kind || !p.isNamedBy(c) {
 		return c.Kind + ": " + c.Text
 	}
 	if p.marker[0] != "" && (len(markers) == 0 || [2]string{markers[0].Key, markers[0].Value} != p.marker) {
 		return fmt.Sprintf("the markers are %v", markers)
 	}
 	return ""
+}
+
+// isNamedBy takes a query by its table, and a repeated call to another service by its callee.
+func (p *plan) isNamedBy(c analyze.Cause) bool {
+	switch {
+	case p.site.query:
+		return c.Service == p.site.service && strings.Contains(c.Text, " "+p.site.table()+" ")
+	case p.kind == "more-calls" && strings.HasPrefix(c.Name, "HTTP GET"):
+		return strings.Contains(c.Text, " to "+p.site.service+" "+p.site.name+" ")
+	}
+	return c.Service == p.site.service && (p.anyName || c.Name == p.site.name)
 }
 
 // control scores a system with no fault, in two files. Any shift, any marker, and any cause of one

@@ -1,6 +1,9 @@
 package main
 
-import "testing"
+import (
+	"os"
+	"testing"
+)
 
 // A small, seeded part of the scorecard, held to its targets.
 func TestGeneratedFaultsAreNamedAndNothingIsInvented(t *testing.T) {
@@ -23,5 +26,15 @@ func TestGeneratedFaultsAreNamedAndNothingIsInvented(t *testing.T) {
 		if o, err := s.control(t.Context(), seed); err != nil || o.wrong != "" {
 			t.Errorf("control: %s %v", o.wrong, err)
 		}
+	}
+}
+
+func TestRealFaultsAreNamedAndNothingIsInvented(t *testing.T) {
+	const dir = "../../../shared/incidents"
+	if _, err := os.Stat(dir); err != nil {
+		t.Skip("the public traces are not beside this checkout")
+	}
+	if err := incidents(t.Context(), dir, false); err != nil {
+		t.Error(err)
 	}
 }

@@ -29,9 +29,10 @@ type request struct {
 
 // A fault changes what the system does. Any of its functions may be nil.
 type fault struct {
-	delay   func(q *request, op *operation) float64 // more own time, in milliseconds
-	repeat  func(q *request, op *operation) int     // more calls
-	weights func(progress float64) []float64        // of the entry points
+	delay   func(q *request, op *operation) float64       // more own time, in milliseconds
+	link    func(q *request, from, to *operation) float64 // more time between a client span and its server span
+	repeat  func(q *request, op *operation) int           // more calls
+	weights func(progress float64) []float64              // of the entry points
 }
 
 // A simulation writes one span file of a system as OTLP JSON Lines.
@@ -39,10 +40,11 @@ type simulation struct {
 	*system
 	fault
 	r       *rand.Rand
-	out     *bufio.Writer     // remembers its first error
-	batches map[string][]byte // by host
-	run     uint32            // stands in for the ids that differ from run to run
-	last    uint64            // span id
+	out     *bufio.Writer      // remembers its first error
+	batches map[string][]byte  // by host
+	offsets map[string]float64 // of each host's clock
+	run     uint32             // stands in for the ids that differ from run to run
+	last    uint64             // span id
 }
 
 func simulate(path string, r *rand.Rand, s *system, f fault, requests int) error {
@@ -52,7 +54,7 @@ func simulate(path string, r *rand.Rand, s *system, f fault, requests int) error
 	}
 	sim := &simulation{
 		system: s, fault: f, r: r, run: r.Uint32(), last: 1 << 60, // so that ids have 16 digits
-		out: bufio.NewWriterSize(file, 256<<10), batches: map[string][]byte{},
+		out: bufio.NewWriterSize(file, 256<<10), batches: map[string][]byte{}, offsets: map[string]float64{},
 	}
 	wander, stalled := 0.0, 0
 	for i := range requests {
@@ -76,7 +78,7 @@ func simulate(path string, r *rand.Rand, s *system, f fault, requests int) error
 		if f.weights != nil {
 			weights = f.weights(q.progress)
 		}
-		sim.call(q, s.entries[weighted(r, weights)], 0, interval*(float64(i)+r.Float64()))
+		sim.call(q, s.entries[weighted(r, weights)], 0, interval*(float64(i)+r.Float64()), server)
 	}
 	for _, host := range slices.Sorted(maps.Keys(sim.batches)) {
 		sim.flush(host)
@@ -111,13 +113,33 @@ func (s *simulation) id() uint64 {
 	return s.last
 }
 
+// The kinds of span, as OTLP numbers them.
+const internal, server, client = 1, 2, 3
+
+// reach calls op on behalf of from, through a client span if it is in another service.
+func (s *simulation) reach(q *request, from, op *operation, parent uint64, start float64) float64 {
+	if !s.clients || op.service == from.service {
+		return s.call(q, op, parent, start, internal)
+	}
+	id, way := s.id(), op.usual()/30*q.speed*math.Exp(0.3*s.r.NormFloat64())
+	if s.link != nil {
+		way += s.link(q, from, op)
+	}
+	end := s.call(q, op, id, start+way/2, server) + way/2
+	s.write(q, span{service: from.service, name: "HTTP GET", kind: client, id: id, parent: parent, start: start, end: end})
+	return end
+}
+
 // call runs op from start, and returns its end.
-func (s *simulation) call(q *request, op *operation, parent uint64, start float64) float64 {
+func (s *simulation) call(q *request, op *operation, parent uint64, start float64, kind int) float64 {
 	id := s.id()
 	s.host(q, op.service)
 	own := op.own * q.speed * math.Exp(op.spread*s.r.NormFloat64())
 	if s.noise == "outliers" && s.r.IntN(500) == 0 {
 		own *= 2 / math.Sqrt(1-s.r.Float64())
+	}
+	if s.noise == "heavy-tailed" {
+		own *= math.Pow(1-s.r.Float64(), -0.3)
 	}
 	if s.delay != nil {
 		own += s.delay(q, op)
@@ -136,40 +158,68 @@ func (s *simulation) call(q *request, op *operation, parent uint64, start float6
 				calls += s.repeat(q, child)
 			}
 			for range calls {
-				at = s.call(q, child, id, at)
+				at = s.reach(q, op, child, id, at)
 			}
 			end = max(end, at)
 		}
 		now = end + step
 	}
-	s.write(q, op.service, op.name, id, parent, start, now)
+	if parent == 0 && s.wrappers && len(op.stages) > 0 {
+		s.write(q, span{service: op.service, name: "filter", kind: internal, id: s.id(), parent: id, start: start + step*0.99, end: now - step*0.99})
+	}
+	if parent == 0 && s.async {
+		s.write(q, span{service: "audit", name: "record", kind: internal, id: s.id(), parent: id, start: now - step/100, end: now + op.usual()*logUniform(s.r, 1, 20)})
+	}
+	recorded := span{service: op.service, name: op.name, kind: kind, id: id, parent: parent, start: start, end: now}
+	if op.query && len(op.stages) == 0 {
+		recorded.name, recorded.statement = "pg.query", fmt.Sprintf("SELECT * FROM %s WHERE id = %d", op.table(), s.r.IntN(1e6))
+	}
+	s.write(q, recorded)
 	return now
 }
 
 // await submits work, which outlives the submitting call, and then waits or polls for it.
-func (s *simulation) await(q *request, client, work *operation, parent uint64, start float64) float64 {
+func (s *simulation) await(q *request, waiter, work *operation, parent uint64, start float64) float64 {
 	trip := func() float64 { return work.usual() / 30 * math.Exp(0.2*s.r.NormFloat64()) }
+	write := func(name string, id uint64, from, to float64) {
+		s.write(q, span{service: waiter.service, name: name, kind: internal, id: id, parent: parent, start: from, end: to})
+	}
 	submit, now := s.id(), start+trip()
-	s.write(q, client.service, "tasks.create", submit, parent, start, now)
-	done := s.call(q, work, submit, now+trip()-work.usual()/30)
-	if client.async == "wait" {
+	write("tasks.create", submit, start, now)
+	done := s.call(q, work, submit, now+trip()-work.usual()/30, internal)
+	if waiter.async == "wait" {
 		end := max(now, done) + trip()
-		s.write(q, client.service, "tasks.get", s.id(), parent, now, end)
+		write("tasks.get", s.id(), now, end)
 		return end
 	}
 	for {
 		asked := now + work.usual()/3
 		now = asked + trip()
-		s.write(q, client.service, "tasks.get", s.id(), parent, asked, now)
+		write("tasks.get", s.id(), asked, now)
 		if asked > done {
 			return now
 		}
 	}
 }
 
+type span struct {
+	service, name, statement string
+	kind                     int
+	id, parent               uint64
+	start, end               float64
+}
+
 // write adds a span to its host's batch.
-func (s *simulation) write(q *request, service, name string, id, parent uint64, start, end float64) {
-	host := s.host(q, service)
+func (s *simulation) write(q *request, of span) {
+	if of.parent != 0 && s.r.Float64() < s.dropped {
+		return
+	}
+	host := s.host(q, of.service)
+	if _, known := s.offsets[host]; !known {
+		s.offsets[host] = s.skew * (2*s.r.Float64() - 1)
+	}
+	offset := s.offsets[host]
+	service, name, id, parent, start, end := of.service, of.name, of.id, of.parent, of.start+offset, of.end+offset
 	b := s.batches[host]
 	if len(b) == 0 {
 		b = fmt.Appendf(b, `{"resourceSpans":[{"resource":{"attributes":[%s,%s,%s]},"scopeSpans":[{"spans":[`, keyValue("service.name", service),
@@ -184,7 +234,12 @@ func (s *simulation) write(q *request, service, name string, id, parent uint64, 
 	}
 	put(`{"traceId":"`, q.trace, `","spanId":"`, strconv.FormatUint(id, 16), `","name":"`, name, `","startTimeUnixNano":"`,
 		strconv.FormatInt(epoch+int64(start*1e6), 10), `","endTimeUnixNano":"`, strconv.FormatInt(epoch+int64(end*1e6), 10))
-	if parent == 0 {
+	if s.kinds {
+		put(`","kind":"`, strconv.Itoa(of.kind))
+	}
+	if of.statement != "" {
+		put(`","parentSpanId":"`, strconv.FormatUint(parent, 16), `","attributes":[`, keyValue("db.statement", of.statement), "]}")
+	} else if parent == 0 {
 		put(`","attributes":[`, keyValue("tenant", q.tenant), ",", keyValue("request.id", q.trace[:12]), ",",
 			keyValue("user.id", strconv.Itoa(s.r.IntN(300))), ",", keyValue("http.route", name), "]}")
 	} else {
