@@ -59,7 +59,7 @@ func growth(base, head []*Request, words phrasing, needed float64) Explanation {
 	found, total := m.findings(strata)
 	found = slices.DeleteFunc(found, func(f finding) bool {
 		multiplied := f.kind == MoreCalls && (f.repeated || f.growth >= 6 && f.calls[slow] >= 2*f.calls[fast] && f.added > smallPart*strata[0].mean[fast])
-		return !f.moved() && !multiplied && f.growth < needed
+		return !f.moved() && !multiplied && (f.growth < needed || f.added < total/20)
 	})
 	known := !math.IsInf(needed, 1)
 	if len(found) == 0 && !known {

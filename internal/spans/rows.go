@@ -16,10 +16,11 @@ type layout struct {
 	level   int // of the trace id: containers down to here hold the row, and deeper ones its attributes
 	clock   int // the last of clockLayouts that fitted
 
-	separator rune // zero for JSON
-	header    []string
-	offset    int  // of the header
-	oldMac    bool // lines end with CR
+	separator    rune // zero for JSON
+	header       []string
+	offset       int  // of the header
+	oldMac       bool // lines end with CR
+	decimalComma bool
 
 	services map[string]string // by pod
 }
@@ -181,6 +182,7 @@ func (l *layout) learnUnits(sample [][]field) error {
 		if picked[traceRole].column == nil {
 			continue
 		}
+		l.decimalComma = l.decimalComma || onlyDecimal.MatchString(picked[durationRole].text)
 		for _, r := range []role{startRole, endRole} {
 			switch cell := picked[r]; {
 			case cell.column == nil:

@@ -58,9 +58,10 @@ func TestRowsAreReadAsTheyCome(t *testing.T) {
 		"Kibana": {data: rowsOf("@timestamp,trace.id,span.id,parent.id,service.name,span.name,span.duration.us,error\n", `"$kibana",$T,$S,$P,$service,$name,"$Dms,000",$failed`+"\n", "-")},
 		"OTLP's keys with a service beside them": {data: rowsOf("",
 			`{"traceId":"$T","spanId":"$S","parentSpanId":"$P","name":"$name","serviceName":"$service","startTimeUnixNano":$ns,"endTimeUnixNano":$end,"status":{"code":"$status"}}`+"\n", "")},
-		"a spreadsheet": {data: rowsOf("\uFEFFSpans of Monday;;;;;;;\r\n;;;;;;;\r\n"+strings.ReplaceAll(plainHeader, ",", ";"), "$T;$S;$P;$service; $name ;$iso;$Dms,0;$failed\r\n;;;;;;;\r\n", "")},
-		"an old Mac":    {data: strings.ReplaceAll(plain, "\n", "\r")},
-		"joined files":  {data: plain + plainHeader},
+		"a spreadsheet":  {data: rowsOf("\uFEFFSpans of Monday;;;;;;;\r\n;;;;;;;\r\n"+strings.ReplaceAll(plainHeader, ",", ";"), "$T;$S;$P;$service; $name ;$iso;$Dms,0;$failed\r\n;;;;;;;\r\n", "")},
+		"grouped digits": {data: rowsOf("trace_id;span_id;parent_id;service;name;start;duration_us;error\n", "$T;$S;$P;$service;$name;$iso;$Dms.000,0;$failed\n", "")},
+		"an old Mac":     {data: strings.ReplaceAll(plain, "\n", "\r")},
+		"joined files":   {data: plain + plainHeader},
 		"a mapping": {rowsOf("tid,sid,up,who,what,t0,took,duration,bad\n", "$T,$S,$P,$service,$name,$ms,$Dms,1,$failed\n", ""), map[string]string{
 			"trace": "tid", "span_id": "sid", "parent": "up", "service": "who", "name": "what", "start": "t0", "duration": "took:ms", "error": "bad",
 		}},

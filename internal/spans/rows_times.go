@@ -14,16 +14,25 @@ var clockLayouts = []string{
 }
 
 var (
-	grouped = regexp.MustCompile(`^-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?$`)
+	grouped         = regexp.MustCompile(`^-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?$`)
+	groupedByPoints = regexp.MustCompile(`^-?[1-9]\d{0,2}(\.\d{3})+(,\d+)?$`)
+	spaced          = regexp.MustCompile(`^-?[1-9]\d{0,2}(\pZ\d{3})+([.,]\d+)?$`)
+	// onlyDecimal has a comma that cannot be one between thousands.
+	onlyDecimal = regexp.MustCompile(`^[\d.]+,(\d{1,2}|\d{4,})$`)
 	// rounded is a spreadsheet's view of a number too long for its cell.
 	rounded = regexp.MustCompile(`^\d([.,]\d{1,9})?[eE]\+?(09|1\d)$`)
 )
 
 // number reads a number in a unit.
 func (l *layout) number(cell string, u unit) stamp {
-	switch commas := strings.Count(cell, ","); {
+	if strings.ContainsAny(cell, " \u00a0\u202f") && spaced.MatchString(cell) {
+		cell = strings.Join(strings.Fields(cell), "")
+	}
+	switch commas, points := strings.Count(cell, ","), strings.Count(cell, "."); {
+	case points > 0 && (points+commas > 1 || l.decimalComma) && groupedByPoints.MatchString(cell):
+		cell = strings.NewReplacer(".", "", ",", ".").Replace(cell)
 	case commas == 0:
-	case (commas > 1 || l.separator != ';') && grouped.MatchString(cell):
+	case (commas+points > 1 || l.separator != ';' && !l.decimalComma) && grouped.MatchString(cell):
 		cell = strings.ReplaceAll(cell, ",", "")
 	default:
 		cell = strings.Replace(cell, ",", ".", 1)

@@ -130,12 +130,12 @@ func (s *settings) measure() error {
 	fmt.Printf("\n--summary is %.1f times as fast as DuckDB\n", median(duck.wall)/median(summary.wall))
 	target("--summary, time over DuckDB's", median(summary.wall)/median(duck.wall), 1/1.5)
 	target("--summary, memory over DuckDB's", summary.peak/duck.peak, 1)
-	target("full analysis, time over DuckDB's", median(full.wall)/median(duck.wall), 1.5)
+	target("full analysis, time over DuckDB's", median(full.wall)/median(duck.wall), 1)
 	target("full analysis, MiB", full.peak, 250)
 	if s.tenfold {
 		target("--summary, time for 10x over 1x", median(largeSummary.wall)/median(summary.wall), 12)
 		target("full analysis, time for 10x over 1x", median(largeFull.wall)/median(full.wall), 12)
-		target("full analysis of 10x, MiB", largeFull.peak, 1536)
+		target("full analysis of 10x, MiB", largeFull.peak, 1024)
 	}
 	return errors.Join(errs...)
 }
