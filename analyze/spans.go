@@ -168,6 +168,7 @@ func describe(d *judge.Spans, summary bool, slowest int) *SpanReport {
 		Operations: []Operation{}, Causes: []Cause{}, Markers: []Marker{},
 	}
 	var wg sync.WaitGroup
+	r.Notes = s.Quality.Notes
 	if !summary {
 		r.Notes = qualityNotes(&s.Quality)
 		wg.Go(func() { r.describeTraces(s, slowest) })

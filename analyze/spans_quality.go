@@ -2,6 +2,7 @@ package analyze
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/perfcage/perfcage/internal/spans"
@@ -49,6 +50,7 @@ func qualityWarnings(q *spans.Quality) []string {
 }
 
 func qualityNotes(q *spans.Quality) (notes []string) {
+	notes = slices.Clone(q.Notes)
 	if len(q.IDLikeKeys) > 0 {
 		notes = append(notes, fmt.Sprintf("attributes with more than %s values are taken for ids and are never markers: %s",
 			units.Count(spans.MaxValues), text.List(q.IDLikeKeys, 5)))

@@ -24,6 +24,7 @@ type finding struct {
 	service    string          // at fault
 	suspicion  float64         // of that service
 	callee     spans.Operation // of a link
+	most       *site           // where most of its blame is
 	repeated   bool            // the requests that call it at all do so over twice as often
 	unanswered bool            // its server spans are missing
 	move       *move           // nil unless both sides have it
@@ -155,9 +156,11 @@ func (m *meter) findings(strata []*stratum) ([]finding, float64) {
 	m.charge()
 	usual := m.usualCallees()
 	moves, repeats := m.moves(usual, timesOf), m.moves(usual, countsOf)
-	suspicion := m.suspicion(moves)
+	shared := m.sharedCallees(moves)
+	suspicion := m.suspicion(moves, shared)
 	type sums struct {
 		finding
+		unit                                  unit
 		repeats, noise, extraCalls, callNoise float64
 	}
 	var all []*sums
@@ -169,7 +172,7 @@ func (m *meter) findings(strata []*stratum) ([]finding, float64) {
 		}
 		f := byKey[s.unit]
 		if f == nil {
-			f = &sums{finding: finding{kind: Slower, op: op, number: s.op, service: op.Service, move: moves[s.unit]}}
+			f = &sums{unit: s.unit, finding: finding{kind: Slower, op: op, number: s.op, service: op.Service, move: moves[s.unit]}}
 			f.repeated = repeats[s.unit] != nil && repeats[s.unit].moved && repeats[s.unit].rise > math.Ln2
 			if s.callee != none {
 				f.callee = m.names.operations.values[s.callee]
@@ -189,6 +192,9 @@ func (m *meter) findings(strata []*stratum) ([]finding, float64) {
 			f.added, f.repeats, f.noise = f.added+s.blame, f.repeats+s.repeats, f.noise+noise
 			f.extraCalls, f.callNoise = f.extraCalls+s.sides[slow].calls-s.sides[fast].calls, f.callNoise+callNoise
 			f.growth += max(s.blame, s.sides[slow].own-s.sides[fast].own)
+			if f.most == nil || s.blame > f.most.blame {
+				f.most = s
+			}
 			f.isParent = f.isParent || len(s.children) > 0
 		}
 	}
@@ -207,6 +213,9 @@ func (m *meter) findings(strata []*stratum) ([]finding, float64) {
 			if suspicion[f.service] <= suspicion[f.callee.Service] {
 				f.service = f.callee.Service
 			}
+		}
+		if callee, ok := shared[f.unit]; ok && f.kind == Slower {
+			f.kind, f.isParent, f.callee, f.service = Link, false, callee, callee.Service
 		}
 		f.suspicion = suspicion[f.service]
 		f.growth /= math.Sqrt(f.noise) + 1e-9

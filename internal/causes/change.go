@@ -115,7 +115,7 @@ func pair(base, head []*Request) (strata []*stratum, sides [][2]ranked) {
 		inHead[r] = true
 	}
 	entries := byEntry(slices.Concat(base, head))
-	for _, e := range entries[:min(maxStrata, len(entries))] {
+	for _, e := range entries {
 		var both [2]ranked
 		for _, r := range e.requests {
 			both[count(inHead[r])] = append(both[count(inHead[r])], r)

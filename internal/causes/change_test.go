@@ -91,6 +91,19 @@ func TestChangeNamesWhatBroke(t *testing.T) {
 			k.span(root, "search rank", 0, a)
 			k.span(root, "cache get", a, a+b)
 		}, "slower cache get", "it changed most for its size", 2},
+		"delay on the way to a service, with no client spans": {func(k *sketch, head float64, noise func() float64) {
+			a, b := (2+20*head)*noise(), (2+20*head)*noise()
+			root := k.span(0, "web get", 0, a+b+3)
+			k.span(k.span(root, "cart get", 0, a+1), "user get", a/2, a/2+1)
+			k.span(k.span(root, "order get", a+1, a+b+2), "user get", a+1+b/2, a+2+b/2)
+		}, "link user get", "the link into user", 1},
+		"a rare route among very many": {func(k *sketch, head float64, noise func() float64) {
+			route, call, d := fmt.Sprint("web /", string(rune('a'+k.n%26)), string(rune('a'+k.n%54/26))), "db load", 7*noise()
+			if k.n%100 == 0 {
+				route, call, d = "web /pay", "pay charge", d*(1+80*head)
+			}
+			k.span(k.span(0, route, 0, d+1), call, 0, d)
+		}, "slower pay charge", "100% of", 1},
 		"no cause that only says that the root is slow": {func(k *sketch, head float64, noise func() float64) {
 			k.span(0, "api get", 0, (10+20*head)*noise())
 		}, "", "", 0},

@@ -3,9 +3,11 @@ package causes
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 
+	"github.com/perfcage/perfcage/internal/spans"
 	"github.com/perfcage/perfcage/internal/text"
 	"github.com/perfcage/perfcage/internal/text/units"
 )
@@ -13,7 +15,7 @@ import (
 // suspicion scores each service by its worst operation, and by its links as far as they moved together.
 // Delay on the way to a service moves all links into it, and one that is starved of CPU all those out of it;
 // so a link that stayed still counts against both of its ends.
-func (m *meter) suspicion(moves map[unit]*move) map[string]float64 {
+func (m *meter) suspicion(moves map[unit]*move, shared map[unit]spans.Operation) map[string]float64 {
 	type edge struct{ from, to string }
 	worst, edges := map[string]float64{}, map[edge]float64{}
 	for u, v := range moves {
@@ -21,11 +23,14 @@ func (m *meter) suspicion(moves map[unit]*move) map[string]float64 {
 		if v.onPath < leastOnPath {
 			rise /= 2
 		}
-		if u.callee == none {
-			worst[from] = max(worst[from], rise)
-		} else {
-			e := edge{from, m.names.operations.values[u.callee].Service}
+		callee, isLink := shared[u]
+		if u.callee != none {
+			callee, isLink = m.names.operations.values[u.callee], true
+		}
+		if e := (edge{from, callee.Service}); isLink {
 			edges[e] = max(edges[e], rise)
+		} else {
+			worst[from] = max(worst[from], rise)
 		}
 	}
 	in, out := map[string][]float64{}, map[string][]float64{}
@@ -40,6 +45,31 @@ func (m *meter) suspicion(moves map[unit]*move) map[string]float64 {
 		worst[service] += 0.9 * together(rises)
 	}
 	return worst
+}
+
+// sharedCallees finds links where there are no client spans, so that their time is the callers' own. If all that
+// call one service moved, and they are in several services, the delay is on the way to it.
+func (m *meter) sharedCallees(moves map[unit]*move) map[unit]spans.Operation {
+	ops, callers := m.names.operations.values, map[string]map[unit]spans.Operation{}
+	for _, s := range m.sites {
+		if to := ops[s.op]; !s.gap && s.parent != nil && moves[s.parent.unit] != nil && ops[s.parent.op].Service != to.Service {
+			if callers[to.Service] == nil {
+				callers[to.Service] = map[unit]spans.Operation{}
+			}
+			callers[to.Service][s.parent.unit] = to
+		}
+	}
+	shared := map[unit]spans.Operation{}
+	for _, service := range slices.Sorted(maps.Keys(callers)) {
+		services, all := map[string]bool{}, true
+		for u := range callers[service] {
+			services[ops[u.op].Service], all = true, all && moves[u].moved && u.callee == none
+		}
+		if all && len(services) > 1 {
+			maps.Copy(shared, callers[service])
+		}
+	}
+	return shared
 }
 
 // together is a rise that grows with the number of links that share it, and shrinks with those that do not.

@@ -104,7 +104,7 @@ type entry struct {
 }
 
 // byEntry groups requests, the busiest entry point first. Where most root names are nearly unique
-// ("GET /user/42"), those are pooled into one entry point with no name.
+// ("GET /user/42"), those are pooled into one entry point with no name. So are those past maxStrata.
 func byEntry(requests []*Request) []entry {
 	var entries []entry
 	number := map[spans.Operation]int{}
@@ -122,7 +122,17 @@ func byEntry(requests []*Request) []entry {
 		entries = append(entries, entry{requests: rare})
 	}
 	slices.SortStableFunc(entries, func(a, b entry) int { return cmp.Compare(len(b.requests), len(a.requests)) })
-	return entries
+	if len(entries) <= maxStrata {
+		return entries
+	}
+	others := map[*Request]bool{}
+	for i, e := range entries {
+		for _, r := range e.requests {
+			others[r] = i >= maxStrata-1 || e.op == spans.Operation{}
+		}
+	}
+	entries = slices.DeleteFunc(entries[:maxStrata-1], func(e entry) bool { return e.op == spans.Operation{} })
+	return append(entries, entry{requests: slices.DeleteFunc(slices.Clone(requests), func(r *Request) bool { return !others[r] })})
 }
 
 // ranked is requests in order of duration. Its methods need at least one.

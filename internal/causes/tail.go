@@ -8,7 +8,7 @@ import (
 	"github.com/perfcage/perfcage/artifacts"
 )
 
-// maxStrata bounds the entry points in one comparison; the busiest are kept.
+// maxStrata bounds the entry points in one comparison; the least busy are pooled.
 const maxStrata = 50
 
 var (
@@ -108,9 +108,9 @@ func Tail(requests []*Request) Explanation {
 	}
 	var strata []*stratum
 	beyond := map[*stratum]float64{}
-	for _, e := range entries[:min(maxStrata, len(entries))] {
+	for _, e := range entries {
 		if len(e.requests) < minEntry {
-			break
+			continue
 		}
 		all, k := rank(e.requests), tailSize(len(e.requests))
 		if st := newTail(e, all, k); st.mean[slow] > 1.2*st.mean[fast] {
@@ -158,7 +158,7 @@ func slowest(requests []*Request, k int, words phrasing) Explanation {
 	entries := byEntry(requests)
 	var strata []*stratum
 	clearTail := false
-	for _, e := range entries[:min(maxStrata, len(entries))] {
+	for _, e := range entries {
 		all := rank(e.requests)
 		n := len(all.over(limit))
 		st := newTail(e, all, n)
@@ -218,7 +218,7 @@ func measureTypical(requests []*Request) (m *meter, found []finding, total float
 	middle := all[len(all)/4 : len(all)-len(all)/4]
 	entries := byEntry(middle)
 	var strata []*stratum
-	for _, e := range entries[:min(maxStrata, len(entries))] {
+	for _, e := range entries {
 		st := &stratum{entry: e.op, ceiling: [2]float64{math.Inf(1), math.Inf(1)}}
 		st.sample[slow], st.share[slow] = e.requests, float64(len(e.requests))/float64(len(middle))
 		st.mean[slow] = ranked(e.requests).mean(math.Inf(1))

@@ -108,8 +108,14 @@ func (f finding) describe(p phrasing) string {
 		name += " itself, outside its child spans"
 	}
 	after, before := f.own[slow]/f.calls[slow], f.own[fast]/f.calls[fast]
-	// A few freak calls can hide, in the mean, what happened to most.
-	if f.moved() && after < 1.25*before {
+	// Other callers, or a few freak calls, can hide in the mean what happened.
+	if after < 1.25*before && f.most != nil {
+		a, b := f.most.sides[slow], f.most.sides[fast]
+		if b.calls > 0 && a.own/a.calls >= 1.25*b.own/b.calls && 2*f.most.blame > f.added {
+			name, after, before = name+" in "+label(f.most.stratum.entry)+" requests", a.own/a.calls, b.own/b.calls
+		}
+	}
+	if after < 1.25*before && f.moved() {
 		after, before = f.move.after, f.move.before
 	}
 	switch {

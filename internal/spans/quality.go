@@ -62,6 +62,8 @@ type Quality struct {
 	// and says if text was not Unicode.
 	Problems []string
 
+	Notes []string // on what a reader had to infer
+
 	IDLikeKeys  []string // attribute keys with more than MaxValues values, sorted
 	TooManyKeys bool     // keys past MaxKeys were left out
 }

@@ -158,6 +158,9 @@ func (w *walker) read(in input) error {
 	}
 	name := in.name()
 	w.layout = w.chunk.layout
+	if w.layout != nil && w.layout.note != "" && len(w.quality.Notes) < maxProblems {
+		w.quality.Notes = append(w.quality.Notes, name+": "+w.layout.note)
+	}
 	if w.chunk.unpacked {
 		name += " (unpacked)"
 	}

@@ -23,6 +23,7 @@ type layout struct {
 	decimalComma bool
 
 	services map[string]string // by pod
+	note     string            // on what was inferred
 }
 
 // A field is a key of a row, with its containers before it, and its value.
@@ -201,8 +202,12 @@ func (l *layout) learnUnits(sample [][]field) error {
 	if len(unitless) == 0 {
 		return nil
 	}
-	u := l.unitOfDurations(rows)
-	if key := unitless[0][durationRole].key; u == 0 {
+	u, usual := l.unitOfDurations(rows)
+	key := unitless[0][durationRole].key
+	if u != usual {
+		l.note = fmt.Sprintf("column %q does not say its unit, and was read in %s, going by how spans nest; --columns can give another", key, strings.SplitN(unitNames[u], " ", 2)[0])
+	}
+	if u == 0 {
 		return fmt.Errorf("column %q does not say its unit; give it, as in --columns %s (or ns, us or s)", key, text.Shell("duration="+key+":ms"))
 	}
 	for _, row := range unitless {
@@ -211,11 +216,11 @@ func (l *layout) learnUnits(sample [][]field) error {
 	return nil
 }
 
-// addRow adds the span of a row, if it is one.
+// addRow adds the span of a row, if it is one. An event has no id of its own, and a link has only ids.
 func (p *parser) addRow(fields []field) bool {
 	l := p.layout
 	c, _ := l.pick(fields)
-	if c[traceRole].column == nil || c[startRole].column == nil && c[spanRole].column == nil {
+	if c[traceRole].column == nil || c[spanRole].column == nil || c[startRole].column == nil && c[nameRole].column == nil {
 		return false
 	}
 	var isText bool

@@ -98,6 +98,9 @@ func guessColumn(key string) column {
 		c.ofResource = c.ofResource || strings.HasPrefix(plainName(prefix), "resource") || strings.EqualFold(prefix, "process.")
 	}
 	name := plainName(c.attribute)
+	if strings.HasSuffix(key, "custom.duration") { // Datadog's, beside times that are rounded
+		name, c.level = "durationns", c.level-1
+	}
 	for r, names := range usualNames {
 		for rank, usual := range strings.Fields(names) {
 			suffix, found := strings.CutPrefix(name, usual)

@@ -95,7 +95,8 @@ func (l *layout) fields(into []field, row []string) []field {
 // csvText reads the walker's window, and refuses an endless row.
 type csvText struct {
 	*parser
-	rowStart int64
+	rowStart, read int64
+	last           byte
 }
 
 func (t *csvText) Read(b []byte) (int, error) {
@@ -106,7 +107,7 @@ func (t *csvText) Read(b []byte) (int, error) {
 		return 0, io.EOF
 	}
 	n := copy(b, t.buf[t.pos:])
-	t.pos += n
+	t.pos, t.read, t.last = t.pos+n, t.read+int64(n), b[n-1]
 	if t.layout.oldMac {
 		copy(b, bytes.ReplaceAll(b[:n], []byte("\r"), []byte("\n")))
 	}
@@ -120,6 +121,7 @@ func (d *document) readCSV() error {
 	titles := bytes.Count(d.buf[:l.offset], []byte("\n"))
 	d.pos = l.offset
 	var fields []field
+	ragged := false // rows leave their last empty cells out
 	for in := newCSV(source, l.separator); d.in.err == nil; source.rowStart = d.offset() {
 		row, err := in.Read()
 		if errors.Is(err, io.EOF) {
@@ -137,9 +139,14 @@ func (d *document) readCSV() error {
 		case len(row) > len(l.header) || !whole && strings.Contains(row[len(row)-1], "\n"):
 			d.quality.Damaged++
 			d.quality.problem("%s: the row at line %d has %d cells and the header %d, so a quote is missing or stray; it is left out", d.name, titles+line, len(row), len(l.header))
+		case !whole && !ragged && source.last >= ' ' && in.InputOffset() == source.read && !d.have(1):
+			d.quality.Damaged++
+			d.quality.problem("%s: the row at line %d is cut short; it is left out", d.name, titles+line)
 		default:
 			fields = l.fields(fields[:0], row)
-			if !d.addRow(fields) {
+			if d.addRow(fields) {
+				ragged = ragged || !whole
+			} else {
 				d.quality.TextLines++
 			}
 		}

@@ -55,22 +55,23 @@ func (p *parser) rowObject() {
 	}
 }
 
-// sampleJSON returns the records in the head that have a trace id or, if none has, the first.
+// sampleJSON returns the records in the head that may be spans or, if none may, the first.
 func (l *layout) sampleJSON(head []byte) (sample [][]field) {
 	var first []field
-	isTrace := map[string]bool{}
+	roleOf := map[string]role{}
 	take := func(record []field) bool {
 		if len(first) < 4 {
 			first = slices.Clone(record)
 		}
+		var has [roles]bool
 		for _, f := range record {
-			if _, known := isTrace[f.key]; !known {
-				isTrace[f.key] = l.guess(f.key).role == traceRole
+			if _, known := roleOf[f.key]; !known {
+				roleOf[f.key] = l.guess(f.key).role
 			}
-			if isTrace[f.key] {
-				sample = append(sample, slices.Clone(record))
-				break
-			}
+			has[roleOf[f.key]] = true
+		}
+		if has[traceRole] && (has[nameRole] || has[startRole]) {
+			sample = append(sample, slices.Clone(record))
 		}
 		return true
 	}

@@ -53,8 +53,10 @@ func TestRowsAreReadAsTheyCome(t *testing.T) {
 			`{"Timestamp":"$sql","TraceId":"$T","SpanId":"$S","ParentSpanId":"$P","SpanName":"$name","ResourceAttributes":{"service.name":"$service"},"Duration":"$Dns","StatusCode":"$status"},`, "") + `],"rows":24}`},
 		"Honeycomb": {data: rowsOf("", `{"time":"$iso","data":{"trace.trace_id":"$T","trace.span_id":"$S","trace.parent_id":"$P","name":"$name","service.name":"$service","duration_ms":$Dms.0,"error":$failed}}`+"\n", "")},
 		"Datadog":   {data: rowsOf("[[", `{"trace_id":"$T","span_id":$S,"parent_id":$P,"name":"http.request","resource":"$name","service":"$service","start":$ns,"duration":$Dns,"error":$failed,"meta":{"env":"prod"}},`, "0") + "]]"},
+		"Datadog's search": {data: rowsOf(`{"data":[`, `{"id":"x","attributes":{"trace_id":"$T","span_id":"$S","parent_id":"$P","resource_name":"$name","service":"$service",`+
+			`"start_timestamp":"$iso","end_timestamp":"$iso","status":"$status","custom":{"duration":$Dns}}},`, "0") + "]}"},
 		"Elastic": {data: rowsOf(`{"hits":{"hits":[`, `{"_id":"x$S","_source":{"@timestamp":"$iso","timestamp":{"us":$us},"trace":{"id":"$T"},"transaction":{"id":"1"},"parent":{"id":"$P"},`+
-			`"span":{"id":"$S","name":"$name","duration":{"us":$Dus}},"service":{"name":"$service"},"error":$failed}},`, "") + "]}}"},
+			`"span":{"id":"$S","name":"$name","links":[{"trace":{"id":"7"},"span":{"id":"8"}}],"duration":{"us":$Dus}},"service":{"name":"$service"},"error":$failed}},`, "") + "]}}"},
 		"Kibana": {data: rowsOf("@timestamp,trace.id,span.id,parent.id,service.name,span.name,span.duration.us,error\n", `"$kibana",$T,$S,$P,$service,$name,"$Dms,000",$failed`+"\n", "-")},
 		"OTLP's keys with a service beside them": {data: rowsOf("",
 			`{"traceId":"$T","spanId":"$S","parentSpanId":"$P","name":"$name","serviceName":"$service","startTimeUnixNano":$ns,"endTimeUnixNano":$end,"status":{"code":"$status"}}`+"\n", "")},
@@ -103,8 +105,8 @@ func TestRowsThatCannotBeReadWithoutDoubtNameTheColumn(t *testing.T) {
 }
 
 func TestABrokenRowIsCounted(t *testing.T) {
-	s := mustRead(t, rowsOf(plainHeader, plainRow, "")+"99,1,,web,get, again,2024-01-01T10:00:00Z,9,false\n99,2,,web,get,2024-01-01T10:00:00Z")
-	if q := s.Quality; s.Len() != 24 || q.Damaged != 1 || q.Untimed != 1 || !strings.Contains(q.Problems[0], "line 26 has 9 cells") {
+	s := mustRead(t, rowsOf(plainHeader, plainRow, "")+"99,1,,web,get, again,2024-01-01T10:00:00Z,9,false\n99,2,,web,get,2024-01-01T10:00:00Z,1")
+	if q := s.Quality; s.Len() != 24 || q.Damaged != 2 || !strings.Contains(q.Problems[0], "line 26 has 9 cells") || !strings.Contains(q.Problems[1], "cut short") {
 		t.Errorf("%d spans, %+v", s.Len(), q)
 	}
 }

@@ -79,43 +79,49 @@ func (l *layout) length(c *column, cell string) stamp {
 // leastPairs of a parent and its child show the unit of their durations beyond doubt.
 const leastPairs = 10
 
-// unitOfDurations goes by where children begin within their parents, since units are a thousandfold
-// apart. Failing that it goes by the habit of the formats that give a start in µs or ns, and of ClickHouse.
-func (l *layout) unitOfDurations(sample []cells) unit {
+// unitOfDurations goes by where children begin within their parents' spare time, since units are a thousandfold apart.
+// usual is the habit of the formats that give a start in µs or ns, which serves where few spans nest. ClickHouse's is ns.
+func (l *layout) unitOfDurations(sample []cells) (found, usual unit) {
 	type timed struct{ start, length float64 }
-	byID, usual := map[[2]string]timed{}, unit(0)
+	byID := map[[2]string]timed{}
 	for _, row := range sample {
-		if start := row[startRole]; start.column != nil {
-			byID[[2]string{row[traceRole].text, row[spanRole].text}] = timed{
-				float64(l.moment(start.column, start.text).ns), float64(l.number(row[durationRole].text, milli).ns) / 1e6,
-			}
-			if start.unit == nano || start.unit == micro {
-				usual = start.unit
-			} else if start.attribute == "Timestamp" && row[nameRole].column != nil && row[nameRole].attribute == "SpanName" {
-				usual = nano
-			}
+		start := row[startRole]
+		if start.column == nil {
+			continue
+		}
+		if start.attribute == "Timestamp" && row[nameRole].key == "SpanName" && row[durationRole].key == "Duration" {
+			return nano, nano
+		}
+		byID[[2]string{row[traceRole].text, row[spanRole].text}] = timed{
+			float64(l.moment(start.column, start.text).ns), float64(l.number(row[durationRole].text, micro).ns) / 1e3,
+		}
+		if start.unit == nano || start.unit == micro {
+			usual = start.unit
 		}
 	}
 	var ratios []float64
 	for _, row := range sample {
 		child := byID[[2]string{row[traceRole].text, row[spanRole].text}]
-		if parent := byID[[2]string{row[traceRole].text, row[parentRole].text}]; parent.length > 0 && child.start > parent.start {
-			ratios = append(ratios, (child.start-parent.start)/parent.length)
+		if parent := byID[[2]string{row[traceRole].text, row[parentRole].text}]; parent.length > child.length && child.start > parent.start {
+			ratios = append(ratios, (child.start-parent.start)/(parent.length-child.length))
 		}
 	}
 	if len(ratios) == 0 {
-		return usual
+		return usual, usual
 	}
 	slices.Sort(ratios)
-	seen := nano
-	for ratio := ratios[len(ratios)/2]; ratio > 3 && seen < second; ratio /= 1000 {
-		seen += 3
+	// In the true unit the ratio is at most one, but for skew. An early start leaves two units possible.
+	const most, doubtful = 8, 1.05
+	found = nano
+	ratio := ratios[len(ratios)/2]
+	for ; ratio > most && found < second; ratio /= 1000 {
+		found += 3
 	}
-	switch {
-	case usual >= seen:
-		return usual
-	case len(ratios) >= leastPairs:
-		return seen
+	switch sure := len(ratios) >= leastPairs && ratio <= doubtful; {
+	case found == usual, sure && (found > usual || ratio > 0.05 && ratios[len(ratios)-1] <= doubtful):
+		return found, usual
+	case found < usual:
+		return usual, usual
 	}
-	return 0
+	return 0, usual
 }
