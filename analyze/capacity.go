@@ -41,7 +41,7 @@ func (c *Capacity) conclude(ctx context.Context, p *probes) {
 		why, c.Causes = probe.Why, report.Causes
 		// Near its limit all of a run is slow, so the easiest run that held is the better yardstick.
 		if easiest := p.easiest(); easiest != nil {
-			if grew, _ := explainChange(ctx, []*artifacts.Run{easiest.Run}, []*artifacts.Run{report.Run}); len(grew) > 0 {
+			if grew, _ := explainChange(ctx, []*artifacts.Run{easiest.Run}, []*artifacts.Run{report.Run}, 0); len(grew) > 0 {
 				c.Causes = grew
 			}
 		}

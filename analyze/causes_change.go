@@ -18,8 +18,8 @@ const comparedSpans = 200_000
 
 // explainChange names the spans and the functions that grew from base to head, over all rounds of
 // each, and returns a differential CPU profile for each process that both sides profiled. It takes
-// for granted that head is slower. What cannot be read is left out: judging the round reports it.
-func explainChange(ctx context.Context, base, head []*artifacts.Run) (found []Cause, flames []Profile) {
+// for granted that head is slower, and leaves out functions that grew by less than leastCPU. What cannot be read is left out: judging the round reports it.
+func explainChange(ctx context.Context, base, head []*artifacts.Run, leastCPU float64) (found []Cause, flames []Profile) {
 	bySpans := causes.Growth(roundRequests(ctx, base), roundRequests(ctx, head)).Causes
 
 	var differences []profiles.Difference
@@ -40,17 +40,20 @@ func explainChange(ctx context.Context, base, head []*artifacts.Run) (found []Ca
 		p := Profile{Process: flame.Name, Kind: profiles.CPU, Unit: "nanoseconds", Total: flame.Value, Base: flame.Base, Flame: &flame, Top: []Function{}}
 		for _, f := range d.Functions[:min(topFunctions, len(d.Functions))] {
 			if f.Head > f.Base {
-				p.Top = append(p.Top, Function{Name: f.Name, Flat: int64(math.Round(f.Head)), Base: int64(math.Round(f.Base))})
+				p.Top = append(p.Top, Function{Name: f.Name, Place: f.Place, Flat: int64(math.Round(f.Head)), Base: int64(math.Round(f.Base))})
 			}
 		}
 		flames = append(flames, p)
 	}
 	bySpans, functions := bySpans[:min(3, len(bySpans))], causes.GrownFunctions(differences)
+	functions = slices.DeleteFunc(functions, func(c causes.Cause) bool { return float64(c.AddedNs) < leastCPU })
 	// A cost that is spread over every span, as garbage collection is, comes before any one of them.
 	if len(bySpans) > 0 && len(functions) > 0 && bySpans[0].Share < min(0.5, functions[0].Share+0.1) {
 		return publicCauses(slices.Concat(functions, bySpans)), flames
 	}
-	return publicCauses(slices.Concat(bySpans, functions)), flames
+	// The function that grew most says more than the spans that come after the first.
+	spansFirst, functionsFirst := min(1, len(bySpans)), min(1, len(functions))
+	return publicCauses(slices.Concat(bySpans[:spansFirst], functions[:functionsFirst], bySpans[spansFirst:], functions[functionsFirst:])), flames
 }
 
 // roundRequests returns an equal sample of the traced requests of each round.

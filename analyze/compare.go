@@ -164,8 +164,26 @@ func roundLength(runs []*artifacts.Run) time.Duration {
 	return runs[len(runs)-1].Epoch.Sub(runs[0].Epoch) / time.Duration(len(runs)-1)
 }
 
+// leastCPU is how much a function must have grown to bear on the regression. Where requests
+// wait longer, the little CPU that the waiting takes is no cause of it.
+func (c *Comparison) leastCPU() float64 {
+	var slower, costlier float64
+	for _, m := range c.Metrics {
+		switch m.Metric {
+		case "p50":
+			slower = m.Head - m.Base
+		case "cpu_per_op":
+			costlier = m.Head - m.Base
+		}
+	}
+	if costlier < slower/5 {
+		return slower / 5
+	}
+	return 0
+}
+
 func (c *Comparison) explain(ctx context.Context, base, head []*artifacts.Run) {
-	causes, profiles := explainChange(ctx, base, head)
+	causes, profiles := explainChange(ctx, base, head, c.leastCPU())
 	c.Causes, c.Profiles = append(c.Causes, causes...), profiles
 	if before, after := throttling(base), throttling(head); after-before >= 0.1 {
 		c.Hints = append(c.Hints, fmt.Sprintf("head was throttled in %s of the quota's periods, and the base in %s", units.Percent(after), units.Percent(before)))
@@ -174,8 +192,18 @@ func (c *Comparison) explain(ctx context.Context, base, head []*artifacts.Run) {
 	if len(scenario.Processes) > 0 && !scenario.Trace {
 		c.Hints = append(c.Hints, "set trace: true to learn which span grew")
 	}
-	if len(scenario.Processes) > 0 && !slices.ContainsFunc(scenario.Processes, func(p artifacts.Process) bool { return p.Profiled }) {
-		c.Hints = append(c.Hints, "set pprof on a process to learn which function grew")
+	// The last run is the profiled one, if there is one, and its warnings say what a profile lacks.
+	last := head[len(head)-1]
+	if !slices.ContainsFunc(last.Scenario.Processes, func(p artifacts.Process) bool { return p.Profiled || p.Sampled }) {
+		if len(scenario.Processes) > 0 {
+			c.Hints = append(c.Hints, "set profile: true to learn which function grew")
+		}
+		return
+	}
+	for _, warning := range last.Warnings {
+		if !slices.Contains(head[0].Warnings, warning) {
+			c.Hints = append(c.Hints, warning)
+		}
 	}
 }
 

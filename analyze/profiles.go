@@ -21,6 +21,8 @@ type Profile struct {
 	Base    int64  `json:"base,omitempty"` // the base's total, in a comparison
 	// Top holds the functions with the most value of their own; in a comparison, those that grew most.
 	Top []Function `json:"top"`
+	// Notes counts the samples that have no name, and says why.
+	Notes []string `json:"notes,omitempty"`
 	// Flame is set for CPU profiles. It is too bulky for the JSON report.
 	Flame *Frame `json:"-"`
 
@@ -29,10 +31,11 @@ type Profile struct {
 
 // Function is one function's part of a profile.
 type Function struct {
-	Name string `json:"name"`
-	Flat int64  `json:"flat"`           // in the function itself
-	Cum  int64  `json:"cum,omitempty"`  // with all that it calls; not in a comparison
-	Base int64  `json:"base,omitempty"` // the base's Flat, in a comparison
+	Name  string `json:"name"`
+	Place string `json:"place,omitempty"` // its file and line, where they are known
+	Flat  int64  `json:"flat"`            // in the function itself
+	Cum   int64  `json:"cum,omitempty"`   // with all that it calls; not in a comparison
+	Base  int64  `json:"base,omitempty"`  // the base's Flat, in a comparison
 }
 
 // Frame is a node of a flame graph. Value includes its children, of which the narrowest are left out.
@@ -52,9 +55,9 @@ func readProfiles(dir string) ([]Profile, []string) {
 		if p.Total == 0 {
 			continue
 		}
-		summary := Profile{Process: p.Process, Kind: p.Kind, Unit: p.Unit, Total: p.Total, source: p}
+		summary := Profile{Process: p.Process, Kind: p.Kind, Unit: p.Unit, Total: p.Total, Notes: p.Notes, source: p}
 		for _, f := range p.Top(topFunctions) {
-			summary.Top = append(summary.Top, Function{Name: f.Name, Flat: f.Flat, Cum: f.Cum})
+			summary.Top = append(summary.Top, Function{Name: f.Name, Place: p.Place(f.Name), Flat: f.Flat, Cum: f.Cum})
 		}
 		if p.Kind == profiles.CPU {
 			summary.Flame = new(publicFrame(p.Flame(flameFrames)))

@@ -118,7 +118,8 @@ type Process struct {
 	Env        []string `json:"env,omitempty"` // names only
 	Limits     Limits   `json:"limits,omitzero"`
 	Uncapped   bool     `json:"uncapped,omitempty"`
-	Profiled   bool     `json:"profiled,omitempty"`
+	Profiled   bool     `json:"profiled,omitempty"` // through its pprof endpoint
+	Sampled    bool     `json:"sampled,omitempty"`  // profiled from outside
 	ExecTrace  bool     `json:"exec_trace,omitempty"`
 	GOMAXPROCS string   `json:"gomaxprocs,omitempty"`
 }

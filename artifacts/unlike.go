@@ -66,5 +66,6 @@ func (r *Run) settings() []setting {
 		{"execution traces", slices.ContainsFunc(r.Scenario.Processes, func(p Process) bool { return p.ExecTrace })},
 		{"trace", r.Scenario.Trace},
 		{"pprof", slices.ContainsFunc(r.Scenario.Processes, func(p Process) bool { return p.Profiled })},
+		{"profile", slices.ContainsFunc(r.Scenario.Processes, func(p Process) bool { return p.Sampled })},
 	}
 }

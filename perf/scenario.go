@@ -29,6 +29,9 @@ type Scenario struct {
 	// Trace sends a traceparent with each operation, sets OTEL_* for the processes, and
 	// receives their spans.
 	Trace bool
+	// Profile takes a CPU profile of every process and its children, in any language, with no help from them.
+	// Without it that is done only in one further round after a comparison has found a regression, and with NoProfile never.
+	Profile, NoProfile bool
 
 	// Build runs once, before any process, however many rounds follow.
 	Build []Step
@@ -92,6 +95,8 @@ type Process struct {
 	Ready  Ready
 	After  []Step // run once it is ready: migrate, seed
 
+	// Profile and NoProfile overrule the scenario's.
+	Profile, NoProfile bool
 	// Pprof is the base URL of its net/http/pprof handlers. Where it is set, CPU, heap, allocs,
 	// mutex and block profiles are captured for the measurement.
 	Pprof string

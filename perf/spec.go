@@ -46,7 +46,7 @@ func (s Scenario) spec() scenario.Spec {
 		slos[i].File, slos[i].Line = s.Source.File, s.Source.SLOLines[i]
 	}
 	return scenario.Spec{
-		Name: s.Name, Dir: s.Dir, Limits: s.Limits.spec(), Trace: s.Trace, Build: each(s.Build, Step.spec),
+		Name: s.Name, Dir: s.Dir, Limits: s.Limits.spec(), Trace: s.Trace, Profile: s.Profile, NoProfile: s.NoProfile, Build: each(s.Build, Step.spec),
 		Processes: each(s.Processes, Process.spec), Load: s.Load.spec(), Faults: each(s.Faults, Fault.spec), SLOs: slos,
 		Compare: scenario.Comparing(s.Compare),
 	}
@@ -63,7 +63,7 @@ func (p Process) spec() scenario.Process {
 		Name: p.Name, Run: scenario.Step{Command: p.Command, Env: p.Env, Dir: p.Dir, User: p.User},
 		Replicas: p.Replicas, Limits: p.Limits.spec(), Uncapped: p.Uncapped,
 		Before: each(p.Before, Step.spec), Ready: scenario.Ready(p.Ready), After: each(p.After, Step.spec),
-		Pprof: p.Pprof, ExecTrace: p.ExecTrace, StopSignal: p.StopSignal, StopGrace: p.StopGrace,
+		Profile: p.Profile, NoProfile: p.NoProfile, Pprof: p.Pprof, ExecTrace: p.ExecTrace, StopSignal: p.StopSignal, StopGrace: p.StopGrace,
 	}
 }
 

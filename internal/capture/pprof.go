@@ -22,7 +22,7 @@ type pprof struct {
 }
 
 func (p *pprof) Start(round Round, _ *Taps) error {
-	p.round, p.members = round, slices.DeleteFunc(round.Plan.Members(), func(m *scenario.Member) bool { return m.Pprof == nil || round.Unprofiled })
+	p.round, p.members = round, slices.DeleteFunc(round.Plan.Members(), func(m *scenario.Member) bool { return m.Pprof == nil || round.Profiling == None })
 	p.captures = make([]*profiles.Capture, len(p.members))
 	return nil
 }
@@ -52,13 +52,18 @@ func (p *pprof) Mark(ctx context.Context, moment Moment) {
 }
 
 func stopProfiles(alive context.Context, c *profiles.Capture) profiles.Result {
+	ctx, cancel := graceAfter(alive)
+	defer cancel()
+	return c.Stop(ctx)
+}
+
+// graceAfter gives the profilers time to finish, which is short if the round was cut.
+func graceAfter(alive context.Context) (context.Context, context.CancelFunc) {
 	grace := profileGrace
 	if alive.Err() != nil {
 		grace = clock.InterruptGrace
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(alive), grace)
-	defer cancel()
-	return c.Stop(ctx)
+	return context.WithTimeout(context.WithoutCancel(alive), grace)
 }
 
 func (*pprof) Stop() error { return nil }

@@ -24,7 +24,7 @@ type Recorder interface {
 
 // Recorders makes those of a round. They are started and told of Begin in this order, and of the
 // later moments in reverse, so that the slowest to act are furthest from the measurement.
-func Recorders() []Recorder { return []Recorder{&logs{}, &pprof{}, &readings{}, &spans{}} }
+func Recorders() []Recorder { return []Recorder{&logs{}, &sampling{}, &pprof{}, &readings{}, &spans{}} }
 
 // Moment is a point in a round.
 type Moment int
@@ -39,12 +39,11 @@ const (
 // Round is what a recorder is told.
 type Round struct {
 	*journal.Journal
-	Plan   *scenario.Plan
-	Places *scenario.Places // its ports are chosen after Start
-	Cage   proc.Cage        // nil without processes
-	Out    *artifacts.Writer
-	// Unprofiled leaves the profilers off, whatever the plan says.
-	Unprofiled bool
+	Plan      *scenario.Plan
+	Places    *scenario.Places // its ports are chosen after Start
+	Cage      proc.Cage        // nil without processes
+	Out       *artifacts.Writer
+	Profiling Profiling
 	// Length is how long the measurement should last, or zero if that is unknown.
 	Length time.Duration
 	// Futile is shared by the rounds of one system.
@@ -57,6 +56,8 @@ type Taps struct {
 	Log func(name string) (*logfile.File, error)
 	// Env may each change the environment that a member inherits.
 	Env []func(m *scenario.Member, env map[string]string)
+	// Start is given each member's last environment, and what starts it in that.
+	Start func(m *scenario.Member, env map[string]string, start func())
 	// Samples are each given every batch of measured operations.
 	Samples []func([]artifacts.Sample) error
 	// The prefixes of the operations' trace ids; zero sends none.

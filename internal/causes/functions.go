@@ -16,8 +16,8 @@ const minCPUBound = 0.25
 
 // functions returns the hot functions and lock waits that are large enough to explain the slowness.
 func (in *slowRequests) functions(cpuBound float64, found []Cause) []Cause {
-	var functions []Cause
-	if cpuBound >= minCPUBound {
+	functions := in.tailFunctions()
+	if cpuBound >= minCPUBound && len(functions) == 0 {
 		functions = in.hottest(cpuBound)
 	}
 	// Time in a queue outside the system cannot have been spent on a lock inside it.
@@ -85,7 +85,7 @@ func (in *slowRequests) hottest(weight float64) []Cause {
 			found = append(found, Cause{
 				Kind: Function, Service: p.Process, Name: f.Name, Share: part * weight,
 				Text: fmt.Sprintf("%s spent %s of its CPU in %s (%s a request)", p.Process, percent(fraction(float64(f.Flat), float64(p.Total))),
-					functionLabel(f.Name), duration(float64(f.Flat)/float64(max(1, in.Operations)))),
+					profiles.Label(f.Name, p.Place(f.Name)), duration(float64(f.Flat)/float64(max(1, in.Operations)))),
 			})
 		}
 	}
@@ -94,13 +94,6 @@ func (in *slowRequests) hottest(weight float64) []Cause {
 		return found[:1]
 	}
 	return found[:min(2, len(found))]
-}
-
-func functionLabel(name string) string {
-	if name == profiles.Collector {
-		return "garbage collection"
-	}
-	return profiles.ShortName(name)
 }
 
 // largestHolder names the function that allocated most of the live heap.
@@ -139,13 +132,17 @@ func GrownFunctions(differences []profiles.Difference) []Cause {
 				continue
 			}
 			grown += added
-			found = append(found, Cause{
+			c := Cause{
 				Kind: Function, Service: d.Flame.Name, Name: f.Name, AddedNs: int64(added),
-				Text: fmt.Sprintf("%s in %s (%s)", functionLabel(f.Name), d.Flame.Name, upFrom(f)),
-			})
+				Text: fmt.Sprintf("%s in %s (%s)", profiles.Label(f.Name, f.Place), d.Flame.Name, upFrom(f)),
+			}
+			if f.InKernel {
+				c.Text += ", mostly in the kernel"
+			}
+			found = append(found, c)
 		}
 	}
-	gc := profiles.Collection(differences)
+	gc := profiles.AllCollection(differences)
 	named := slices.ContainsFunc(found, func(c Cause) bool { return c.Name == gc.Name })
 	if added := gc.Head - gc.Base; !named && gc.Clear && added >= max(0.01*base, net/5) {
 		grown += added

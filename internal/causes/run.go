@@ -100,6 +100,9 @@ func Explain(evidence Evidence, q Question) (Explanation, *Shift) {
 // the resource, and spans that merely met the stall are left out.
 func order(bySpans, functions []Cause, stalls ...Cause) []Cause {
 	found := slices.Concat(bySpans, functions)
+	if len(bySpans) > 1 && len(functions) > 0 && functions[0].Share > bySpans[1].Share {
+		found = slices.Concat(bySpans[:1], functions[:1], bySpans[1:], functions[1:])
+	}
 	if slices.ContainsFunc(stalls, func(c Cause) bool { return c.Share >= 0.5 }) {
 		found = slices.Concat(functions, slices.DeleteFunc(bySpans, func(c Cause) bool { return c.Share < 0.4 }))
 	}
@@ -285,9 +288,11 @@ func (in *slowRequests) settings(q Question, found []Cause, cpuBound float64) []
 	}
 	processes := in.Run.Scenario.Processes
 	busiest, _ := in.busiest()
-	profiled := slices.ContainsFunc(processes, func(p artifacts.Process) bool { return p.Profiled && (busiest == "" || p.Name == busiest) })
+	profiled := slices.ContainsFunc(processes, func(p artifacts.Process) bool {
+		return (p.Profiled || p.Sampled) && (busiest == "" || p.Name == busiest)
+	})
 	if len(processes) > 0 && !profiled && (q.CPU || q.Memory || cpuBound >= minCPUBound || q.Latency && len(found) == 0) {
-		hints = append(hints, fmt.Sprintf("set `pprof` on %s to see its hottest functions, lock waits and allocations", cmp.Or(busiest, "a process")))
+		hints = append(hints, fmt.Sprintf("set `profile: true` to see the hottest functions of %s; for a Go program, `pprof` adds lock waits and allocations", cmp.Or(busiest, "a process")))
 	}
 	return hints
 }

@@ -68,7 +68,7 @@ func TestRunLinesSlowOperationsUpWithTheCage(t *testing.T) {
 		want, says string
 	}{
 		{"nothing to go on", idle, func(*Evidence) {}, "", "set `trace: true`"},
-		{"nothing to go on, nor a profile", idle, func(*Evidence) {}, "", "set `pprof` on api"},
+		{"nothing to go on, nor a profile", idle, func(*Evidence) {}, "", "hottest functions of api"},
 		{"trace is on, but the system is silent", idle, func(e *Evidence) { e.Run.Scenario.Trace = true }, "", "no span arrived"},
 		{"throttling outranks the span that met it", throttledIn(0, 54*time.Millisecond), withSpans,
 			"throttling api  90%, slower db query 100%", "the 50% quota ran out in 10 of 50 periods, and api used 100% of the CPU"},

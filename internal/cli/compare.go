@@ -127,6 +127,7 @@ func baseAt(file string, head perf.Scenario) (base perf.Scenario, warnings []str
 		if at := slices.IndexFunc(head.Processes, func(h perf.Process) bool { return h.Name == p.Name }); at >= 0 {
 			now := head.Processes[at]
 			p.Limits, p.Uncapped, p.ExecTrace = now.Limits, now.Uncapped, now.ExecTrace
+			p.Profile, p.NoProfile = now.Profile, now.NoProfile
 			if (p.Pprof == "") != (now.Pprof == "") {
 				p.Pprof = now.Pprof
 			}

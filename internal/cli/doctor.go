@@ -9,11 +9,13 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/perfcage/perfcage/internal/profiles/sampler"
 	"github.com/perfcage/perfcage/internal/store"
 	"github.com/perfcage/perfcage/internal/system/cgroup"
 	"github.com/perfcage/perfcage/internal/system/proc"
@@ -29,7 +31,7 @@ func doctorCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "doctor",
-		Short: "Say what this host can enforce",
+		Short: "Say what this host can enforce, and which runtimes it can profile",
 		Long: "Makes a cage as a run would, and has one small process throttled and another OOM-killed in it.\n" +
 			"Exits 0 when a cap can be enforced here, and otherwise 3, with the cause and the fix.",
 		Example: "  perfcage doctor\n  perfcage doctor --json",
@@ -42,6 +44,13 @@ func doctorCommand() *cobra.Command {
 			d := diagnose(cmd.Context(), proc.Host(), cgroup.Limits{CPU: cmp.Or(options.CPU, 4), Memory: cmp.Or(options.Memory, 8<<30)})
 			if err := cmd.Context().Err(); err != nil {
 				return err
+			}
+			for _, a := range sampler.Abilities() {
+				check := hostCheck{Name: a.Runtimes, OK: a.Lacks == nil, Detail: "can be profiled"}
+				if a.Lacks != nil {
+					check.Detail = "cannot be profiled: " + a.Lacks.Error()
+				}
+				d.Profiles = append(d.Profiles, check)
 			}
 			if options.Uncapped {
 				d.Notes = append(d.Notes, "PERF_UNCAPPED is set, so runs will not use a cap.")
@@ -69,8 +78,10 @@ type diagnosis struct {
 	OS     string      `json:"os"`
 	CPUs   int         `json:"cpus"`
 	Checks []hostCheck `json:"checks"`
-	Notes  []string    `json:"notes"`
-	Fix    string      `json:"fix,omitempty"`
+	// Profiles has a check for each group of runtimes. They do not bear on the exit code.
+	Profiles []hostCheck `json:"profiles"`
+	Notes    []string    `json:"notes"`
+	Fix      string      `json:"fix,omitempty"`
 }
 
 type hostCheck struct {
@@ -161,7 +172,11 @@ func tryOOM(ctx context.Context, cage proc.Cage) error {
 func (d *diagnosis) print(w io.Writer) {
 	style := text.StyleFor(w)
 	rows := [][]string{{"", "host", fmt.Sprintf("%s, %d CPUs", d.OS, d.CPUs)}}
-	for _, check := range d.Checks {
+	checks := slices.Clone(d.Checks)
+	for _, p := range d.Profiles {
+		checks = append(checks, hostCheck{"profiles", p.OK, p.Name + " " + p.Detail})
+	}
+	for _, check := range checks {
 		mark := style.Bad("no")
 		if check.OK {
 			mark = style.Good("ok")

@@ -24,8 +24,7 @@ type Engine struct {
 	Runtime proc.Runtime
 	// PlainTimers stands for a scripted clock.
 	PlainTimers bool
-	// Unprofiled leaves the profilers off, whatever the plan says.
-	Unprofiled bool
+	Profiling   capture.Profiling
 	// OneRound says that no later round could use a copy.
 	OneRound bool
 	// BuildDir, if set, is ${build.dir}, and outlasts the engine.

@@ -120,7 +120,7 @@ func (r *Round) Prepare(sliced bool) (*Prepared, error) {
 	if r.engine.futile == nil {
 		r.engine.futile = capture.Futile{}
 	}
-	told := capture.Round{Journal: r.journal, Plan: r.plan, Places: s.Places, Cage: s.Cage, Out: r.out, Unprofiled: r.engine.Unprofiled, Futile: r.engine.futile}
+	told := capture.Round{Journal: r.journal, Plan: r.plan, Places: s.Places, Cage: s.Cage, Out: r.out, Profiling: r.engine.Profiling, Futile: r.engine.futile}
 	if !sliced {
 		told.Length = r.plan.Load.Duration
 	}

@@ -16,10 +16,11 @@ type Set struct {
 }
 
 // Growth is a function's CPU time per operation, in nanoseconds, on the two sides of a comparison.
-// It includes the standard library's work on the function's behalf.
+// It includes libraries' work on the function's behalf.
 type Growth struct {
-	Name       string
-	Base, Head float64
+	Name, Place string
+	Base, Head  float64
+	InKernel    bool // most of the growth is
 	// Clear is set when the growth is beyond sampling noise, allowing for the number of functions.
 	// Likely makes no such allowance.
 	Clear, Likely bool
@@ -35,7 +36,10 @@ type Difference struct {
 }
 
 // sums is time per operation, and samples, on the two sides.
-type sums struct{ time, samples [2]float64 }
+type sums struct {
+	time, samples, kernel [2]float64
+	place                 string
+}
 
 // Compare sets head against base. The flame tree has at most limit frames.
 func Compare(process string, base, head Set, limit int) Difference {
@@ -51,11 +55,15 @@ func Compare(process string, base, head Set, limit int) Difference {
 				var value [2]float64
 				value[side] = float64(s.Value) / float64(set.Operations)
 				flame.add(s.Functions, value[1], value[0])
-				name := owner(s.Functions)
+				name := p.owner(s.Functions)
 				if byName[name] == nil {
 					byName[name] = &sums{}
 				}
 				byName[name].time[side] += value[side]
+				byName[name].place = cmp.Or(p.Place(name), byName[name].place)
+				if s.Functions[len(s.Functions)-1] == Kernel {
+					byName[name].kernel[side] += value[side]
+				}
 				byName[name].samples[side] += float64(s.Value) / float64(cmp.Or(p.Period, 10e6))
 				if slices.ContainsFunc(s.Functions, collects) {
 					collection.time[side] += value[side]
@@ -81,7 +89,10 @@ func Compare(process string, base, head Set, limit int) Difference {
 		if split.N >= 8 {
 			chance = split.CDF(math.Round(s.samples[0]))
 		}
-		d.Functions = append(d.Functions, Growth{name, s.time[0], s.time[1], chance < 0.01/float64(max(1, tried)), chance < 0.05})
+		d.Functions = append(d.Functions, Growth{
+			Name: name, Place: s.place, Base: s.time[0], Head: s.time[1], InKernel: name != Kernel && 2*(s.kernel[1]-s.kernel[0]) > math.Abs(s.time[1]-s.time[0]),
+			Clear: chance < 0.01/float64(max(1, tried)), Likely: chance < 0.05,
+		})
 	}
 	slices.SortFunc(d.Functions, func(a, b Growth) int {
 		return cmp.Or(cmp.Compare(b.Head-b.Base, a.Head-a.Base), cmp.Compare(a.Name, b.Name))
@@ -95,9 +106,9 @@ func collects(function string) bool {
 		slices.Contains([]string{"runtime.bgsweep", "runtime.sweepone", "runtime.bgscavenge", "runtime.wbBufFlush"}, function)
 }
 
-// Collection is the growth of all garbage collection in the processes together. A setting that they share
+// AllCollection is the growth of all garbage collection in the processes together. A setting that they share
 // spreads its cost too thinly for any one function of one process to stand out.
-func Collection(differences []Difference) Growth {
+func AllCollection(differences []Difference) Growth {
 	g := Growth{Name: Collector}
 	var base, all, expected float64
 	for _, d := range differences {

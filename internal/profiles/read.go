@@ -2,6 +2,7 @@ package profiles
 
 import (
 	"bufio"
+	"cmp"
 	"compress/gzip"
 	"errors"
 	"fmt"
@@ -14,6 +15,8 @@ import (
 	"time"
 
 	"github.com/google/pprof/profile"
+
+	"github.com/perfcage/perfcage/internal/store"
 )
 
 // The kinds of profile, as they appear in file names.
@@ -30,6 +33,17 @@ const (
 	maxProfile = 64 << 20 // before and after decompression
 )
 
+// TimeLabel holds the times of a stack's samples.
+const TimeLabel = "at_ns"
+
+// SaveCPU stores a process's CPU profile in dir.
+func SaveCPU(dir, process string, p *profile.Profile) error {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	return store.Write(filepath.Join(dir, process+"."+CPU+suffix), p.Write)
+}
+
 // Profile is one stored profile, reduced to its main value by call stack.
 type Profile struct {
 	Process, Kind string
@@ -38,12 +52,16 @@ type Profile struct {
 	Period        int64 // what one sample is worth
 	Duration      time.Duration
 	Stacks        []Stack
+	Notes         []string // on what it lacks
+
+	sources map[string]source
 }
 
 // Stack is a call stack, outermost function first, and its value.
 type Stack struct {
 	Functions []string
 	Value     int64
+	Times     []int64 // of its samples, from the run's epoch, if they are known
 }
 
 // ReadDir reads the profiles in a folder, in the order of their names. A folder that does not
@@ -120,8 +138,9 @@ func reduce(process, kind string, p *profile.Profile) *Profile {
 	}
 	out := &Profile{
 		Process: process, Kind: kind, Unit: p.SampleType[column].Unit,
-		Period: p.Period, Duration: time.Duration(p.DurationNanos),
+		Period: p.Period, Duration: time.Duration(p.DurationNanos), Notes: p.Comments, sources: map[string]source{},
 	}
+	names := map[*profile.Function]string{}
 	for _, s := range p.Sample {
 		if s.Value[column] <= 0 {
 			continue
@@ -132,13 +151,21 @@ func reduce(process, kind string, p *profile.Profile) *Profile {
 				functions = append(functions, fmt.Sprintf("%#x", location.Address))
 			}
 			for _, line := range slices.Backward(location.Line) {
-				functions = append(functions, line.Function.Name)
+				f := line.Function
+				if _, known := names[f]; !known {
+					var binary string
+					if location.Mapping != nil && !strings.HasSuffix(f.Filename, ".go") {
+						binary = location.Mapping.File
+					}
+					names[f] = out.learn(f.Name, f.Filename, cmp.Or(f.StartLine, line.Line), binary)
+				}
+				functions = append(functions, names[f])
 			}
 		}
 		if len(functions) == 0 {
 			functions = []string{"(no stack)"}
 		}
-		out.Stacks = append(out.Stacks, Stack{functions, s.Value[column]})
+		out.Stacks = append(out.Stacks, Stack{functions, s.Value[column], s.NumLabel[TimeLabel]})
 		out.Total += s.Value[column]
 	}
 	return out

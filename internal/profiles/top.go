@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 )
-
-// Collector is the function that owns the garbage collector's background work, with its many leaves.
-const Collector = "runtime.gcBgMarkWorker"
 
 // Function is a function's part of a profile.
 type Function struct {
@@ -25,9 +23,9 @@ func (p *Profile) Top(n int) []Function {
 	return p.top(n, func(stack []string) string { return stack[len(stack)-1] })
 }
 
-// Owners is like Top, but charges what the standard library does to the function that called it:
+// Owners is like Top, but charges what a library does to the function that called it:
 // "main.hashPassword" tells its author more than "crypto/sha256.block".
-func (p *Profile) Owners(n int) []Function { return p.top(n, owner) }
+func (p *Profile) Owners(n int) []Function { return p.top(n, p.owner) }
 
 func (p *Profile) top(n int, charge func(stack []string) string) []Function {
 	type entry struct {
@@ -36,7 +34,8 @@ func (p *Profile) top(n int, charge func(stack []string) string) []Function {
 	}
 	byName := map[string]*entry{}
 	for i, s := range p.Stacks {
-		for _, name := range s.Functions {
+		charged := charge(s.Functions) // which may be a kind of work, and no frame
+		for _, name := range append(slices.Clip(s.Functions), charged) {
 			e := byName[name]
 			if e == nil {
 				e = &entry{Function{Name: name}, -1}
@@ -46,7 +45,7 @@ func (p *Profile) top(n int, charge func(stack []string) string) []Function {
 				e.Cum, e.lastStack = e.Cum+s.Value, i
 			}
 		}
-		byName[charge(s.Functions)].Flat += s.Value
+		byName[charged].Flat += s.Value
 	}
 	var top []Function
 	for _, e := range byName {
@@ -58,6 +57,34 @@ func (p *Profile) top(n int, charge func(stack []string) string) []Function {
 	return top[:min(n, len(top))]
 }
 
+// A Split is a function's samples, with those that it is responsible for, in some stretches of time and outside them.
+type Split struct {
+	Name            string
+	Inside, Outside float64
+}
+
+// Split is empty unless the samples have times.
+func (p *Profile) Split(inside func(time.Duration) bool) (all []Split) {
+	index := map[string]int{}
+	for _, s := range p.Stacks {
+		if len(s.Times) == 0 {
+			continue
+		}
+		name := p.owner(s.Functions)
+		if _, known := index[name]; !known {
+			index[name], all = len(all), append(all, Split{Name: name})
+		}
+		for _, at := range s.Times {
+			if inside(time.Duration(at)) {
+				all[index[name]].Inside++
+			} else {
+				all[index[name]].Outside++
+			}
+		}
+	}
+	return all
+}
+
 // innermost returns the innermost function that is not to be skipped, or else the leaf.
 func innermost(stack []string, skip func(string) bool) string {
 	for _, name := range slices.Backward(stack) {
@@ -66,13 +93,6 @@ func innermost(stack []string, skip func(string) bool) string {
 		}
 	}
 	return stack[len(stack)-1]
-}
-
-func owner(stack []string) string {
-	if slices.Contains(stack[:min(2, len(stack))], Collector) {
-		return Collector
-	}
-	return innermost(stack, IsStandard)
 }
 
 func isWaiting(function string) bool {
@@ -105,6 +125,9 @@ func rootPackage(function string) string {
 
 // ShortName drops the folders from a function's name: "pool.(*Pool).Get".
 func ShortName(function string) string {
-	path, _, _ := strings.Cut(function, "[")
+	path := function
+	if end := strings.IndexAny(function, "[ "); end >= 0 {
+		path = function[:end]
+	}
 	return function[strings.LastIndexByte(path, '/')+1:]
 }

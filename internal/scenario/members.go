@@ -42,6 +42,8 @@ type Member struct {
 	Uncapped      bool
 	Before, After []Command
 	Ready         Probes
+	Profile       bool // in every run
+	NoProfile     bool // not even after a regression
 	Pprof         Text
 	ExecTrace     bool
 	StopSignal    syscall.Signal
@@ -159,6 +161,7 @@ func (r *resolver) describe(path string, m *Member, p Process) {
 	}
 	m.Ready = r.probes(path+".ready", m, p.Ready)
 	m.After = r.steps(path+".after", m, p.After)
+	m.Profile, m.NoProfile = p.Profile, p.NoProfile
 	m.Pprof = r.url(path+".pprof", m, p.Pprof)
 	if m.Pprof != nil {
 		r.errs.Check(path+".pprof", profiles.CheckURL(m.Pprof.In(&Places{})))

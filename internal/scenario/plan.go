@@ -106,7 +106,15 @@ func resolve(s Spec, o Options) (*Plan, error) {
 	r.limits("limits", r.Limits)
 	r.Build = r.steps("build", nil, s.Build)
 	hasSteps := len(s.Build) > 0
+	if s.Profile && s.NoProfile {
+		r.errs.Add("profile", "Profile and NoProfile are both set; choose one")
+	}
 	for i, p := range s.Processes {
+		if p.Profile && p.NoProfile {
+			r.errs.Add(fmt.Sprintf("processes[%d].profile", i), "Profile and NoProfile are both set; choose one")
+		} else if !p.Profile && !p.NoProfile {
+			p.Profile, p.NoProfile = s.Profile, s.NoProfile
+		}
 		r.process(i, p)
 		hasSteps = hasSteps || len(p.Before)+len(p.After) > 0
 	}

@@ -15,15 +15,16 @@ import (
 
 // Spec is a scenario as it was written. Package perf documents each field of it and of its parts.
 type Spec struct {
-	Name, Dir string
-	Limits    Limits
-	Trace     bool
-	Build     []Step
-	Processes []Process
-	Load      Load
-	Faults    []Fault
-	SLOs      []artifacts.SLO
-	Compare   Comparing
+	Name, Dir          string
+	Limits             Limits
+	Trace              bool
+	Profile, NoProfile bool
+	Build              []Step
+	Processes          []Process
+	Load               Load
+	Faults             []Fault
+	SLOs               []artifacts.SLO
+	Compare            Comparing
 }
 
 // Comparing is perf.Comparing.
@@ -38,17 +39,18 @@ type Limits = cgroup.Limits
 
 // Process is perf.Process. Run holds its command, environment, folder and user.
 type Process struct {
-	Name          string
-	Run           Step
-	Replicas      int
-	Limits        Limits
-	Uncapped      bool
-	Before, After []Step
-	Ready         Ready
-	Pprof         string
-	ExecTrace     bool
-	StopSignal    string
-	StopGrace     time.Duration
+	Name               string
+	Run                Step
+	Replicas           int
+	Limits             Limits
+	Uncapped           bool
+	Before, After      []Step
+	Ready              Ready
+	Profile, NoProfile bool
+	Pprof              string
+	ExecTrace          bool
+	StopSignal         string
+	StopGrace          time.Duration
 }
 
 // Ready is perf.Ready.

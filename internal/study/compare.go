@@ -243,7 +243,7 @@ const profileLength = 3 * time.Second
 func (c *comparison) profile(ctx context.Context) error {
 	c.share = 1
 	plans := c.roundPlans()
-	if !slices.ContainsFunc(plans[1].Members(), func(m *scenario.Member) bool { return m.Pprof != nil }) {
+	if !slices.ContainsFunc(plans[1].Members(), func(m *scenario.Member) bool { return !m.NoProfile }) {
 		return nil
 	}
 	for _, plan := range plans {

@@ -11,17 +11,28 @@ import (
 
 	"github.com/perfcage/perfcage/analyze"
 	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/capture"
 	"github.com/perfcage/perfcage/internal/engine"
 	"github.com/perfcage/perfcage/internal/load"
 	"github.com/perfcage/perfcage/internal/scenario"
 	"github.com/perfcage/perfcage/internal/system/clock"
 )
 
+type profiledHeadKey struct{}
+
+// WithProfiledHead makes [Compare] profile head in every round, which measures what profiling costs.
+func WithProfiledHead(ctx context.Context) context.Context {
+	return context.WithValue(ctx, profiledHeadKey{}, true)
+}
+
 // prepare begins a round of the given sides, and builds them. The caller undoes each round.
 func (c *comparison) prepare(ctx context.Context, plans [2]*scenario.Plan, profiled bool, sides []artifacts.Role) (rounds [2]*engine.Round, prepared [2]*engine.Prepared, errs [2]error) {
 	for _, side := range sides {
 		i := slices.Index(Sides[:], side)
-		c.engines[i].Unprofiled = !profiled
+		c.engines[i].Profiling = capture.None
+		if profiled || side == artifacts.Head && ctx.Value(profiledHeadKey{}) != nil {
+			c.engines[i].Profiling = capture.All
+		}
 		rounds[i] = c.engines[i].Begin(ctx, plans[i], filepath.Join(c.Dir, string(side)), nil)
 		if failed(errs) {
 			continue

@@ -45,7 +45,7 @@ func (program) prepare(s *System, m *scenario.Member) error {
 	return nil
 }
 
-func (program) start(s *System, m *scenario.Member, output io.Writer) (proc.Process, error) {
+func (program) start(s *System, m *scenario.Member, output io.Writer) (p proc.Process, err error) {
 	env := inherited()
 	for _, change := range s.Taps.Env {
 		change(m, env)
@@ -64,7 +64,11 @@ func (program) start(s *System, m *scenario.Member, output io.Writer) (proc.Proc
 	s.Edit(func(run *artifacts.Run) {
 		run.Scenario.Processes[slices.Index(s.Plan.Members(), m)].GOMAXPROCS = env["GOMAXPROCS"]
 	})
-	return s.Cage.Start(spec)
+	s.Taps.Start(m, env, func() {
+		spec.Env = proc.Environment(env)
+		p, err = s.Cage.Start(spec)
+	})
+	return p, err
 }
 
 // spec fills a command in, and adds its variables to env. self is nil in the build.

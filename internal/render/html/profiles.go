@@ -65,6 +65,9 @@ func profileBlocks(profiles []analyze.Profile, diff bool) []block {
 			}{title, len(graphs) == 0, f}})
 		}
 		tables = append(tables, topFunctions(p, title, diff))
+		for _, lack := range first(p.Notes, listItems) {
+			tables = append(tables, note(p.Process+": "+lack))
+		}
 	}
 	if len(tables) > 0 {
 		graphs = append(graphs, heading("Top functions"))
@@ -90,7 +93,7 @@ func topFunctions(p analyze.Profile, title string, diff bool) block {
 		if diff {
 			other = f.Base
 		}
-		t.row(name(f.Name), own, num(amount(p, other)))
+		t.row(operation(f.Place, f.Name), own, num(amount(p, other)))
 	}
 	return t.block()
 }

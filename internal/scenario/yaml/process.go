@@ -38,7 +38,7 @@ func readProcesses(v yamlfile.Value) []perf.Process {
 
 func readProcess(v yamlfile.Value) perf.Process {
 	f := v.FieldsWithHints(processHints, "name", "command", "env", "dir", "user", "replicas", "limits", "capped",
-		"before", "ready", "after", "pprof", "exec_trace", "stop_signal", "stop_grace")
+		"before", "ready", "after", "profile", "pprof", "exec_trace", "stop_signal", "stop_grace")
 	return perf.Process{
 		Name:       f.Get("name").String(),
 		Command:    command(f.Get("command")),
@@ -47,10 +47,12 @@ func readProcess(v yamlfile.Value) perf.Process {
 		User:       f.Get("user").String(),
 		Replicas:   positiveOr(0, f.Get("replicas"), yamlfile.Value.Int),
 		Limits:     readLimits(f.Get("limits")),
-		Uncapped:   f.Get("capped").IsSet() && !f.Get("capped").Bool(),
+		Uncapped:   isOff(f.Get("capped")),
 		Before:     listOf(f.Get("before"), readStep),
 		Ready:      readReady(f.Get("ready")),
 		After:      listOf(f.Get("after"), readStep),
+		Profile:    f.Get("profile").Bool(),
+		NoProfile:  isOff(f.Get("profile")),
 		Pprof:      f.Get("pprof").String(),
 		ExecTrace:  f.Get("exec_trace").Bool(),
 		StopSignal: f.Get("stop_signal").String(),

@@ -18,7 +18,7 @@ import (
 )
 
 var scenarioHints = map[string]string{
-	"services": "processes", "thresholds": "slos", "objectives": "slos", "resources": "limits", "tracing": "trace",
+	"services": "processes", "thresholds": "slos", "objectives": "slos", "resources": "limits", "tracing": "trace", "profiling": "profile",
 	"setup": stepsHint, "steps": stepsHint,
 	"cpu": underLimits, "memory": underLimits,
 	"rate": underLoad, "duration": underLoad, "http": underLoad,
@@ -41,12 +41,14 @@ func Load(path string) (perf.Scenario, error) {
 	if err != nil {
 		return perf.Scenario{}, err
 	}
-	f := file.Root().FieldsWithHints(scenarioHints, "name", "limits", "trace", "build", "processes", "load", "faults", "slos", "compare")
+	f := file.Root().FieldsWithHints(scenarioHints, "name", "limits", "trace", "profile", "build", "processes", "load", "faults", "slos", "compare")
 	s := perf.Scenario{
 		Name:      f.Get("name").String(),
 		Dir:       dir,
 		Limits:    readLimits(f.Get("limits")),
 		Trace:     f.Get("trace").Bool(),
+		Profile:   f.Get("profile").Bool(),
+		NoProfile: isOff(f.Get("profile")),
 		Build:     listOf(f.Get("build"), readStep),
 		Processes: readProcesses(f.Get("processes")),
 		Faults:    listOf(f.Get("faults"), readFault),
@@ -82,6 +84,8 @@ func Load(path string) (perf.Scenario, error) {
 	}
 	return s, nil
 }
+
+func isOff(v yamlfile.Value) bool { return v.IsSet() && !v.Bool() }
 
 func readLimits(v yamlfile.Value) perf.Limits {
 	f := v.FieldsWithHints(map[string]string{"mem": "memory", "ram": "memory", "cores": "cpu"}, "cpu", "memory", "period")

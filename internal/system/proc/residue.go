@@ -31,7 +31,9 @@ func (e residue) clear() error {
 	if e.Tethered {
 		e.interruptGroups()
 	}
-	return errors.Join(err, e.kill(), removeAll(e.Scratch))
+	err = errors.Join(err, e.kill())
+	clearLitter(e.Scratch)
+	return errors.Join(err, removeAll(e.Scratch))
 }
 
 func (e residue) kill() error {

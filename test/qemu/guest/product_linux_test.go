@@ -234,3 +234,16 @@ func TestRefusedHostStartsNothingAndGivesTheFix(t *testing.T) {
 		t.Errorf("started %t; want a fix with %q:\n%s", exists("started"), want, output)
 	}
 }
+
+// WANT is what the run says of its profile, or empty if it has one.
+func TestProfileIsTakenOrItsRefusalExplained(t *testing.T) {
+	inGuest(t)
+	want, uncapped := os.Getenv("WANT"), []string{"PERF_UNCAPPED=1"}
+	output := run(t, uncapped, 0, "perfcage", "run", scenario(t, shortLoad+"\nprofile: true"))
+	if taken := exists("_artifacts/guest/latest/profiles/api.cpu.pb.gz"); taken != (want == "") || !strings.Contains(output, want) {
+		t.Errorf("taken: %v; want %q:\n%s", taken, want, output)
+	}
+	if output := run(t, nil, 3, "perfcage", "doctor"); strings.Contains(output, "Node can be profiled") != (want == "") || !strings.Contains(output, want) {
+		t.Errorf("want %q:\n%s", want, output)
+	}
+}

@@ -9,6 +9,9 @@ check root/contract tests proc .
 check root/cgroup tests cgroup .
 check root/product tests guest 'Capped|Perf|Swap'
 check user/refused env WANT=sudo /usr/bin/setpriv --reuid 1000 --regid 1000 --clear-groups tests guest Refused
+check user/profile-refused env WANT=kernel.perf_event_paranoid=1 /usr/bin/setpriv --reuid 1000 --regid 1000 --clear-groups tests guest Profile
+echo 2 >/proc/sys/kernel/perf_event_paranoid
+check user/profile /usr/bin/setpriv --reuid 1000 --regid 1000 --clear-groups tests guest Profile
 check container/contract container rw tests proc 'FirstInstruction|AboveTheHost|OOM'
 check container/product container rw tests guest 'Capped|Perf'
 check read-only-container/refused container ro env WANT=writable-cgroups tests guest 'Refused|Uncapped'

@@ -1,0 +1,87 @@
+package capture
+
+import (
+	"context"
+	"sync"
+
+	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/profiles"
+	"github.com/perfcage/perfcage/internal/profiles/sampler"
+	"github.com/perfcage/perfcage/internal/scenario"
+)
+
+// Profiling says which members of a round are profiled.
+type Profiling int
+
+// The choices.
+const (
+	AsPlanned Profiling = iota
+	None                // whatever the plan says
+	All                 // but those that the plan rules out
+)
+
+// sampling takes a CPU profile from outside each member that is to have one and serves none.
+type sampling struct {
+	round    Round
+	samplers map[*scenario.Member]*sampler.Sampler
+}
+
+func (s *sampling) Start(round Round, taps *Taps) error {
+	s.round, s.samplers = round, map[*scenario.Member]*sampler.Sampler{}
+	for i, m := range round.Plan.Members() {
+		if m.Pprof != nil || m.Daemon || !(round.Profiling == AsPlanned && m.Profile || round.Profiling == All && !m.NoProfile) {
+			continue
+		}
+		s.samplers[m] = sampler.New(sampler.Config{Name: m.Name, Cage: round.Cage, Epoch: round.Epoch(), Length: round.Plan.Load.Duration})
+		round.Edit(func(run *artifacts.Run) { run.Scenario.Processes[i].Sampled = true })
+	}
+	taps.Start = func(m *scenario.Member, env map[string]string, start func()) {
+		if sampler := s.samplers[m]; sampler != nil {
+			sampler.Start(env, start)
+		} else {
+			start()
+		}
+	}
+	return nil
+}
+
+func (s *sampling) each(do func(*sampler.Sampler)) {
+	var all sync.WaitGroup
+	for _, sampler := range s.samplers {
+		all.Go(func() { do(sampler) })
+	}
+	all.Wait()
+}
+
+func (s *sampling) Mark(ctx context.Context, moment Moment) {
+	switch moment {
+	case Begin:
+		s.each(func(one *sampler.Sampler) { one.Prepare(ctx) })
+		s.each((*sampler.Sampler).Open)
+	case End:
+		s.each((*sampler.Sampler).Close)
+		// A round that another process's death has ended still has its profiles.
+		ctx, cancel := graceAfter(ctx)
+		defer cancel()
+		s.each(func(one *sampler.Sampler) { one.Collect(ctx) })
+	}
+}
+
+func (s *sampling) Stop() error {
+	s.each((*sampler.Sampler).Stop)
+	for _, m := range s.round.Plan.Members() {
+		if s.samplers[m] == nil {
+			continue
+		}
+		p, warnings := s.samplers[m].Profile()
+		if p != nil {
+			if err := profiles.SaveCPU(s.round.Path(artifacts.ProfilesDir), m.Name, p); err != nil {
+				warnings = append(warnings, "cpu profile: "+err.Error())
+			}
+		}
+		for _, warning := range warnings {
+			s.round.Warn("%s: %s", m.Name, warning)
+		}
+	}
+	return nil
+}

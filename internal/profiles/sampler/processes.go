@@ -1,0 +1,268 @@
+package sampler
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/perfcage/perfcage/internal/profiles"
+)
+
+// The records of perf_event_open(2). Each has a header, and all but a sample end with a time.
+const (
+	headerSize = 8
+
+	recordMmap, recordLost, recordComm, recordExit, recordFork, recordSample = 1, 2, 3, 4, 7, 9
+
+	miscMode, miscKernel, miscExec = 7, 1, 1 << 13
+	// firstContext and above, in a call chain, say whose frames follow.
+	firstContext = 1<<64 - 4095
+)
+
+const (
+	// stackWords are copied with each sample, to find the caller of code that keeps no frame pointer.
+	stackWords = 32
+	// Past these, a sample loses its callers and its time, so that memory stays bounded.
+	mostStacks, mostTimes = 300_000, 1_000_000
+)
+
+// A process lasts from a fork or an exec to the next exec or its exit.
+type process struct {
+	pid      int
+	parent   *process
+	mappings []mapping // later ones replace earlier ones
+	program  string
+	jit      bool // it has code that is in no file
+	python   bool
+	java     bool
+	spied    bool
+
+	mapSize int64  // of its perf map, as last seen; zero if not yet looked at in this batch
+	dumps   []byte // the maps that a JVM has written
+}
+
+type mapping struct {
+	start, end, offset uint64
+	file               string
+}
+
+// A frame is an offset in a file, an address in a process, or a name.
+type frame struct {
+	file string
+	at   uint64
+	in   *process
+	upTo int64 // the size of the process's perf map at the time
+	name string
+}
+
+// A stack has its innermost frame first.
+type stack struct {
+	frames []uint32
+	spied  bool
+	count  int64
+	times  []int64
+}
+
+// A table follows the processes, and counts the samples that fall in the window.
+type table struct {
+	from, to, epoch time.Duration // on the samples' clock; zero until known
+	onJIT           func(*process)
+
+	processes map[int]*process
+	threads   map[int]string // what a runtime's own threads do
+	frames    []frame
+	numbers   map[frame]uint32
+	stacks    []*stack
+	byFrames  map[string]*stack
+	samples   int64
+	lost      int64
+}
+
+func newTable() *table {
+	return &table{processes: map[int]*process{}, threads: map[int]string{}, numbers: map[frame]uint32{}, byFrames: map[string]*stack{}}
+}
+
+func word(b []byte, at int) uint64 { return binary.NativeEndian.Uint64(b[at:]) }
+func half(b []byte, at int) int    { return int(binary.NativeEndian.Uint32(b[at:])) }
+
+func cString(b []byte) string {
+	b, _, _ = bytes.Cut(b, []byte{0})
+	return string(b)
+}
+
+func timeOf(record []byte) time.Duration {
+	if half(record, 0) == recordSample {
+		return time.Duration(word(record, 16))
+	}
+	return time.Duration(word(record, len(record)-8))
+}
+
+var (
+	pythonFile = regexp.MustCompile(`^(lib)?python[\d.]*[dmt]?(\.so[\d.]*)?$`)
+	// The JVM's threads, as far as the kernel keeps their names.
+	collectorThread = regexp.MustCompile(`^(GC Thread|G1 |Z(Worker|Driver|Director)|Shenandoah|VM Thread)`)
+	compilerThread  = regexp.MustCompile(`^C[12] Compiler`)
+)
+
+// add takes records from several CPUs.
+func (t *table) add(records [][]byte) {
+	slices.SortStableFunc(records, func(a, b []byte) int { return cmp.Compare(timeOf(a), timeOf(b)) })
+	for _, p := range t.processes {
+		p.mapSize = 0
+	}
+	for _, r := range records {
+		misc, pid := binary.NativeEndian.Uint16(r[4:]), half(r, 8)
+		open := t.from > 0 && timeOf(r) >= t.from && (t.to == 0 || timeOf(r) < t.to)
+		switch half(r, 0) {
+		case recordSample:
+			if open {
+				t.sample(t.process(pid), r, misc&miscMode == miscKernel)
+			}
+		case recordLost:
+			if open {
+				t.lost += int64(word(r, 16))
+			}
+		case recordMmap:
+			t.mapped(t.process(pid), mapping{word(r, 16), word(r, 16) + word(r, 24), word(r, 32), cString(r[40:])})
+		case recordFork:
+			if parent := t.process(half(r, 12)); parent.pid != pid {
+				child := *parent
+				child.pid, child.parent, child.mappings, child.dumps, child.java = pid, parent, slices.Clip(parent.mappings), nil, false
+				t.processes[pid] = &child
+			}
+		case recordComm:
+			switch name, tid := cString(r[16:]), half(r, 12); {
+			case misc&miscExec != 0:
+				old := t.process(pid)
+				t.processes[pid] = &process{pid: pid, parent: old.parent, spied: old.spied}
+			case collectorThread.MatchString(name):
+				t.threads[tid] = profiles.Collection
+			case compilerThread.MatchString(name):
+				t.threads[tid] = profiles.Compilation
+			}
+		case recordExit:
+			delete(t.threads, half(r, 16))
+			if half(r, 16) == pid {
+				delete(t.processes, pid)
+			}
+		}
+	}
+}
+
+func (t *table) process(pid int) *process {
+	if t.processes[pid] == nil {
+		t.processes[pid] = &process{pid: pid}
+	}
+	return t.processes[pid]
+}
+
+func (t *table) mapped(p *process, m mapping) {
+	name := filepath.Base(m.file)
+	if strings.HasPrefix(m.file, "//anon") || strings.HasPrefix(m.file, "[anon") || strings.HasPrefix(m.file, "/memfd:") {
+		if !p.jit {
+			p.jit = true
+			t.onJIT(p)
+		}
+		return
+	}
+	p.mappings, p.program = append(p.mappings, m), cmp.Or(p.program, m.file)
+	p.python, p.java = p.python || pythonFile.MatchString(name), p.java || name == "libjvm.so"
+}
+
+// find gives the frame of an address that lies in a file.
+func (p *process) find(address uint64) (frame, bool) {
+	for _, m := range slices.Backward(p.mappings) {
+		if m.start <= address && address < m.end {
+			return frame{file: m.file, at: address - m.start + m.offset}, true
+		}
+	}
+	return frame{}, false
+}
+
+func (t *table) sample(p *process, r []byte, inKernel bool) {
+	const chainAt = 32
+	n := int(word(r, chainAt-8))
+	var frames []frame
+	for i := range n {
+		address := word(r, chainAt+8*i)
+		if address >= firstContext {
+			continue
+		}
+		if len(frames) > 0 {
+			address-- // a caller's is that of the instruction after the call
+		}
+		f, inFile := p.find(address)
+		if !inFile && !p.jit {
+			break // a register that held no frame pointer leads nowhere
+		} else if !inFile {
+			f = frame{in: p, at: address, upTo: p.sizeOfMap()}
+		}
+		frames = append(frames, f)
+	}
+	if top := r[chainAt+8*n:]; len(frames) > 0 && len(top) >= 16+8*stackWords {
+		frames = p.withCaller(frames, top[8:8+min(word(top, 8+8*stackWords), 8*stackWords)])
+	}
+	if len(t.stacks) >= mostStacks {
+		frames = frames[:min(1, len(frames))]
+	}
+	if inKernel {
+		frames = slices.Insert(frames, 0, frame{name: profiles.Kernel})
+	}
+	if work := t.threads[half(r, 12)]; work != "" {
+		frames = append(frames, frame{name: work})
+	}
+	t.count(frames, p.spied && p.python, timeOf(r))
+}
+
+// withCaller adds the caller that the chain skips when the innermost function has no frame. Its address is the first
+// word of the stack; under a shared library, the first that leads out of it.
+func (p *process) withCaller(frames []frame, top []byte) []frame {
+	leaf := frames[0].file
+	if leaf == "" {
+		return frames
+	}
+	if leaf == p.program {
+		top = top[:min(8, len(top))]
+	}
+	for at := 0; at+8 <= len(top); at += 8 {
+		f, inFile := p.find(word(top, at) - 1)
+		if inFile && (f.file != leaf || leaf == p.program) {
+			if slices.Contains(frames[1:], f) {
+				break
+			}
+			return slices.Insert(frames, 1, f)
+		}
+	}
+	return frames
+}
+
+func (t *table) count(frames []frame, spied bool, at time.Duration) {
+	var key []byte
+	numbers := make([]uint32, len(frames))
+	for i, f := range frames {
+		n, known := t.numbers[f]
+		if !known {
+			n = uint32(len(t.frames))
+			t.numbers[f], t.frames = n, append(t.frames, f)
+		}
+		numbers[i], key = n, binary.NativeEndian.AppendUint32(key, n)
+	}
+	if spied {
+		key = append(key, 0)
+	}
+	s := t.byFrames[string(key)]
+	if s == nil {
+		s = &stack{frames: numbers, spied: spied}
+		t.byFrames[string(key)], t.stacks = s, append(t.stacks, s)
+	}
+	s.count++
+	t.samples++
+	if t.samples <= mostTimes {
+		s.times = append(s.times, int64(at-t.epoch))
+	}
+}

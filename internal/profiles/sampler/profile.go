@@ -1,0 +1,171 @@
+package sampler
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/google/pprof/profile"
+
+	"github.com/perfcage/perfcage/internal/profiles"
+	"github.com/perfcage/perfcage/internal/text/units"
+)
+
+// worthWarning is the share of the samples that must be unnamed or lost before the run's page says so.
+const worthWarning = 0.2
+
+// A namer turns frames into a profile's locations.
+type namer struct {
+	*profile.Profile
+	binaries  map[string]*binaryFile // nil for one that cannot be read
+	perfMaps  map[*process]*perfMap
+	mappings  map[string]*profile.Mapping
+	locations map[place]*profile.Location
+}
+
+// A place is a function in a binary, if it is in one.
+type place struct {
+	function
+	binary string
+}
+
+// Profile names the window's samples. It is nil if there are none. What could not be named is in its comments,
+// and if that is much, among the warnings too.
+func (s *Sampler) Profile() (_ *profile.Profile, warnings []string) {
+	t := s.table
+	if t.samples == 0 {
+		return nil, s.problems
+	}
+	cpu := &profile.ValueType{Type: "cpu", Unit: "nanoseconds"}
+	n := &namer{&profile.Profile{
+		SampleType: []*profile.ValueType{{Type: "samples", Unit: "count"}, cpu}, PeriodType: cpu, Period: int64(s.period),
+		TimeNanos: s.Epoch.Add(t.from - t.epoch).UnixNano(), DurationNanos: int64(max(0, t.to-t.from)),
+	}, map[string]*binaryFile{}, map[*process]*perfMap{}, map[string]*profile.Mapping{}, map[place]*profile.Location{}}
+	spied, warnings := s.addSpied(n)
+	locations, whys := make([]*profile.Location, len(t.frames)), make([]string, len(t.frames))
+	unnamed := map[string]int64{}
+	for _, stack := range t.stacks {
+		if stack.spied && spied {
+			continue
+		}
+		sample := &profile.Sample{Value: []int64{stack.count, stack.count * int64(s.period)}}
+		for i, number := range stack.frames {
+			f := t.frames[number]
+			if locations[number] == nil {
+				locations[number], whys[number] = n.name(f)
+			}
+			switch {
+			case whys[number] == "":
+			case i == 0:
+				unnamed[whys[number]] += stack.count
+			case f.in != nil:
+				continue // it may be no code at all
+			}
+			sample.Location = append(sample.Location, locations[number])
+		}
+		if t.samples <= mostTimes {
+			sample.NumLabel = map[string][]int64{profiles.TimeLabel: stack.times}
+		}
+		n.Sample = append(n.Sample, sample)
+	}
+	note := func(count int64, what string) {
+		share := float64(count) / float64(t.samples+t.lost)
+		n.Comments = append(n.Comments, fmt.Sprintf("%s of its samples (%s) %s", units.Percent(share), units.Count(int(count)), what))
+		if share >= worthWarning && len(s.problems) == 0 {
+			warnings = append(warnings, n.Comments[len(n.Comments)-1])
+		}
+	}
+	for _, why := range slices.Sorted(maps.Keys(unnamed)) {
+		note(unnamed[why], "have no name, since "+why)
+	}
+	if t.lost > 0 {
+		note(t.lost, "were lost, since the machine was too busy to read them in time")
+	}
+	if slices.ContainsFunc(s.events, func(e *events) bool { return e.userOnly }) {
+		n.Comments = append(n.Comments, "time in the kernel is left out; kernel.perf_event_paranoid=1 would show it")
+	}
+	return n.Profile, slices.Concat(s.problems, warnings)
+}
+
+// addSpied puts py-spy's stacks in the place of the interpreter's. They share the CPU time that the
+// kernel counted, since py-spy also sees a thread that only waits for a core.
+func (s *Sampler) addSpied(n *namer) (added bool, warnings []string) {
+	var stacks []spiedStack
+	for _, spy := range s.spies {
+		some, err := spy.stacks()
+		if err != nil {
+			return false, []string{"its Python functions are not named: " + err.Error()}
+		}
+		stacks = append(stacks, some...)
+	}
+	var samples int64
+	var total time.Duration
+	for _, stack := range stacks {
+		samples += stack.count
+	}
+	for _, stack := range s.table.stacks {
+		if stack.spied {
+			total += time.Duration(stack.count) * s.period
+		}
+	}
+	if samples == 0 {
+		return false, nil
+	}
+	n.Period = max(n.Period, int64(total)/samples)
+	for _, stack := range stacks {
+		sample := &profile.Sample{Value: []int64{stack.count, stack.count * (int64(total) / samples)}}
+		for _, f := range stack.functions {
+			sample.Location = append(sample.Location, n.location(place{function: f}))
+		}
+		n.Sample = append(n.Sample, sample)
+	}
+	return true, nil
+}
+
+// name gives a frame's location, and if it has no name, why not and what would give it one.
+func (n *namer) name(f frame) (_ *profile.Location, why string) {
+	at := place{function{name: f.name}, f.file}
+	switch {
+	case f.name != "":
+	case f.in != nil:
+		if n.perfMaps[f.in] == nil {
+			n.perfMaps[f.in] = parseMap(slices.Concat(f.in.dumps, readMap(f.in.pid)))
+		}
+		at.function = n.perfMaps[f.in].name(f.at, f.upTo)
+		why = "they are in compiled code that no perf map lists; Node must keep NODE_OPTIONS, and a JVM needs jcmd and must outlive the measurement"
+	case strings.HasPrefix(f.file, "["):
+		at.name = f.file
+	default:
+		if _, tried := n.binaries[f.file]; !tried {
+			n.binaries[f.file], _ = openBinary(f.file) // nil says it
+		}
+		why = filepath.Base(f.file) + " could not be read after the run; leave it in place"
+		if b := n.binaries[f.file]; b != nil {
+			at.function, why = b.name(f.at), filepath.Base(f.file)+" is stripped; install its debug symbols, or build it with them"
+		}
+	}
+	if at.name != "" {
+		return n.location(at), ""
+	}
+	at.name = "[" + filepath.Base(cmp.Or(f.file, "compiled code")) + "]"
+	return n.location(at), why
+}
+
+func (n *namer) location(at place) *profile.Location {
+	if n.locations[at] != nil {
+		return n.locations[at]
+	}
+	f := &profile.Function{ID: uint64(len(n.Function) + 1), Name: at.name, SystemName: at.name, Filename: at.file, StartLine: int64(at.line)}
+	l := &profile.Location{ID: uint64(len(n.Location) + 1), Line: []profile.Line{{Function: f, Line: f.StartLine}}}
+	if at.binary != "" && n.mappings[at.binary] == nil {
+		n.mappings[at.binary] = &profile.Mapping{ID: uint64(len(n.Mapping) + 1), File: at.binary, HasFunctions: true, HasFilenames: true, HasLineNumbers: true}
+		n.Mapping = append(n.Mapping, n.mappings[at.binary])
+	}
+	l.Mapping = n.mappings[at.binary]
+	n.Function, n.Location, n.locations[at] = append(n.Function, f), append(n.Location, l), l
+	return l
+}

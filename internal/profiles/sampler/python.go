@@ -1,0 +1,102 @@
+package sampler
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+)
+
+const (
+	spyRate     = 199
+	spyPatience = 10 * time.Second
+)
+
+// A spy is py-spy, following one Python process and its children.
+type spy struct {
+	*helper
+	file string
+}
+
+// startSpies returns once each is sampling.
+func (s *Sampler) startSpies(ctx context.Context) {
+	pythons := s.living(func(p *process) bool { return p.python })
+	if _, err := exec.LookPath("py-spy"); err != nil && len(pythons) > 0 {
+		s.drain(func() { s.problems = append(s.problems, "its Python functions are not named: "+errNoPySpy.Error()) })
+		return
+	}
+	for _, p := range pythons {
+		under := p.parent
+		for under != nil && !slices.Contains(pythons, under) {
+			under = under.parent
+		}
+		if under != nil {
+			continue
+		}
+		file := filepath.Join(s.Cage.Scratch(), fmt.Sprintf(".py-spy.%d", p.pid))
+		h, err := s.help("py-spy", p.pid, "py-spy", "record", "--pid", strconv.Itoa(p.pid), "--subprocesses", "--nonblocking", "--full-filenames", "--function",
+			"--rate", strconv.Itoa(max(1, int(spyRate*usualPeriod/s.period))), "--format", "raw", "--output", file)
+		if err != nil {
+			s.drain(func() { s.problems = append(s.problems, "its Python functions are not named: "+err.Error()) })
+			continue
+		}
+		s.spies = append(s.spies, &spy{h, file})
+		select {
+		case <-h.spoke:
+		case <-h.Done():
+		case <-ctx.Done():
+		case <-time.After(spyPatience):
+		}
+	}
+	s.drain(func() {
+		for _, p := range pythons {
+			p.spied = true
+		}
+	})
+}
+
+func (s *spy) stop(ctx context.Context) { s.Stop(ctx, syscall.SIGINT, spyPatience) }
+
+// A spiedStack has its innermost function first.
+type spiedStack struct {
+	functions []function
+	count     int64
+}
+
+// spiedFrame matches "handle (/app/views.py:12)". A line starts with its processes' command lines, which are left out.
+var spiedFrame = regexp.MustCompile(`^(\S+) \((.+?)(?::(\d+))?\)$`)
+
+func (s *spy) stacks() ([]spiedStack, error) {
+	content, err := os.ReadFile(s.file)
+	if err != nil {
+		return nil, fmt.Errorf("py-spy wrote nothing (%s); it needs root, or sudo sysctl kernel.yama.ptrace_scope=0", s.said())
+	}
+	return parseSpied(string(content)), nil
+}
+
+func parseSpied(content string) (stacks []spiedStack) {
+	for line := range strings.Lines(content) {
+		at := max(0, strings.LastIndexByte(line, ' '))
+		var s spiedStack
+		s.count, _ = strconv.ParseInt(strings.TrimSpace(line[at:]), 10, 64)
+		for _, part := range slices.Backward(strings.Split(line[:at], ";")) {
+			m := spiedFrame.FindStringSubmatch(part)
+			if m == nil {
+				break
+			}
+			number, _ := strconv.Atoi(m[3])
+			s.functions = append(s.functions, function{m[1], m[2], number})
+		}
+		if s.count > 0 && len(s.functions) > 0 {
+			stacks = append(stacks, s)
+		}
+	}
+	return stacks
+}
