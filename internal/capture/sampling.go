@@ -23,6 +23,7 @@ const (
 // sampling takes a CPU profile from outside each member that is to have one and serves none.
 type sampling struct {
 	round    Round
+	host     *sampler.Host // nil without samplers
 	samplers map[*scenario.Member]*sampler.Sampler
 }
 
@@ -32,7 +33,10 @@ func (s *sampling) Start(round Round, taps *Taps) error {
 		if m.Pprof != nil || m.Daemon || !(round.Profiling == AsPlanned && m.Profile || round.Profiling == All && !m.NoProfile) {
 			continue
 		}
-		s.samplers[m] = sampler.New(sampler.Config{Name: m.Name, Cage: round.Cage, Epoch: round.Epoch(), Length: round.Plan.Load.Duration})
+		if s.host == nil {
+			s.host = sampler.OpenHost(round.Plan.Load.Duration)
+		}
+		s.samplers[m] = sampler.New(sampler.Config{Name: m.Name, Cage: round.Cage, Epoch: round.Epoch(), Host: s.host})
 		round.Edit(func(run *artifacts.Run) { run.Scenario.Processes[i].Sampled = true })
 	}
 	taps.Start = func(m *scenario.Member, env map[string]string, start func()) {
@@ -69,6 +73,9 @@ func (s *sampling) Mark(ctx context.Context, moment Moment) {
 
 func (s *sampling) Stop() error {
 	s.each((*sampler.Sampler).Stop)
+	if s.host != nil {
+		s.host.Close()
+	}
 	for _, m := range s.round.Plan.Members() {
 		if s.samplers[m] == nil {
 			continue

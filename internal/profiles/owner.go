@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/google/pprof/profile"
 )
 
 // The names of what is no function's doing.
@@ -71,13 +73,36 @@ func (p *Profile) learn(name, file string, line int64, binary string) string {
 	if s.origin != user && binary == "" && script.MatchString(file) {
 		name += " (" + path.Join(path.Base(path.Dir(file)), path.Base(file)) + ")"
 	}
-	if line > 0 && !strings.HasPrefix(file, "<") {
-		s.place = fmt.Sprintf("%s:%d", path.Base(file), line)
-	}
+	s.place = placeOf(file, line)
 	if known, ok := p.sources[name]; !ok || s.origin > known.origin {
 		p.sources[name] = s
 	}
 	return name
+}
+
+func placeOf(file string, line int64) string {
+	if line <= 0 || strings.HasPrefix(file, "<") {
+		return ""
+	}
+	return fmt.Sprintf("%s:%d", path.Base(file), line)
+}
+
+// settlePlaces gives a name that several functions share, as a script's handlers do, the place of the one
+// that is responsible for most. They stay one function, since lines move from base to head.
+func (p *Profile) settlePlaces(samples []*profile.Sample, names map[*profile.Function]string) {
+	weights, most := map[*profile.Function]int64{}, map[string]int64{}
+	for i, s := range samples {
+		owner := p.owner(p.Stacks[i].Functions)
+		at := slices.IndexFunc(s.Location, func(l *profile.Location) bool { return len(l.Line) == 1 && names[l.Line[0].Function] == owner })
+		if at < 0 {
+			continue
+		}
+		f := s.Location[at].Line[0].Function
+		weights[f] += p.Stacks[i].Value
+		if weights[f] > most[owner] && f.StartLine > 0 {
+			most[owner], p.sources[owner] = weights[f], source{p.sources[owner].origin, placeOf(f.Filename, f.StartLine)}
+		}
+	}
 }
 
 var script = regexp.MustCompile(`\.([cm]?[jt]s|py)$|^node:|^<frozen`)
@@ -118,6 +143,9 @@ func Label(function, place string) string {
 		return "JIT compilation"
 	case Kernel:
 		return "the kernel"
+	}
+	if strings.HasPrefix(function, "[") {
+		return "unnamed code " + function
 	}
 	if place != "" {
 		return ShortName(function) + " at " + place

@@ -141,10 +141,8 @@ func reduce(process, kind string, p *profile.Profile) *Profile {
 		Period: p.Period, Duration: time.Duration(p.DurationNanos), Notes: p.Comments, sources: map[string]source{},
 	}
 	names := map[*profile.Function]string{}
-	for _, s := range p.Sample {
-		if s.Value[column] <= 0 {
-			continue
-		}
+	samples := slices.DeleteFunc(slices.Clone(p.Sample), func(s *profile.Sample) bool { return s.Value[column] <= 0 })
+	for _, s := range samples {
 		var functions []string
 		for _, location := range slices.Backward(s.Location) {
 			if len(location.Line) == 0 {
@@ -168,5 +166,6 @@ func reduce(process, kind string, p *profile.Profile) *Profile {
 		out.Stacks = append(out.Stacks, Stack{functions, s.Value[column], s.NumLabel[TimeLabel]})
 		out.Total += s.Value[column]
 	}
+	out.settlePlaces(samples, names)
 	return out
 }

@@ -13,7 +13,7 @@ import (
 func folded(kind string, stacks map[string]int64) *Profile {
 	p := &Profile{Process: "api", Kind: kind, Period: 10e6}
 	for stack, samples := range stacks {
-		p.Stacks = append(p.Stacks, Stack{strings.Split(stack, ";"), samples * p.Period})
+		p.Stacks = append(p.Stacks, Stack{Functions: strings.Split(stack, ";"), Value: samples * p.Period})
 		p.Total += samples * p.Period
 	}
 	return p

@@ -19,6 +19,7 @@ import (
 
 func main() {
 	budget := flag.Duration("budget", 40*time.Second, "for each system")
+	whole := flag.Bool("whole", false, "run the sides in turn, so that the base is spared the timer that samples the whole host")
 	most := flag.Float64("most", 0, "fail if the median or the CPU of an operation grows by more than this share; 0 is no limit")
 	flag.Parse()
 	missed := false
@@ -28,7 +29,7 @@ func main() {
 			log.Fatal(err)
 		}
 		// With so fine a tolerance, the rounds go on until a cost is sure or the budget ends.
-		o := perf.CompareOptions{Options: perf.Options{Artifacts: s.Dir + "/_artifacts"}, Gates: "p50 +0.01%\ncpu_per_op +0.01%", Budget: *budget}
+		o := perf.CompareOptions{Options: perf.Options{Artifacts: s.Dir + "/_artifacts"}, Gates: "p50 +0.01%\ncpu_per_op +0.01%", Budget: *budget, WholeRounds: *whole}
 		c, err := perf.Compare(study.WithProfiledHead(context.Background()), s, s, o)
 		if err != nil || len(c.Gates) < 2 {
 			log.Fatalf("%s: %v %+v", file, err, c)

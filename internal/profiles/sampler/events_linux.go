@@ -14,7 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// events is one event on each CPU, with its ring. The calling thread's children inherit them.
+// events is one event on each CPU, with its ring.
 type events struct {
 	fds      []int
 	rings    [][]byte
@@ -26,12 +26,19 @@ const (
 	ringPages, leastRingPages = 128, 8
 )
 
-func openEvents(period time.Duration) (_ *events, err error) {
+func openEvents(what scope, period time.Duration) (_ *events, err error) {
 	attr := &unix.PerfEventAttr{
 		Type: unix.PERF_TYPE_SOFTWARE, Config: unix.PERF_COUNT_SW_CPU_CLOCK, Sample: uint64(period), Clockid: unix.CLOCK_MONOTONIC,
 		Sample_type: unix.PERF_SAMPLE_TID | unix.PERF_SAMPLE_TIME | unix.PERF_SAMPLE_CALLCHAIN | unix.PERF_SAMPLE_STACK_USER, Sample_stack_user: 8 * stackWords,
-		Bits: unix.PerfBitDisabled | unix.PerfBitInherit | unix.PerfBitEnableOnExec | unix.PerfBitMmap | unix.PerfBitComm | unix.PerfBitCommExec | unix.PerfBitTask |
-			unix.PerfBitSampleIDAll | unix.PerfBitUseClockID | unix.PerfBitExcludeHv | unix.PerfBitExcludeCallchainKernel,
+		Bits: unix.PerfBitSampleIDAll | unix.PerfBitUseClockID | unix.PerfBitExcludeHv | unix.PerfBitExcludeIdle | unix.PerfBitExcludeCallchainKernel,
+	}
+	pid := -1
+	if what != wholeHost {
+		pid = 0
+		attr.Bits |= unix.PerfBitDisabled | unix.PerfBitInherit | unix.PerfBitEnableOnExec | unix.PerfBitMmap | unix.PerfBitComm | unix.PerfBitCommExec | unix.PerfBitTask
+	}
+	if what == followChildren {
+		attr.Config = unix.PERF_COUNT_SW_DUMMY
 	}
 	attr.Size = uint32(unsafe.Sizeof(*attr))
 	cpus, err := numcpus.ListOnline()
@@ -40,10 +47,10 @@ func openEvents(period time.Duration) (_ *events, err error) {
 	}
 	e := &events{}
 	for _, cpu := range cpus {
-		fd, err := unix.PerfEventOpen(attr, 0, cpu, -1, unix.PERF_FLAG_FD_CLOEXEC)
+		fd, err := unix.PerfEventOpen(attr, pid, cpu, -1, unix.PERF_FLAG_FD_CLOEXEC)
 		if errors.Is(err, unix.EACCES) && !e.userOnly {
 			attr.Bits, e.userOnly = attr.Bits|unix.PerfBitExcludeKernel, true
-			fd, err = unix.PerfEventOpen(attr, 0, cpu, -1, unix.PERF_FLAG_FD_CLOEXEC)
+			fd, err = unix.PerfEventOpen(attr, pid, cpu, -1, unix.PERF_FLAG_FD_CLOEXEC)
 		}
 		if err != nil {
 			e.close()

@@ -9,7 +9,7 @@ import (
 
 type events struct{ userOnly bool }
 
-func openEvents(time.Duration) (*events, error) {
+func openEvents(scope, time.Duration) (*events, error) {
 	return nil, errors.New("sampling needs Linux; for a Go program, set pprof")
 }
 

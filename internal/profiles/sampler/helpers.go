@@ -31,7 +31,7 @@ func Abilities() []Ability {
 	tried := make(chan error)
 	go func() {
 		runtime.LockOSThread() // so that no later fork from this thread could inherit anything
-		e, err := openEvents(usualPeriod)
+		e, err := openEvents(sampleChildren, usualPeriod)
 		if err == nil {
 			e.close()
 		}
@@ -90,5 +90,6 @@ func (h *helper) Write(b []byte) (int, error) {
 func (h *helper) said() string {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	return strings.Join(strings.Fields(h.output), " ")
+	said, _, _ := strings.Cut(h.output, "\n\tat ") // without a Java stack trace
+	return strings.Join(strings.Fields(said), " ")
 }

@@ -45,7 +45,7 @@ func TestSymbolsAreDemangled(t *testing.T) {
 
 func TestPySpysStacksLoseTheCommandLine(t *testing.T) {
 	got := fmt.Sprint(parseSpied(`process 1:"python -c a;b --token secret";<module> (/app/a.py:1);view (/app/my (old) b.py:12) 7` + "\n" + `process 1:"python" 3` + "\n"))
-	if got != "[{[{view /app/my (old) b.py 12} {<module> /app/a.py 1}] 7}]" || strings.Contains(got, "secret") {
+	if got != "[{1 [{view /app/my (old) b.py 12} {<module> /app/a.py 1}] 7}]" || strings.Contains(got, "secret") {
 		t.Error(got)
 	}
 }

@@ -153,5 +153,5 @@ func (s *Sampler) runJcmd(ctx context.Context, jcmd string, pid int) error {
 	case <-ctx.Done():
 	case <-time.After(jcmdPatience):
 	}
-	return fmt.Errorf("jcmd could not attach to it: %s", h.said())
+	return fmt.Errorf("jcmd could not attach to it (%s); it must not have -XX:+DisableAttachMechanism", h.said())
 }

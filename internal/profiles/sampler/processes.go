@@ -40,7 +40,7 @@ type process struct {
 	jit      bool // it has code that is in no file
 	python   bool
 	java     bool
-	spied    bool
+	threads  int // beside the first
 
 	mapSize int64  // of its perf map, as last seen; zero if not yet looked at in this batch
 	dumps   []byte // the maps that a JVM has written
@@ -63,7 +63,7 @@ type frame struct {
 // A stack has its innermost frame first.
 type stack struct {
 	frames []uint32
-	spied  bool
+	python int // the id of its process, if that is an interpreter
 	count  int64
 	times  []int64
 }
@@ -120,8 +120,8 @@ func (t *table) add(records [][]byte) {
 		open := t.from > 0 && timeOf(r) >= t.from && (t.to == 0 || timeOf(r) < t.to)
 		switch half(r, 0) {
 		case recordSample:
-			if open {
-				t.sample(t.process(pid), r, misc&miscMode == miscKernel)
+			if p := t.processes[pid]; open && p != nil {
+				t.sample(p, r, misc&miscMode == miscKernel)
 			}
 		case recordLost:
 			if open {
@@ -132,14 +132,15 @@ func (t *table) add(records [][]byte) {
 		case recordFork:
 			if parent := t.process(half(r, 12)); parent.pid != pid {
 				child := *parent
-				child.pid, child.parent, child.mappings, child.dumps, child.java = pid, parent, slices.Clip(parent.mappings), nil, false
+				child.pid, child.parent, child.mappings, child.dumps, child.java, child.threads = pid, parent, slices.Clip(parent.mappings), nil, false, 0
 				t.processes[pid] = &child
+			} else {
+				parent.threads++
 			}
 		case recordComm:
 			switch name, tid := cString(r[16:]), half(r, 12); {
 			case misc&miscExec != 0:
-				old := t.process(pid)
-				t.processes[pid] = &process{pid: pid, parent: old.parent, spied: old.spied}
+				t.processes[pid] = &process{pid: pid, parent: t.process(pid).parent}
 			case collectorThread.MatchString(name):
 				t.threads[tid] = profiles.Collection
 			case compilerThread.MatchString(name):
@@ -147,7 +148,10 @@ func (t *table) add(records [][]byte) {
 			}
 		case recordExit:
 			delete(t.threads, half(r, 16))
-			if half(r, 16) == pid {
+			// Its first thread need not be its last.
+			if p := t.process(pid); p.threads > 0 {
+				p.threads--
+			} else {
 				delete(t.processes, pid)
 			}
 		}
@@ -216,7 +220,11 @@ func (t *table) sample(p *process, r []byte, inKernel bool) {
 	if work := t.threads[half(r, 12)]; work != "" {
 		frames = append(frames, frame{name: work})
 	}
-	t.count(frames, p.spied && p.python, timeOf(r))
+	var python int
+	if p.python {
+		python = p.pid
+	}
+	t.count(frames, python, timeOf(r))
 }
 
 // withCaller adds the caller that the chain skips when the innermost function has no frame. Its address is the first
@@ -241,8 +249,8 @@ func (p *process) withCaller(frames []frame, top []byte) []frame {
 	return frames
 }
 
-func (t *table) count(frames []frame, spied bool, at time.Duration) {
-	var key []byte
+func (t *table) count(frames []frame, python int, at time.Duration) {
+	key := binary.NativeEndian.AppendUint32(nil, uint32(python))
 	numbers := make([]uint32, len(frames))
 	for i, f := range frames {
 		n, known := t.numbers[f]
@@ -252,12 +260,9 @@ func (t *table) count(frames []frame, spied bool, at time.Duration) {
 		}
 		numbers[i], key = n, binary.NativeEndian.AppendUint32(key, n)
 	}
-	if spied {
-		key = append(key, 0)
-	}
 	s := t.byFrames[string(key)]
 	if s == nil {
-		s = &stack{frames: numbers, spied: spied}
+		s = &stack{frames: numbers, python: python}
 		t.byFrames[string(key)], t.stacks = s, append(t.stacks, s)
 	}
 	s.count++

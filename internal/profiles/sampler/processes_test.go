@@ -29,13 +29,15 @@ func TestSamplesFollowForksAndExecsWithinTheWindow(t *testing.T) {
 	}
 	table := newTable()
 	table.from, table.to = 10, 100
-	// As from two CPUs, and so out of order.
+	// As from two CPUs, and so out of order. Process 7 is another's.
 	table.add([][]byte{
-		sample(1, 5, 0), sample(2, 30, 0), sample(2, 60, miscKernel), sample(1, 61, 0), sample(1, 100, 0),
+		sample(1, 5, 0), sample(2, 30, 0), sample(2, 60, miscKernel), sample(1, 61, 0), sample(1, 100, 0), sample(7, 70, 0),
 		record(recordMmap, 0, [2]int{1, 1}, 0x1000, 0x100, 0x40, "/bin/parent", 1),
 		record(recordFork, 0, [2]int{2, 1}, [2]int{2, 1}, 20),
 		record(recordComm, miscExec, [2]int{2, 2}, "child", 40),
 		record(recordMmap, 0, [2]int{2, 2}, 0x1000, 0x100, 0, "/bin/child", 41),
+		record(recordFork, 0, [2]int{1, 1}, [2]int{3, 1}, 42),
+		record(recordExit, 0, [2]int{1, 0}, [2]int{1, 0}, 43), // the first thread, which is not the last
 		record(recordLost, 0, 0, 3, 50),
 	})
 	got := fmt.Sprint(table.lost)

@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/google/pprof/profile"
 
@@ -47,9 +46,9 @@ func (s *Sampler) Profile() (_ *profile.Profile, warnings []string) {
 	}, map[string]*binaryFile{}, map[*process]*perfMap{}, map[string]*profile.Mapping{}, map[place]*profile.Location{}}
 	spied, warnings := s.addSpied(n)
 	locations, whys := make([]*profile.Location, len(t.frames)), make([]string, len(t.frames))
-	unnamed := map[string]int64{}
+	unnamed, cut := map[string]int64{}, int64(0)
 	for _, stack := range t.stacks {
-		if stack.spied && spied {
+		if spied[stack.python] > 0 {
 			continue
 		}
 		sample := &profile.Sample{Value: []int64{stack.count, stack.count * int64(s.period)}}
@@ -59,6 +58,8 @@ func (s *Sampler) Profile() (_ *profile.Profile, warnings []string) {
 				locations[number], whys[number] = n.name(f)
 			}
 			switch {
+			case i == 0 && stack.python != 0:
+				unnamed["py-spy did not see their Python process; it must be up before the measurement, or be a child that lives for a second"] += stack.count
 			case whys[number] == "":
 			case i == 0:
 				unnamed[whys[number]] += stack.count
@@ -66,6 +67,9 @@ func (s *Sampler) Profile() (_ *profile.Profile, warnings []string) {
 				continue // it may be no code at all
 			}
 			sample.Location = append(sample.Location, locations[number])
+		}
+		if n.isCutShort(t, stack) {
+			cut += stack.count
 		}
 		if t.samples <= mostTimes {
 			sample.NumLabel = map[string][]int64{profiles.TimeLabel: stack.times}
@@ -75,12 +79,15 @@ func (s *Sampler) Profile() (_ *profile.Profile, warnings []string) {
 	note := func(count int64, what string) {
 		share := float64(count) / float64(t.samples+t.lost)
 		n.Comments = append(n.Comments, fmt.Sprintf("%s of its samples (%s) %s", units.Percent(share), units.Count(int(count)), what))
-		if share >= worthWarning && len(s.problems) == 0 {
+		if share >= worthWarning && len(s.problems)+len(warnings) == 0 {
 			warnings = append(warnings, n.Comments[len(n.Comments)-1])
 		}
 	}
 	for _, why := range slices.Sorted(maps.Keys(unnamed)) {
 		note(unnamed[why], "have no name, since "+why)
+	}
+	if cut > 0 {
+		note(cut, "lack their callers; build the program with -fno-omit-frame-pointer")
 	}
 	if t.lost > 0 {
 		note(t.lost, "were lost, since the machine was too busy to read them in time")
@@ -91,39 +98,49 @@ func (s *Sampler) Profile() (_ *profile.Profile, warnings []string) {
 	return n.Profile, slices.Concat(s.problems, warnings)
 }
 
-// addSpied puts py-spy's stacks in the place of the interpreter's. They share the CPU time that the
-// kernel counted, since py-spy also sees a thread that only waits for a core.
-func (s *Sampler) addSpied(n *namer) (added bool, warnings []string) {
+// isCutShort reports whether a stack in a compiled program's own code ends too soon to have reached its start.
+func (n *namer) isCutShort(t *table, s *stack) bool {
+	if len(s.frames) == 0 || len(s.frames) > 2 || s.python != 0 {
+		return false
+	}
+	file := t.frames[s.frames[0]].file
+	return n.binaries[file] != nil && n.binaries[file].golang == nil && !strings.Contains(file, ".so")
+}
+
+// addSpied puts py-spy's stacks in the place of the interpreter's, and returns its samples of each process. They
+// share the CPU time that the kernel counted for the process, since py-spy also sees a thread that only waits for a core.
+func (s *Sampler) addSpied(n *namer) (samples map[int]int64, warnings []string) {
 	var stacks []spiedStack
 	for _, spy := range s.spies {
 		some, err := spy.stacks()
 		if err != nil {
-			return false, []string{"its Python functions are not named: " + err.Error()}
+			warnings = append(warnings, "its Python functions are not named: "+err.Error())
 		}
 		stacks = append(stacks, some...)
 	}
-	var samples int64
-	var total time.Duration
+	samples, used := map[int]int64{}, map[int]int64{}
 	for _, stack := range stacks {
-		samples += stack.count
+		samples[stack.pid] += stack.count
 	}
 	for _, stack := range s.table.stacks {
-		if stack.spied {
-			total += time.Duration(stack.count) * s.period
-		}
+		used[stack.python] += stack.count * int64(s.period)
 	}
-	if samples == 0 {
-		return false, nil
-	}
-	n.Period = max(n.Period, int64(total)/samples)
+	// One that it saw for only a moment keeps the kernel's stacks.
+	const mostPerSample = 25
+	maps.DeleteFunc(samples, func(pid int, count int64) bool { return pid == 0 || used[pid] > mostPerSample*count*int64(s.period) })
+	var total, counted int64
 	for _, stack := range stacks {
-		sample := &profile.Sample{Value: []int64{stack.count, stack.count * (int64(total) / samples)}}
+		if samples[stack.pid] == 0 {
+			continue
+		}
+		sample := &profile.Sample{Value: []int64{stack.count, stack.count * used[stack.pid] / samples[stack.pid]}}
 		for _, f := range stack.functions {
 			sample.Location = append(sample.Location, n.location(place{function: f}))
 		}
-		n.Sample = append(n.Sample, sample)
+		n.Sample, total, counted = append(n.Sample, sample), total+sample.Value[1], counted+stack.count
 	}
-	return true, nil
+	n.Period = max(n.Period, total/max(1, counted))
+	return samples, warnings
 }
 
 // name gives a frame's location, and if it has no name, why not and what would give it one.

@@ -55,23 +55,21 @@ func (s *Sampler) startSpies(ctx context.Context) {
 		case <-time.After(spyPatience):
 		}
 	}
-	s.drain(func() {
-		for _, p := range pythons {
-			p.spied = true
-		}
-	})
 }
 
 func (s *spy) stop(ctx context.Context) { s.Stop(ctx, syscall.SIGINT, spyPatience) }
 
 // A spiedStack has its innermost function first.
 type spiedStack struct {
+	pid       int
 	functions []function
 	count     int64
 }
 
 // spiedFrame matches "handle (/app/views.py:12)". A line starts with its processes' command lines, which are left out.
 var spiedFrame = regexp.MustCompile(`^(\S+) \((.+?)(?::(\d+))?\)$`)
+
+var spiedProcess = regexp.MustCompile(`(?:^|;)process (\d+):"`)
 
 func (s *spy) stacks() ([]spiedStack, error) {
 	content, err := os.ReadFile(s.file)
@@ -86,6 +84,9 @@ func parseSpied(content string) (stacks []spiedStack) {
 		at := max(0, strings.LastIndexByte(line, ' '))
 		var s spiedStack
 		s.count, _ = strconv.ParseInt(strings.TrimSpace(line[at:]), 10, 64)
+		if processes := spiedProcess.FindAllStringSubmatch(line, -1); processes != nil {
+			s.pid, _ = strconv.Atoi(processes[len(processes)-1][1])
+		}
 		for _, part := range slices.Backward(strings.Split(line[:at], ";")) {
 			m := spiedFrame.FindStringSubmatch(part)
 			if m == nil {

@@ -1,6 +1,6 @@
 // Package sampler takes a CPU profile of a process and all that descends from it, in any language and without its help.
 //
-// The kernel samples the stacks (events_linux.go). While the clock runs they are only counted, by file and
+// The kernel samples the stacks (host.go, events_linux.go). While the clock runs they are only counted, by file and
 // offset (processes.go). Afterwards they are named, from the files' symbols (symbols.go) and from what a JIT
 // compiler has written (perfmap.go). An interpreter's stacks say nothing, so Python's come from py-spy (python.go).
 package sampler
@@ -25,10 +25,10 @@ const (
 
 // Config describes the sampling of one member of a system.
 type Config struct {
-	Name   string
-	Cage   proc.Cage     // runs the helpers outside its cap, and removes the runtimes' maps
-	Epoch  time.Time     // from which the samples' times count
-	Length time.Duration // of the window; zero if unknown
+	Name  string
+	Cage  proc.Cage // runs the helpers outside its cap, and removes the runtimes' maps
+	Epoch time.Time // from which the samples' times count
+	Host  *Host
 }
 
 // Sampler follows every start of one member.
@@ -48,7 +48,7 @@ type Sampler struct {
 
 // New starts nothing.
 func New(c Config) *Sampler {
-	s := &Sampler{Config: c, period: usualPeriod * max(1, c.Length/longRun), done: make(chan struct{}), table: newTable()}
+	s := &Sampler{Config: c, period: c.Host.period, done: make(chan struct{}), table: newTable()}
 	s.table.onJIT = func(p *process) {
 		if !s.keepMaps {
 			proc.Litter(c.Cage, p.pid)
@@ -81,7 +81,11 @@ func (s *Sampler) Start(env map[string]string, start func()) {
 	// The events are inherited from the thread that forks. It is given to nothing else, and ends with the sampler.
 	s.running.Go(func() {
 		runtime.LockOSThread()
-		e, err := openEvents(s.period)
+		what := followChildren
+		if s.Host.events == nil {
+			what = sampleChildren
+		}
+		e, err := openEvents(what, s.period)
 		s.drain(func() {
 			if err != nil {
 				s.problems = append(s.problems, "it is not profiled: "+err.Error())
@@ -103,7 +107,7 @@ func (s *Sampler) Start(env map[string]string, start func()) {
 func (s *Sampler) drain(then func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	var records [][]byte
+	records := s.Host.take(s) // first, so that what is read next has the fork of each sample's process
 	for _, e := range s.events {
 		records = e.read(records)
 	}

@@ -7,6 +7,9 @@ limits: {cpu: 100%, memory: 512M}
 # Send a traceparent header and receive the processes' OpenTelemetry spans.
 # trace: true
 
+# Take a CPU profile of every process, in any language.
+# profile: true
+
 # Steps that run first, outside the cap and the clock.
 # build:
 #   - go build -o bin/server ./cmd/server
@@ -20,7 +23,7 @@ processes:
     env: {PORT: "${app.port}"}
     # Load starts once this holds. The other probes are http, grpc, log and command.
     ready: {tcp: "${app.addr}"}
-    # For a Go server with net/http/pprof: capture profiles.
+    # For a Go server with net/http/pprof: also capture lock and heap profiles.
     # pprof: http://${app.addr}/debug/pprof
 
 load:
