@@ -30,7 +30,8 @@ type sampling struct {
 func (s *sampling) Start(round Round, taps *Taps) error {
 	s.round, s.samplers = round, map[*scenario.Member]*sampler.Sampler{}
 	for i, m := range round.Plan.Members() {
-		if m.Pprof != nil || m.Daemon || !(round.Profiling == AsPlanned && m.Profile || round.Profiling == All && !m.NoProfile) {
+		wanted := round.Profiling == AsPlanned && m.Profile || round.Profiling == All && !m.NoProfile
+		if !wanted || m.Pprof != nil || m.Daemon {
 			continue
 		}
 		if s.host == nil {
