@@ -24,7 +24,7 @@ type Load struct {
 	RampTo float64
 	// Arrival spaces the operations of an open loop. The default is ConstantArrival.
 	Arrival Arrival
-	// Seed chooses the gaps of PoissonArrival. The same seed gives the same schedule.
+	// Seed chooses the gaps of PoissonArrival, and the values of ${gen.int(...)} and ${gen.choice(...)}.
 	Seed uint64
 	// Concurrency is the most operations in flight. The default is 1 in a closed loop and 1,024
 	// at a rate.

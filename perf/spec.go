@@ -85,7 +85,9 @@ func operation(t Target) target.Operation {
 
 func (h HTTP) operation() target.Operation {
 	return target.HTTP{URL: h.URL, Method: h.Method, Headers: h.Headers, Body: h.Body, BodyFile: h.BodyFile,
-		HTTP2: h.HTTP2, TLS: (*target.TLS)(h.TLS), Expect: target.Match(h.Expect)}
+		Form:      each(h.Form, func(f Field) target.Field { return target.Field(f) }),
+		Multipart: each(h.Multipart, func(p Part) target.Part { return target.Part(p) }),
+		HTTP2:     h.HTTP2, TLS: (*target.TLS)(h.TLS), Expect: target.Match(h.Expect)}
 }
 
 func (g GRPC) operation() target.Operation {

@@ -32,12 +32,28 @@ type HTTP struct {
 	Body string
 	// BodyFile is the path of a file that is sent byte for byte, in place of Body.
 	BodyFile string
+	// Form is sent as application/x-www-form-urlencoded, in place of Body.
+	Form []Field
+	// Multipart is sent as multipart/form-data, in place of Body.
+	Multipart []Part
 	// HTTP2 selects HTTP/2 in place of HTTP/1.1; without TLS, by prior knowledge.
 	HTTP2 bool
 	// TLS adjusts an https:// connection. Nil trusts the host's certificate authorities.
 	TLS *TLS
 	// Expect is what a reply must be for the request to succeed. By default, any status 2xx.
 	Expect Match
+}
+
+// Field is one field of a form. A name may be repeated.
+type Field struct{ Name, Value string }
+
+// Part is one field of a multipart form: a Value, or else a File.
+type Part struct {
+	Name, Value string
+	// File is the path of a file that is sent byte for byte.
+	File string
+	// Filename defaults to the last element of File, and ContentType to what its extension suggests.
+	Filename, ContentType string
 }
 
 // GRPC is one unary gRPC call. It is never retried.
@@ -82,6 +98,8 @@ type Match struct {
 	// JSON maps paths in the body, such as "order.items[0].state", to the values that they must
 	// have: a string without its quotes, anything else as JSON writes it.
 	JSON map[string]string
+	// Absent lists paths at which a JSON body must have nothing, null or an empty list.
+	Absent []string
 }
 
 // A Flow is several requests in turn, timed as one operation. It fails with the first that fails.

@@ -73,7 +73,7 @@ func addLoadFlags(cmd *cobra.Command) *loadFlags {
 	addPositive(cmd, &l.Rate, units.ParseRate, "rate", "r", "rate", "requests due each second; without it, a closed loop")
 	addPositive(cmd, &l.RampTo, units.ParseRate, "ramp-to", "", "rate", "move in a straight line from --rate to this")
 	flags.StringVar((*string)(&l.Arrival), "arrival", "", "`spacing` at a rate: constant (the default) or poisson")
-	flags.Uint64Var(&l.Seed, "seed", 0, "`number` that chooses the Poisson gaps")
+	flags.Uint64Var(&l.Seed, "seed", 0, "`number` that chooses the Poisson gaps and generated values")
 	addPositive(cmd, &l.Concurrency, wholeNumber, "concurrency", "c", "n", "most requests in flight (default 1, or 1024 at a rate)")
 	addPositive(cmd, &l.Duration, units.ParseDuration, "duration", "d", "time", "how long to measure (default 10s)")
 	addPositive(cmd, &l.Count, wholeNumber, "count", "n", "n", "how many requests to measure, in place of --duration")

@@ -60,7 +60,7 @@ func (r *resolver) load(l Load, filesMayAppear bool) {
 // Connect makes the target of a system that is ready. lookup gives the value of a reference, secret
 // is told each value that must not be stored, and warn each doubt about the load's files.
 func (p *Plan) Connect(ctx context.Context, lookup func(string) (string, error), secret, warn func(string)) (load.Target, error) {
-	return p.Load.Open(ctx, target.System{Lookup: lookup, Path: p.loadPath, Secret: secret, Warn: warn}, p.columns, p.Load.Timeout)
+	return p.Load.Open(ctx, target.System{Lookup: lookup, Path: p.loadPath, Secret: secret, Warn: warn, Seed: p.Load.Seed}, p.columns, p.Load.Timeout)
 }
 
 // schedule finds the mistakes in when operations are due.

@@ -20,6 +20,7 @@ const (
 	JSON
 	Form
 	XML
+	PartHeader // the headers of one part of a multipart body
 )
 
 // An escaper appends a value to b.
@@ -59,7 +60,11 @@ var (
 	headerValue   = percent(func(c byte) bool { return !control(c) || c == '\t' })
 	cookieValue   = percent(func(c byte) bool { return !control(c) && c != ';' })
 	metadataValue = percent(func(c byte) bool { return ' ' <= c && c < 0x7f })
+	partHeader    = percent(func(c byte) bool { return c != '"' && c != '\r' && c != '\n' })
 )
+
+// InPartHeader escapes a field's or a file's name as a browser does.
+func InPartHeader(name string) string { return string(partHeader(nil, name)) }
 
 // hostOrPath is for a value next to the host: a part of its name, or a whole path and query.
 func hostOrPath(b []byte, value string) []byte {
@@ -141,6 +146,8 @@ func (c *cursor) escaper(setting bool) escaper {
 		return component
 	case XML:
 		return xmlText
+	case PartHeader:
+		return partHeader
 	}
 	return verbatim
 }

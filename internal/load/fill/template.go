@@ -33,6 +33,8 @@ const (
 	Column
 	// Var is an element of Values.Vars.
 	Var
+	// Generated is what Source.Make gives.
+	Generated
 )
 
 // Source is what a reference stands for.
@@ -40,6 +42,8 @@ type Source struct {
 	Kind  Kind
 	Text  string // of a Setting or a Fixed value
 	Index int    // of a Column or a Var
+	// Make gives a Generated value to the operation of that number.
+	Make func(seq uint64) string
 	// Escaped, if set, is told the form in which Text is sent.
 	Escaped func(string)
 }
@@ -59,6 +63,19 @@ type part struct {
 
 // Literal returns the template that is always content.
 func Literal(content []byte) Template { return Template{tail: content} }
+
+// Join returns the templates one after another.
+func Join(templates ...Template) Template {
+	var all Template
+	for _, t := range templates {
+		for _, p := range t.parts {
+			p.before, all.tail = append(all.tail, p.before...), nil
+			all.parts = append(all.parts, p)
+		}
+		all.tail = append(all.tail, t.tail...)
+	}
+	return all
+}
 
 // Compile prepares text for a place. Its error joins those of resolve.
 func Compile(text string, place Place, resolve func(ref string) (Source, error)) (Template, error) {
@@ -114,6 +131,8 @@ func (t *Template) Append(b []byte, v *Values) []byte {
 			b = p.escape(b, v.Row[p.source.Index])
 		case Var:
 			b = p.escape(b, v.Vars[p.source.Index])
+		case Generated:
+			b = p.escape(b, p.source.Make(v.Seq))
 		}
 	}
 	return append(b, t.tail...)

@@ -53,6 +53,8 @@ type System struct {
 	Secret func(string)
 	// Warn is told of a doubt that leaves the verdict alone.
 	Warn func(string)
+	// Seed chooses the generated numbers and choices.
+	Seed uint64
 }
 
 // builder builds the parts of one target. Its methods record mistakes in problems and go on, so
@@ -75,6 +77,8 @@ type builder struct {
 	requests int
 	tls      map[TLS]*tls.Config
 	shared   shared
+
+	generators generators
 }
 
 // hideData marks as secret the cells of the data columns whose names say that they are.
@@ -94,7 +98,7 @@ func (b *builder) hideData() {
 
 func (b *builder) template(path, source string, place fill.Place) fill.Template {
 	t, _ := fill.Compile(source, place, func(ref string) (fill.Source, error) {
-		s, err := b.resolve(ref)
+		s, err := b.resolve(path, ref)
 		if err != nil {
 			b.problems.Check(path, err)
 		}
@@ -103,7 +107,7 @@ func (b *builder) template(path, source string, place fill.Place) fill.Template 
 	return t
 }
 
-func (b *builder) resolve(ref string) (fill.Source, error) {
+func (b *builder) resolve(path, ref string) (fill.Source, error) {
 	switch space, name, _ := strings.Cut(ref, "."); space {
 	case "data":
 		return b.column(name)
@@ -111,6 +115,9 @@ func (b *builder) resolve(ref string) (fill.Source, error) {
 		return b.variable(name)
 	default:
 		value, err := b.system.Lookup(ref)
+		if err != nil && space == "gen" { // a process may be named gen too
+			return b.generators.source(path, name)
+		}
 		source := fill.Source{Kind: fill.Setting, Text: value}
 		if space == "env" {
 			source.Escaped = b.secretIfChanged(value)
@@ -172,7 +179,10 @@ func (b *builder) setting(path, source string) (string, bool) {
 		if strings.HasPrefix(ref, "data.") || strings.HasPrefix(ref, "var.") {
 			return "", errVaries
 		}
-		s, err := b.resolve(ref)
+		s, err := b.resolve(path, ref)
+		if s.Kind == fill.Generated {
+			return "", errors.New("this is read once, so it cannot hold ${gen...}")
+		}
 		return s.Text, err
 	})
 	if err != nil {

@@ -61,12 +61,19 @@ func bodies(operation Operation, path func(string) string) (all []string) {
 	case GRPC:
 		all = []string{o.Body}
 	case HTTP:
-		all = []string{o.Body}
-		// A pipe can be read only once.
-		if info, err := os.Stat(path(o.BodyFile)); err == nil && info.Mode().IsRegular() {
-			content, _ := os.ReadFile(path(o.BodyFile)) // Open reports an error
-			all = []string{string(content)}
+		all = []string{o.Body, fileContent(path(o.BodyFile)), formText(o.Form)}
+		for _, part := range o.Multipart {
+			all = append(all, part.Name+"="+part.Value+fileContent(path(part.File)))
 		}
 	}
 	return slices.DeleteFunc(all, func(body string) bool { return body == "" })
+}
+
+// fileContent is empty for anything but a regular file, since a pipe can be read only once.
+func fileContent(name string) string {
+	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	content, _ := os.ReadFile(name) // Open reports an error
+	return string(content)
 }

@@ -2,20 +2,15 @@ package target
 
 import (
 	"crypto/tls"
-	"encoding/json"
 	"errors"
-	"io"
 	"maps"
 	"net/http"
-	"os"
-	"regexp"
 	"slices"
 	"strings"
 
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/perfcage/perfcage/internal/load/fill"
-	"github.com/perfcage/perfcage/internal/text"
 	"github.com/perfcage/perfcage/internal/text/redact"
 )
 
@@ -24,6 +19,8 @@ type HTTP struct {
 	URL, Method    string
 	Headers        map[string]string
 	Body, BodyFile string
+	Form           []Field
+	Multipart      []Part
 	HTTP2          bool
 	TLS            *TLS
 	Expect         Match
@@ -34,7 +31,7 @@ func (spec HTTP) verb() string {
 	switch {
 	case spec.Method != "":
 		return strings.ToUpper(spec.Method)
-	case spec.Body != "" || spec.BodyFile != "":
+	case len(spec.bodyKeys()) > 0:
 		return http.MethodPost
 	}
 	return http.MethodGet
@@ -187,70 +184,4 @@ func (b *builder) hideCredential(name string, value *fill.Template) {
 			b.hide(name, token)
 		}
 	}
-}
-
-var startsAsJSON = regexp.MustCompile(`^\s*[{\[]`)
-
-func (b *builder) httpBody(path string, spec HTTP, h *httpRequest, headers map[string]named) {
-	h.hasBody = spec.Body != "" || spec.BodyFile != "" ||
-		slices.Contains([]string{http.MethodPost, http.MethodPut, http.MethodPatch}, h.method)
-	start := []byte(spec.Body)
-	if spec.BodyFile != "" {
-		if spec.Body != "" {
-			b.problems.Add(path+".body_file", "cannot be used together with body; keep one")
-		}
-		start = b.bodyFile(path+".body_file", spec.BodyFile)
-	}
-	contentType, stated := headers["Content-Type"]
-	if !stated && startsAsJSON.Match(start) {
-		contentType = named{"Content-Type", "application/json"}
-		headers["Content-Type"] = contentType
-	}
-	if spec.BodyFile != "" {
-		h.body = fill.Literal(start)
-		return
-	}
-	place := fill.Plain
-	switch mediaType, _, _ := strings.Cut(strings.ToLower(contentType.value), ";"); {
-	case strings.Contains(mediaType, "json"):
-		place = fill.JSON
-	case strings.Contains(mediaType, "x-www-form-urlencoded"):
-		place = fill.Form
-	case strings.Contains(mediaType, "xml"):
-		place = fill.XML
-	}
-	h.body = b.template(path+".body", spec.Body, place)
-	// With a Content-Type of the user's, a body that is not JSON may be meant: JSON Lines, say.
-	if !stated && place == fill.JSON {
-		b.checkJSON(path+".body", &h.body, "; to send it as it is, set a Content-Type header")
-	}
-}
-
-func (b *builder) checkJSON(path string, body *fill.Template, advice string) {
-	example, _ := body.Example()
-	var value json.RawMessage
-	if err := json.Unmarshal([]byte(example), &value); err != nil {
-		b.problems.Add(path, "is not JSON: %s%s", text.Safe(err.Error()), advice)
-	}
-}
-
-// bodyFile reads a file as bytes. It returns nil if there is none to read yet.
-func (b *builder) bodyFile(path, source string) []byte {
-	name, ok := b.file(path, source)
-	if !ok {
-		return nil
-	}
-	file, err := os.Open(name)
-	if err != nil {
-		b.problems.Check(path, err)
-		return nil
-	}
-	defer func() { _ = file.Close() }()
-	content, err := io.ReadAll(io.LimitReader(file, MaxRequestBody+1))
-	if err != nil {
-		b.problems.Check(path, err)
-	} else if len(content) > MaxRequestBody {
-		b.problems.Add(path, "%s is larger than the limit of %d MiB", name, MaxRequestBody>>20)
-	}
-	return content
 }

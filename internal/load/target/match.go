@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"net/http"
 	"regexp"
 	"slices"
 	"strconv"
@@ -20,6 +19,7 @@ type Match struct {
 	Contains string
 	Regexp   string
 	JSON     map[string]string
+	Absent   []string
 }
 
 // matcher is a compiled Match. Its errors quote neither the reply nor a filled-in value.
@@ -28,6 +28,7 @@ type matcher struct {
 	contains *fill.Template
 	regexp   *regexp.Regexp
 	fields   []fieldMatch
+	absent   []jsonPath
 }
 
 type fieldMatch struct {
@@ -49,6 +50,9 @@ func (b *builder) matcher(path string, spec Match, kind statuses) matcher {
 		at := path + ".json." + key
 		m.fields = append(m.fields, fieldMatch{b.jsonPath(at, key), b.template(at, spec.JSON[key], fill.Plain)})
 	}
+	for _, source := range spec.Absent {
+		m.absent = append(m.absent, b.jsonPath(path+".absent", source))
+	}
 	return m
 }
 
@@ -63,7 +67,9 @@ func (b *builder) regexp(path, source string) *regexp.Regexp {
 	return re
 }
 
-func (m *matcher) readsBody() bool { return m.contains != nil || m.regexp != nil || len(m.fields) > 0 }
+func (m *matcher) readsBody() bool {
+	return m.contains != nil || m.regexp != nil || len(m.fields) > 0 || len(m.absent) > 0
+}
 
 var (
 	errLacksText = errors.New("the body lacks the expected text")
@@ -77,6 +83,15 @@ func (m *matcher) checkBody(r *reply, v *fill.Values) error {
 	}
 	if m.regexp != nil && !m.regexp.Match(r.body) {
 		return errNoMatch
+	}
+	for _, path := range m.absent {
+		got, quoted, err := path.find(r.body, r.protobuf)
+		if errors.Is(err, errNotJSON) {
+			return err
+		}
+		if err == nil && (quoted || got != "null" && got != "[]") {
+			return fmt.Errorf("the body has %s", path.text)
+		}
 	}
 	for i := range m.fields {
 		f := &m.fields[i]
@@ -135,7 +150,7 @@ func (b *builder) capture(path string, spec Capture) func(*reply) (string, error
 	re := b.regexp(path+".regexp", spec.Regexp)
 	return func(r *reply) (string, error) {
 		if groups := re.FindSubmatch(r.body); groups != nil {
-			return string(groups[min(1, len(groups)-1)]), nil
+			return r.decodeEntities(string(groups[min(1, len(groups)-1)])), nil
 		}
 		return "", errNoMatch
 	}
@@ -144,11 +159,10 @@ func (b *builder) capture(path string, spec Capture) func(*reply) (string, error
 // cookie returns the last value that the reply gives a cookie, as a browser would keep it.
 func cookie(r *reply, name string) (string, error) {
 	for _, line := range slices.Backward(r.headers.Values("Set-Cookie")) {
-		if c, err := http.ParseSetCookie(line); err == nil && c.Name == name {
-			if c.Quoted {
-				return `"` + c.Value + `"`, nil
-			}
-			return c.Value, nil
+		// net/http drops a cookie whose value holds quotes, which a browser keeps as it came.
+		pair, _, _ := strings.Cut(line, ";")
+		if key, value, ok := strings.Cut(pair, "="); ok && strings.TrimSpace(key) == name {
+			return strings.TrimSpace(value), nil
 		}
 	}
 	return "", fmt.Errorf("the reply sets no cookie %s", name)

@@ -5,6 +5,8 @@ import (
 	"compress/gzip"
 	"errors"
 	"fmt"
+	"html"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -28,7 +30,7 @@ func (r *reply) decompress(into *heldBody) error {
 	if len(encoding) == 0 || len(r.body) == 0 || strings.EqualFold(encoding[0], "identity") {
 		return nil
 	}
-	if !strings.EqualFold(encoding[0], "gzip") {
+	if !strings.EqualFold(encoding[0], "gzip") && !strings.EqualFold(encoding[0], "x-gzip") {
 		return errors.New("the body is compressed, and not by gzip; change Accept-Encoding to check it")
 	}
 	in, err := gzip.NewReader(bytes.NewReader(r.body))
@@ -39,6 +41,17 @@ func (r *reply) decompress(into *heldBody) error {
 		return fmt.Errorf("gzip body: %w", networkError(err, into))
 	}
 	return nil
+}
+
+// Only with its semicolon: in an attribute, a browser leaves the &copy of ?a=1&copy=2 alone.
+var entity = regexp.MustCompile(`&#?\w+;`)
+
+// decodeEntities reads a piece of the body as a browser would, if the body is a page.
+func (r *reply) decodeEntities(piece string) string {
+	if kind := r.headers.Values("Content-Type"); len(kind) == 0 || !strings.Contains(strings.ToLower(kind[0]), "html") {
+		return piece
+	}
+	return entity.ReplaceAllStringFunc(piece, html.UnescapeString)
 }
 
 // statuses is the way in which a protocol numbers its outcomes.

@@ -120,7 +120,7 @@ func (w Workload) Check(sys System, filesMayAppear bool) Checked {
 
 // Open reads the workload's files, logs in and connects. columns is what Check found.
 func (w Workload) Open(ctx context.Context, sys System, columns []string, timeout time.Duration) (load.Target, error) {
-	b := &builder{system: sys, hasData: w.Data != ""}
+	b := &builder{system: sys, hasData: w.Data != "", generators: generators{seed: sys.Seed}}
 	b.readData(w.Data, columns)
 	if len(b.problems) > 0 {
 		return nil, b.problems

@@ -8,6 +8,7 @@ import (
 
 	"google.golang.org/grpc/codes"
 
+	"github.com/perfcage/perfcage/internal/load/target"
 	"github.com/perfcage/perfcage/internal/text/yamlfile"
 	"github.com/perfcage/perfcage/perf"
 )
@@ -35,16 +36,65 @@ func readHTTP(v yamlfile.Value) perf.HTTP {
 	if !v.IsMap() {
 		return perf.HTTP{URL: v.String()}
 	}
-	f := v.FieldsWithHints(requestHints, "url", "method", "headers", "body", "body_file", "http2", "tls", "expect")
-	return perf.HTTP{
-		URL:      f.Get("url").String(),
-		Method:   strings.ToUpper(f.Get("method").String()),
-		Headers:  mapOf(f.Get("headers"), yamlfile.Value.String),
-		Body:     readBody(f.Get("body")),
-		BodyFile: f.Get("body_file").String(),
-		HTTP2:    f.Get("http2").Bool(),
-		TLS:      readTLS(f.Get("tls")),
-		Expect:   readMatch(f.Get("expect"), "http"),
+	f := v.FieldsWithHints(requestHints, "url", "method", "headers", "body", "body_file", "form", "multipart", "http2", "tls", "expect")
+	h := perf.HTTP{
+		URL:       f.Get("url").String(),
+		Method:    strings.ToUpper(f.Get("method").String()),
+		Headers:   mapOf(f.Get("headers"), yamlfile.Value.String),
+		BodyFile:  f.Get("body_file").String(),
+		Form:      readForm(f.Get("form")),
+		Multipart: readParts(f.Get("multipart")),
+		HTTP2:     f.Get("http2").Bool(),
+		TLS:       readTLS(f.Get("tls")),
+		Expect:    readMatch(f.Get("expect"), "http"),
+	}
+	if body := f.Get("body"); body.IsMap() && h.Form == nil && saysForm(h.Headers) {
+		h.Form = readForm(body)
+	} else {
+		h.Body = readBody(body)
+	}
+	return h
+}
+
+func saysForm(headers map[string]string) bool {
+	for name, value := range headers {
+		if strings.EqualFold(name, "Content-Type") {
+			return strings.Contains(strings.ToLower(value), target.FormType)
+		}
+	}
+	return false
+}
+
+// readForm keeps the order of the fields, and repeats a name for each item of a list.
+func readForm(v yamlfile.Value) (fields []perf.Field) {
+	eachField(v, func(name string, value yamlfile.Value) {
+		fields = append(fields, perf.Field{Name: name, Value: value.String()})
+	})
+	return fields
+}
+
+func readParts(v yamlfile.Value) (parts []perf.Part) {
+	eachField(v, func(name string, value yamlfile.Value) {
+		if !value.IsMap() {
+			parts = append(parts, perf.Part{Name: name, Value: value.String()})
+			return
+		}
+		f := value.FieldsWithHints(map[string]string{"path": "file", "type": "content_type"}, "file", "value", "filename", "content_type")
+		parts = append(parts, perf.Part{Name: name, Value: f.Get("value").String(), File: f.Get("file").String(),
+			Filename: f.Get("filename").String(), ContentType: f.Get("content_type").String()})
+	})
+	return parts
+}
+
+func eachField(v yamlfile.Value, visit func(name string, value yamlfile.Value)) {
+	for _, entry := range v.Entries() {
+		if !entry.Value.IsList() {
+			visit(entry.Key, entry.Value)
+			continue
+		}
+		for _, item := range entry.Value.List() {
+			visit(entry.Key, item)
+		}
 	}
 }
 
@@ -61,6 +111,9 @@ func readGRPC(v yamlfile.Value) perf.GRPC {
 	}
 }
 
+// mayBeNumber leaves out the likes of ${gen.port}, which belong to a process of that name.
+var mayBeNumber = regexp.MustCompile(`^\$\{(data\.|var\.|gen\.(int\(|choice\(|unix(_ms)?\}))`)
+
 // readBody takes text as it is, and turns a mapping or a list into JSON. There an unquoted
 // ${data.x} or ${var.x} stays unquoted, so that a number in the data is sent as a number.
 func readBody(v yamlfile.Value) string {
@@ -68,7 +121,7 @@ func readBody(v yamlfile.Value) string {
 		return v.String()
 	}
 	return v.JSON(func(s string) bool {
-		return isReference(s) && (strings.HasPrefix(s, "${data.") || strings.HasPrefix(s, "${var."))
+		return isReference(s) && mayBeNumber.MatchString(s)
 	})
 }
 
@@ -95,11 +148,12 @@ func readMatch(v yamlfile.Value, kind string) perf.Match {
 	if !v.IsMap() {
 		return perf.Match{Status: readStatuses(v, kind)}
 	}
-	f := v.FieldsWithHints(map[string]string{"body": "contains", "code": "status"}, "status", "contains", "regexp", "json")
+	f := v.FieldsWithHints(map[string]string{"body": "contains", "code": "status"}, "status", "contains", "regexp", "json", "absent")
 	return perf.Match{
 		Status:   readStatuses(f.Get("status"), kind),
 		Contains: f.Get("contains").String(),
 		Regexp:   f.Get("regexp").String(),
+		Absent:   f.Get("absent").Strings(),
 		JSON: mapOf(f.Get("json"), func(want yamlfile.Value) string {
 			if want.IsMap() || want.IsList() || want.IsBlank() {
 				return want.JSON(nil)

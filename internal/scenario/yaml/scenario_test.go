@@ -113,3 +113,19 @@ func TestStarterIsValidAlsoWithItsCommentedLinesOn(t *testing.T) {
 		}
 	}
 }
+
+func TestBodiesOfForms(t *testing.T) {
+	for source, want := range map[string]perf.HTTP{
+		`form: {b: 1, a: [x, y]}`: {Form: []perf.Field{{Name: "b", Value: "1"}, {Name: "a", Value: "x"}, {Name: "a", Value: "y"}}},
+		`body: {a: x}, headers: {content-type: application/x-www-form-urlencoded}`: {
+			Form: []perf.Field{{Name: "a", Value: "x"}}, Headers: map[string]string{"content-type": "application/x-www-form-urlencoded"}},
+		`multipart: {a: x, b: {value: "{}", filename: f, content_type: a/b}}`: {
+			Multipart: []perf.Part{{Name: "a", Value: "x"}, {Name: "b", Value: "{}", Filename: "f", ContentType: "a/b"}}},
+	} {
+		want.URL = "http://localhost:1/"
+		got, err := loadText(t, `load: {count: 1, http: {url: "http://localhost:1/", `+source+"}}")
+		if err != nil || !reflect.DeepEqual(got.Load.Target, want) {
+			t.Errorf("%s gave %+v, %v", source, got.Load.Target, err)
+		}
+	}
+}

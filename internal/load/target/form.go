@@ -1,0 +1,120 @@
+package target
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"mime"
+	"mime/multipart"
+	"net/textproto"
+	"net/url"
+	"path/filepath"
+	"strings"
+
+	"github.com/perfcage/perfcage/internal/load/fill"
+	"github.com/perfcage/perfcage/internal/scenario/expand"
+)
+
+// FormType is the media type of a form that is not multipart.
+const FormType = "application/x-www-form-urlencoded"
+
+// Field mirrors perf.Field.
+type Field struct{ Name, Value string }
+
+// Part mirrors perf.Part.
+type Part struct{ Name, Value, File, Filename, ContentType string }
+
+// formText encodes the fields' own text, and leaves their references to be filled in.
+func formText(fields []Field) string {
+	var b strings.Builder
+	encode := func(source string) {
+		for _, piece := range expand.Parse(source) {
+			b.WriteString(url.QueryEscape(piece.Text))
+			if piece.Ref != "" {
+				b.WriteString("${" + piece.Ref + "}")
+			}
+		}
+	}
+	for i, field := range fields {
+		if i > 0 {
+			b.WriteByte('&')
+		}
+		encode(field.Name)
+		b.WriteByte('=')
+		encode(field.Value)
+	}
+	return b.String()
+}
+
+func (b *builder) form(path string, fields []Field, headers map[string]named) fill.Template {
+	if _, stated := headers["Content-Type"]; !stated {
+		headers["Content-Type"] = named{"Content-Type", FormType}
+	}
+	for _, field := range fields {
+		b.hideField(field.Name, field.Value)
+	}
+	return b.template(path, formText(fields), fill.Form)
+}
+
+// hideField marks as secret a value that is written out under a name which says that it is one.
+func (b *builder) hideField(name, value string) {
+	if !strings.Contains(value, "${") {
+		b.hide(name, value)
+		b.hide(name, url.QueryEscape(value))
+	}
+}
+
+// multipart also gives the Content-Type its boundary: the user's, or else one that no value will hold.
+func (b *builder) multipart(path string, parts []Part, headers map[string]named) fill.Template {
+	var framing bytes.Buffer
+	w := multipart.NewWriter(&framing)
+	mediaType, parameters, err := mime.ParseMediaType(cmp.Or(headers["Content-Type"].value, "multipart/form-data"))
+	if err != nil || !strings.HasPrefix(mediaType, "multipart/") || w.SetBoundary(cmp.Or(parameters["boundary"], w.Boundary())) != nil {
+		b.problems.Add(path, "cannot be sent under the Content-Type in headers; drop that header")
+		return fill.Template{}
+	}
+	parameters["boundary"] = w.Boundary()
+	headers["Content-Type"] = named{"Content-Type", mime.FormatMediaType(mediaType, parameters)}
+
+	var pieces []fill.Template
+	for _, part := range parts {
+		at := path + "." + part.Name
+		_, _ = w.CreatePart(b.partHeader(at, part)) // a buffer takes everything
+		pieces = append(pieces, b.template(at, framing.String(), fill.PartHeader))
+		framing.Reset()
+		if part.File != "" {
+			pieces = append(pieces, fill.Literal(b.bodyFile(at+".file", part.File)))
+		} else {
+			b.hideField(part.Name, part.Value)
+			pieces = append(pieces, b.template(at, part.Value, fill.Plain))
+		}
+	}
+	_ = w.Close()
+	return fill.Join(append(pieces, fill.Literal(framing.Bytes()))...)
+}
+
+// partHeader describes a part as a browser would.
+func (b *builder) partHeader(path string, part Part) textproto.MIMEHeader {
+	switch {
+	case part.Name == "":
+		b.problems.Add(path, "a part needs a name")
+	case part.File != "" && part.Value != "":
+		b.problems.Add(path, "has both a file and a value; keep one")
+	case strings.ContainsAny(part.ContentType, "\r\n"):
+		b.problems.Add(path+".content_type", "must be one line")
+	}
+	if part.File != "" && part.Filename == "" {
+		name, _ := expand.Text(part.File, b.system.Lookup) // reading the file reports a mistake
+		part.Filename = strings.ReplaceAll(filepath.Base(name), "${", "$${")
+	}
+	disposition := fmt.Sprintf(`form-data; name="%s"`, fill.InPartHeader(part.Name))
+	if part.Filename != "" {
+		disposition += fmt.Sprintf(`; filename="%s"`, fill.InPartHeader(part.Filename))
+		part.ContentType = cmp.Or(part.ContentType, mime.TypeByExtension(filepath.Ext(part.Filename)), "application/octet-stream")
+	}
+	header := textproto.MIMEHeader{"Content-Disposition": {disposition}}
+	if part.ContentType != "" {
+		header.Set("Content-Type", part.ContentType)
+	}
+	return header
+}
