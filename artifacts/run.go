@@ -132,6 +132,7 @@ type Load struct {
 	RampTo      float64       `json:"ramp_to,omitempty"`
 	Poisson     bool          `json:"poisson,omitempty"`
 	Concurrency int           `json:"concurrency"`
+	Users       int           `json:"users,omitempty"`
 	Count       int           `json:"count,omitempty"`
 	Warmup      time.Duration `json:"warmup_ns"`
 	Duration    time.Duration `json:"duration_ns,omitempty"`

@@ -59,7 +59,7 @@ func (r *Run) settings() []setting {
 	return []setting{
 		{"being uncapped", r.Cap.Uncapped}, {"the CPU cap", units.Percent(r.Cap.Asked.CPU)},
 		{"the CPU period", r.Cap.Asked.Period}, {"the memory cap", units.Size(r.Cap.Asked.Memory)},
-		{"rate", load.Rate}, {"ramp", load.RampTo}, {"Poisson arrival", load.Poisson}, {"concurrency", load.Concurrency},
+		{"rate", load.Rate}, {"ramp", load.RampTo}, {"Poisson arrival", load.Poisson}, {"concurrency", load.Concurrency}, {"users", load.Users},
 		{"duration", load.Duration}, {"count", load.Count}, {"warm-up", load.Warmup}, {"timeout", load.Timeout},
 		{"named requests", fmt.Sprint(slices.Sorted(slices.Values(load.Names)))},
 		{"the number of faults", len(r.Faults)},

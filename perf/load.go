@@ -45,6 +45,22 @@ type Load struct {
 	// Data is the path of a CSV or JSON Lines file. Each operation takes the next row, and the
 	// rows start again after the last.
 	Data string
+	// Users, if set, gives each operation to one of a number of users.
+	Users *Users
+}
+
+// Users are visitors who each have their own cookies, captured values and row of data, and who do
+// one thing at a time. At a Rate, the wait for a free user is part of an operation's latency.
+type Users struct {
+	// Count defaults to the Concurrency in a closed loop, and to the rows of Data at a Rate.
+	Count int
+	// Data is the path of a file, as in [Load]. A user's row is ${data.COLUMN}, in Login and in the Target.
+	Data string
+	// Login runs for each user before the warm-up, and again when a request is refused with 401 or
+	// UNAUTHENTICATED; that request is then sent once more. It is not measured.
+	Login Flow
+	// Every, if set, is the longest that a user goes without logging in again.
+	Every time.Duration
 }
 
 // Arrival is the way in which the operations of an open loop are spaced.

@@ -69,10 +69,17 @@ func (p Process) spec() scenario.Process {
 
 func (l Load) spec() scenario.Load {
 	return scenario.Load{
-		Workload: target.Workload{Name: l.Name, Operation: operation(l.Target), Login: each(l.Login, FlowStep.spec), Data: l.Data},
+		Workload: target.Workload{Name: l.Name, Operation: operation(l.Target), Login: each(l.Login, FlowStep.spec), Data: l.Data, Users: l.Users.spec()},
 		Plan:     load.Plan{Rate: l.Rate, RampTo: l.RampTo, Seed: l.Seed, Concurrency: l.Concurrency, Count: l.Count, Duration: l.Duration, Timeout: l.Timeout},
 		Arrival:  string(l.Arrival), Warmup: l.Warmup,
 	}
+}
+
+func (u *Users) spec() *target.Users {
+	if u == nil {
+		return nil
+	}
+	return &target.Users{Count: u.Count, Data: u.Data, Login: each(u.Login, FlowStep.spec), Every: u.Every}
 }
 
 // operation is nil for any kind of nil. &HTTP{...}, which the compiler accepts, means HTTP{...}.
@@ -87,7 +94,7 @@ func (h HTTP) operation() target.Operation {
 	return target.HTTP{URL: h.URL, Method: h.Method, Headers: h.Headers, Body: h.Body, BodyFile: h.BodyFile,
 		Form:      each(h.Form, func(f Field) target.Field { return target.Field(f) }),
 		Multipart: each(h.Multipart, func(p Part) target.Part { return target.Part(p) }),
-		HTTP2:     h.HTTP2, TLS: (*target.TLS)(h.TLS), Expect: target.Match(h.Expect)}
+		Redirects: h.Redirects, HTTP2: h.HTTP2, TLS: (*target.TLS)(h.TLS), Expect: target.Match(h.Expect)}
 }
 
 func (g GRPC) operation() target.Operation {

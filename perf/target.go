@@ -21,7 +21,7 @@ type Request interface {
 	request()
 }
 
-// HTTP is one HTTP request. It is never retried, no redirect is followed and no proxy is used.
+// HTTP is one HTTP request. No proxy is used, and no cookie is kept unless the load has [Users].
 type HTTP struct {
 	// URL starts with http:// or https://. Its path is sent as written.
 	URL string
@@ -36,6 +36,8 @@ type HTTP struct {
 	Form []Field
 	// Multipart is sent as multipart/form-data, in place of Body.
 	Multipart []Part
+	// Redirects is the most redirects that are followed. They are timed with the request.
+	Redirects int
 	// HTTP2 selects HTTP/2 in place of HTTP/1.1; without TLS, by prior knowledge.
 	HTTP2 bool
 	// TLS adjusts an https:// connection. Nil trusts the host's certificate authorities.

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -22,7 +23,8 @@ func inputsOf(s perf.Scenario) []string {
 		return name // it lies in a folder that the run has yet to make
 	}
 	var paths []string
-	for _, name := range slices.Concat([]string{s.Load.Data}, filesOf(s.Load.Login), filesOf(s.Load.Target)) {
+	users := cmp.Or(s.Load.Users, &perf.Users{})
+	for _, name := range slices.Concat([]string{s.Load.Data, users.Data}, filesOf(s.Load.Login), filesOf(users.Login), filesOf(s.Load.Target)) {
 		if name != "" {
 			paths = append(paths, plan.Path(pathOf(name)))
 		}
@@ -56,6 +58,9 @@ func filesOf(target perf.Target) (names []string) {
 	switch t := target.(type) {
 	case perf.HTTP:
 		names, tls = []string{t.BodyFile}, t.TLS
+		for _, part := range t.Multipart {
+			names = append(names, part.File)
+		}
 	case perf.GRPC:
 		names, tls = []string{t.Descriptors}, t.TLS
 	case perf.Flow:

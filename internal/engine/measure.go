@@ -21,6 +21,7 @@ type Live struct {
 	recorders   []capture.Recorder
 	out         *artifacts.Writer
 	plainTimers bool
+	userWaits   userWaits
 }
 
 func (l *Live) mark(m capture.Moment) {
@@ -82,6 +83,9 @@ func (l *Live) Open() (end func()) {
 		end := s.Now()
 		countArrivals()
 		l.mark(capture.End)
+		if warning := l.userWaits.warning(s.Plan.Load); warning != "" {
+			s.Warn("%s", warning)
+		}
 		s.Save(func(run *artifacts.Run) { run.Measure.End = end })
 	}
 }
@@ -100,6 +104,7 @@ func (l *Live) drive(plan load.Plan, meter *progress.Meter) error {
 			run.Planned += len(samples)
 			noteShortages(run, samples)
 		})
+		l.userWaits.add(samples)
 		s.Stored(l.out.WriteSamples(samples))
 		for _, tap := range s.Taps.Samples {
 			s.Stored(tap(samples))

@@ -27,6 +27,15 @@ type Caller interface {
 	Close()
 }
 
+// A Pauser is a Caller whose operations may hold time that is not latency, such as a repeated login.
+type Pauser interface {
+	// Unmeasured is how much of the last call was such time. The call's deadline was later by as much.
+	Unmeasured() time.Duration
+}
+
+// ErrTimedOut is how a Caller says that the server gave up at the operation's deadline, by its own clock.
+var ErrTimedOut = errors.New(reasonTimeout)
+
 // A Generator runs plans against one target. It keeps its connections and goes on counting
 // operations from one run to the next. Its methods must not be called concurrently.
 type Generator struct {
@@ -147,8 +156,11 @@ func (r *run) perform(c Caller, s artifacts.Sample) {
 	deadline := s.Sent + r.plan.Timeout
 	err := c.Call(r.ctx, Op{Seq: s.Seq, Deadline: r.plan.Epoch.Add(deadline), TracePrefix: r.plan.TracePrefix})
 	s.Done = r.now()
+	if p, pauses := c.(Pauser); pauses {
+		s.Done -= p.Unmeasured()
+	}
 	switch {
-	case s.Done >= deadline:
+	case s.Done >= deadline, errors.Is(err, ErrTimedOut):
 		s.Outcome, s.Error = artifacts.TimedOut, reasonTimeout
 	case err == nil:
 		s.Outcome = artifacts.OK

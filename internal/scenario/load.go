@@ -3,6 +3,7 @@ package scenario
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -34,6 +35,11 @@ func (r *resolver) load(l Load, filesMayAppear bool) {
 	if l.Rate > 0 {
 		l.Concurrency = cmp.Or(l.Concurrency, OpenConcurrency)
 	}
+	if l.Users != nil && l.Rate == 0 {
+		l.Users = new(*l.Users)
+		l.Users.Count = cmp.Or(l.Users.Count, l.Concurrency, 1)
+		l.Concurrency = cmp.Or(l.Concurrency, max(1, min(l.Users.Count, maxConcurrency)))
+	}
 	l.Concurrency = cmp.Or(l.Concurrency, 1)
 	warn := func(warning string) { r.Warnings = append(r.Warnings, warning) }
 	// A credential may be made of stand-ins here, and blanking those would garble the logs.
@@ -53,7 +59,14 @@ func (r *resolver) load(l Load, filesMayAppear bool) {
 			r.LoadPorts = append(r.LoadPorts, port)
 		}
 	}
-	r.dataDigest = checked.Data
+	if checked.Users > 0 {
+		// A user does one thing at a time, so the wait for a user is the wait for a slot.
+		if l.Rate == 0 && l.Concurrency > checked.Users {
+			warn(fmt.Sprintf("load.concurrency is %d, but load.users.count keeps it to %d: a user does one thing at a time", l.Concurrency, checked.Users))
+		}
+		l.Concurrency = min(l.Concurrency, checked.Users)
+	}
+	r.dataDigest, r.users = checked.Data, checked.Users
 	r.Load, r.columns, r.errs = l, checked.Columns, append(r.errs, checked.Problems...)
 }
 

@@ -59,7 +59,8 @@ type Plan struct {
 	options    Options
 	columns    []string // of the data file, that the load uses
 	dataDigest string   // of those; empty if the file could not be read yet
-	loadOf     *Plan    // whose load this is, if another's
+	users      int
+	loadOf     *Plan // whose load this is, if another's
 
 	variables   []string // the values of its ${env...} references
 	credentials []string // the values that look secret, in commands and environments

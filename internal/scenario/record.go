@@ -15,14 +15,15 @@ func (p *Plan) Record() *artifacts.Run {
 	var secrets redact.Set
 	p.concealCredentials(&secrets)
 	l := p.Load
+	data, _ := l.DataFile()
 	run := &artifacts.Run{
 		Repeat: secrets.Text(p.options.Repeat), Multiplier: cmp.Or(p.options.Multiplier, 1), Strict: p.options.Strict, Cap: artifacts.Cap{Uncapped: p.Uncapped},
 		Scenario: artifacts.Scenario{
 			Name: p.Name, Trace: p.Trace, Processes: []artifacts.Process{}, SLOs: append([]artifacts.SLO{}, p.SLOs...),
 			Load: artifacts.Load{
 				Target: secrets.Text(l.Describe()), Names: l.Names(), Rate: l.Rate, RampTo: l.RampTo, Poisson: l.Poisson,
-				Concurrency: l.Concurrency, Count: l.Count, Warmup: l.Warmup, Duration: l.Duration, Timeout: l.Timeout,
-				Content: &artifacts.LoadContent{Shares: l.Shares(), Seed: l.Seed, HasData: l.Data != "", Data: p.dataDigest},
+				Concurrency: l.Concurrency, Users: p.users, Count: l.Count, Warmup: l.Warmup, Duration: l.Duration, Timeout: l.Timeout,
+				Content: &artifacts.LoadContent{Shares: l.Shares(), Seed: l.Seed, HasData: data != "", Data: p.dataDigest},
 			},
 		},
 	}

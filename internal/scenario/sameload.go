@@ -9,7 +9,7 @@ import (
 func (p *Plan) WithLoadOf(other *Plan) *Plan {
 	plan := *p
 	plan.Load, plan.LoadPorts, plan.Warnings, plan.loadOf = other.Load, other.LoadPorts, other.Warnings, other
-	plan.columns, plan.dataDigest = other.columns, other.dataDigest
+	plan.columns, plan.dataDigest, plan.users = other.columns, other.dataDigest, other.users
 	plan.variables = slices.Concat(p.variables, other.variables)
 	return &plan
 }

@@ -40,7 +40,10 @@ func (p prober) seekCapacity(ctx context.Context, plan scenario.Plan) error {
 			return err
 		}
 		// A closed loop's few callers would cap the rate themselves.
-		start, plan.Load.Concurrency = max(pilot.Throughput, 1), max(plan.Load.Concurrency, scenario.OpenConcurrency)
+		start = max(pilot.Throughput, 1)
+		if plan.Load.Users == nil { // or else a slot would be no use without a user
+			plan.Load.Concurrency = max(plan.Load.Concurrency, scenario.OpenConcurrency)
+		}
 	}
 	least := start / deepestCut
 	if d := plan.Load.Duration; d > 0 {

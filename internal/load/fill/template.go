@@ -64,6 +64,9 @@ type part struct {
 // Literal returns the template that is always content.
 func Literal(content []byte) Template { return Template{tail: content} }
 
+// LiteralURL is Literal for a URL that may hold what cannot be sent, such as a space.
+func LiteralURL(url string) Template { return Template{tail: wholeURL(nil, url)} }
+
 // Join returns the templates one after another.
 func Join(templates ...Template) Template {
 	var all Template

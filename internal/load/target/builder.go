@@ -72,8 +72,11 @@ type builder struct {
 	columns   []string // the names in the ${data...} references so far
 	addresses []string // of the servers
 
-	login    map[string]string // captured before the load; the values are empty while checking
-	captured []string          // by the earlier steps of the flow being built; index in Values.Vars
+	login    map[string]string  // captured before the load; the values are empty while checking
+	captured []string           // by the earlier steps of the flow being built; index in Values.Vars
+	links    map[string]linkUse // how the flow being built uses what it captures
+	hasUsers bool
+	userVars []string // captured by each user's login; the first of captured
 	requests int
 	tls      map[TLS]*tls.Config
 	shared   shared

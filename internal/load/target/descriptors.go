@@ -133,7 +133,7 @@ func (t *grpcTransport) describeByReflection(ctx context.Context, conn *grpc.Cli
 	} else if failure.Code() == codes.Unimplemented {
 		return errors.New("the server has no gRPC reflection; turn it on, or set descriptors")
 	} else if err != nil {
-		return fmt.Errorf("gRPC reflection failed: %s", grpcStatuses.describe(int(failure.Code()), grpcCause(err)))
+		return fmt.Errorf("gRPC reflection failed: %w", grpcStatuses.failure(int(failure.Code()), grpcCause(err)))
 	}
 	return t.describe(files)
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/url"
 	"regexp"
 	"slices"
 	"time"
@@ -48,6 +49,7 @@ type request struct {
 	transport transport
 	statuses  statuses
 	expect    matcher
+	url       *fill.Template // nil unless it is HTTP
 }
 
 func (b *builder) newRequest(path string, expect Match, kind statuses) *request {
@@ -72,13 +74,18 @@ type flow struct {
 
 // flow builds the steps of f, each at the path that at gives. Later steps can use what earlier ones capture.
 func (b *builder) flow(f Flow, at func(step int) string) *flow {
-	built := &flow{}
-	b.captured = nil
+	b.captured, b.links = slices.Clone(b.userVars), map[string]linkUse{}
+	built := &flow{vars: b.captured}
 	for i, s := range f {
 		if s.Request == nil {
 			b.problems.Add(at(i), "a step needs a request: http or grpc")
 		} else {
 			b.add(built, at(i), s.Request.build(b, at(i)), s)
+		}
+	}
+	for _, s := range built.steps {
+		for i := range s.captures {
+			s.captures[i].link = b.links[s.captures[i].name]
 		}
 	}
 	return built
@@ -160,7 +167,9 @@ func (b *builder) logIn(ctx context.Context, f *flow, timeout time.Duration) err
 // perform runs the steps of f as one operation.
 func (c *caller) perform(ctx context.Context, op load.Op, f *flow) error {
 	c.values.Seq = op.Seq
-	if c.data != nil {
+	if c.user != nil && c.mix.users.ownRows {
+		c.values.Row = c.data.Row(c.user.index)
+	} else if c.data != nil {
 		c.values.Row = c.data.Row(op.Seq)
 	}
 	if len(c.values.Vars) < len(f.vars) {
@@ -169,6 +178,13 @@ func (c *caller) perform(ctx context.Context, op load.Op, f *flow) error {
 	for i := range f.steps {
 		err := c.step(ctx, op, &f.steps[i])
 		c.release()
+		if c.mayLogInAgain(err, &f.steps[i]) {
+			err = c.logInAgain(ctx, &op)
+			if err == nil {
+				err = c.step(ctx, op, &f.steps[i])
+				c.release()
+			}
+		}
 		if err != nil {
 			if len(f.steps) > 1 {
 				return fmt.Errorf("step %d: %w", i+1, err)
@@ -205,6 +221,12 @@ func (c *caller) step(ctx context.Context, op load.Op, s *step) error {
 		if err != nil {
 			return fmt.Errorf("capture %s: %w", capture.name, err)
 		}
+		if capture.link != notALink {
+			if r.url == nil && s.url != nil {
+				r.url, _ = url.Parse(s.url.Fill(&c.values)) // without it the link stays as it is
+			}
+			value = capture.link.resolve(value, r.url)
+		}
 		c.values.Vars[capture.slot] = value
 		if capture.hide != nil {
 			capture.hide(value)
@@ -230,7 +252,7 @@ func (c *caller) exchange(ctx context.Context, op load.Op, s *step) (err error) 
 	}
 	awaited := s.until != nil && slices.Contains(s.until.status, r.status)
 	if !awaited && !s.statuses.accepts(s.expect.status, r.status) {
-		return errors.New(s.statuses.describe(r.status, r.cause))
+		return s.statuses.failure(r.status, r.cause)
 	}
 	if s.readsBody {
 		return r.decompress(&c.unzipped)

@@ -21,6 +21,7 @@ type HTTP struct {
 	Body, BodyFile string
 	Form           []Field
 	Multipart      []Part
+	Redirects      int
 	HTTP2          bool
 	TLS            *TLS
 	Expect         Match
@@ -65,6 +66,10 @@ func (spec HTTP) build(b *builder, path string) *request {
 	}
 	h.url = b.template(path+".url", strings.TrimSpace(spec.URL), fill.URL)
 	b.checkURL(path, spec, &h.url)
+	b.noteLink(strings.TrimSpace(spec.URL))
+	if spec.Redirects < 0 || spec.Redirects > maxRedirects {
+		b.problems.Add(path+".redirects", "%d is outside 0 to %d", spec.Redirects, maxRedirects)
+	}
 	var security TLS
 	if spec.TLS != nil {
 		security = *spec.TLS
@@ -81,9 +86,13 @@ func (spec HTTP) build(b *builder, path string) *request {
 	}
 
 	r := b.newRequest(path, spec.Expect, httpStatuses)
-	if spec.HTTP2 {
+	r.url = &h.url
+	switch {
+	case b.hasUsers || spec.Redirects > 0:
+		r.transport = &browseTransport{httpRequest: h, redirects: spec.Redirects, http2: spec.HTTP2, shared: &b.shared}
+	case spec.HTTP2:
 		r.transport = &h2Transport{httpRequest: h, shared: &b.shared}
-	} else {
+	default:
 		r.transport = newH1Transport(h)
 	}
 	return r

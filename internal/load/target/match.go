@@ -127,6 +127,7 @@ type capturer struct {
 	slot int // in Values.Vars
 	take func(*reply) (string, error)
 	hide func(string) // told each value, if they are credentials; else nil
+	link linkUse
 }
 
 func (b *builder) capture(path string, spec Capture) func(*reply) (string, error) {
@@ -158,11 +159,9 @@ func (b *builder) capture(path string, spec Capture) func(*reply) (string, error
 
 // cookie returns the last value that the reply gives a cookie, as a browser would keep it.
 func cookie(r *reply, name string) (string, error) {
-	for _, line := range slices.Backward(r.headers.Values("Set-Cookie")) {
-		// net/http drops a cookie whose value holds quotes, which a browser keeps as it came.
-		pair, _, _ := strings.Cut(line, ";")
-		if key, value, ok := strings.Cut(pair, "="); ok && strings.TrimSpace(key) == name {
-			return strings.TrimSpace(value), nil
+	for _, line := range slices.Backward(slices.Concat(r.earlierCookies, r.headers.Values("Set-Cookie"))) {
+		if c := parseCookie(line); c != nil && c.Name == name {
+			return c.Value, nil
 		}
 	}
 	return "", fmt.Errorf("the reply sets no cookie %s", name)

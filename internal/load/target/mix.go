@@ -21,7 +21,7 @@ type choice struct {
 
 // mix makes the choices ready and returns the target that mixes them. It owns the builder's
 // connections and the other targets, so it must be closed even if there are problems.
-func (b *builder) mix(ctx context.Context, choices []choice, timeout time.Duration) load.Target {
+func (b *builder) mix(ctx context.Context, choices []choice, timeout time.Duration) *mix {
 	m := &mix{choices: choices, data: b.data, requests: b.requests, shared: &b.shared}
 	total, sum := 0.0, 0.0
 	for _, c := range choices {
@@ -44,6 +44,7 @@ type mix struct {
 	data     *data.Table
 	requests int
 	shared   *shared
+	users    *crowd // nil without users
 }
 
 // choose steps round a circle by the golden ratio. Any stretch of operations then has very nearly
@@ -86,6 +87,9 @@ type caller struct {
 	values  fill.Values
 	reply   reply
 
+	user       *user // of the operation in hand; nil without users
+	unmeasured time.Duration
+
 	body, unzipped heldBody
 }
 
@@ -96,6 +100,10 @@ func newCaller(table *data.Table, requests int, s *shared) *caller {
 func (c *caller) Call(ctx context.Context, op load.Op) error {
 	i := c.mix.choose(op.Seq)
 	choice := &c.mix.choices[i]
+	if c.mix.users != nil {
+		c.unmeasured = 0
+		return c.visit(ctx, op, choice.flow)
+	}
 	if choice.flow != nil {
 		return c.perform(ctx, op, choice.flow)
 	}

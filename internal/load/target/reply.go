@@ -6,12 +6,15 @@ import (
 	"errors"
 	"fmt"
 	"html"
+	"net/url"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"google.golang.org/grpc/codes"
+
+	"github.com/perfcage/perfcage/internal/load"
 )
 
 // reply is an answer by any protocol. It has headers and a body only if they were to be kept, and
@@ -22,6 +25,9 @@ type reply struct {
 	headers  interface{ Values(name string) []string }
 	body     []byte
 	protobuf bool // the body was a protobuf message, whose fields go by two spellings
+
+	url            *url.URL // that answered, if it has been worked out
+	earlierCookies []string // the Set-Cookie lines of the redirects that led here
 }
 
 // decompress undoes the encoding that a user's own Accept-Encoding header asked for.
@@ -59,11 +65,12 @@ type statuses struct {
 	grpc            bool
 	lowest, highest int
 	good, goodUpTo  int // the range that is accepted by default
+	loggedOut       int
 }
 
 var (
-	httpStatuses = statuses{lowest: 100, highest: 599, good: 200, goodUpTo: 299}
-	grpcStatuses = statuses{grpc: true, highest: int(codes.Unauthenticated)}
+	httpStatuses = statuses{lowest: 100, highest: 599, good: 200, goodUpTo: 299, loggedOut: 401}
+	grpcStatuses = statuses{grpc: true, highest: int(codes.Unauthenticated), loggedOut: int(codes.Unauthenticated)}
 )
 
 // accepts reports whether status is listed, or is a success if none is.
@@ -74,12 +81,15 @@ func (s statuses) accepts(listed []int, status int) bool {
 	return s.good <= status && status <= s.goodUpTo
 }
 
-func (s statuses) describe(status int, cause string) string {
+func (s statuses) failure(status int, cause string) error {
 	if !s.grpc {
-		return "status " + strconv.Itoa(status)
+		return errors.New("status " + strconv.Itoa(status))
+	}
+	if codes.Code(status) == codes.DeadlineExceeded {
+		return load.ErrTimedOut
 	}
 	if cause != "" {
 		cause = ": " + cause
 	}
-	return "grpc " + codes.Code(status).String() + cause
+	return errors.New("grpc " + codes.Code(status).String() + cause)
 }

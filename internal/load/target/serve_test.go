@@ -5,6 +5,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"sync"
 	"testing"
 	"time"
 
@@ -15,6 +16,7 @@ import (
 type site struct {
 	t *testing.T
 	System
+	mu      sync.Mutex
 	secrets []string
 }
 
@@ -23,8 +25,12 @@ func serve(t *testing.T, handler http.HandlerFunc) *site {
 	t.Cleanup(server.Close)
 	s := &site{t: t}
 	s.System = System{
-		Path:   func(name string) string { return filepath.Join(dir, name) },
-		Secret: func(secret string) { s.secrets = append(s.secrets, secret) },
+		Path: func(name string) string { return filepath.Join(dir, name) },
+		Secret: func(secret string) {
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			s.secrets = append(s.secrets, secret)
+		},
 		Lookup: func(ref string) (string, error) {
 			if ref != "api.addr" {
 				return "", os.ErrNotExist

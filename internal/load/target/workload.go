@@ -21,6 +21,15 @@ type Workload struct {
 	Operation Operation
 	Login     Flow
 	Data      string
+	Users     *Users
+}
+
+// DataFile is the one file that ${data...} reads, and the key that names it.
+func (w Workload) DataFile() (source, key string) {
+	if w.Users != nil && w.Users.Data != "" {
+		return w.Users.Data, "load.users.data"
+	}
+	return w.Data, "load.data"
 }
 
 // An Operation is a [Protocol], a [Flow], a [Mix] or a [Connect].
@@ -105,23 +114,27 @@ type Checked struct {
 	Addresses []string // that it sends to
 	Measured  []string // those that are not the login's
 	Data      string   // a digest of the data that it uses; empty if none was read
+	Users     int      // 0 if there are none, or their file has not been read
 }
 
 // Check finds the mistakes in a workload and in the files that it reads, and sends nothing. With
 // filesMayAppear, a file that is absent is left for Open to report.
 func (w Workload) Check(sys System, filesMayAppear bool) Checked {
-	b, ctx := &builder{system: sys, hasData: w.Data != "", checking: true, filesMayAppear: filesMayAppear}, context.Background()
+	file, _ := w.DataFile()
+	b, ctx := &builder{system: sys, hasData: file != "", checking: true, filesMayAppear: filesMayAppear}, context.Background()
 	_ = b.logIn(ctx, b.flow(w.Login, indexed("load.login")), 0)
+	b.crowd(w)
 	login := len(b.addresses)
 	b.choices(ctx, w)
-	b.readData(w.Data, b.columns)
-	return Checked{b.problems, b.columns, b.addresses, b.addresses[login:], digest(b.data)}
+	b.readData(w, b.columns)
+	return Checked{b.problems, b.columns, b.addresses, b.addresses[login:], digest(b.data), b.userCount(w)}
 }
 
 // Open reads the workload's files, logs in and connects. columns is what Check found.
 func (w Workload) Open(ctx context.Context, sys System, columns []string, timeout time.Duration) (load.Target, error) {
-	b := &builder{system: sys, hasData: w.Data != "", generators: generators{seed: sys.Seed}}
-	b.readData(w.Data, columns)
+	file, _ := w.DataFile()
+	b := &builder{system: sys, hasData: file != "", generators: generators{seed: sys.Seed}}
+	b.readData(w, columns)
 	if len(b.problems) > 0 {
 		return nil, b.problems
 	}
@@ -130,10 +143,21 @@ func (w Workload) Open(ctx context.Context, sys System, columns []string, timeou
 		b.shared.close()
 		return nil, fmt.Errorf("the login failed: %w", err)
 	}
+	users := b.crowd(w)
 	t := b.mix(ctx, b.choices(ctx, w), timeout)
+	if users != nil && len(b.problems) == 0 {
+		b.prepare(ctx, users.login, timeout)
+	}
 	if len(b.problems) > 0 {
 		t.Close()
 		return nil, b.problems
+	}
+	if users != nil {
+		t.users, users.count, users.timeout = users, b.userCount(w), timeout
+		if err := t.gather(ctx); err != nil {
+			t.Close()
+			return nil, err
+		}
 	}
 	return t, nil
 }
@@ -142,11 +166,12 @@ func indexed(path string) func(int) string {
 	return func(i int) string { return fmt.Sprintf("%s[%d]", path, i) }
 }
 
-func (b *builder) readData(source string, columns []string) {
-	if path, ok := b.file("load.data", source); ok {
+func (b *builder) readData(w Workload, columns []string) {
+	source, key := w.DataFile()
+	if path, ok := b.file(key, source); ok {
 		var err error
 		b.data, err = data.Read(path, columns)
-		if b.problems.Check("load.data", err) && b.data.Warning != "" {
+		if b.problems.Check(key, err) && b.data.Warning != "" {
 			// The file goes by its name as written, since a variable's value must not be stored.
 			b.system.Warn(strings.Replace(b.data.Warning, path, source, 1))
 		}
@@ -193,7 +218,9 @@ func (b *builder) choice(ctx context.Context, path string, c Choice) choice {
 		}
 		built.flow = b.flow(o, indexed(path+".flow"))
 	case Connect:
-		if !b.checking && len(b.problems) == 0 {
+		if b.hasUsers {
+			b.problems.Add(path, "users make requests, and a Go function cannot be one; give it Login and Data in place of Users")
+		} else if !b.checking && len(b.problems) == 0 {
 			built.other = b.function(ctx, path, o)
 		}
 	case Mix:

@@ -10,7 +10,7 @@ import (
 
 var loadHints = map[string]string{
 	"rps": "rate", "qps": "rate",
-	"vus": "concurrency", "users": "concurrency", "connections": "concurrency", "workers": "concurrency",
+	"vus": "concurrency", "connections": "concurrency", "workers": "concurrency",
 	"iterations": "count", "requests": "mix", "steps": "flow", "ramp": "ramp_to",
 	"url": underHTTP, "method": underHTTP, "headers": underHTTP, "body": underHTTP,
 	"slos": "objectives go at the top of the file, or in an entry of mix",
@@ -21,7 +21,7 @@ const underHTTP = "it belongs one level down, under http"
 // readLoad also returns the objectives that the entries of a mix state for themselves.
 func readLoad(v yamlfile.Value) (perf.Load, []objective) {
 	f := v.FieldsWithHints(loadHints, "name", "rate", "ramp_to", "arrival", "seed", "concurrency",
-		"warmup", "duration", "count", "timeout", "data", "login", "http", "grpc", "flow", "mix")
+		"warmup", "duration", "count", "timeout", "data", "login", "users", "http", "grpc", "flow", "mix")
 	load := perf.Load{
 		Name:        f.Get("name").String(),
 		RampTo:      positive(f.Get("ramp_to"), rate),
@@ -33,6 +33,7 @@ func readLoad(v yamlfile.Value) (perf.Load, []objective) {
 		Timeout:     positiveDuration(f.Get("timeout")),
 		Data:        f.Get("data").String(),
 		Login:       readFlow(f.Get("login")),
+		Users:       readUsers(f.Get("users")),
 		Rate:        positive(f.Get("rate"), rate),
 	}
 	if seed := f.Get("seed").Int(); seed < 0 {
@@ -48,6 +49,23 @@ func readLoad(v yamlfile.Value) (perf.Load, []objective) {
 		load.Target = readTarget(f, kind)
 	}
 	return load, objectives
+}
+
+// readUsers takes a number alone for their count.
+func readUsers(v yamlfile.Value) *perf.Users {
+	if !v.IsSet() {
+		return nil
+	}
+	if !v.IsMap() {
+		return &perf.Users{Count: positive(v, yamlfile.Value.Int)}
+	}
+	f := v.Fields("count", "data", "login", "every")
+	return &perf.Users{
+		Count: positive(f.Get("count"), yamlfile.Value.Int),
+		Data:  f.Get("data").String(),
+		Login: readFlow(f.Get("login")),
+		Every: positiveDuration(f.Get("every")),
+	}
 }
 
 func rate(v yamlfile.Value) float64 { return yamlfile.As(v, units.ParseRate) }

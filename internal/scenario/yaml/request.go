@@ -36,7 +36,7 @@ func readHTTP(v yamlfile.Value) perf.HTTP {
 	if !v.IsMap() {
 		return perf.HTTP{URL: v.String()}
 	}
-	f := v.FieldsWithHints(requestHints, "url", "method", "headers", "body", "body_file", "form", "multipart", "http2", "tls", "expect")
+	f := v.FieldsWithHints(requestHints, "url", "method", "headers", "body", "body_file", "form", "multipart", "redirects", "http2", "tls", "expect")
 	h := perf.HTTP{
 		URL:       f.Get("url").String(),
 		Method:    strings.ToUpper(f.Get("method").String()),
@@ -44,6 +44,7 @@ func readHTTP(v yamlfile.Value) perf.HTTP {
 		BodyFile:  f.Get("body_file").String(),
 		Form:      readForm(f.Get("form")),
 		Multipart: readParts(f.Get("multipart")),
+		Redirects: f.Get("redirects").Int(),
 		HTTP2:     f.Get("http2").Bool(),
 		TLS:       readTLS(f.Get("tls")),
 		Expect:    readMatch(f.Get("expect"), "http"),

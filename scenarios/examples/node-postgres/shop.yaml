@@ -42,12 +42,14 @@ load:
   rate: 60
   warmup: 2s
   duration: 5s
-  data: customers.csv
-  login:
-    http:
-      url: http://${api.addr}/login
-      body: {user: demo, password: demo}
-    capture: {token: token}
+  users: # each logs in before the clock starts, and keeps its own token and customer
+    count: 24
+    data: customers.csv
+    login:
+      http:
+        url: http://${api.addr}/login
+        body: {user: demo, password: demo}
+      capture: {token: token}
   mix:
     - name: list
       weight: 4

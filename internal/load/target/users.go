@@ -1,0 +1,189 @@
+package target
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http/cookiejar"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/perfcage/perfcage/internal/load"
+)
+
+const (
+	// MaxUsers bounds Users.Count, and the rows that stand in for it.
+	MaxUsers = 100_000
+	// loginsAtOnce is few, since checking a password is meant to be slow and the system is capped.
+	loginsAtOnce = 4
+)
+
+// Users mirrors perf.Users.
+type Users struct {
+	Count int
+	Data  string
+	Login Flow
+	Every time.Duration
+}
+
+// user is one visitor. It belongs to the caller that took it from the crowd.
+type user struct {
+	index     uint64
+	jar       *cookiejar.Jar
+	vars      []string  // what its login captures
+	renew     time.Time // when it logs in again, if there is a period
+	loggingIn bool
+}
+
+// crowd is a built Users.
+type crowd struct {
+	login   *flow
+	every   time.Duration
+	count   int
+	ownRows bool          // each user has a row of data, in place of each operation
+	timeout time.Duration // of one login
+	secret  func(string)
+	free    chan *user // a queue, so that all take turns
+}
+
+// crowd builds the users' login, whose captures every later flow can use. It is nil without users.
+func (b *builder) crowd(w Workload) *crowd {
+	spec := w.Users
+	if spec == nil {
+		return nil
+	}
+	switch {
+	case spec.Count < 0 || spec.Count > MaxUsers:
+		b.problems.Add("load.users.count", "%d is outside 1 to 100,000", spec.Count)
+	case spec.Count == 0 && spec.Data == "":
+		b.problems.Add("load.users.count", "at a fixed rate, say how many users there are, or give them data")
+	}
+	if spec.Data != "" && w.Data != "" {
+		b.problems.Add("load.users.data", "and load.data would both be ${data...}; keep one")
+	}
+	if spec.Every < 0 || spec.Every > 0 && len(spec.Login) == 0 {
+		b.problems.Add("load.users.every", "is the time between a user's logins, so it needs a login and must be above 0")
+	}
+	b.hasUsers = true
+	c := &crowd{login: b.flow(spec.Login, indexed("load.users.login")), every: spec.Every, ownRows: spec.Data != "", secret: b.system.Secret}
+	b.userVars = c.login.vars
+	return c
+}
+
+// userCount is 0 without users, and while the file whose rows they are has not been read.
+func (b *builder) userCount(w Workload) int {
+	switch {
+	case w.Users == nil:
+		return 0
+	case w.Users.Data != "" && b.data != nil:
+		return cmp.Or(w.Users.Count, min(len(b.data.Rows), MaxUsers))
+	}
+	return w.Users.Count
+}
+
+func (c *crowd) hide(value string) {
+	if len(value) >= shortestToken {
+		c.secret(value)
+	}
+}
+
+// gather makes the users and logs each in.
+func (m *mix) gather(ctx context.Context) error {
+	crowd := m.users
+	crowd.free = make(chan *user, crowd.count)
+	users := make([]user, crowd.count)
+	var taken atomic.Int64
+	group, ctx := errgroup.WithContext(ctx)
+	for range loginsAtOnce {
+		group.Go(func() error {
+			c := m.NewCaller().(*caller)
+			defer c.Close()
+			for i := taken.Add(1) - 1; i < int64(len(users)); i = taken.Add(1) - 1 {
+				users[i] = user{index: uint64(i), vars: make([]string, len(crowd.login.vars))}
+				c.user = &users[i]
+				if err := c.logInUser(ctx); err != nil {
+					return fmt.Errorf("the login of user %d of %d failed: %w", i+1, len(users), err)
+				}
+				// Spread over the second half of the first period, so that they do not all come back at once.
+				c.user.renew = c.user.renew.Add(-crowd.every / 2 / time.Duration(len(users)) * time.Duration(i))
+			}
+			return nil
+		})
+	}
+	err := group.Wait()
+	for i := range users {
+		crowd.free <- &users[i]
+	}
+	return err
+}
+
+// logInUser starts the user's session afresh.
+func (c *caller) logInUser(ctx context.Context) error {
+	crowd, u, start, operation := c.mix.users, c.user, time.Now(), c.values
+	u.jar, u.loggingIn, c.values.Vars = newJar(), true, nil
+	err := c.perform(ctx, load.Op{Seq: u.index, Deadline: start.Add(crowd.timeout)}, crowd.login)
+	if err == nil {
+		copy(u.vars, c.values.Vars)
+		copy(operation.Vars, u.vars)
+		for _, value := range u.vars {
+			crowd.hide(value)
+		}
+		u.renew = start.Add(crowd.every)
+	}
+	u.loggingIn, c.values = false, operation
+	return err
+}
+
+// logInAgain stops the clock of the operation in hand meanwhile.
+func (c *caller) logInAgain(ctx context.Context, op *load.Op) error {
+	start := time.Now()
+	err := c.logInUser(ctx)
+	took := time.Since(start)
+	c.unmeasured, op.Deadline = c.unmeasured+took, op.Deadline.Add(took)
+	if err != nil {
+		return fmt.Errorf("logging in again: %w", err)
+	}
+	return nil
+}
+
+var errNoUser = errors.New("no free user; raise users.count")
+
+// visit performs f as the user who has been free longest.
+func (c *caller) visit(ctx context.Context, op load.Op, f *flow) error {
+	crowd := c.mix.users
+	select {
+	case c.user = <-crowd.free:
+	default:
+		select {
+		case c.user = <-crowd.free:
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(time.Until(op.Deadline)):
+			return errNoUser
+		}
+	}
+	defer func() { crowd.free <- c.user }()
+	if crowd.every > 0 && time.Now().After(c.user.renew) {
+		if err := c.logInAgain(ctx, &op); err != nil {
+			return err
+		}
+	}
+	c.values.Vars = slices.Grow(c.values.Vars[:0], len(f.vars))[:len(f.vars)]
+	copy(c.values.Vars, c.user.vars)
+	err := c.perform(ctx, op, f)
+	copy(c.user.vars, c.values.Vars) // a step may have captured a newer token
+	return err
+}
+
+// mayLogInAgain reports whether err says that the session of a user with a login has ended.
+func (c *caller) mayLogInAgain(err error, s *step) bool {
+	return err != nil && c.user != nil && !c.user.loggingIn && len(c.mix.users.login.steps) > 0 &&
+		c.reply.status == s.statuses.loggedOut && !slices.Contains(s.expect.status, c.reply.status)
+}
+
+// Unmeasured implements [load.Pauser].
+func (c *caller) Unmeasured() time.Duration { return c.unmeasured }

@@ -1,0 +1,97 @@
+package target
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/perfcage/perfcage/internal/load"
+)
+
+// club gives each login a cookie and a token, and ends a session after some visits.
+type club struct {
+	mu     sync.Mutex
+	visits int
+	left   map[string]int
+	log    []string
+}
+
+func (c *club) serve(w http.ResponseWriter, r *http.Request) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	name := r.FormValue("name")
+	if r.URL.Path == "/login" {
+		session := fmt.Sprintf("%s-session-%d", name, len(c.left))
+		c.left[session], c.log = c.visits, append(c.log, "+"+name)
+		http.SetCookie(w, &http.Cookie{Name: "id", Value: session})
+		_, _ = fmt.Fprintf(w, `{"ticket":"for-%s"}`, session)
+		return
+	}
+	cookie, err := r.Cookie("id")
+	if err != nil || c.left[cookie.Value] == 0 || !strings.HasPrefix(cookie.Value, name) || r.FormValue("ticket") != "for-"+cookie.Value {
+		w.WriteHeader(http.StatusUnauthorized)
+		return
+	}
+	c.left[cookie.Value]--
+	c.log = append(c.log, name)
+}
+
+func openClub(t *testing.T, visits int, users Users) (*site, *club, Workload) {
+	c := &club{visits: visits, left: map[string]int{}}
+	s := serve(t, c.serve)
+	s.write("users.csv", "name\nann\nbob\n")
+	users.Data = "users.csv"
+	users.Login = Flow{{Request: HTTP{URL: root + "login", Form: []Field{{"name", "${data.name}"}}}, Capture: map[string]Capture{"ticket": {JSON: "ticket"}}}}
+	return s, c, Workload{Users: &users, Operation: HTTP{URL: root + "?name=${data.name}&ticket=${var.ticket}"}}
+}
+
+func TestUsersTakeTurnsWithTheirOwnSessions(t *testing.T) {
+	s, c, w := openClub(t, 2, Users{})
+	err := s.send(w, 6)
+	if got := strings.Join(c.log[2:], " "); err != nil || got != "ann bob ann bob +ann ann +bob bob" {
+		t.Errorf("got %s, %v", got, err)
+	}
+	if !slices.Contains(s.secrets, "ann-session-2") || !slices.Contains(s.secrets, "for-bob-session-3") {
+		t.Errorf("secrets: %q", s.secrets)
+	}
+}
+
+func TestUserLogsInOnceForEachRefusal(t *testing.T) {
+	s, c, w := openClub(t, 0, Users{Count: 1})
+	if err := s.send(w, 1); fmt.Sprint(err) != "status 401" || len(c.log) != 2 {
+		t.Errorf("got %v, %v", c.log, err)
+	}
+}
+
+func TestUsersLogInAgainAfterTheirPeriodAndOffTheClock(t *testing.T) {
+	for every, want := range map[time.Duration]string{time.Nanosecond: "+ann +ann ann", time.Hour: "+ann ann"} {
+		s, c, w := openClub(t, 9, Users{Count: 1, Every: every})
+		target, err := s.open(w)
+		if err != nil {
+			t.Fatal(err)
+		}
+		caller := target.NewCaller()
+		err = caller.Call(t.Context(), load.Op{Deadline: time.Now().Add(time.Minute)})
+		caller.Close()
+		paused := caller.(load.Pauser).Unmeasured()
+		if got := strings.Join(c.log, " "); err != nil || got != want || (paused > 0) != (every < time.Hour) {
+			t.Errorf("every %v: got %s, %v unmeasured, %v", every, got, paused, err)
+		}
+	}
+}
+
+func TestFailedLoginNamesItsUser(t *testing.T) {
+	s := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/2" {
+			w.WriteHeader(http.StatusForbidden)
+		}
+	})
+	err := s.send(Workload{Users: &Users{Count: 5, Login: Flow{{Request: HTTP{URL: root + "${var.seq}"}}}}, Operation: HTTP{URL: root}}, 0)
+	if fmt.Sprint(err) != "the login of user 3 of 5 failed: status 403" {
+		t.Error(err)
+	}
+}
