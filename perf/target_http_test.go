@@ -154,7 +154,7 @@ func TestHTTPIsNeverRetriedOrRedirected(t *testing.T) {
 		}
 	}, func(t *testing.T, h HTTP) {
 		requests.Store(0)
-		dropped := "connection closed without a reply"
+		dropped := "reused connection closed without a reply"
 		if h.HTTP2 {
 			dropped = "HTTP/2 stream reset: INTERNAL_ERROR"
 		}

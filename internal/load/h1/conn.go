@@ -6,6 +6,7 @@ package h1
 import (
 	"context"
 	"crypto/tls"
+	"errors"
 	"io"
 	"net"
 	"syscall"
@@ -59,7 +60,8 @@ func (c *Conn) Do(ctx context.Context, deadline time.Time, request []byte, want 
 	if c.tcp != nil && c.stale() {
 		c.Close()
 	}
-	if c.tcp == nil {
+	reused := c.tcp != nil
+	if !reused {
 		if err := c.dial(ctx, deadline); err != nil {
 			return nil, err
 		}
@@ -72,13 +74,17 @@ func (c *Conn) Do(ctx context.Context, deadline time.Time, request []byte, want 
 		c.deadline = deadline.Add(c.slack)
 		_ = c.tcp.SetDeadline(c.deadline) // fails only if closed, which send reports
 	}
-	err := c.send(request)
 	reply := &c.reader.reply
+	reply.Status = 0
+	err := c.send(request)
 	if err == nil {
 		err = c.reader.read(want)
 	} else if len(c.unsent) > 0 && c.reader.read(want) == nil && reply.Status >= 300 {
 		// The server refused the request without reading all of it, and its status says why.
 		err, reply.last = nil, true
+	}
+	if err != nil && reused && reply.Status == 0 && (errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE)) {
+		err = ErrClosedOnReuse
 	}
 	if err != nil || reply.last {
 		c.Close()

@@ -20,6 +20,8 @@ var (
 	ErrMalformed    = errors.New("malformed HTTP reply")
 	ErrHeadTooLarge = errors.New("reply headers over 256 KiB")
 	ErrBodyTooLarge = errors.New("reply too large")
+	// ErrClosedOnReuse is a connection that had carried a request, and ended before the next had a reply.
+	ErrClosedOnReuse = errors.New("reused connection closed without a reply")
 )
 
 // Want says how a reply is to be read.
@@ -83,7 +85,7 @@ func (p *reader) read(want Want) error {
 
 func (p *reader) readHead(budget *int) error {
 	reply := &p.reply
-	*reply = Reply{fields: reply.fields[:0], length: -1}
+	*reply = Reply{fields: reply.fields[:0], Start: reply.Start[:0], length: -1}
 	for first := true; ; first = false {
 		line, err := p.line()
 		if err != nil {
@@ -100,7 +102,7 @@ func (p *reader) readHead(budget *int) error {
 			reply.finishHead()
 			return nil
 		default:
-			err = reply.parseField(line, p.want.Headers)
+			err = reply.parseField(line, p.want.Headers || reply.Status >= 300)
 		}
 		if err != nil {
 			return err
@@ -157,6 +159,9 @@ func (p *reader) readBody(n int64) error {
 			if _, err := p.want.Body.Write(p.buf[p.r : p.r+take]); err != nil {
 				return err
 			}
+		}
+		if p.reply.Status >= 300 {
+			p.reply.Start = append(p.reply.Start, p.buf[p.r:p.r+min(take, StartBytes-len(p.reply.Start))]...)
 		}
 		p.r += take
 		n -= int64(take)

@@ -6,9 +6,14 @@ import (
 	"time"
 )
 
-// Reply is a server's answer. Its headers are there only if [Want.Headers] was set.
+// StartBytes is enough of a body to say why a request was refused.
+const StartBytes = 512
+
+// Reply is a server's answer. Its headers are there only if [Want.Headers] was set, or it is no success.
 type Reply struct {
 	Status int
+	// Start is the first StartBytes of the body, if the reply is no success.
+	Start []byte
 
 	fields    []byte // the header lines, each ending in \n
 	length    int64  // from Content-Length, or -1

@@ -176,15 +176,19 @@ func (c *caller) perform(ctx context.Context, op load.Op, f *flow) error {
 		c.values.Vars = make([]string, len(f.vars))
 	}
 	for i := range f.steps {
-		err := c.step(ctx, op, &f.steps[i])
-		c.release()
-		if c.mayLogInAgain(err, &f.steps[i]) {
-			err = c.logInAgain(ctx, &op)
-			if err == nil {
-				err = c.step(ctx, op, &f.steps[i])
-				c.release()
+		s := &f.steps[i]
+		err := c.step(ctx, op, s)
+		if c.mayLogInAgain(err, s) {
+			c.release()
+			if err := c.logInAgain(ctx, &op); err != nil {
+				return err
 			}
+			err = c.step(ctx, op, s)
 		}
+		if err != nil {
+			c.failures.note(s, err, &c.reply)
+		}
+		c.release()
 		if err != nil {
 			if len(f.steps) > 1 {
 				return fmt.Errorf("step %d: %w", i+1, err)

@@ -69,7 +69,7 @@ func (s *h1Sender) send(ctx context.Context, op load.Op, v *fill.Values, keep ke
 	if s.closes {
 		s.conn.Close()
 	}
-	return reply{status: got.Status, headers: got, body: keep.body.bytes()}, nil
+	return reply{status: got.Status, headers: got, body: keep.body.bytes(), start: got.Start}, nil
 }
 
 func (h *httpRequest) endpoint(o origin) endpoint {

@@ -42,12 +42,16 @@ func (t *h2Transport) send(ctx context.Context, op load.Op, v *fill.Values, keep
 		} else if err != nil {
 			return reply{}, networkError(err, keep.body)
 		}
+		var start []byte
+		if response.StatusCode >= 300 && keep.body == nil {
+			start, _ = io.ReadAll(io.LimitReader(response.Body, h1.StartBytes)) // reading the rest meets any error again
+		}
 		body, err := readBody(response.Body, keep.body)
 		_ = response.Body.Close()
 		if err != nil {
 			return reply{}, networkError(err, keep.body)
 		}
-		return reply{status: response.StatusCode, headers: response.Header, body: body}, nil
+		return reply{status: response.StatusCode, headers: response.Header, body: body, start: start}, nil
 	}
 }
 

@@ -87,6 +87,7 @@ type caller struct {
 	values  fill.Values
 	reply   reply
 
+	failures   *failures
 	user       *user // of the operation in hand; nil without users
 	unmeasured time.Duration
 
@@ -94,7 +95,7 @@ type caller struct {
 }
 
 func newCaller(table *data.Table, requests int, s *shared) *caller {
-	return &caller{data: table, senders: make([]sender, requests), body: heldBody{held: &s.held}, unzipped: heldBody{held: &s.held}}
+	return &caller{data: table, failures: &s.failures, senders: make([]sender, requests), body: heldBody{held: &s.held}, unzipped: heldBody{held: &s.held}}
 }
 
 func (c *caller) Call(ctx context.Context, op load.Op) error {

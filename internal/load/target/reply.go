@@ -24,7 +24,8 @@ type reply struct {
 	cause    string // why a gRPC call failed, where the client knows
 	headers  interface{ Values(name string) []string }
 	body     []byte
-	protobuf bool // the body was a protobuf message, whose fields go by two spellings
+	start    []byte // of the body of an HTTP reply that is no success, even if it was not to be kept
+	protobuf bool   // the body was a protobuf message, whose fields go by two spellings
 
 	url            *url.URL // that answered, if it has been worked out
 	earlierCookies []string // the Set-Cookie lines of the redirects that led here

@@ -16,8 +16,8 @@ import (
 type site struct {
 	t *testing.T
 	System
-	mu      sync.Mutex
-	secrets []string
+	mu                sync.Mutex
+	secrets, warnings []string
 }
 
 func serve(t *testing.T, handler http.HandlerFunc) *site {
@@ -30,6 +30,11 @@ func serve(t *testing.T, handler http.HandlerFunc) *site {
 			s.mu.Lock()
 			defer s.mu.Unlock()
 			s.secrets = append(s.secrets, secret)
+		},
+		Warn: func(warning string) {
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			s.warnings = append(s.warnings, warning)
 		},
 		Lookup: func(ref string) (string, error) {
 			if ref != "api.addr" {

@@ -13,6 +13,8 @@ import (
 
 // shared is what all callers use: the connections that carry many operations at once, and a budget.
 type shared struct {
+	failures failures
+
 	held atomic.Int64 // see heldBody
 
 	mu   sync.Mutex

@@ -18,7 +18,7 @@ import (
 
 // lacked performs one operation, with no descriptor to be had if exhausted, and says what it lacked.
 func lacked(t *testing.T, operation Operation, exhausted bool) artifacts.Resource {
-	opened, err := Workload{Operation: operation}.Open(t.Context(), System{}, nil, time.Minute)
+	opened, err := Workload{Operation: operation}.Open(t.Context(), System{Warn: func(string) {}}, nil, time.Minute)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -134,6 +134,7 @@ func (w Workload) Check(sys System, filesMayAppear bool) Checked {
 func (w Workload) Open(ctx context.Context, sys System, columns []string, timeout time.Duration) (load.Target, error) {
 	file, _ := w.DataFile()
 	b := &builder{system: sys, hasData: file != "", generators: generators{seed: sys.Seed}}
+	b.shared.failures.warn = sys.Warn
 	b.readData(w, columns)
 	if len(b.problems) > 0 {
 		return nil, b.problems

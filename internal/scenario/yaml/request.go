@@ -47,13 +47,13 @@ func readHTTP(v yamlfile.Value) perf.HTTP {
 		Redirects: f.Get("redirects").Int(),
 		HTTP2:     f.Get("http2").Bool(),
 		TLS:       readTLS(f.Get("tls")),
-		Expect:    readMatch(f.Get("expect"), "http"),
 	}
 	if body := f.Get("body"); body.IsMap() && h.Form == nil && saysForm(h.Headers) {
 		h.Form = readForm(body)
 	} else {
 		h.Body = readBody(body)
 	}
+	h.Expect = readMatch(f.Get("expect"), "http")
 	return h
 }
 
