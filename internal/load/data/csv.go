@@ -60,7 +60,21 @@ func readCSV(content []byte, wanted []string) (*Table, *lineError) {
 			table.Rows = append(table.Rows, cells[:len(table.Columns)])
 		}
 	}
+	if last := len(table.Rows) - 1; last > 0 && isTotal(table.Rows[last]) {
+		table.Rows, table.Warning = table.Rows[:last], "the last row looks like a spreadsheet's total, and is not sent; if it is data, move it up"
+	}
 	return table, nil
+}
+
+var (
+	totalLabel = regexp.MustCompile(`(?i)^((grand |sub)?totals?|sum|summe|gesamt|totale|totaal|somme|suma|итого|合計|合计):?$`)
+	amount     = regexp.MustCompile(`^\PL*$`)
+)
+
+// isTotal reports whether a row is a label such as Total beside nothing but amounts and blanks.
+func isTotal(cells []string) bool {
+	words := slices.DeleteFunc(slices.Clone(cells), amount.MatchString)
+	return len(cells) > 1 && len(words) == 1 && totalLabel.MatchString(words[0])
 }
 
 // sniff finds the separator and the header. The best header has the most of the wanted names, then

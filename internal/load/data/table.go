@@ -19,7 +19,7 @@ const MaxFileSize = 256 << 20
 type Table struct {
 	Columns []string
 	Rows    [][]string
-	Warning string // empty unless the file was not Unicode
+	Warning string // that the file was not Unicode, or that a row was left out
 }
 
 var (
@@ -51,6 +51,9 @@ func Read(path string, wanted []string) (*Table, error) {
 		return nil, fmt.Errorf("%s:%d: %s", path, problem.line, problem.msg)
 	case len(table.Rows) == 0:
 		return nil, fmt.Errorf("%s: there are no rows of data", path)
+	}
+	if table.Warning != "" {
+		warning = strings.TrimPrefix(warning+"; "+path+": "+table.Warning, "; ")
 	}
 	table.Warning = warning
 	return table, nil

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"time"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
@@ -21,11 +22,14 @@ import (
 	"github.com/perfcage/perfcage/internal/text"
 )
 
+// askTimeout bounds the reflection of a type that turns up in an Any.
+const askTimeout = 5 * time.Second
+
 // grpcMethod is a unary method whose messages are known.
 type grpcMethod struct {
 	path          string
 	input, output protoreflect.MessageDescriptor
-	types         *dynamicpb.Types
+	types         *packedTypes
 	prebuilt      []byte // the request, if it is the same for every operation
 }
 
@@ -49,12 +53,12 @@ func (t *grpcTransport) describeFromSet(content []byte) error {
 	if err := proto.Unmarshal(content, &set); err != nil || len(set.File) == 0 {
 		return errors.New("not a descriptor set; make one with protoc --include_imports --descriptor_set_out=FILE")
 	}
-	return t.describe(set.File)
+	return t.describe(set.File, nil)
 }
 
 // describe finds the method among files. An import that is missing matters only if the method's
 // messages use it: servers often leave out those that just define options.
-func (t *grpcTransport) describe(protos []*descriptorpb.FileDescriptorProto) error {
+func (t *grpcTransport) describe(protos []*descriptorpb.FileDescriptorProto, ask describer) error {
 	files, err := protodesc.FileOptions{AllowUnresolvable: true}.NewFiles(&descriptorpb.FileDescriptorSet{File: protos})
 	if err != nil {
 		return fmt.Errorf("read the descriptors: %w", err)
@@ -75,7 +79,8 @@ func (t *grpcTransport) describe(protos []*descriptorpb.FileDescriptorProto) err
 	if method.IsStreamingClient() || method.IsStreamingServer() {
 		return fmt.Errorf("%s streams; only unary methods can be called", method.FullName())
 	}
-	m := &grpcMethod{path: "/" + t.service + "/" + t.name, input: method.Input(), output: method.Output(), types: dynamicpb.NewTypes(files)}
+	m := &grpcMethod{path: "/" + t.service + "/" + t.name, input: method.Input(), output: method.Output(),
+		types: &packedTypes{Types: dynamicpb.NewTypes(files), ask: ask, asked: map[string]protoreflect.MessageType{}}}
 	seen := map[protoreflect.FullName]bool{}
 	if err := errors.Join(checkDefined(m.input, seen), checkDefined(m.output, seen)); err != nil {
 		return err
@@ -124,9 +129,11 @@ func notAmong(kind, name string, names []string) error {
 
 func (t *grpcTransport) describeByReflection(ctx context.Context, conn *grpc.ClientConn) error {
 	// The two versions have the same messages, and many servers have only the older.
-	files, err := reflectService(ctx, conn, "v1", t.service)
+	version := "v1"
+	files, err := reflectService(ctx, conn, version, t.service)
 	if status.Code(err) == codes.Unimplemented {
-		files, err = reflectService(ctx, conn, "v1alpha", t.service)
+		version = "v1alpha"
+		files, err = reflectService(ctx, conn, version, t.service)
 	}
 	if failure, ok := status.FromError(err); !ok {
 		return err
@@ -135,10 +142,14 @@ func (t *grpcTransport) describeByReflection(ctx context.Context, conn *grpc.Cli
 	} else if err != nil {
 		return fmt.Errorf("gRPC reflection failed: %w", grpcStatuses.failure(int(failure.Code()), grpcCause(err)))
 	}
-	return t.describe(files)
+	return t.describe(files, func(symbol string) ([]*descriptorpb.FileDescriptorProto, error) {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), askTimeout)
+		defer cancel()
+		return reflectService(ctx, conn, version, symbol)
+	})
 }
 
-// reflectService fetches the file that defines a service, and those that it imports.
+// reflectService fetches the file that defines a service or a message, and those that it imports.
 func reflectService(ctx context.Context, conn *grpc.ClientConn, version, service string) ([]*descriptorpb.FileDescriptorProto, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()

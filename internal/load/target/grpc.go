@@ -230,10 +230,31 @@ var fieldMistake = regexp.MustCompile(`(unknown|duplicate) field "[^"]*"|invalid
 func (m *grpcMethod) encode(body []byte) ([]byte, error) {
 	message := dynamicpb.NewMessage(m.input)
 	if err := (protojson.UnmarshalOptions{Resolver: m.types}).Unmarshal(body, message); err != nil {
-		mistake := cmp.Or(fieldMistake.FindString(err.Error()), "a value has the wrong shape")
+		mistake := cmp.Or(fieldMistake.FindString(err.Error()), otherMistake(err.Error(), body))
 		return nil, fmt.Errorf("the body is not a %s: %s%s", m.input.FullName(), mistake, m.suggestField(mistake))
 	}
 	return proto.Marshal(message)
+}
+
+var (
+	position = regexp.MustCompile(`\(line (\d+):(\d+)\)`)
+	lastKey  = regexp.MustCompile(`(?s).*"([A-Za-z_]\w*)"\s*:`)
+)
+
+// otherMistake names the field at the position that a protojson error gives.
+func otherMistake(message string, body []byte) string {
+	if strings.Contains(message, "unable to resolve") {
+		return "an Any holds a type that is not described"
+	}
+	var line, column int
+	if _, err := fmt.Sscanf(position.FindString(message), "(line %d:%d)", &line, &column); err == nil {
+		lines := strings.Split(string(body), "\n")[:line]
+		lines[line-1] = fmt.Sprintf("%.*s", column-1, lines[line-1])
+		if key := lastKey.FindStringSubmatch(strings.Join(lines, "\n")); key != nil {
+			return fmt.Sprintf("the value of %q has the wrong shape", key[1])
+		}
+	}
+	return "a value has the wrong shape"
 }
 
 var errUndecodable = errors.New("the reply does not fit its descriptor")

@@ -174,7 +174,7 @@ func (b *builder) readData(w Workload, columns []string) {
 		b.data, err = data.Read(path, columns)
 		if b.problems.Check(key, err) && b.data.Warning != "" {
 			// The file goes by its name as written, since a variable's value must not be stored.
-			b.system.Warn(strings.Replace(b.data.Warning, path, source, 1))
+			b.system.Warn(strings.ReplaceAll(b.data.Warning, path, source))
 		}
 	}
 }
