@@ -25,7 +25,7 @@ type Shift struct {
 
 // Cause is one reason why requests were slow, or became slower.
 type Cause struct {
-	// Kind is slower, link, more-calls, mix, throttling, oom, memory-pressure, queueing or function.
+	// Kind is slower, link, more-calls, mix, throttling, oom, memory-pressure, queueing, function or step.
 	Kind     string   `json:"kind"`
 	Service  string   `json:"service"`            // at fault, or the process
 	Name     string   `json:"name"`               // of the span or the function

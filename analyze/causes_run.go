@@ -3,6 +3,7 @@ package analyze
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/perfcage/perfcage/artifacts"
@@ -36,6 +37,7 @@ func explain(in *judge.Run, r *Report) {
 				evidence.Samples = append(evidence.Samples, s)
 			}
 		})
+		evidence.Steps = func(visit func(artifacts.Sample)) { _ = in.Stored.Parts(artifacts.Step, visit) }
 	}
 	e, shift := causes.Explain(evidence, q)
 	r.Causes, r.Markers, r.Shift, r.Hints = publicCauses(e.Causes), publicMarkers(e.Markers), publicShift(shift), e.Hints
@@ -66,6 +68,9 @@ func question(in *judge.Run, r *Report) causes.Question {
 			if o.Metric.IsLatency() || o.Metric == slo.PerTrace {
 				ask(tailOf(o), causes.Question{Span: spanLimit(o, result), Limit: r.Load.P90 + 1})
 			}
+		case o.OfParts() && o.Metric.IsLatency():
+			// The operations that are slowest are taken to be those in which this part was.
+			ask(1+tailOf(o)/10, causes.Question{Step: o.Name, Limit: wholeLimit(in, o, result), Tail: tailOf(o)})
 		case o.Metric.IsLatency():
 			ask(2+tailOf(o), causes.Question{Name: name, Limit: time.Duration(result.Limit), Tail: tailOf(o)})
 		case o.Metric == slo.Errors && r.Load.TimedOut+r.Load.Unsent > r.Load.Failed:
@@ -81,6 +86,17 @@ func question(in *judge.Run, r *Report) causes.Question {
 		}
 	}
 	return q
+}
+
+// wholeLimit is the latency that as large a share of the operations is over, as of the parts is over o's limit.
+func wholeLimit(in *judge.Run, o slo.Objective, result SLOResult) time.Duration {
+	about, _ := in.About(o)
+	parts := about.All
+	if at := slices.Index(about.Names, o.Name); at >= 0 {
+		parts = about.Named[at]
+	}
+	within := parts.Where(func(op judge.Operation) bool { return float64(op.Latency()) < result.Limit })
+	return time.Duration(in.All.Percentiles(min(1e6, 1e6*(within.Len()+1)/max(1, parts.Len())))[0].Value)
 }
 
 // tailOf is the share of requests that a latency objective is about.

@@ -69,6 +69,7 @@ func measure(in *judge.Run) *Report {
 		}
 	}
 	slices.SortFunc(r.Operations, func(a, b Load) int { return cmp.Compare(a.Name, b.Name) })
+	r.Steps = steps(in)
 	r.Resources = resources(in, r.Load.OK)
 	for i, o := range in.Outages {
 		ops := in.All.Where(func(op judge.Operation) bool { return o.Holds(op.Due(), op.Done()) })

@@ -49,6 +49,7 @@ type Report struct {
 	SLOs       []SLOResult `json:"slos"`
 	Load       Load        `json:"load"`
 	Operations []Load      `json:"operations,omitempty"` // one for each named request
+	Steps      []Step      `json:"steps,omitempty"`      // of flows and streams
 	Resources  Resources   `json:"resources"`
 	Recoveries []Recovery  `json:"recoveries,omitempty"`
 
@@ -117,6 +118,14 @@ type Load struct {
 	Throughput float64       `json:"throughput"`  // OK per second
 	LateP99    time.Duration `json:"late_p99_ns"` // the generator's own delay
 	Errors     []ErrorCount  `json:"errors,omitempty"`
+}
+
+// Step is one request of a flow, or a stream. Its Load counts the operations that reached it.
+type Step struct {
+	Load
+	// For a stream: the waits for its first message, and between its messages.
+	FirstMessage *Load `json:"first_message,omitempty"`
+	Gap          *Load `json:"gap,omitempty"`
 }
 
 // ErrorCount is how often operations failed for one reason.

@@ -2,6 +2,7 @@
 //
 //	run.json      what was asked, what was applied and what happened; replaced atomically
 //	samples.csv   one row per measured operation
+//	steps.csv, first_messages.csv, gaps.csv   the parts of those operations, in the same columns
 //	spans.jsonl   OTLP JSON Lines
 //	cgroup.jsonl  the cage's counters over time
 //	profiles/ logs/
@@ -68,6 +69,8 @@ type Run struct {
 	// The numbers of readings and spans that were stored, by which a reader knows a cut-off file.
 	ReadingCount int `json:"reading_count,omitempty"`
 	SpanCount    int `json:"span_count,omitempty"`
+	// PartCounts is the same for the file of each [Part].
+	PartCounts map[string]int `json:"part_counts,omitempty"`
 
 	Exits  []Exit  `json:"exits,omitempty"`
 	Faults []Fault `json:"faults,omitempty"`

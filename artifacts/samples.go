@@ -32,16 +32,19 @@ var outcomeNames = [...]string{"ok", "failed", "timed_out", "unsent"}
 
 func (o Outcome) String() string { return outcomeNames[o] }
 
-// Sample is one operation. Its latency is Done - Due.
+// Sample is one operation, or a [Part] of one. Its latency is Done - Due.
 type Sample struct {
 	Due  time.Duration // in a closed loop, when its turn came
 	Sent time.Duration // zero if it never was
-	Done time.Duration // when it ended or was given up
+	Done time.Duration // when it ended or was given up, less Paused
+	// Paused is the time in it that is no latency, such as thinking. It is not stored.
+	Paused time.Duration
 	// Late is how long after Due the pacer woke for it: the generator's own delay, without
 	// any wait for a free slot.
 	Late    time.Duration
 	Seq     uint64
 	Outcome Outcome
+	Part    Part
 	// Lacked is what the harness ran out of, if that failed it. It is stored in [Run.Shortages], and not read back.
 	Lacked Resource
 	Name   string
@@ -112,8 +115,11 @@ func isPlain(s string) bool {
 }
 
 // CountSamples is the number of whole rows in samples.csv, for sizing what will hold them.
-func (r *Run) CountSamples() (int, error) {
-	f, err := os.Open(filepath.Join(r.Dir, SamplesFile))
+func (r *Run) CountSamples() (int, error) { return r.CountParts(Whole) }
+
+// CountParts is CountSamples for the file of a part.
+func (r *Run) CountParts(part Part) (int, error) {
+	f, err := os.Open(filepath.Join(r.Dir, part.File()))
 	if err != nil {
 		return 0, err
 	}
@@ -132,9 +138,12 @@ func (r *Run) CountSamples() (int, error) {
 
 // Samples calls visit for each operation, in the order stored, which is roughly the order in which
 // they ended. A last row that a killed run left unfinished is passed over.
-func (r *Run) Samples(visit func(Sample)) error {
+func (r *Run) Samples(visit func(Sample)) error { return r.Parts(Whole, visit) }
+
+// Parts is Samples for the file of a part.
+func (r *Run) Parts(part Part, visit func(Sample)) error {
 	row := rowParser{cells: map[string]string{}}
-	return eachLine(filepath.Join(r.Dir, SamplesFile), func(number int, line []byte) error {
+	return eachLine(filepath.Join(r.Dir, part.File()), func(number int, line []byte) error {
 		if number == 1 {
 			if header := strings.TrimSpace(samplesHeader); string(bytes.TrimPrefix(line, []byte("\ufeff"))) != header {
 				return fmt.Errorf("the header is not %q", header)
@@ -145,6 +154,7 @@ func (r *Run) Samples(visit func(Sample)) error {
 		if !ok {
 			return fmt.Errorf("not a sample: %q", text.Clip(string(line), 80))
 		}
+		s.Part = part
 		visit(s)
 		return nil
 	})

@@ -14,6 +14,8 @@ import (
 type Writer struct {
 	samples, readings *os.File
 	rows              []byte
+	dir               string
+	parts             [Pause]*os.File // each made at its first row
 }
 
 // Create makes a directory of its own for run, at root/<scenario>/<run id>, and points
@@ -25,7 +27,7 @@ func Create(root string, run *Run) (*Writer, error) {
 	}
 	defer store.MarkLatest(dir) // after a failure too: an older run must not pass for this one
 	run.Dir, run.ID, run.Format = dir, filepath.Base(dir), FormatVersion
-	w := &Writer{}
+	w := &Writer{dir: dir}
 	w.samples, err = os.Create(filepath.Join(dir, SamplesFile))
 	if err != nil {
 		return nil, err
@@ -47,7 +49,7 @@ func Create(root string, run *Run) (*Writer, error) {
 // Save replaces run.json in one step, so that a reader never sees half of it.
 func (r *Run) Save() error { return store.WriteJSON(filepath.Join(r.Dir, RunFile), r) }
 
-// WriteSamples appends to samples.csv.
+// WriteSamples appends to samples.csv. It must not run beside WriteParts.
 func (w *Writer) WriteSamples(samples []Sample) error {
 	w.rows = w.rows[:0]
 	for i := range samples {
@@ -61,4 +63,12 @@ func (w *Writer) WriteSamples(samples []Sample) error {
 func (w *Writer) WriteReading(r Reading) error { return json.NewEncoder(w.readings).Encode(r) }
 
 // Close closes the files.
-func (w *Writer) Close() error { return errors.Join(w.samples.Close(), w.readings.Close()) }
+func (w *Writer) Close() error {
+	err := errors.Join(w.samples.Close(), w.readings.Close())
+	for _, file := range w.parts {
+		if file != nil {
+			err = errors.Join(err, file.Close())
+		}
+	}
+	return err
+}

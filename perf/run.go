@@ -24,6 +24,19 @@ func Run(ctx context.Context, s Scenario, o Options) (*analyze.Report, error) {
 	return study.Run(ctx, plan, o.study())
 }
 
+// Once starts a scenario's system, sends each of its requests once, and writes what went each way
+// to w, with secrets blanked. Nothing is measured, judged or kept.
+//
+// The verdict is Fail if a request failed, and Invalid if the system did not start; the error then
+// says why. Without a verdict, the error is as for [Run].
+func Once(ctx context.Context, s Scenario, o Options, w io.Writer) (analyze.Verdict, error) {
+	plan, err := s.resolve(o)
+	if err != nil {
+		return "", err
+	}
+	return study.Once(ctx, plan, o.study(), text.Guard(w))
+}
+
 // Validate reports every mistake in the scenario at once, and starts nothing.
 func (s Scenario) Validate() error { return scenario.Check(s.spec()) }
 

@@ -94,18 +94,29 @@ func (h HTTP) operation() target.Operation {
 	return target.HTTP{URL: h.URL, Method: h.Method, Headers: h.Headers, Body: h.Body, BodyFile: h.BodyFile,
 		Form:      each(h.Form, func(f Field) target.Field { return target.Field(f) }),
 		Multipart: each(h.Multipart, func(p Part) target.Part { return target.Part(p) }),
-		Redirects: h.Redirects, HTTP2: h.HTTP2, TLS: (*target.TLS)(h.TLS), Expect: target.Match(h.Expect)}
+		Redirects: h.Redirects, HTTP2: h.HTTP2, TLS: (*target.TLS)(h.TLS), Expect: target.Match(h.Expect), Stream: h.Stream.spec()}
 }
 
 func (g GRPC) operation() target.Operation {
-	return target.GRPC{Addr: g.Addr, Method: g.Method, Body: g.Body, Metadata: g.Metadata,
-		Descriptors: g.Descriptors, TLS: (*target.TLS)(g.TLS), Expect: target.Match(g.Expect)}
+	return target.GRPC{Addr: g.Addr, Method: g.Method, Body: g.Body, Send: g.Send, Metadata: g.Metadata,
+		Descriptors: g.Descriptors, ImportPaths: g.ImportPaths, TLS: (*target.TLS)(g.TLS), Expect: target.Match(g.Expect), Stream: g.Stream.spec()}
+}
+
+func (w WebSocket) operation() target.Operation {
+	return target.WebSocket{URL: w.URL, Headers: w.Headers, Send: w.Send, TLS: (*target.TLS)(w.TLS), Expect: target.Match(w.Expect), Stream: *w.Stream.spec()}
+}
+
+func (s *Stream) spec() *target.Stream {
+	if s == nil {
+		return nil
+	}
+	return &target.Stream{Messages: s.Messages, Until: target.Match(s.Until)}
 }
 
 func (f Flow) operation() target.Operation { return target.Flow(each(f, FlowStep.spec)) }
 
 func (s FlowStep) spec() target.Step {
-	step := target.Step{Capture: map[string]target.Capture{}, Until: target.Match(s.Until), Every: s.Every}
+	step := target.Step{Name: s.Name, Think: s.Think, ThinkUpTo: s.ThinkUpTo, Capture: map[string]target.Capture{}, Until: target.Match(s.Until), Every: s.Every}
 	step.Request, _ = operation(s.Request).(target.Protocol)
 	for name, c := range s.Capture {
 		step.Capture[name] = target.Capture(c)

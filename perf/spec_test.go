@@ -100,14 +100,14 @@ func carries[T, Inner any](t *testing.T, convert func(T) Inner, own ...string) (
 func TestEveryFieldOfAScenarioReachesTheSpec(t *testing.T) {
 	carries(t, Scenario.spec,
 		".Processes.Run.Name", ".Processes.Run.Timeout", ".Processes.Run.Once", // only a step has these
-		".Load.Plan.Poisson",                                                   // set from Arrival when the scenario is resolved
-		".Load.Plan.Midstream",                                                 // set for a slice
-		".Load.Plan.Epoch", ".Load.Plan.TracePrefix", ".Load.Plan.PlainTimers") // set for each round
+		".Load.Plan.Poisson",                                                                       // set from Arrival when the scenario is resolved
+		".Load.Plan.Midstream",                                                                     // set for a slice
+		".Load.Plan.Epoch", ".Load.Plan.TracePrefix", ".Load.Plan.Parts", ".Load.Plan.PlainTimers") // set for each round
 }
 
 func TestEveryFieldOfEveryTargetReachesTheSpec(t *testing.T) {
 	checked := []string{
-		carries(t, HTTP.operation), carries(t, GRPC.operation), carries(t, Flow.operation), carries(t, Mix.operation),
+		carries(t, HTTP.operation), carries(t, GRPC.operation), carries(t, WebSocket.operation), carries(t, Flow.operation), carries(t, Mix.operation),
 		"Func", "Connect", // they have no fields, and the compiler holds Op to its twin
 	}
 	source, err := os.ReadFile("spec.go")

@@ -9,13 +9,13 @@ import (
 	"github.com/perfcage/perfcage/internal/scenario/expand"
 )
 
-// A Target is what one operation does: an [HTTP] or [GRPC] request, a [Flow] of them, a Go
+// A Target is what one operation does: an [HTTP], [GRPC] or [WebSocket] request, a [Flow] of them, a Go
 // function ([Func], [Connect]), or a [Mix] of any of those.
 type Target interface {
 	operation() target.Operation
 }
 
-// A Request is a Target that a [Flow] can use as a step: [HTTP] or [GRPC].
+// A Request is a Target that a [Flow] can use as a step: [HTTP], [GRPC] or [WebSocket].
 type Request interface {
 	Target
 	request()
@@ -44,6 +44,33 @@ type HTTP struct {
 	TLS *TLS
 	// Expect is what a reply must be for the request to succeed. By default, any status 2xx.
 	Expect Match
+	// Stream, if set, reads the body as messages: server-sent events, or else lines.
+	Stream *Stream
+}
+
+// Stream says when a stream ends: at whichever of these comes first, or with neither, when the
+// server closes it. The wait for its first message and the gaps between its messages are measured.
+//
+// Contains and Regexp, in Expect and in a Capture, see all the messages; a JSON path sees the last.
+type Stream struct {
+	// Messages is how many are awaited.
+	Messages int
+	// Until is a condition on one message.
+	Until Match
+}
+
+// WebSocket opens a connection, sends its messages, reads the server's, and closes it.
+type WebSocket struct {
+	// URL starts with ws:// or wss://.
+	URL     string
+	Headers map[string]string
+	// Send is text messages, which go out without waiting for replies.
+	Send []string
+	// TLS adjusts a wss:// connection.
+	TLS *TLS
+	// Expect is a condition on the handshake's status, by default 101, and on the messages.
+	Expect Match
+	Stream Stream
 }
 
 // Field is one field of a form. A name may be repeated.
@@ -58,22 +85,28 @@ type Part struct {
 	Filename, ContentType string
 }
 
-// GRPC is one unary gRPC call. It is never retried.
+// GRPC is one gRPC call of any kind. It is sent again only if the server did not take it.
 type GRPC struct {
 	// Addr is the server's host:port.
 	Addr string
 	// Method is the full name, such as "shop.v1.Orders/Get".
 	Method string
 	// Body is the request message as JSON. The default is an empty message.
-	Body     string
+	Body string
+	// Send is the messages of a method that takes a stream, in place of Body.
+	Send     []string
 	Metadata map[string]string
-	// Descriptors is the path of a descriptor set, as protoc --include_imports
+	// Descriptors is the path of a .proto file, or of a descriptor set as protoc --include_imports
 	// --descriptor_set_out writes it. Without one, the server is asked by reflection.
 	Descriptors string
+	// ImportPaths are searched for a .proto file's imports, before its own folder and those above.
+	ImportPaths []string
 	// TLS turns TLS on. Nil means plain text.
 	TLS *TLS
 	// Expect is what a reply must be for the call to succeed. By default, the code OK.
 	Expect Match
+	// Stream ends the stream of replies before the server does.
+	Stream *Stream
 }
 
 // TLS adjusts how a server is trusted and how the client identifies itself. Files are PEM.
@@ -116,6 +149,10 @@ type FlowStep struct {
 	Until Match
 	// Every is the pause between the repeats of Until. The default is 100ms.
 	Every time.Duration
+	// Name is for the report and for step(NAME) objectives. The default is its number, from 1.
+	Name string
+	// Think is a pause after the step, which is never latency. With ThinkUpTo, it is drawn from that range.
+	Think, ThinkUpTo time.Duration
 }
 
 // Capture says where in a reply a value is. Set exactly one field.
@@ -177,5 +214,6 @@ func (s *System) Expand(text string) (string, error) {
 	return expand.Text(text, s.lookup)
 }
 
-func (HTTP) request() {}
-func (GRPC) request() {}
+func (HTTP) request()      {}
+func (GRPC) request()      {}
+func (WebSocket) request() {}

@@ -92,7 +92,8 @@ func TestGRPCMistakesAreFoundBeforeTheClockStarts(t *testing.T) {
 	for want, call := range map[string]GRPC{
 		"did you mean grpc.testing.TestService?":        {Addr: addr, Method: "grpc.testing.TestServce/UnaryCall"},
 		"no method UnaryCal; did you mean UnaryCall?":   {Addr: addr, Method: "grpc.testing.TestService/UnaryCal"},
-		"only unary methods":                            {Addr: addr, Method: "grpc.testing.TestService/FullDuplexCall"},
+		"does not stream":                               {Addr: addr, Method: unaryCall, Stream: &Stream{Messages: 2}},
+		"takes one message":                             {Addr: addr, Method: unaryCall, Send: []string{"{}", "{}"}},
 		`"respons_size"; did you mean "response_size"?`: {Addr: addr, Method: unaryCall, Body: `{"respons_size": 1}`},
 		"the server has no gRPC reflection":             {Addr: serveEcho(t, "", func(*grpc.Server) {}), Method: unaryCall},
 	} {

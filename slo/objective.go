@@ -19,6 +19,16 @@ const (
 	Op      Scope = "op"
 	Span    Scope = "span"
 	Process Scope = "process"
+	Step    Scope = "step"
+)
+
+// Wait is a time within a stream, which a latency objective may be about in place of the whole.
+type Wait string
+
+// The waits.
+const (
+	FirstMessage Wait = "first_message"
+	Gap          Wait = "gap" // between one message and the next
 )
 
 // Metric is the figure that an objective limits.
@@ -89,14 +99,18 @@ func (u Unit) Format(x float64) string {
 type Objective struct {
 	Text      string // as written
 	Scope     Scope
-	Name      string // of the request, span or process
+	Name      string // of the request, step, span or process
 	Service   string // narrows a span; empty for any
 	Metric    Metric
 	PPM       int           // the percentile in parts per million: 990,000 for p99
 	Limit     float64       // in the metric's unit, before the multiplier
 	Inclusive bool          // the limit itself is allowed
 	Every     time.Duration // if not zero, it must hold in each window of this length
+	Wait      Wait          // empty for the whole
 }
+
+// OfParts reports whether o is about steps or messages, and not whole operations.
+func (o Objective) OfParts() bool { return o.Scope == Step || o.Wait != "" }
 
 // Scaled is the limit under a multiplier, which stretches times, lowers throughput, and leaves
 // counts and sizes alone.

@@ -18,6 +18,7 @@ var (
 	scopeForm      = regexp.MustCompile(`^(\w+)\s*\((.*)\)\s*\.\s*([A-Za-z].*)$`)
 	subjectForm    = regexp.MustCompile(`^("(?:[^"\\]|\\.)*"|'[^']*'|[^,"']*?)\s*(?:,\s*service\s*[=:]\s*("(?:[^"\\]|\\.)*"|'[^']*'|[^,"']+))?$`)
 	comparisonForm = regexp.MustCompile(`(?i)^([^<>=≤≥]*?)\s*(<=|>=|==|<|>|=|≤|≥)\s*([^<>=]*?)(?:\s+every\b\s*(.*))?$`)
+	waitForm       = regexp.MustCompile(`^(first_message|gap)\b\s*\.?\s*(.*)$`)
 	percentileForm = regexp.MustCompile(`^p\s*(?:\(\s*(\d+)(?:\.(\d+))?\s*\)|(\d+)(?:\.(\d+))?)$`)
 
 	typography = strings.NewReplacer("“", `"`, "”", `"`, "\u00a0", " ")
@@ -31,6 +32,7 @@ var metricWords = []string{
 var metricsOf = map[Scope][]Metric{
 	Run:     {Percentile, Mean, Max, Errors, Throughput, CPUPerOp, Memory, Throttled, Recovery},
 	Op:      {Percentile, Mean, Max, Errors, Throughput},
+	Step:    {Percentile, Mean, Max, Errors, Throughput},
 	Span:    {Percentile, Mean, Max, Errors, PerTrace},
 	Process: {Memory, CPUPerOp, Throttled},
 }
@@ -55,7 +57,17 @@ func (o *Objective) parse(rest string) error {
 	if m == nil {
 		return errors.New("write one metric, a comparison and a limit, such as p99 < 80ms")
 	}
-	if err := o.parseMetric(strings.ToLower(m[1])); err != nil {
+	metric := strings.ToLower(m[1])
+	if wait := waitForm.FindStringSubmatch(metric); wait != nil {
+		o.Wait, metric = Wait(wait[1]), wait[2]
+	}
+	err := o.parseMetric(metric)
+	switch {
+	case o.Wait != "" && (o.Scope == Span || o.Scope == Process):
+		return fmt.Errorf("%s is about a stream of the load; write step(NAME).%[1]s.p95", o.Wait)
+	case o.Wait != "" && (metric == "" || err == nil && !o.Metric.IsLatency()):
+		return fmt.Errorf("%s takes a percentile, mean or max, as in %[1]s.p95", o.Wait)
+	case err != nil:
 		return err
 	}
 	if !slices.Contains(metricsOf[o.Scope], o.Metric) {
@@ -76,7 +88,7 @@ func (o *Objective) parse(rest string) error {
 func (o *Objective) parseScope(word, subject string) (err error) {
 	o.Scope = Scope(word)
 	if o.Scope == Run || metricsOf[o.Scope] == nil {
-		return fmt.Errorf("%s(...) is unknown; write op(NAME), span(NAME) or process(NAME)", word)
+		return fmt.Errorf("%s(...) is unknown; write op(NAME), step(NAME), span(NAME) or process(NAME)", word)
 	}
 	m := subjectForm.FindStringSubmatch(subject)
 	if m == nil || m[1] == "" {

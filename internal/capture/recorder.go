@@ -58,8 +58,8 @@ type Taps struct {
 	Env []func(m *scenario.Member, env map[string]string)
 	// Start is given each member's last environment, and what starts it in that.
 	Start func(m *scenario.Member, env map[string]string, start func())
-	// Samples are each given every batch of measured operations.
-	Samples []func([]artifacts.Sample) error
+	// Samples are each given every batch of measured operations, and Parts every batch of their parts.
+	Samples, Parts []func([]artifacts.Sample) error
 	// The prefixes of the operations' trace ids; zero sends none.
 	WarmupTraces, MeasuredTraces uint64
 }

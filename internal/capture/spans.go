@@ -54,6 +54,7 @@ func (t *spans) Start(round Round, taps *Taps) (err error) {
 	}
 	taps.WarmupTraces, taps.MeasuredTraces = t.warmup, t.measured
 	taps.Env, taps.Samples = append(taps.Env, t.environment), append(taps.Samples, t.writeRoots)
+	taps.Parts = append(taps.Parts, t.writePauses)
 	return nil
 }
 
@@ -97,7 +98,7 @@ func (t *spans) writeRoots(samples []artifacts.Sample) error {
 	for _, s := range samples {
 		root := otlp.Span{
 			TraceID: artifacts.TraceID(t.measured, s.Seq), SpanID: artifacts.RootSpanID(t.measured, s.Seq),
-			Name: cmp.Or(s.Name, "operation"), Kind: otlp.Client, Start: epoch.Add(s.Due), End: epoch.Add(s.Done),
+			Name: cmp.Or(s.Name, "operation"), Kind: otlp.Client, Start: epoch.Add(s.Due), End: epoch.Add(s.Done + s.Paused),
 		}
 		if s.Outcome == artifacts.OK {
 			t.lastOK = binary.BigEndian.Uint64(root.TraceID[8:])
@@ -114,8 +115,29 @@ func (t *spans) writeRoots(samples []artifacts.Sample) error {
 			t.spans = append(t.spans, queue)
 		}
 	}
-	t.round.Edit(func(run *artifacts.Run) { run.SpanCount += len(t.spans) })
-	return t.receiver.Write(artifacts.GeneratorService, t.spans)
+	return t.write(t.spans)
+}
+
+// writePauses gives an operation a child for each stretch that is no latency.
+func (t *spans) writePauses(parts []artifacts.Sample) error {
+	var pauses []otlp.Span
+	for _, s := range parts {
+		if s.Part == artifacts.Pause {
+			pauses = append(pauses, otlp.Span{
+				TraceID: artifacts.TraceID(t.measured, s.Seq), SpanID: artifacts.RootSpanID(t.warmup+uint64(s.Due), s.Seq), ParentID: artifacts.RootSpanID(t.measured, s.Seq),
+				Name: artifacts.PauseSpan, Kind: otlp.Internal, Start: t.round.Epoch().Add(s.Due), End: t.round.Epoch().Add(s.Done),
+			})
+		}
+	}
+	if len(pauses) == 0 {
+		return nil
+	}
+	return t.write(pauses)
+}
+
+func (t *spans) write(ours []otlp.Span) error {
+	t.round.Edit(func(run *artifacts.Run) { run.SpanCount += len(ours) })
+	return t.receiver.Write(artifacts.GeneratorService, ours)
 }
 
 // await lets the exporters send what they hold, since many do not on SIGTERM, and consumers work

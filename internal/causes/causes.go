@@ -21,6 +21,7 @@ const (
 	OOM            = "oom"
 	MemoryPressure = "memory-pressure"
 	Function       = "function"
+	Step           = "step"
 )
 
 // Cause has the fields of analyze.Cause, which documents them.

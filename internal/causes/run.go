@@ -20,6 +20,8 @@ type Evidence struct {
 	Run        *artifacts.Run
 	Operations int
 	Samples    []artifacts.Sample // the operations, or a fair sample of them, in any order
+	// Steps visits the steps of all the operations.
+	Steps func(visit func(artifacts.Sample))
 	// SetApart tells the operations that planned faults keep out of the SLOs.
 	SetApart func(due, done time.Duration) bool
 	Readings []artifacts.Reading
@@ -35,6 +37,7 @@ type Question struct {
 	Limit   time.Duration
 	Tail    float64
 	Name    string // of the operations asked about; empty for all
+	Step    string // of their flow, if the question is about one
 	// Span, if set, is what the spans are asked in place of that.
 	Span *SpanLimit
 
@@ -71,13 +74,18 @@ func Explain(evidence Evidence, q Question) (Explanation, *Shift) {
 	var shift *Shift
 	cpuBound := 0.0
 	if q.Latency && len(in.slow) > 0 {
-		if q.Span == nil {
+		step := in.slowStep()
+		// Where another step holds the time, the traces would explain that one.
+		if q.Step != "" && len(step) > 0 && step[0].Name != q.Step {
+			step = nil
+		} else if q.Span == nil {
 			e, shift = in.fromSpans(q)
 			in.addQueueing(&e)
 		}
 		throttling := in.throttling()
 		cpuBound = max(throttling.Share, in.cpuBound())
 		e.Causes = order(e.Causes, in.functions(cpuBound, e.Causes), in.memoryPressure(), throttling)
+		e.Causes = append(e.Causes, step...)
 		e.Hints = slices.Concat(e.Hints, in.plannedFaults(), in.neighbours())
 	}
 	var asked []Cause

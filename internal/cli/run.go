@@ -28,10 +28,14 @@ func runCommand() *cobra.Command {
 		Args:    needs(1, -1),
 	}
 	flags, asJSON, outs := addRunFlags(cmd, true), addJSON(cmd), addOutputs(cmd)
+	once := cmd.Flags().Bool("once", false, "start the system, send each request once and print both directions; nothing is measured")
 	cmd.RunE = func(cmd *cobra.Command, files []string) error {
 		options, scenarios, err := flags.load(files...)
 		if err != nil {
 			return err
+		}
+		if *once {
+			return sendOnce(cmd, scenarios, options)
 		}
 		if ref := os.Getenv("PERF_BASE_REF"); ref != "" {
 			warn("run judges SLOs alone, and ignores PERF_BASE_REF; to gate against it, use " + text.Shell("perfcage", "compare", files[0], "--base-ref", ref))
@@ -75,6 +79,24 @@ func runCommand() *cobra.Command {
 		return outs.finish(cmd, code, results...)
 	}
 	return cmd
+}
+
+func sendOnce(cmd *cobra.Command, scenarios []perf.Scenario, options perf.Options) error {
+	for _, name := range []string{"json", "junit", "markdown", "bench"} {
+		if cmd.Flags().Changed(name) {
+			return fmt.Errorf("--once measures nothing, so there is no result for --%s", name)
+		}
+	}
+	for _, scenario := range scenarios {
+		verdict, err := perf.Once(cmd.Context(), scenario, options, cmd.OutOrStdout())
+		if verdict == "" || cmd.Context().Err() != nil {
+			return err
+		} else if err != nil {
+			fmt.Fprintln(cmd.ErrOrStderr(), "perfcage:", text.Guarded(text.SafeLines(err.Error(), "  | ")))
+			return exit(verdict.ExitCode())
+		}
+	}
+	return nil
 }
 
 // load reads the options and all the files, so that a mistake in the last is known before the first runs.

@@ -94,6 +94,13 @@ func (l *Live) Open() (end func()) {
 func (l *Live) drive(plan load.Plan, meter *progress.Meter) error {
 	s := l.system
 	defer l.watchStalls()()
+	plan.Parts = func(parts []artifacts.Sample) {
+		s.Edit(func(run *artifacts.Run) { run.AddParts(parts) })
+		s.Stored(l.out.WriteParts(parts))
+		for _, tap := range s.Taps.Parts {
+			s.Stored(tap(parts))
+		}
+	}
 	return l.run(plan, s.Taps.MeasuredTraces, func(samples []artifacts.Sample) {
 		for i := range samples {
 			if sample := &samples[i]; sample.Error != "" {

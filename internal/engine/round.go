@@ -168,6 +168,21 @@ func (p *Prepared) Play() error {
 	return live.measure()
 }
 
+// Once starts the system and sends each request once. failed is the requests' error, and err the system's.
+func (p *Prepared) Once() (shown string, failed, err error) {
+	r := p.round
+	sys, err := system.Start(r.alive, p.setting)
+	r.later(func() { sys.Stop(r.caller) })
+	if err != nil {
+		return "", nil, err
+	}
+	shown, failed = r.plan.SendOnce(sys.Alive(), sys.Lookup, r.journal.Secrets.Add, func(string) {})
+	if failed != nil {
+		failed = errors.New(r.journal.Secrets.Text(failed.Error()))
+	}
+	return r.journal.Secrets.Text(shown), failed, context.Cause(sys.Alive())
+}
+
 // Launch starts the processes and connects the load to them.
 func (p *Prepared) Launch() (*Live, error) {
 	r := p.round

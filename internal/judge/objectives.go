@@ -20,6 +20,8 @@ type Objective struct {
 	// implied holds errors to zero for every request but those in except, which set their own limit.
 	implied bool
 	except  []string
+	// exceptSteps set their own limit too.
+	exceptSteps []string
 }
 
 // parseObjectives reads SLOs, and adds the implied one unless an SLO limits all errors.
@@ -33,6 +35,8 @@ func parseObjectives(slos []artifacts.SLO) ([]Objective, error) {
 		objectives = append(objectives, Objective{Objective: o, file: s.File, line: s.Line})
 		if o.Metric == slo.Errors && o.Scope == slo.Op {
 			implied.except = append(implied.except, o.Name)
+		} else if o.Metric == slo.Errors && o.Scope == slo.Step {
+			implied.exceptSteps = append(implied.exceptSteps, o.Name)
 		}
 	}
 	if !slices.ContainsFunc(objectives, func(o Objective) bool { return o.Metric == slo.Errors && o.Scope == slo.Run }) {
@@ -54,25 +58,10 @@ func (r *Run) covers(o Objective) func(Operation) bool {
 func (r *Run) Results() []Result {
 	results := []Result{}
 	for _, o := range r.Objectives {
-		var result Result
-		switch {
-		case r.All.Len() == 0:
-			result = noData(o.Objective, r.Multiplier, "no operation was measured")
-		case o.Metric == slo.Recovery:
-			result = r.judgeRecovery(o.Objective)
-		case o.Scope == slo.Span:
-			result = r.judgeSpans(o.Objective)
-		case o.Metric == slo.CPUPerOp, o.Metric == slo.Memory, o.Metric == slo.Throttled:
-			result = r.judgeResource(o.Objective)
-			// What was read of memory and CPU is a lower bound, so a miss stands.
-			if r.readingsCut != "" && (!result.Missed() || o.Metric == slo.Throttled || o.Every > 0) {
-				result.Distrust(r.readingsCut)
-			}
-		default:
-			result = r.judgeLoad(o)
+		if o.implied && r.onlyFailedIn(o) {
+			continue
 		}
-		r.mindStalls(o, &result)
-		result = r.excuse(o, result)
+		result := r.judge(o)
 		result.File, result.Line, result.Implied = o.file, o.line, o.implied
 		if !o.implied || result.Missed() || len(r.Objectives) == 1 {
 			results = append(results, result)
@@ -84,6 +73,29 @@ func (r *Run) Results() []Result {
 		}
 	}
 	return results
+}
+
+func (r *Run) judge(o Objective) (result Result) {
+	switch {
+	case r.All.Len() == 0:
+		result = noData(o.Objective, r.Multiplier, "no operation was measured")
+	case o.OfParts():
+		return r.judgeParts(o)
+	case o.Metric == slo.Recovery:
+		result = r.judgeRecovery(o.Objective)
+	case o.Scope == slo.Span:
+		result = r.judgeSpans(o.Objective)
+	case o.Metric == slo.CPUPerOp, o.Metric == slo.Memory, o.Metric == slo.Throttled:
+		result = r.judgeResource(o.Objective)
+		// What was read of memory and CPU is a lower bound, so a miss stands.
+		if r.readingsCut != "" && (!result.Missed() || o.Metric == slo.Throttled || o.Every > 0) {
+			result.Distrust(r.readingsCut)
+		}
+	default:
+		result = r.judgeLoad(o)
+	}
+	r.mindStalls(o, &result)
+	return r.excuse(o, result)
 }
 
 func (r *Run) judgeLoad(o Objective) Result {
@@ -158,7 +170,12 @@ func existing(what string, names []string) string {
 // OverErrorLimit reports whether the run missed a limit on errors, the implied zero included.
 func (r *Run) OverErrorLimit() bool {
 	return slices.ContainsFunc(r.Objectives, func(o Objective) bool {
-		return o.Metric == slo.Errors && o.Scope != slo.Span && r.evaluate(o.Objective, r.judged.Where(r.covers(o))).Missed()
+		if o.Metric != slo.Errors || o.Scope == slo.Span || o.implied && r.onlyFailedIn(o) {
+			return false
+		}
+		var about *Run
+		about, o.Objective = r.About(o.Objective)
+		return about.evaluate(o.Objective, about.judged.Where(about.covers(o))).Missed()
 	})
 }
 

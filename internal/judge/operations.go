@@ -142,7 +142,7 @@ func (v *Operations) Count(outcome artifacts.Outcome) (n int) {
 	return n
 }
 
-// Samples is samples.csv.
+// Samples is samples.csv, or the file of a part.
 type Samples struct {
 	All    *Operations
 	Names  []string         // of the requests
@@ -174,14 +174,14 @@ func Commonest(reasons ...map[string]int) []ErrorCount {
 
 const maxReasons = 200 // for each name; the rest are counted together
 
-func readSamples(ctx context.Context, run *artifacts.Run) (Samples, error) {
-	n, err := run.CountSamples()
+func readSamples(ctx context.Context, run *artifacts.Run, part artifacts.Part) (Samples, error) {
+	n, err := run.CountParts(part)
 	if err != nil {
 		return Samples{}, err
 	}
 	s := Samples{All: &Operations{all: make([]Operation, 0, n)}}
 	numbers, number := map[string]int{}, -1
-	err = run.Samples(func(sample artifacts.Sample) {
+	err = run.Parts(part, func(sample artifacts.Sample) {
 		if number < 0 || sample.Name != s.Names[number] {
 			var known bool
 			number, known = numbers[sample.Name]
@@ -211,8 +211,14 @@ func readSamples(ctx context.Context, run *artifacts.Run) (Samples, error) {
 		return Samples{}, err
 	}
 	slices.SortFunc(s.All.all, func(a, b Operation) int { return cmp.Compare(a.when, b.when) })
+	return s.with(s.All.all), nil
+}
+
+// with is s with these operations in place of its own.
+func (s Samples) with(all []Operation) Samples {
+	s.All, s.Named = &Operations{all: all}, nil
 	for number := range s.Names {
 		s.Named = append(s.Named, s.All.Where(func(o Operation) bool { return o.name() == number }))
 	}
-	return s, nil
+	return s
 }

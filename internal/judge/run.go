@@ -25,6 +25,7 @@ type Run struct {
 	loadEnd    time.Duration // when operations stopped falling due
 
 	Samples
+	Parts   map[artifacts.Part]Samples
 	Outages []Outage    // one for each planned fault
 	apart   []Outage    // those that SLOs leave out
 	judged  *Operations // without the operations in them
@@ -34,7 +35,7 @@ type Run struct {
 	Coverage *Coverage // nil until ReadSpans, and without trace
 	Warnings []string  // from Results
 
-	readingsCut, spansCut string // why each file cannot be trusted, or nothing
+	readingsCut, spansCut, partsCut string // why each file cannot be trusted, or nothing
 }
 
 // Open reads a run's samples and readings. SLOs and a multiplier, if given, replace the stored ones.
@@ -58,8 +59,11 @@ func Open(ctx context.Context, dir string, multiplier float64, texts ...string) 
 	if err != nil {
 		return nil, err
 	}
-	r.Samples, err = readSamples(ctx, run)
+	r.Samples, err = readSamples(ctx, run, artifacts.Whole)
 	if err != nil {
+		return nil, err
+	}
+	if err := r.readParts(ctx); err != nil {
 		return nil, err
 	}
 	r.Readings, err = run.Readings()

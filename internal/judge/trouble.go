@@ -82,7 +82,14 @@ func (r *Run) relief(lateness bool) *relief {
 }
 
 // WithoutStalls is the run at the best that it might have been, had the harness never stalled.
-func (r *Run) WithoutStalls() *Run { return r.relieved(r.relief(false), true) }
+func (r *Run) WithoutStalls() *Run {
+	calm := r.relieved(r.relief(false), true)
+	calm.Parts = map[artifacts.Part]Samples{}
+	for part := range r.Parts {
+		calm.Parts[part] = r.ofPart(part).WithoutStalls().Samples
+	}
+	return calm
+}
 
 // relieved is a copy of the run with the trouble taken off. The operations that it touched are kept or left out.
 func (r *Run) relieved(f *relief, keepTouched bool) *Run {
@@ -99,10 +106,7 @@ func (r *Run) relieved(f *relief, keepTouched bool) *Run {
 		}
 		all = append(all, pack(&s, o.name()))
 	}
-	c.Stored, c.All, c.Named = &stored, &Operations{all: all}, nil
-	for number := range r.Names {
-		c.Named = append(c.Named, c.All.Where(func(o Operation) bool { return o.name() == number }))
-	}
+	c.Stored, c.Samples = &stored, r.with(all)
 	c.judged = c.All
 	if len(r.apart) > 0 {
 		c.judged = &Operations{all, judged}

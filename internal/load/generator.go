@@ -33,6 +33,12 @@ type Pauser interface {
 	Unmeasured() time.Duration
 }
 
+// A Stepper is a Target whose operations have parts.
+type Stepper interface {
+	// FirstParts is those that start with the operation, which wait with it for a slot.
+	FirstParts(seq uint64) (step string, parts []artifacts.Part)
+}
+
 // ErrTimedOut is how a Caller says that the server gave up at the operation's deadline, by its own clock.
 var ErrTimedOut = errors.New(reasonTimeout)
 
@@ -146,6 +152,7 @@ type run struct {
 
 	mu      sync.Mutex
 	pending []artifacts.Sample
+	parts   []artifacts.Sample
 	full    chan struct{}
 }
 
@@ -154,10 +161,11 @@ func (r *run) now() time.Duration { return time.Since(r.plan.Epoch) }
 // perform sends the operation that s describes so far, and records how it ended.
 func (r *run) perform(c Caller, s artifacts.Sample) {
 	deadline := s.Sent + r.plan.Timeout
-	err := c.Call(r.ctx, Op{Seq: s.Seq, Deadline: r.plan.Epoch.Add(deadline), TracePrefix: r.plan.TracePrefix})
+	err := c.Call(r.ctx, Op{Seq: s.Seq, Deadline: r.plan.Epoch.Add(deadline), TracePrefix: r.plan.TracePrefix, Due: s.Due, run: r, late: s.Late})
 	s.Done = r.now()
 	if p, pauses := c.(Pauser); pauses {
-		s.Done -= p.Unmeasured()
+		s.Paused = p.Unmeasured()
+		s.Done -= s.Paused
 	}
 	switch {
 	case s.Done >= deadline, errors.Is(err, ErrTimedOut):
@@ -179,9 +187,25 @@ func (r *run) perform(c Caller, s artifacts.Sample) {
 
 func (r *run) record(s *artifacts.Sample) {
 	s.Name = r.target.Name(s.Seq)
+	r.queue(&r.pending, s)
+}
+
+// recordUnsent accounts for an operation that was given up, and for the parts that waited with it.
+func (r *run) recordUnsent(s artifacts.Sample) {
+	r.record(&s)
+	if stepper, is := r.target.(Stepper); is && r.plan.Parts != nil {
+		step, parts := stepper.FirstParts(s.Seq)
+		for _, part := range parts {
+			s.Name, s.Part = step, part
+			r.queue(&r.parts, &s)
+		}
+	}
+}
+
+func (r *run) queue(list *[]artifacts.Sample, s *artifacts.Sample) {
 	r.mu.Lock()
-	r.pending = append(r.pending, *s)
-	full := len(r.pending) == flushAt
+	*list = append(*list, *s)
+	full := len(*list) == flushAt
 	r.mu.Unlock()
 	if full {
 		select {
@@ -195,7 +219,7 @@ func (r *run) record(s *artifacts.Sample) {
 func (r *run) deliver(sink func([]artifacts.Sample), finished <-chan struct{}) {
 	tick := time.NewTicker(flushEvery)
 	defer tick.Stop()
-	batch := r.buffers[1]
+	batch, parts := r.buffers[1], []artifacts.Sample(nil)
 	for last := false; !last; {
 		select {
 		case <-finished:
@@ -205,7 +229,11 @@ func (r *run) deliver(sink func([]artifacts.Sample), finished <-chan struct{}) {
 		}
 		r.mu.Lock()
 		batch, r.pending = r.pending, batch[:0]
+		parts, r.parts = r.parts, parts[:0]
 		r.mu.Unlock()
+		if len(parts) > 0 {
+			r.plan.Parts(parts)
+		}
 		if len(batch) > 0 {
 			sink(batch)
 		}

@@ -154,7 +154,7 @@ func (d *dispatcher) expire(now time.Duration) {
 }
 
 func (d *dispatcher) giveUp(t ticket, now time.Duration, reason string) {
-	d.run.record(&artifacts.Sample{Due: t.due, Done: now, Late: t.late, Seq: t.seq, Outcome: artifacts.Unsent, Error: reason})
+	d.run.recordUnsent(artifacts.Sample{Due: t.due, Done: now, Late: t.late, Seq: t.seq, Outcome: artifacts.Unsent, Error: reason})
 }
 
 // finish waits until the backlog is empty and nothing is in flight.

@@ -2,7 +2,7 @@
 //
 // A [Plan] says when operations are due, a [Target] says what one does, and a [Generator] runs the
 // one against the other and hands out a sample for each operation. The packages beneath this one
-// hold the targets: target (HTTP, gRPC, flows, mixes), h1 (the HTTP/1.1 client), fill (texts with
+// hold the targets: target (HTTP, gRPC, flows, mixes), h1 and h2 (the HTTP clients), fill (texts with
 // per-operation values) and data (the files that those values come from).
 package load
 
@@ -11,6 +11,8 @@ import (
 	"math"
 	"math/rand/v2"
 	"time"
+
+	"github.com/perfcage/perfcage/artifacts"
 )
 
 // Plan says when the operations of one run are due.
@@ -34,6 +36,8 @@ type Plan struct {
 	Epoch time.Time
 	// TracePrefix is the part of the trace ids that all operations share. Zero sends no ids.
 	TracePrefix uint64
+	// Parts, if set, is given the samples of steps, messages and pauses, as the sink is given the operations'.
+	Parts func([]artifacts.Sample)
 	// PlainTimers paces with the runtime's timers alone, which can be a millisecond late but
 	// follow the clock of testing/synctest.
 	PlainTimers bool

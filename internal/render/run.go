@@ -19,7 +19,10 @@ func Run(r *analyze.Report, style text.Style) string {
 	b.WriteString(heading(r.Verdict, r.Scenario, r.Uncapped, style))
 	if r.Load.Planned > 0 {
 		b.WriteString("\n" + sloTable(r.SLOs, r.Multiplier, style) + "\n")
-		b.WriteString(operationTable(r.Operations, style))
+		if len(r.Operations) > 1 {
+			b.WriteString(loadTable("request", r.Operations, style))
+		}
+		b.WriteString(loadTable("step", figure.StepRows(r.Steps), style))
 		b.WriteString(facts(style, runFacts(r)...))
 	}
 	b.WriteString(remarks(r.Verdict, r.Reasons, r.Warnings, style))
@@ -115,12 +118,12 @@ func atLeast(value string, lowerBound bool) string {
 	return value
 }
 
-func operationTable(operations []analyze.Load, style text.Style) string {
-	if len(operations) < 2 {
+func loadTable(kind string, loads []analyze.Load, style text.Style) string {
+	if len(loads) == 0 {
 		return ""
 	}
-	rows := header(style, "request", "n", "errors", "p50", "p99", "max")
-	for _, l := range operations {
+	rows := header(style, kind, "n", "errors", "p50", "p99", "max")
+	for _, l := range loads {
 		rows = append(rows, []string{
 			text.Safe(l.Name), units.Count(l.Planned), units.Count(l.Planned - l.OK),
 			figure.Latency(l, "p50"), figure.Latency(l, "p99"), figure.Latency(l, "max"),

@@ -18,6 +18,8 @@ func (r *resolver) comparing(c Comparing) {
 			r.errs.Check(path, err)
 		case g.NeedsSpans() && !r.Trace:
 			r.errs.Add(path, "gate %q needs spans; turn trace on", text)
+		case g.Name != gate.Each && r.lacksPart(g.Objective) != "":
+			r.errs.Add(path, "gate %q: %s", text, r.lacksPart(g.Objective))
 		case g.Scope == slo.Op && g.Name != gate.Each && !slices.Contains(r.Load.Names(), g.Name):
 			r.errs.Add(path, "gate %q: no request is named %q", text, g.Name)
 		default:

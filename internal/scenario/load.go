@@ -66,6 +66,7 @@ func (r *resolver) load(l Load, filesMayAppear bool) {
 		}
 		l.Concurrency = min(l.Concurrency, checked.Users)
 	}
+	r.stepNames, r.streamNames = checked.Steps, checked.Streams
 	r.dataDigest, r.users = checked.Data, checked.Users
 	r.Load, r.columns, r.errs = l, checked.Columns, append(r.errs, checked.Problems...)
 }
@@ -74,6 +75,11 @@ func (r *resolver) load(l Load, filesMayAppear bool) {
 // is told each value that must not be stored, and warn each doubt about the load's files.
 func (p *Plan) Connect(ctx context.Context, lookup func(string) (string, error), secret, warn func(string)) (load.Target, error) {
 	return p.Load.Open(ctx, target.System{Lookup: lookup, Path: p.loadPath, Secret: secret, Warn: warn, Seed: p.Load.Seed}, p.columns, p.Load.Timeout)
+}
+
+// SendOnce is as Connect, but performs each kind of operation once and returns what went each way.
+func (p *Plan) SendOnce(ctx context.Context, lookup func(string) (string, error), secret, warn func(string)) (string, error) {
+	return p.Load.Once(ctx, target.System{Lookup: lookup, Path: p.loadPath, Secret: secret, Warn: warn, Seed: p.Load.Seed}, p.columns, p.Load.Timeout)
 }
 
 // schedule finds the mistakes in when operations are due.

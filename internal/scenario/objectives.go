@@ -1,23 +1,46 @@
 package scenario
 
 import (
+	"fmt"
+	"slices"
+
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/scenario/slip"
+	"github.com/perfcage/perfcage/internal/text"
 	"github.com/perfcage/perfcage/slo"
 )
 
-func (r *resolver) objective(path, text string) {
-	switch o, err := slo.Parse(text); {
+func (r *resolver) objective(path, written string) {
+	switch o, err := slo.Parse(written); {
 	case err != nil:
 		r.errs.Check(path, err)
 	case o.Scope == slo.Span && !r.Trace:
 		r.errs.Add(path, "SLO %q needs spans; turn trace on", o.Text)
+	case r.lacksPart(o) != "":
+		r.errs.Add(path, "SLO %q: %s", o.Text, r.lacksPart(o))
 	case o.Metric == slo.Recovery && len(r.Faults) == 0:
 		r.errs.Add(path, "SLO %q needs a planned fault to recover from; add one under faults", o.Text)
 	default:
 		l := r.Load
 		r.errs.Check(path, slip.Refuse(o, slip.Of(artifacts.Load{Timeout: l.Timeout, Duration: l.Duration, Count: l.Count, Rate: l.Rate, RampTo: l.RampTo})))
 	}
+}
+
+// lacksPart says why the load has no such step or stream as o is about, or nothing.
+func (r *resolver) lacksPart(o slo.Objective) string {
+	kind, names := "step", r.stepNames
+	if o.Wait != "" {
+		kind, names = "stream", r.streamNames
+	}
+	switch {
+	case !o.OfParts(), slices.Contains(names, o.Name), o.Scope == slo.Run && len(names) > 0:
+		return ""
+	case len(names) == 0 && o.Wait != "":
+		return "the load has no stream; give a request the key stream"
+	case len(names) == 0:
+		return "the load has no steps; write it as a flow"
+	}
+	return fmt.Sprintf("no %s is named %q; there are: %s", kind, o.Name, text.List(names, 12))
 }
 
 // LooseSLOs has a warning for each SLO that can hardly fail.

@@ -72,6 +72,8 @@ type resolver struct {
 	*Plan
 	errs       field.Errors
 	fixedPorts bool
+	// The names of the load's steps, and of those that may be streams.
+	stepNames, streamNames []string
 }
 
 // Resolve makes the plan of a scenario, or returns all its mistakes as [field.Errors]. It starts nothing.

@@ -60,6 +60,9 @@ func Read(ctx context.Context, paths []string, opts Options) (*Store, error) {
 		return nil, fmt.Errorf("%s: %w that can be timed: of %d records, %d have no start or no end, %d end before they start and %d are malformed",
 			strings.Join(paths, ", "), ErrNoSpans, q.Records, q.Untimed, q.Negative, q.Malformed)
 	}
+	if !opts.Flat {
+		s.cutPauses()
+	}
 	if dict.showsLegacy(s) {
 		name := "some of the input"
 		if len(inputs) == 1 {

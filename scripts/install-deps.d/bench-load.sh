@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
-# What scripts/bench-load needs from the system. It builds vegeta itself.
+# What scripts/bench-load needs from the system. It builds vegeta and ghz itself.
 set -euo pipefail
 
 missing=()
 command -v wrk >/dev/null || missing+=(wrk)
+command -v h2load >/dev/null || missing+=(nghttp2-client)
 command -v jq >/dev/null || missing+=(jq)
 [ -x /usr/sbin/nginx ] || missing+=(nginx-light)
 [ -x /usr/bin/time ] || missing+=(time)

@@ -1,6 +1,7 @@
 // Command benchload is the part of scripts/bench-load that needs Go.
 //
 //	benchload port                  print a free loopback port
+//	benchload grpc PORT             serve gRPC's own health service and reflection
 //	benchload sleep RATE SECONDS    pace with time.Sleep; print the p50 and p99 of its lateness, in ns
 //	benchload store DIR COUNT       store a run of COUNT made-up samples; print their true p50 and p99, in ns
 package main
@@ -16,6 +17,11 @@ import (
 	"strconv"
 	"time"
 
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/health"
+	healthpb "google.golang.org/grpc/health/grpc_health_v1"
+	"google.golang.org/grpc/reflection"
+
 	"github.com/perfcage/perfcage/artifacts"
 )
 
@@ -24,12 +30,14 @@ func main() {
 	switch args := os.Args[1:]; {
 	case len(args) == 1 && args[0] == "port":
 		err = port()
+	case len(args) == 2 && args[0] == "grpc":
+		err = serveGRPC(args[1])
 	case len(args) == 3 && args[0] == "sleep":
 		sleep(positive(args[1]), positive(args[2]))
 	case len(args) == 3 && args[0] == "store":
 		err = store(args[1], positive(args[2]))
 	default:
-		err = errors.New("usage: benchload port | sleep RATE SECONDS | store DIR COUNT")
+		err = errors.New("usage: benchload port | grpc PORT | sleep RATE SECONDS | store DIR COUNT")
 	}
 	if err != nil {
 		log.Fatal(err)
@@ -51,6 +59,17 @@ func port() error {
 	}
 	fmt.Println(listener.Addr().(*net.TCPAddr).Port)
 	return listener.Close()
+}
+
+func serveGRPC(port string) error {
+	listener, err := net.Listen("tcp", "127.0.0.1:"+port)
+	if err != nil {
+		return err
+	}
+	server := grpc.NewServer()
+	healthpb.RegisterHealthServer(server, health.NewServer())
+	reflection.Register(server)
+	return server.Serve(listener)
 }
 
 func sleep(rate, seconds int) {

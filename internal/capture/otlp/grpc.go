@@ -11,15 +11,13 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
-
-	"github.com/perfcage/perfcage/internal/load/target"
 )
 
 // answerKey finds, in a call's context, the function that answers it.
 type answerKey struct{}
 
 func newGRPCServer() *grpc.Server {
-	return grpc.NewServer(grpc.ForceServerCodec(target.BytesCodec{}), grpc.MaxRecvMsgSize(maxRequest),
+	return grpc.NewServer(grpc.ForceServerCodec(bytesCodec{}), grpc.MaxRecvMsgSize(maxRequest),
 		grpc.RPCDecompressor(grpc.NewGZIPDecompressor()), //nolint:staticcheck // its successor would register gzip for the user's clients too
 		grpc.UnknownServiceHandler(func(_ any, stream grpc.ServerStream) error {
 			return stream.Context().Value(answerKey{}).(func(grpc.ServerStream) error)(stream)

@@ -29,7 +29,6 @@ import (
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/perfcage/perfcage/internal/load/target"
 	"github.com/perfcage/perfcage/internal/system/clock"
 )
 
@@ -313,7 +312,7 @@ func TestBadGRPCCallsAreRefusedAndCounted(t *testing.T) {
 	}
 	defer func() { _ = conn.Close() }()
 	refused := func(name string, want codes.Code, message []byte, options ...grpc.CallOption) {
-		err := conn.Invoke(t.Context(), grpcExport, message, new([]byte), append(options, grpc.ForceCodec(target.BytesCodec{}))...)
+		err := conn.Invoke(t.Context(), grpcExport, message, new([]byte), append(options, grpc.ForceCodec(bytesCodec{}))...)
 		if status.Code(err) != want {
 			t.Errorf("%s: got %v, want %v", name, err, want)
 		}

@@ -53,8 +53,9 @@ func (s stretch) expand(g gate.Gate) (gates []gate.Gate) {
 		return []gate.Gate{g}
 	case g.Name != gate.Each:
 		return []gate.Gate{g}
-	case g.Scope == slo.Op && (len(s.Names) > 1 || !g.Optional):
-		for _, name := range slices.Sorted(slices.Values(s.Names)) {
+	case g.OfParts(), g.Scope == slo.Op && (len(s.Names) > 1 || !g.Optional):
+		about, _ := s.About(g.Objective)
+		for _, name := range slices.Sorted(slices.Values(about.Names)) {
 			if name != "" {
 				add("", name)
 			}
@@ -82,6 +83,7 @@ func (s stretch) expand(g gate.Gate) (gates []gate.Gate) {
 
 // measure returns false if there is no such figure.
 func (s stretch) measure(g gate.Gate) (figure, bool) {
+	s.Run, g.Objective = s.About(g.Objective)
 	ops := s.All
 	if at := slices.Index(s.Names, g.Name); g.Scope == slo.Op && at < 0 {
 		return figure{}, false

@@ -14,7 +14,7 @@ import (
 	"github.com/perfcage/perfcage/slo"
 )
 
-// Each is the name that stands for each request, span or process.
+// Each is the name that stands for each request, step, span or process.
 const Each = "*"
 
 // Gate is one figure that head must not make worse than a tolerance allows.
@@ -55,7 +55,7 @@ func Parse(text string, tolerance float64) (Gate, error) {
 	}
 	for _, limit := range []string{"< 1s", "< 1%", "> 1/s", "< 1M", "< 1"} {
 		if o, err := slo.Parse(selector + limit); err == nil && !strings.ContainsAny(selector[strings.LastIndex(selector, ")")+1:], "<>=") {
-			g.Objective = slo.Objective{Scope: o.Scope, Name: o.Name, Service: o.Service, Metric: o.Metric, PPM: o.PPM}
+			g.Objective = slo.Objective{Scope: o.Scope, Name: o.Name, Service: o.Service, Metric: o.Metric, PPM: o.PPM, Wait: o.Wait}
 			if g.Tolerance == 0 && !g.IsCount() {
 				return Gate{}, fmt.Errorf("gate %q: no measurement can show a change of 0%%; allow some", text)
 			}
@@ -122,6 +122,16 @@ func family(tolerance float64) []Gate {
 		of(slo.Span, slo.PerTrace, 0, 0.10, 0.05, 0.2),
 	}
 	gates[0].Optional = false
+	ofStreams := func(wait slo.Wait, g Gate) Gate {
+		g.Wait = wait
+		return g
+	}
+	gates = append(gates,
+		of(slo.Step, slo.Percentile, 500_000, 0.15, 10*µs, 3),
+		ofStreams(slo.FirstMessage, of(slo.Step, slo.Percentile, 500_000, 0.15, 10*µs, 1)),
+		ofStreams(slo.Gap, of(slo.Step, slo.Percentile, 500_000, 0.15, ms, 0.5)), // messages that come in one read have no gap to speak of
+		ofStreams(slo.Gap, of(slo.Step, slo.Percentile, 990_000, 1.5, 5*ms, 0.5)),
+	)
 	return gates
 }
 
@@ -139,6 +149,9 @@ func (g Gate) String() string {
 		metric = "p" + strconv.FormatFloat(float64(g.PPM)/1e4, 'f', -1, 64)
 	case g.Metric == slo.PerTrace && g.Scope == slo.Run:
 		metric = AllCalls
+	}
+	if g.Wait != "" {
+		metric = string(g.Wait) + "." + metric
 	}
 	if g.Scope == slo.Run {
 		return metric

@@ -35,7 +35,7 @@ func ParseMetric(name string) (Metric, error) {
 	if at := slices.IndexFunc(reportedMetrics(), func(m Metric) bool { return m.Name == name }); at >= 0 && name != "errors" {
 		return reportedMetrics()[at], nil
 	}
-	if o, err := slo.Parse(name + " < 1s"); err == nil && o.Scope == slo.Run && o.Metric.IsLatency() {
+	if o, err := slo.Parse(name + " < 1s"); err == nil && o.Scope == slo.Run && !o.OfParts() && o.Metric.IsLatency() {
 		return Metric{name, o.Metric, o.PPM}, nil
 	}
 	return Metric{}, fmt.Errorf("%q is no metric to gate on; write a percentile such as p50 or p99, or one of mean, max, "+

@@ -4,6 +4,7 @@
 package h1
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -20,6 +21,8 @@ const (
 	// a timer for each request.
 	slackDivisor = 100
 	maxSlack     = 20 * time.Millisecond
+	// alwaysFits is a request that the sockets' buffers take whether or not the server reads.
+	alwaysFits = 16 << 10
 )
 
 // Conn is a connection to one server, made when it is first needed and again after it has ended.
@@ -77,11 +80,10 @@ func (c *Conn) Do(ctx context.Context, deadline time.Time, request []byte, want 
 	reply := &c.reader.reply
 	reply.Status = 0
 	err := c.send(request)
-	if err == nil {
+	if len(c.unsent) > 0 {
+		err = c.readWhileWriting(want)
+	} else if err == nil {
 		err = c.reader.read(want)
-	} else if len(c.unsent) > 0 && c.reader.read(want) == nil && reply.Status >= 300 {
-		// The server refused the request without reading all of it, and its status says why.
-		err, reply.last = nil, true
 	}
 	if err != nil && reused && reply.Status == 0 && (errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE)) {
 		err = ErrClosedOnReuse
@@ -145,20 +147,40 @@ func (c *Conn) watch(ctx context.Context) {
 	c.watched, c.unwatch = ctx, context.AfterFunc(ctx, func() { _ = tcp.Close() })
 }
 
-// send writes the request. In plain text it also waits for the first bytes of the reply.
-func (c *Conn) send(request []byte) error {
+// send writes what it can of the request without waiting for the server, and leaves the rest in
+// unsent. If that was all, in plain text it also waits for the first bytes of the reply.
+func (c *Conn) send(request []byte) (err error) {
 	c.reader.r, c.reader.w, c.unsent, c.stepErr = 0, 0, request, nil
-	if c.tls == nil {
-		if err := c.raw.Read(c.step); err != nil {
-			return err
-		}
-		if c.stepErr != nil || len(c.unsent) == 0 {
-			return c.stepErr
-		}
+	switch {
+	case c.tls == nil:
+		err = c.raw.Read(c.step)
+	case len(request) <= alwaysFits:
+		_, err = c.stream.Write(request)
+		c.unsent = nil
 	}
-	_, err := c.stream.Write(c.unsent)
+	return cmp.Or(err, c.stepErr)
+}
+
+// readWhileWriting is for a server that answers before it has read the request: one that refuses a
+// large body, or echoes it. The reply decides. After a refusal the rest is not sent.
+func (c *Conn) readWhileWriting(want Want) error {
+	written := make(chan error, 1)
+	go func() {
+		_, err := c.stream.Write(c.unsent)
+		written <- err
+	}()
+	reply, err := &c.reader.reply, c.reader.read(want)
+	if err != nil || reply.Status >= 300 {
+		_ = c.tcp.SetWriteDeadline(time.Unix(1, 0))
+		reply.last = true
+	}
+	writeErr := <-written
+	reply.last = reply.last || writeErr != nil
 	return err
 }
+
+// Reply is the reply in hand, whose head is there by the time that its body is given.
+func (c *Conn) Reply() *Reply { return &c.reader.reply }
 
 // sendThenReceive is called by the poller: at once, and again whenever the socket turns readable
 // until it returns true. Writing from within the first call saves the read that an ordinary Read

@@ -146,3 +146,27 @@ func TestAnExchangeAllocatesNothing(t *testing.T) {
 		t.Errorf("%v allocations", n)
 	}
 }
+
+func TestAReplyIsReadWhileTheServerTakesNoMoreOfTheRequest(t *testing.T) {
+	const size = 32 << 20
+	request := fmt.Sprintf("PUT / HTTP/1.1\r\nHost: x\r\nContent-Length: %d\r\n\r\n%s", size, strings.Repeat("x", size))
+	t.Run("a refusal on a connection that stays open", func(t *testing.T) {
+		c, _, _ := serve(t, func(w http.ResponseWriter, _ *http.Request) {
+			conn, _, _ := http.NewResponseController(w).Hijack()
+			t.Cleanup(func() { _ = conn.Close() })
+			fmt.Fprint(conn, "HTTP/1.1 413 Too Large\r\nContent-Length: 2\r\n\r\nno")
+		})
+		if got, err := do(t.Context(), c, request); err != nil || got != "no" || c.tcp != nil {
+			t.Errorf("%q, %v", got, err)
+		}
+	})
+	t.Run("an echo", func(t *testing.T) {
+		c, _, _ := serve(t, func(w http.ResponseWriter, r *http.Request) {
+			_ = http.NewResponseController(w).EnableFullDuplex()
+			_, _ = io.Copy(w, r.Body)
+		})
+		if _, err := c.Do(t.Context(), time.Now().Add(time.Minute), []byte(request), Want{MaxBody: size}); err != nil || c.reader.size != size || c.tcp == nil {
+			t.Errorf("%d bytes, %v", c.reader.size, err)
+		}
+	})
+}

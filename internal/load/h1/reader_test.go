@@ -101,7 +101,7 @@ func TestBadRepliesAreRefused(t *testing.T) {
 		ok + "Content-Length : 1\r\n\r\nx":                            ErrMalformed,
 		ok + "Content-Length: 1\r\nContent-Length: 2\r\n\r\nhi":       ErrMalformed,
 		ok + "Content-Length: 1\r\n 2\r\n\r\nhi":                      ErrMalformed,
-		ok + "Transfer-Encoding: gzip\r\n\r\n":                        ErrMalformed,
+		ok + "Transfer-Encoding: compress\r\n\r\n":                    ErrMalformed,
 		ok + "Transfer-Encoding: chunked\r\n\r\n1\r\nhi\r\n0\r\n\r\n": ErrMalformed,
 		ok + "Transfer-Encoding: chunked\r\n\r\nzz\r\n":               ErrMalformed,
 		// Refused at once, without waiting for the body.

@@ -14,10 +14,13 @@ type Reply struct {
 	Status int
 	// Start is the first StartBytes of the body, if the reply is no success.
 	Start []byte
+	// Gzipped says that gzip is a transfer coding of the body, which is given as it came.
+	Gzipped bool
 
 	fields    []byte // the header lines, each ending in \n
 	length    int64  // from Content-Length, or -1
 	chunked   bool
+	coded     bool // it has a transfer coding, which overrules its length
 	old       bool // HTTP/1.0
 	keepAlive bool
 	last      bool // the connection cannot be used again
@@ -25,6 +28,19 @@ type Reply struct {
 	// foldable is whether the last header may go on in the next line: one that frames the reply
 	// may not, since its value has already been acted on.
 	foldable bool
+}
+
+// Code is the status.
+func (r *Reply) Code() int { return r.Status }
+
+// All gives each header.
+func (r *Reply) All(yield func(name, value string) bool) {
+	for line := range bytes.Lines(r.fields) {
+		name, value, _ := bytes.Cut(line, []byte(":"))
+		if !yield(string(name), string(trim(value[:len(value)-1]))) {
+			return
+		}
+	}
 }
 
 // Values returns the values of the headers with this name, in any case.
@@ -81,10 +97,7 @@ func (r *Reply) parseField(line []byte, keep bool) error {
 		}
 		r.length = length
 	case is(name, "transfer-encoding"):
-		if r.chunked || r.old || !is(trim(value), "chunked") {
-			return ErrMalformed
-		}
-		r.chunked = true
+		return r.parseCodings(value)
 	case is(name, "connection"):
 		for option := range bytes.SplitSeq(value, []byte(",")) {
 			option = trim(option)
@@ -99,7 +112,27 @@ func (r *Reply) parseField(line []byte, keep bool) error {
 	return nil
 }
 
+func (r *Reply) parseCodings(value []byte) error {
+	r.coded = true
+	for coding := range bytes.SplitSeq(value, []byte(",")) {
+		switch coding = trim(coding); {
+		case r.chunked || r.old:
+			return ErrMalformed
+		case is(coding, "chunked"):
+			r.chunked = true
+		case !r.Gzipped && (is(coding, "gzip") || is(coding, "x-gzip")):
+			r.Gzipped = true
+		default:
+			return ErrMalformed
+		}
+	}
+	return nil
+}
+
 func (r *Reply) finishHead() {
+	if r.coded {
+		r.length = -1
+	}
 	r.last = r.last || r.old && !r.keepAlive
 }
 

@@ -32,7 +32,7 @@ func (t *browseTransport) prepare(context.Context) error { return nil }
 func (t *browseTransport) newSender(c *caller) sender {
 	s := &browseSender{browseTransport: t, caller: c}
 	if t.http2 {
-		s.plain = &h2Transport{httpRequest: &s.hop, shared: t.shared}
+		s.plain = &h2Sender{h2Transport: &h2Transport{httpRequest: &s.hop, shared: t.shared}, caller: c}
 	} else {
 		s.plain = &h1Sender{h1Transport: &h1Transport{httpRequest: &s.hop}, caller: c}
 	}
@@ -46,7 +46,7 @@ type browseSender struct {
 	plain  sender // sends hop
 }
 
-func (s *browseSender) send(ctx context.Context, op load.Op, v *fill.Values, keep keep) (reply, error) {
+func (s *browseSender) send(ctx context.Context, op *load.Op, v *fill.Values, keep keep) (reply, error) {
 	keep.headers = true
 	request := *s.httpRequest
 	written := request.url.Fill(v)

@@ -59,7 +59,9 @@ func bodies(operation Operation, path func(string) string) (all []string) {
 			all = append(all, bodies(step.Request, path)...)
 		}
 	case GRPC:
-		all = []string{o.Body}
+		all = append([]string{o.Body}, o.Send...)
+	case WebSocket:
+		all = slices.Clone(o.Send)
 	case HTTP:
 		all = []string{o.Body, fileContent(path(o.BodyFile)), formText(o.Form)}
 		for _, part := range o.Multipart {

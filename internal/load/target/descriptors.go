@@ -1,37 +1,32 @@
 package target
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"io"
+	"slices"
 	"strings"
-	"time"
 
-	"google.golang.org/grpc"
-	"google.golang.org/grpc/codes"
-	reflection "google.golang.org/grpc/reflection/grpc_reflection_v1"
-	"google.golang.org/grpc/status"
-	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protodesc"
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/reflect/protoregistry"
 	"google.golang.org/protobuf/types/descriptorpb"
 	"google.golang.org/protobuf/types/dynamicpb"
 
+	"github.com/perfcage/perfcage/internal/load/fill"
 	"github.com/perfcage/perfcage/internal/text"
 )
 
-// askTimeout bounds the reflection of a type that turns up in an Any.
-const askTimeout = 5 * time.Second
-
-// grpcMethod is a unary method whose messages are known.
+// grpcMethod is a method whose messages are known.
 type grpcMethod struct {
 	path          string
 	input, output protoreflect.MessageDescriptor
 	types         *packedTypes
-	prebuilt      []byte // the request, if it is the same for every operation
+	prebuilt      []byte // the request's body, if it is the same for every operation
+
+	clientStreams, serverStreams bool
 }
+
+func (m *grpcMethod) streams() bool { return m.clientStreams || m.serverStreams }
 
 func (m *grpcMethod) suggestField(mistake string) string {
 	unknown, ok := strings.CutPrefix(mistake, "unknown field ")
@@ -46,14 +41,6 @@ func (m *grpcMethod) suggestField(mistake string) string {
 		return fmt.Sprintf("; did you mean %q?", near)
 	}
 	return ""
-}
-
-func (t *grpcTransport) describeFromSet(content []byte) error {
-	var set descriptorpb.FileDescriptorSet
-	if err := proto.Unmarshal(content, &set); err != nil || len(set.File) == 0 {
-		return errors.New("not a descriptor set; make one with protoc --include_imports --descriptor_set_out=FILE")
-	}
-	return t.describe(set.File, nil)
 }
 
 // describe finds the method among files. An import that is missing matters only if the method's
@@ -76,17 +63,21 @@ func (t *grpcTransport) describe(protos []*descriptorpb.FileDescriptorProto, ask
 		}
 		return notAmong("method", t.name, names)
 	}
-	if method.IsStreamingClient() || method.IsStreamingServer() {
-		return fmt.Errorf("%s streams; only unary methods can be called", method.FullName())
+	switch {
+	case len(t.messages) > 1 && !method.IsStreamingClient():
+		return fmt.Errorf("%s takes one message; give it as body, in place of send", method.FullName())
+	case t.stream != nil && !method.IsStreamingClient() && !method.IsStreamingServer():
+		return fmt.Errorf("%s does not stream; leave stream out", method.FullName())
 	}
 	m := &grpcMethod{path: "/" + t.service + "/" + t.name, input: method.Input(), output: method.Output(),
+		clientStreams: method.IsStreamingClient(), serverStreams: method.IsStreamingServer(),
 		types: &packedTypes{Types: dynamicpb.NewTypes(files), ask: ask, asked: map[string]protoreflect.MessageType{}}}
 	seen := map[protoreflect.FullName]bool{}
 	if err := errors.Join(checkDefined(m.input, seen), checkDefined(m.output, seen)); err != nil {
 		return err
 	}
-	if t.body.Static() {
-		m.prebuilt, err = m.encode(t.body.Append(nil, nil))
+	if !slices.ContainsFunc(t.messages, func(message fill.Template) bool { return !message.Static() }) {
+		m.prebuilt, err = m.appendRequest(nil, t.messages, nil)
 		if err != nil {
 			return err
 		}
@@ -125,93 +116,4 @@ func notAmong(kind, name string, names []string) error {
 		return fmt.Errorf("no %s %s; did you mean %s?", kind, name, near)
 	}
 	return fmt.Errorf("no %s %s; there are: %s", kind, name, text.List(names, 8))
-}
-
-func (t *grpcTransport) describeByReflection(ctx context.Context, conn *grpc.ClientConn) error {
-	// The two versions have the same messages, and many servers have only the older.
-	version := "v1"
-	files, err := reflectService(ctx, conn, version, t.service)
-	if status.Code(err) == codes.Unimplemented {
-		version = "v1alpha"
-		files, err = reflectService(ctx, conn, version, t.service)
-	}
-	if failure, ok := status.FromError(err); !ok {
-		return err
-	} else if failure.Code() == codes.Unimplemented {
-		return errors.New("the server has no gRPC reflection; turn it on, or set descriptors")
-	} else if err != nil {
-		return fmt.Errorf("gRPC reflection failed: %w", grpcStatuses.failure(int(failure.Code()), grpcCause(err)))
-	}
-	return t.describe(files, func(symbol string) ([]*descriptorpb.FileDescriptorProto, error) {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), askTimeout)
-		defer cancel()
-		return reflectService(ctx, conn, version, symbol)
-	})
-}
-
-// reflectService fetches the file that defines a service or a message, and those that it imports.
-func reflectService(ctx context.Context, conn *grpc.ClientConn, version, service string) ([]*descriptorpb.FileDescriptorProto, error) {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	stream, err := conn.NewStream(ctx, &grpc.StreamDesc{ClientStreams: true, ServerStreams: true},
-		"/grpc.reflection."+version+".ServerReflection/ServerReflectionInfo")
-	if err != nil {
-		return nil, err
-	}
-	r := reflector{stream: stream, known: map[string]bool{}}
-	err = r.fetch(&reflection.ServerReflectionRequest{
-		MessageRequest: &reflection.ServerReflectionRequest_FileContainingSymbol{FileContainingSymbol: service}})
-	if err == nil && len(r.files) == 0 {
-		return nil, notAmong("service", service, r.services())
-	}
-	for i := 0; i < len(r.files); i++ {
-		for _, name := range r.files[i].Dependency {
-			if err == nil && !r.known[name] {
-				err = r.fetch(&reflection.ServerReflectionRequest{
-					MessageRequest: &reflection.ServerReflectionRequest_FileByFilename{FileByFilename: name}})
-			}
-		}
-	}
-	return r.files, err
-}
-
-type reflector struct {
-	stream grpc.ClientStream
-	files  []*descriptorpb.FileDescriptorProto
-	known  map[string]bool
-}
-
-func (r *reflector) ask(request *reflection.ServerReflectionRequest) (*reflection.ServerReflectionResponse, error) {
-	// When sending gives io.EOF, receiving gives the reason.
-	if err := r.stream.SendMsg(request); err != nil && !errors.Is(err, io.EOF) {
-		return nil, err
-	}
-	response := &reflection.ServerReflectionResponse{}
-	return response, r.stream.RecvMsg(response)
-}
-
-// fetch adds the files of the answer, which has none if the server does not know what was asked for.
-func (r *reflector) fetch(request *reflection.ServerReflectionRequest) error {
-	response, err := r.ask(request)
-	if err != nil {
-		return err
-	}
-	for _, encoded := range response.GetFileDescriptorResponse().GetFileDescriptorProto() {
-		file := &descriptorpb.FileDescriptorProto{}
-		if err := proto.Unmarshal(encoded, file); err != nil {
-			return fmt.Errorf("read the server's descriptors: %w", err)
-		}
-		if !r.known[file.GetName()] {
-			r.known[file.GetName()], r.files = true, append(r.files, file)
-		}
-	}
-	return nil
-}
-
-func (r *reflector) services() (names []string) {
-	response, _ := r.ask(&reflection.ServerReflectionRequest{MessageRequest: &reflection.ServerReflectionRequest_ListServices{}})
-	for _, service := range response.GetListServicesResponse().GetService() {
-		names = append(names, service.GetName())
-	}
-	return names
 }

@@ -9,11 +9,11 @@ import (
 	"io"
 	"net"
 	"os"
-	"regexp"
 	"syscall"
 
 	"github.com/perfcage/perfcage/internal/load"
 	"github.com/perfcage/perfcage/internal/load/h1"
+	"github.com/perfcage/perfcage/internal/load/h2"
 )
 
 // replyLimit is the longest body that is accepted, where it goes into body.
@@ -23,8 +23,6 @@ func replyLimit(body *heldBody) int64 {
 	}
 	return MaxReply
 }
-
-var streamReset = regexp.MustCompile(`^stream error: stream ID \d+; (\w+)`)
 
 // networkError gives the cause of a failed exchange without its addresses and ids, so that all
 // the failures with one cause are counted together.
@@ -66,8 +64,8 @@ func networkError(err error, body *heldBody) error {
 	case errors.As(err, &operation):
 		return operation.Err
 	}
-	if code := streamReset.FindStringSubmatch(err.Error()); code != nil {
-		return errors.New("HTTP/2 stream reset: " + code[1])
+	if reset, is := errors.AsType[h2.Reset](err); is {
+		return errors.New("HTTP/2 stream reset: " + reset.Code.String())
 	}
 	return err
 }

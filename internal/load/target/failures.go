@@ -2,11 +2,15 @@ package target
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
+	"net/url"
 	"strings"
 	"sync"
 	"unicode/utf8"
+
+	"google.golang.org/grpc/codes"
 
 	"github.com/perfcage/perfcage/internal/load/h1"
 	"github.com/perfcage/perfcage/internal/text"
@@ -31,7 +35,7 @@ func (f *failures) note(s *step, err error, r *reply) {
 	case errors.Is(err, h1.ErrClosedOnReuse) && f.first("reuse"):
 		f.warn("the server closed a kept connection just as a request was sent on it; browsers try again there, and perfcage does not. " +
 			"If the server stayed up, lengthen its keep-alive timeout, or send the header Connection: close")
-	case r.status != 0 && !s.statuses.grpc && f.first(s.path+err.Error()):
+	case r.headers != nil && f.first(s.path+err.Error()):
 		f.warn(fmt.Sprintf("%s first failed with %q on this reply: %s", s.path, err, r.excerpt()))
 	}
 }
@@ -49,8 +53,19 @@ func (f *failures) first(kind string) bool {
 	return true
 }
 
+func (r *reply) statusText() string {
+	if r.protobuf {
+		return "code " + codes.Code(r.status).String()
+	}
+	return fmt.Sprint("status ", r.status)
+}
+
 func (r *reply) excerpt() string {
-	parts := []string{fmt.Sprint("status ", r.status)}
+	parts := []string{r.statusText()}
+	if message := r.headers.Values("grpc-message"); len(message) > 0 {
+		said, _ := url.PathUnescape(message[0])
+		parts = append(parts, "message "+shorten([]byte(cmp.Or(said, message[0]))))
+	}
 	if location := r.headers.Values("Location"); len(location) > 0 {
 		parts = append(parts, "Location "+shorten([]byte(PublicURL(location[0]))))
 	}

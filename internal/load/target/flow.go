@@ -33,13 +33,14 @@ type transport interface {
 
 type sender interface {
 	// send fails only if there is no reply.
-	send(ctx context.Context, op load.Op, v *fill.Values, keep keep) (reply, error)
+	send(ctx context.Context, op *load.Op, v *fill.Values, keep keep) (reply, error)
 }
 
 // keep says which parts of a reply are needed, beyond its status.
 type keep struct {
 	headers bool
 	body    *heldBody // where the body goes; nil drops it
+	stream  bool      // the body is messages, for the caller's listener
 }
 
 // request is a built HTTP or gRPC request.
@@ -50,6 +51,7 @@ type request struct {
 	statuses  statuses
 	expect    matcher
 	url       *fill.Template // nil unless it is HTTP
+	stream    *streamEnd     // nil unless it is known to be a stream
 }
 
 func (b *builder) newRequest(path string, expect Match, kind statuses) *request {
@@ -59,6 +61,10 @@ func (b *builder) newRequest(path string, expect Match, kind statuses) *request 
 
 type step struct {
 	*request
+	name     string
+	named    bool // by the user
+	timed    bool // it has figures of its own
+	think    func(seq uint64) time.Duration
 	captures []capturer
 	until    *matcher // nil unless the step polls
 	every    time.Duration
@@ -78,7 +84,7 @@ func (b *builder) flow(f Flow, at func(step int) string) *flow {
 	built := &flow{vars: b.captured}
 	for i, s := range f {
 		if s.Request == nil {
-			b.problems.Add(at(i), "a step needs a request: http or grpc")
+			b.problems.Add(at(i), "a step needs a request: http, grpc or websocket")
 		} else {
 			b.add(built, at(i), s.Request.build(b, at(i)), s)
 		}
@@ -94,11 +100,14 @@ func (b *builder) flow(f Flow, at func(step int) string) *flow {
 var variableName = regexp.MustCompile(`^[A-Za-z_][\w-]*$`)
 
 func (b *builder) add(f *flow, path string, r *request, spec Step) {
-	s := step{request: r, every: spec.Every, readsBody: r.expect.readsBody()}
+	b.checkName(path, spec.Name)
+	s := step{request: r, name: spec.Name, named: spec.Name != "", think: b.think(path, spec), every: spec.Every, readsBody: r.expect.readsBody()}
 	if until := b.matcher(path+".until", spec.Until, r.statuses); until.readsBody() || len(until.status) > 0 {
 		s.until, s.readsBody = &until, s.readsBody || until.readsBody()
 	}
 	switch {
+	case s.until != nil && r.stream != nil:
+		b.problems.Add(path+".until", "would open the stream again and again; to end it at a match, put until under stream")
 	case spec.Every < 0:
 		b.problems.Add(path+".every", "must not be negative")
 	case spec.Every > 0 && s.until == nil:
@@ -154,7 +163,7 @@ func (b *builder) logIn(ctx context.Context, f *flow, timeout time.Duration) err
 	}
 	c := newCaller(b.data, b.requests, &b.shared)
 	defer c.Close()
-	err := c.perform(ctx, load.Op{Deadline: time.Now().Add(timeout)}, f)
+	err := c.perform(ctx, &load.Op{Deadline: time.Now().Add(timeout)}, f)
 	for i, name := range f.vars {
 		b.login[name] = c.values.Vars[i]
 		if len(b.login[name]) >= shortestToken {
@@ -165,7 +174,7 @@ func (b *builder) logIn(ctx context.Context, f *flow, timeout time.Duration) err
 }
 
 // perform runs the steps of f as one operation.
-func (c *caller) perform(ctx context.Context, op load.Op, f *flow) error {
+func (c *caller) perform(ctx context.Context, op *load.Op, f *flow) error {
 	c.values.Seq = op.Seq
 	if c.user != nil && c.mix.users.ownRows {
 		c.values.Row = c.data.Row(c.user.index)
@@ -180,7 +189,7 @@ func (c *caller) perform(ctx context.Context, op load.Op, f *flow) error {
 		err := c.step(ctx, op, s)
 		if c.mayLogInAgain(err, s) {
 			c.release()
-			if err := c.logInAgain(ctx, &op); err != nil {
+			if err := c.logInAgain(ctx, op); err != nil {
 				return err
 			}
 			err = c.step(ctx, op, s)
@@ -189,17 +198,21 @@ func (c *caller) perform(ctx context.Context, op load.Op, f *flow) error {
 			c.failures.note(s, err, &c.reply)
 		}
 		c.release()
-		if err != nil {
-			if len(f.steps) > 1 {
-				return fmt.Errorf("step %d: %w", i+1, err)
-			}
+		c.endStep(ctx, op, s, err)
+		switch {
+		case err == nil:
+		case len(f.steps) == 1:
 			return err
+		case s.named:
+			return fmt.Errorf("step %s: %w", s.name, err)
+		default:
+			return fmt.Errorf("step %d: %w", i+1, err)
 		}
 	}
 	return nil
 }
 
-func (c *caller) step(ctx context.Context, op load.Op, s *step) error {
+func (c *caller) step(ctx context.Context, op *load.Op, s *step) error {
 	r := &c.reply
 	for {
 		if err := c.exchange(ctx, op, s); err != nil {
@@ -241,32 +254,33 @@ func (c *caller) step(ctx context.Context, op load.Op, s *step) error {
 
 // exchange sends the step's request once, and leaves the answer in c.reply. A status that nobody
 // named fails even while polling, or polling would be a way to retry errors.
-func (c *caller) exchange(ctx context.Context, op load.Op, s *step) (err error) {
+func (c *caller) exchange(ctx context.Context, op *load.Op, s *step) (err error) {
 	if c.senders[s.id] == nil {
 		c.senders[s.id] = s.transport.newSender(c)
 	}
 	r := &c.reply
-	needed := keep{headers: s.keep}
-	if s.readsBody {
+	needed := keep{headers: s.keep || s.stream != nil || c.transcript != nil, stream: s.stream != nil}
+	if s.readsBody || c.transcript != nil {
 		needed.body = &c.body
 	}
+	c.listener.step = s
 	*r, err = c.senders[s.id].send(ctx, op, &c.values, needed)
-	if err != nil {
-		return err
-	}
 	awaited := s.until != nil && slices.Contains(s.until.status, r.status)
-	if !awaited && !s.statuses.accepts(s.expect.status, r.status) {
-		return s.statuses.failure(r.status, r.cause)
+	if err == nil && !awaited && !s.statuses.accepts(s.expect.status, r.status) {
+		err = s.statuses.failure(r.status, r.cause)
 	}
-	if s.readsBody {
+	switch {
+	case c.listener.active:
+		return c.listener.finish(r, err)
+	case err == nil && s.readsBody:
 		return r.decompress(&c.unzipped)
 	}
-	return nil
+	return err
 }
 
 // release lets go of the last reply.
 func (c *caller) release() {
-	c.reply.body = nil
+	c.reply.body, c.reply.message = nil, nil
 	c.body.reset()
 	c.unzipped.reset()
 }

@@ -25,6 +25,7 @@ type HTTP struct {
 	HTTP2          bool
 	TLS            *TLS
 	Expect         Match
+	Stream         *Stream
 }
 
 // verb returns the method that is sent.
@@ -60,6 +61,21 @@ func (spec HTTP) describe() string { return spec.verb() + " " + PublicURL(spec.U
 
 func (spec HTTP) build(b *builder, path string) *request {
 	path += ".http"
+	h := b.httpRequest(path, spec)
+	r := b.newRequest(path, spec.Expect, httpStatuses)
+	r.url, r.stream = &h.url, b.streamEnd(path+".stream", spec.Stream)
+	switch {
+	case b.hasUsers || spec.Redirects > 0:
+		r.transport = &browseTransport{httpRequest: h, redirects: spec.Redirects, http2: spec.HTTP2, shared: &b.shared}
+	case spec.HTTP2:
+		r.transport = &h2Transport{httpRequest: h, shared: &b.shared}
+	default:
+		r.transport = newH1Transport(h)
+	}
+	return r
+}
+
+func (b *builder) httpRequest(path string, spec HTTP) *httpRequest {
 	h := &httpRequest{method: spec.verb()}
 	if !httpguts.ValidHeaderFieldName(h.method) || h.method == http.MethodConnect {
 		b.problems.Add(path+".method", "%q is not a method that can be sent; write GET, POST, PUT or the like", spec.Method)
@@ -84,18 +100,16 @@ func (spec HTTP) build(b *builder, path string) *request {
 	for _, key := range slices.Sorted(maps.Keys(headers)) {
 		b.httpHeader(path+".headers."+headers[key].name, key, headers[key], h)
 	}
+	return h
+}
 
-	r := b.newRequest(path, spec.Expect, httpStatuses)
-	r.url = &h.url
-	switch {
-	case b.hasUsers || spec.Redirects > 0:
-		r.transport = &browseTransport{httpRequest: h, redirects: spec.Redirects, http2: spec.HTTP2, shared: &b.shared}
-	case spec.HTTP2:
-		r.transport = &h2Transport{httpRequest: h, shared: &b.shared}
-	default:
-		r.transport = newH1Transport(h)
-	}
-	return r
+// static reports whether the request is the same for every untraced operation.
+func (h *httpRequest) static() bool {
+	return h.url.Static() && h.body.Static() && (h.host == nil || h.host.Static()) && allStatic(h.headers)
+}
+
+func allStatic(headers []header) bool {
+	return !slices.ContainsFunc(headers, func(h header) bool { return !h.value.Static() })
 }
 
 func (b *builder) checkURL(path string, spec HTTP, url *fill.Template) {

@@ -1,8 +1,8 @@
 package target
 
 import (
-	"bytes"
 	"context"
+	"errors"
 	"net/http"
 	"strconv"
 	"strings"
@@ -22,11 +22,7 @@ type h1Transport struct {
 
 func newH1Transport(h *httpRequest) *h1Transport {
 	t := &h1Transport{httpRequest: h}
-	static := h.url.Static() && h.body.Static() && (h.host == nil || h.host.Static())
-	for i := range h.headers {
-		static = static && h.headers[i].value.Static()
-	}
-	if s := (h1Sender{h1Transport: t}); static && s.write(load.Op{}, nil) == nil {
+	if s := (h1Sender{h1Transport: t}); h.static() && s.write(&load.Op{}, nil) == nil {
 		t.prebuilt, t.origin = s.request, s.last
 	}
 	return t
@@ -47,7 +43,7 @@ type h1Sender struct {
 	request, scratch []byte
 }
 
-func (s *h1Sender) send(ctx context.Context, op load.Op, v *fill.Values, keep keep) (reply, error) {
+func (s *h1Sender) send(ctx context.Context, op *load.Op, v *fill.Values, keep keep) (reply, error) {
 	request := s.prebuilt
 	if request == nil || op.TracePrefix != 0 {
 		if err := s.write(op, v); err != nil {
@@ -59,17 +55,18 @@ func (s *h1Sender) send(ctx context.Context, op load.Op, v *fill.Values, keep ke
 		s.conn = s.caller.conn(s.endpoint(s.last))
 	}
 	want := h1.Want{NoBody: s.method == http.MethodHead, Headers: keep.headers, MaxBody: replyLimit(keep.body)}
-	if keep.body != nil {
-		want.Body = keep.body
-	}
+	want.Body = s.caller.bodyWriter(op, keep, s.conn.Reply())
+	s.caller.transcript.sentBytes(request)
 	got, err := s.conn.Do(ctx, op.Deadline, request, want)
-	if err != nil {
+	if err != nil && !errors.Is(err, errEnough) {
 		return reply{}, networkError(err, keep.body)
 	}
 	if s.closes {
 		s.conn.Close()
 	}
-	return reply{status: got.Status, headers: got, body: keep.body.bytes(), start: got.Start}, nil
+	r := reply{status: got.Status, headers: got, body: keep.body.bytes(), start: got.Start, gzipped: got.Gzipped}
+	s.caller.transcript.received(&r)
+	return r, nil
 }
 
 func (h *httpRequest) endpoint(o origin) endpoint {
@@ -80,11 +77,14 @@ func (h *httpRequest) endpoint(o origin) endpoint {
 }
 
 // write builds the request for one operation.
-func (s *h1Sender) write(op load.Op, v *fill.Values) error {
+func (s *h1Sender) write(op *load.Op, v *fill.Values) error {
 	s.scratch = s.url.Append(s.scratch[:0], v)
-	target, err := s.locate(s.scratch)
+	target, moved, err := s.last.follow(s.scratch)
 	if err != nil {
 		return err
+	}
+	if moved {
+		s.conn = nil
 	}
 	b := append(append(s.request[:0], s.method...), ' ')
 	if len(target) == 0 || target[0] != '/' {
@@ -113,21 +113,4 @@ func (s *h1Sender) write(op load.Op, v *fill.Values) error {
 	}
 	s.request = append(append(b, "\r\n\r\n"...), s.scratch...)
 	return nil
-}
-
-// locate sets s.last to the URL's origin, which it parses only when it has changed, and returns
-// the path and query.
-func (s *h1Sender) locate(url []byte) ([]byte, error) {
-	n := len(s.last.text)
-	same := n > 0 && len(url) >= n && string(url[:n]) == s.last.text &&
-		(len(url) == n || url[n] == '/' || url[n] == '?')
-	if !same {
-		o, _, err := splitURL(string(url))
-		if err != nil {
-			return nil, err
-		}
-		s.last, s.conn = o, nil
-	}
-	target, _, _ := bytes.Cut(url[len(s.last.text):], []byte("#"))
-	return target, nil
 }

@@ -1,114 +1,103 @@
 package target
 
 import (
-	"bytes"
 	"context"
-	"io"
-	"net/http"
-	"net/url"
+	"errors"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/perfcage/perfcage/internal/load"
 	"github.com/perfcage/perfcage/internal/load/fill"
 	"github.com/perfcage/perfcage/internal/load/h1"
+	"github.com/perfcage/perfcage/internal/load/h2"
 )
 
-// h2Transport sends a request by HTTP/2, on connections that all callers share. It uses single
-// connections rather than an http.Transport's pool, which retries streams that a server refuses.
+// h2Transport sends a request by HTTP/2, on connections that all callers share.
 type h2Transport struct {
 	*httpRequest
 	shared *shared
+	same   bool // for every untraced operation
 }
 
-func (t *h2Transport) prepare(context.Context) error { return nil }
-func (t *h2Transport) newSender(*caller) sender      { return t }
+func (t *h2Transport) prepare(context.Context) error {
+	t.same = t.static()
+	return nil
+}
 
-func (t *h2Transport) send(ctx context.Context, op load.Op, v *fill.Values, keep keep) (reply, error) {
-	ctx, cancel := context.WithDeadline(ctx, op.Deadline)
-	defer cancel()
-	o, target, err := splitURL(t.url.Fill(v))
+func (t *h2Transport) newSender(c *caller) sender { return &h2Sender{h2Transport: t, caller: c} }
+
+type h2Sender struct {
+	*h2Transport
+	caller *caller
+	last   origin   // of the request that was last written
+	pool   *h2.Pool // to last
+	head   []h2.Field
+	body   []byte
+}
+
+func (s *h2Sender) send(ctx context.Context, op *load.Op, v *fill.Values, keep keep) (reply, error) {
+	if s.pool == nil || !s.same || op.TracePrefix != 0 {
+		if err := s.write(op, v); err != nil {
+			return reply{}, err
+		}
+	}
+	x := &s.caller.h2
+	x.Head, x.Body, x.KeepOpen = s.head, s.body, false
+	x.Into, x.MaxBody, x.TooLarge = s.caller.bodyWriter(op, keep, x), replyLimit(keep.body), h1.ErrBodyTooLarge
+	s.caller.transcript.sentFields(x.Head, x.Body)
+	if err := s.pool.Do(ctx, op.Deadline, x); err != nil && !errors.Is(err, errEnough) {
+		return reply{}, networkError(err, keep.body)
+	}
+	r := reply{status: x.Status, headers: x, body: keep.body.bytes(), start: x.Start}
+	s.caller.transcript.received(&r)
+	return r, nil
+}
+
+// forbiddenInHTTP2 are the headers that are about an HTTP/1.1 connection.
+var forbiddenInHTTP2 = []string{"connection", "keep-alive", "proxy-connection", "upgrade"}
+
+// write builds the request for one operation.
+func (s *h2Sender) write(op *load.Op, v *fill.Values) error {
+	s.body = s.url.Append(s.body[:0], v)
+	target, moved, err := s.last.follow(s.body)
 	if err != nil {
-		return reply{}, err
+		return err
 	}
-	pool := t.shared.h2Pool(t.endpoint(o))
-	for moves := 0; ; moves++ {
-		conn, err := pool.reserve(ctx)
-		if err != nil {
-			return reply{}, networkError(err, keep.body)
-		}
-		response, err := conn.RoundTrip(t.request(ctx, op, v, o, target))
-		if err != nil && moves < maxMoves && neverStarted(err) {
-			continue
-		} else if err != nil {
-			return reply{}, networkError(err, keep.body)
-		}
-		var start []byte
-		if response.StatusCode >= 300 && keep.body == nil {
-			start, _ = io.ReadAll(io.LimitReader(response.Body, h1.StartBytes)) // reading the rest meets any error again
-		}
-		body, err := readBody(response.Body, keep.body)
-		_ = response.Body.Close()
-		if err != nil {
-			return reply{}, networkError(err, keep.body)
-		}
-		return reply{status: response.StatusCode, headers: response.Header, body: body, start: start}, nil
+	if moved {
+		s.pool = s.shared.h2Pool(s.endpoint(s.last))
 	}
+	scheme, authority, path := "http", s.last.host, string(target)
+	if s.last.secure {
+		scheme = "https"
+	}
+	if s.host != nil {
+		authority = s.host.Fill(v)
+	}
+	if !strings.HasPrefix(path, "/") {
+		path = "/" + path
+	}
+	s.head = append(s.head[:0], h2.Field{Name: ":method", Value: s.method}, h2.Field{Name: ":scheme", Value: scheme},
+		h2.Field{Name: ":authority", Value: authority}, h2.Field{Name: ":path", Value: path, Sensitive: !s.url.Static()})
+	for i := range s.headers {
+		if name := strings.ToLower(s.headers[i].name); !slices.Contains(forbiddenInHTTP2, name) && (op.TracePrefix == 0 || name != "traceparent") {
+			s.head = append(s.head, h2.Field{Name: name, Value: s.headers[i].value.Fill(v)})
+		}
+	}
+	if s.last.authorization != "" && !s.hasAuth {
+		s.head = append(s.head, h2.Field{Name: "authorization", Value: s.last.authorization})
+	}
+	s.body = s.httpRequest.body.Append(s.body[:0], v)
+	if s.hasBody {
+		s.head = append(s.head, h2.Field{Name: "content-length", Value: strconv.Itoa(len(s.body))})
+	}
+	s.head = withTrace(s.head, op)
+	return nil
 }
 
-// maxMoves ends the search for a connection at a server that takes requests on none.
-const maxMoves = 8
-
-// neverStarted reports whether the server retired the connection before it took the request, as
-// nginx does after each thousand. The request then moves to another: the server handles it once,
-// and the time counts. net/http does not export these errors.
-func neverStarted(err error) bool {
-	text := err.Error()
-	return strings.Contains(text, "graceful shutdown GOAWAY") || strings.Contains(text, "client conn not usable")
-}
-
-func (t *h2Transport) request(ctx context.Context, op load.Op, v *fill.Values, o origin, target string) *http.Request {
-	path, query, hasQuery := strings.Cut(target, "?")
-	// Opaque sends the path as written, but would take a leading // for a host.
-	u := &url.URL{Scheme: "http", Host: o.host, Opaque: path, RawQuery: query, ForceQuery: hasQuery}
-	if strings.HasPrefix(path, "//") {
-		u.Path, _ = url.PathUnescape(path)
-		u.Opaque, u.RawPath = "", path
+func withTrace(head []h2.Field, op *load.Op) []h2.Field {
+	if op.TracePrefix == 0 {
+		return head
 	}
-	if o.secure {
-		u.Scheme = "https"
-	}
-	r := &http.Request{Method: t.method, URL: u, Header: make(http.Header, len(t.headers)+1)}
-	if t.host != nil {
-		r.Host = t.host.Fill(v)
-	}
-	for i := range t.headers {
-		r.Header.Set(t.headers[i].name, t.headers[i].value.Fill(v))
-	}
-	r.Header.Del("Connection") // HTTP/2 forbids it
-	if o.authorization != "" && !t.hasAuth {
-		r.Header.Set("Authorization", o.authorization)
-	}
-	if op.TracePrefix != 0 {
-		r.Header.Set("Traceparent", op.Traceparent())
-	}
-	if body := t.body.Append(nil, v); len(body) > 0 {
-		r.Body, r.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
-	}
-	return r.WithContext(ctx)
-}
-
-// readBody reads all of a body, and returns it unless into is nil.
-func readBody(body io.Reader, into *heldBody) ([]byte, error) {
-	to := io.Discard
-	if into != nil {
-		to = into
-	}
-	buffer := blocks.Get().(*[blockSize]byte)
-	defer blocks.Put(buffer)
-	if n, err := io.CopyBuffer(to, io.LimitReader(body, replyLimit(into)+1), buffer[:]); err != nil {
-		return nil, err
-	} else if n > replyLimit(into) {
-		return nil, h1.ErrBodyTooLarge
-	}
-	return into.bytes(), nil
+	return append(head, h2.Field{Name: "traceparent", Value: op.Traceparent(), Sensitive: true})
 }

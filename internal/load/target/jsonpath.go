@@ -75,7 +75,7 @@ func (p jsonPath) find(body []byte, loose bool) (value string, quoted bool, err 
 }
 
 func (p jsonPath) capture(r *reply) (string, error) {
-	value, quoted, err := p.find(r.body, r.protobuf)
+	value, quoted, err := p.find(r.document(), r.protobuf)
 	if err == nil && !quoted && value == "null" {
 		return "", fmt.Errorf("%s is null", p.text)
 	}

@@ -85,7 +85,7 @@ func (m *matcher) checkBody(r *reply, v *fill.Values) error {
 		return errNoMatch
 	}
 	for _, path := range m.absent {
-		got, quoted, err := path.find(r.body, r.protobuf)
+		got, quoted, err := path.find(r.document(), r.protobuf)
 		if errors.Is(err, errNotJSON) {
 			return err
 		}
@@ -95,7 +95,7 @@ func (m *matcher) checkBody(r *reply, v *fill.Values) error {
 	}
 	for i := range m.fields {
 		f := &m.fields[i]
-		got, quoted, err := f.path.find(r.body, r.protobuf)
+		got, quoted, err := f.path.find(r.document(), r.protobuf)
 		if err != nil {
 			return err
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/perfcage/perfcage/internal/load/data"
 	"github.com/perfcage/perfcage/internal/load/fill"
 	"github.com/perfcage/perfcage/internal/load/h1"
+	"github.com/perfcage/perfcage/internal/load/h2"
 )
 
 // choice is one of the things that an operation can be: a flow, or else another target.
@@ -88,25 +89,37 @@ type caller struct {
 	reply   reply
 
 	failures   *failures
-	user       *user // of the operation in hand; nil without users
+	op         load.Op // in hand
+	user       *user   // of the operation in hand; nil without users
 	unmeasured time.Duration
+	stepStart  time.Duration // of the step in hand, moved on by the pauses in it
+	listener   listener
+	transcript *transcript // nil unless each request is to be shown
+	h2         h2.Exchange
 
 	body, unzipped heldBody
 }
 
 func newCaller(table *data.Table, requests int, s *shared) *caller {
-	return &caller{data: table, failures: &s.failures, senders: make([]sender, requests), body: heldBody{held: &s.held}, unzipped: heldBody{held: &s.held}}
+	return &caller{
+		data: table, failures: &s.failures, transcript: s.transcript, senders: make([]sender, requests),
+		body: heldBody{held: &s.held}, unzipped: heldBody{held: &s.held},
+	}
 }
 
 func (c *caller) Call(ctx context.Context, op load.Op) error {
-	i := c.mix.choose(op.Seq)
+	return c.call(ctx, op, c.mix.choose(op.Seq))
+}
+
+// call performs the i-th choice.
+func (c *caller) call(ctx context.Context, op load.Op, i int) error {
 	choice := &c.mix.choices[i]
+	c.op, c.unmeasured, c.stepStart = op, 0, op.Due
 	if c.mix.users != nil {
-		c.unmeasured = 0
-		return c.visit(ctx, op, choice.flow)
+		return c.visit(ctx, &c.op, choice.flow)
 	}
 	if choice.flow != nil {
-		return c.perform(ctx, op, choice.flow)
+		return c.perform(ctx, &c.op, choice.flow)
 	}
 	if c.others[i] == nil {
 		c.others[i] = choice.other.NewCaller()

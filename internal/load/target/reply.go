@@ -22,8 +22,10 @@ import (
 type reply struct {
 	status   int
 	cause    string // why a gRPC call failed, where the client knows
-	headers  interface{ Values(name string) []string }
-	body     []byte
+	headers  headers
+	body     []byte // of a stream, all its messages
+	message  []byte // the last of a stream
+	gzipped  bool   // as a transfer coding
 	start    []byte // of the body of an HTTP reply that is no success, even if it was not to be kept
 	protobuf bool   // the body was a protobuf message, whose fields go by two spellings
 
@@ -31,8 +33,28 @@ type reply struct {
 	earlierCookies []string // the Set-Cookie lines of the redirects that led here
 }
 
-// decompress undoes the encoding that a user's own Accept-Encoding header asked for.
+type headers interface {
+	Values(name string) []string
+	All(yield func(name, value string) bool)
+}
+
+// document is what a JSON path looks into.
+func (r *reply) document() []byte {
+	if r.message != nil {
+		return r.message
+	}
+	return r.body
+}
+
+// decompress undoes a transfer coding, and the encoding that a user's own Accept-Encoding header asked for.
 func (r *reply) decompress(into *heldBody) error {
+	if r.gzipped && len(r.body) > 0 {
+		if err := r.gunzip(into); err != nil {
+			return err
+		}
+		r.body = bytes.Clone(r.body)
+		into.reset()
+	}
 	encoding := r.headers.Values("Content-Encoding")
 	if len(encoding) == 0 || len(r.body) == 0 || strings.EqualFold(encoding[0], "identity") {
 		return nil
@@ -40,13 +62,18 @@ func (r *reply) decompress(into *heldBody) error {
 	if !strings.EqualFold(encoding[0], "gzip") && !strings.EqualFold(encoding[0], "x-gzip") {
 		return errors.New("the body is compressed, and not by gzip; change Accept-Encoding to check it")
 	}
+	return r.gunzip(into)
+}
+
+func (r *reply) gunzip(into *heldBody) error {
 	in, err := gzip.NewReader(bytes.NewReader(r.body))
 	if err == nil {
-		r.body, err = readBody(in, into)
+		err = into.readAll(in)
 	}
 	if err != nil {
 		return fmt.Errorf("gzip body: %w", networkError(err, into))
 	}
+	r.body = into.bytes()
 	return nil
 }
 

@@ -1,14 +1,17 @@
 package target
 
 import (
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 	"time"
 
+	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/load"
 )
 
@@ -18,12 +21,27 @@ type site struct {
 	System
 	mu                sync.Mutex
 	secrets, warnings []string
+	handling          sync.RWMutex
+}
+
+// settle waits for the handlers. The race detector does not see the order that h1's system calls give.
+func (s *site) settle() {
+	s.handling.Lock()
+	defer s.handling.Unlock()
 }
 
 func serve(t *testing.T, handler http.HandlerFunc) *site {
-	server, dir := httptest.NewServer(handler), t.TempDir()
+	s, dir := &site{t: t}, t.TempDir()
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		s.handling.RLock()
+		defer s.handling.RUnlock()
+		handler(w, r)
+	}))
+	server.Config.Protocols = &http.Protocols{}
+	server.Config.Protocols.SetHTTP1(true)
+	server.Config.Protocols.SetUnencryptedHTTP2(true)
+	server.Start()
 	t.Cleanup(server.Close)
-	s := &site{t: t}
 	s.System = System{
 		Path: func(name string) string { return filepath.Join(dir, name) },
 		Secret: func(secret string) {
@@ -53,6 +71,8 @@ func (s *site) write(name, content string) {
 }
 
 func (s *site) open(w Workload) (load.Target, error) {
+	s.settle()
+	defer s.settle()
 	checked := w.Check(s.System, false)
 	if len(checked.Problems) > 0 {
 		return nil, checked.Problems
@@ -73,7 +93,9 @@ func (s *site) send(w Workload, n uint64) error {
 	c := target.NewCaller()
 	defer c.Close()
 	for seq := range n {
-		if err := c.Call(s.t.Context(), load.Op{Seq: seq, Deadline: time.Now().Add(time.Minute)}); err != nil {
+		err := c.Call(s.t.Context(), load.Op{Seq: seq, Deadline: time.Now().Add(time.Minute)})
+		s.settle()
+		if err != nil {
 			return err
 		}
 	}
@@ -81,3 +103,25 @@ func (s *site) send(w Workload, n uint64) error {
 }
 
 const root = "http://${api.addr}/"
+
+// measure performs one operation under a generator. It returns that, and its parts as "part name outcome".
+func (s *site) measure(operation Operation, timeout time.Duration) (op artifacts.Sample, parts []artifacts.Sample, told string) {
+	target, err := s.open(Workload{Operation: operation})
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	g := load.New(target)
+	defer s.settle()
+	defer g.Close()
+	plan := load.Plan{Concurrency: 1, Count: 1, Timeout: timeout, Parts: func(batch []artifacts.Sample) { parts = append(parts, batch...) }}
+	if err := g.Run(s.t.Context(), plan, func(batch []artifacts.Sample) { op = batch[0] }); err != nil {
+		s.t.Fatal(err)
+	}
+	var words []string
+	for _, p := range parts {
+		if p.Part != artifacts.Pause {
+			words = append(words, fmt.Sprint([]string{"", "step", "first", "gap"}[p.Part], " ", p.Name, " ", p.Outcome))
+		}
+	}
+	return op, parts, strings.Join(words, ", ")
+}

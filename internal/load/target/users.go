@@ -125,7 +125,7 @@ func (m *mix) gather(ctx context.Context) error {
 func (c *caller) logInUser(ctx context.Context) error {
 	crowd, u, start, operation := c.mix.users, c.user, time.Now(), c.values
 	u.jar, u.loggingIn, c.values.Vars = newJar(), true, nil
-	err := c.perform(ctx, load.Op{Seq: u.index, Deadline: start.Add(crowd.timeout)}, crowd.login)
+	err := c.perform(ctx, &load.Op{Seq: u.index, Deadline: start.Add(crowd.timeout)}, crowd.login)
 	if err == nil {
 		copy(u.vars, c.values.Vars)
 		copy(operation.Vars, u.vars)
@@ -140,10 +140,8 @@ func (c *caller) logInUser(ctx context.Context) error {
 
 // logInAgain stops the clock of the operation in hand meanwhile.
 func (c *caller) logInAgain(ctx context.Context, op *load.Op) error {
-	start := time.Now()
-	err := c.logInUser(ctx)
-	took := time.Since(start)
-	c.unmeasured, op.Deadline = c.unmeasured+took, op.Deadline.Add(took)
+	var err error
+	c.offTheClock(op, func() { err = c.logInUser(ctx) })
 	if err != nil {
 		return fmt.Errorf("logging in again: %w", err)
 	}
@@ -153,7 +151,7 @@ func (c *caller) logInAgain(ctx context.Context, op *load.Op) error {
 var errNoUser = errors.New("no free user; raise users.count")
 
 // visit performs f as the user who has been free longest.
-func (c *caller) visit(ctx context.Context, op load.Op, f *flow) error {
+func (c *caller) visit(ctx context.Context, op *load.Op, f *flow) error {
 	crowd := c.mix.users
 	select {
 	case c.user = <-crowd.free:
@@ -168,7 +166,7 @@ func (c *caller) visit(ctx context.Context, op load.Op, f *flow) error {
 	}
 	defer func() { crowd.free <- c.user }()
 	if crowd.every > 0 && time.Now().After(c.user.renew) {
-		if err := c.logInAgain(ctx, &op); err != nil {
+		if err := c.logInAgain(ctx, op); err != nil {
 			return err
 		}
 	}
@@ -184,6 +182,3 @@ func (c *caller) mayLogInAgain(err error, s *step) bool {
 	return err != nil && c.user != nil && !c.user.loggingIn && len(c.mix.users.login.steps) > 0 &&
 		c.reply.status == s.statuses.loggedOut && !slices.Contains(s.expect.status, c.reply.status)
 }
-
-// Unmeasured implements [load.Pauser].
-func (c *caller) Unmeasured() time.Duration { return c.unmeasured }

@@ -77,6 +77,7 @@ func TestUsersLogInAgainAfterTheirPeriodAndOffTheClock(t *testing.T) {
 		caller := target.NewCaller()
 		err = caller.Call(t.Context(), load.Op{Deadline: time.Now().Add(time.Minute)})
 		caller.Close()
+		s.settle()
 		paused := caller.(load.Pauser).Unmeasured()
 		if got := strings.Join(c.log, " "); err != nil || got != want || (paused > 0) != (every < time.Hour) {
 			t.Errorf("every %v: got %s, %v unmeasured, %v", every, got, paused, err)

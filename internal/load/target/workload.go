@@ -50,10 +50,12 @@ type Flow []Step
 
 // Step is a request, and what a flow does with it.
 type Step struct {
-	Request Protocol
-	Capture map[string]Capture
-	Until   Match
-	Every   time.Duration
+	Name             string
+	Request          Protocol
+	Capture          map[string]Capture
+	Until            Match
+	Every            time.Duration
+	Think, ThinkUpTo time.Duration
 }
 
 // Mix shares the operations out.
@@ -115,6 +117,8 @@ type Checked struct {
 	Measured  []string // those that are not the login's
 	Data      string   // a digest of the data that it uses; empty if none was read
 	Users     int      // 0 if there are none, or their file has not been read
+	Steps     []string // the names of the measured steps
+	Streams   []string // those of the steps that may be streams
 }
 
 // Check finds the mistakes in a workload and in the files that it reads, and sends nothing. With
@@ -125,16 +129,24 @@ func (w Workload) Check(sys System, filesMayAppear bool) Checked {
 	_ = b.logIn(ctx, b.flow(w.Login, indexed("load.login")), 0)
 	b.crowd(w)
 	login := len(b.addresses)
-	b.choices(ctx, w)
+	steps, streams := stepNames(b.choices(ctx, w))
 	b.readData(w, b.columns)
-	return Checked{b.problems, b.columns, b.addresses, b.addresses[login:], digest(b.data), b.userCount(w)}
+	return Checked{b.problems, b.columns, b.addresses, b.addresses[login:], digest(b.data), b.userCount(w), steps, streams}
 }
 
 // Open reads the workload's files, logs in and connects. columns is what Check found.
 func (w Workload) Open(ctx context.Context, sys System, columns []string, timeout time.Duration) (load.Target, error) {
+	t, err := w.open(ctx, sys, columns, timeout, nil)
+	if err != nil {
+		return nil, err
+	}
+	return t, nil
+}
+
+func (w Workload) open(ctx context.Context, sys System, columns []string, timeout time.Duration, shown *transcript) (*mix, error) {
 	file, _ := w.DataFile()
 	b := &builder{system: sys, hasData: file != "", generators: generators{seed: sys.Seed}}
-	b.shared.failures.warn = sys.Warn
+	b.shared.failures.warn, b.shared.transcript = sys.Warn, shown
 	b.readData(w, columns)
 	if len(b.problems) > 0 {
 		return nil, b.problems
@@ -202,10 +214,7 @@ func (b *builder) choices(ctx context.Context, w Workload) (choices []choice) {
 }
 
 func (b *builder) choice(ctx context.Context, path string, c Choice) choice {
-	// Any other name would not come back from samples.csv as it went in.
-	if c.Name != text.Safe(c.Name) || c.Name != strings.TrimSpace(c.Name) || len(c.Name) > 200 {
-		b.problems.Add(path+".name", "a name is one line of at most 200 bytes, with no space at either end")
-	}
+	b.checkName(path, c.Name)
 	if !(c.Weight >= 0 && c.Weight <= math.MaxInt32) {
 		b.problems.Add(path+".weight", "%v is not a weight; write a number above 0", c.Weight)
 	}
@@ -227,9 +236,19 @@ func (b *builder) choice(ctx context.Context, path string, c Choice) choice {
 	case Mix:
 		b.problems.Add(path, "a mix cannot hold another mix")
 	default:
-		b.problems.Add(path, "has nothing to send; give it one of http, grpc and flow, or the load a mix")
+		b.problems.Add(path, "has nothing to send; give it one of http, grpc, websocket and flow, or the load a mix")
+	}
+	if built.flow != nil {
+		built.flow.nameSteps(c.Name, path != "load")
 	}
 	return built
+}
+
+// checkName refuses one that would not come back from samples.csv as it went in.
+func (b *builder) checkName(path, name string) {
+	if name != text.Safe(name) || name != strings.TrimSpace(name) || len(name) > 200 {
+		b.problems.Add(path+".name", "a name is one line of at most 200 bytes, with no space at either end")
+	}
 }
 
 func (b *builder) function(ctx context.Context, path string, connect Connect) load.Target {

@@ -25,6 +25,20 @@ func Latency(l analyze.Load, name string) string {
 	return value
 }
 
+// StepRows is a row for each step, and under a stream's, one for each of its waits.
+func StepRows(steps []analyze.Step) (rows []analyze.Load) {
+	for _, s := range steps {
+		rows = append(rows, s.Load)
+		for i, l := range []*analyze.Load{s.FirstMessage, s.Gap} {
+			if l != nil {
+				rows = append(rows, *l)
+				rows[len(rows)-1].Name += []string{": first message", ": gap"}[i]
+			}
+		}
+	}
+	return rows
+}
+
 // Interval prints the bounds of a change, or nothing if it has none.
 func Interval(low, high *float64) string {
 	if low == nil || high == nil {

@@ -29,7 +29,8 @@ func Run(w io.Writer, r *analyze.Report) error {
 		[]block{list("warnings", slices.Concat(r.Warnings, r.Hints)), headline(r, run)},
 	)...)
 	p.add("slos", "SLOs", sloTable(r.SLOs), multiplied(r.Multiplier))
-	p.add("latency", "Latency", percentileChart(r), operationTable(r), errorTable(r.Load))
+	p.add("latency", "Latency", percentileChart(r), when(len(r.Operations) > 1, loadTable("Request", r.Operations)),
+		loadTable("Step", figure.StepRows(r.Steps)), errorTable(r.Load))
 	p.add("time", "Over time", append(timeline(r, run), recoveryTable(r.Recoveries), processTable(r.Resources))...)
 	if r.Spans != nil {
 		p.addSpans(r.Spans)
@@ -81,7 +82,7 @@ func headline(r *analyze.Report, run *artifacts.Run) block {
 	}
 	missed := func(metric slo.Metric, ppm int) string {
 		for _, s := range r.SLOs {
-			if o, err := slo.Parse(s.SLO); err == nil && s.Missed() && o.Scope == slo.Run && o.Metric == metric && o.PPM == ppm {
+			if o, err := slo.Parse(s.SLO); err == nil && s.Missed() && o.Scope == slo.Run && !o.OfParts() && o.Metric == metric && o.PPM == ppm {
 				return bad
 			}
 		}
@@ -138,13 +139,13 @@ func sloTable(results []analyze.SLOResult) block {
 	return t.block()
 }
 
-func operationTable(r *analyze.Report) block {
-	t := table{Title: "By request", Head: []string{"Request", "Planned", "Errors", "p50", "p90", "p99", "max"}}
-	for _, l := range r.Operations {
+func loadTable(kind string, loads []analyze.Load) block {
+	t := table{Title: "By " + strings.ToLower(kind), Head: []string{kind, "Planned", "Errors", "p50", "p90", "p99", "max"}}
+	for _, l := range loads {
 		t.row(name(l.Name), wide(num(units.Count(l.Planned))), num(units.Count(l.Planned-l.OK)),
 			num(figure.Latency(l, "p50")), wide(num(figure.Latency(l, "p90"))), num(figure.Latency(l, "p99")), wide(num(figure.Latency(l, "max"))))
 	}
-	return when(len(t.Rows) > 1, t.block())
+	return t.block()
 }
 
 func errorTable(l analyze.Load) block {

@@ -111,7 +111,7 @@ func probeLatency(c chart, title string, probes []analyze.Probe, f *analyze.Find
 	}
 	if f.Run != nil {
 		for _, s := range first(f.Run.Scenario.SLOs, listItems) {
-			if o, err := slo.Parse(s.Text); err == nil && o.Scope == slo.Run && o.Metric.IsLatency() {
+			if o, err := slo.Parse(s.Text); err == nil && o.Scope == slo.Run && !o.OfParts() && o.Metric.IsLatency() {
 				c.limits = append(c.limits, limit{value: o.Scaled(cmp.Or(f.Run.Multiplier, 1)), label: s.Text})
 			}
 		}

@@ -17,7 +17,7 @@ import (
 func latencySLOs(results []analyze.SLOResult, use func(o slo.Objective, s analyze.SLOResult, line limit)) {
 	for _, s := range first(results, tableRows) {
 		o, err := slo.Parse(s.SLO)
-		if err != nil || o.Scope != slo.Run || !o.Metric.IsLatency() {
+		if err != nil || o.Scope != slo.Run || o.OfParts() || !o.Metric.IsLatency() {
 			continue
 		}
 		line := limit{s.Limit, s.SLO + only(s.Limit != s.Base, ", scaled to "+duration(s.Limit)), good}

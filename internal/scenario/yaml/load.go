@@ -2,6 +2,7 @@ package yaml
 
 import (
 	"strings"
+	"time"
 
 	"github.com/perfcage/perfcage/internal/text/units"
 	"github.com/perfcage/perfcage/internal/text/yamlfile"
@@ -12,7 +13,7 @@ var loadHints = map[string]string{
 	"rps": "rate", "qps": "rate",
 	"vus": "concurrency", "connections": "concurrency", "workers": "concurrency",
 	"iterations": "count", "requests": "mix", "steps": "flow", "ramp": "ramp_to",
-	"url": underHTTP, "method": underHTTP, "headers": underHTTP, "body": underHTTP,
+	"url": underHTTP, "method": underHTTP, "headers": underHTTP, "body": underHTTP, "stream": underHTTP, "ws": "websocket",
 	"slos": "objectives go at the top of the file, or in an entry of mix",
 }
 
@@ -21,7 +22,7 @@ const underHTTP = "it belongs one level down, under http"
 // readLoad also returns the objectives that the entries of a mix state for themselves.
 func readLoad(v yamlfile.Value) (perf.Load, []objective) {
 	f := v.FieldsWithHints(loadHints, "name", "rate", "ramp_to", "arrival", "seed", "concurrency",
-		"warmup", "duration", "count", "timeout", "data", "login", "users", "http", "grpc", "flow", "mix")
+		"warmup", "duration", "count", "timeout", "data", "login", "users", "http", "grpc", "websocket", "flow", "mix")
 	load := perf.Load{
 		Name:        f.Get("name").String(),
 		RampTo:      positive(f.Get("ramp_to"), rate),
@@ -43,7 +44,7 @@ func readLoad(v yamlfile.Value) (perf.Load, []objective) {
 	}
 
 	var objectives []objective
-	if kind := oneOf(f, "http", "grpc", "flow", "mix"); kind == "mix" {
+	if kind := oneOf(f, "http", "grpc", "websocket", "flow", "mix"); kind == "mix" {
 		load.Target, objectives = readMix(f.Get(kind))
 	} else {
 		load.Target = readTarget(f, kind)
@@ -80,11 +81,11 @@ func readTarget(f yamlfile.Fields, kind string) perf.Target {
 func readMix(v yamlfile.Value) (mix perf.Mix, objectives []objective) {
 	for _, item := range v.List() {
 		f := item.FieldsWithHints(map[string]string{"url": underHTTP, "expect": underHTTP, "steps": "flow"},
-			"name", "weight", "http", "grpc", "flow", "slos")
+			"name", "weight", "http", "grpc", "websocket", "flow", "slos")
 		choice := perf.Choice{
 			Name:   f.Get("name").String(),
 			Weight: positive(f.Get("weight"), weight),
-			Target: readTarget(f, oneOf(f, "http", "grpc", "flow")),
+			Target: readTarget(f, oneOf(f, "http", "grpc", "websocket", "flow")),
 		}
 		mix = append(mix, choice)
 		for _, o := range readObjectives(f.Get("slos")) {
@@ -102,10 +103,13 @@ func weight(v yamlfile.Value) float64 {
 func readFlow(v yamlfile.Value) perf.Flow {
 	var flow perf.Flow
 	for _, item := range v.List() {
-		f := item.FieldsWithHints(map[string]string{"url": underHTTP, "expect": underHTTP, "extract": "capture", "interval": "every"},
-			"http", "grpc", "capture", "until", "every")
-		kind := oneOf(f, "http", "grpc")
+		f := item.FieldsWithHints(map[string]string{"url": underHTTP, "expect": underHTTP, "extract": "capture", "interval": "every",
+			"stream": underHTTP, "sleep": "think", "pause": "think", "wait": "think"},
+			"name", "http", "grpc", "websocket", "capture", "until", "every", "think")
+		kind := oneOf(f, "http", "grpc", "websocket")
+		think, upTo := readThink(f.Get("think"))
 		flow = append(flow, perf.FlowStep{
+			Name: f.Get("name").String(), Think: think, ThinkUpTo: upTo,
 			Request: readRequest(f, kind),
 			Capture: mapOf(f.Get("capture"), readCapture),
 			Until:   readMatch(f.Get("until"), kind),
@@ -113,6 +117,19 @@ func readFlow(v yamlfile.Value) perf.Flow {
 		})
 	}
 	return flow
+}
+
+// readThink reads 100ms, or 100ms..200ms.
+func readThink(v yamlfile.Value) (least, most time.Duration) {
+	ends := yamlfile.As(v, func(s string) (ends [2]time.Duration, err error) {
+		for i, end := range strings.SplitN(s, "..", 2) {
+			if err == nil {
+				ends[i], err = units.ParseDuration(strings.TrimSpace(end))
+			}
+		}
+		return ends, err
+	})
+	return ends[0], ends[1]
 }
 
 func readCapture(v yamlfile.Value) perf.Capture {

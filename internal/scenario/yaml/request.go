@@ -1,6 +1,7 @@
 package yaml
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -20,6 +21,8 @@ func readRequest(f yamlfile.Fields, kind string) perf.Request {
 		return readHTTP(f.Get(kind))
 	case "grpc":
 		return readGRPC(f.Get(kind))
+	case "websocket":
+		return readWebSocket(f.Get(kind))
 	}
 	return nil
 }
@@ -27,7 +30,7 @@ func readRequest(f yamlfile.Fields, kind string) perf.Request {
 const besideRequest = "it belongs one level up, beside the request, in a step of flow or login"
 
 var requestHints = map[string]string{
-	"json": "body", "data": "body", "payload": "body", "address": "addr",
+	"json": "body", "data": "body", "payload": "body", "address": "addr", "proto": "descriptors", "protoset": "descriptors",
 	"status":  "it belongs under expect, as in expect: {status: 201}",
 	"capture": besideRequest, "until": besideRequest,
 }
@@ -36,7 +39,7 @@ func readHTTP(v yamlfile.Value) perf.HTTP {
 	if !v.IsMap() {
 		return perf.HTTP{URL: v.String()}
 	}
-	f := v.FieldsWithHints(requestHints, "url", "method", "headers", "body", "body_file", "form", "multipart", "redirects", "http2", "tls", "expect")
+	f := v.FieldsWithHints(requestHints, "url", "method", "headers", "body", "body_file", "form", "multipart", "redirects", "http2", "tls", "expect", "stream")
 	h := perf.HTTP{
 		URL:       f.Get("url").String(),
 		Method:    strings.ToUpper(f.Get("method").String()),
@@ -47,6 +50,7 @@ func readHTTP(v yamlfile.Value) perf.HTTP {
 		Redirects: f.Get("redirects").Int(),
 		HTTP2:     f.Get("http2").Bool(),
 		TLS:       readTLS(f.Get("tls")),
+		Stream:    readStream(f.Get("stream")),
 	}
 	if body := f.Get("body"); body.IsMap() && h.Form == nil && saysForm(h.Headers) {
 		h.Form = readForm(body)
@@ -100,16 +104,59 @@ func eachField(v yamlfile.Value, visit func(name string, value yamlfile.Value)) 
 }
 
 func readGRPC(v yamlfile.Value) perf.GRPC {
-	f := v.FieldsWithHints(requestHints, "addr", "method", "body", "metadata", "descriptors", "tls", "expect")
+	f := v.FieldsWithHints(requestHints, "addr", "method", "body", "send", "metadata", "descriptors", "import_paths", "tls", "expect", "stream")
 	return perf.GRPC{
 		Addr:        f.Get("addr").String(),
 		Method:      f.Get("method").String(),
 		Body:        readBody(f.Get("body")),
 		Metadata:    mapOf(f.Get("metadata"), yamlfile.Value.String),
+		Send:        readMessages(f.Get("send")),
 		Descriptors: f.Get("descriptors").String(),
+		ImportPaths: f.Get("import_paths").Strings(),
+		Stream:      readStream(f.Get("stream")),
 		TLS:         readTLS(f.Get("tls")),
 		Expect:      readMatch(f.Get("expect"), "grpc"),
 	}
+}
+
+func readWebSocket(v yamlfile.Value) perf.WebSocket {
+	if !v.IsMap() {
+		return perf.WebSocket{URL: v.String()}
+	}
+	f := v.FieldsWithHints(map[string]string{"body": "send", "message": "send", "messages": "send"}, "url", "headers", "send", "tls", "expect", "stream")
+	return perf.WebSocket{
+		URL:     f.Get("url").String(),
+		Headers: mapOf(f.Get("headers"), yamlfile.Value.String),
+		Send:    readMessages(f.Get("send")),
+		TLS:     readTLS(f.Get("tls")),
+		Expect:  readMatch(f.Get("expect"), "http"),
+		Stream:  *cmp.Or(readStream(f.Get("stream")), &perf.Stream{}),
+	}
+}
+
+func readMessages(v yamlfile.Value) (messages []string) {
+	for _, item := range v.List() {
+		messages = append(messages, readBody(item))
+	}
+	return messages
+}
+
+// readStream takes true for one that is read until it closes.
+func readStream(v yamlfile.Value) *perf.Stream {
+	if !v.IsMap() {
+		if v.Bool() {
+			return &perf.Stream{}
+		}
+		return nil
+	}
+	f := v.FieldsWithHints(map[string]string{"count": "messages", "match": "until", "send": "it belongs one level up, beside stream"}, "messages", "until")
+	stream := &perf.Stream{Messages: positive(f.Get("messages"), yamlfile.Value.Int)}
+	if until := f.Get("until"); until.IsMap() {
+		stream.Until = readMatch(until, "http")
+	} else {
+		stream.Until.Contains = until.String()
+	}
+	return stream
 }
 
 // mayBeNumber leaves out the likes of ${gen.port}, which belong to a process of that name.
