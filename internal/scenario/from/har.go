@@ -1,0 +1,214 @@
+package from
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"net"
+	"net/http"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/net/publicsuffix"
+
+	"github.com/perfcage/perfcage/internal/text"
+)
+
+// A shorter gap is the browser's own work, and a longer one is somebody's distraction.
+const minThink, maxThink = 100 * time.Millisecond, 5 * time.Second
+
+type harField struct{ Name, Value, FileName, ContentType string }
+
+type harFields []harField
+
+func (fields harFields) get(name string) string {
+	for _, f := range fields {
+		if strings.EqualFold(f.Name, name) {
+			return f.Value
+		}
+	}
+	return ""
+}
+
+type entry struct {
+	StartedDateTime string
+	Time            float64 // milliseconds
+	Kind            string  `json:"_resourceType"`
+	Request         struct {
+		Method, URL      string
+		Headers, Cookies harFields
+		PostData         postData
+	}
+	Response struct {
+		Status           int
+		Headers, Cookies harFields
+		Content          struct{ MimeType, Text, Encoding string }
+	}
+	start time.Time
+	url   url.URL
+}
+
+func (d *draft) readHAR(source string) error {
+	d.origin = "a HAR recording"
+	var har struct{ Log struct{ Entries []*entry } }
+	if err := json.Unmarshal([]byte(source), &har); err != nil {
+		return fmt.Errorf("not a HAR recording: %w", err)
+	}
+	entries := d.ownEntries(slices.DeleteFunc(har.Log.Entries, func(e *entry) bool { return e == nil }))
+	if len(entries) == 0 {
+		return errors.New(strings.TrimSpace("the recording has no request of the page's own. " + strings.Join(d.notes, " ")))
+	}
+	setAt := map[string]int{} // the first entry whose reply sets each cookie
+	for i, e := range slices.Backward(entries) {
+		for _, cookie := range e.setCookies() {
+			setAt[cookie.name], d.users = i, true
+		}
+	}
+	var busyUntil time.Time
+	early := names{}
+	for i, e := range entries {
+		if gap := e.start.Sub(busyUntil); i > 0 && !busyUntil.IsZero() && gap >= minThink {
+			d.requests[i-1].think = min(gap, maxThink).Round(10 * time.Millisecond)
+		}
+		if end := e.start.Add(time.Duration(e.Time * float64(time.Millisecond))); !e.start.IsZero() && end.After(busyUntil) {
+			busyUntil = end
+		}
+		r := d.recorded(e)
+		for _, cookie := range e.sentCookies() {
+			if at, set := setAt[cookie.name]; !set {
+				r.add("Cookie", strings.TrimPrefix(cookie.name+"="+cookie.value, "="))
+			} else if at >= i {
+				early[cookie.name] = true
+			}
+		}
+		d.requests = append(d.requests, r)
+	}
+	if len(early) > 0 {
+		d.notef("Users start without the cookies that were sent before a reply set them: %s. If one holds a login, record that login too.",
+			text.List(slices.Sorted(maps.Keys(early)), 5))
+	}
+	return nil
+}
+
+// ownEntries is the requests that the page made to its own site, in order of time.
+func (d *draft) ownEntries(all []*entry) []*entry {
+	left := map[string]int{}
+	var kept []*entry
+	for _, e := range all {
+		e.start, _ = time.Parse(time.RFC3339Nano, e.StartedDateTime) // without it there are no pauses
+		if u, err := url.Parse(e.Request.URL); err == nil {
+			e.url = *u
+		}
+		if reason := e.unfit(); reason != "" {
+			left[reason]++
+		} else {
+			kept = append(kept, e)
+		}
+	}
+	if !slices.ContainsFunc(kept, func(e *entry) bool { return e.start.IsZero() }) {
+		slices.SortStableFunc(kept, func(a, b *entry) int { return a.start.Compare(b.start) })
+	}
+	own, others := ownSite(kept), names{}
+	kept = slices.DeleteFunc(kept, func(e *entry) bool {
+		if site(&e.url) == own {
+			return false
+		}
+		left["to other sites"]++
+		others[site(&e.url)] = true
+		return true
+	})
+	var counts []string
+	for _, reason := range slices.Sorted(maps.Keys(left)) {
+		counts = append(counts, fmt.Sprintf("%d %s", left[reason], reason))
+	}
+	if counts != nil {
+		d.notef("Left out %d of %d requests: %s.", len(all)-len(kept), len(all), strings.Join(counts, ", "))
+	}
+	if len(others) > 0 {
+		d.notef("The page's own site is taken to be %s, and not %s.", own, text.List(slices.Sorted(maps.Keys(others)), 5))
+	}
+	return kept
+}
+
+var (
+	staticKind = regexp.MustCompile(`^(image|script|style|stylesheet|font|media|audio|video|manifest|texttrack)$`)
+	staticType = regexp.MustCompile(`^(image|font|audio|video)/|css|javascript|ecmascript|font|wasm`)
+	staticPath = regexp.MustCompile(`(?i)\.(m?js|css|map|png|jpe?g|gif|svg|ico|webp|avif|woff2?|ttf|otf|eot|mp[34]|webm|wasm|webmanifest)$`)
+)
+
+// unfit says why an entry has no place in a flow, or nothing.
+func (e *entry) unfit() string {
+	kind, mediaType := cmp.Or(e.Kind, e.Request.Headers.get("Sec-Fetch-Dest")), e.Response.Content.MimeType
+	switch {
+	case e.url.Scheme != "http" && e.url.Scheme != "https" || e.url.Host == "":
+		return "not HTTP"
+	case e.Response.Status == http.StatusSwitchingProtocols || strings.HasPrefix(mediaType, "text/event-stream"):
+		return "streaming"
+	case e.Request.Method == http.MethodOptions && (kind == "preflight" || e.Request.Headers.get("Access-Control-Request-Method") != ""):
+		return "preflight"
+	case e.Response.Status < 200 || e.Response.Status > 599 || e.Request.Method == http.MethodConnect:
+		return "failed"
+	case e.Request.Method == http.MethodGet && (staticKind.MatchString(kind) || staticType.MatchString(mediaType) || staticPath.MatchString(e.url.Path)):
+		return "static"
+	}
+	return ""
+}
+
+// ownSite is that of the first request. A recording may start on an open page, with a call to
+// anywhere, and then the page that made the call decides.
+func ownSite(entries []*entry) string {
+	if len(entries) == 0 {
+		return ""
+	}
+	first := entries[0]
+	if first.Kind != "document" && !strings.HasPrefix(first.Request.Headers.get("Accept"), "text/html") {
+		page, err := url.Parse(cmp.Or(first.Request.Headers.get("Origin"), first.Request.Headers.get("Referer")))
+		if err == nil && slices.ContainsFunc(entries, func(e *entry) bool { return site(&e.url) == site(page) }) {
+			return site(page)
+		}
+	}
+	return site(&first.url)
+}
+
+// site is the domain that somebody registered, so that www and api belong together.
+func site(u *url.URL) string {
+	host := strings.ToLower(u.Hostname())
+	if domain, err := publicsuffix.EffectiveTLDPlusOne(host); err == nil && net.ParseIP(host) == nil {
+		return domain
+	}
+	return host
+}
+
+func (e *entry) sentCookies() (cookies []pair) {
+	for _, h := range e.Request.Headers {
+		if strings.EqualFold(h.Name, "Cookie") {
+			cookies = append(cookies, splitCookies(h.Value)...)
+		}
+	}
+	if cookies == nil {
+		for _, c := range e.Request.Cookies {
+			cookies = append(cookies, pair{c.Name, c.Value})
+		}
+	}
+	return cookies
+}
+
+func (e *entry) setCookies() (cookies []pair) {
+	for _, c := range e.Response.Cookies {
+		cookies = append(cookies, pair{c.Name, c.Value})
+	}
+	for _, h := range e.Response.Headers {
+		if strings.EqualFold(h.Name, "Set-Cookie") {
+			for line := range strings.Lines(h.Value) { // Firefox joins them
+				first, _, _ := strings.Cut(line, ";")
+				cookies = append(cookies, splitCookies(first)...)
+			}
+		}
+	}
+	return cookies
+}

@@ -1,0 +1,82 @@
+package from
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/perfcage/perfcage/perf"
+)
+
+func fixture(t *testing.T, name string) string {
+	t.Helper()
+	content, err := os.ReadFile("testdata/" + name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(content)
+}
+
+func TestARecordingKeepsThePagesOwnRequests(t *testing.T) {
+	written, _ := loaded(t, fixture(t, "shop.har"))
+	holds(t, written.Notes[0], "6 of 9", "1 failed, 2 not HTTP, 1 preflight, 1 static, 1 to other sites")
+	holds(t, string(written.YAML), "think: 150ms", "users: {count: ", "name: post_notes", "status: 404", "form:", "multipart:")
+	lacks(t, string(written.YAML), "recorded-", "authority", "accept-encoding", "if-none-match", "connection", "sid=", "think: 10ms")
+}
+
+func TestALongPauseIsCappedAndASubdomainIsThePagesOwn(t *testing.T) {
+	har := strings.NewReplacer("00:00.200", "09:00.200", "www.shop.test/notes", "api.shop.test/notes", "404", "304").Replace(fixture(t, "shop.har"))
+	written, _ := loaded(t, har)
+	holds(t, string(written.YAML), "think: 5s", "http://api.shop.test/notes")
+	lacks(t, string(written.YAML), "expect:")
+}
+
+func TestAReplaySendsTheLiveSessionAndNotTheRecordedOne(t *testing.T) {
+	var mu sync.Mutex
+	var arrived []string
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		var body []byte
+		switch r.Method + r.URL.Path {
+		case "GET/login":
+			w.Header().Set("Set-Cookie", "sid=live-session")
+			w.Header().Set("Content-Type", "text/html")
+			fmt.Fprint(w, `<input value="live+csrf" type="hidden" name="_csrf">`)
+		case "POST/login":
+			body, _ = io.ReadAll(r.Body)
+			fmt.Fprint(w, `{"auth": {"jwt": "live-bearer"}}`)
+		default:
+			if file, header, err := r.FormFile("doc"); err == nil {
+				body, _ = io.ReadAll(io.MultiReader(strings.NewReader(header.Filename+":"), file))
+			}
+			w.WriteHeader(http.StatusNotFound)
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		arrived = append(arrived, strings.Join([]string{r.URL.Path, r.Header.Get("Cookie"), r.Header.Get("Authorization"), string(body)}, "|"))
+	}))
+	defer server.Close()
+
+	// The pauses go, so that the test does not wait.
+	har := strings.NewReplacer("http://www.shop.test", server.URL, `"time": 20`, `"time": 2000`).Replace(fixture(t, "shop.har"))
+	_, s := loaded(t, har)
+	s.Load.Rate, s.Load.Duration, s.Load.Count, s.Load.Users.Count, s.SLOs = 0, 0, 1, 1, nil
+	if _, err := perf.Run(t.Context(), s, perf.Options{Uncapped: true, Artifacts: t.TempDir(), Lock: t.TempDir()}); err != nil {
+		t.Fatal(err)
+	}
+	want := []string{
+		"/login|consent=cookie_consent||",
+		"/login|consent=cookie_consent; sid=live-session||_csrf=live%2Bcsrf&user=ann+lee&password=password&note=%24%7Benv.HOME%7D",
+		"/notes|sid=live-session|Bearer live-bearer|a.txt:hello",
+	}
+	mu.Lock()
+	defer mu.Unlock()
+	if !slices.Equal(arrived, want) {
+		t.Errorf("got  %q\nwant %q", arrived, want)
+	}
+}
