@@ -3,13 +3,13 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
 
+	"github.com/perfcage/perfcage/internal/scenario/from"
 	"github.com/perfcage/perfcage/internal/scenario/yaml"
 	"github.com/perfcage/perfcage/internal/text"
 )
@@ -17,36 +17,69 @@ import (
 const starterName = "perfcage.yaml"
 
 func initCommand() *cobra.Command {
-	return &cobra.Command{
+	var source string
+	command := &cobra.Command{
 		Use:   "init [FILE]",
-		Short: "Write a starter scenario file",
+		Short: "Write a scenario file: a starter, or one from curl, HAR or OpenAPI",
 		Long: "Write a commented scenario file, which runs once its command and URL are filled in.\n" +
+			"With --from, write one from curl commands, a HAR recording or an OpenAPI description,\n" +
+			"with credentials turned into ${env.*}.\n" +
 			"FILE defaults to " + starterName + "; - is standard output. An existing file is never replaced.",
-		Example: "  perfcage init\n  perfcage init perf/checkout.yaml",
+		Example: "  perfcage init\n  perfcage init perf/checkout.yaml --from checkout.har\n  perfcage init --from 'curl -d item=42 localhost:8080/cart'",
 		Args:    needs(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			path := starterName
 			if len(args) > 0 {
 				path = args[0]
 			}
-			if path == "-" {
-				_, err := io.WriteString(cmd.OutOrStdout(), yaml.Starter())
-				return err
-			}
-			if info, err := os.Stat(path); err == nil && info.IsDir() {
+			if info, err := os.Stat(path); path != "-" && err == nil && info.IsDir() {
 				path = filepath.Join(path, starterName)
 			}
-			if err := writeStarter(path); err != nil {
+			if !cmd.Flags().Changed("from") {
+				return deliver(cmd, path, from.Scenario{YAML: []byte(yaml.Starter())}, "Fill in its command and URL")
+			}
+			if source == "" {
+				return errors.New("--from is empty; give a file, - for standard input, or a curl command")
+			}
+			s, err := from.Read(source, filepath.Dir(path))
+			if err != nil {
 				return err
 			}
-			fmt.Fprintf(cmd.ErrOrStderr(), "Wrote %s. Fill in its command and URL, then:\n  %s\n",
-				text.Safe(path), text.Safe(text.Shell("perfcage", "run", path)))
-			return nil
+			return deliver(cmd, path, s, "Check that you may put load on the addresses in it")
 		},
 	}
+	command.Flags().StringVar(&source, "from", "", "a HAR, OpenAPI or curl `SOURCE`: a file, - for standard input, or the curl command itself")
+	return command
 }
 
-func writeStarter(path string) error {
+// deliver writes a scenario to its file or to standard output, and says what is left to do.
+func deliver(cmd *cobra.Command, path string, s from.Scenario, next string) (err error) {
+	if path == "-" {
+		_, err = cmd.OutOrStdout().Write(s.YAML)
+	} else {
+		err = writeNew(path, s.YAML)
+	}
+	if err != nil {
+		return err
+	}
+	stderr := cmd.ErrOrStderr()
+	for _, note := range s.Notes {
+		fmt.Fprintln(stderr, text.Safe(note))
+	}
+	if len(s.Variables) > 0 {
+		var rows [][]string
+		for _, v := range s.Variables {
+			rows = append(rows, []string{v.Name, v.Holds})
+		}
+		fmt.Fprint(stderr, "Set these variables:\n", text.Table("  ", "ll", rows))
+	}
+	if path != "-" {
+		fmt.Fprintf(stderr, "Wrote %s. %s, then:\n  %s\n", text.Safe(path), next, text.Safe(text.Shell("perfcage", "run", path)))
+	}
+	return nil
+}
+
+func writeNew(path string, content []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
@@ -57,7 +90,7 @@ func writeStarter(path string) error {
 	if err != nil {
 		return err
 	}
-	_, err = file.WriteString(yaml.Starter())
+	_, err = file.Write(content)
 	err = errors.Join(err, file.Close())
 	if err != nil {
 		_ = os.Remove(path) // half a file would block the next try

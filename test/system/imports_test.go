@@ -78,6 +78,11 @@ func TestImportsKeepToTheDesign(t *testing.T) {
 			but:   []string{"internal/cli/...", "internal/scenario/yaml", "internal/cluster/..."},
 			never: []string{"perf"},
 		},
+		"only the command converts curl, HAR and OpenAPI": {
+			from:  []string{"perf", "analyze", "artifacts", "slo", "internal/..."},
+			but:   []string{"internal/cli/..."},
+			never: []string{"internal/scenario/from"},
+		},
 		"the stored format knows nothing of objectives": {from: []string{"artifacts"}, never: []string{"slo"}},
 	} {
 		t.Run(name, func(t *testing.T) {
