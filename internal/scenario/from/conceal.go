@@ -60,14 +60,14 @@ func (c *concealer) request(r *request) {
 
 // echoes replaces known secrets where no name gives them away, as in a path.
 func (c *concealer) echoes() {
-	var swaps []string
 	longestFirst := func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) }
-	for _, secret := range slices.SortedFunc(maps.Keys(c.secrets), longestFirst) {
-		swaps = append(swaps, secret, c.secrets[secret], url.QueryEscape(secret), c.secrets[secret])
-	}
-	replacer := strings.NewReplacer(swaps...)
-	swap := func(s *string) { *s = outsideMarks(*s, replacer.Replace) }
 	for _, r := range c.requests {
+		var swaps []string
+		for _, secret := range slices.SortedFunc(maps.Keys(c.secrets), longestFirst) {
+			swaps = append(swaps, secret, c.secrets[secret], url.QueryEscape(secret), c.secrets[secret])
+		}
+		replacer := strings.NewReplacer(swaps...)
+		swap := func(s *string) { *s = outsideMarks(*s, replacer.Replace) }
 		swap(&r.url)
 		swap(&r.body)
 		for i := range r.headers {
@@ -75,6 +75,11 @@ func (c *concealer) echoes() {
 		}
 		for i := range r.parts {
 			swap(&r.parts[i].value)
+		}
+		for _, o := range r.offers { // a capture serves only the requests after its own
+			if o.variable != "" {
+				c.secrets[o.value] = c.capture(o)
+			}
 		}
 	}
 }
@@ -98,6 +103,12 @@ var (
 func secretName(name string) bool  { return redact.Name(name) || antiForgery.MatchString(name) }
 func secretField(name string) bool { return redact.InData(name) || antiForgery.MatchString(name) }
 
+// unnamed describes the secrets that have no name of their own in a request.
+var unnamed = map[string]string{
+	"token": "the token, without a word such as Bearer", "basic_auth": "user:password in base64",
+	"api_user": "the user's name", "api_password": "the user's password",
+}
+
 // hide returns the mark that stands for a secret.
 func (c *concealer) hide(name, value string) string {
 	if value == "" || mark.MatchString(value) && len(mark.ReplaceAllString(value, "")) < telling {
@@ -109,7 +120,7 @@ func (c *concealer) hide(name, value string) string {
 	if known := cmp.Or(c.secrets[value], c.marks[pair{name, value}]); known != "" {
 		return known
 	}
-	made := c.env(c.variables.unique(variableName(name)), "the value of "+name)
+	made := c.env(c.variables.unique(variableName(name)), cmp.Or(unnamed[name], "the value of "+name))
 	c.marks[pair{name, value}] = made
 	if len(value) >= telling && !redact.Ordinary(value) {
 		c.secrets[value] = made

@@ -37,6 +37,9 @@ func (c *curl) readBody() (err error) {
 		return nil
 	}
 	c.body, err = c.joinData()
+	if c.mediaType() == formType && startsAsJSON.MatchString(c.body) {
+		c.notef("A JSON body is sent as a form, as curl does without a Content-Type; if the server takes JSON, set application/json.")
+	}
 	return err
 }
 

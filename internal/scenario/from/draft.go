@@ -23,7 +23,7 @@ type draft struct {
 	origin   string // the kind of source, in words
 	requests []*request
 	mix      bool // or else a flow
-	users    bool // whether replies set cookies
+	users    bool // whether replies may set cookies
 	notes    []string
 	holds    map[string]string // what each variable stands for
 }

@@ -63,10 +63,12 @@ func (d *draft) readHAR(source string) error {
 	if len(entries) == 0 {
 		return errors.New(strings.TrimSpace("the recording has no request of the page's own. " + strings.Join(d.notes, " ")))
 	}
+	// Chrome leaves cookies out of a recording unless asked, so a flow may need them though it shows none.
+	d.users = len(entries) > 1
 	setAt := map[string]int{} // the first entry whose reply sets each cookie
 	for i, e := range slices.Backward(entries) {
 		for _, cookie := range e.setCookies() {
-			setAt[cookie.name], d.users = i, true
+			setAt[cookie.name] = i
 		}
 	}
 	var busyUntil time.Time
@@ -100,7 +102,7 @@ func (d *draft) ownEntries(all []*entry) []*entry {
 	left := map[string]int{}
 	var kept []*entry
 	for _, e := range all {
-		e.start, _ = time.Parse(time.RFC3339Nano, e.StartedDateTime) // without it there are no pauses
+		e.start = d.started(e.StartedDateTime)
 		if u, err := url.Parse(e.Request.URL); err == nil {
 			e.url = *u
 		}
@@ -133,6 +135,16 @@ func (d *draft) ownEntries(all []*entry) []*entry {
 		d.notef("The page's own site is taken to be %s, and not %s.", own, text.List(slices.Sorted(maps.Keys(others)), 5))
 	}
 	return kept
+}
+
+func (d *draft) started(written string) time.Time {
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05"} {
+		if start, err := time.Parse(layout, strings.Replace(written, " ", "T", 1)); err == nil {
+			return start
+		}
+	}
+	d.notef("A startedDateTime is missing or not in ISO 8601, so the pause before that request is left out.")
+	return time.Time{}
 }
 
 var (

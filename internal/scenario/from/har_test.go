@@ -37,6 +37,16 @@ func TestALongPauseIsCappedAndASubdomainIsThePagesOwn(t *testing.T) {
 	lacks(t, string(written.YAML), "expect:")
 }
 
+func TestACapturedTokenIsReplacedWhereNoNameGivesItAway(t *testing.T) {
+	written, _ := loaded(t, strings.Replace(fixture(t, "shop.har"), "/notes", "/notes/of-recorded-bearer", 1))
+	holds(t, string(written.YAML), "/notes/of-${var.jwt}")
+}
+
+func TestARecordingWithoutCookiesOrColonsInItsZonesKeepsUsersAndPauses(t *testing.T) {
+	written, _ := loaded(t, strings.NewReplacer("cookie", "sec-gpc", `Z"`, `+0100"`).Replace(fixture(t, "shop.har")))
+	holds(t, string(written.YAML), "users: {count: ", "think: 150ms")
+}
+
 func TestAReplaySendsTheLiveSessionAndNotTheRecordedOne(t *testing.T) {
 	var mu sync.Mutex
 	var arrived []string
