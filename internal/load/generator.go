@@ -37,6 +37,8 @@ type Pauser interface {
 type Stepper interface {
 	// FirstParts is those that start with the operation, which wait with it for a slot.
 	FirstParts(seq uint64) (step string, parts []artifacts.Part)
+	// Thinking is how long an operation thinks, on average.
+	Thinking() time.Duration
 }
 
 // ErrTimedOut is how a Caller says that the server gave up at the operation's deadline, by its own clock.

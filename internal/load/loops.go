@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/system/clock"
 )
 
 // closedLoop has each caller start an operation as soon as its last has ended.
@@ -18,11 +19,20 @@ func (r *run) closedLoop() {
 	if r.plan.Count > 0 {
 		count = uint64(r.plan.Count)
 	}
+	// Callers who think would otherwise all come at once, and go on doing so.
+	var spread time.Duration
+	if stepper, is := r.target.(Stepper); is {
+		spread = min(stepper.Thinking(), end/2-r.now()/2)
+	}
 	var taken atomic.Uint64
 	var workers sync.WaitGroup
-	for i := range min(uint64(r.plan.Concurrency), count) {
+	callers := min(uint64(r.plan.Concurrency), count)
+	for i := range callers {
 		c := r.caller(int(i))
 		workers.Go(func() {
+			if spread > 0 {
+				clock.Sleep(r.ctx, spread/time.Duration(callers)*time.Duration(i))
+			}
 			for now := r.now(); now < end && r.ctx.Err() == nil; now = r.now() {
 				n := taken.Add(1)
 				if n > count {

@@ -12,6 +12,8 @@ import (
 	"net"
 	"syscall"
 	"time"
+
+	"github.com/perfcage/perfcage/internal/load/socket"
 )
 
 const (
@@ -85,6 +87,7 @@ func (c *Conn) Do(ctx context.Context, deadline time.Time, request []byte, want 
 	} else if err == nil {
 		err = c.reader.read(want)
 	}
+	c.reader.giveBack()
 	if err != nil && reused && reply.Status == 0 && (errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE)) {
 		err = ErrClosedOnReuse
 	}
@@ -111,8 +114,8 @@ func (c *Conn) stale() bool {
 	}
 	quiet := false
 	_ = c.raw.Control(func(fd uintptr) {
-		_, err := receive(fd, c.reader.buf[:1])
-		quiet = isTransient(err)
+		_, err := socket.Receive(fd, c.reader.buf[:1])
+		quiet = socket.WouldBlock(err)
 	})
 	return !quiet
 }
@@ -187,16 +190,18 @@ func (c *Conn) Reply() *Reply { return &c.reader.reply }
 // starts with, which would nearly always find nothing yet.
 func (c *Conn) sendThenReceive(fd uintptr) (done bool) {
 	if len(c.unsent) > 0 {
-		n, err := transmit(fd, c.unsent)
-		if err != nil && !isTransient(err) {
+		n, err := socket.Transmit(fd, c.unsent)
+		if err != nil && !socket.WouldBlock(err) {
 			c.stepErr = err
 		}
 		c.unsent = c.unsent[n:]
 		return len(c.unsent) > 0
 	}
-	n, err := receive(fd, c.reader.buf)
+	c.reader.borrow()
+	n, err := socket.Receive(fd, c.reader.buf)
 	switch {
-	case isTransient(err):
+	case socket.WouldBlock(err):
+		c.reader.giveBack()
 		return false
 	case err != nil:
 		c.stepErr = err
@@ -205,11 +210,6 @@ func (c *Conn) sendThenReceive(fd uintptr) (done bool) {
 	}
 	c.reader.w = n
 	return true
-}
-
-// isTransient leaves out EINTR, which a call that never sleeps cannot return.
-func isTransient(err error) bool {
-	return err == syscall.EAGAIN //nolint:errorlint // a bare errno
 }
 
 // Close ends the connection. The next call of Do makes a new one.

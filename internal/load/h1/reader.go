@@ -5,12 +5,12 @@ import (
 	"errors"
 	"io"
 	"strconv"
+	"sync"
 )
 
 const (
-	initialBuffer = 4 << 10
-	// bodyBuffer is what the buffer grows to for a long body, to need fewer reads.
-	bodyBuffer = 64 << 10
+	// A connection waits with a small buffer of its own, and borrows a large one to need fewer reads.
+	ownBuffer, borrowedBuffer = 1 << 10, 64 << 10
 	// MaxHead bounds a reply's status line and headers together, and any one line after them.
 	MaxHead = 256 << 10
 )
@@ -44,13 +44,34 @@ type reader struct {
 	reply Reply
 	want  Want
 	size  int64 // of the body so far
+
+	own      []byte
+	borrowed *[borrowedBuffer]byte
+}
+
+var buffers = sync.Pool{New: func() any { return new([borrowedBuffer]byte) }}
+
+func (p *reader) borrow() {
+	if p.borrowed == nil && len(p.buf) < borrowedBuffer {
+		p.borrowed = buffers.Get().(*[borrowedBuffer]byte)
+		p.buf, p.r, p.w = p.borrowed[:], 0, copy(p.borrowed[:], p.buf[p.r:p.w])
+	}
+}
+
+// giveBack drops what has not been parsed.
+func (p *reader) giveBack() {
+	if p.borrowed != nil {
+		buffers.Put(p.borrowed)
+	}
+	p.buf, p.borrowed, p.r, p.w = p.own, nil, 0, 0
 }
 
 func (p *reader) reset(src io.Reader) {
-	p.src, p.r, p.w = src, 0, 0
-	if len(p.buf) != initialBuffer {
-		p.buf = make([]byte, initialBuffer)
+	if p.own == nil {
+		p.own = make([]byte, ownBuffer)
 	}
+	p.src = src
+	p.giveBack()
 }
 
 // read parses one reply into p.reply, passing over interim ones.
@@ -168,9 +189,6 @@ func (p *reader) readBody(n int64) error {
 		if n == 0 {
 			return nil
 		}
-		if p.size > initialBuffer && len(p.buf) < bodyBuffer {
-			p.buf, p.r, p.w = make([]byte, bodyBuffer), 0, 0
-		}
 		if err := p.fill(); err != nil {
 			return cutShort(err)
 		}
@@ -213,6 +231,11 @@ func (p *reader) line() ([]byte, error) {
 
 // fill receives at least one more byte.
 func (p *reader) fill() error {
+	if p.w == len(p.buf) {
+		p.borrow()
+	} else if p.r == p.w && p.w < ownBuffer {
+		p.giveBack() // a slow stream would hold it for long
+	}
 	p.r, p.w = 0, copy(p.buf, p.buf[p.r:p.w])
 	if p.w == len(p.buf) {
 		p.buf = append(p.buf, make([]byte, len(p.buf))...)

@@ -12,6 +12,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/perfcage/perfcage/internal/load/socket"
 )
 
 // The ways in which an exchange can fail, beyond a [Reset] and the connection's own errors.
@@ -112,17 +114,17 @@ func (p *Pool) dial(ctx context.Context) (*conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	stream := tcp
-	if p.tls != nil {
-		secure := tls.Client(tcp, p.tls)
+	stream, err := socket.Wrap(tcp.(*net.TCPConn))
+	if err == nil && p.tls != nil {
+		secure := tls.Client(stream, p.tls)
 		stream, err = secure, secure.HandshakeContext(ctx)
 		if err == nil && secure.ConnectionState().NegotiatedProtocol != "h2" {
 			err = ErrNotOffered
 		}
-		if err != nil {
-			_ = tcp.Close()
-			return nil, err
-		}
+	}
+	if err != nil {
+		_ = tcp.Close()
+		return nil, err
 	}
 	c := start(p, tcp, stream)
 	select {

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"regexp"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -107,11 +108,9 @@ func reflectService(ctx context.Context, conn *grpc.ClientConn, version, service
 		return nil, notAmong("service", service, r.services())
 	}
 	for i := 0; i < len(r.files); i++ {
-		for _, name := range r.files[i].Dependency {
-			if err == nil && !r.known[name] {
-				err = r.fetch(&reflection.ServerReflectionRequest{
-					MessageRequest: &reflection.ServerReflectionRequest_FileByFilename{FileByFilename: name}})
-			}
+		imports := r.files[i].Dependency
+		for j := 0; j < len(imports) && err == nil; j++ {
+			imports[j], err = r.fetchImport(imports[j])
 		}
 	}
 	return r.files, err
@@ -148,6 +147,23 @@ func (r *reflector) fetch(request *reflection.ServerReflectionRequest) error {
 		}
 	}
 	return nil
+}
+
+// fetchImport returns the name that the server has for an imported file. Some, such as etcd, were
+// compiled from another folder than they are imported from, and know only the end of the path.
+func (r *reflector) fetchImport(imported string) (string, error) {
+	for name, more := imported, true; more; _, name, more = strings.Cut(name, "/") {
+		if !r.known[name] {
+			err := r.fetch(&reflection.ServerReflectionRequest{MessageRequest: &reflection.ServerReflectionRequest_FileByFilename{FileByFilename: name}})
+			if err != nil {
+				return imported, err
+			}
+		}
+		if r.known[name] {
+			return name, nil
+		}
+	}
+	return imported, nil
 }
 
 func (r *reflector) services() (names []string) {

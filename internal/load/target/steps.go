@@ -63,6 +63,21 @@ func (m *mix) FirstParts(seq uint64) (name string, parts []artifacts.Part) {
 	return s.name, parts
 }
 
+// Thinking implements [load.Stepper].
+func (m *mix) Thinking() (total time.Duration) {
+	const operations = 100
+	for seq := range uint64(operations) {
+		if f := m.choices[m.choose(seq)].flow; f != nil {
+			for i := range f.steps {
+				if think := f.steps[i].think; think != nil {
+					total += think(seq)
+				}
+			}
+		}
+	}
+	return total / operations
+}
+
 // think returns what gives each operation its pause after a step, or nil if there is none.
 func (b *builder) think(path string, spec Step) func(seq uint64) time.Duration {
 	least, most := spec.Think, cmp.Or(spec.ThinkUpTo, spec.Think)

@@ -1,4 +1,4 @@
-package h1
+package socket
 
 import (
 	"unsafe"
@@ -9,11 +9,13 @@ import (
 // The socket never blocks, so the scheduler need not be told of these calls. They use sendto and
 // recvfrom, which skip the file layer's checks that write and read go through.
 
-func transmit(fd uintptr, b []byte) (int, error) {
+// Transmit writes what fits at once.
+func Transmit(fd uintptr, b []byte) (int, error) {
 	return socketCall(unix.SYS_SENDTO, fd, b, unix.MSG_NOSIGNAL)
 }
 
-func receive(fd uintptr, b []byte) (int, error) {
+// Receive reads what has arrived.
+func Receive(fd uintptr, b []byte) (int, error) {
 	return socketCall(unix.SYS_RECVFROM, fd, b, 0)
 }
 
