@@ -125,6 +125,9 @@ type Process struct {
 	Sampled    bool     `json:"sampled,omitempty"`  // profiled from outside
 	ExecTrace  bool     `json:"exec_trace,omitempty"`
 	GOMAXPROCS string   `json:"gomaxprocs,omitempty"`
+	// For a container: its image's name, if it has one, and the digest or id of the one that ran.
+	Image  string `json:"image,omitempty"`
+	Digest string `json:"image_digest,omitempty"`
 }
 
 // Load is the load that was asked for.
@@ -176,7 +179,8 @@ type Host struct {
 	Kernel   string `json:"kernel,omitempty"`
 	CPUModel string `json:"cpu_model,omitempty"`
 	Cores    int    `json:"cores"`
-	Perfcage string `json:"perfcage"` // its version
+	Perfcage string `json:"perfcage"`         // its version
+	Engine   string `json:"engine,omitempty"` // of containers, with its version and cgroup driver
 }
 
 // Exit is a process that ended when nothing had asked it to.

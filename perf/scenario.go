@@ -9,6 +9,7 @@
 //
 //	${NAME.addr} ${NAME.port}               a free loopback address for process NAME
 //	${NAME.addr.LABEL} ${NAME.port.LABEL}   a further one
+//	${NAME.host} ${NAME.container}          that address's host; the name of its container
 //	${NAME.dir}                             its scratch folder
 //	${self.addr} ... ${self.name}           the same, for the process or replica being described
 //	${build.dir}                            a scratch folder for what the build steps make
@@ -35,6 +36,10 @@ type Scenario struct {
 
 	// Build runs once, before any process, however many rounds follow.
 	Build []Step
+	// Compose is a compose file, or several with colons between them. Each service is a process, which an entry of
+	// Processes with its name adds to. The services start together, as their depends_on allows, where the first
+	// of them is listed, or else before all other processes.
+	Compose string
 	// Processes start in order, each once those before it are ready, and stop in reverse.
 	// With none, the load goes to a system that is already deployed.
 	Processes []Process
@@ -74,7 +79,7 @@ type Limits struct {
 	Period time.Duration
 }
 
-// Process is a program that runs for the whole scenario.
+// Process is a program or a container that runs for the whole scenario.
 type Process struct {
 	Name    string
 	Command []string
@@ -83,6 +88,15 @@ type Process struct {
 	// User runs the process and its steps as another user, for programs that refuse root.
 	// It takes effect only when the caller is root.
 	User string
+
+	// Image makes it a container, which docker or podman runs under the cap. Command, Env, Dir and User then
+	// apply inside it, and nothing of the caller's environment does. Its steps still run on this machine.
+	Image string
+	// Ports are the container's. Each is published on a free loopback port: ${NAME.addr} is the first, and
+	// ${NAME.addr.NUMBER} any. In a container's Command and Env, an address is the one that works from there.
+	Ports []int
+	// Volumes are SOURCE:TARGET, with :ro if need be. A source is a path, or the name of a volume that lasts for one round.
+	Volumes []string
 
 	// Replicas starts that many copies side by side, named NAME-1, NAME-2 and so on.
 	Replicas int
@@ -103,7 +117,7 @@ type Process struct {
 	// ExecTrace also captures a Go execution trace from Pprof.
 	ExecTrace bool
 
-	StopSignal string        // the default is SIGTERM
+	StopSignal string        // the default is SIGTERM, or its image's
 	StopGrace  time.Duration // until it is killed; the default is 5 s
 }
 
@@ -116,6 +130,7 @@ type Ready struct {
 	GRPC    string   // an address whose gRPC health service says SERVING
 	Log     string   // a regular expression that a line of its output matches
 	Command []string // a command that exits 0, such as a real query
+	Exec    []string // the same, run inside its container; a container's health check must hold too
 
 	Timeout time.Duration // the default is 60 s
 	// Stable outlasts a server that comes up, restarts and comes up again. The default is 1 s.

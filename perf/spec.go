@@ -46,7 +46,7 @@ func (s Scenario) spec() scenario.Spec {
 		slos[i].File, slos[i].Line = s.Source.File, s.Source.SLOLines[i]
 	}
 	return scenario.Spec{
-		Name: s.Name, Dir: s.Dir, Limits: s.Limits.spec(), Trace: s.Trace, Profile: s.Profile, NoProfile: s.NoProfile, Build: each(s.Build, Step.spec),
+		Name: s.Name, Dir: s.Dir, Limits: s.Limits.spec(), Trace: s.Trace, Profile: s.Profile, NoProfile: s.NoProfile, Build: each(s.Build, Step.spec), Compose: s.Compose,
 		Processes: each(s.Processes, Process.spec), Load: s.Load.spec(), Faults: each(s.Faults, Fault.spec), SLOs: slos,
 		Compare: scenario.Comparing(s.Compare),
 	}
@@ -61,7 +61,7 @@ func (f Fault) spec() scenario.Fault { return scenario.Fault(f) }
 func (p Process) spec() scenario.Process {
 	return scenario.Process{
 		Name: p.Name, Run: scenario.Step{Command: p.Command, Env: p.Env, Dir: p.Dir, User: p.User},
-		Replicas: p.Replicas, Limits: p.Limits.spec(), Uncapped: p.Uncapped,
+		Image: p.Image, Ports: p.Ports, Volumes: p.Volumes, Replicas: p.Replicas, Limits: p.Limits.spec(), Uncapped: p.Uncapped,
 		Before: each(p.Before, Step.spec), Ready: scenario.Ready(p.Ready), After: each(p.After, Step.spec),
 		Profile: p.Profile, NoProfile: p.NoProfile, Pprof: p.Pprof, ExecTrace: p.ExecTrace, StopSignal: p.StopSignal, StopGrace: p.StopGrace,
 	}

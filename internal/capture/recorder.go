@@ -58,6 +58,11 @@ type Taps struct {
 	Env []func(m *scenario.Member, env map[string]string)
 	// Start is given each member's last environment, and what starts it in that.
 	Start func(m *scenario.Member, env map[string]string, start func())
+	// A container's environment is given to Creating, and its first process to Started, in place of Start.
+	Creating func(m *scenario.Member, env map[string]string)
+	Started  func(m *scenario.Member, pid int)
+	// Receiver is the loopback address that Env gives for spans, or empty.
+	Receiver string
 	// Samples are each given every batch of measured operations, and Parts every batch of their parts.
 	Samples, Parts []func([]artifacts.Sample) error
 	// The prefixes of the operations' trace ids; zero sends none.

@@ -47,6 +47,16 @@ func (s *sampling) Start(round Round, taps *Taps) error {
 			start()
 		}
 	}
+	taps.Creating = func(m *scenario.Member, env map[string]string) {
+		if sampler := s.samplers[m]; sampler != nil {
+			sampler.Expect(env)
+		}
+	}
+	taps.Started = func(m *scenario.Member, pid int) {
+		if sampler := s.samplers[m]; sampler != nil {
+			sampler.Attach(pid)
+		}
+	}
 	return nil
 }
 

@@ -54,6 +54,7 @@ func (t *spans) Start(round Round, taps *Taps) (err error) {
 	}
 	taps.WarmupTraces, taps.MeasuredTraces = t.warmup, t.measured
 	taps.Env, taps.Samples = append(taps.Env, t.environment), append(taps.Samples, t.writeRoots)
+	taps.Receiver = t.receiver.Addr()
 	taps.Parts = append(taps.Parts, t.writePauses)
 	return nil
 }

@@ -14,9 +14,11 @@ import (
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/render"
 	"github.com/perfcage/perfcage/internal/render/ci"
+	"github.com/perfcage/perfcage/internal/scenario"
 	"github.com/perfcage/perfcage/internal/scenario/slip"
 	"github.com/perfcage/perfcage/internal/scenario/yaml"
 	"github.com/perfcage/perfcage/internal/study"
+	"github.com/perfcage/perfcage/internal/system/container"
 	"github.com/perfcage/perfcage/internal/text/units"
 	"github.com/perfcage/perfcage/perf"
 )
@@ -105,11 +107,24 @@ func compareFiles(flags *runFlags, opts perf.CompareOptions, files []string, bas
 	return perf.Compare(ctx, base, head, opts)
 }
 
+// buildsImages reports whether the scenario's compose file builds any.
+func buildsImages(s perf.Scenario) bool {
+	var files []string
+	for _, file := range filepath.SplitList(s.Compose) {
+		files = append(files, (&scenario.Plan{Dir: s.Dir}).Path(file))
+	}
+	if len(files) == 0 {
+		return false
+	}
+	project, err := container.ReadProject(files...)
+	return err == nil && slices.ContainsFunc(project.Services, func(s *container.Service) bool { return s.Builds })
+}
+
 // baseAt is the system as the base revision describes it, under head's cap, load and capture, so
 // that a change to those is not taken for a change in the system.
 func baseAt(file string, head perf.Scenario) (base perf.Scenario, warnings []string) {
 	base, base.Dir = head, filepath.Dir(file)
-	if len(head.Build) == 0 {
+	if len(head.Build) == 0 && !buildsImages(head) {
 		warnings = append(warnings, "the scenario has no build steps, so the base runs only what git holds; add steps that build the system from source, if it needs building")
 	}
 	const unseen = ", so the current file describes both sides, and a change to its commands or variables is not measured"
@@ -121,7 +136,7 @@ func baseAt(file string, head perf.Scenario) (base perf.Scenario, warnings []str
 		return base, append(warnings, "the base revision's scenario cannot be read ("+why+")"+unseen+"; choose a base in which it can")
 	}
 	own := base
-	own.Build, own.Processes = old.Build, old.Processes
+	own.Build, own.Compose, own.Processes = old.Build, old.Compose, old.Processes
 	for i := range own.Processes {
 		p := &own.Processes[i]
 		if at := slices.IndexFunc(head.Processes, func(h perf.Process) bool { return h.Name == p.Name }); at >= 0 {

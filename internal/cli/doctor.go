@@ -31,7 +31,7 @@ func doctorCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "doctor",
-		Short: "Say what this host can enforce, and which runtimes it can profile",
+		Short: "Say what this host can enforce, on containers too, and which runtimes it can profile",
 		Long: "Makes a cage as a run would, and has one small process throttled and another OOM-killed in it.\n" +
 			"Exits 0 when a cap can be enforced here, and otherwise 3, with the cause and the fix.",
 		Example: "  perfcage doctor\n  perfcage doctor --json",
@@ -52,6 +52,7 @@ func doctorCommand() *cobra.Command {
 				}
 				d.Profiles = append(d.Profiles, check)
 			}
+			d.Containers = diagnoseEngine(cmd.Context())
 			if options.Uncapped {
 				d.Notes = append(d.Notes, "PERF_UNCAPPED is set, so runs will not use a cap.")
 			}
@@ -80,8 +81,10 @@ type diagnosis struct {
 	Checks []hostCheck `json:"checks"`
 	// Profiles has a check for each group of runtimes. They do not bear on the exit code.
 	Profiles []hostCheck `json:"profiles"`
-	Notes    []string    `json:"notes"`
-	Fix      string      `json:"fix,omitempty"`
+	// Containers does not bear on it either.
+	Containers engineCheck `json:"containers"`
+	Notes      []string    `json:"notes"`
+	Fix        string      `json:"fix,omitempty"`
 }
 
 type hostCheck struct {
@@ -176,6 +179,7 @@ func (d *diagnosis) print(w io.Writer) {
 	for _, p := range d.Profiles {
 		checks = append(checks, hostCheck{"profiles", p.OK, p.Name + " " + p.Detail})
 	}
+	checks = append(checks, hostCheck{"containers", d.Containers.CanCap, d.Containers.Detail})
 	for _, check := range checks {
 		mark := style.Bad("no")
 		if check.OK {

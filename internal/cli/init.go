@@ -22,6 +22,7 @@ func initCommand() *cobra.Command {
 		Use:   "init [FILE]",
 		Short: "Write a scenario file: a starter, or one from curl, HAR or OpenAPI",
 		Long: "Write a commented scenario file, which runs once its command and URL are filled in.\n" +
+			"In a folder with a compose file, it starts from that.\n" +
 			"With --from, write one from curl commands, a HAR recording or an OpenAPI description,\n" +
 			"with credentials turned into ${env.*}.\n" +
 			"FILE defaults to " + starterName + "; - is standard output. An existing file is never replaced.",
@@ -36,6 +37,9 @@ func initCommand() *cobra.Command {
 				path = filepath.Join(path, starterName)
 			}
 			if !cmd.Flags().Changed("from") {
+				if s, found := from.Compose(filepath.Dir(path)); found {
+					return deliver(cmd, path, s, "Check its URL")
+				}
 				return deliver(cmd, path, from.Scenario{YAML: []byte(yaml.Starter())}, "Fill in its command and URL")
 			}
 			if source == "" {

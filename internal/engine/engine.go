@@ -14,6 +14,7 @@ import (
 	"github.com/perfcage/perfcage/internal/capture"
 	"github.com/perfcage/perfcage/internal/scenario"
 	"github.com/perfcage/perfcage/internal/system"
+	"github.com/perfcage/perfcage/internal/system/container"
 	"github.com/perfcage/perfcage/internal/system/proc"
 	"github.com/perfcage/perfcage/internal/text/progress"
 )
@@ -36,6 +37,7 @@ type Engine struct {
 	built   bool
 	shelf   proc.Cage // holds the copies; nil until a round needs it
 	copies  *system.Copies
+	images  *system.Images // nil until a round needs them
 	history system.History
 	futile  capture.Futile
 }
@@ -52,13 +54,47 @@ func (e *Engine) Run(ctx context.Context, plan *scenario.Plan, root string, say 
 	return round.Finish(err)
 }
 
-// Close removes the build and the copies.
+// Close removes the build, the copies and the images' names.
 func (e *Engine) Close() {
+	if e.images != nil {
+		_ = e.images.Cage.Close()
+	}
 	for _, cage := range []proc.Cage{e.build, e.shelf} {
 		if cage != nil {
 			_ = cage.Close() // the reaper tries again when this program ends
 		}
 	}
+}
+
+// openCage makes one that the plan's containers can share, if it has any.
+func (e *Engine) openCage(ctx context.Context, plan *scenario.Plan, limits scenario.Limits) (proc.Cage, error) {
+	if len(plan.Containers()) == 0 {
+		return e.Runtime.Open(ctx, limits)
+	}
+	host, shares := e.Runtime.(proc.Sharer)
+	if !shares {
+		return nil, container.ErrNoEngine
+	}
+	if e.images == nil {
+		found, err := container.Find(ctx)
+		if err != nil {
+			return nil, err
+		}
+		forImages := found.Engine
+		forImages.Images = true
+		names, err := host.OpenShared(ctx, scenario.Limits{}, forImages)
+		if err != nil {
+			return nil, err
+		}
+		e.images = &system.Images{Engine: found, Cage: names}
+	}
+	engine := e.images.Engine.Engine
+	if limits.None() || !slices.ContainsFunc(plan.Containers(), func(m *scenario.Member) bool { return !m.Uncapped }) {
+		engine.Driver = ""
+	} else if err := e.images.Engine.Uncappable(); err != nil {
+		return nil, err
+	}
+	return host.OpenShared(ctx, limits, engine)
 }
 
 // openCopies is nil for a plan with nothing to copy.

@@ -111,7 +111,7 @@ func (r *Round) Prepare(sliced bool) (*Prepared, error) {
 		if err != nil {
 			return nil, fmt.Errorf("nothing was started: %w", err)
 		}
-		s.Cage, s.Places.Scratch = cage, cage.Scratch()
+		s.Cage, s.Places.Scratch, s.Images = cage, cage.Scratch(), r.engine.images
 		s.Copies, err = r.engine.openCopies(r.alive, r.plan)
 		if err != nil {
 			return nil, fmt.Errorf("nothing was started: %w", err)
@@ -131,7 +131,10 @@ func (r *Round) Prepare(sliced bool) (*Prepared, error) {
 		}
 		r.later(func() { r.journal.Problem(journal.StorageError(recorder.Stop())) })
 	}
-	return &Prepared{r, s, recorders}, r.engine.runBuild(r.alive, s)
+	if err := r.engine.runBuild(r.alive, s); err != nil {
+		return nil, err
+	}
+	return &Prepared{r, s, recorders}, s.FixImages(r.alive)
 }
 
 func (r *Round) openCage() (proc.Cage, error) {
@@ -139,7 +142,7 @@ func (r *Round) openCage() (proc.Cage, error) {
 	if !r.plan.Uncapped {
 		limits = r.plan.Limits
 	}
-	cage, err := r.engine.Runtime.Open(r.alive, limits)
+	cage, err := r.engine.openCage(r.alive, r.plan, limits)
 	if err != nil {
 		return nil, err
 	}
@@ -148,6 +151,9 @@ func (r *Round) openCage() (proc.Cage, error) {
 			r.journal.Warn("cleaning up: %v", err)
 		}
 	})
+	if images := r.engine.images; images != nil && images.Engine.Elsewhere != "" {
+		r.journal.Warn("the container engine runs %s, so there are no figures for CPU or memory, and its loopback ports must be this machine's too", images.Engine.Elsewhere)
+	}
 	info := cage.Info()
 	r.journal.Edit(func(run *artifacts.Run) {
 		run.Cap.Cgroup, run.Cap.Notes = info.Version, info.Notes

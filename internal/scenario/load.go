@@ -48,7 +48,7 @@ func (r *resolver) load(l Load, filesMayAppear bool) {
 		return t.In(&Places{}), err
 	}}, filesMayAppear)
 	for _, addr := range checked.Addresses {
-		r.reaches(addr)
+		r.reaches("load", addr)
 	}
 	for _, addr := range checked.Measured {
 		port := LocalPort(addr)

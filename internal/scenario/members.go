@@ -36,6 +36,7 @@ var (
 type Member struct {
 	Name, Group string // its own, and the one in the scenario
 	Command     Command
+	Container   *Container // nil for a program
 	// Daemon says that the command hands its work to a daemon, which listens on its behalf.
 	Daemon        bool
 	Limits        Limits
@@ -48,6 +49,7 @@ type Member struct {
 	ExecTrace     bool
 	StopSignal    syscall.Signal
 	StopName      string // the signal, as it was written
+	StopAsked     bool   // it is the user's, and not the default
 	StopGrace     time.Duration
 
 	written Step // for run.json
@@ -62,14 +64,15 @@ type Probes struct {
 	StableAsked          bool // Stable is the user's, and not the default
 }
 
-func nameMembers(processes []Process) [][]*Member {
-	groups := make([][]*Member, len(processes))
-	for i, p := range processes {
+func nameMembers(entries []entry) [][]*Member {
+	groups := make([][]*Member, len(entries))
+	for i, p := range entries {
 		for n := range min(max(p.Replicas, 1), maxReplicas) {
 			m := &Member{Name: p.Name, Group: p.Name}
 			if p.Replicas > 0 {
 				m.Name += "-" + strconv.Itoa(n+1)
 			}
+			declare(m, p)
 			groups[i] = append(groups[i], m)
 		}
 	}
@@ -113,8 +116,7 @@ func (p *Plan) noSuchProcess(name string) error {
 	return fmt.Errorf("there is no process %q; there are %s", name, text.List(names, 10))
 }
 
-func (r *resolver) process(index int, p Process) {
-	path := fmt.Sprintf("processes[%d]", index)
+func (r *resolver) process(index int, path string, p Process) {
 	// Of two that clash, the later is the mistake, unless the other is a replica.
 	clash := slices.ContainsFunc(r.named(p.Name), func(m *Member) bool {
 		return m.Name != m.Group && m.Name == p.Name || slices.Contains(slices.Concat(r.Groups[:index]...), m)
@@ -141,12 +143,10 @@ func (r *resolver) process(index int, p Process) {
 // describe fills a member in.
 func (r *resolver) describe(path string, m *Member, p Process) {
 	m.written, m.Limits, m.Uncapped, m.ExecTrace = p.Run, p.Limits, p.Uncapped, p.ExecTrace
-	m.Command = r.command(path, m, p.Run)
-	daemon := daemonClient(p.Run.Command)
-	m.Daemon = daemon != ""
-	if m.Daemon && !p.Uncapped {
-		r.errs.Add(path+".command", "%q hands its work to a daemon, outside the cap, so the cap would hold nothing; "+
-			"run the program itself, or mark this process capped: false", daemon)
+	if m.Container != nil {
+		m.Command = r.describeContainer(path, m, p)
+	} else {
+		r.describeProgram(path, m, p)
 	}
 	if p.Replicas < 0 || p.Replicas > maxReplicas {
 		r.errs.Add(path+".replicas", "%d is outside 1 to %d", p.Replicas, maxReplicas)
@@ -169,19 +169,51 @@ func (r *resolver) describe(path string, m *Member, p Process) {
 	if p.ExecTrace && p.Pprof == "" {
 		r.errs.Add(path+".exec_trace", "an execution trace is fetched from pprof; set that too")
 	}
-	m.StopName = cmp.Or(p.StopSignal, "SIGTERM")
-	m.StopSignal = unix.SignalNum("SIG" + strings.TrimPrefix(strings.ToUpper(m.StopName), "SIG"))
+	m.StopName, m.StopAsked = cmp.Or(p.StopSignal, "SIGTERM"), p.StopSignal != ""
+	m.StopSignal = Signal(m.StopName)
 	if m.StopSignal == 0 {
 		r.errs.Add(path+".stop_signal", "%q is no signal; write one such as SIGTERM, SIGINT or SIGQUIT", p.StopSignal)
 	}
 	m.StopGrace = r.duration(path+".stop_grace", p.StopGrace, defaultStopGrace)
 }
 
+// Signal reads a signal's name or number. It is zero for neither.
+func Signal(name string) syscall.Signal {
+	if n, err := strconv.Atoi(name); err == nil && unix.SignalName(syscall.Signal(n)) != "" {
+		return syscall.Signal(n)
+	}
+	return unix.SignalNum("SIG" + strings.TrimPrefix(strings.ToUpper(name), "SIG"))
+}
+
+func (r *resolver) describeProgram(path string, m *Member, p Process) {
+	if len(p.Run.Command) == 0 && r.Compose != nil {
+		r.errs.Add(path+".name", "the compose file has no service %q, and it has no command or image of its own", p.Name)
+		return
+	}
+	m.Command = r.command(path, m, p.Run)
+	daemon := daemonClient(p.Run.Command)
+	m.Daemon = daemon != ""
+	if m.Daemon && !p.Uncapped {
+		r.errs.Add(path+".command", "%q hands its work to a daemon, outside the cap, so the cap would hold nothing; "+
+			"give the process an image, or the scenario a compose file, or mark this process capped: false", daemon)
+	}
+	if len(p.Ports) > 0 {
+		r.errs.Add(path+".ports", "are an image's; a program is given a free port, so hand it ${%s.port} in command or env", p.Name)
+	}
+	if len(p.Volumes)+len(p.Ready.Exec) > 0 {
+		r.errs.Add(path, "volumes and ready.exec are for a container, and this process has no image")
+	}
+}
+
 func (r *resolver) probes(path string, m *Member, ready Ready) Probes {
-	ownAddress := slices.ContainsFunc(m.Command.texts(), func(t Text) bool {
+	told := m.Command
+	if m.Container != nil {
+		told = m.Container.Inside
+	}
+	ownAddress := slices.ContainsFunc(told.texts(), func(t Text) bool {
 		return slices.ContainsFunc(t.Ports(), func(p Port) bool { return p == Port{Member: m.Name} })
 	})
-	if ready.HTTP+ready.TCP+ready.GRPC+ready.Log == "" && len(ready.Command) == 0 && ownAddress {
+	if ready.HTTP+ready.TCP+ready.GRPC+ready.Log == "" && len(ready.Command)+len(ready.Exec) == 0 && ownAddress {
 		ready.TCP = "${self.addr}"
 	}
 	p := Probes{
@@ -207,7 +239,7 @@ func (r *resolver) url(path string, self *Member, source string) Text {
 		r.errs.Add(path, "%q is not a URL; write one such as http://${%s.addr}/...", redact.Blank(source), self.Group)
 		return nil
 	}
-	r.reaches(url)
+	r.reaches(path, url)
 	return t
 }
 
@@ -217,6 +249,6 @@ func (r *resolver) address(path string, self *Member, source string) Text {
 	if t != nil && (strings.Contains(addr, "/") || !strings.Contains(addr, ":")) {
 		r.errs.Add(path, "%q is not a host and port; write one such as ${%s.addr}", redact.Blank(source), self.Group)
 	}
-	r.reaches(addr)
+	r.reaches(path, addr)
 	return t
 }

@@ -19,7 +19,7 @@ func (p *Plan) SetUp() [][]*Member {
 
 // once sees that the steps which run once come before all others. The copy holds what every
 // earlier step did, so one that ran again would do its work twice.
-func (r *resolver) once() {
+func (r *resolver) once(entries []entry) {
 	needed := false
 	check := func(path string, steps []Command, complain bool) {
 		for i := range slices.Backward(steps) {
@@ -39,8 +39,8 @@ func (r *resolver) once() {
 		later := needed
 		for n, m := range group {
 			needed = later
-			check(fmt.Sprintf("processes[%d].after", i), m.After, n == 0)
-			check(fmt.Sprintf("processes[%d].before", i), m.Before, n == 0)
+			check(entries[i].path+".after", m.After, n == 0)
+			check(entries[i].path+".before", m.Before, n == 0)
 		}
 	}
 }

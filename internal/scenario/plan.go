@@ -11,6 +11,7 @@ import (
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/scenario/field"
 	"github.com/perfcage/perfcage/internal/system/cgroup"
+	"github.com/perfcage/perfcage/internal/system/container"
 	"github.com/perfcage/perfcage/internal/text/units"
 )
 
@@ -40,6 +41,7 @@ type Plan struct {
 	Uncapped  bool // by choice, or because no process is under the cap
 	Trace     bool
 	Build     []Command
+	Compose   *container.Project // nil without a compose file
 	// Groups holds each process with its replicas, in the order in which they start.
 	Groups [][]*Member
 	Load   Load
@@ -56,6 +58,7 @@ type Plan struct {
 	// Warnings are about the files that could be read before any step. A round is told them again by Connect.
 	Warnings []string
 
+	spec       Spec
 	options    Options
 	columns    []string // of the data file, that the load uses
 	dataDigest string   // of those; empty if the file could not be read yet
@@ -97,14 +100,18 @@ func Check(s Spec) error {
 
 func resolve(s Spec, o Options) (*Plan, error) {
 	r := &resolver{Plan: &Plan{
-		Name: cmp.Or(s.Name, "scenario"), Dir: s.Dir, Trace: s.Trace, SLOs: s.SLOs, Groups: nameMembers(s.Processes), options: o,
-		Uncapped: o.Uncapped || !slices.ContainsFunc(s.Processes, func(p Process) bool { return !p.Uncapped }),
+		Name: cmp.Or(s.Name, "scenario"), Dir: s.Dir, Trace: s.Trace, SLOs: s.SLOs, options: o, spec: s,
 		Limits: Limits{
 			CPU:    cmp.Or(o.CPU, s.Limits.CPU, defaultCPU),
 			Memory: cmp.Or(o.Memory, s.Limits.Memory, DefaultMemory),
 			Period: cmp.Or(s.Limits.Period, cgroup.DefaultPeriod),
 		},
 	}}
+	entries := r.entries(s)
+	if s.Compose != "" && r.Compose == nil {
+		return nil, r.errs // each reference to a service would be a further mistake
+	}
+	r.Groups, r.Uncapped = nameMembers(entries), o.Uncapped || !slices.ContainsFunc(entries, func(e entry) bool { return !e.Uncapped })
 	r.inheritedSecrets()
 	r.limits("limits", r.Limits)
 	r.Build = r.steps("build", nil, s.Build)
@@ -112,16 +119,16 @@ func resolve(s Spec, o Options) (*Plan, error) {
 	if s.Profile && s.NoProfile {
 		r.errs.Add("profile", "Profile and NoProfile are both set; choose one")
 	}
-	for i, p := range s.Processes {
+	for i, p := range entries {
 		if p.Profile && p.NoProfile {
-			r.errs.Add(fmt.Sprintf("processes[%d].profile", i), "Profile and NoProfile are both set; choose one")
+			r.errs.Add(p.path+".profile", "Profile and NoProfile are both set; choose one")
 		} else if !p.Profile && !p.NoProfile {
 			p.Profile, p.NoProfile = s.Profile, s.NoProfile
 		}
-		r.process(i, p)
+		r.process(i, p.path, p.Process)
 		hasSteps = hasSteps || len(p.Before)+len(p.After) > 0
 	}
-	r.once()
+	r.once(entries)
 	r.load(s.Load, hasSteps)
 	for i, f := range s.Faults {
 		r.fault(fmt.Sprintf("faults[%d]", i), f)
@@ -130,6 +137,7 @@ func resolve(s Spec, o Options) (*Plan, error) {
 		r.objective(fmt.Sprintf("slos[%d]", i), objective.Text)
 	}
 	r.comparing(s.Compare)
+	r.checkPorts(entries)
 	r.SharesHost = len(r.Groups) == 0 || len(r.Ports) > 0 && !r.fixedPorts
 	if len(r.errs) > 0 {
 		return nil, r.errs

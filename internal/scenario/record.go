@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/system/container"
 	"github.com/perfcage/perfcage/internal/text/redact"
 )
 
@@ -34,6 +35,10 @@ func (p *Plan) Record() *artifacts.Run {
 		process := artifacts.Process{
 			Name: m.Name, Command: p.public(m.written.Command...), Env: slices.Sorted(maps.Keys(m.written.Env)),
 			Limits: artifacts.Limits(m.Limits), Uncapped: m.Uncapped, Profiled: m.Pprof != nil, ExecTrace: m.ExecTrace,
+		}
+		if c := m.Container; c != nil {
+			process.Image = cmp.Or(c.Image, cmp.Or(c.Service, &container.Service{}).Image)
+			process.Command = append([]string{}, process.Command...)
 		}
 		if m.Name != m.Group {
 			process.Group = m.Group

@@ -15,6 +15,9 @@ func (p *Plan) SystemCommands() (all []*Command) {
 		if len(m.Ready.Command.Words) > 0 {
 			all = append(all, &m.Ready.Command)
 		}
+		if m.Container != nil {
+			all = append(all, &m.Container.Mounts)
+		}
 	}
 	return all
 }

@@ -20,6 +20,7 @@ type Spec struct {
 	Trace              bool
 	Profile, NoProfile bool
 	Build              []Step
+	Compose            string
 	Processes          []Process
 	Load               Load
 	Faults             []Fault
@@ -41,6 +42,9 @@ type Limits = cgroup.Limits
 type Process struct {
 	Name               string
 	Run                Step
+	Image              string
+	Ports              []int
+	Volumes            []string
 	Replicas           int
 	Limits             Limits
 	Uncapped           bool
@@ -56,7 +60,7 @@ type Process struct {
 // Ready is perf.Ready.
 type Ready struct {
 	HTTP, TCP, GRPC, Log string
-	Command              []string
+	Command, Exec        []string
 	Timeout, Stable      time.Duration
 }
 

@@ -15,6 +15,7 @@ import (
 	"sync"
 
 	"github.com/perfcage/perfcage/internal/scenario/expand"
+	"github.com/perfcage/perfcage/internal/system/container"
 )
 
 // Loopback is the host of every address that a scenario is given.
@@ -27,6 +28,8 @@ type Port struct{ Member, Label string }
 type Places struct {
 	Scratch, BuildDir string
 	Ports             sync.Map // Port to int; a Go function may name a new one under load
+	Forwarded         sync.Map // Port to the address at which containers reach it
+	Cage              string   // the id that its containers are named after
 }
 
 const standInPort = 1
@@ -50,6 +53,10 @@ const (
 	portNumber
 	folder
 	buildFolder
+	hostName
+	containerName
+	forwardedHost
+	forwardedPort
 )
 
 type part struct {
@@ -68,6 +75,15 @@ func (p part) in(places *Places) string {
 		return places.Folder(p.Member)
 	case buildFolder:
 		return places.BuildDir
+	case hostName:
+		return Loopback
+	case containerName:
+		return container.Name(places.Cage, p.Member)
+	case forwardedHost, forwardedPort:
+		stored, _ := places.Forwarded.Load(p.Port)
+		addr, _ := stored.(string)
+		host, port, _ := net.SplitHostPort(addr)
+		return map[partKind]string{forwardedHost: host, forwardedPort: port}[p.kind]
 	}
 	return p.text
 }
@@ -144,7 +160,15 @@ func (p *Plan) bind(self *Member, ref string, secret func(string)) (part, error)
 	if err != nil {
 		return part{}, err
 	}
-	switch kind, label, _ := strings.Cut(what, "."); {
+	kind, label, _ := strings.Cut(what, ".")
+	if m.Container != nil && label == strconv.Itoa(m.Container.Inner("")) {
+		label = "" // its first port goes by both
+	}
+	switch {
+	case what == "host":
+		return part{kind: hostName, Port: Port{Member: m.Name}}, nil
+	case what == "container" && m.Container != nil:
+		return part{kind: containerName, Port: Port{Member: m.Name}}, nil
 	case what == "name":
 		return part{setting, m.Name, Port{Member: m.Name}}, nil
 	case what == "dir":
@@ -154,7 +178,7 @@ func (p *Plan) bind(self *Member, ref string, secret func(string)) (part, error)
 	case kind == "port":
 		return part{kind: portNumber, Port: Port{m.Name, label}}, nil
 	}
-	return part{}, fmt.Errorf("a process has addr, port, addr.LABEL, port.LABEL, dir and name, but no %q", what)
+	return part{}, fmt.Errorf("a process has addr, host, port, addr.LABEL, port.LABEL, dir and name, but no %q", what)
 }
 
 func (r *resolver) secret(value string) { r.variables = append(r.variables, value) }
@@ -204,7 +228,8 @@ func LocalPort(target string) int {
 }
 
 // reaches notes a URL or an address, as it stands without places, at which the system is reached.
-func (r *resolver) reaches(target string) {
+func (r *resolver) reaches(path, target string) {
+	r.refuseOwnStack(path, LocalPort(target))
 	r.fixedPorts = r.fixedPorts || LocalPort(target) > standInPort
 }
 

@@ -1,6 +1,7 @@
 package study
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,6 +14,9 @@ func (c Comparison) alikePlans() ([2]*scenario.Plan, error) {
 	base, head := c.Plans[0], *c.Plans[1]
 	if c.HeadsLoad {
 		base = base.WithLoadOf(c.Plans[1])
+	}
+	if err := cmp.Or(base.OneOfAKind(), head.OneOfAKind()); err != nil {
+		return c.Plans, err
 	}
 	unlike := base.Record().Unlike(head.Record())
 	if !slices.EqualFunc(base.Faults, head.Faults, func(a, b scenario.PlannedFault) bool { return a.Fault == b.Fault }) {

@@ -27,7 +27,7 @@ func unchanged(s string) string { return s }
 func moveToBase(ctx context.Context, plan *scenario.Plan, ref, lock string) (*checkout.Tree, error) {
 	programs := programsOf(plan)
 	// Prebuilt programs need no git, so that a test under sudo runs none in the user's repository.
-	fromSource := len(plan.Build) > 0 || len(programs) == 0 || slices.ContainsFunc(programs, func(p gobuild.Program) bool { return !p.Prebuilt })
+	fromSource := len(plan.Build) > 0 || plan.Compose != nil || len(programs) == 0 || slices.ContainsFunc(programs, func(p gobuild.Program) bool { return !p.Prebuilt })
 	var rev *checkout.Revision
 	var err error
 	if fromSource {
@@ -61,12 +61,20 @@ func moveToBase(ctx context.Context, plan *scenario.Plan, ref, lock string) (*ch
 	if err != nil {
 		return nil, err
 	}
+	if plan.Compose != nil {
+		moved, err := plan.WithComposeFrom(tree.Counterpart)
+		if err != nil {
+			return tree, fmt.Errorf("the base's compose file: %w", err)
+		}
+		*plan = *moved
+		plan.Rewrite(swap, swap)
+	}
 	enter(plan, tree)
 	if shared := sharedPrograms(plan, tree); len(plan.Build)+len(programs) == 0 && len(shared) > 0 {
 		return tree, fmt.Errorf("git does not hold %s and the scenario does not build it, so the base would run the same program; "+remedy, shared[0])
 	}
 	inTree := func(path string) bool { return footprint.Within(tree.Dir(), path) }
-	if len(plan.Build)+len(programs) == 0 && !slices.ContainsFunc(footprint.Files(plan, plan.SystemCommands(), ""), inTree) {
+	if len(plan.Build)+len(programs) == 0 && plan.Compose == nil && !slices.ContainsFunc(footprint.Files(plan, plan.SystemCommands(), ""), inTree) {
 		return tree, errAlike
 	}
 	return tree, nil

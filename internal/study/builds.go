@@ -2,6 +2,7 @@ package study
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -95,7 +96,11 @@ func (b *builds) build(ctx context.Context, side int, dir string, run func() err
 func (b *builds) buildBase(ctx context.Context, run func() error) error {
 	base := b.plans[0]
 	products := func() []string { return b.products(0, b.tree.BuildDir()) }
-	return b.tree.Build(ctx, cache.Key(recipe(base), toolchain(base, b.tree)), products, func() error {
+	key := cache.Key(recipe(base), toolchain(base, b.tree))
+	if len(base.Containers()) > 0 {
+		key = rand.Text() // a step may make an image, whose name has since been given to head's
+	}
+	return b.tree.Build(ctx, key, products, func() error {
 		// The folder may be one that the base lacks.
 		if err := os.MkdirAll(b.tree.Counterpart(b.plans[1].Dir), 0o755); err != nil {
 			return err

@@ -37,7 +37,14 @@ func (s *System) Load() (end func()) {
 
 func (s *System) watch(in *instance) {
 	<-in.Done()
-	if exit := in.Exit(); !in.asked.Load() {
+	switch exit, c := in.Exit(), in.Container; {
+	case in.asked.Load():
+	case c != nil && c.Service != nil && exit == proc.Exit{} && !s.underLoad.Load() && (c.Service.Job || len(c.Ports) == 0):
+		in.finished.Store(true)
+		if !c.Service.Job {
+			s.Warn("%s exited with status 0 before the load, and is taken for a job that has finished", in.Name)
+		}
+	default:
 		s.recordExit(in, artifacts.Exit{How: exit.String(), Clean: exit == proc.Exit{}, OOM: exit.OOM})
 	}
 }
@@ -104,7 +111,8 @@ func (s *System) watchOOMKills() (stop func()) {
 // warnOfCrash speaks of a process that was told to stop and ended badly. One that never got ready
 // may not have had its handler in place.
 func (s *System) warnOfCrash(in *instance) {
-	if exit := in.Exit(); s.History.started && exit.Crashed(in.StopSignal) {
-		s.Warn("%s %s when it was told to stop with %s; the end of its log may say why", in.Name, exit, in.StopName)
+	signal, name := in.stopSignal()
+	if exit := in.Exit(); s.History.started && exit.Crashed(signal) {
+		s.Warn("%s %s when it was told to stop with %s; the end of its log may say why", in.Name, exit, name)
 	}
 }

@@ -26,7 +26,7 @@ type launcher interface {
 
 // launcherOf is the first that takes the member.
 func launcherOf(m *scenario.Member) launcher {
-	all := []launcher{program{}}
+	all := []launcher{contained{}, program{}}
 	return all[slices.IndexFunc(all, func(l launcher) bool { return l.takes(m) })]
 }
 
@@ -56,11 +56,7 @@ func (program) start(s *System, m *scenario.Member, output io.Writer) (p proc.Pr
 		env["GOMAXPROCS"] = strconv.Itoa(min(runtime.NumCPU(), max(2, int(math.Ceil(min(cores, cmp.Or(m.Limits.CPU, cores)))))))
 	}
 	spec := s.spec(m, m.Command, env)
-	spec.Name, spec.Uncapped, spec.Output = m.Name, m.Uncapped, output
-	if capped && m.Limits != (scenario.Limits{}) {
-		spec.Limits = m.Limits
-		spec.Limits.Period = cmp.Or(m.Limits.Period, s.Plan.Limits.Period)
-	}
+	spec.Name, spec.Uncapped, spec.Output, spec.Limits = m.Name, m.Uncapped, output, s.ownLimits(m)
 	s.Edit(func(run *artifacts.Run) {
 		run.Scenario.Processes[slices.Index(s.Plan.Members(), m)].GOMAXPROCS = env["GOMAXPROCS"]
 	})
@@ -69,6 +65,15 @@ func (program) start(s *System, m *scenario.Member, output io.Writer) (p proc.Pr
 		p, err = s.Cage.Start(spec)
 	})
 	return p, err
+}
+
+// ownLimits is zero for a member that has no cap of its own.
+func (s *System) ownLimits(m *scenario.Member) (own scenario.Limits) {
+	if !m.Uncapped && !s.Plan.Uncapped && m.Limits != own {
+		own = m.Limits
+		own.Period = cmp.Or(own.Period, s.Plan.Limits.Period)
+	}
+	return own
 }
 
 // spec fills a command in, and adds its variables to env. self is nil in the build.

@@ -76,7 +76,7 @@ func (s *System) portsOf(member string) (ports []int) {
 	return ports
 }
 
-var addressInUse = regexp.MustCompile(`(?i)address (already )?in use|EADDRINUSE`)
+var addressInUse = regexp.MustCompile(`(?i)address (already )?in use|port is already allocated|EADDRINUSE`)
 
 func (s *System) diedOverPort() bool {
 	return slices.ContainsFunc(s.instances(s.Plan.Members()), func(in *instance) bool {

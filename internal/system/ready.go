@@ -10,6 +10,7 @@ import (
 	"github.com/perfcage/perfcage/internal/capture/logfile"
 	"github.com/perfcage/perfcage/internal/scenario"
 	"github.com/perfcage/perfcage/internal/system/clock"
+	"github.com/perfcage/perfcage/internal/system/container"
 	"github.com/perfcage/perfcage/internal/system/probe"
 	"github.com/perfcage/perfcage/internal/system/proc"
 )
@@ -36,6 +37,8 @@ func (s *System) awaitReady(ctx context.Context, in *instance, again bool) error
 		switch {
 		case ctx.Err() != nil:
 			return context.Cause(ctx)
+		case in.finished.Load():
+			return nil
 		case errors.Is(err, errPortLost), errors.Is(err, errStranger):
 			return fmt.Errorf("%s could not start: %w", in.Name, err)
 		case err == nil:
@@ -83,6 +86,9 @@ func (s *System) newReadiness(in *instance) *readiness {
 	}
 	if in.Ready.Command.Words != nil {
 		w.probes = append(w.probes, w.command)
+	}
+	if r, is := in.Process.(*container.Running); is {
+		w.containerProbes(r)
 	}
 	return w
 }

@@ -10,9 +10,10 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
 
-	"golang.org/x/sync/errgroup"
+	"golang.org/x/sys/unix"
 
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/capture"
@@ -20,6 +21,7 @@ import (
 	"github.com/perfcage/perfcage/internal/capture/logfile"
 	"github.com/perfcage/perfcage/internal/scenario"
 	"github.com/perfcage/perfcage/internal/system/clock"
+	"github.com/perfcage/perfcage/internal/system/container"
 	"github.com/perfcage/perfcage/internal/system/proc"
 	"github.com/perfcage/perfcage/internal/text/progress"
 )
@@ -44,6 +46,7 @@ type Setting struct {
 	Say     *progress.Printer
 	History *History
 	Copies  *Copies // nil if nothing is to be copied
+	Images  *Images // nil without containers
 }
 
 // History is what earlier rounds have shown of a system.
@@ -59,7 +62,9 @@ type System struct {
 	alive     context.Context // ends with the round, or when a process dies
 	end       context.CancelCauseFunc
 	watchers  sync.WaitGroup
-	settingUp bool // it is up only for the steps that run once
+	settingUp bool               // it is up only for the steps that run once
+	network   *container.Network // nil without containers
+	receiver  string             // of spans, as they reach it
 
 	underLoad    atomic.Bool
 	mu           sync.Mutex
@@ -76,6 +81,8 @@ type instance struct {
 	log    *logfile.File
 	asked  atomic.Bool // to end, by a fault or by the end of the round
 	paused atomic.Bool
+	// finished is set for a service that has done its work and ended, such as a migration.
+	finished atomic.Bool
 }
 
 // Start returns once every process is ready. Even with an error, the system must be stopped.
@@ -133,19 +140,11 @@ func (s *System) startInOrder() error {
 	if s.settingUp {
 		groups = s.Plan.SetUp()
 	}
-	for i, group := range groups {
-		s.Say.Status("%s: starting %s", s.Plan.Name, group[0].Group)
-		replicas, ctx := errgroup.WithContext(s.alive)
-		for _, m := range group {
-			if s.settingUp && i == len(groups)-1 && len(s.due(m.After)) == 0 {
-				replicas.Go(func() error { return s.runBefore(ctx, m) }) // no step needs it up
-			} else {
-				replicas.Go(func() error { return s.startMember(ctx, m) })
-			}
-		}
-		if err := replicas.Wait(); err != nil {
-			return err
-		}
+	if err := s.createContainers(); err != nil {
+		return err
+	}
+	if err := s.startGroups(groups); err != nil {
+		return err
 	}
 	// A later process or step may have made an earlier process restart.
 	for _, in := range s.instances(s.Plan.Members()) {
@@ -227,7 +226,20 @@ func (s *System) Stop(ctx context.Context) {
 		replicas.Wait()
 	}
 	s.watchers.Wait()
+	if s.network != nil {
+		s.network.Close()
+	}
 	s.end(nil)
+}
+
+// stopSignal is the scenario's, or else the one that its image asks for.
+func (in *instance) stopSignal() (syscall.Signal, string) {
+	if r, is := in.Process.(*container.Running); is && !in.StopAsked {
+		if signal := scenario.Signal(r.StopSignal); signal != 0 {
+			return signal, unix.SignalName(signal)
+		}
+	}
+	return in.StopSignal, in.StopName
 }
 
 func (s *System) stop(ctx context.Context, in *instance) {
@@ -239,17 +251,18 @@ func (s *System) stop(ctx context.Context, in *instance) {
 	default:
 		defer s.warnOfCrash(in)
 	}
+	signal, name := in.stopSignal()
 	// A daemon's client must have its time, or the daemon's work is left running.
 	if deaf, _ := s.History.deaf.Load(in.Name); deaf == true && !in.Daemon {
-		in.Stop(ctx, in.StopSignal, min(in.StopGrace, deafGrace))
+		in.Stop(ctx, signal, min(in.StopGrace, deafGrace))
 		return
 	}
-	in.Stop(ctx, in.StopSignal, in.StopGrace)
+	in.Stop(ctx, signal, in.StopGrace)
 	if s.History.started && ctx.Err() == nil {
 		s.History.deaf.LoadOrStore(in.Name, in.Exit().Forced)
 	}
 	if in.Exit().Forced && ctx.Err() == nil {
 		s.Warn("%s did not stop within %s of %s and was killed; set stop_signal or stop_grace if it needs another",
-			in.Name, in.StopGrace, in.StopName)
+			in.Name, in.StopGrace, name)
 	}
 }

@@ -13,3 +13,4 @@ fi
 
 # Absent or stale package lists name no kernel, or one that the archive no longer has.
 scripts/build-guest >/dev/null 2>&1 || { apt-get update -qq && scripts/build-guest >/dev/null; }
+scripts/build-engine-guest >/dev/null

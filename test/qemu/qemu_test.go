@@ -16,19 +16,29 @@ import (
 func TestGuests(t *testing.T) {
 	suite.Need(t, "QEMU", "qemu-system-x86_64", "cpio", "apt-get", "dpkg-deb")
 	image := strings.TrimSpace(command(t, "../..", "scripts/build-guest"))
-	initrd := pack(t, image)
+	initrd := pack(t, filepath.Join(image, "root.cpio"), func(work string) {
+		command(t, "../..", "go", "test", "-c", "-vet=off", "-ldflags=-s", "-o", work, "./internal/system/proc", "./internal/system/cgroup")
+	})
 	for _, guest := range []string{"v2", "systemd", "v1"} {
 		t.Run(guest, func(t *testing.T) {
 			t.Parallel()
-			script, err := os.ReadFile("testdata/" + guest + ".sh")
-			if err != nil {
-				t.Fatal(err)
-			}
-			console := boot(t, filepath.Join(image, "vmlinuz"), initrd, guest)
-			for _, check := range regexp.MustCompile(`(?m)^check (\S+)`).FindAllStringSubmatch(string(script), -1) {
-				t.Run(check[1], func(t *testing.T) { judge(t, console, check[1]) })
-			}
+			runGuest(t, image, initrd, guest, "-m", "1024")
 		})
+	}
+}
+
+// runGuest makes a subtest of each case in the guest's script.
+func runGuest(t *testing.T, image, initrd, guest string, options ...string) {
+	script, err := os.ReadFile("testdata/" + guest + ".sh")
+	if err != nil {
+		t.Fatal(err)
+	}
+	console := boot(t, filepath.Join(image, "vmlinuz"), initrd, guest, options)
+	for _, check := range regexp.MustCompile(`(?m)^check (\S+)`).FindAllStringSubmatch(string(script), -1) {
+		if !strings.Contains(console, "@@ begin "+check[1]+"\n") {
+			t.Fatalf("%s never began; the console ends:\n%s", check[1], console[max(0, len(console)-3000):])
+		}
+		t.Run(check[1], func(t *testing.T) { judge(t, console, check[1]) })
 	}
 }
 
@@ -46,8 +56,8 @@ func judge(t *testing.T, console, name string) {
 	}
 }
 
-// pack adds our binaries and scripts to the image. The kernel unpacks one archive after the other.
-func pack(t *testing.T, image string) string {
+// pack adds our binaries and scripts to an archive. The kernel unpacks one archive after the other.
+func pack(t *testing.T, archive string, more func(work string)) string {
 	dir := t.TempDir()
 	work := filepath.Join(dir, "root", "work")
 	if err := os.CopyFS(work, os.DirFS("testdata")); err != nil {
@@ -55,25 +65,28 @@ func pack(t *testing.T, image string) string {
 	}
 	// The image has this host's C library, so a build with cgo serves too.
 	command(t, "../..", "go", "build", "-ldflags=-s", "-o", work, "./cmd/perfcage")
-	command(t, "../..", "go", "test", "-c", "-vet=off", "-ldflags=-s", "-o", work, "./internal/system/proc", "./internal/system/cgroup", "./test/qemu/guest")
-	command(t, filepath.Dir(work), "sh", "-ec", `chmod -R 755 work; cat "$0" >../initrd; find work | cpio --quiet -o -H newc -R 0:0 >>../initrd`,
-		filepath.Join(image, "root.cpio"))
+	command(t, "../..", "go", "test", "-c", "-vet=off", "-ldflags=-s", "-o", work, "./test/qemu/guest")
+	more(work)
+	if !strings.HasSuffix(archive, "boot.cpio") { // which has a first process of its own
+		command(t, filepath.Dir(work), "ln", "-s", "work/init", "init")
+	}
+	command(t, filepath.Dir(work), "sh", "-ec", `chmod -R 755 work; cat "$0" >../initrd; find . -mindepth 1 | cpio --quiet -o -H newc -R 0:0 >>../initrd`, archive)
 	return filepath.Join(dir, "initrd")
 }
 
-// boot returns what the guest wrote to its console. It has no network device and no disk.
-func boot(t *testing.T, kernel, initrd, guest string) string {
+// boot returns what the guest wrote to its console. It has no network device.
+func boot(t *testing.T, kernel, initrd, guest string, options []string) string {
 	// go test's own timeout would leave the emulator running, and lose the console.
-	limit := 6 * time.Minute
+	limit := 20 * time.Minute
 	if deadline, ok := t.Deadline(); ok {
 		limit = min(limit, time.Until(deadline)-5*time.Second)
 	}
 	ctx, cancel := context.WithTimeout(t.Context(), limit)
 	defer cancel()
-	console, err := exec.CommandContext(ctx, "qemu-system-x86_64", "-accel", "tcg", "-m", "1024", "-smp", "1",
+	console, err := exec.CommandContext(ctx, "qemu-system-x86_64", append(options, "-accel", "tcg", "-smp", "1",
 		"-nodefaults", "-no-user-config", "-display", "none", "-nic", "none", "-serial", "stdio", "-no-reboot",
 		"-kernel", kernel, "-initrd", initrd,
-		"-append", "console=ttyS0 quiet loglevel=1 panic=-1 mitigations=off cryptomgr.notests rdinit=/work/init GUEST="+guest).CombinedOutput()
+		"-append", "console=ttyS0 quiet loglevel=1 panic=-1 mitigations=off cryptomgr.notests GUEST="+guest)...).CombinedOutput()
 	if err != nil {
 		t.Errorf("qemu: %v", err)
 	}

@@ -34,10 +34,13 @@ func openEvents(what scope, period time.Duration) (_ *events, err error) {
 	}
 	pid := -1
 	if what != wholeHost {
-		pid = 0
-		attr.Bits |= unix.PerfBitDisabled | unix.PerfBitInherit | unix.PerfBitEnableOnExec | unix.PerfBitMmap | unix.PerfBitComm | unix.PerfBitCommExec | unix.PerfBitTask
+		attr.Bits |= unix.PerfBitMmap | unix.PerfBitComm | unix.PerfBitCommExec | unix.PerfBitTask
 	}
-	if what == followChildren {
+	if what == sampleChildren || what == followChildren {
+		pid = 0
+		attr.Bits |= unix.PerfBitDisabled | unix.PerfBitInherit | unix.PerfBitEnableOnExec
+	}
+	if what == followChildren || what == followHost {
 		attr.Config = unix.PERF_COUNT_SW_DUMMY
 	}
 	attr.Size = uint32(unsafe.Sizeof(*attr))

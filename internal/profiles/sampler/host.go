@@ -12,6 +12,7 @@ const (
 	sampleChildren scope = iota // their samples, mappings, forks and exits
 	followChildren              // the same without samples
 	wholeHost                   // the samples of whatever runs
+	followHost                  // the mappings, forks and exits of whatever runs
 )
 
 // Host samples each CPU, whatever runs on it, for all the samplers of a round; each keeps those of its own processes.

@@ -18,7 +18,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/perfcage/perfcage/internal/system/proc"
 	"github.com/perfcage/perfcage/internal/text"
 )
 
@@ -31,7 +30,7 @@ const (
 func (p *process) sizeOfMap() int64 {
 	if p.mapSize == 0 {
 		p.mapSize = math.MaxInt64
-		if info, err := os.Lstat(proc.PerfMap(p.pid)); err == nil && !p.java {
+		if info, err := os.Lstat(p.mapPath()); err == nil && !p.java {
 			p.mapSize = info.Size()
 		}
 	}
@@ -39,8 +38,8 @@ func (p *process) sizeOfMap() int64 {
 }
 
 // readMap follows no link, since anybody can write in that folder.
-func readMap(pid int) []byte {
-	f, err := os.OpenFile(proc.PerfMap(pid), os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
+func (p *process) readMap() []byte {
+	f, err := os.OpenFile(p.mapPath(), os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return nil
 	}
@@ -125,11 +124,11 @@ func jcmdFor(java string) (string, error) {
 // dumpJVMs has each JVM write its map. One from the window's start serves for code that is gone by its end.
 func (s *Sampler) dumpJVMs(ctx context.Context) {
 	for _, p := range s.living(func(p *process) bool { return p.java }) {
-		jcmd, err := jcmdFor(p.program)
+		jcmd, err := jcmdFor(p.ownJava())
 		if err == nil {
 			err = s.runJcmd(ctx, jcmd, p.pid)
 		}
-		dump := readMap(p.pid)
+		dump := p.readMap()
 		s.drain(func() {
 			p.dumps = append(p.dumps, dump...)
 			if len(p.dumps) == 0 {

@@ -44,6 +44,8 @@ type process struct {
 
 	mapSize int64  // of its perf map, as last seen; zero if not yet looked at in this batch
 	dumps   []byte // the maps that a JVM has written
+	// contained says that it has its own root, and its own id there.
+	contained bool
 }
 
 type mapping struct {
@@ -72,6 +74,7 @@ type stack struct {
 type table struct {
 	from, to, epoch time.Duration // on the samples' clock; zero until known
 	onJIT           func(*process)
+	container       *containerFiles // nil unless its processes are a container's
 
 	processes map[int]*process
 	threads   map[int]string // what a runtime's own threads do
@@ -118,6 +121,9 @@ func (t *table) add(records [][]byte) {
 	for _, r := range records {
 		misc, pid := binary.NativeEndian.Uint16(r[4:]), half(r, 8)
 		open := t.from > 0 && timeOf(r) >= t.from && (t.to == 0 || timeOf(r) < t.to)
+		if t.isStrangers(r) {
+			continue
+		}
 		switch half(r, 0) {
 		case recordSample:
 			if p := t.processes[pid]; open && p != nil {
@@ -140,11 +146,9 @@ func (t *table) add(records [][]byte) {
 		case recordComm:
 			switch name, tid := cString(r[16:]), half(r, 12); {
 			case misc&miscExec != 0:
-				t.processes[pid] = &process{pid: pid, parent: t.process(pid).parent}
-			case collectorThread.MatchString(name):
-				t.threads[tid] = profiles.Collection
-			case compilerThread.MatchString(name):
-				t.threads[tid] = profiles.Compilation
+				t.processes[pid] = &process{pid: pid, parent: t.process(pid).parent, contained: t.container != nil}
+			default:
+				t.named(tid, name)
 			}
 		case recordExit:
 			delete(t.threads, half(r, 16))
@@ -158,9 +162,18 @@ func (t *table) add(records [][]byte) {
 	}
 }
 
+func (t *table) named(thread int, name string) {
+	switch {
+	case collectorThread.MatchString(name):
+		t.threads[thread] = profiles.Collection
+	case compilerThread.MatchString(name):
+		t.threads[thread] = profiles.Compilation
+	}
+}
+
 func (t *table) process(pid int) *process {
 	if t.processes[pid] == nil {
-		t.processes[pid] = &process{pid: pid}
+		t.processes[pid] = &process{pid: pid, contained: t.container != nil}
 	}
 	return t.processes[pid]
 }
@@ -174,6 +187,7 @@ func (t *table) mapped(p *process, m mapping) {
 		}
 		return
 	}
+	t.container.hold(p.pid, m.file)
 	p.mappings, p.program = append(p.mappings, m), cmp.Or(p.program, m.file)
 	p.python, p.java = p.python || pythonFile.MatchString(name), p.java || name == "libjvm.so"
 }

@@ -24,6 +24,7 @@ type namer struct {
 	perfMaps  map[*process]*perfMap
 	mappings  map[string]*profile.Mapping
 	locations map[place]*profile.Location
+	container *containerFiles
 }
 
 // A place is a function in a binary, if it is in one.
@@ -36,6 +37,7 @@ type place struct {
 // and if that is much, among the warnings too.
 func (s *Sampler) Profile() (_ *profile.Profile, warnings []string) {
 	t := s.table
+	defer t.container.close()
 	if t.samples == 0 {
 		return nil, s.problems
 	}
@@ -43,7 +45,7 @@ func (s *Sampler) Profile() (_ *profile.Profile, warnings []string) {
 	n := &namer{&profile.Profile{
 		SampleType: []*profile.ValueType{{Type: "samples", Unit: "count"}, cpu}, PeriodType: cpu, Period: int64(s.period),
 		TimeNanos: s.Epoch.Add(t.from - t.epoch).UnixNano(), DurationNanos: int64(max(0, t.to-t.from)),
-	}, map[string]*binaryFile{}, map[*process]*perfMap{}, map[string]*profile.Mapping{}, map[place]*profile.Location{}}
+	}, map[string]*binaryFile{}, map[*process]*perfMap{}, map[string]*profile.Mapping{}, map[place]*profile.Location{}, t.container}
 	spied, warnings := s.addSpied(n)
 	locations, whys := make([]*profile.Location, len(t.frames)), make([]string, len(t.frames))
 	unnamed, cut := map[string]int64{}, int64(0)
@@ -150,7 +152,7 @@ func (n *namer) name(f frame) (_ *profile.Location, why string) {
 	case f.name != "":
 	case f.in != nil:
 		if n.perfMaps[f.in] == nil {
-			n.perfMaps[f.in] = parseMap(slices.Concat(f.in.dumps, readMap(f.in.pid)))
+			n.perfMaps[f.in] = parseMap(slices.Concat(f.in.dumps, f.in.readMap()))
 		}
 		at.function = n.perfMaps[f.in].name(f.at, f.upTo)
 		why = "they are in compiled code that no perf map lists; Node must keep NODE_OPTIONS, and a JVM needs jcmd and must outlive the measurement"
@@ -158,7 +160,7 @@ func (n *namer) name(f frame) (_ *profile.Location, why string) {
 		at.name = f.file
 	default:
 		if _, tried := n.binaries[f.file]; !tried {
-			n.binaries[f.file], _ = openBinary(f.file) // nil says it
+			n.binaries[f.file], _ = openBinary(n.container.path(f.file)) // nil says it
 		}
 		why = filepath.Base(f.file) + " could not be read after the run; leave it in place"
 		if b := n.binaries[f.file]; b != nil {

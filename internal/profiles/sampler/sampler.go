@@ -50,7 +50,7 @@ type Sampler struct {
 func New(c Config) *Sampler {
 	s := &Sampler{Config: c, period: c.Host.period, done: make(chan struct{}), table: newTable()}
 	s.table.onJIT = func(p *process) {
-		if !s.keepMaps {
+		if !s.keepMaps && s.table.container == nil {
 			proc.Litter(c.Cage, p.pid)
 		}
 	}
@@ -75,6 +75,12 @@ var options = map[string]string{
 	"JAVA_TOOL_OPTIONS": "-XX:+PreserveFramePointer",
 }
 
+func addOptions(env map[string]string) {
+	for name, added := range options {
+		env[name] = strings.TrimSpace(env[name] + " " + added)
+	}
+}
+
 // Start adds to a process's environment, and has start run it. Where the kernel refuses, it is run as it would have been.
 func (s *Sampler) Start(env map[string]string, start func()) {
 	started := make(chan struct{})
@@ -92,9 +98,7 @@ func (s *Sampler) Start(env map[string]string, start func()) {
 				return
 			}
 			s.events, s.keepMaps = append(s.events, e), strings.Contains(env["NODE_OPTIONS"], "--perf-basic-prof")
-			for name, added := range options {
-				env[name] = strings.TrimSpace(env[name] + " " + added)
-			}
+			addOptions(env)
 		})
 		start()
 		close(started)
@@ -137,6 +141,7 @@ func (s *Sampler) Collect(ctx context.Context) {
 		spy.stop(ctx)
 	}
 	s.dumpJVMs(ctx)
+	s.keepContainerMaps()
 }
 
 // Stop comes after the processes have ended, and before Profile.

@@ -37,7 +37,7 @@ func limits(l artifacts.Limits) string {
 }
 
 func host(h artifacts.Host) string {
-	return joined(", ", h.CPUModel, only(h.Cores > 0, fmt.Sprintf("%d cores", h.Cores)), only(h.OS != "", h.OS+"/"+h.Arch), h.Kernel)
+	return joined(", ", h.CPUModel, only(h.Cores > 0, fmt.Sprintf("%d cores", h.Cores)), only(h.OS != "", h.OS+"/"+h.Arch), h.Kernel, h.Engine)
 }
 
 // accounts is what a reader needs to trust a run's figures.
@@ -76,8 +76,8 @@ func settings(run *artifacts.Run) [][2]string {
 	}
 	pairs = append(pairs, [2]string{"Host", host(run.Host)}, [2]string{"perfcage", run.Host.Perfcage})
 	for _, p := range run.Scenario.Processes {
-		extra := joined(", ", limits(p.Limits), only(p.Uncapped, "outside the cap"), only(p.GOMAXPROCS != "", "GOMAXPROCS="+p.GOMAXPROCS))
-		pairs = append(pairs, [2]string{"Process " + p.Name, text.Shell(p.Command...) + only(extra != "", " ("+extra+")")})
+		extra := joined(", ", p.Digest, limits(p.Limits), only(p.Uncapped, "outside the cap"), only(p.GOMAXPROCS != "", "GOMAXPROCS="+p.GOMAXPROCS))
+		pairs = append(pairs, [2]string{"Process " + p.Name, joined(" ", p.Image, text.Shell(p.Command...)) + only(extra != "", " ("+extra+")")})
 	}
 	return pairs
 }

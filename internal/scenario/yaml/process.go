@@ -1,6 +1,8 @@
 package yaml
 
 import (
+	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/perfcage/perfcage/internal/text/yamlfile"
@@ -14,11 +16,11 @@ var processHints = map[string]string{
 	"args":       "arguments go in command, after the program",
 	"uncapped":   "write capped: false",
 	"depends_on": "processes start in the order of the list, each once those before it are ready",
-	"image":      "a container's daemon would run it outside the cap; give the program itself as command",
-	"port":       portHint, "ports": portHint,
+	"port":       portHint,
+	"build":      "build the image in a step under build, or in a compose file",
 }
 
-const portHint = "a free port is chosen for each run; hand ${NAME.port} to the program in command or env"
+const portHint = "a free port is chosen for each run; hand ${NAME.port} to the program in command or env, or give an image its ports"
 
 func readProcesses(v yamlfile.Value) []perf.Process {
 	if !v.IsMap() {
@@ -37,7 +39,7 @@ func readProcesses(v yamlfile.Value) []perf.Process {
 }
 
 func readProcess(v yamlfile.Value) perf.Process {
-	f := v.FieldsWithHints(processHints, "name", "command", "env", "dir", "user", "replicas", "limits", "capped",
+	f := v.FieldsWithHints(processHints, "name", "command", "env", "dir", "user", "image", "ports", "volumes", "replicas", "limits", "capped",
 		"before", "ready", "after", "profile", "pprof", "exec_trace", "stop_signal", "stop_grace")
 	return perf.Process{
 		Name:       f.Get("name").String(),
@@ -45,6 +47,9 @@ func readProcess(v yamlfile.Value) perf.Process {
 		Env:        readEnv(f.Get("env")),
 		Dir:        f.Get("dir").String(),
 		User:       f.Get("user").String(),
+		Image:      f.Get("image").String(),
+		Ports:      listOf(f.Get("ports"), readPort),
+		Volumes:    f.Get("volumes").Strings(),
 		Replicas:   positiveOr(0, f.Get("replicas"), yamlfile.Value.Int),
 		Limits:     readLimits(f.Get("limits")),
 		Uncapped:   isOff(f.Get("capped")),
@@ -58,6 +63,17 @@ func readProcess(v yamlfile.Value) perf.Process {
 		StopSignal: f.Get("stop_signal").String(),
 		StopGrace:  wait(f.Get("stop_grace")),
 	}
+}
+
+// readPort also takes 8080:80, as compose writes it. The outer port is chosen for each run.
+func readPort(v yamlfile.Value) int {
+	return yamlfile.As(v, func(s string) (int, error) {
+		port, err := strconv.Atoi(strings.TrimSuffix(s[strings.LastIndexByte(s, ':')+1:], "/tcp"))
+		if err != nil {
+			return 0, fmt.Errorf("%q is not a TCP port of the container; write a number, such as 5432", s)
+		}
+		return port, nil
+	})
 }
 
 // readEnv takes a mapping, or a list of NAME=value as Compose files have it.
@@ -83,14 +99,15 @@ func readReady(v yamlfile.Value) perf.Ready {
 	if !v.IsMap() {
 		return perf.Ready{HTTP: v.String()}
 	}
-	f := v.FieldsWithHints(map[string]string{"url": "http", "port": "tcp", "exec": "command", "cmd": "command"},
-		"http", "tcp", "grpc", "log", "command", "timeout", "stable")
+	f := v.FieldsWithHints(map[string]string{"url": "http", "port": "tcp", "cmd": "command"},
+		"http", "tcp", "grpc", "log", "command", "exec", "timeout", "stable")
 	return perf.Ready{
 		HTTP:    f.Get("http").String(),
 		TCP:     f.Get("tcp").String(),
 		GRPC:    f.Get("grpc").String(),
 		Log:     f.Get("log").String(),
 		Command: command(f.Get("command")),
+		Exec:    command(f.Get("exec")),
 		Timeout: positiveDuration(f.Get("timeout")),
 		Stable:  wait(f.Get("stable")),
 	}

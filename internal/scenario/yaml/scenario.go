@@ -41,7 +41,7 @@ func Load(path string) (perf.Scenario, error) {
 	if err != nil {
 		return perf.Scenario{}, err
 	}
-	f := file.Root().FieldsWithHints(scenarioHints, "name", "limits", "trace", "profile", "build", "processes", "load", "faults", "slos", "compare")
+	f := file.Root().FieldsWithHints(scenarioHints, "name", "limits", "trace", "profile", "build", "compose", "processes", "load", "faults", "slos", "compare")
 	s := perf.Scenario{
 		Name:      f.Get("name").String(),
 		Dir:       dir,
@@ -50,6 +50,7 @@ func Load(path string) (perf.Scenario, error) {
 		Profile:   f.Get("profile").Bool(),
 		NoProfile: isOff(f.Get("profile")),
 		Build:     listOf(f.Get("build"), readStep),
+		Compose:   strings.Join(f.Get("compose").Strings(), string(filepath.ListSeparator)),
 		Processes: readProcesses(f.Get("processes")),
 		Faults:    listOf(f.Get("faults"), readFault),
 		Compare:   readComparing(f.Get("compare")),

@@ -79,7 +79,25 @@ func (l Limits) quota() int64  { return int64(math.Round(l.CPU * float64(l.perio
 type Site struct {
 	V2                         bool
 	CPU, Acct, Memory, Freezer string
-	Unified                    string // on v1 it serves pressure figures alone, and may be empty
+	Unified                    string   // on v1 it serves pressure figures alone, and may be empty
+	Sharing                    *Sharing `json:",omitempty"` // nil unless it takes containers
+}
+
+// Driver is how a container engine makes its cgroups.
+type Driver string
+
+// The drivers.
+const (
+	Cgroupfs Driver = "cgroupfs"
+	Systemd  Driver = "systemd"
+)
+
+// Sharing is what a group needs in order to take containers, and to be rid of them.
+type Sharing struct {
+	Slices bool   // it and its leaves are systemd's slices
+	Root   string // of the hierarchy, from which an engine's paths start
+	// On v1: the group in every hierarchy, and the directories above it that were not there before, deepest first.
+	Others, Between []string
 }
 
 // UnavailableError says why this host will not enforce a cap, and how to change that.

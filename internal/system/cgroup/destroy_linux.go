@@ -24,19 +24,28 @@ func Destroy(site Site) error {
 		return err
 	}
 	var errs []error
+	if site.isSlice() {
+		errs = append(errs, site.stopSlice())
+	}
 	for _, top := range site.Dirs() {
-		for _, dir := range slices.Backward(tree(top)) {
-			err := whileBusy(func() error {
-				signal(members(dir)) // on v1, a process may be in some hierarchies only
-				return os.Remove(dir)
-			})
-			if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENODEV) {
-				errs = append(errs, err)
-			}
-		}
+		errs = append(errs, removeTree(top))
 	}
 	if site.V2 {
 		errs = append(errs, restore(filepath.Dir(site.Unified)))
+	}
+	return errors.Join(append(errs, site.removeShared())...)
+}
+
+func removeTree(top string) error {
+	var errs []error
+	for _, dir := range slices.Backward(tree(top)) {
+		err := whileBusy(func() error {
+			signal(members(dir)) // on v1, a process may be in some hierarchies only
+			return os.Remove(dir)
+		})
+		if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENODEV) {
+			errs = append(errs, err)
+		}
 	}
 	return errors.Join(errs...)
 }

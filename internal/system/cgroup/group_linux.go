@@ -44,9 +44,12 @@ func (n *node) apply(l Limits) (err error) {
 // succeeds, the caller owes a call to Destroy.
 func Create(site Site, limits Limits) (*Group, error) {
 	var err error
-	if site.V2 {
+	switch {
+	case site.isSlice():
+		err = site.createSlice()
+	case site.V2:
 		err = site.createTopV2()
-	} else {
+	default:
 		site, err = site.createV1()
 	}
 	g := &Group{node: node{site: site}, leaves: map[string]*Leaf{}}
@@ -79,9 +82,13 @@ func (g *Group) Leaf(name string, limits Limits) (*Leaf, error) {
 		// The prefix keeps a process named "tasks" from colliding with a control file.
 		site := g.node.site.Child("p-" + url.PathEscape(name))
 		var err error
-		if site.V2 {
+		switch {
+		case site.isSlice():
+			site = g.node.site.subslice(name)
+			err = site.createSlice()
+		case site.V2:
 			err = site.createV2()
-		} else {
+		default:
 			site, err = site.createV1()
 		}
 		if err != nil {
@@ -115,6 +122,7 @@ func (g *Group) Usage() (Usage, error) {
 		if leaf.own.CPU == 0 { // a mirror's periods say nothing: the group counts its stalls
 			counters.Periods, counters.ThrottledPeriods, counters.Throttled = 0, 0, 0
 		}
+		counters.OOMKills += leaf.countKills()
 		usage.Processes[name] = counters
 		kills += counters.OOMKills
 	}

@@ -17,6 +17,7 @@ type Leaf struct {
 	node  node
 	own   Limits // as asked; the node has what was written
 	used  bool
+	kills map[string]int64 // see countKills
 }
 
 // Start starts a command that is in the leaf from its first instruction; moving it there after
@@ -113,5 +114,5 @@ func (l *Leaf) OOMKills() int64 {
 	l.group.mu.Lock()
 	defer l.group.mu.Unlock()
 	counters, _ := l.node.meter.read() // a leaf that is gone has no kill to show
-	return counters.OOMKills
+	return counters.OOMKills + l.countKills()
 }

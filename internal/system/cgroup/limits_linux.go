@@ -22,6 +22,11 @@ type setting struct {
 
 // limit writes a cap. A zero CPU lifts the quota; a zero Memory leaves the memory limit as it is.
 func (s Site) limit(l Limits) error {
+	if s.isSlice() {
+		if err := s.limitSlice(l); err != nil {
+			return err
+		}
+	}
 	if s.V2 {
 		return s.limitV2(l)
 	}

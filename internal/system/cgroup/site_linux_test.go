@@ -16,7 +16,7 @@ func mount(root, point, kind, options string) string {
 	return fmt.Sprintf("30 20 0:30 %s %s rw,relatime shared:9 - %s cgroup %s\n", root, point, kind, options)
 }
 
-func v2Site(dir string) Site { return Site{true, dir, dir, dir, dir, dir} }
+func v2Site(dir string) Site { return Site{true, dir, dir, dir, dir, dir, nil} }
 
 func TestResolveFindsOurOwnCgroup(t *testing.T) {
 	v1 := func(root string) string {

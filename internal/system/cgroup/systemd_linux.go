@@ -82,17 +82,28 @@ func enterScope(ctx context.Context, name string, from Site) error {
 	properties := []systemd.Property{
 		systemd.PropDescription("perfcage"),
 		systemd.PropPids(uint32(os.Getpid())),
-		{Name: "Delegate", Value: dbus.MakeVariant(true)},
-		{Name: "CollectMode", Value: dbus.MakeVariant("inactive-or-failed")},
-		{Name: "TasksMax", Value: dbus.MakeVariant(^uint64(0))},
+		property("Delegate", true),
+		property("CollectMode", "inactive-or-failed"),
+		property("TasksMax", ^uint64(0)),
 	}
 	cpu, memory := from.tightest()
 	if cpu.value > 0 {
-		properties = append(properties, systemd.Property{Name: "CPUQuotaPerSecUSec", Value: dbus.MakeVariant(uint64(math.Round(cpu.value * 1e6)))})
+		properties = append(properties, property("CPUQuotaPerSecUSec", uint64(math.Round(cpu.value*1e6))))
 	}
 	if memory.value > 0 {
-		properties = append(properties, systemd.Property{Name: "MemoryMax", Value: dbus.MakeVariant(uint64(memory.value))})
+		properties = append(properties, property("MemoryMax", uint64(memory.value)))
 	}
+	if err := startUnit(ctx, manager, name, properties...); err != nil {
+		return err
+	}
+	// A user's manager has the system's move the process, and may answer before that is done.
+	if !poll(patience, func() bool { site, _ := Current(); return strings.HasSuffix(site.Unified, "/"+name) }) {
+		return fmt.Errorf("systemd made %s but did not move us into it", name)
+	}
+	return nil
+}
+
+func startUnit(ctx context.Context, manager *systemd.Conn, name string, properties ...systemd.Property) error {
 	result := make(chan string, 1)
 	if _, err := manager.StartTransientUnitContext(ctx, name, "fail", properties, result); err != nil {
 		return err
@@ -104,12 +115,8 @@ func enterScope(ctx context.Context, name string, from Site) error {
 		if outcome != "done" {
 			return fmt.Errorf("starting %s: %s", name, outcome)
 		}
+		return nil
 	}
-	// A user's manager has the system's move the process, and may answer before that is done.
-	if !poll(patience, func() bool { site, _ := Current(); return strings.HasSuffix(site.Unified, "/"+name) }) {
-		return fmt.Errorf("systemd made %s but did not move us into it", name)
-	}
-	return nil
 }
 
 // connect reaches the system's or the user's manager.

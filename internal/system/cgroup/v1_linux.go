@@ -34,7 +34,7 @@ func (s Site) createV1() (Site, error) {
 			return s, err
 		}
 	}
-	if s.Unified != "" && os.Mkdir(s.Unified, 0o755) != nil {
+	if s.Unified != "" && os.MkdirAll(s.Unified, 0o755) != nil {
 		s.Unified = ""
 	}
 	return s, nil

@@ -62,13 +62,17 @@ func missingController(dir string) string {
 	return ""
 }
 
+func errNoController(dir string) error {
+	return &UnavailableError{fmt.Errorf("the %s controller is not available in %s", missingController(dir), dir),
+		"have the owner of the enclosing cgroup delegate cpu and memory (under systemd, put Delegate=cpu memory in the [Service] section of " +
+			"/etc/systemd/system/user@.service.d/delegate.conf and log in again), or run as root"}
+}
+
 // createTopV2 makes a cage's own group, after clearing its parent of processes.
 func (s Site) createTopV2() error {
 	parent := filepath.Dir(s.Unified)
-	if controller := missingController(parent); controller != "" {
-		return &UnavailableError{fmt.Errorf("the %s controller is not available in %s", controller, parent),
-			"have the owner of the enclosing cgroup delegate cpu and memory (under systemd, put Delegate=cpu memory in the [Service] section of " +
-				"/etc/systemd/system/user@.service.d/delegate.conf and log in again), or run as root"}
+	if missingController(parent) != "" {
+		return errNoController(parent)
 	}
 	return locked(parent, func() error {
 		if exists(parent, "cgroup.type") { // the host's root has none, and may hold processes
@@ -111,8 +115,12 @@ func restore(dir string) error {
 				return nil
 			}
 		}
-		if err := write(dir, "cgroup.subtree_control", "-cpu -memory"); err != nil {
-			return err
+		// A container engine turns on more than we do.
+		enabled, _ := read(dir, "cgroup.subtree_control")
+		for controller := range strings.FieldsSeq(enabled) {
+			if err := write(dir, "cgroup.subtree_control", "-"+controller); err != nil {
+				return err
+			}
 		}
 		return whileBusy(func() error {
 			if err := move(leaf, dir); err != nil {

@@ -45,13 +45,18 @@ type cage struct {
 	enclosure
 	residue residue
 	reaper  *reaper
+	parents sync.Map // by a container's name
 
 	mu        sync.Mutex
 	closed    bool
 	processes map[string]*process // the latest of each name
 }
 
-func (host) Open(ctx context.Context, limits cgroup.Limits) (Cage, error) {
+func (h host) Open(ctx context.Context, limits cgroup.Limits) (Cage, error) {
+	return h.OpenShared(ctx, limits, Engine{})
+}
+
+func (host) OpenShared(ctx context.Context, limits cgroup.Limits, engine Engine) (SharedCage, error) {
 	if err := errors.Join(ctx.Err(), limits.Check()); err != nil {
 		return nil, err
 	}
@@ -60,10 +65,10 @@ func (host) Open(ctx context.Context, limits cgroup.Limits) (Cage, error) {
 		return nil, err
 	}
 	id := newID()
-	c := &cage{residue: residue{ID: id, Scratch: filepath.Join(temp, id)}, processes: map[string]*process{}}
+	c := &cage{residue: residue{ID: id, Scratch: filepath.Join(temp, id), Engine: engine}, processes: map[string]*process{}}
 	Sweep()
 	if !limits.None() {
-		c.residue.Cgroup, err = locate(ctx, id)
+		c.residue.Cgroup, err = locate(ctx, id, engine)
 		if err != nil {
 			return nil, err
 		}
@@ -79,6 +84,9 @@ func (host) Open(ctx context.Context, limits cgroup.Limits) (Cage, error) {
 		return nil, fmt.Errorf("making a scratch folder: %w; set TMPDIR to a writable folder", err)
 	}
 	err = os.Chmod(c.residue.Scratch, 0o711)
+	if err == nil {
+		err = c.residue.leaveWill()
+	}
 	if err == nil {
 		if limits.None() {
 			c.enclosure = &uncapped{id: id, families: map[string]*marked{}}

@@ -8,7 +8,11 @@ import (
 )
 
 // locate says where the cage's cgroup will be.
-func locate(ctx context.Context, id string) (*cgroup.Site, error) {
+func locate(ctx context.Context, id string, engine Engine) (*cgroup.Site, error) {
+	if engine.Driver != "" {
+		site, err := cgroup.LocateShared(ctx, id, engine.Driver)
+		return &site, err
+	}
 	parent, err := cgroup.Locate(ctx, id)
 	return new(parent.Child(id)), err
 }

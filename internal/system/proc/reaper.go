@@ -44,6 +44,10 @@ func init() {
 			e.leaders = append(e.leaders, leader)
 		}
 	}
+	if e.Engine.Program != "" {
+		_ = e.clearContainers() // it is tried again below
+		time.Sleep(lateWork)
+	}
 	if e.clear() != nil {
 		syscall.Exit(1)
 	}

@@ -17,16 +17,17 @@ type residue struct {
 	ID       string
 	Scratch  string
 	Cgroup   *cgroup.Site
-	Tethered bool `json:",omitempty"` // it is a [Tether]'s
+	Engine   Engine `json:",omitzero"`
+	Tethered bool   `json:",omitempty"` // it is a [Tether]'s
 
 	leaders []identity // as the reaper was told of them
 }
 
 // clear removes the scratch folder last, since it is what leads a sweep to the rest.
 func (e residue) clear() error {
-	var err error
+	err := e.clearContainers()
 	if e.Cgroup != nil {
-		err = destroy(*e.Cgroup)
+		err = errors.Join(err, destroy(*e.Cgroup))
 	}
 	if e.Tethered {
 		e.interruptGroups()
@@ -67,7 +68,7 @@ func Sweep() []string {
 	}
 	for _, path := range abandonedIn(os.TempDir()) {
 		id := filepath.Base(path)
-		found[id] = residue{ID: id, Scratch: path, Cgroup: found[id].Cgroup}
+		found[id] = residue{ID: id, Scratch: path, Cgroup: found[id].Cgroup}.withWill()
 	}
 	var cleared []string
 	for id, e := range found {

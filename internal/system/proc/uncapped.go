@@ -17,6 +17,7 @@ type uncapped struct {
 	mu       sync.Mutex
 	families map[string]*marked
 	peak     int64
+	blind    bool // part of the system is out of sight, and figures for the rest would flatter it
 }
 
 func (*uncapped) Info() cgroup.Info {
@@ -43,6 +44,9 @@ func (u *uncapped) Usage() (cgroup.Usage, error) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	usage := cgroup.Usage{Processes: make(map[string]cgroup.Counters, len(u.families))}
+	if u.blind {
+		return usage, nil
+	}
 	pids := allPids()
 	for name, family := range u.families {
 		counters := family.count(pids)

@@ -2,6 +2,7 @@
 package progress
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"sync"
@@ -59,6 +60,20 @@ func (p *Printer) print(stays bool, format string, args ...any) {
 	default:
 		fmt.Fprint(p.out, erase+text.Clip(line, max(text.Columns(p.out), 40)-1))
 	}
+}
+
+// Following writes to log, and on a terminal shows the last line of each write as the status.
+func (p *Printer) Following(log io.Writer) io.Writer {
+	return io.MultiWriter(log, lastLine{p.OnTerminal()})
+}
+
+type lastLine struct{ p *Printer }
+
+func (l lastLine) Write(b []byte) (int, error) {
+	if lines := bytes.TrimSpace(b); len(lines) > 0 {
+		l.p.Status("  %s", lines[bytes.LastIndexAny(lines, "\r\n")+1:])
+	}
+	return len(b), nil
 }
 
 // Clear takes the status line away.

@@ -70,7 +70,7 @@ func residue() []string {
 	left, _ := filepath.Glob("/tmp/perfcage-*")
 	own, _ := os.ReadFile("/proc/self/cgroup") // a scope stays for as long as its program
 	_ = filepath.WalkDir("/sys/fs/cgroup", func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && strings.HasPrefix(entry.Name(), "perfcage-") && !strings.HasSuffix(string(own), entry.Name()+"\n") {
+		if err == nil && strings.HasPrefix(entry.Name(), "perfcage") && !strings.HasSuffix(string(own), entry.Name()+"\n") {
 			left = append(left, path)
 		}
 		return nil

@@ -2,13 +2,6 @@
 # Under systemd. This script is a root service without Delegate=yes, which is a trap of its own.
 . /work/check.sh
 
-# as USER [OPTION...] COMMAND...: runs a command in a system service of that user's.
-as() {
-  user=$1
-  shift
-  systemd-run --quiet --wait --pipe --working-directory=/tmp --setenv=PATH --uid="$user" "$@"
-}
-
 check root/product tests guest 'Capped|Perf|Reload|Scope'
 check login/is-a-session as dev -p PAMName=login grep /session- /proc/self/cgroup
 check login/contract as dev -p PAMName=login tests proc 'Contract|Half|OOM|FirstInstruction|AnotherUser'

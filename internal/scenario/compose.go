@@ -1,0 +1,115 @@
+package scenario
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+
+	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/system/container"
+)
+
+// entry is a process, and where it was written.
+type entry struct {
+	Process
+	path    string
+	service *container.Service
+}
+
+// entries is the scenario's processes and its compose file's services, in the order in which they start. The services
+// come where the first of them is listed, or else first.
+func (r *resolver) entries(s Spec) (all []entry) {
+	for i, p := range s.Processes {
+		all = append(all, entry{Process: p, path: fmt.Sprintf("processes[%d]", i)})
+	}
+	if s.Compose == "" {
+		return all
+	}
+	var files []string
+	for _, file := range filepath.SplitList(r.text("compose", nil, s.Compose).In(&Places{})) {
+		files = append(files, r.Path(file))
+	}
+	var err error
+	if len(files) > 0 {
+		r.Compose, err = container.ReadProject(files...)
+	}
+	if !r.errs.Check("compose", err) || r.Compose == nil {
+		return all
+	}
+	var services []entry
+	first := len(all)
+	for _, service := range r.Compose.Services {
+		e := entry{Process: Process{Name: ProcessName(service.Name)}, path: "compose"}
+		if at := slices.IndexFunc(all, func(written entry) bool { return written.Name == e.Name }); at >= 0 {
+			e, first = all[at], min(first, at)
+			all = slices.Delete(all, at, at+1)
+		}
+		e.service, e.StopGrace = service, cmp.Or(e.StopGrace, service.StopGrace)
+		if !e.Uncapped {
+			e.Limits.CPU, e.Limits.Memory = cmp.Or(e.Limits.CPU, service.Limits.CPU), cmp.Or(e.Limits.Memory, service.Limits.Memory)
+		}
+		if service.Replicas > 1 {
+			e.Replicas = cmp.Or(e.Replicas, service.Replicas)
+		}
+		services = append(services, e)
+	}
+	if !slices.ContainsFunc(services, func(e entry) bool { return e.path != "compose" }) {
+		first = 0
+	}
+	return slices.Insert(all, first, services...)
+}
+
+var notInName = regexp.MustCompile(`[^\w-]`)
+
+// ProcessName is a service's name as a scenario writes it.
+func ProcessName(service string) string {
+	name := notInName.ReplaceAllString(service, "_")
+	if !processName.MatchString(name) || slices.Contains(namespaces, name) || name == artifacts.GeneratorService {
+		return "_" + name
+	}
+	return name
+}
+
+// refuseOwnStack refuses a port at which the compose file publishes a service. Whatever answers there is not this run's.
+func (r *resolver) refuseOwnStack(path string, port int) {
+	if r.Compose == nil || port <= standInPort {
+		return
+	}
+	for _, s := range r.Compose.Services {
+		if at := slices.Index(s.Published, port); at >= 0 && s.NetworkMode != "host" {
+			ref := ProcessName(s.Name) + ".addr"
+			if at > 0 {
+				ref += fmt.Sprint(".", s.Ports[at])
+			}
+			r.errs.Add(path, "port %d is the compose file's, and a run publishes %s on a free one instead; write ${%s}", port, s.Name, ref)
+		}
+	}
+}
+
+// OneOfAKind says why two copies of the system cannot be compared, or is nil.
+func (p *Plan) OneOfAKind() error {
+	for _, m := range p.Containers() {
+		switch s := m.Container.Service; {
+		case s == nil:
+		case s.FixedName != "":
+			return fmt.Errorf("the service %s has the fixed container_name %q, which two sides cannot both have; remove it, and reach it by the service's name", s.Name, s.FixedName)
+		case s.NetworkMode == "host":
+			return fmt.Errorf("the service %s has network_mode: host, so two sides would want the same ports; give it ports instead", s.Name)
+		}
+	}
+	return nil
+}
+
+// WithComposeFrom is the plan, fresh from Resolve, with its compose files where move puts them.
+func (p *Plan) WithComposeFrom(move func(string) string) (*Plan, error) {
+	s := p.spec
+	files := filepath.SplitList(s.Compose)
+	s.Compose = ""
+	for _, file := range files {
+		s.Compose += string(filepath.ListSeparator) + move(p.Path(file))
+	}
+	s.Compose = s.Compose[1:]
+	return resolve(s, p.options)
+}

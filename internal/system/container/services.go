@@ -1,0 +1,186 @@
+package container
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/perfcage/perfcage/internal/system/clock"
+	"github.com/perfcage/perfcage/internal/system/proc"
+)
+
+// ourNetwork is the key, in the file that we write, of the network that all the round's containers share.
+const ourNetwork = "perfcage-shared"
+
+// Build has compose build services, each under the name that images gives it, so that none of the user's is replaced.
+func (e *Engine) Build(ctx context.Context, cage proc.SharedCage, p *Project, images map[*Service]string, log io.Writer) error {
+	services := object{}
+	for s, image := range images {
+		build := with(child(s.model, "build"), nil, "tags", "cache_to")
+		services[s.Name] = with(object{"build": build, "image": image}, object{"platform": s.model["platform"]})
+	}
+	return e.compose(ctx, cage, with(object{"services": services}, object{"secrets": p.model["secrets"]}), func(c call) error {
+		c.out, c.err = log, log
+		return c.run(ctx)
+	}, "build")
+}
+
+// CreateServices has compose make their containers, networks and volumes, under the cage's name. It starts none.
+func (e *Engine) CreateServices(ctx context.Context, cage proc.SharedCage, p *Project, specs []Spec) error {
+	return e.compose(ctx, cage, p.in(cage.ID(), specs), func(c call) error {
+		_, err := c.output(ctx)
+		return err
+	}, "create")
+}
+
+// in is the project as it is in one cage.
+func (p *Project) in(cage string, specs []Spec) object {
+	model := with(p.model, nil, "name")
+	for _, kind := range []string{"networks", "volumes"} {
+		all := object{}
+		for key := range child(p.model, kind) {
+			all[key] = labelled(with(child(p.model, kind, key), nil, "name"), cage)
+		}
+		model[kind] = all
+	}
+	// The file's default network and ours are one, unless it has settings of its own.
+	networks, services := child(model, "networks"), object{}
+	networks[ourNetwork] = object{"name": cage, "external": true}
+	plain := len(with(child(p.model, "networks", "default"), nil, "name", "ipam"))+len(child(p.model, "networks", "default", "ipam")) == 0
+	if plain {
+		delete(networks, "default")
+	}
+	for _, s := range specs {
+		key := s.Service.Name
+		if services[key] != nil {
+			key = s.Member
+		}
+		services[key] = s.service(cage, plain)
+		for _, mount := range s.Volumes {
+			if name, _, named := volume(mount); named && child(model, "volumes", name) == nil {
+				child(model, "volumes")[name] = labelled(nil, cage)
+			}
+		}
+	}
+	model["services"] = services
+	return model
+}
+
+// perfcage orders the starts, restarts only when told to, and holds the caps.
+var replacedKeys = []string{
+	"build", "develop", "depends_on", "profiles", "restart", "scale", "ports", "cgroup_parent", "post_start", "pre_stop",
+	"cpus", "cpu_quota", "cpu_period", "mem_limit", "memswap_limit", "mem_reservation", "oom_kill_disable",
+}
+
+func (s Spec) service(cage string, defaultIsOurs bool) object {
+	own := s.Service.model
+	set := object{"image": s.Image, "pull_policy": "never", "container_name": Name(cage, s.Member), "environment": s.Env}
+	for key, value := range map[string]string{"cgroup_parent": s.Parent, "working_dir": s.Dir, "user": s.User} {
+		if value != "" {
+			set[key] = value
+		}
+	}
+	if len(s.Command) > 0 {
+		set["command"] = s.Command
+	}
+	if s.Memory > 0 {
+		set["mem_limit"], set["memswap_limit"] = s.Memory, s.Memory
+	}
+	if s.CPU > 0 {
+		set["cpu_period"], set["cpu_quota"] = mirrorPeriod, s.quota()
+	}
+	mounts := append([]any{}, items(own["volumes"])...)
+	for _, mount := range s.Volumes {
+		mounts = append(mounts, mount)
+	}
+	set["volumes"] = mounts
+	service := labelled(with(with(own, nil, slices.Concat(replacedKeys, []string{"deploy", "env_file"})...), set), cage)
+	if devices := child(own, "deploy", "resources", "reservations")["devices"]; devices != nil {
+		service["deploy"] = object{"resources": object{"reservations": object{"devices": devices}}}
+	}
+	if s.Service.NetworkMode != "" {
+		return service
+	}
+	networks, aliases := object{}, slices.Concat(s.Aliases, []string{s.Service.Name, s.Service.FixedName})
+	aliases = slices.DeleteFunc(aliases, func(alias string) bool { return alias == "" })
+	for key := range child(own, "networks") {
+		network := child(own, "networks", key)
+		for _, alias := range items(network["aliases"]) {
+			aliases = append(aliases, alias.(string))
+		}
+		if key != "default" || !defaultIsOurs {
+			networks[key] = with(network, nil)
+		}
+	}
+	networks[ourNetwork] = object{"aliases": slices.Compact(slices.Sorted(slices.Values(aliases)))}
+	return with(service, object{"networks": networks, "ports": append([]string{}, s.published()...)}, "network_mode")
+}
+
+// with is a copy of o with some keys set, unless to nil, and others removed.
+func with(o, set object, without ...string) object {
+	changed := object{}
+	maps.Copy(changed, o)
+	for key, value := range set {
+		if value != nil {
+			changed[key] = value
+		}
+	}
+	for _, key := range without {
+		delete(changed, key)
+	}
+	return changed
+}
+
+func labelled(o object, cage string) object {
+	return with(o, object{"labels": with(child(o, "labels"), object{proc.Label: cage})})
+}
+
+// compose gives run the call of a subcommand on a model.
+func (e *Engine) compose(ctx context.Context, cage proc.SharedCage, model object, run func(call) error, subcommand string) error {
+	words, err := composeCommand(ctx)
+	if err != nil {
+		return err
+	}
+	content, _ := json.Marshal(model) // it came from JSON
+	file := filepath.Join(cage.Scratch(), ".compose.json")
+	if err := os.WriteFile(file, bytes.ReplaceAll(content, []byte("$"), []byte("$$")), 0o600); err != nil {
+		return err
+	}
+	c := call{words: append(words, "--project-name", cage.ID(), "--file", file, "--ansi", "never", subcommand)}
+	if e.Podman && e.Elsewhere == "" {
+		socket := filepath.Join(cage.Scratch(), ".podman.sock")
+		stop, err := e.serve(ctx, socket)
+		defer stop()
+		if err != nil {
+			return err
+		}
+		c.env = []string{"DOCKER_HOST=unix://" + socket, "DOCKER_CONTEXT=", "DOCKER_BUILDKIT=0"}
+	}
+	return run(c)
+}
+
+// serve has podman answer Docker's API, which compose speaks, until stop.
+func (e *Engine) serve(ctx context.Context, socket string) (stop func(), err error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	var serving sync.WaitGroup
+	serving.Go(func() {
+		_, err := e.call("system", "service", "--time=0", "unix://"+socket).output(ctx)
+		cancel(errors.Join(errors.New("podman's service ended"), err))
+	})
+	clock.Poll(ctx, func() bool {
+		_, err := os.Stat(socket)
+		return err == nil
+	})
+	return func() {
+		cancel(nil)
+		serving.Wait()
+		_ = os.Remove(socket)
+	}, context.Cause(ctx)
+}

@@ -1,0 +1,192 @@
+package system
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"github.com/perfcage/perfcage/internal/scenario"
+	"github.com/perfcage/perfcage/internal/system/container"
+	"github.com/perfcage/perfcage/internal/system/proc"
+)
+
+// contained starts a member as a container. All are created together, before the first member starts.
+type contained struct{}
+
+func (contained) takes(m *scenario.Member) bool { return m.Container != nil }
+
+// prepare opens the member's folder to the container's user, who is unknown here.
+func (contained) prepare(s *System, m *scenario.Member) error {
+	if len(m.Container.Mounts.Words) == 0 || s.Copies.has(m) {
+		return nil
+	}
+	return os.Chmod(s.Places.Folder(m.Name), 0o777)
+}
+
+func (contained) start(s *System, m *scenario.Member, output io.Writer) (proc.Process, error) {
+	cage := s.Cage.(proc.SharedCage)
+	oomKills := func() int64 {
+		usage, _ := cage.Usage() // the readings report an error
+		return usage.Processes[m.Name].OOMKills
+	}
+	r, err := s.Images.Engine.Start(s.alive, container.Name(cage.ID(), m.Name), s.published(m), output, oomKills)
+	if err != nil || s.alive.Err() != nil || r.Ended() {
+		return r, err
+	}
+	if !m.Uncapped && cage.Adopt(m.Name, r.Pid) != nil && r.Lives() {
+		r.Stop(s.alive, syscall.SIGKILL, 0)
+		return nil, fmt.Errorf("%w, though the engine was told to put it there; run perfcage on the engine's own host, outside any container, or set PERF_UNCAPPED=1", proc.ErrOutside)
+	}
+	s.Taps.Started(m, r.Pid)
+	return r, nil
+}
+
+// published maps the loopback ports of a container to those inside it.
+func (s *System) published(m *scenario.Member) map[int]int {
+	ports := map[int]int{}
+	for _, port := range s.Plan.Ports {
+		if number := s.Places.Number(port); port.Member == m.Name && !m.Container.OnHostNetwork() {
+			ports[number] = cmp.Or(m.Container.Inner(port.Label), number)
+		}
+	}
+	return ports
+}
+
+func (s *System) createContainers() (err error) {
+	members := s.Plan.Containers()
+	if len(members) == 0 {
+		return nil
+	}
+	s.Say.Status("%s: creating containers", s.Plan.Name)
+	cage, engine := s.Cage.(proc.SharedCage), s.Images.Engine
+	if s.Places.Cage != "" { // an earlier start had other ports
+		if err := cage.ClearContainers(); err != nil {
+			return err
+		}
+	}
+	s.Places.Cage = cage.ID()
+	s.Places.Forwarded.Clear()
+	s.network, err = engine.NewNetwork(s.alive, cage.ID())
+	if err != nil {
+		return err
+	}
+	var services []container.Spec
+	for _, m := range members {
+		spec, err := s.containerSpec(cage, m)
+		if err == nil && spec.Service == nil {
+			err = engine.Create(s.alive, cage, spec)
+		} else {
+			services = append(services, spec)
+		}
+		if err != nil {
+			return fmt.Errorf("the container of %s could not be created: %w", m.Name, err)
+		}
+	}
+	if len(services) > 0 {
+		err = engine.CreateServices(s.alive, cage, s.Plan.Compose, services)
+	}
+	return err
+}
+
+func (s *System) containerSpec(cage proc.SharedCage, m *scenario.Member) (spec container.Spec, err error) {
+	c, image := m.Container, s.Images.byGroup[m.Group]
+	for _, port := range c.Reaches {
+		if _, done := s.Places.Forwarded.Load(port); !done {
+			addr, err := s.network.Forward(s.alive, scenario.Loopback+":"+strconv.Itoa(s.Places.Number(port)))
+			if err != nil {
+				return spec, fmt.Errorf("it names %s: %w", port.Member, err)
+			}
+			s.Places.Forwarded.Store(port, addr)
+		}
+	}
+	in := func(texts []scenario.Text) (words []string) {
+		for _, t := range texts {
+			words = append(words, t.In(s.Places))
+		}
+		return words
+	}
+	spec = container.Spec{
+		Member: m.Name, Aliases: slices.Compact([]string{m.Name, m.Group}), Image: image.Name, Service: c.Service, Ports: s.published(m),
+		Command: in(c.Inside.Words), Volumes: in(c.Mounts.Words), Dir: c.Inside.Dir.In(s.Places), User: c.Inside.User.In(s.Places),
+	}
+	if !m.Uncapped {
+		spec.Parent, err = cage.Parent(m.Name, s.ownLimits(m))
+	}
+	if spec.Parent != "" {
+		binding := cage.Info().Binding
+		spec.Memory = min(binding.Memory, cmp.Or(m.Limits.Memory, binding.Memory))
+		// A copy of the quota would not follow a fault that changes it.
+		if !slices.ContainsFunc(s.Plan.Faults, func(f scenario.PlannedFault) bool { return f.Action == scenario.Quota }) {
+			spec.CPU = min(binding.CPU, cmp.Or(m.Limits.CPU, binding.CPU))
+		}
+	}
+	if err == nil {
+		spec.Env, err = s.containerEnv(m, image)
+	}
+	return spec, err
+}
+
+// containerEnv has nothing of the caller's. The image's and the service's stand in its place, for the recorders to change.
+func (s *System) containerEnv(m *scenario.Member, image container.Image) (map[string]string, error) {
+	env := proc.Variables(image.Env)
+	if service := m.Container.Service; service != nil {
+		maps.Copy(env, service.Env)
+	}
+	for _, change := range s.Taps.Env {
+		change(m, env)
+	}
+	if s.Taps.Receiver != "" && !m.Container.OnHostNetwork() {
+		if s.receiver == "" {
+			var err error
+			s.receiver, err = s.network.Forward(s.alive, s.Taps.Receiver)
+			if errors.Is(err, container.ErrNoWayIn) {
+				s.Warn("no spans will come from containers: %v", err)
+			} else if err != nil {
+				return nil, err
+			}
+		}
+		for name, value := range env {
+			env[name] = strings.ReplaceAll(value, s.Taps.Receiver, cmp.Or(s.receiver, s.Taps.Receiver))
+		}
+	}
+	for name, value := range m.Container.Inside.Env {
+		env[name] = value.In(s.Places)
+	}
+	s.Taps.Creating(m, env)
+	return env, nil
+}
+
+// containerProbes are those that a container has beside the scenario's.
+func (w *readiness) containerProbes(r *container.Running) {
+	c, places := w.in.Container, w.system.Places
+	if c.Service != nil && c.Service.Job {
+		w.probes = append(w.probes, func(context.Context) error {
+			return errors.New("it is a job that others wait for, and has not finished")
+		})
+		return
+	}
+	var exec []string
+	for _, word := range c.Exec {
+		exec = append(exec, word.In(places))
+	}
+	for _, command := range [][]string{r.Health, exec} {
+		if len(command) > 0 {
+			w.probes = append(w.probes, func(ctx context.Context) error { return r.Exec(ctx, command) })
+		}
+	}
+	ports := w.fixed
+	if len(w.probes) == 0 && len(c.Ports) > 0 {
+		ports = []int{places.Number(scenario.Port{Member: w.in.Name})}
+	}
+	for _, port := range ports {
+		w.probes = slices.Insert(w.probes, 0, func(context.Context) error { return r.Serves(port) })
+	}
+}
