@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"unicode/utf8"
 
 	"github.com/wlynxg/chardet"
@@ -35,13 +36,26 @@ func Narrow(raw []byte) (text []byte, legacy bool, err error) {
 	if utf8.Valid(raw) {
 		return raw, false, nil
 	}
-	if sound := bytes.ToValidUTF8(raw, nil); utf8.RuneCount(sound) < len(sound) {
+	if bytes.ContainsFunc(raw, isMultibyte) || bytes.Contains(raw, []byte("\ufffd")) {
 		_, bad, _ := transform.Bytes(encoding.UTF8Validator, raw)
 		line := 1 + bytes.Count(raw[:bad], []byte("\n"))
 		return nil, false, fmt.Errorf("line %d is not UTF-8 (byte 0x%02X) though other text in the file is; save it as UTF-8", line, raw[bad])
 	}
-	text, err = charmap.Windows1252.NewDecoder().Bytes(raw)
+	text, err = convert(charmap.Windows1252, raw)
 	return text, true, err
+}
+
+// isMultibyte leaves out U+FFFD, which also stands for each byte that is not UTF-8.
+func isMultibyte(r rune) bool { return r >= utf8.RuneSelf && r != utf8.RuneError }
+
+// convert decodes raw. It measures a long text first, since a buffer that grows leaves copies behind.
+func convert(from encoding.Encoding, raw []byte) ([]byte, error) {
+	size := int64(len(raw))
+	if size > 64<<10 {
+		size, _ = io.Copy(io.Discard, from.NewDecoder().Reader(bytes.NewReader(raw))) // Append meets the same error
+	}
+	text, _, err := transform.Append(from.NewDecoder(), make([]byte, 0, size+utf8.UTFMax), raw)
+	return text, err
 }
 
 // LegacyWarning is what to say, once, of an input that held legacy text.
@@ -50,12 +64,13 @@ func LegacyWarning(name string) string {
 }
 
 // decode converts a whole file to UTF-8 without a mark, and CRLF or CR to LF. Line numbers are preserved.
+// It may overwrite raw.
 func decode(raw []byte) (text []byte, legacy bool, err error) {
 	if wide := Wide(raw); wide != nil {
 		if len(raw)%2 != 0 {
 			return nil, false, errors.New("UTF-16 text that is cut off or was appended to in another encoding; save it as UTF-8")
 		}
-		raw, _ = wide.NewDecoder().Bytes(raw) // it replaces what it cannot read
+		raw, _ = convert(wide, raw) // it replaces what it cannot read
 	}
 	if bytes.IndexByte(raw, 0) >= 0 {
 		return nil, false, errors.New("not a text file: it holds NUL bytes; save it as plain UTF-8 text")
@@ -64,8 +79,21 @@ func decode(raw []byte) (text []byte, legacy bool, err error) {
 	if bytes.IndexByte(text, '\r') >= 0 {
 		// A CRLF file written once more in Windows text mode ends its lines with CR CR LF.
 		for _, end := range []string{"\r\r\n", "\r\n", "\r"} {
-			text = bytes.ReplaceAll(text, []byte(end), []byte("\n"))
+			text = endLinesWithLF(text, []byte(end))
 		}
 	}
 	return bytes.TrimLeft(text, "\ufeff"), legacy, err
+}
+
+// endLinesWithLF is bytes.ReplaceAll(text, end, LF) without the copy.
+func endLinesWithLF(text, end []byte) []byte {
+	out := text[:0]
+	for {
+		line, rest, found := bytes.Cut(text, end)
+		out = append(out, line...)
+		if !found {
+			return out
+		}
+		out, text = append(out, '\n'), rest
+	}
 }

@@ -3,6 +3,7 @@
 package textfile
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"os"
@@ -17,7 +18,7 @@ func Read(path string, limit int64) (text []byte, warning string, err error) {
 		return nil, "", err
 	}
 	defer func() { _ = file.Close() }()
-	raw, err := io.ReadAll(io.LimitReader(file, limit+1))
+	raw, err := readAll(file, limit+1)
 	if err != nil {
 		return nil, "", err
 	}
@@ -32,6 +33,18 @@ func Read(path string, limit int64) (text []byte, warning string, err error) {
 		warning = LegacyWarning(path)
 	}
 	return text, warning, nil
+}
+
+// readAll reads up to limit bytes, in one allocation if the file has a size.
+func readAll(file *os.File, limit int64) ([]byte, error) {
+	in := io.LimitReader(file, limit)
+	info, err := file.Stat()
+	if err != nil || !info.Mode().IsRegular() {
+		return io.ReadAll(in)
+	}
+	buffer := bytes.NewBuffer(make([]byte, 0, min(info.Size(), limit)+bytes.MinRead))
+	_, err = buffer.ReadFrom(in)
+	return buffer.Bytes(), err
 }
 
 func size(n int64) string {

@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"os"
 	"path/filepath"
+	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf16"
@@ -66,7 +68,7 @@ func FuzzDecodeGivesUTF8OrAnError(f *testing.F) {
 	f.Add([]byte("\xc8\xe2\xe0\xed\n"))
 	f.Add([]byte("\x1b$B\xff\xfe"))
 	f.Fuzz(func(t *testing.T, raw []byte) {
-		if got, _, err := decode(raw); err == nil && !utf8.Valid(got) {
+		if got, _, err := decode(slices.Clone(raw)); err == nil && !utf8.Valid(got) {
 			t.Errorf("got %q", got)
 		}
 	})
@@ -75,12 +77,41 @@ func FuzzDecodeGivesUTF8OrAnError(f *testing.F) {
 func TestDecodeRefusesWhatItWouldMisread(t *testing.T) {
 	for raw, want := range map[string]string{
 		"PK\x03\x04\x14\x00\x00\x00\x08\x00\x00\xff": "not a text file",
-		"é\nb\n\xe9\n": "line 3 is not UTF-8",
+		"\ufffd\n\xe9\n": "line 2 is not UTF-8",
+		"é\nb\n\xe9\n":   "line 3 is not UTF-8",
 		wide(binary.LittleEndian, "\ufeffabc") + "x": "cut off",
 		wide(binary.LittleEndian, "имя,город\n"):     "save it as plain UTF-8",
 	} {
 		if _, _, err := decode([]byte(raw)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("decode(%q): got %v, want %q", raw, err, want)
+		}
+	}
+}
+
+func TestReadCopiesAFileOnlyToChangeItsEncoding(t *testing.T) {
+	const lines = 1_000_000 // so that the fixed cost of detecting the encoding is small
+	for name, c := range map[string]struct {
+		line string
+		most float64 // bytes allocated for each byte of the file
+	}{
+		"LF":           {"12345,Zoë\n", 1.2},
+		"CRLF":         {"12345,Zoë\r\n", 1.2},
+		"Windows-1252": {"12345,Zo\xeb\r\n", 2.3},
+		"UTF-16":       {wide(binary.LittleEndian, "12345,Zoë\r\n"), 1.7},
+	} {
+		path := filepath.Join(t.TempDir(), "long.txt")
+		if err := os.WriteFile(path, []byte(strings.Repeat(c.line, lines)), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		got, _, err := Read(path, 1<<30)
+		runtime.ReadMemStats(&after)
+		if err != nil || string(got) != strings.Repeat("12345,Zoë\n", lines) {
+			t.Errorf("%s: got %d bytes, %v", name, len(got), err)
+		}
+		if cost := float64(after.TotalAlloc-before.TotalAlloc) / float64(len(c.line)*lines); cost > c.most {
+			t.Errorf("%s: allocated %.2f times the file, want at most %v", name, cost, c.most)
 		}
 	}
 }
