@@ -13,58 +13,73 @@ import (
 const maxKeys = 1000
 
 // readJSON reads objects one after another, as in JSON Lines, or in one array. Their keys are the
-// columns. A cell is a string's text, or any other value as compact JSON.
-func readJSON(content []byte, wanted []string) (*Table, *lineError) {
+// columns. A cell is a string's text, or any other value as compact JSON. Like readCSV, it packs
+// the rows over content.
+func readJSON(content []byte, wanted []string) (*Table, []byte, *lineError) {
 	in := json.NewDecoder(bytes.NewReader(content))
+	// Lines are counted before they are overwritten: content[passed] is on this line.
+	line, passed := 1, int64(0)
 	// lineAfter is the line of the first thing at or after offset that could start a value.
 	lineAfter := func(offset int64) int {
 		rest := bytes.TrimLeft(content[offset:], ", \t\n")
-		return 1 + bytes.Count(content[:len(content)-len(rest)], []byte("\n"))
+		return line + bytes.Count(content[passed:len(content)-len(rest)], []byte("\n"))
 	}
 	inArray := bytes.TrimSpace(content)[0] == '['
 	if inArray {
 		_, _ = in.Token()
 	}
-	table := &Table{}
+	rows, packed := objectRows{table: &Table{}, index: map[string]int{}}, content[:0]
+	var object map[string]json.RawMessage
 	for in.More() {
 		start := in.InputOffset()
-		var object map[string]json.RawMessage
+		clear(object)
 		if err := in.Decode(&object); err != nil || object == nil {
-			return nil, errorAt(lineAfter(start), "%s", describe(err))
+			return nil, nil, errorAt(lineAfter(start), "%s", describe(err))
 		}
-		keys := slices.Sorted(maps.Keys(object))
-		if problem := table.add(keys, object, wanted); problem != nil {
+		if problem := rows.next(object, wanted); problem != nil {
 			problem.line = lineAfter(start)
-			return nil, problem
+			return nil, nil, problem
 		}
+		line += bytes.Count(content[passed:in.InputOffset()], []byte("\n"))
+		passed = in.InputOffset()
+		packed = packSparseRow(packed, rows.columns, rows.cells)
 	}
 	end := in.InputOffset()
 	if rest := string(bytes.TrimSpace(content[end:])); inArray && rest != "]" || !inArray && rest != "" {
-		return nil, errorAt(lineAfter(end), "the brackets do not match; is the file cut short?")
+		return nil, nil, errorAt(lineAfter(end), "the brackets do not match; is the file cut short?")
 	}
-	for i, row := range table.Rows {
-		table.Rows[i] = append(row, make([]string, len(table.Columns)-len(row))...)
-	}
-	return table, nil
+	return rows.table, packed, nil
 }
 
-func (t *Table) add(keys []string, object map[string]json.RawMessage, wanted []string) *lineError {
-	row := make([]string, len(t.Columns))
-	for _, key := range keys {
-		if i := slices.Index(t.Columns, key); i >= 0 {
-			row[i] = cell(object[key])
-		} else if len(t.Columns) == maxKeys {
-			return errorAt(0, "more than %d different keys", maxKeys)
-		} else {
-			t.Columns, row = append(t.Columns, key), append(row, cell(object[key]))
+// objectRows turns objects into rows, giving the table a column for each new key.
+type objectRows struct {
+	table *Table
+	index map[string]int // of table.Columns
+
+	// The latest row, in the order of its keys.
+	keys, cells []string
+	columns     []int
+}
+
+func (r *objectRows) next(object map[string]json.RawMessage, wanted []string) *lineError {
+	t := r.table
+	r.keys, r.cells, r.columns = slices.AppendSeq(r.keys[:0], maps.Keys(object)), r.cells[:0], r.columns[:0]
+	slices.Sort(r.keys)
+	for _, key := range r.keys {
+		if _, known := r.index[key]; !known {
+			if len(t.Columns) == maxKeys {
+				return errorAt(0, "more than %d different keys", maxKeys)
+			}
+			r.index[key] = len(t.Columns)
+			t.Columns = append(t.Columns, key)
 		}
+		r.columns, r.cells = append(r.columns, r.index[key]), append(r.cells, cell(object[key]))
 	}
 	for _, name := range wanted {
 		if i := t.Column(name); i < 0 || object[t.Columns[i]] == nil {
-			return noColumn(0, name, keys)
+			return noColumn(0, name, r.keys)
 		}
 	}
-	t.Rows = append(t.Rows, row)
 	return nil
 }
 

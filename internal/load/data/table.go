@@ -4,7 +4,9 @@ package data
 import (
 	"bytes"
 	"fmt"
+	"os"
 	"regexp"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -15,11 +17,17 @@ import (
 // MaxFileSize is the largest data file that is read. All of it is held in memory.
 const MaxFileSize = 256 << 20
 
+// largeFile is the size from which a file is worth the milliseconds that release takes.
+const largeFile = 1 << 20
+
 // Table is a data file. It has at least one row, and each row has a cell for each column.
 type Table struct {
 	Columns []string
-	Rows    [][]string
 	Warning string // that the file was not Unicode, or that a row was left out
+
+	packed string
+	rows   int
+	marks  []mark
 }
 
 var (
@@ -30,28 +38,22 @@ var (
 // Read reads the file at path, telling its format from its content. Every row must have the wanted
 // columns, whose names also show which line of a CSV file is the header.
 func Read(path string, wanted []string) (*Table, error) {
+	if info, err := os.Stat(path); err == nil {
+		release(int(min(info.Size(), MaxFileSize))) // an earlier table of the same file
+	}
 	content, warning, err := textfile.Read(path, MaxFileSize)
 	if err != nil {
 		return nil, err
 	}
-	read := readCSV
-	if startsAsJSON.Match(content) {
-		read = readJSON
+	size := len(content)
+	release(size) // the file as it was before decoding
+	table, packed, err := parseFile(path, content, wanted)
+	if err != nil {
+		return nil, err
 	}
-	if len(bytes.TrimSpace(content)) == 0 {
-		return nil, fmt.Errorf("%s: the file is empty", path)
-	}
-	table, problem := read(content, wanted)
-	switch {
-	case bytes.HasPrefix(content, []byte("```")): // the closing fence could pass for a row
-		return nil, fmt.Errorf("%s:1: a Markdown code fence is not data; remove this line and the one that closes it", path)
-	case problem != nil && commentedJSON.Match(content):
-		return nil, fmt.Errorf("%s:1: JSON has no comments; remove the lines that start with //", path)
-	case problem != nil:
-		return nil, fmt.Errorf("%s:%d: %s", path, problem.line, problem.msg)
-	case len(table.Rows) == 0:
-		return nil, fmt.Errorf("%s: there are no rows of data", path)
-	}
+	release(size) // the parser's garbage
+	table.setRows(packed)
+	release(size) // the file's text
 	if table.Warning != "" {
 		warning = strings.TrimPrefix(warning+"; "+path+": "+table.Warning, "; ")
 	}
@@ -59,11 +61,40 @@ func Read(path string, wanted []string) (*Table, error) {
 	return table, nil
 }
 
+// release frees what is dead between the steps of reading a file of this size. The collector lets
+// the heap grow to twice what it last found alive, so two copies alive at once would come to cost four.
+func release(size int) {
+	if size >= largeFile {
+		debug.FreeOSMemory()
+	}
+}
+
+// parseFile returns a table without its rows, and the rows, which it packs over content.
+func parseFile(path string, content []byte, wanted []string) (*Table, []byte, error) {
+	if len(bytes.TrimSpace(content)) == 0 {
+		return nil, nil, fmt.Errorf("%s: the file is empty", path)
+	}
+	if bytes.HasPrefix(content, []byte("```")) { // the closing fence could pass for a row
+		return nil, nil, fmt.Errorf("%s:1: a Markdown code fence is not data; remove this line and the one that closes it", path)
+	}
+	read, commented := readCSV, commentedJSON.Match(content)
+	if startsAsJSON.Match(content) {
+		read = readJSON
+	}
+	table, packed, problem := read(content, wanted)
+	switch {
+	case problem != nil && commented:
+		return nil, nil, fmt.Errorf("%s:1: JSON has no comments; remove the lines that start with //", path)
+	case problem != nil:
+		return nil, nil, fmt.Errorf("%s:%d: %s", path, problem.line, problem.msg)
+	case len(packed) == 0:
+		return nil, nil, fmt.Errorf("%s: there are no rows of data", path)
+	}
+	return table, packed, nil
+}
+
 // Column returns the index of the named column, or -1. Case counts only if it has to.
 func (t *Table) Column(name string) int { return find(t.Columns, name) }
-
-// Row returns the row of the operation with this sequence number.
-func (t *Table) Row(seq uint64) []string { return t.Rows[seq%uint64(len(t.Rows))] }
 
 func find(columns []string, name string) int {
 	if i := slices.Index(columns, name); i >= 0 {

@@ -17,7 +17,7 @@ func read(t *testing.T, content string, wanted ...string) (*Table, error) {
 }
 
 func TestFilesAsPeopleSaveThemGiveTheSameTable(t *testing.T) {
-	want := &Table{Columns: []string{"id", "name"}, Rows: [][]string{{"1", "Zoë"}, {"2", "Li, Wu"}}}
+	columns, rows := []string{"id", "name"}, [][]string{{"1", "Zoë"}, {"2", "Li, Wu"}}
 	for name, content := range map[string]string{
 		"plain":          "id,name\n1,Zoë\n2,\"Li, Wu\"",
 		"BOM and CRLF":   "\ufeffid,name\r\n1,Zoë\r\n2,\"Li, Wu\"\r\n",
@@ -36,7 +36,7 @@ func TestFilesAsPeopleSaveThemGiveTheSameTable(t *testing.T) {
 	} {
 		for _, wanted := range [][]string{nil, {"id"}, {"NAME", "id"}} {
 			got, err := read(t, content, wanted...)
-			if err != nil || !reflect.DeepEqual(got.Columns, want.Columns) || !reflect.DeepEqual(got.Rows, want.Rows) ||
+			if err != nil || !reflect.DeepEqual(got.Columns, columns) || !reflect.DeepEqual(allRows(got), rows) ||
 				(got.Warning != "") != (name == "Windows-1252") {
 				t.Errorf("%s, wanting %v: %+v, %v", name, wanted, got, err)
 			}
@@ -62,7 +62,7 @@ func TestCellsKeepTheirText(t *testing.T) {
 		`{"v": 9007199254740993}`:       "9007199254740993",
 		`{"v": {"a": [1, true]}}`:       `{"a":[1,true]}`,
 	} {
-		if got, err := read(t, content, "v"); err != nil || got.Row(0)[got.Column("v")] != want {
+		if got, err := read(t, content, "v"); err != nil || got.Row(0, nil)[got.Column("v")] != want {
 			t.Errorf("%q: %+v, %v; want %q", content, got, err, want)
 		}
 	}

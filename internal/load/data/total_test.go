@@ -21,7 +21,7 @@ func TestClosingTotalIsLeftOutWithAWarning(t *testing.T) {
 			t.Fatal(err)
 		}
 		table, err := Read(path, nil)
-		if err != nil || (len(table.Rows) == 2) != dropped || strings.Contains(table.Warning, "total") != dropped {
+		if err != nil || (table.Len() == 2) != dropped || strings.Contains(table.Warning, "total") != dropped {
 			t.Errorf("%q gave %+v, %v", content, table, err)
 		}
 	}

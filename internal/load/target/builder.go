@@ -92,7 +92,9 @@ func (b *builder) hideData() {
 	for i, name := range b.data.Columns {
 		if redact.InData(name) {
 			// Not all of a long file, which would leave no room for the tokens that are captured.
-			for _, row := range b.data.Rows[:min(len(b.data.Rows), maxHiddenRows)] {
+			var row []string
+			for seq := range uint64(min(b.data.Len(), maxHiddenRows)) {
+				row = b.data.Row(seq, row)
 				b.system.Secret(row[i])
 			}
 		}

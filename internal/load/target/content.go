@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 
@@ -33,13 +32,12 @@ func digest(t *data.Table) string {
 	if t == nil {
 		return ""
 	}
-	sum := sha256.New()
+	var order []int
 	for _, column := range slices.Sorted(slices.Values(t.Columns)) {
-		at := slices.Index(t.Columns, column)
-		for _, row := range t.Rows {
-			_, _ = io.WriteString(sum, row[at]+"\x00")
-		}
+		order = append(order, slices.Index(t.Columns, column))
 	}
+	sum := sha256.New()
+	_ = t.WriteColumns(sum, order) // a hash cannot fail
 	return fmt.Sprintf("%x", sum.Sum(nil)[:3])
 }
 

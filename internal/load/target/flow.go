@@ -177,9 +177,9 @@ func (b *builder) logIn(ctx context.Context, f *flow, timeout time.Duration) err
 func (c *caller) perform(ctx context.Context, op *load.Op, f *flow) error {
 	c.values.Seq = op.Seq
 	if c.user != nil && c.mix.users.ownRows {
-		c.values.Row = c.data.Row(c.user.index)
+		c.values.Row = c.data.Row(c.user.index, c.values.Row)
 	} else if c.data != nil {
-		c.values.Row = c.data.Row(op.Seq)
+		c.values.Row = c.data.Row(op.Seq, c.values.Row)
 	}
 	if len(c.values.Vars) < len(f.vars) {
 		c.values.Vars = make([]string, len(f.vars))

@@ -80,7 +80,7 @@ func (b *builder) userCount(w Workload) int {
 	case w.Users == nil:
 		return 0
 	case w.Users.Data != "" && b.data != nil:
-		return cmp.Or(w.Users.Count, min(len(b.data.Rows), MaxUsers))
+		return cmp.Or(w.Users.Count, min(b.data.Len(), MaxUsers))
 	}
 	return w.Users.Count
 }
@@ -125,6 +125,7 @@ func (m *mix) gather(ctx context.Context) error {
 func (c *caller) logInUser(ctx context.Context) error {
 	crowd, u, start, operation := c.mix.users, c.user, time.Now(), c.values
 	u.jar, u.loggingIn, c.values.Vars = newJar(), true, nil
+	c.values.Row = nil // or the login's row would overwrite the operation's
 	err := c.perform(ctx, &load.Op{Seq: u.index, Deadline: start.Add(crowd.timeout)}, crowd.login)
 	if err == nil {
 		copy(u.vars, c.values.Vars)

@@ -60,6 +60,24 @@ func TestUsersTakeTurnsWithTheirOwnSessions(t *testing.T) {
 	}
 }
 
+func TestLoggingInAgainKeepsTheOperationsRow(t *testing.T) {
+	var sent []string
+	s := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path != "/login" {
+			sent = append(sent, r.URL.Path)
+			if len(sent) == 2 {
+				w.WriteHeader(http.StatusUnauthorized)
+			}
+		}
+	})
+	s.write("items.csv", "item\na\nb\n")
+	users := &Users{Count: 1, Login: Flow{{Request: HTTP{URL: root + "login"}}}}
+	err := s.send(Workload{Users: users, Data: "items.csv", Operation: HTTP{URL: root + "${data.item}"}}, 2)
+	if got := strings.Join(sent, " "); err != nil || got != "/a /b /b" {
+		t.Errorf("got %s, %v", got, err)
+	}
+}
+
 func TestUserLogsInOnceForEachRefusal(t *testing.T) {
 	s, c, w := openClub(t, 0, Users{Count: 1})
 	if err := s.send(w, 1); fmt.Sprint(err) != "status 401" || len(c.log) != 2 {

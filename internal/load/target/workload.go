@@ -265,7 +265,8 @@ func (b *builder) function(ctx context.Context, path string, connect Connect) lo
 		var row map[string]string
 		if table != nil {
 			row = make(map[string]string, len(table.Columns))
-			for i, cell := range table.Row(op.Seq) {
+			var few [32]string // on the stack
+			for i, cell := range table.Row(op.Seq, few[:]) {
 				row[table.Columns[i]] = cell
 			}
 		}
