@@ -103,7 +103,11 @@ func TestARefusalEndsARequestThatIsStillBeingSent(t *testing.T) {
 	x := get(nil)
 	x.Body = make([]byte, 8<<20)
 	for range 2 {
-		if err := p.Do(t.Context(), later(), x); err != nil || x.Status != 413 || string(x.Start) != "no\n" || len(x.conn.blocked) > 0 {
+		err := p.Do(t.Context(), later(), x)
+		x.conn.mu.Lock()
+		blocked := len(x.conn.blocked)
+		x.conn.mu.Unlock()
+		if err != nil || x.Status != 413 || string(x.Start) != "no\n" || blocked > 0 {
 			t.Errorf("status %d, %q, %v", x.Status, x.Start, err)
 		}
 	}

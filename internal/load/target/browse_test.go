@@ -6,14 +6,15 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"sync/atomic"
 	"testing"
 )
 
 func TestRedirectsChangeTheRequestAsBrowsersDo(t *testing.T) {
-	var got string
+	var got atomic.Value // two servers write it
 	end := func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
-		got = fmt.Sprintf("%s %s|%s|%s|%s|%s", r.Method, r.RequestURI, body, r.Header.Get("Content-Type"), r.Header.Get("Authorization"), r.Header.Get("Cookie"))
+		got.Store(fmt.Sprintf("%s %s|%s|%s|%s|%s", r.Method, r.RequestURI, body, r.Header.Get("Content-Type"), r.Header.Get("Authorization"), r.Header.Get("Cookie")))
 		_, _ = io.WriteString(w, "arrived")
 	}
 	elsewhere, _ := serve(t, end).Lookup("api.addr")
@@ -36,8 +37,8 @@ func TestRedirectsChangeTheRequestAsBrowsersDo(t *testing.T) {
 	} {
 		request := HTTP{URL: root + "shop/login?" + query, Body: "{}", Redirects: 1, Expect: Match{Regexp: "^arrived$"},
 			Headers: map[string]string{"Authorization": "Bearer x", "cookie": "own=1"}}
-		if err := s.send(Workload{Operation: Flow{{Request: request, Capture: map[string]Capture{"a": {Cookie: "a"}}}}}, 2); err != nil || got != want {
-			t.Errorf("%s: got %s, %v", query, got, err)
+		if err := s.send(Workload{Operation: Flow{{Request: request, Capture: map[string]Capture{"a": {Cookie: "a"}}}}}, 2); err != nil || got.Load() != want {
+			t.Errorf("%s: got %s, %v", query, got.Load(), err)
 		}
 	}
 }
