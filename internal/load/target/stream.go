@@ -119,10 +119,11 @@ func (l *listener) finish(r *reply, err error) error {
 	if err == nil {
 		err = l.lines.flush()
 	}
-	switch end := l.step.stream; {
-	case l.enough:
+	if errors.Is(err, errEnough) {
 		err = nil
-	case err != nil || !l.step.statuses.accepts(nil, r.status): // an expected refusal has no messages
+	}
+	switch end := l.step.stream; {
+	case l.enough || err != nil || !l.step.statuses.accepts(nil, r.status): // an expected refusal has no messages
 	case end != nil && end.until != nil:
 		err = errStreamUnmatched
 	case end != nil && end.messages > 0:

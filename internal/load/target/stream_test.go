@@ -40,6 +40,7 @@ func TestHTTPStreams(t *testing.T) {
 		"half an event is none":  {feed(sse, events, true), HTTP{Stream: &Stream{Messages: 4}}, 3, errStreamCut.Error()},
 		"no match":               {feed(sse, events, true), HTTP{Stream: &Stream{Until: Match{Contains: "cut"}}}, 3, errStreamUnmatched.Error()},
 		"expect is still held":   {feed(sse, events, false), HTTP{Stream: &Stream{Messages: 1}, Expect: Match{Contains: "DONE"}}, 1, errLacksText.Error()},
+		"and so is its status":   {feed(sse, events, false), HTTP{Stream: &Stream{Messages: 1}, Expect: Match{Status: []int{201}}}, 1, "status 200"},
 		"lines, the last open":   {feed("application/x-ndjson", "{}\r\n\n{\"a\":1}", true), HTTP{Stream: &Stream{Messages: 2}, Expect: Match{JSON: map[string]string{"a": "1"}}}, 2, ""},
 		"heartbeats alone":       {feed(sse, ":\n\n", true), HTTP{Stream: &Stream{}}, 0, errStreamEmpty.Error()},
 		"a refusal has no lines": {http.NotFound, HTTP{Stream: &Stream{Messages: 1}}, 0, "status 404"},
