@@ -63,7 +63,7 @@ type listener struct {
 	count    int
 	enough   bool
 	last     time.Duration // when the step began, or its latest message came
-	longest  time.Duration // of the waits for a message
+	longest  time.Duration // of the gaps, or until there is one, the wait for the first message
 	latest   []byte
 
 	lines lines
@@ -87,6 +87,9 @@ func (l *listener) readsMessages() bool {
 func (l *listener) message(text, content []byte) error {
 	now := l.op.Now()
 	l.op.Record(l.awaited(), l.step.name, l.last, now, nil)
+	if l.count == 1 {
+		l.longest = 0 // a slow start must not excuse a stall at the end
+	}
 	l.count, l.last, l.longest = l.count+1, now, max(l.longest, now-l.last)
 	if l.all != nil {
 		l.latest = append(l.latest[:0], content...)

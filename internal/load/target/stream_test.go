@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/coder/websocket"
+
+	"github.com/perfcage/perfcage/internal/load"
 )
 
 // feed sends body a byte at a time, and then closes or stays silent.
@@ -117,6 +119,17 @@ func TestGzipAsATransferCodingIsUndone(t *testing.T) {
 		})
 		if err := s.send(Workload{Operation: HTTP{URL: root, Expect: Match{Regexp: "^plain$"}}}, 1); err != nil {
 			t.Errorf("%.14s: %v", rest, err)
+		}
+	}
+}
+
+func TestASlowStartDoesNotExcuseAStallBeforeTheClose(t *testing.T) {
+	c := &caller{stepStart: -time.Hour}
+	c.listener.step = &step{request: &request{}}
+	l := c.listen(&load.Op{}, keep{}, false)
+	for _, want := range []time.Duration{time.Hour, 0} {
+		if err := l.message(nil, nil); err != nil || l.longest != want {
+			t.Errorf("after %d messages a silence must pass %v, want %v; %v", l.count, l.longest, want, err)
 		}
 	}
 }
