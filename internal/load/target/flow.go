@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/load"
 	"github.com/perfcage/perfcage/internal/load/fill"
 	"github.com/perfcage/perfcage/internal/system/clock"
@@ -186,12 +187,18 @@ func (c *caller) perform(ctx context.Context, op *load.Op, f *flow) error {
 	}
 	for i := range f.steps {
 		s := &f.steps[i]
+		c.retrying = false
 		err := c.step(ctx, op, s)
 		if c.mayLogInAgain(err, s) {
 			c.release()
 			if err := c.logInAgain(ctx, op); err != nil {
+				if s.streams() {
+					op.Record(artifacts.FirstMessage, s.name, c.stepStart, op.Now(), err)
+				}
+				c.endStep(ctx, op, s, err)
 				return err
 			}
+			c.retrying = true
 			err = c.step(ctx, op, s)
 		}
 		if err != nil {
@@ -270,6 +277,8 @@ func (c *caller) exchange(ctx context.Context, op *load.Op, s *step) (err error)
 		err = s.statuses.failure(r.status, r.cause)
 	}
 	switch {
+	case c.listener.active && c.listener.count == 0 && c.mayLogInAgain(err, s):
+		c.listener.active = false // the wait for its first message goes on in the second try
 	case c.listener.active:
 		return c.listener.finish(r, err)
 	case err == nil && s.readsBody:

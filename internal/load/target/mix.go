@@ -91,6 +91,7 @@ type caller struct {
 	failures   *failures
 	op         load.Op // in hand
 	user       *user   // of the operation in hand; nil without users
+	retrying   bool    // the step in hand was refused once, and its user has logged in again
 	unmeasured time.Duration
 	stepStart  time.Duration // of the step in hand, moved on by the pauses in it
 	listener   listener

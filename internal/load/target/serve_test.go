@@ -106,10 +106,16 @@ const root = "http://${api.addr}/"
 
 // measure performs one operation under a generator. It returns that, and its parts as "part name outcome".
 func (s *site) measure(operation Operation, timeout time.Duration) (op artifacts.Sample, parts []artifacts.Sample, told string) {
-	target, err := s.open(Workload{Operation: operation})
+	return s.measureWorkload(Workload{Operation: operation}, timeout, func(*mix) {})
+}
+
+// measureWorkload lets arrange change the target first.
+func (s *site) measureWorkload(w Workload, timeout time.Duration, arrange func(*mix)) (op artifacts.Sample, parts []artifacts.Sample, told string) {
+	target, err := s.open(w)
 	if err != nil {
 		s.t.Fatal(err)
 	}
+	arrange(target.(*mix))
 	g := load.New(target)
 	defer s.settle()
 	defer g.Close()

@@ -57,10 +57,15 @@ func (m *mix) FirstParts(seq uint64) (name string, parts []artifacts.Part) {
 	if s.timed {
 		parts = append(parts, artifacts.Step)
 	}
-	if t, grpc := s.transport.(*grpcTransport); s.stream != nil || grpc && t.streams() {
+	if s.streams() {
 		parts = append(parts, artifacts.FirstMessage)
 	}
 	return s.name, parts
+}
+
+func (s *step) streams() bool {
+	t, grpc := s.transport.(*grpcTransport)
+	return s.stream != nil || grpc && t.streams()
 }
 
 // Thinking implements [load.Stepper].

@@ -162,13 +162,13 @@ func (c *caller) visit(ctx context.Context, op *load.Op, f *flow) error {
 		case <-ctx.Done():
 			return ctx.Err()
 		case <-time.After(time.Until(op.Deadline)):
-			return errNoUser
+			return c.neverBegan(op, errNoUser)
 		}
 	}
 	defer func() { crowd.free <- c.user }()
 	if crowd.every > 0 && time.Now().After(c.user.renew) {
 		if err := c.logInAgain(ctx, op); err != nil {
-			return err
+			return c.neverBegan(op, err)
 		}
 	}
 	c.values.Vars = slices.Grow(c.values.Vars[:0], len(f.vars))[:len(f.vars)]
@@ -178,8 +178,17 @@ func (c *caller) visit(ctx context.Context, op *load.Op, f *flow) error {
 	return err
 }
 
+// neverBegan gives err to the parts that waited with the operation, or their figures would hold only the lucky ones.
+func (c *caller) neverBegan(op *load.Op, err error) error {
+	name, parts := c.mix.FirstParts(op.Seq)
+	for _, part := range parts {
+		op.Record(part, name, c.stepStart, op.Now(), err)
+	}
+	return err
+}
+
 // mayLogInAgain reports whether err says that the session of a user with a login has ended.
 func (c *caller) mayLogInAgain(err error, s *step) bool {
-	return err != nil && c.user != nil && !c.user.loggingIn && len(c.mix.users.login.steps) > 0 &&
+	return err != nil && !c.retrying && c.user != nil && !c.user.loggingIn && len(c.mix.users.login.steps) > 0 &&
 		c.reply.status == s.statuses.loggedOut && !slices.Contains(s.expect.status, c.reply.status)
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -112,5 +113,36 @@ func TestFailedLoginNamesItsUser(t *testing.T) {
 	err := s.send(Workload{Users: &Users{Count: 5, Login: Flow{{Request: HTTP{URL: root + "${var.seq}"}}}}, Operation: HTTP{URL: root}}, 0)
 	if fmt.Sprint(err) != "the login of user 3 of 5 failed: status 403" {
 		t.Error(err)
+	}
+}
+
+func TestEachOperationOfAUserLeavesOneOfEachFirstPart(t *testing.T) {
+	const lost = "step feed failed, first feed failed"
+	for name, c := range map[string]struct {
+		logins, refusals int32 // how many the server allows, and gives
+		every, timeout   time.Duration
+		arrange          func(*mix)
+		want             string
+	}{
+		"refused once":           {2, 1, 0, time.Minute, func(*mix) {}, "first feed ok, step feed ok"},
+		"refused twice":          {2, 2, 0, time.Minute, func(*mix) {}, "first feed failed, step feed failed"},
+		"the second login fails": {1, 1, 0, time.Minute, func(*mix) {}, "first feed failed, step feed failed"},
+		"a periodic login fails": {1, 0, time.Nanosecond, time.Minute, func(*mix) {}, lost},
+		"no user is free":        {1, 0, 0, time.Millisecond, func(m *mix) { <-m.users.free }, strings.ReplaceAll(lost, "failed", "timed_out")},
+	} {
+		var logins, visits atomic.Int32
+		s := serve(t, func(w http.ResponseWriter, r *http.Request) {
+			if login := r.URL.Path == "/login"; login && logins.Add(1) > c.logins || !login && visits.Add(1) <= c.refusals {
+				w.WriteHeader(http.StatusUnauthorized)
+			}
+			fmt.Fprintln(w, "news")
+		})
+		w := Workload{
+			Users:     &Users{Count: 1, Every: c.every, Login: Flow{{Request: HTTP{URL: root + "login"}}}},
+			Operation: Flow{{Name: "feed", Request: HTTP{URL: root, Stream: &Stream{Messages: 1}}}},
+		}
+		if _, _, told := s.measureWorkload(w, c.timeout, c.arrange); told != c.want {
+			t.Errorf("%s: %s, want %s", name, told, c.want)
+		}
 	}
 }
