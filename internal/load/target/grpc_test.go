@@ -38,6 +38,10 @@ func (summing) StreamingInputCall(stream interop.TestService_StreamingInputCallS
 	}
 }
 
+func (summing) StreamingOutputCall(*interop.StreamingOutputCallRequest, interop.TestService_StreamingOutputCallServer) error {
+	return status.Error(codes.DeadlineExceeded, "")
+}
+
 // UnaryCall returns in-bin as out-bin, and gives the minutes that are left.
 func (summing) UnaryCall(ctx context.Context, r *interop.SimpleRequest) (*interop.SimpleResponse, error) {
 	deadline, _ := ctx.Deadline()
@@ -72,8 +76,10 @@ func TestGRPCCallsOfEveryKind(t *testing.T) {
 			Send: []string{`{"payload":{"body":"YWJj"}}`, `{"payload":{"body":"YQ=="}}`}}, ": first 1 ok"},
 		"both ways, to a count": {GRPC{Method: "grpc.reflection.v1.ServerReflection/ServerReflectionInfo", Send: []string{list, list, list},
 			Stream: &Stream{Messages: 2}, Expect: Match{Contains: "grpc.health.v1.Health"}}, ": first 1 ok, gap 1 ok"},
-		"both ways, to the close":    {GRPC{Method: "grpc.reflection.v1.ServerReflection/ServerReflectionInfo", Send: []string{list, list}}, ": first 1 ok, gap 1 ok"},
-		"a stream that fails":        {GRPC{Method: "grpc.testing.TestService/FullDuplexCall"}, "grpc Unimplemented: first 1 failed"},
+		"both ways, to the close": {GRPC{Method: "grpc.reflection.v1.ServerReflection/ServerReflectionInfo", Send: []string{list, list}}, ": first 1 ok, gap 1 ok"},
+		"a stream that fails":     {GRPC{Method: "grpc.testing.TestService/FullDuplexCall"}, "grpc Unimplemented: first 1 failed"},
+		"silent to an expected deadline": {GRPC{Method: "grpc.testing.TestService/StreamingOutputCall",
+			Expect: Match{Status: []int{int(codes.DeadlineExceeded)}}}, ": first 1 timed_out, gap 1 timed_out"},
 		"the deadline is passed on":  {GRPC{Method: unary, Body: `{"response_size":100000}`, Expect: has("hostname", "7m0s")}, ": "},
 		"the server's deadline":      {GRPC{Method: unary, Body: `{"response_status":{"code":4}}`}, "timeout: "},
 		"a reply that is over limit": {GRPC{Method: unary, Body: `{"response_size":17000000}`}, "grpc ResourceExhausted: received message larger than max: "},

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"time"
 
+	"google.golang.org/grpc/codes"
+
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/load"
 	"github.com/perfcage/perfcage/internal/load/fill"
@@ -134,7 +136,11 @@ func (l *listener) finish(r *reply, err error) error {
 	case l.count == 0:
 		err = errStreamEmpty
 	}
-	l.recordSilence(err)
+	if err == nil && l.count == 0 && l.protobuf && r.status == int(codes.DeadlineExceeded) {
+		l.recordSilence(load.ErrTimedOut) // expecting the deadline excuses the call, but not its silence
+	} else {
+		l.recordSilence(err)
+	}
 	if l.count > 0 && l.all != nil {
 		r.body, r.message = l.all.bytes(), l.latest
 	}
