@@ -32,7 +32,10 @@ func conceal(d *draft) {
 	for _, r := range d.requests {
 		c.request(r)
 		for _, o := range slices.Backward(r.offers) {
-			c.offered[o.value] = o
+			// A reply that merely lists a token does not take it from the one that gave it.
+			if known := c.offered[o.value]; known == nil || !known.token || o.token || slices.Contains(r.offers, known) {
+				c.offered[o.value] = o
+			}
 		}
 	}
 	c.echoes()

@@ -90,3 +90,16 @@ func TestAReplaySendsTheLiveSessionAndNotTheRecordedOne(t *testing.T) {
 		t.Errorf("got  %q\nwant %q", arrived, want)
 	}
 }
+
+func TestTheIDOfWhatARequestMadeIsCaptured(t *testing.T) {
+	const made, old = "ca873878-8a82-4e1b", "0b1c2d3e-4f50-6172"
+	call := func(method, path, reply string) string {
+		return fmt.Sprintf(`{"request": {"method": %q, "url": "http://a.test%s"}, "response": {"status": 200, "content": {"text": %q}}}`, method, path, reply)
+	}
+	written, _ := loaded(t, `{"log": {"entries": [`+strings.Join([]string{
+		call("POST", "/orders", `{"orderId": "`+made+`"}`), call("GET", "/orders", `[{"id": "`+old+`"}, {"id": "`+made+`"}]`),
+		call("GET", "/orders/"+made, ""), call("GET", "/orders/"+old, ""),
+	}, ",")+`]}}`)
+	holds(t, string(written.YAML), "json: orderId", "/orders/${var.orderId}", old)
+	lacks(t, string(written.YAML), made)
+}

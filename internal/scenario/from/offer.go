@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"net/http"
 	"regexp"
 	"slices"
 	"strings"
@@ -33,8 +34,12 @@ func (e *entry) offers() (all []*offer) {
 		body = string(decoded)
 	}
 	var document any
+	writes := !strings.EqualFold(e.Request.Method, http.MethodGet)
 	if json.Unmarshal([]byte(body), &document) == nil {
-		eachString(document, "", "", func(path, key, value string) { add(key, value, pair{"json", path}, false) })
+		eachString(document, "", "", func(path, key, value string) {
+			// The id of what a request made is new in each replay.
+			add(key, value, pair{"json", path}, writes && idKey.MatchString(key) && opaque(value))
+		})
 	} else if strings.Contains(e.Response.Content.MimeType, "html") {
 		eachHidden(body, func(name, value, pattern string) { add(name, value, pair{"regexp", pattern}, opaque(value)) })
 	}
@@ -54,7 +59,10 @@ func opaque(value string) bool {
 	return len(value) >= 2*telling && strings.ContainsAny(value, "0123456789") && !strings.Contains(value, " ")
 }
 
-var plainKey = regexp.MustCompile(`^[\w-]+$`)
+var (
+	plainKey = regexp.MustCompile(`^[\w-]+$`)
+	idKey    = regexp.MustCompile(`(?i:(^|[_-])(id|uuid))$|[a-z](Id|ID|Uuid)$`)
+)
 
 func eachString(value any, path, key string, visit func(path, key, value string)) {
 	switch value := value.(type) {
