@@ -48,6 +48,7 @@ type part struct{ name, value, file, filename, contentType string }
 const (
 	formType      = "application/x-www-form-urlencoded"
 	multipartType = "multipart/form-data"
+	eventsType    = "text/event-stream"
 )
 
 // A mark is letters and digits, so that it survives the encodings of URLs and JSON. It starts with
@@ -136,6 +137,9 @@ func (d *draft) login(r *request, userinfo string) {
 		r.addDefault("Authorization", "Basic "+d.env("BASIC_AUTH", "user:password in base64"))
 	}
 }
+
+// streams reports whether the request accepts server-sent events and nothing else.
+func (r *request) streams() bool { return strings.EqualFold(r.header("Accept"), eventsType) }
 
 func (r *request) mediaType() string {
 	kind, _, _ := strings.Cut(r.header("Content-Type"), ";")

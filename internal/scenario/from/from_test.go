@@ -127,3 +127,14 @@ func TestASourceIsAFileOrACommand(t *testing.T) {
 		t.Errorf("a mistyped command gave %v", err)
 	}
 }
+
+func TestServerSentEventsAreReadAsAStream(t *testing.T) {
+	for _, source := range []string{
+		"curl -N --compressed -H 'Accept: text/event-stream' a.test",
+		"openapi: 3.1.0\npaths: {/feed: {get: {responses: {200: {content: {text/event-stream: {}}}}}}}",
+	} {
+		written, _ := loaded(t, source)
+		holds(t, string(written.YAML), " stream: true\n", "stream: {messages: N}")
+		lacks(t, string(written.YAML), "gzip")
+	}
+}

@@ -159,7 +159,7 @@ func (e *entry) unfit() string {
 	switch {
 	case e.url.Scheme != "http" && e.url.Scheme != "https" || e.url.Host == "":
 		return "not HTTP"
-	case e.Response.Status == http.StatusSwitchingProtocols || strings.HasPrefix(mediaType, "text/event-stream"):
+	case e.Response.Status == http.StatusSwitchingProtocols || strings.HasPrefix(mediaType, eventsType):
 		return "streaming"
 	case e.Request.Method == http.MethodOptions && (kind == "preflight" || e.Request.Headers.get("Access-Control-Request-Method") != ""):
 		return "preflight"

@@ -98,6 +98,9 @@ func (s *spec) operation(method, path string, item, op object) *request {
 	r.url = s.server(op, item) + placeholder.ReplaceAllStringFunc(path, func(m string) string { return cmp.Or(inPath[m[1:len(m)-1]], "1") })
 	r.addQuery(encode(query))
 	s.secure(r, op)
+	if slices.Equal(s.resolve(op.object("responses")["200"]).object("content").keys(), []string{eventsType}) {
+		r.addDefault("Accept", eventsType)
+	}
 	// An operation that only redirects would fail the default check.
 	codes := op.object("responses").keys()
 	if len(codes) > 0 && strings.HasPrefix(codes[0], "30") && codes[0] != "304" {

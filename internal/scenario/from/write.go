@@ -43,6 +43,12 @@ type writer struct {
 }
 
 func (d *draft) write() (Scenario, error) {
+	for _, r := range d.requests {
+		if r.streams() {
+			r.drop("Accept-Encoding") // a compressed stream cannot be timed
+			d.notef("Server-sent events are read until the server closes. If it never does, write stream: {messages: N}.")
+		}
+	}
 	w := &writer{}
 	allowed := w.load(d)
 	s := Scenario{Notes: d.notes}
@@ -151,6 +157,9 @@ func (w *writer) http(r *request) *yaml.Node {
 	}
 	if !strings.HasPrefix(r.url, "http://") {
 		put(n, "tls", w.fields(r.tls))
+	}
+	if r.streams() {
+		put(n, "stream", bare("true"))
 	}
 	if r.status != 0 {
 		put(n, "expect", put(mapping(), "status", bare(strconv.Itoa(r.status))))
