@@ -96,6 +96,9 @@ func (s *System) newReadiness(in *instance) *readiness {
 // check looks at the ports before the probes, so that none is sent to a stranger, and again
 // after them, so that no stranger's answer counts.
 func (w *readiness) check(ctx context.Context, timeout time.Duration) error {
+	if r, is := w.in.Process.(*container.Running); is && r.Ended() {
+		return errors.New("its container has ended")
+	}
 	if err := w.ports(); err != nil {
 		return err
 	}

@@ -86,7 +86,7 @@ func boot(t *testing.T, kernel, initrd, guest string, options []string) string {
 	console, err := exec.CommandContext(ctx, "qemu-system-x86_64", append(options, "-accel", "tcg", "-smp", "1",
 		"-nodefaults", "-no-user-config", "-display", "none", "-nic", "none", "-serial", "stdio", "-no-reboot",
 		"-kernel", kernel, "-initrd", initrd,
-		"-append", "console=ttyS0 quiet loglevel=1 panic=-1 mitigations=off cryptomgr.notests GUEST="+guest)...).CombinedOutput()
+		"-append", "console=ttyS0 quiet loglevel=1 panic=-1 mitigations=off apparmor=0 cryptomgr.notests GUEST="+guest)...).CombinedOutput()
 	if err != nil {
 		t.Errorf("qemu: %v", err)
 	}

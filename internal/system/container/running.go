@@ -187,7 +187,7 @@ func (r *Running) Listener(port int) proc.Owner {
 // Connecting would not tell, since the engine's proxy accepts whether or not it does.
 func (r *Running) Serves(port int) error {
 	inside := r.ports[port]
-	if inside == 0 || r.Pid == 0 {
+	if inside == 0 || r.engine.Elsewhere != "" {
 		return nil
 	}
 	why := fmt.Errorf("nothing listens on port %d in its container", inside)

@@ -17,7 +17,7 @@ func engine() string { return cmp.Or(os.Getenv("PERF_ENGINE"), "docker") }
 
 // holdings is all that the engine has.
 func holdings(t *testing.T) string {
-	return run(t, nil, 0, "sh", "-ec", `$0 ps -a --format '{{.Names}} {{.State}}'; $0 network ls -q; $0 volume ls -q; $0 images --format '{{.Repository}}:{{.Tag}}'`, engine())
+	return run(t, nil, 0, "sh", "-ec", `$0 ps -a --format '{{.Names}}'; $0 ps --format '{{.Names}} runs'; $0 network ls -q; $0 volume ls -q; $0 images --format '{{.Repository}}:{{.Tag}}'`, engine())
 }
 
 // withEngine ends the test with a check that the engine has what it had before, and no more.
@@ -114,7 +114,7 @@ func TestContainerCompare(t *testing.T) {
 func TestContainerMix(t *testing.T) {
 	withEngine(t)
 	write(t, "compose.yaml", `services:
-  seed: {image: "localhost/box:1", volumes: ["pages:/pages"], command: [sh, -c, 'echo "costs $$5" >/pages/index.html']}
+  seed: {image: "localhost/box:1", volumes: ["pages:/pages"], command: [sh, -c, 'echo costs \$$5 >/pages/index.html']}
   store:
     image: localhost/box:1
     container_name: my-store
