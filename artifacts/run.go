@@ -50,6 +50,7 @@ type Run struct {
 	Epoch    time.Time `json:"epoch"`
 	Repeat   string    `json:"repeat,omitempty"` // the command that runs it again
 	Scenario Scenario  `json:"scenario"`
+	Origin   Origin    `json:"origin,omitzero"`
 
 	Multiplier float64 `json:"multiplier"`
 	Strict     bool    `json:"strict,omitempty"`
@@ -89,6 +90,14 @@ type Run struct {
 
 	// Comparison is the directory, from this one, of the comparison with a base revision that followed the run.
 	Comparison string `json:"comparison,omitempty"`
+}
+
+// Origin is where a run or a study comes from. Outside a git clone it has only labels.
+type Origin struct {
+	Commit string            `json:"commit,omitempty"`
+	Branch string            `json:"branch,omitempty"`
+	Dirty  bool              `json:"dirty,omitempty"` // files that git tracks had changed
+	Labels map[string]string `json:"labels,omitempty"`
 }
 
 // Window is a stretch of a run.

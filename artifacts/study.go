@@ -19,6 +19,8 @@ const (
 	Compare  Question = "compare"
 	Capacity Question = "capacity"
 	Fit      Question = "fit"
+	Bisect   Question = "bisect"
+	Trend    Question = "trend"
 )
 
 // Study is the content of study.json. It holds no result: that is derived from its runs.
@@ -42,9 +44,36 @@ type Study struct {
 	Design      string   `json:"design,omitempty"`   // how its sides took turns, and why
 	Headroom    float64  `json:"headroom,omitempty"` // of a fit
 
+	Origin Origin `json:"origin,omitzero"`
+
+	// A bisection or a trend has no runs of its own, but a comparison for each pair of its commits that it has measured.
+	Commits []Commit `json:"commits,omitempty"` // oldest first
+	Pairs   []Pair   `json:"pairs,omitempty"`   // the first is of the oldest and the newest
+	Sought  string   `json:"sought,omitempty"`  // the gate that a bisection follows, once it is chosen
+	Key     string   `json:"key,omitempty"`     // the same for a command that may go on with it
+	// OutOfTime says that its budget ended first. The same command goes on from there.
+	OutOfTime bool `json:"out_of_time,omitempty"`
+
 	Runs     []StudyRun `json:"runs"`
 	Problems []string   `json:"problems,omitempty"`
 	Warnings []string   `json:"warnings,omitempty"`
+}
+
+// Commit is one of a study's.
+type Commit struct {
+	Hash    string `json:"commit"`
+	Subject string `json:"subject"`
+	Tag     string `json:"tag,omitempty"`
+	Merge   bool   `json:"merge,omitempty"`
+	Skipped int    `json:"skipped,omitempty"` // commits between it and the one before, which a sample leaves out
+	Broken  string `json:"broken,omitempty"`  // why it cannot be measured
+}
+
+// Pair is a comparison of two commits, by their places in Commits.
+type Pair struct {
+	From int    `json:"from"`
+	To   int    `json:"to"`
+	Dir  string `json:"dir"` // from the study's directory
 }
 
 // Role is the part that a run plays in its study.
@@ -81,6 +110,11 @@ func OpenStudy(dir string) (*Study, error) {
 	for _, run := range s.Runs {
 		if !filepath.IsLocal(run.Dir) {
 			return nil, fmt.Errorf("%s names a run outside its directory: %s", filepath.Join(s.Dir, StudyFile), run.Dir)
+		}
+	}
+	for _, p := range s.Pairs {
+		if !filepath.IsLocal(p.Dir) || p.From < 0 || p.To <= p.From || p.To >= len(s.Commits) {
+			return nil, fmt.Errorf("%s names a comparison outside its directory or its commits: %s", filepath.Join(s.Dir, StudyFile), p.Dir)
 		}
 	}
 	return s, nil

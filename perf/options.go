@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"github.com/perfcage/perfcage/internal/scenario"
 	"github.com/perfcage/perfcage/internal/system/cgroup"
@@ -29,6 +30,7 @@ type Options struct {
 
 	Progress io.Writer // takes a live line on a terminal and plain lines elsewhere; nil is silent
 	Repeat   string    // the command that repeats the run, for its report
+	Labels   string    // are stored with each run: KEY=VALUE, one on each line
 
 	// Tests script the processes and the clock.
 	runtime     proc.Runtime
@@ -44,6 +46,7 @@ func OptionsFromEnv() (Options, error) {
 		variable("PERF_SLO_MULTIPLIER", &o.Multiplier, units.ParseMultiplier),
 		variable("PERF_UNCAPPED", &o.Uncapped, units.ParseSwitch),
 		variable("PERF_STRICT", &o.Strict, units.ParseSwitch),
+		variable("PERF_LABELS", &o.Labels, parseLabels),
 	)
 	return o, err
 }
@@ -56,6 +59,12 @@ func variable[T any](name string, into *T, parse func(string) (T, error)) (err e
 		}
 	}
 	return nil
+}
+
+func parseLabels(text string) (string, error) {
+	text = strings.ReplaceAll(text, ",", "\n")
+	_, err := scenario.ParseLabels(text)
+	return text, err
 }
 
 func parseQuota(text string) (float64, error) {

@@ -99,6 +99,7 @@ func carries[T, Inner any](t *testing.T, convert func(T) Inner, own ...string) (
 
 func TestEveryFieldOfAScenarioReachesTheSpec(t *testing.T) {
 	carries(t, Scenario.spec,
+		".LoadDir",                                                             // set for a base
 		".Processes.Run.Name", ".Processes.Run.Timeout", ".Processes.Run.Once", // only a step has these
 		".Load.Plan.Poisson",                                                                       // set from Arrival when the scenario is resolved
 		".Load.Plan.Midstream",                                                                     // set for a slice

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"path/filepath"
 	"time"
 
 	"github.com/perfcage/perfcage/analyze"
+	"github.com/perfcage/perfcage/internal/scenario"
 	"github.com/perfcage/perfcage/internal/scenario/slip"
 	"github.com/perfcage/perfcage/internal/study"
 )
@@ -37,21 +37,17 @@ func Compare(ctx context.Context, base, head Scenario, o CompareOptions) (*analy
 	if err := cmp.Or(c.Rule.Validate(), slip.Gates(o.Metric+"\n"+o.Gates)); err != nil {
 		return nil, err
 	}
-	baseDir, err := filepath.Abs(base.Dir)
-	if err != nil {
-		return nil, err
-	}
+	specs := []scenario.Spec{base.spec(), head.spec()}
 	if o.HeadsLoad {
-		base.Load, base.Dir = head.Load, head.Dir // resolving reads no files but the load's
+		specs[0] = specs[0].WithLoadOf(specs[1])
 	}
-	for i, s := range []Scenario{base, head} {
-		plan, err := s.resolve(o.Options)
+	for i, s := range specs {
+		plan, err := scenario.Resolve(s, o.spec())
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", study.Sides[i], err)
 		}
 		c.Plans[i] = plan
 	}
-	c.Plans[0].Dir = baseDir
 	return study.Compare(ctx, c, o.study())
 }
 

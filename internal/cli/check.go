@@ -23,7 +23,7 @@ func checkCommand() *cobra.Command {
 	var gate analyze.CompareOptions
 	cmd := &cobra.Command{
 		Use:   "check DIR",
-		Short: "Judge a stored run, comparison, capacity or fit again",
+		Short: "Judge a stored run or study again",
 		Long: "Check judges a stored directory with the code that judged it live, and changes nothing in it.\n" +
 			"DIR may also be a scenario's folder, for its latest run. The exit codes are those of the command that stored it.",
 		Example: "  perfcage check _artifacts/checkout/latest\n" +
@@ -56,6 +56,12 @@ func checkCommand() *cobra.Command {
 		case artifacts.Fit:
 			result, err := analyze.CheckFit(ctx, dir)
 			return conclude(out, result, err, render.Fit, ci.Fit)
+		case artifacts.Bisect:
+			result, err := analyze.CheckBisection(ctx, dir)
+			return conclude(out, result, err, render.Bisection, ci.Bisection)
+		case artifacts.Trend:
+			result, err := analyze.CheckTrend(ctx, dir)
+			return conclude(out, result, err, render.Trend, ci.Trend)
 		case artifacts.Compare:
 			gate.Strict = opts.Strict
 			result, err := analyze.CheckComparison(ctx, dir, gate)
@@ -93,7 +99,7 @@ func refuseIdleFlags(cmd *cobra.Command, dir string, question artifacts.Question
 	switch question {
 	case "":
 		idle, what = []string{"metric", "tolerance"}, "a single run"
-	case artifacts.Capacity, artifacts.Fit:
+	case artifacts.Capacity, artifacts.Fit, artifacts.Bisect, artifacts.Trend:
 		idle = append(idle, "metric", "tolerance", "strict")
 	}
 	if !cmd.Flags().Changed("suggest") && cmd.Flags().Changed("headroom") {

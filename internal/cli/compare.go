@@ -107,12 +107,16 @@ func compareFiles(flags *runFlags, opts perf.CompareOptions, files []string, bas
 	return perf.Compare(ctx, base, head, opts)
 }
 
-// buildsImages reports whether the scenario's compose file builds any.
-func buildsImages(s perf.Scenario) bool {
-	var files []string
+func composeFiles(s perf.Scenario) (files []string) {
 	for _, file := range filepath.SplitList(s.Compose) {
 		files = append(files, (&scenario.Plan{Dir: s.Dir}).Path(file))
 	}
+	return files
+}
+
+// buildsImages reports whether the scenario's compose file builds any.
+func buildsImages(s perf.Scenario) bool {
+	files := composeFiles(s)
 	if len(files) == 0 {
 		return false
 	}
@@ -150,6 +154,7 @@ func baseAt(file string, head perf.Scenario) (base perf.Scenario, warnings []str
 	}
 	underHeadsLoad := own
 	underHeadsLoad.Dir = head.Dir // where the load's files are
+	underHeadsLoad.Compose = strings.Join(composeFiles(own), string(filepath.ListSeparator))
 	if underHeadsLoad.Validate() != nil {
 		return base, append(warnings, "the current load does not fit the base revision's processes"+unseen+"; change the load and the processes in separate commits")
 	}

@@ -66,6 +66,7 @@ func addRunFlags(cmd *cobra.Command, caps bool) *runFlags {
 	addMultiplier(cmd, &f.given.Multiplier)
 	cmd.Flags().BoolVar(&f.given.Strict, "strict", false, "accept no result that rests on weak evidence (PERF_STRICT)")
 	cmd.Flags().StringVar(&f.given.Artifacts, "artifacts", "", "`folder` in which runs are kept (PERF_ARTIFACTS; default _artifacts)")
+	cmd.Flags().Var(lines{&f.given.Labels}, "label", "store `KEY=VALUE` with the run; may be repeated (PERF_LABELS)")
 	cmd.Flags().BoolVarP(&f.quiet, "quiet", "q", false, "show no progress")
 	return f
 }
@@ -79,6 +80,7 @@ func (f *runFlags) options() (perf.Options, error) {
 		"multiplier": func() { o.Multiplier = f.given.Multiplier },
 		"strict":     func() { o.Strict = f.given.Strict },
 		"artifacts":  func() { o.Artifacts = f.given.Artifacts },
+		"label":      func() { o.Labels += "\n" + f.given.Labels },
 	} {
 		if f.cmd.Flags().Changed(name) {
 			apply()

@@ -47,10 +47,11 @@ func commands() []*cobra.Command {
 		loadCommand(),
 		checkCommand(),
 		compareCommand(), buildBaseCommand(),
+		bisectCommand(), trendCommand(),
 		capacityCommand(),
 		fitCommand(),
 		reportCommand(),
-		summaryCommand(),
+		summaryCommand(), pruneCommand(),
 		doctorCommand(),
 		versionCommand(),
 	}

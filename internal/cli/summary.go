@@ -4,19 +4,17 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/perfcage/perfcage/analyze"
+	"github.com/perfcage/perfcage/internal/render"
 	"github.com/perfcage/perfcage/internal/render/ci"
-	"github.com/perfcage/perfcage/internal/render/html"
 	"github.com/perfcage/perfcage/internal/render/stages"
 	"github.com/perfcage/perfcage/internal/store"
+	"github.com/perfcage/perfcage/internal/store/shelf"
 	"github.com/perfcage/perfcage/internal/text"
 	"github.com/perfcage/perfcage/internal/text/textfile"
 	"github.com/perfcage/perfcage/perf"
@@ -27,7 +25,8 @@ func summaryCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "summary [DIR...]",
 		Short: "Judge several stored runs again, as one table, one index page and one verdict",
-		Long:  "Summary judges each run with its stored settings, or with PERF_SLO_MULTIPLIER and PERF_STRICT where they are set.",
+		Long: "Summary judges each run with its stored settings, or with PERF_SLO_MULTIPLIER and PERF_STRICT where they are set.\n" +
+			"An artifacts folder stands for the newest run of each scenario. The index also has its studies, and its figures over time.",
 		Example: `  perfcage summary _artifacts/*/latest --junit perf.xml
   PERF_RUN=1 PERF_RUN_LIST=$PWD/runs.txt go test ./...; perfcage summary --list runs.txt`,
 	}
@@ -43,15 +42,15 @@ func summaryCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		dirs = slices.DeleteFunc(dirs, func(dir string) bool {
-			question, _ := storedQuestion(dir) // one that cannot be read is reported below
-			if question != "" {
-				fmt.Fprintf(cmd.ErrOrStderr(), "perfcage: leaving out %s, which holds the runs of %s; perfcage check judges it\n", text.Safe(dir), question)
-			}
-			return question != ""
-		})
+		root := cmp.Or(env.Artifacts, "_artifacts")
+		dirs, kept := gather(cmd, dirs, &root)
+		index = cmp.Or(index, filepath.Join(root, render.IndexFile))
+		kept = append(kept, shelf.Read(filepath.Dir(index))...)
 		if len(dirs) == 0 {
-			return errors.New("none of those is a single run")
+			if err := render.SaveIndex(cmd.Context(), index, nil, kept); err != nil {
+				return err
+			}
+			return fmt.Errorf("none of those is a single run, so there is no verdict; %s lists them", index)
 		}
 		var reports []*analyze.Report
 		var results []ci.Result
@@ -86,8 +85,7 @@ func summaryCommand() *cobra.Command {
 		verdict := stages.Verdict(all)
 		code = cmp.Or(code, verdict.ExitCode())
 
-		index = cmp.Or(index, filepath.Join(cmp.Or(env.Artifacts, "_artifacts"), "index.html"))
-		if err := writeIndex(index, all); err != nil {
+		if err := render.SaveIndex(cmd.Context(), index, all, kept); err != nil {
 			fmt.Fprintln(cmd.ErrOrStderr(), "perfcage: writing the index:", text.Safe(err.Error()))
 			index, code = "", cmp.Or(code, exitUsage)
 		}
@@ -144,9 +142,30 @@ func listedRuns(dirs []string, list string) ([]string, error) {
 	return dirs, nil
 }
 
-func writeIndex(path string, all []stages.Stage) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return err
+// gather is the runs to judge, and all that the index lists. An artifacts folder stands for the newest run
+// of each scenario in it, and becomes the root.
+func gather(cmd *cobra.Command, given []string, root *string) (runs []string, kept []shelf.Item) {
+	for _, dir := range given {
+		item, err := shelf.Open(dir)
+		switch {
+		case err == nil && item.Question != "":
+			fmt.Fprintf(cmd.ErrOrStderr(), "perfcage: leaving out of the verdict %s, which holds the runs of %s; perfcage check judges it\n", text.Safe(dir), item.Question)
+			kept = append(kept, item)
+		case err == nil:
+			runs, kept = append(runs, dir), append(kept, item)
+		default:
+			items := shelf.Read(dir)
+			if len(items) == 0 {
+				runs = append(runs, dir) // judging it says what is wrong
+				continue
+			}
+			*root, kept = dir, append(kept, items...)
+			for _, item := range items {
+				if item.Newest && item.Question == "" {
+					runs = append(runs, item.Dir)
+				}
+			}
+		}
 	}
-	return store.Write(path, func(w io.Writer) error { return html.Index(w, filepath.Dir(path), all) })
+	return runs, kept
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/perfcage/perfcage/internal/store"
 )
 
-// The derived files of a stored result. Nothing reads them back.
+// The derived files of a stored result. No verdict rests on them.
 const (
 	JSONFile = "report.json"
 	HTMLFile = "report.html"
@@ -28,9 +28,19 @@ func SaveCapacity(c *analyze.Capacity) error { return save(c.Dir, c, html.Capaci
 // SaveFit writes a fit's derived files into its directory.
 func SaveFit(f *analyze.Fit) error { return save(f.Dir, f, html.Fit) }
 
+// SaveBisection writes a bisection's derived files into its directory.
+func SaveBisection(b *analyze.Bisection) error { return save(b.Dir, b, html.Bisection) }
+
+// SaveTrend writes a trend's derived files into its directory.
+func SaveTrend(t *analyze.Trend) error { return save(t.Dir, t, html.Trend) }
+
 func save[T any](dir string, result T, page func(io.Writer, T) error) error {
-	return errors.Join(
+	err := errors.Join(
 		store.WriteJSON(filepath.Join(dir, JSONFile), result),
 		store.Write(filepath.Join(dir, HTMLFile), func(w io.Writer) error { return page(w, result) }),
 	)
+	if up, label := above(dir); up != "" {
+		linkUp(filepath.Join(dir, HTMLFile), up, label)
+	}
+	return err
 }

@@ -43,7 +43,7 @@ func (r *resolver) load(l Load, filesMayAppear bool) {
 	l.Concurrency = cmp.Or(l.Concurrency, 1)
 	warn := func(warning string) { r.Warnings = append(r.Warnings, warning) }
 	// A credential may be made of stand-ins here, and blanking those would garble the logs.
-	checked := l.Check(target.System{Path: r.Path, Secret: func(string) {}, Warn: warn, Lookup: func(ref string) (string, error) {
+	checked := l.Check(target.System{Path: r.loadPath, Secret: func(string) {}, Warn: warn, Lookup: func(ref string) (string, error) {
 		t, err := r.reference(nil, ref)
 		return t.In(&Places{}), err
 	}}, filesMayAppear)

@@ -32,6 +32,7 @@ type Options struct {
 	Multiplier float64
 	Strict     bool
 	Repeat     string
+	Labels     string // KEY=VALUE, one on each line
 }
 
 // Plan is a scenario without mistakes, and with every default filled in. A study varies a copy of it.
@@ -51,6 +52,7 @@ type Plan struct {
 	Faults    []PlannedFault
 	Compare   Comparing
 	SLOs      []artifacts.SLO
+	Origin    artifacts.Origin // a study adds the commit
 
 	Ports []Port // all that its texts name
 	// SharesHost says that a second copy of the system would get addresses of its own.
@@ -107,6 +109,14 @@ func resolve(s Spec, o Options) (*Plan, error) {
 			Period: cmp.Or(s.Limits.Period, cgroup.DefaultPeriod),
 		},
 	}}
+	if s.LoadDir != "" {
+		r.loadOf = &Plan{Dir: s.LoadDir}
+	}
+	var err error
+	r.Origin.Labels, err = ParseLabels(o.Labels)
+	if err != nil {
+		return nil, err
+	}
 	entries := r.entries(s)
 	if s.Compose != "" && r.Compose == nil {
 		return nil, r.errs // each reference to a service would be a further mistake

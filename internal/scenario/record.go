@@ -2,13 +2,33 @@ package scenario
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/system/container"
 	"github.com/perfcage/perfcage/internal/text/redact"
 )
+
+// ParseLabels reads KEY=VALUE from each line. The last value of a key counts.
+func ParseLabels(text string) (labels map[string]string, err error) {
+	for line := range strings.Lines(text) {
+		key, value, found := strings.Cut(line, "=")
+		key = strings.TrimSpace(key)
+		switch {
+		case strings.TrimSpace(line) == "":
+			continue
+		case !found || key == "":
+			return nil, fmt.Errorf("the label %q is not KEY=VALUE; write one such as runner=large", strings.TrimSpace(line))
+		case labels == nil:
+			labels = map[string]string{}
+		}
+		labels[key] = strings.TrimSpace(value)
+	}
+	return labels, nil
+}
 
 // Record is the plan as run.json keeps it. Texts go in unexpanded and blanked, environments by name only, and
 // headers and bodies not at all, so that no secret does.
@@ -19,6 +39,7 @@ func (p *Plan) Record() *artifacts.Run {
 	data, _ := l.DataFile()
 	run := &artifacts.Run{
 		Repeat: secrets.Text(p.options.Repeat), Multiplier: cmp.Or(p.options.Multiplier, 1), Strict: p.options.Strict, Cap: artifacts.Cap{Uncapped: p.Uncapped},
+		Origin: p.Origin,
 		Scenario: artifacts.Scenario{
 			Name: p.Name, Trace: p.Trace, Processes: []artifacts.Process{}, SLOs: append([]artifacts.SLO{}, p.SLOs...),
 			Load: artifacts.Load{

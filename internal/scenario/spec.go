@@ -16,6 +16,7 @@ import (
 // Spec is a scenario as it was written. Package perf documents each field of it and of its parts.
 type Spec struct {
 	Name, Dir          string
+	LoadDir            string // where the load's files are, if the load is another scenario's
 	Limits             Limits
 	Trace              bool
 	Profile, NoProfile bool

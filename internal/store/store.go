@@ -21,13 +21,29 @@ const Latest = "latest"
 
 var unsafeInName = regexp.MustCompile(`[^\pL\pN_.=+-]+`)
 
-// NewDir makes root/<name>/<id>, which no other caller gets. Ids sort by time.
-func NewDir(root, name string, now time.Time) (string, error) {
+// Folder is where the runs of a name are kept.
+func Folder(root, name string) string {
 	folder := []rune(strings.Trim(unsafeInName.ReplaceAllString(name, "-"), ".-"))
 	if len(folder) == 0 {
 		folder = []rune("scenario")
 	}
-	parent := filepath.Join(root, string(folder[:min(len(folder), 80)]))
+	return filepath.Join(root, string(folder[:min(len(folder), 80)]))
+}
+
+// Dirs is the folders in a folder, by name. Links are not among them.
+func Dirs(folder string) (dirs []string) {
+	entries, _ := os.ReadDir(folder)
+	for _, entry := range entries {
+		if entry.IsDir() {
+			dirs = append(dirs, filepath.Join(folder, entry.Name()))
+		}
+	}
+	return dirs
+}
+
+// NewDir makes root/<name>/<id>, which no other caller gets. Ids sort by time.
+func NewDir(root, name string, now time.Time) (string, error) {
+	parent := Folder(root, name)
 	if err := os.MkdirAll(parent, 0o777); err != nil {
 		return "", err
 	}

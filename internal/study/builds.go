@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/engine"
 	"github.com/perfcage/perfcage/internal/scenario"
 	"github.com/perfcage/perfcage/internal/study/cache"
@@ -31,11 +32,22 @@ func InCheckout(ctx context.Context, tree *checkout.Tree, warnings ...string) co
 	return context.WithValue(ctx, checkoutKey{}, base{tree, warnings})
 }
 
-// builds watches over the two sides' build steps, which run one side at a time.
+// A version is one of the systems that a study sets against each other.
+type version struct {
+	name   string
+	plan   *scenario.Plan
+	tree   *checkout.Tree // nil for the work tree
+	engine *engine.Engine
+	dir    string // ${build.dir}, once it is built
+}
+
+func (v *version) products(buildDir string) []string {
+	return footprint.Files(v.plan, v.plan.SystemCommands(), buildDir)
+}
+
+// builds watches over the versions' build steps, which run one version at a time.
 type builds struct {
-	plans [2]*scenario.Plan
-	tree  *checkout.Tree // of the base, or nil
-	dirs  [2]string      // ${build.dir}, once a side is built
+	versions []*version
 	// overwritten outlasts the round: a second try would find the file already replaced, and see no change.
 	overwritten error
 }
@@ -43,78 +55,82 @@ type builds struct {
 // watchBuilds returns the doubts about a base from another revision.
 func watchBuilds(ctx context.Context, plans [2]*scenario.Plan, engines [2]*engine.Engine) (warnings []string) {
 	from, _ := ctx.Value(checkoutKey{}).(base)
-	b := &builds{plans: plans, tree: from.tree}
-	for side, e := range engines {
-		e.AroundBuild = func(dir string, run func() error) error { return b.build(ctx, side, dir, run) }
-	}
-	if b.tree == nil {
-		return nil
-	}
-	engines[0].BuildDir = b.tree.BuildDir()
-	if buildsHead(plans[0], b.tree) {
-		enter(plans[0], b.tree)
-	}
-	follow(plans[0], b.tree)
-	if len(plans[0].Build) > 0 || len(programsOf(plans[1])) > 0 {
-		return from.warnings
-	}
-	if shared := sharedPrograms(plans[0], b.tree); len(shared) > 0 {
-		return append(from.warnings, "both sides run the same "+shared[0]+"; if it is made from this repository, add a build step that makes it in ${build.dir}")
-	}
-	return from.warnings
+	b := &builds{}
+	doubts := b.watch(ctx, &version{name: string(Sides[0]), plan: plans[0], tree: from.tree, engine: engines[0]}, plans[1])
+	b.watch(ctx, &version{name: string(Sides[1]), plan: plans[1], engine: engines[1]}, plans[1])
+	return append(from.warnings, doubts...)
 }
 
-// build fails if it replaces a file that the other side runs, since both would then be the same system.
-func (b *builds) build(ctx context.Context, side int, dir string, run func() error) (err error) {
+// watch adds a version, and moves it into its checkout if it has one. head is the plan of the work tree.
+func (b *builds) watch(ctx context.Context, v *version, head *scenario.Plan) (doubts []string) {
+	b.versions = append(b.versions, v)
+	v.engine.AroundBuild = func(dir string, run func() error) error { return b.build(ctx, v, dir, run) }
+	if v.tree == nil {
+		return nil
+	}
+	v.engine.BuildDir, v.plan.Origin = v.tree.BuildDir(), artifacts.Origin{Commit: v.tree.Commit, Labels: v.plan.Origin.Labels}
+	if buildsHead(v.plan, v.tree) {
+		enter(v.plan, v.tree)
+	}
+	follow(v.plan, v.tree)
+	if len(v.plan.Build) > 0 || len(programsOf(head)) > 0 {
+		return nil
+	}
+	if shared := sharedPrograms(v.plan, v.tree); len(shared) > 0 {
+		return []string{"both sides run the same " + shared[0] + "; if it is made from this repository, add a build step that makes it in ${build.dir}"}
+	}
+	return nil
+}
+
+// build fails if it replaces a file that another version runs, since both would then be the same system.
+func (b *builds) build(ctx context.Context, v *version, dir string, run func() error) (err error) {
 	if b.overwritten != nil {
 		return b.overwritten
 	}
-	var others footprint.Print
-	other := 1 - side
-	ready := b.dirs[other] != "" || len(b.plans[other].Build) == 0
-	// A scenario that is set against itself may well build twice into one place.
-	if ready && recipe(b.plans[0]) != recipe(b.plans[1]) {
-		others = footprint.Take(b.products(other, b.dirs[other]))
+	others := map[*version]footprint.Print{}
+	for _, other := range b.versions {
+		// A scenario that is set against itself may well build twice into one place.
+		if ready := other.dir != "" || len(other.plan.Build) == 0; ready && recipe(other.plan) != recipe(v.plan) {
+			others[other] = footprint.Take(other.products(other.dir))
+		}
 	}
-	if side == 0 && b.tree != nil {
-		err = b.buildBase(ctx, run)
+	if v.tree != nil {
+		err = v.buildInTree(ctx, run)
 	} else {
 		err = run()
 	}
 	if err != nil {
 		return err
 	}
-	if changed := others.Changed(); len(changed) > 0 {
-		b.overwritten = fmt.Errorf("the build of %s overwrote %s, which %s uses, so both sides would run the same thing; "+
-			"build into ${build.dir} and start it from there (for go install, set GOBIN to ${build.dir})", Sides[side], changed[0], Sides[other])
-		return b.overwritten
+	for other, before := range others {
+		if changed := before.Changed(); len(changed) > 0 {
+			b.overwritten = fmt.Errorf("the build of %s overwrote %s, which %s uses, so both sides would run the same thing; "+
+				"build into ${build.dir} and start it from there (for go install, set GOBIN to ${build.dir})", v.name, changed[0], other.name)
+			return b.overwritten
+		}
 	}
-	b.dirs[side] = dir
+	v.dir = dir
 	return nil
 }
 
-func (b *builds) buildBase(ctx context.Context, run func() error) error {
-	base := b.plans[0]
-	products := func() []string { return b.products(0, b.tree.BuildDir()) }
-	key := cache.Key(recipe(base), toolchain(base, b.tree))
-	if len(base.Containers()) > 0 {
-		key = rand.Text() // a step may make an image, whose name has since been given to head's
+func (v *version) buildInTree(ctx context.Context, run func() error) error {
+	key := cache.Key(recipe(v.plan), toolchain(v.plan, v.tree))
+	if len(v.plan.Containers()) > 0 {
+		key = rand.Text() // a step may make an image, whose name has since been given to another's
 	}
-	return b.tree.Build(ctx, key, products, func() error {
-		// The folder may be one that the base lacks.
-		if err := os.MkdirAll(b.tree.Counterpart(b.plans[1].Dir), 0o755); err != nil {
+	return v.tree.Build(ctx, key, func() []string { return v.products(v.tree.BuildDir()) }, func() error {
+		// The folder may be one that the revision lacks.
+		if err := os.MkdirAll(v.tree.Counterpart(v.plan.Dir), 0o755); err != nil {
 			return err
 		}
-		if err := run(); err != nil {
-			return fmt.Errorf("the base %s does not build; choose one that does. Its checkout has no submodules and no untracked files: %w", b.tree, err)
+		if err := run(); err != nil && v.name == string(artifacts.Base) {
+			return fmt.Errorf("the base %s does not build; choose one that does. Its checkout has no untracked files: %w", v.tree, err)
+		} else if err != nil {
+			return fmt.Errorf("it does not build: %w", err)
 		}
-		follow(base, b.tree)
+		follow(v.plan, v.tree)
 		return nil
 	})
-}
-
-func (b *builds) products(side int, buildDir string) []string {
-	return footprint.Files(b.plans[side], b.plans[side].SystemCommands(), buildDir)
 }
 
 // recipe is the same for builds that run the same commands in the same folders.

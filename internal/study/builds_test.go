@@ -31,7 +31,7 @@ func TestABuildThatReplacesTheOtherSidesProgramIsRefused(t *testing.T) {
 			t.Setenv("OUT", out)
 			t.Setenv("PATH", out+string(filepath.ListSeparator)+os.Getenv("PATH"))
 			var b builds
-			for side := range b.plans {
+			for range 2 {
 				plan, err := scenario.Resolve(scenario.Spec{
 					Dir: t.TempDir(), Build: []scenario.Step{{Command: []string{"make"}}},
 					Processes: []scenario.Process{{Name: "api", Run: scenario.Step{Command: c.command}}},
@@ -40,12 +40,12 @@ func TestABuildThatReplacesTheOtherSidesProgramIsRefused(t *testing.T) {
 				if err != nil {
 					t.Fatal(err)
 				}
-				b.plans[side] = plan
+				b.versions = append(b.versions, &version{plan: plan})
 			}
 			build := func(side int, content string) error {
-				return b.build(t.Context(), side, t.TempDir(), func() error {
+				return b.build(t.Context(), b.versions[side], t.TempDir(), func() error {
 					cmd := exec.Command("sh", "-ec", `ln -sfn "$OUT" link; echo 'exec "$OUT/api"' >start; echo `+content+" >"+c.output+"; chmod +x start "+c.output)
-					cmd.Dir = b.plans[side].Dir
+					cmd.Dir = b.versions[side].plan.Dir
 					return cmd.Run()
 				})
 			}

@@ -48,18 +48,12 @@ func Compare(ctx context.Context, asked Comparison, o Options) (*analyze.Compari
 	}
 	asked.Plans = plans
 	head := plans[1]
-	record := artifacts.Study{Question: artifacts.Compare, Tolerance: asked.Rule.Tolerance, FalseAlarms: cmp.Or(asked.FalseAlarms, stats.FalseAlarms)}
-	record.Gates = gate.Lines(asked.Rule.Metric, asked.Rule.Gates)
-	if len(record.Gates) == 0 {
-		record.Gates = head.Compare.Gates
-	}
-	gates, err := gate.ParseAll(record.Gates, record.Tolerance)
+	record := asked.record()
+	gates, err := gatesOf(&record)
 	if err != nil {
 		return nil, err
 	}
-	if len(record.Gates) == 1 {
-		record.Metric, record.Gates = record.Gates[0], nil
-	}
+	placeIn(ctx, plans[:]...)
 	c := &comparison{asked: asked, gates: gates, share: 1, budget: cmp.Or(asked.Budget, head.Compare.Budget, defaultBudget)}
 	if asked.Budget == 0 {
 		c.patience = head.Compare.Patience
@@ -78,6 +72,23 @@ func Compare(ctx context.Context, asked Comparison, o Options) (*analyze.Compari
 		check: checkComparison, save: render.SaveComparison,
 		finding: func(c *analyze.Comparison) *analyze.Finding { return &c.Finding },
 	}.answer(ctx, head, o)
+}
+
+// record says what gates the comparison.
+func (c Comparison) record() artifacts.Study {
+	record := artifacts.Study{Question: artifacts.Compare, Tolerance: c.Rule.Tolerance, FalseAlarms: cmp.Or(c.FalseAlarms, stats.FalseAlarms)}
+	record.Gates = gate.Lines(c.Rule.Metric, c.Rule.Gates)
+	if len(record.Gates) == 0 {
+		record.Gates = c.Plans[1].Compare.Gates
+	}
+	if len(record.Gates) == 1 {
+		record.Metric, record.Gates = record.Gates[0], nil
+	}
+	return record
+}
+
+func gatesOf(record *artifacts.Study) ([]gate.Gate, error) {
+	return gate.ParseAll(append(gate.Lines(record.Metric), record.Gates...), record.Tolerance)
 }
 
 func checkComparison(ctx context.Context, dir string) (*analyze.Comparison, error) {
@@ -106,16 +117,10 @@ func (c *comparison) play(ctx context.Context) error {
 		return err
 	}
 	for {
-		began := time.Now()
-		reports := c.playRound(ctx, c.roundPlans(), false)
-		took := min(time.Since(began), time.Since(c.started))
-		if next := c.design.review(reports, c.roundPlans()[1]); next.kind != c.design.kind {
-			if err := c.restart(next, reports); err != nil {
-				return err
-			}
-			continue
+		reports, took, err := c.fitRound(ctx)
+		if err == nil {
+			err = errors.Join(c.add(artifacts.Base, reports[0]), c.add(artifacts.Head, reports[1]))
 		}
-		err := errors.Join(c.add(artifacts.Base, reports[0]), c.add(artifacts.Head, reports[1]))
 		if err != nil || ctx.Err() != nil || slices.ContainsFunc(reports[:], troubled) {
 			return err
 		}
@@ -130,6 +135,20 @@ func (c *comparison) play(ctx context.Context) error {
 		}
 		c.resize(found, reports, took)
 	}
+}
+
+// fitRound plays a round, and plays it again in another design if it shows that this one is unfit.
+func (c *comparison) fitRound(ctx context.Context) (reports [2]*analyze.Report, took time.Duration, err error) {
+	for err == nil {
+		began := time.Now()
+		reports = c.playRound(ctx, c.roundPlans(), false)
+		next := c.design.review(reports, c.roundPlans()[1])
+		if next.kind == c.design.kind {
+			return reports, min(time.Since(began), time.Since(c.started)), nil
+		}
+		err = c.restart(next, reports)
+	}
+	return reports, 0, err
 }
 
 // begin chooses the design, from a run of head where the plans do not settle it.

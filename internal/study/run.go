@@ -1,5 +1,5 @@
 // Package study runs rounds and has them judged: one for a run, and many to answer a question,
-// as compare, capacity and fit do.
+// as compare, capacity, fit, bisect and trend do.
 package study
 
 import (
@@ -50,6 +50,7 @@ func (o Options) engine() *engine.Engine {
 func Run(ctx context.Context, plan *scenario.Plan, o Options) (*analyze.Report, error) {
 	say := progress.New(o.Progress)
 	o.warn(plan.LooseSLOs())
+	placeIn(ctx, plan)
 	release, err := turn.Take(ctx, o.Lock, say)
 	if err != nil {
 		return nil, err

@@ -13,6 +13,7 @@ import (
 	"github.com/perfcage/perfcage/internal/capture/journal"
 	"github.com/perfcage/perfcage/internal/scenario"
 	"github.com/perfcage/perfcage/internal/store"
+	"github.com/perfcage/perfcage/internal/study/checkout"
 	"github.com/perfcage/perfcage/internal/system/turn"
 	"github.com/perfcage/perfcage/internal/text/progress"
 )
@@ -36,6 +37,7 @@ type question[T any] struct {
 // the answer, not in the error.
 func (q question[T]) answer(ctx context.Context, plan *scenario.Plan, o Options) (*T, error) {
 	s := &study{Study: q.record, say: progress.New(o.Progress)}
+	placeIn(ctx, plan)
 	loose := plan.LooseSLOs()
 	o.warn(loose)
 	release, err := turn.Take(ctx, o.Lock, s.say)
@@ -44,6 +46,10 @@ func (q question[T]) answer(ctx context.Context, plan *scenario.Plan, o Options)
 	}
 	defer release()
 	s.Warnings = slices.Concat(s.Warnings, plan.Warnings, loose)
+	if earlier := unfinished(o.root(), plan.Name, s.Question, s.Key); earlier != nil {
+		s.Study = *earlier
+		s.say.Line("going on from %s", earlier.Dir)
+	}
 	if err := s.conduct(ctx, plan.Record(), o.root(), q.work); err != nil {
 		lost, reason := new(T), journal.StorageError(err).Error()
 		*q.finding(lost) = analyze.Finding{Scenario: s.Name, Verdict: analyze.Invalid, Summary: reason, Reasons: []string{reason}, Warnings: []string{}}
@@ -56,12 +62,42 @@ func (q question[T]) answer(ctx context.Context, plan *scenario.Plan, o Options)
 	return result, err
 }
 
+// unfinished is the newest study of the key, if it was cut short.
+func unfinished(root, name string, question artifacts.Question, key string) *artifacts.Study {
+	if key == "" {
+		return nil
+	}
+	for _, dir := range slices.Backward(store.Dirs(store.Folder(root, name+"-"+string(question)))) {
+		s, err := artifacts.OpenStudy(dir)
+		switch {
+		case err != nil || s.Key != key:
+		case s.State == artifacts.Running || s.State == artifacts.Interrupted || s.OutOfTime:
+			return s
+		default:
+			return nil
+		}
+	}
+	return nil
+}
+
+// placeIn notes in each plan the commit of the work tree that it lies in.
+func placeIn(ctx context.Context, plans ...*scenario.Plan) {
+	for _, plan := range plans {
+		if o := &plan.Origin; o.Commit == "" {
+			o.Commit, o.Branch, o.Dirty = checkout.State(ctx, plan.Dir)
+		}
+	}
+}
+
 // conduct fails only if the study cannot be stored.
 func (s *study) conduct(ctx context.Context, like *artifacts.Run, root string, work func(*study) error) (err error) {
 	defer s.say.Clear()
-	s.Format, s.State, s.Started, s.Runs = artifacts.FormatVersion, artifacts.Running, time.Now(), []artifacts.StudyRun{}
-	s.Name, s.Repeat, s.Strict = like.Scenario.Name, like.Repeat, like.Strict
-	s.Dir, err = store.NewDir(root, s.Name+"-"+string(s.Question), s.Started)
+	s.Format, s.State, s.Runs, s.OutOfTime = artifacts.FormatVersion, artifacts.Running, []artifacts.StudyRun{}, false
+	s.Name, s.Repeat, s.Strict, s.Origin = like.Scenario.Name, like.Repeat, like.Strict, like.Origin
+	if s.Dir == "" {
+		s.Started = time.Now()
+		s.Dir, err = store.NewDir(root, s.Name+"-"+string(s.Question), s.Started)
+	}
 	if err != nil {
 		return err
 	}

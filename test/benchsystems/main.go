@@ -56,7 +56,16 @@ func main() {
 		long:      flag.Int("long", 3, "long rounds of each change"),
 		identical: flag.Int("identical", 8, "trials of each system against itself, both quiet and busy"),
 	}
+	histories := flag.Bool("histories", false, "score bisect and trend instead")
+	steps, flat := flag.Int("steps", 20, "histories with one step"), flag.Int("flat", 10, "histories with none")
+	seed := flag.Uint64("seed", 1, "places the steps")
 	flag.Parse()
+	if *histories {
+		if !scoreHistories(*perfcage, *systems, *steps, *flat, *seed) {
+			log.Fatal("short of a target")
+		}
+		return
+	}
 	wanted, err := regexp.Compile(*only)
 	if err != nil {
 		log.Fatal(err)

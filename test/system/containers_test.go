@@ -100,6 +100,17 @@ func TestServicesStartAsTheyDependAndTheirDeathFailsTheRun(t *testing.T) {
 	}
 }
 
+func TestABaseMountsItsOwnFiles(t *testing.T) {
+	s := newScripted(t)
+	s.Env = append(s.Env, "GIT_CONFIG_GLOBAL=/dev/null")
+	s.write("s.yaml", "processes: [{name: db, image: app, volumes: ['./db.sh:/db.sh'], ready: {log: up, stable: 0}}]"+s.load+"50ms}")
+	s.shell("git init -q; " + commitAll)
+	s.run("compare", "s.yaml", "--base-ref", "HEAD", "--budget", "1ms", "--whole-rounds", "--uncapped").expect(0)
+	if calls := s.read("calls"); !strings.Contains(calls, "/base/./db.sh:/db.sh") || !strings.Contains(calls, s.Dir+"/./db.sh:/db.sh") {
+		t.Error(calls)
+	}
+}
+
 func TestContainersAreRemovedAfterSIGKILL(t *testing.T) {
 	s := newScripted(t)
 	j := s.start("run", "--uncapped", s.write("s.yaml", scriptedDB+s.load+"1m}"))

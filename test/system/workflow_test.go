@@ -11,8 +11,9 @@ import (
 )
 
 const (
-	ownWorkflow  = ".github/workflows/ci.yml"
-	gateWorkflow = "docs/perf-gate.yml"
+	ownWorkflow     = ".github/workflows/ci.yml"
+	nightlyWorkflow = ".github/workflows/nightly.yml"
+	gateWorkflow    = "docs/perf-gate.yml"
 )
 
 type workflowStep struct {
@@ -67,7 +68,7 @@ func expectInFile(t *testing.T, path, want string) {
 
 func TestWorkflowsPassActionlint(t *testing.T) {
 	s := newSandboxIn(t, "INSTALL", "actionlint", "shellcheck")
-	s.startProgram("actionlint", filepath.Join(repository, ownWorkflow), filepath.Join(repository, gateWorkflow)).wait().expect(0)
+	s.startProgram("actionlint", filepath.Join(repository, ownWorkflow), filepath.Join(repository, nightlyWorkflow), filepath.Join(repository, gateWorkflow)).wait().expect(0)
 }
 
 // The workflow's other command is the `go test ./...` that CI runs itself.

@@ -94,3 +94,28 @@ func Fit(f *analyze.Fit) Result {
 	}
 	return res
 }
+
+// Bisection fails when the bad commit has regressed from the good one.
+func Bisection(b *analyze.Bisection) Result {
+	res := finding(&b.Finding, Check{Name: "bisect", Measured: b.Commit})
+	res.Causes, res.Notes, res.Tables = sentences(b.Causes, nil), append(res.Notes, b.Hints...), revisions(b.Steps, b.Metric)
+	return res
+}
+
+// Trend fails when the last commit has regressed from the first.
+func Trend(t *analyze.Trend) Result {
+	res := finding(&t.Finding, Check{Name: "trend"})
+	res.Causes, res.Tables = sentences(t.Causes, nil), revisions(t.Commits, t.Metric)
+	return res
+}
+
+func revisions(all []analyze.Revision, metric string) []Table {
+	if len(all) == 0 {
+		return nil
+	}
+	table := Table{"lllrr", [][]string{{"Commit", "Subject", "Against", metric, "Interval"}}}
+	for _, r := range all {
+		table.Rows = append(table.Rows, []string{r.Name(), r.Subject, figure.Against(r), figure.Worse(r), figure.Interval(r.Low, r.High)})
+	}
+	return []Table{table}
+}

@@ -44,6 +44,9 @@ type mark struct {
 type dot struct {
 	x, y  float64
 	class string
+	// A dot may have an interval, and a link that its label names.
+	low, high   float64
+	href, label string
 }
 
 // extent is the least value above zero and the highest value that the y axis must hold.
@@ -73,8 +76,9 @@ func (c *chart) peak() float64 {
 type drawnPath struct{ Class, Line, Fill string }
 
 type drawnMark struct {
-	At, Width, Y float64
-	Label, Class string
+	At, Width, Y       float64
+	Low, Height        float64
+	Label, Class, Href string
 }
 
 type drawnChart struct {
@@ -109,7 +113,8 @@ func (c *chart) block() block {
 	}
 	hideCrowded(d.Marks, 0.12, func(m drawnMark) float64 { return m.At })
 	for _, p := range c.dots {
-		d.Dots = append(d.Dots, drawnMark{At: c.x.at(p.x), Y: c.y.at(p.y), Class: p.class})
+		low, high := max(c.y.at(p.low), 0), min(c.y.at(p.high), 1)
+		d.Dots = append(d.Dots, drawnMark{At: c.x.at(p.x), Y: c.y.at(p.y), Low: low, Height: max(high-low, 0), Class: p.class, Href: p.href, Label: p.label})
 	}
 	return block{"chart", d}
 }

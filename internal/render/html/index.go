@@ -1,22 +1,28 @@
 package html
 
 import (
+	"html/template"
 	"io"
 	"net/url"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/perfcage/perfcage/analyze"
+	"github.com/perfcage/perfcage/internal/render/figure"
 	"github.com/perfcage/perfcage/internal/render/stages"
 	"github.com/perfcage/perfcage/internal/text/units"
 )
 
 const indexRows = 1000
 
-// Index writes the page over a suite's runs, for a file in dir.
-func Index(w io.Writer, dir string, all []stages.Stage) error {
-	p := page{Title: "All runs", Verdict: string(stages.Verdict(all))}
+// IndexTitle heads the index.
+const IndexTitle = "All runs"
+
+// Index writes the page over a suite's runs, and over the others that are kept, for a file in dir.
+func Index(w io.Writer, dir string, all []stages.Stage, kept []Kept) error {
+	p := page{Title: IndexTitle, Verdict: only(len(all) > 0, string(stages.Verdict(all)))}
 	runs := table{Head: []string{"", "Run", "p50", "p99", "CPU per op", "Peak memory"}}
 	var failures []string
 	for _, s := range all {
@@ -30,16 +36,22 @@ func Index(w io.Writer, dir string, all []stages.Stage) error {
 			failures = append(failures, s.Name()+": "+strings.Join(s.Why(), "\n"))
 		}
 		p50, p99, cpu := s.Figures()
+		var origin string
+		if s.Run != nil {
+			origin = figure.Origin(s.Run.Origin)
+		}
 		runs.Rows = append(runs.Rows, []cell{
-			pill(string(s.Outcome()), toneOf(string(s.Outcome()))), {Text: s.Name(), Class: "name", Href: reportLink(dir, s.Dir)},
+			pill(string(s.Outcome()), toneOf(string(s.Outcome()))), {Text: s.Name(), Detail: origin, Class: "name", Href: reportLink(dir, s.Dir)},
 			num(p50), wide(num(p99)), wide(num(cpu)), wide(num(only(s.Resources.Measured, units.Size(s.Resources.PeakMemory)))),
 		})
 	}
 	runs.Rows, runs.Left = first(runs.Rows, indexRows), max(len(runs.Rows)-indexRows, 0)
-	p.add("verdict", "", lead(stages.Tally(all)+"."), list("warnings", failures))
+	p.add("verdict", "", lead(only(len(all) > 0, stages.Tally(all)+".")), list("warnings", failures))
 	p.add("base", "Against the base", comparisons(dir, all))
 	p.add("stages", "Stages", stageBars(all))
 	p.add("runs", "Runs", runs.block())
+	p.add("studies", "Studies", studyTable(dir, kept))
+	p.add("history", "Over time", overTime(dir, kept)...)
 	return p.write(w)
 }
 
@@ -58,13 +70,29 @@ func comparisons(dir string, all []stages.Stage) block {
 
 // reportLink is the address of a run's report from a page in dir.
 func reportLink(dir, run string) string {
+	return only(run != "", link(dir, filepath.Join(run, "report.html")))
+}
+
+func link(dir, file string) string {
 	from, fromErr := filepath.Abs(dir)
-	to, toErr := filepath.Abs(run)
+	to, toErr := filepath.Abs(file)
 	rel, err := filepath.Rel(from, to)
-	if run == "" || fromErr != nil || toErr != nil || err != nil {
+	if fromErr != nil || toErr != nil || err != nil {
 		return ""
 	}
-	return (&url.URL{Path: "./" + filepath.ToSlash(rel) + "/report.html"}).String()
+	return (&url.URL{Path: "./" + filepath.ToSlash(rel)}).String()
+}
+
+var upLink = regexp.MustCompile(`(?m)^<a id="up" .*</a>$`)
+
+// LinkUp is a page in dir with its link to the file above it, which may be written later than the page.
+func LinkUp(page []byte, dir, above, label string) []byte {
+	at := upLink.FindIndex(page)
+	if at == nil {
+		return page
+	}
+	anchor := `<a id="up" href="` + template.HTMLEscapeString(link(dir, above)) + `">← ` + template.HTMLEscapeString(label) + `</a>`
+	return slices.Concat(page[:at[0]], []byte(anchor), page[at[1]:])
 }
 
 var plainStage = regexp.MustCompile(`^S\d+_.*/plain$`)

@@ -65,7 +65,7 @@ func everyPage(s string, n int64, length int) map[string]func(io.Writer) error {
 		"capacity":   func(w io.Writer) error { return Capacity(w, filled[analyze.Capacity](s, n, length)) },
 		"fit":        func(w io.Writer) error { return Fit(w, filled[analyze.Fit](s, n, length)) },
 		"index": func(w io.Writer) error {
-			return Index(w, ".", stages.Of([]*analyze.Report{filled[analyze.Report](s, n, length)}))
+			return Index(w, ".", stages.Of([]*analyze.Report{filled[analyze.Report](s, n, length)}), []Kept{*filled[Kept](s, n, length)})
 		},
 	}
 }

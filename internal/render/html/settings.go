@@ -74,7 +74,7 @@ func settings(run *artifacts.Run) [][2]string {
 	for _, note := range first(c.Notes, listItems) {
 		pairs = append(pairs, [2]string{"Note", note})
 	}
-	pairs = append(pairs, [2]string{"Host", host(run.Host)}, [2]string{"perfcage", run.Host.Perfcage})
+	pairs = append(pairs, [2]string{"Host", host(run.Host)}, [2]string{"perfcage", run.Host.Perfcage}, [2]string{"Origin", figure.Origin(run.Origin)})
 	for _, p := range run.Scenario.Processes {
 		extra := joined(", ", p.Digest, limits(p.Limits), only(p.Uncapped, "outside the cap"), only(p.GOMAXPROCS != "", "GOMAXPROCS="+p.GOMAXPROCS))
 		pairs = append(pairs, [2]string{"Process " + p.Name, joined(" ", p.Image, text.Shell(p.Command...)) + only(extra != "", " ("+extra+")")})

@@ -17,17 +17,18 @@ type Revision struct {
 	Root        string // of the repository's work tree
 
 	objects, shallow, format string
+	modules                  []string // the folders in which its submodules' repositories may be
 }
 
 // Find looks ref up in the repository that holds the folder dir.
 func Find(ctx context.Context, dir, ref string) (*Revision, error) {
 	facts, err := git(ctx, dir, nil, "rev-parse", "--path-format=absolute", "--show-toplevel", "--git-path", "objects", "--git-path", "shallow",
-		"--show-object-format", "--is-shallow-repository")
+		"--show-object-format", "--is-shallow-repository", "--git-path", "modules", "--git-common-dir")
 	lines := strings.Split(facts, "\n")
-	if err != nil || len(lines) != 5 {
+	if err != nil || len(lines) != 7 {
 		return nil, fmt.Errorf("a base revision needs git 2.31 or later, and a scenario inside a clone: %w", err)
 	}
-	r := &Revision{Ref: ref, Root: lines[0], objects: lines[1], shallow: lines[2], format: lines[3]}
+	r := &Revision{Ref: ref, Root: lines[0], objects: lines[1], shallow: lines[2], format: lines[3], modules: []string{lines[5], filepath.Join(lines[6], "modules")}}
 	r.Commit, err = git(ctx, dir, nil, "rev-parse", "--verify", "--quiet", "--end-of-options", ref+"^{commit}")
 	switch {
 	case ctx.Err() != nil:
@@ -78,7 +79,10 @@ func (r *Revision) layOut(ctx context.Context, tree string) error {
 	if err == nil {
 		_, err = git(ctx, tree, env, "-c", "core.hooksPath=/dev/null", "checkout", "--quiet", "--detach", r.Commit)
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return r.layOutSubmodules(ctx, tree, env)
 }
 
 func git(ctx context.Context, dir string, env []string, args ...string) (string, error) {

@@ -71,7 +71,7 @@ func (t *Tree) walk(visit func(path, mark string) error) error {
 			switch {
 			case err != nil:
 				return err
-			case entry.IsDir() && path == filepath.Join(t.Dir(), ".git"):
+			case entry.IsDir() && entry.Name() == ".git":
 				return fs.SkipDir
 			case entry.IsDir():
 				return visit(path, folderMark)

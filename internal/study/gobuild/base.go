@@ -130,7 +130,7 @@ func (p Program) compileAt(ctx context.Context, rev *checkout.Revision, lock, in
 	}
 	staged := filepath.Join(tree.BuildDir(), "program")
 	if err := compile(ctx, lock, dir, pkg, staged, env...); err != nil {
-		return fmt.Errorf("the base %s does not build; choose one that does. Its checkout has no submodules and no untracked files.\n%w", rev, err)
+		return fmt.Errorf("the base %s does not build; choose one that does. Its checkout has no untracked files.\n%w", rev, err)
 	}
 	defer os.Remove(staged) //nolint:errcheck // the next holder removes it otherwise
 	return copyProgram(staged, into)

@@ -1,0 +1,235 @@
+package analyze
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/judge/gate"
+	"github.com/perfcage/perfcage/internal/judge/history"
+	"github.com/perfcage/perfcage/internal/text/units"
+)
+
+// Bisection is where a regression came in. Its verdict is that of the bad commit against the good one.
+type Bisection struct {
+	Finding
+	Good string `json:"good"`
+	Bad  string `json:"bad"`
+	// Commit is the first bad one. It is empty if nothing regressed, or if only a range is known.
+	Commit  string `json:"commit"`
+	Subject string `json:"subject"`
+	Metric  string `json:"metric"` // the gate that was followed
+	// Change is how much worse Commit is than its parent, or without one, Bad than Good.
+	Change float64  `json:"change"`
+	Low    *float64 `json:"low"`
+	High   *float64 `json:"high"`
+
+	Gates  []Gate     `json:"gates"`  // of Bad against Good
+	Steps  []Revision `json:"steps"`  // each holds a part of the change, oldest first
+	Tried  []Revision `json:"tried"`  // every comparison, in the order begun
+	Broken []Revision `json:"broken"` // the commits that were stepped over
+	Causes []Cause    `json:"causes"`
+	Hints  []string   `json:"hints,omitempty"`
+}
+
+// Revision is a commit, and how much worse it is than an earlier one.
+type Revision struct {
+	Commit  string `json:"commit"`
+	Subject string `json:"subject"`
+	Tag     string `json:"tag,omitempty"`
+	Against string `json:"against"`
+	Apart   int    `json:"commits_apart"` // 1 if that is its parent
+	// Change, Low and High are as for a Comparison. They mean nothing without Rounds.
+	Change float64  `json:"change"`
+	Low    *float64 `json:"low"`
+	High   *float64 `json:"high"`
+	Rounds int      `json:"rounds"`
+
+	Verdict Verdict `json:"verdict,omitempty"`
+	Gates   []Gate  `json:"gates,omitempty"`
+	Broken  string  `json:"broken,omitempty"` // why it cannot be measured
+	Dir     string  `json:"dir,omitempty"`    // of the comparison
+}
+
+// Name is its tag, or the start of its hash.
+func (r Revision) Name() string {
+	if r.Tag != "" {
+		return r.Tag
+	}
+	return abbreviated(r.Commit)
+}
+
+func abbreviated(hash string) string { return hash[:min(len(hash), 10)] }
+
+func revision(study *artifacts.Study, from, to int) Revision {
+	c := study.Commits[to]
+	r := Revision{Commit: c.Hash, Subject: c.Subject, Tag: c.Tag, Against: study.Commits[from].Hash, Broken: c.Broken}
+	for _, between := range study.Commits[from+1 : to+1] {
+		r.Apart += 1 + between.Skipped
+	}
+	return r
+}
+
+// measured is a pair's newer commit with the figures of one gate, or if metric is empty of the first.
+func measured(ctx context.Context, study *artifacts.Study, p artifacts.Pair, metric string) (Revision, *Comparison, error) {
+	r := revision(study, p.From, p.To)
+	c, err := CheckComparison(ctx, filepath.Join(study.Dir, p.Dir), CompareOptions{})
+	if err != nil || c.Rounds == 0 {
+		return r, c, err
+	}
+	r.Dir, r.Rounds, r.Verdict, r.Gates = c.Dir, c.Rounds, c.Verdict, c.Gates
+	if at := slices.IndexFunc(c.Gates, func(g Gate) bool { return metric == "" || g.Metric == metric }); at >= 0 {
+		r.Change, r.Low, r.High = c.Gates[at].Change, c.Gates[at].Low, c.Gates[at].High
+	}
+	return r, c, nil
+}
+
+// adopt takes the verdict of the newest commit against the oldest.
+func (f *Finding) adopt(ends *Comparison) {
+	f.Verdict, f.Summary, f.Reasons, f.Run, f.Uncapped = ends.Verdict, ends.Summary, ends.Reasons, ends.Run, ends.Uncapped
+	f.Warnings = append(f.Warnings, ends.Warnings...)
+}
+
+const goOn = "the budget ended; the same command goes on from here"
+
+// CheckBisection judges the comparisons that perf.Bisect stored in dir.
+func CheckBisection(ctx context.Context, dir string) (*Bisection, error) {
+	study, finding, err := openLine(dir, artifacts.Bisect)
+	if err != nil {
+		return nil, err
+	}
+	b := &Bisection{Finding: finding, Gates: []Gate{}, Steps: []Revision{}, Tried: []Revision{}, Broken: []Revision{}, Causes: []Cause{}}
+	b.Good, b.Bad = study.Commits[0].Hash, study.Commits[len(study.Commits)-1].Hash
+	defer b.settleLine(study)
+	var sought gate.Gate
+	if study.Sought != "" {
+		sought, err = gate.Parse(study.Sought, 0)
+		if err != nil {
+			return nil, err
+		}
+		b.Metric = sought.String()
+	}
+	compared := map[history.Pair]*Comparison{}
+	for i, p := range study.Pairs {
+		r, c, err := measured(ctx, study, p, b.Metric)
+		if err != nil {
+			return nil, err
+		}
+		compared[history.Pair{From: p.From, To: p.To}] = c
+		if r.Rounds > 0 {
+			b.Tried = append(b.Tried, r)
+		}
+		if i == 0 {
+			b.adopt(c)
+			b.Gates, b.Change, b.Low, b.High = c.Gates, r.Change, r.Low, r.High
+		}
+	}
+	for i, c := range study.Commits {
+		if c.Broken != "" && i > 0 {
+			b.Broken = append(b.Broken, revision(study, i-1, i))
+		}
+	}
+	if study.Sought == "" {
+		b.Summary = fmt.Sprintf("no commit is blamed, since %s was not shown to be worse than %s: %s", abbreviated(b.Bad), abbreviated(b.Good), b.Summary)
+		b.Reasons = []string{}
+		return b, nil
+	}
+	b.Verdict, b.Reasons = Regression, []string{}
+	return b, b.blame(ctx, study, sought, compared)
+}
+
+func openLine(dir string, question artifacts.Question) (*artifacts.Study, Finding, error) {
+	study, finding, err := openStudy(dir, question)
+	if err == nil && len(study.Commits) < 2 {
+		err = fmt.Errorf("%s lists fewer than two commits", filepath.Join(study.Dir, artifacts.StudyFile))
+	}
+	finding.Verdict = Invalid // until a comparison says otherwise
+	return study, finding, err
+}
+
+func (f *Finding) settleLine(study *artifacts.Study) {
+	f.settle(study)
+	switch {
+	case study.OutOfTime:
+		f.Warnings = append(f.Warnings, goOn)
+	case study.State == artifacts.Interrupted || study.State == artifacts.Running:
+		f.Reasons = append(f.Reasons, "the same command goes on from here")
+	}
+}
+
+// blame finds the steps again from the stored rounds.
+func (b *Bisection) blame(ctx context.Context, study *artifacts.Study, sought gate.Gate, compared map[history.Pair]*Comparison) error {
+	evidence, err := history.Read(ctx, study, sought)
+	if err != nil {
+		return err
+	}
+	found := evidence.Search()
+	first := evidence.First(found.Steps, sought)
+	var blamed Revision
+	for _, step := range found.Steps {
+		r := revision(study, step.From, step.To)
+		if at := slices.IndexFunc(b.Tried, func(t Revision) bool { return t.Commit == r.Commit && t.Against == r.Against }); at >= 0 {
+			r = b.Tried[at]
+		}
+		b.Steps = append(b.Steps, r)
+		if step == first {
+			blamed = r
+		}
+	}
+	whole := b.Metric + " " + describeSize(b.Change, b.Low, b.High)
+	where := fmt.Sprintf("the %d commits after %s, up to %s", blamed.Apart, abbreviated(blamed.Against), abbreviated(blamed.Commit))
+	switch {
+	case !found.Done:
+		b.Summary = fmt.Sprintf("%s, and the search had not finished; it lies in %s", whole, where)
+		return nil
+	case blamed.Apart > 1 && !slices.Contains(evidence.Broken[first.From+1:first.To], false):
+		b.Summary = fmt.Sprintf("the first bad commit is one of %s; those between cannot be measured. Over them %s %s",
+			where, b.Metric, describeSize(blamed.Change, blamed.Low, blamed.High))
+	case blamed.Apart > 1:
+		b.Summary = fmt.Sprintf("%s, and no single commit stands out among %s", whole, where)
+	case blamed.Verdict != Regression:
+		b.Summary = fmt.Sprintf("%s; it most likely came with %s, but %d rounds against its parent did not confirm that", whole, abbreviated(blamed.Commit), blamed.Rounds)
+	default:
+		b.Commit, b.Subject, b.Change, b.Low, b.High = blamed.Commit, blamed.Subject, blamed.Change, blamed.Low, blamed.High
+		b.Summary = fmt.Sprintf("the first bad commit is %s, %q: against its parent %s %s", abbreviated(b.Commit), b.Subject, b.Metric, describeSize(b.Change, b.Low, b.High))
+		if study.Commits[first.To].Merge {
+			b.Hints = append(b.Hints, "it is a merge; --merged follows the branch that it brought in")
+		}
+	}
+	if len(b.Steps) > 1 {
+		b.Summary = fmt.Sprintf("the change is spread over %d steps, and in all %s; %s", len(b.Steps), whole, b.Summary)
+	}
+	if c := compared[first]; c != nil {
+		b.Causes, b.Hints = c.Causes, append(b.Hints, c.Hints...)
+		return b.warnOfOthers(ctx, c)
+	}
+	return nil
+}
+
+// warnOfOthers names the gates that regressed over the range, but hardly in the step that was blamed.
+func (b *Bisection) warnOfOthers(ctx context.Context, step *Comparison) error {
+	others := slices.DeleteFunc(slices.Clone(b.Gates), func(g Gate) bool { return g.Verdict != Regression || g.Metric == b.Metric })
+	if len(others) == 0 || len(b.Steps) > 1 {
+		return nil
+	}
+	again, err := CheckComparison(ctx, step.Dir, CompareOptions{Gates: strings.Join(convert(others, func(g Gate) string { return g.Metric }), "\n")})
+	if err != nil {
+		return err
+	}
+	for _, g := range others {
+		if slices.ContainsFunc(again.Gates, func(there Gate) bool { return there.Metric == g.Metric && there.Change < g.Change/3 }) {
+			b.Warnings = append(b.Warnings, fmt.Sprintf("%s regressed too (%s), but elsewhere; --metric %q finds where", g.Metric, units.Change(g.Change), g.Metric))
+		}
+	}
+	return nil
+}
+
+func describeSize(change float64, low, high *float64) string {
+	if low == nil || high == nil {
+		return describeChange(change)
+	}
+	return fmt.Sprintf("%s (%s to %s)", describeChange(change), units.Change(*low), units.Change(*high))
+}

@@ -1,0 +1,118 @@
+package study
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"math/bits"
+	"strconv"
+
+	"github.com/perfcage/perfcage/analyze"
+	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/judge/compare"
+	"github.com/perfcage/perfcage/internal/judge/gate"
+	"github.com/perfcage/perfcage/internal/judge/history"
+	"github.com/perfcage/perfcage/internal/judge/stats"
+	"github.com/perfcage/perfcage/internal/render"
+	"github.com/perfcage/perfcage/internal/text/units"
+)
+
+// Bisect is perf.Bisect.
+func Bisect(ctx context.Context, asked History, o Options) (*analyze.Bisection, error) {
+	l, commits, err := newLine(ctx, asked, o)
+	if err != nil {
+		return nil, err
+	}
+	return question[analyze.Bisection]{
+		record: l.record(artifacts.Bisect, commits), work: l.conduct(ctx, l.bisect),
+		check: analyze.CheckBisection, save: render.SaveBisection,
+		finding: func(b *analyze.Bisection) *analyze.Finding { return &b.Finding },
+	}.answer(ctx, asked.Plans[1], o)
+}
+
+func (l *line) bisect(ctx context.Context) error {
+	expected := 2*bits.Len(uint(len(l.Commits))) + 5
+	if l.Sought == "" {
+		ends, err := l.compareEnds(ctx, expected)
+		if err != nil || ends.found.Verdict != stats.Up {
+			return err
+		}
+		o := clearest(ends.found)
+		l.Sought = o.String() + " +" + percent(o.Tolerance)
+		l.say.Line("%s is %s at %s; searching %s", o, units.Change(o.Change(o.Estimate)), l.name(ends.To), units.Counted(ends.To, "commit"))
+	}
+	sought, err := gate.Parse(l.Sought, 0)
+	if err != nil {
+		return err
+	}
+	evidence, err := history.Read(ctx, &l.Study, sought)
+	if err != nil {
+		return err
+	}
+	// A part of the change is smaller than the whole, so a pair inside is held to less.
+	metric := sought.String() + " +" + percent(sought.Tolerance/4)
+	for searched := 0; ; searched++ {
+		found := evidence.Search()
+		which, doing := found.Next, "trying"
+		if found.Done {
+			which, doing, searched = evidence.First(found.Steps, sought), "confirming", expected-3
+		}
+		p, err := l.pair(ctx, which, metric)
+		switch {
+		case err != nil:
+			return err
+		case found.Done && p.found.Verdict == stats.Up:
+			return l.explain(ctx, p)
+		case found.Done && (p.found.Settled() || p.found.Rounds >= mostPairRounds):
+			return nil
+		case !l.hasTime(1) && l.played > 0:
+			l.OutOfTime = true
+			return nil
+		}
+		l.tell(fmt.Sprintf("%s %s against %s", doing, l.name(p.To), l.name(p.From)), max(3, expected-searched))
+		if err := l.weigh(ctx, p, sought, evidence); err != nil {
+			return err
+		}
+	}
+}
+
+// weigh plays a round, and adds what it shows to the evidence.
+func (l *line) weigh(ctx context.Context, p *pair, sought gate.Gate, evidence *history.Evidence) error {
+	played, err := l.round(ctx, p)
+	if played {
+		// After a change of design the earlier rounds no longer count.
+		rounds := evidence.Rounds[p.Pair]
+		evidence.Rounds[p.Pair] = rounds[max(0, len(rounds)+1-p.found.Rounds):]
+		var measured bool
+		measured, err = evidence.Add(ctx, p.Pair, sought, p.last[0].Dir, p.last[1].Dir)
+		if err == nil && !measured {
+			commit := p.To
+			if p.last[0].Load.OK < p.last[1].Load.OK && p.From > 0 || p.To == len(l.Commits)-1 {
+				commit = p.From
+			}
+			err = l.giveUp(ctx, commit, "it gives no figure for "+sought.String())
+		}
+	}
+	for i, c := range l.Commits {
+		evidence.Broken[i] = c.Broken != ""
+	}
+	return err
+}
+
+// clearest is the gate that has regressed furthest beyond its noise. Among those that are plain
+// enough to search by, it is the first.
+func clearest(found compare.Ruling) (best compare.Outcome) {
+	const plain = 8
+	most := -1.0
+	for _, o := range found.Outcomes {
+		clarity := min(plain, o.Estimate/math.Sqrt(o.Between+o.Within+1e-12))
+		if o.Gates && o.Verdict == stats.Up && clarity > most {
+			best, most = o, clarity
+		}
+	}
+	return best
+}
+
+func percent(share float64) string {
+	return strconv.FormatFloat(math.Round(share*1e6)/1e4, 'f', -1, 64) + "%"
+}

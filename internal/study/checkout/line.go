@@ -1,0 +1,79 @@
+package checkout
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/perfcage/perfcage/artifacts"
+)
+
+const mostCommits = 50_000
+
+// At is another commit of the same repository.
+func (r *Revision) At(commit string) *Revision {
+	other := *r
+	other.Ref, other.Commit = commit[:min(len(commit), 10)], commit
+	return &other
+}
+
+// LineTo is the commits from r to a later one, both included, oldest first, each a parent of the next. At a merge
+// it takes the first parent that descends from r, or with merged the last.
+func (r *Revision) LineTo(ctx context.Context, end *Revision, merged bool) ([]artifacts.Commit, error) {
+	if r.Commit == end.Commit {
+		return nil, fmt.Errorf("%s and %s are the same commit", r.Ref, end.Ref)
+	}
+	log := func(args ...string) (string, error) {
+		return git(ctx, r.Root, nil, append([]string{"-c", "log.showSignature=false", "log", "-z", "--encoding=UTF-8", "--decorate=short",
+			"--decorate-refs=refs/tags", "--format=%H%n%P%n%D%n%s"}, append(args, "--")...)...)
+	}
+	first, err := log("-1", r.Commit)
+	if err != nil {
+		return nil, err
+	}
+	rest, err := log("--ancestry-path", r.Commit+".."+end.Commit)
+	if err != nil {
+		return nil, err
+	}
+	commits, parents := map[string]artifacts.Commit{}, map[string][]string{}
+	for entry := range strings.SplitSeq(first+rest, "\x00") {
+		if f := strings.SplitN(entry, "\n", 4); len(f) == 4 {
+			parents[f[0]] = strings.Fields(f[1])
+			tag, _, _ := strings.Cut(strings.TrimPrefix(f[2], "tag: "), ", ")
+			commits[f[0]] = artifacts.Commit{Hash: f[0], Subject: f[3], Tag: tag, Merge: len(parents[f[0]]) > 1}
+		}
+	}
+	if _, descends := commits[end.Commit]; !descends {
+		return nil, r.unrelated(ctx, end)
+	}
+	line := []artifacts.Commit{commits[end.Commit]}
+	for at := end.Commit; at != r.Commit; line = append(line, commits[at]) {
+		ways := slices.DeleteFunc(parents[at], func(parent string) bool { return commits[parent].Hash == "" })
+		at = ways[0]
+		if merged {
+			at = ways[len(ways)-1]
+		}
+	}
+	if len(line) > mostCommits {
+		return nil, fmt.Errorf("%s..%s has %d commits, and the limit is %d; choose a later start", r.Ref, end.Ref, len(line)-1, mostCommits)
+	}
+	slices.Reverse(line)
+	return line, nil
+}
+
+// unrelated says why end does not descend from r.
+func (r *Revision) unrelated(ctx context.Context, end *Revision) error {
+	shared, _ := git(ctx, r.Root, nil, "merge-base", r.Commit, end.Commit)
+	_, whole := os.Stat(r.shallow)
+	switch {
+	case shared == end.Commit:
+		return fmt.Errorf("%s is no ancestor of %s, but comes after it; swap them", r, end)
+	case shared != "":
+		return fmt.Errorf("%s is no ancestor of %s; start from %.10s, where they part", r, end, shared)
+	case whole == nil:
+		return fmt.Errorf("this shallow clone has no history from %s to %s; run git fetch --unshallow, or give actions/checkout fetch-depth: 0", r, end)
+	}
+	return fmt.Errorf("%s is no ancestor of %s, and they share no history", r, end)
+}

@@ -1,0 +1,167 @@
+package study
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/perfcage/perfcage/analyze"
+	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/judge"
+	"github.com/perfcage/perfcage/internal/judge/compare"
+	"github.com/perfcage/perfcage/internal/judge/history"
+)
+
+const (
+	fewPairRounds, mostPairRounds = 7, 40
+	// mostFailures in a row make a commit broken. One may be chance.
+	mostFailures = 2
+)
+
+// A pair is the comparison of two commits, which gets its rounds one at a time.
+type pair struct {
+	*comparison
+	history.Pair
+	found compare.Ruling
+	last  [2]*analyze.Report
+	took  time.Duration
+}
+
+// pair opens the comparison of two commits, with the rounds that it has had. A new one is gated
+// by metric, or if that is empty as the study is.
+func (l *line) pair(ctx context.Context, which history.Pair, metric string) (*pair, error) {
+	if p := l.pairs[which]; p != nil {
+		return p, nil
+	}
+	entry := artifacts.Pair{From: which.From, To: which.To, Dir: filepath.Join("comparisons", l.name(which.From)+"-"+l.name(which.To))}
+	if !slices.Contains(l.Pairs, entry) {
+		if err := l.addPair(entry, metric); err != nil {
+			return nil, err
+		}
+	}
+	stored, err := artifacts.OpenStudy(filepath.Join(l.Dir, entry.Dir))
+	if err != nil {
+		return nil, err
+	}
+	c := &comparison{study: &study{Study: *stored}, asked: l.asked.Comparison, share: l.share}
+	c.gates, err = gatesOf(stored)
+	if err != nil {
+		return nil, err
+	}
+	c.rounds = compare.New(c.gates, c.FalseAlarms)
+	for _, dirs := range history.Rounds(stored) {
+		base, baseErr := judge.Open(ctx, dirs[0], 0)
+		head, headErr := judge.Open(ctx, dirs[1], 0)
+		if err := cmp.Or(baseErr, headErr); err != nil {
+			return nil, err
+		}
+		if err := c.rounds.Add(ctx, base, head); err != nil {
+			return nil, err
+		}
+	}
+	l.pairs[which] = &pair{comparison: c, Pair: which, found: c.rounds.Rule(false)}
+	return l.pairs[which], nil
+}
+
+// addPair stores a comparison that is complete from the start, since it is sound after any round.
+func (l *line) addPair(entry artifacts.Pair, metric string) error {
+	s := l.asked.record()
+	s.Dir, s.Format, s.State, s.Started, s.Runs = filepath.Join(l.Dir, entry.Dir), artifacts.FormatVersion, artifacts.Complete, time.Now(), []artifacts.StudyRun{}
+	s.Name = fmt.Sprintf("%s, %s against %s", l.Name, l.name(entry.To), l.name(entry.From))
+	s.Origin = artifacts.Origin{Commit: l.Commits[entry.To].Hash, Labels: l.Origin.Labels}
+	if metric != "" {
+		s.Metric, s.Gates = metric, nil
+	}
+	if err := errors.Join(os.MkdirAll(s.Dir, 0o777), s.Save()); err != nil {
+		return err
+	}
+	l.Pairs = append(l.Pairs, entry)
+	return l.Save()
+}
+
+// ready gives a pair its systems and its design. It reports false if either commit is broken.
+func (l *line) ready(ctx context.Context, p *pair) (bool, error) {
+	for side, commit := range []int{p.From, p.To} {
+		v, err := l.version(ctx, commit)
+		if v == nil || l.Commits[commit].Broken != "" {
+			return false, err
+		}
+		if p.engines[side] == nil && v.dir == "" && len(v.plan.Build) > 0 {
+			l.say.Status("building %s", v.name)
+		}
+		p.asked.Plans[side], p.engines[side] = v.plan, v.engine
+	}
+	if p.design != (design{}) {
+		return true, nil
+	}
+	stored := p.rounds
+	obvious, _ := obviousDesign(p.asked.Plans, p.asked.WholeRounds)
+	switch {
+	case obvious.kind == whole:
+		p.use(obvious)
+	case l.design != nil:
+		p.use(*l.design)
+	default:
+		if err := p.begin(ctx); err != nil {
+			return false, err
+		}
+	}
+	p.rounds, p.share = stored, l.share
+	return true, nil
+}
+
+// round gives a pair one more round. It reports false if a commit has proved broken instead.
+func (l *line) round(ctx context.Context, p *pair) (bool, error) {
+	if ready, err := l.ready(ctx, p); !ready {
+		return false, err
+	}
+	for failures := 1; ; failures++ {
+		var err error
+		p.last, p.took, err = p.fitRound(ctx)
+		l.played++
+		roles, sound := Sides, !slices.ContainsFunc(p.last[:], troubled)
+		if !sound {
+			roles = [2]artifacts.Role{artifacts.Pilot, artifacts.Pilot}
+		}
+		if err := cmp.Or(err, p.add(roles[0], p.last[0]), p.add(roles[1], p.last[1]), ctx.Err()); err != nil {
+			return false, err
+		}
+		if sound {
+			l.design = &p.design
+			p.found, err = p.count(ctx, p.last)
+			return err == nil, err
+		}
+		p.found = p.rounds.Rule(false)
+		if failures < mostFailures {
+			continue
+		}
+		// A side that was only called off has nothing to say for itself.
+		side := slices.IndexFunc(p.last[:], func(r *analyze.Report) bool { return troubled(r) && len(r.Run.Problems)+len(r.Run.Exits) > 0 })
+		if side < 0 {
+			return false, fmt.Errorf("%s and %s could not be measured: %s", l.name(p.From), l.name(p.To), strings.Join(p.last[1].Reasons, "; "))
+		}
+		commit := []int{p.From, p.To}[side]
+		if tree := l.versions[commit].tree; tree != nil {
+			tree.Forget()
+		}
+		return false, l.giveUp(ctx, commit, strings.Join(p.last[side].Reasons, "\n"))
+	}
+}
+
+// explain gives a pair its profiled round, unless it has had one.
+func (l *line) explain(ctx context.Context, p *pair) error {
+	if slices.ContainsFunc(p.Runs, func(r artifacts.StudyRun) bool { return r.Role == artifacts.ProfiledHead }) {
+		return nil
+	}
+	if ready, err := l.ready(ctx, p); !ready {
+		return err
+	}
+	l.tell("profiling "+l.name(p.To)+" and "+l.name(p.From), 2)
+	return p.profile(ctx)
+}
