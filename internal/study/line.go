@@ -14,6 +14,7 @@ import (
 
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/judge/history"
+	"github.com/perfcage/perfcage/internal/judge/stats"
 	"github.com/perfcage/perfcage/internal/render"
 	"github.com/perfcage/perfcage/internal/scenario"
 	"github.com/perfcage/perfcage/internal/study/cache"
@@ -201,16 +202,17 @@ func (l *line) tell(what string, rounds int) {
 	l.say.Status("%s; %.0fs of %s%s", what, time.Since(l.began).Seconds(), units.Duration(l.budget), left)
 }
 
-// compareEnds sets the newest commit against the oldest, as compare would, for at most a third of the budget.
+// compareEnds sets the newest commit against the oldest, as compare would, until a share of the budget is spent.
 // after is about how many rounds are to follow.
-func (l *line) compareEnds(ctx context.Context, after int) (*pair, error) {
+func (l *line) compareEnds(ctx context.Context, share float64, after int) (*pair, error) {
 	p, err := l.pair(ctx, history.Pair{To: len(l.Commits) - 1}, "")
 	if err != nil {
 		return nil, err
 	}
-	for !p.found.Settled() && p.found.Rounds < mostPairRounds {
+	l.OutOfTime = false
+	for !p.found.Settled() && (p.found.Rounds < mostPairRounds || p.found.Suspect(stats.MostRounds-p.found.Rounds)) {
 		// With too few rounds the ends could not be shown to differ, so they may have more than their share.
-		if l.played > 0 && !l.hasTime(1.0/3) && (p.found.Rounds >= fewPairRounds || !l.hasTime(1)) {
+		if l.played > 0 && !l.hasTime(share) && (p.found.Rounds >= fewPairRounds || !l.hasTime(1)) {
 			l.OutOfTime = true
 			break
 		}

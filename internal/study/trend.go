@@ -61,11 +61,16 @@ func sample(line []artifacts.Commit, most int, tags bool) []artifacts.Commit {
 
 func (l *line) trend(ctx context.Context) error {
 	last := len(l.Commits) - 1
-	if _, err := l.compareEnds(ctx, leastTrendRounds*(last-1)); err != nil {
+	if _, err := l.compareEnds(ctx, 1.0/3, leastTrendRounds*(last-1)); err != nil {
 		return err
 	}
 	// Every commit has a round before any has another, so that a trend which is cut short is still even.
 	for round := range mostTrendRounds {
+		if round == leastTrendRounds { // the verdict matters more than narrow intervals
+			if _, err := l.compareEnds(ctx, 1, last); err != nil {
+				return err
+			}
+		}
 		for commit := 1; commit <= last; commit++ {
 			p, err := l.pair(ctx, history.Pair{To: commit}, "")
 			switch {
