@@ -25,12 +25,18 @@ type Shift struct {
 
 // Cause is one reason why requests were slow, or became slower.
 type Cause struct {
-	// Kind is slower, link, more-calls, mix, throttling, oom, memory-pressure, queueing, function or step.
+	// Kind is slower, link, errors, retries, silent, more-calls, mix, throttling, oom, memory-pressure, queueing, function or step.
 	Kind     string   `json:"kind"`
 	Service  string   `json:"service"`            // at fault, or the process
 	Name     string   `json:"name"`               // of the span or the function
-	Share    float64  `json:"share"`              // of the added time, 0 to 1
+	Share    float64  `json:"share"`              // 0 to 1: of the added time, or for errors of the failing requests, and for retries and silent of all requests
 	AddedNs  int64    `json:"added_ns,omitempty"` // per request
 	Text     string   `json:"text"`               // the cause as one plain sentence
 	Examples []string `json:"examples,omitempty"` // trace ids, in hex
+
+	// Errors have their commonest message, the time at which they began if they did within the input,
+	// and the services that they spread to.
+	Message     string   `json:"message,omitempty"`
+	SinceUnixNs int64    `json:"since_unix_ns,omitempty"`
+	Spread      []string `json:"spread,omitempty"`
 }

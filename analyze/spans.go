@@ -10,7 +10,6 @@ import (
 	"sync"
 
 	"github.com/perfcage/perfcage/internal/judge"
-	"github.com/perfcage/perfcage/internal/spans"
 	"github.com/perfcage/perfcage/internal/text/units"
 	"github.com/perfcage/perfcage/slo"
 )
@@ -142,21 +141,6 @@ func (o *SpanOptions) check(paths []string) ([]slo.Objective, error) {
 		objectives = append(objectives, objective)
 	}
 	return objectives, nil
-}
-
-func readSpans(ctx context.Context, paths []string, o SpanOptions) (*judge.Spans, error) {
-	columns, err := spans.ParseColumns(o.Columns)
-	if err != nil {
-		return nil, err
-	}
-	read := spans.Options{Columns: columns, Stdin: o.Stdin, Progress: o.Progress}
-	read.Flat = o.Summary && len(o.SLOs)+len(o.Attributes) == 0 && o.GroupBy+o.Trace == "" && o.Since.IsZero() && o.Until.IsZero()
-	for key, values := range o.Attributes {
-		for _, value := range values {
-			read.Keep = append(read.Keep, spans.Attribute{Key: key, Value: value})
-		}
-	}
-	return judge.ReadSpans(ctx, paths, read)
 }
 
 // describe is the report without causes and SLOs.

@@ -32,6 +32,11 @@ type SpanOptions struct {
 	Attributes map[string][]string
 	// Since and Until, where not zero, keep the traces that start at or after Since and before Until.
 	Since, Until time.Time
+	// At, where not zero, explains the traces that start at or after it against those before it.
+	// With AtClock only its time of day counts, and the input gives the day.
+	At      time.Time
+	AtClock bool
+
 	// GroupBy names an attribute whose values split each operation, in SpanReport.Groups.
 	GroupBy string
 
@@ -71,6 +76,11 @@ type SpanReport struct {
 	GroupBy string      `json:"group_by,omitempty"`
 	Groups  []SpanGroup `json:"groups,omitempty"`
 
+	// Links says which service calls which, the busiest first. A summary has none.
+	Links []Link `json:"links"`
+	// Heat counts the requests by when they began and how long they took. It is nil for too few.
+	Heat *Heat `json:"heat,omitempty"`
+
 	// EntryPoints holds the 50 busiest, those with true roots first.
 	EntryPoints []EntryPoint  `json:"entry_points,omitempty"`
 	Slowest     []SlowRequest `json:"slowest,omitempty"`
@@ -85,6 +95,13 @@ type SpanReport struct {
 	Reasons    []string    `json:"reasons,omitempty"` // why it is not a pass
 	Multiplier float64     `json:"multiplier,omitempty"`
 	SLOs       []SLOResult `json:"slos,omitempty"`
+
+	// Headline is the finding in one sentence, and Catch a span SLO that the trouble misses and the time before it meets.
+	Headline string `json:"headline,omitempty"`
+	Catch    string `json:"suggested_slo,omitempty"`
+	// AtUnixNs is SpanOptions.At. The report is then of what came after, and its base is what came before.
+	AtUnixNs int64  `json:"at_unix_ns,omitempty"`
+	Zone     string `json:"zone,omitempty"` // in which that was read, such as Europe/Paris or +01:00
 
 	// Causes and Markers explain the tail; if Compared, they explain the change from the base.
 	Compared bool     `json:"compared,omitempty"`
@@ -152,6 +169,32 @@ type OwnTime struct {
 	CriticalNs int64 `json:"critical_ns"`
 }
 
+// Link is the calls from one service to another. Its latency is what the caller saw, where it has a span for the call.
+type Link struct {
+	From   string `json:"from"`
+	To     string `json:"to"`
+	Count  int    `json:"count"` // zero for one that only the base has
+	Errors int    `json:"errors"`
+	P50Ns  int64  `json:"p50_ns"`
+	P99Ns  int64  `json:"p99_ns"`
+	// PerTrace is Count over all traces.
+	PerTrace float64 `json:"per_trace"`
+	// Base and Change are as for an Operation. Changed says in a few words what differs, if anything clearly does.
+	Base    *Link    `json:"base,omitempty"`
+	Change  *float64 `json:"change,omitempty"`
+	Changed string   `json:"changed,omitempty"`
+}
+
+// Heat is requests in columns of equal time, and in rows of latency. With SpanOptions.At it covers both sides.
+type Heat struct {
+	StartUnixNs int64 `json:"start_unix_ns"`
+	StepNs      int64 `json:"step_ns"`
+	// BoundsNs rise in equal ratios, and row i lies between i and i+1.
+	BoundsNs []int64 `json:"bounds_ns"`
+	Counts   [][]int `json:"counts"` // by column, then row
+	Errors   []int   `json:"errors"` // by column: the requests with a failed span
+}
+
 // SpanGroup is the part of an operation that has one value of an attribute.
 type SpanGroup struct {
 	Value string `json:"value"`
@@ -217,6 +260,19 @@ type Waterfall struct {
 	Omitted int `json:"omitted,omitempty"`
 }
 
+// Attribute is a key with its value, as text whatever its type was.
+type Attribute struct {
+	Key   string `json:"key"`
+	Value string `json:"value"`
+}
+
+// SpanEvent is a moment within a span.
+type SpanEvent struct {
+	Name       string      `json:"name"`
+	OffsetNs   int64       `json:"offset_ns"` // from the waterfall's start
+	Attributes []Attribute `json:"attributes,omitempty"`
+}
+
 // WaterfallSpan is one bar of a waterfall.
 type WaterfallSpan struct {
 	Service    string `json:"service"`
@@ -225,6 +281,11 @@ type WaterfallSpan struct {
 	OffsetNs   int64  `json:"offset_ns"` // from the waterfall's start
 	DurationNs int64  `json:"duration_ns"`
 	Error      bool   `json:"error,omitempty"`
+
+	Message    string      `json:"message,omitempty"` // of its status, or of its exception
+	Kind       string      `json:"kind,omitempty"`    // such as server
+	Attributes []Attribute `json:"attributes,omitempty"`
+	Events     []SpanEvent `json:"events,omitempty"`
 	// Critical holds the stretches, as offsets from and to, in which this span is itself on the
 	// critical path, and CriticalNs their sum. An example keeps at most 200 stretches a span.
 	CriticalNs int64      `json:"critical_ns"`

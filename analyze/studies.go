@@ -70,6 +70,8 @@ type Comparison struct {
 	Causes   []Cause   `json:"causes"`
 	Hints    []string  `json:"hints,omitempty"`
 	Profiles []Profile `json:"profiles,omitempty"` // differential, per operation
+	// Examples holds the traces that Causes name.
+	Examples []Waterfall `json:"examples,omitempty"`
 }
 
 // Gate is the verdict on one figure: Regression, Improvement, NoChange or Inconclusive.

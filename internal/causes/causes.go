@@ -15,6 +15,9 @@ const (
 	Slower         = "slower"
 	MoreCalls      = "more-calls"
 	Link           = "link"
+	Errors         = "errors"
+	Retries        = "retries"
+	Silent         = "silent"
 	Mix            = "mix"
 	Queueing       = "queueing"
 	Throttling     = "throttling"
@@ -33,6 +36,10 @@ type Cause struct {
 	AddedNs  int64
 	Text     string
 	Examples []string
+
+	Message     string
+	SinceUnixNs int64
+	Spread      []string
 }
 
 // Marker has the fields of analyze.Marker, which documents them.
