@@ -12,6 +12,7 @@ type Span struct {
 	Start, Dur        int64 // nanoseconds
 	Kind              Kind
 	Failed            bool
+	Message           string
 	Attrs, Resource   map[string]string
 }
 
@@ -36,8 +37,12 @@ func Build(spans []Span) *Store {
 			r.flags |= negative
 		}
 		add(s.Resource)
-		r.resource = in.resource([]byte(s.Service), b.attrs)
+		r.resource = in.resource([]byte(s.Service), withoutDetails(b.attrs))
 		add(s.Attrs)
+		if s.Message != "" {
+			b.attrs = in.hold(b.attrs, statusMessage, []byte(s.Message))
+		}
+		b.attrs, in.held = in.settle(nil, b.attrs, &r), in.held[:0]
 		b.add(&r, 0)
 		t.add(b.rows, b.attrs)
 	}

@@ -36,6 +36,7 @@ type dictionary struct {
 	resourceIDs map[string]uint32
 	textIDs     map[traceID]string
 	legacy      sync.Map // the strings that were not UTF-8, as decoded
+	detailSet
 }
 
 type keyValues struct {
@@ -54,6 +55,7 @@ func newDictionary(pinned []Attribute) *dictionary {
 		resourceIDs: map[string]uint32{},
 		textIDs:     map[traceID]string{},
 	}
+	d.detailIDs = map[string]AttrID{}
 	for _, a := range pinned {
 		id, _ := d.attr([]byte(a.Key), []byte(a.Value))
 		if k := d.keys[Shorten(a.Key)]; id != noAttr {
@@ -67,10 +69,12 @@ func newDictionary(pinned []Attribute) *dictionary {
 }
 
 // Shorten returns an attribute's key or value as a store keeps it.
-func Shorten(s string) string {
-	if len(s) > MaxValueLen {
-		n := MaxValueLen
-		for n > MaxValueLen-utf8.UTFMax && !utf8.RuneStart(s[n]) {
+func Shorten(s string) string { return shorten(s, MaxValueLen) }
+
+func shorten(s string, limit int) string {
+	if len(s) > limit {
+		n := limit
+		for n > limit-utf8.UTFMax && !utf8.RuneStart(s[n]) {
 			n--
 		}
 		s = s[:n] + "…"

@@ -14,7 +14,7 @@ const slack = 64
 // and returns false, and the general reader takes the object. FuzzScannerAgrees holds the two to the
 // same result. It needs a buffer that does not slide.
 func (p *parser) fastSpan() bool {
-	pos, depth, objects, attrs := p.pos, p.depth, p.objects, len(p.attrs)
+	pos, depth, objects, attrs, held := p.pos, p.depth, p.objects, len(p.attrs), len(p.in.held)
 	var r row
 	ok := depth+4 < MaxDepth && p.scanSpan(&r) && p.in.err == nil
 	if ok {
@@ -22,6 +22,7 @@ func (p *parser) fastSpan() bool {
 	} else {
 		p.pos, p.err = pos, nil
 	}
+	p.in.release(held)
 	p.depth, p.objects, p.attrs = depth, objects, p.attrs[:attrs]
 	return ok
 }
@@ -32,6 +33,7 @@ func (p *parser) scanSpan(r *row) bool {
 	b := p.buf
 	p.depth++
 	p.objects++
+	p.eventsAt = 0
 	var start, end int64
 	var name []byte
 	for w, i := atKey(b, p.pos+1); w != &refused; {
@@ -123,6 +125,10 @@ func (p *parser) scanSpan(r *row) bool {
 		}
 		if w == &closed && start != 0 && end != 0 {
 			r.setEnds(stamp{ns: start}, stamp{ns: end})
+			if p.eventsAt != 0 && r.flags&Failed != 0 {
+				p.pos = p.eventsAt
+				p.events()
+			}
 			r.name, p.pos = p.in.name(name, true), i
 			return true
 		}
@@ -171,6 +177,14 @@ func (p *parser) scanOther(r *row, w *window, i int) bool {
 		p.pos = i + 7
 		text, _ := p.scalar()
 		r.flags = r.flags&^kindMask | Flags(parseKind(text))
+	case string(w[:9]) == `"events":`:
+		p.pos = i + 9
+		if p.onlyFailedEvents() {
+			p.eventsAt = p.pos
+			p.skip()
+		} else {
+			p.events()
+		}
 	case string(w[:9]) == `"status":`:
 		p.pos = i + 9
 		r.flags &^= Failed
@@ -197,7 +211,7 @@ func (p *parser) scanTraceID(text *[32]byte) bool {
 	return ok1 && ok2
 }
 
-var unusedKeys = []string{`"flags":`, `"traceState":`, `"events":`, `"links":`, `"droppedAttributesCount":`, `"droppedEventsCount":`, `"droppedLinksCount":`}
+var unusedKeys = []string{`"flags":`, `"traceState":`, `"links":`, `"droppedAttributesCount":`, `"droppedEventsCount":`, `"droppedLinksCount":`}
 
 // unusedKey returns the length of a key, with its colon, whose value nothing reads; or 0.
 func unusedKey(w *window) int {

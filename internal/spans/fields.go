@@ -1,6 +1,9 @@
 package spans
 
-import "bytes"
+import (
+	"bytes"
+	"slices"
+)
 
 // id reads a trace or span id of size bytes.
 func (p *parser) id(f *fields, size int) traceID {
@@ -11,8 +14,19 @@ func (p *parser) id(f *fields, size int) traceID {
 	id, isText := parseID(text, size)
 	if isText && size == 16 {
 		p.in.dict.textID(id, text)
+	} else if isText && p.in.dict.wholeAll {
+		p.in.dict.textID(traceID{lo: id.lo}, text)
 	}
 	return id
+}
+
+// spanID reads a span's id, whose text an export needs if it is no number.
+func (p *parser) spanID(text []byte) uint64 {
+	id, isText := parseID(text, 8)
+	if isText && p.in.dict.wholeAll {
+		p.in.dict.textID(traceID{lo: id.lo}, text)
+	}
+	return id.lo
 }
 
 // spanContext reads the pair of ids that Go and Python write.
@@ -43,13 +57,13 @@ func (p *parser) childOf(f *fields) (parent uint64) {
 			continue
 		}
 		var id uint64
-		var isParent bool
+		isParent := true // protobuf's JSON leaves the default out
 		for m := 0; p.member(m); m++ {
 			switch string(p.key) {
 			case "refType":
 				text, _ := p.scalar()
 				isParent = string(text) == "CHILD_OF"
-			case "spanID":
+			case "spanID", "spanId":
 				id = p.id(f, 8).lo
 			default:
 				p.skip()
@@ -119,6 +133,9 @@ func (p *parser) status() (failed bool) {
 		case "status_code":
 			text, _ := p.scalar()
 			failed = string(text) == "ERROR"
+		case "message", "description", "Description":
+			text, _ := p.scalar()
+			p.keepMessage(statusMessage, text)
 		default:
 			p.skip()
 		}
@@ -166,7 +183,7 @@ func (p *parser) listEntry(use func(key, value []byte)) {
 			text, _ := p.scalar()
 			p.push(text)
 			key = [2]int{at, len(p.texts)}
-		case "value", "Value":
+		case "value", "Value", "vStr", "vBool", "vInt64", "vFloat64", "vBinary":
 			found = p.value()
 			value = [2]int{at, len(p.texts)}
 		default:
@@ -236,9 +253,12 @@ func (p *parser) spanAttributes() {
 }
 
 // tags reads Jaeger's list or Zipkin's map, which also hold the status and, in Jaeger, the kind.
-func (p *parser) tags(f *fields) {
-	zipkin := p.peek() == '{'
+// In Elasticsearch Jaeger has a map too, whose keys are stored with @ for each point.
+func (p *parser) tags(f *fields, zipkin, stored bool) {
 	p.pairs(func(key, value []byte) {
+		if stored {
+			key = bytes.ReplaceAll(key, []byte("@"), []byte("."))
+		}
 		switch string(key) {
 		case "error":
 			f.tagFailed = f.tagFailed || zipkin || string(value) == "true"
@@ -293,6 +313,8 @@ func (p *parser) endpoint() uint32 {
 			service = append(service[:0], text...)
 		case "tags":
 			p.spanAttributes()
+		case "tag":
+			p.tags(new(fields), false, true)
 		case "ipv4", "ipv6":
 			p.mapEntry(p.keepAttr)
 		default:
@@ -305,8 +327,15 @@ func (p *parser) endpoint() uint32 {
 // takeResource numbers the resource whose attributes are p.attrs[attrs:], and pops them.
 func (p *parser) takeResource(service []byte, attrs int) (id uint32) {
 	if p.err == nil {
-		id = p.in.resource(service, p.attrs[attrs:])
+		id = p.in.resource(service, withoutDetails(p.attrs[attrs:]))
 	}
 	p.attrs = p.attrs[:attrs]
+	if attrs == 0 {
+		p.in.held = p.in.held[:0]
+	}
 	return id
+}
+
+func withoutDetails(list []AttrID) []AttrID {
+	return slices.DeleteFunc(list, func(id AttrID) bool { return id&detailBit != 0 })
 }

@@ -16,7 +16,14 @@ const stageRows = 1 << 21
 
 // finish turns the table into a store, and uses the table up. q holds what the readers counted.
 func finish(t *table, d *dictionary, q Quality) (*Store, error) {
-	s := &Store{Quality: q, textIDs: d.textIDs, lists: &t.lists, resources: d.resources}
+	s := &Store{Quality: q, textIDs: d.textIDs, lists: &t.lists, resources: d.resources, details: d.details}
+	if d.wholeAll {
+		s.ids = []spanIDs{}
+	}
+	d.detailIDs = nil
+	for budget := range detailBudgets {
+		s.Quality.DetailsCut = s.Quality.DetailsCut || d.full(budget)
+	}
 	t.traces.slots, t.lists.recent = nil, nil
 	counts, earliest, err := s.survey(t, d)
 	if err != nil {
@@ -186,7 +193,9 @@ func (s *Store) renumberAttributes(d *dictionary) {
 	}
 	each(func(list []AttrID) []AttrID {
 		for _, a := range list {
-			used[a] = true
+			if a&detailBit == 0 {
+				used[a] = true
+			}
 		}
 		return list
 	})
@@ -209,7 +218,9 @@ func (s *Store) renumberAttributes(d *dictionary) {
 	each(func(list []AttrID) []AttrID {
 		kept := list[:0]
 		for _, a := range list {
-			if renumbered[a] != noAttr {
+			if a&detailBit != 0 {
+				kept = append(kept, a)
+			} else if renumbered[a] != noAttr {
 				kept = append(kept, renumbered[a])
 			}
 		}

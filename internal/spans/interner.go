@@ -10,10 +10,11 @@ import (
 // An interner is one goroutine's view of a dictionary: it remembers answers, so that the lock is
 // taken only for what is new.
 type interner struct {
-	dict                            *dictionary
-	names, attrs, closed, resources memo
-	key, folded                     []byte
-	err                             error // a limit that was passed
+	dict                                     *dictionary
+	names, attrs, closed, resources, details memo
+	held                                     [][]byte // the details of the spans at hand
+	key, folded                              []byte
+	err                                      error // a limit that was passed
 }
 
 func newInterner(d *dictionary) *interner { return &interner{dict: d} }
@@ -47,6 +48,15 @@ func (in *interner) attr(list []AttrID, key, value []byte) []AttrID {
 	case "url.full", "url.path", "http.url", "http.target", "http.path":
 		in.folded = fold.Path(in.folded[:0], value)
 		list = in.plainAttr(list, []byte(PathKey), in.folded)
+	case "otel.status_description":
+		list = in.hold(list, statusMessage, value)
+	case "exception.message", "error.message", "error.msg", "error":
+		if saysMore(value) {
+			list = in.hold(list, tagMessage, value)
+		}
+	}
+	if in.dict.keepsWhole() {
+		list = in.hold(list, wholeAttribute, key, value)
 	}
 	return in.plainAttr(list, key, value)
 }

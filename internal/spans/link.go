@@ -295,6 +295,9 @@ func (l *linker) layOut(at int32) {
 		n.at = at
 		s.Start[at], s.Dur[at], s.Op[at], s.Flags[at] = n.start, n.dur, n.op, n.flags
 		s.attrs[at], s.resource[at], s.Parent[at] = n.attrs, n.resource, -1
+		if s.ids != nil {
+			s.ids[at] = spanIDs{n.id, n.parentID}
+		}
 		if n.parent >= 0 {
 			s.Parent[at] = nodes[n.parent].at
 			l.noteSkew(n, &nodes[n.parent])

@@ -1,5 +1,7 @@
 package spans
 
+import "bytes"
+
 // A parser reads JSON objects of every known format into rows. One function, object, reads them
 // all, because the format is told from the keys and those come in any order.
 type parser struct {
@@ -19,6 +21,14 @@ type parser struct {
 	layout  *layout  // of an input with one span a row, which the walker reads alone
 	fields  []field  // of the row at hand
 	remarks []string // of a backend, on the record at hand
+
+	draft    eventDraft
+	eventsAt int // of events that the scanner has passed over, and reads if their span failed
+
+	// What the walker has read of spans in other records than their own.
+	upperHalves  map[uint64]uint64
+	errorRecords map[spanKey][]errorRecord
+	errorsRead   int
 
 	// Stacks, which each object leaves as it found them.
 	attrs     []AttrID
@@ -72,6 +82,7 @@ type fields struct {
 	nanoStart, nanoEnd   stamp
 	microStart, microDur stamp
 	textStart, textEnd   stamp
+	textDur              stamp
 	nameFrom, nameTo     int // in parser.texts
 	kind                 Kind
 	failed, tagFailed    bool
@@ -91,6 +102,7 @@ func (p *parser) object(at place) (evident bool) {
 // anyObject is the general reader's part of object.
 func (p *parser) anyObject(at place) (evident bool) {
 	var f fields
+	held := len(p.in.held)
 	rows, attrs, texts, processes := p.rows(), len(p.attrs), len(p.texts), len(p.processes)
 	if p.enter('{') {
 		for n := 0; p.member(n); n++ {
@@ -114,6 +126,7 @@ func (p *parser) anyObject(at place) (evident bool) {
 		p.fail(p.in.err)
 	}
 	p.attrs, p.texts, p.processes = p.attrs[:attrs], p.texts[:texts], p.processes[:processes]
+	p.in.release(held)
 	return evident
 }
 
@@ -128,6 +141,12 @@ func (p *parser) envelopeField(f *fields) bool {
 	case "data", "trace", "result":
 		f.hasData = true
 		p.children(f, anywhere)
+	case "hits", "_source":
+		f.hasData = true
+		p.children(f, anywhere)
+	case "timed_out":
+		text, _ := p.scalar()
+		f.timedOut = string(text) == "true"
 	case "errors":
 		p.replyErrors(&f.reply)
 	case "message":
@@ -198,9 +217,19 @@ func (p *parser) spanField(f *fields) bool {
 		f.keys |= hasNanos
 		f.nanoEnd = p.nanos()
 	case "startTime", "timestamp":
-		f.microStart = p.stamp(parseMicros)
+		f.microStart = p.stamp(func(text []byte) stamp {
+			if bytes.IndexByte(text, ':') >= 0 {
+				f.textStart = parseClock(text)
+			}
+			return parseMicros(text)
+		})
 	case "duration":
-		f.microDur = p.stamp(parseMicros)
+		f.microDur = p.stamp(func(text []byte) stamp {
+			if seconds, ok := bytes.CutSuffix(text, []byte("s")); ok {
+				f.textDur = parseDecimal(seconds, 9)
+			}
+			return parseMicros(text)
+		})
 	case "start_time", "StartTime":
 		f.keys |= hasStartTime
 		f.textStart = p.stamp(parseClock)
@@ -215,7 +244,11 @@ func (p *parser) spanField(f *fields) bool {
 	case "attributes", "Attributes":
 		p.spanAttributes()
 	case "tags":
-		p.tags(f)
+		p.tags(f, p.peek() == '{', false)
+	case "tag":
+		p.tags(f, false, true)
+	case "events", "Events", "logs", "annotations":
+		p.events()
 	case "shared":
 		if text, _ := p.scalar(); string(text) == "true" {
 			f.flags |= shared
@@ -234,6 +267,8 @@ func (p *parser) conclude(f *fields, at place, attrs int) (evident bool) {
 		f.setEnds(f.nanoStart, f.nanoEnd)
 	case k&hasSpanContext != 0, k.all(hasContext | hasStartTime):
 		f.setEnds(f.textStart, f.textEnd)
+	case k.all(hasSpanID|hasOperationName) && f.textDur.known && f.textStart.known: // Jaeger's api_v2
+		f.setLength(f.textStart, f.textDur)
 	case k.all(hasSpanID | hasOperationName):
 		f.setLength(f.microStart, f.microDur)
 	case k.all(hasTraceID | hasID):
@@ -272,7 +307,14 @@ func (p *parser) conclude(f *fields, at place, attrs int) (evident bool) {
 // emit adds a row whose attributes are p.attrs[attrs:].
 func (p *parser) emit(r *row, attrs int) {
 	from := len(p.out.attrs)
-	p.out.attrs = append(p.out.attrs, p.attrs[attrs:]...)
+	if len(p.in.held) == 0 {
+		p.out.attrs = append(p.out.attrs, p.attrs[attrs:]...)
+	} else {
+		p.out.attrs = p.in.settle(p.out.attrs, p.attrs[attrs:], r)
+		if attrs == 0 {
+			p.in.held = p.in.held[:0]
+		}
+	}
 	p.out.add(r, from)
 	if p.table != nil {
 		p.table.add(p.out.rows, p.out.attrs)

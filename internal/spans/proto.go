@@ -149,10 +149,14 @@ func (p *parser) protoSpan(b []byte) bool {
 			if key, value, ok := p.protoPair(f.bytes); ok {
 				p.keepAttr(key, value)
 			}
+		case f.is(11, bytes) && !p.flat:
+			p.protoEvent(f.bytes)
 		case f.is(15, bytes):
 			for g := range p.message(f.bytes) {
 				if g.is(3, varint) && g.n == 2 {
 					r.flags |= Failed
+				} else if g.is(2, bytes) {
+					p.keepMessage(statusMessage, g.bytes)
 				}
 			}
 		}

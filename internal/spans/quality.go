@@ -66,6 +66,7 @@ type Quality struct {
 
 	IDLikeKeys  []string // attribute keys with more than MaxValues values, sorted
 	TooManyKeys bool     // keys past MaxKeys were left out
+	DetailsCut  bool     // some messages, events or whole attributes were left out, for want of memory
 }
 
 func (q *Quality) problem(format string, args ...any) {

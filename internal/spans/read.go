@@ -17,7 +17,7 @@ import (
 // ErrNoSpans is in the error for an input that holds no span to count.
 var ErrNoSpans = errors.New("no spans")
 
-const knownFormats = "the known formats are OTLP JSON and protobuf, Tempo, Jaeger JSON, Zipkin v2 JSON, " +
+const knownFormats = "the known formats are OTLP JSON and protobuf, Tempo, Jaeger JSON, Zipkin v2 JSON, Datadog, Elastic APM, " +
 	"Go stdouttrace and Python console output, and one span a row in CSV or JSON, saved as UTF-8, plain or with gzip, zstd or bzip2"
 
 // Options says how to read. The zero value builds the full store.
@@ -26,6 +26,10 @@ type Options struct {
 	Flat bool
 	// Keep lists attributes to keep even if their key proves to be id-like.
 	Keep []Attribute
+	// Trace names a trace, by its id or a beginning or end of it, to read whole: with long values, id-like keys and every event.
+	Trace string
+	// Export reads every span whole and keeps its ids, for Store.Export. It excludes Flat.
+	Export bool
 	// Columns says what the columns hold in an input with one span a row, where their names do not.
 	Columns Columns
 	// Stdin is what the path "-" reads.
@@ -45,11 +49,16 @@ func Read(ctx context.Context, paths []string, opts Options) (*Store, error) {
 		return nil, err
 	}
 	dict := newDictionary(opts.Keep)
+	dict.wholeAll, dict.wholeTrace = opts.Export, strings.TrimPrefix(strings.ToLower(strings.TrimSpace(opts.Trace)), "0x")
+	dict.wholeID, _ = parseID([]byte(strings.TrimSpace(opts.Trace)), 16)
 	w := &walker{progress: opts.Progress}
 	w.parser = parser{in: newInterner(dict), flat: opts.Flat, out: new(batch), table: &table{flat: opts.Flat}}
+	w.upperHalves, w.errorRecords = map[uint64]uint64{}, map[spanKey][]errorRecord{}
 	if err := w.run(ctx, inputs, opts); err != nil {
 		return nil, err
 	}
+	w.attachErrors()
+	w.widenTraces()
 	s, err := finish(w.table, dict, w.quality)
 	if err != nil {
 		return nil, err
@@ -151,6 +160,7 @@ func (p *parser) work(ctx context.Context, chunks <-chan *chunk, scanAhead bool)
 // read takes the chunks of one input.
 func (w *walker) read(in input) error {
 	rows, problems, lines, passed := w.table.n, len(w.quality.Problems), w.quality.TextLines, w.tally
+	w.errorsRead = 0
 	w.lexer = lexer{more: w.advance}
 	if w.chunk != nil {
 		w.feeder.free <- w.chunk
@@ -191,7 +201,7 @@ func (w *walker) read(in input) error {
 		w.quality.problem("%s: %v", in.name(), c.damage)
 	}
 	switch {
-	case w.table.n > rows:
+	case w.table.n > rows, w.errorsRead > 0:
 	case in.inFolder:
 		w.quality.TextLines, w.tally = lines, passed
 		w.quality.problem("%s holds no spans", in.name())

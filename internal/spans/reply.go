@@ -2,11 +2,13 @@ package spans
 
 import "github.com/perfcage/perfcage/internal/text"
 
+const searchTimedOut = "the search timed out, so spans are missing"
+
 // reply is what a backend says beside the spans that it returns.
 type reply struct {
-	hasData, partial bool
-	message          string
-	errors           []string
+	hasData, partial, timedOut bool
+	message                    string
+	errors                     []string
 }
 
 // replyErrors reads the errors of Jaeger's query API.
@@ -30,6 +32,8 @@ func (p *parser) remark(r *reply) {
 		if r.message != "" {
 			remark += ": " + r.message
 		}
+	case r.timedOut:
+		remark = searchTimedOut
 	case len(r.errors) > 0:
 		remark = "the reply lists errors, so traces may be missing: " + text.List(r.errors, 3)
 	default:

@@ -22,6 +22,9 @@ type layout struct {
 	oldMac       bool // lines end with CR
 	decimalComma bool
 
+	exported bool    // by Store.Export
+	metadata []field // of Elastic's intake API, for the events that follow
+
 	services map[string]string // by pod
 	note     string            // on what was inferred
 }
@@ -41,6 +44,9 @@ const headSize = 128 << 10
 // learnLayout returns nil for an input that has no rows, or that the general reader understands. The error
 // is for one that has rows which cannot be read without doubt; the hint, for one that may have.
 func learnLayout(head []byte, stated Columns) (l *layout, hint string, err error) {
+	if l := exportLayout(head); l != nil && len(stated) == 0 {
+		return l, "", nil
+	}
 	timed, named := readsNatively(head)
 	if named && len(stated) == 0 {
 		return nil, "", nil
@@ -66,6 +72,9 @@ func learnLayout(head []byte, stated Columns) (l *layout, hint string, err error
 	}
 	for _, key := range keys {
 		has[l.column(key).role] = true
+	}
+	if slices.ContainsFunc(sample, isErrorRecord) { // whose spans may come later, or in another file
+		has[spanRole], has[nameRole], has[durationRole] = true, true, true
 	}
 	listed := "the columns are " + text.List(keys, 20)
 	missing := l.missing(keys, has)
@@ -219,18 +228,18 @@ func (l *layout) learnUnits(sample [][]field) error {
 // addRow adds the span of a row, if it is one. An event has no id of its own, and a link has only ids.
 func (p *parser) addRow(fields []field) bool {
 	l := p.layout
+	fields = l.respell(fields)
 	c, _ := l.pick(fields)
+	if p.noteError(fields, &c) {
+		return true
+	}
 	if c[traceRole].column == nil || c[spanRole].column == nil || c[startRole].column == nil && c[nameRole].column == nil {
 		return false
 	}
-	var isText bool
-	r := row{id: rowID(c[spanRole].text), name: p.in.name([]byte(c[nameRole].text), true), flags: Flags(parseKind([]byte(c[kindRole].text)))}
-	r.trace, isText = parseID([]byte(c[traceRole].text), 16)
-	if isText {
-		p.in.dict.textID(r.trace, []byte(c[traceRole].text))
-	}
+	r := row{trace: p.rowTrace(c[traceRole].text), id: p.rowID(c[spanRole].text), name: p.in.name([]byte(c[nameRole].text), true), flags: Flags(parseKind([]byte(c[kindRole].text)))}
+	p.noteUpperHalf(r.trace, fields)
 	if parent := c[parentRole].text; !p.flat && !strings.EqualFold(parent, "root") && parent != "-1" {
-		r.parent = rowID(parent)
+		r.parent = p.rowID(parent)
 	}
 	if failed(c[statusRole].text, c[errorRole].text) {
 		r.flags |= Failed
@@ -269,6 +278,9 @@ func (p *parser) keepFields(fields []field, used *cells, ofResource bool) {
 	}
 	for _, f := range fields {
 		c := p.layout.column(f.key)
+		if c.isMessage && !ofResource && !slices.Contains(nothings, f.value) {
+			p.keepMessage(statusMessage, []byte(f.value))
+		}
 		spare := c.role == noRole || c.role == statusRole || used[c.role].key != f.key && (c.role == nameRole || c.role >= serviceRole)
 		if spare && c.ofResource == ofResource && f.value != "" && c.attribute != "" {
 			p.keepAttr([]byte(c.attribute), []byte(f.value))
@@ -277,9 +289,14 @@ func (p *parser) keepFields(fields []field, used *cells, ofResource bool) {
 }
 
 // rowID takes 12.0 for 12, as a data frame writes a column that has gaps.
-func rowID(cell string) uint64 {
-	id, _ := parseID([]byte(strings.TrimSuffix(cell, ".0")), 8)
-	return id.lo
+func (p *parser) rowID(cell string) uint64 { return p.spanID([]byte(strings.TrimSuffix(cell, ".0"))) }
+
+func (p *parser) rowTrace(cell string) traceID {
+	id, isText := parseID([]byte(cell), 16)
+	if isText {
+		p.in.dict.textID(id, []byte(cell))
+	}
+	return id
 }
 
 func failed(status, isError string) bool {

@@ -38,7 +38,7 @@ var usualNames = [roles]string{
 	spanRole:     "spanid tracespanid ddspanid transactionid id span",
 	parentRole:   "parentspanid parentid traceparentid parentspan parent",
 	nameRole:     "spanname resourcename resource operationname transactionname name operation opname endpoint",
-	startRole:    "starttime starttimestamp spanstarttime start startedat begintime begin timestamp time ts",
+	startRole:    "starttime starttimestamp spanstarttime start startedat begintime begin timestamp time ts date",
 	endRole:      "endtime endtimestamp spanendtime end endedat finishtime",
 	durationRole: "spanduration transactionduration duration eventduration elapsed elapsedtime latency dur",
 	serviceRole:  "servicename service localendpointservicename application app",
@@ -79,6 +79,7 @@ type column struct {
 	attribute  string // the key without its containers
 	level      int    // how many those are
 	ofResource bool
+	isMessage  bool
 }
 
 func plainName(key string) string {
@@ -98,6 +99,7 @@ func guessColumn(key string) column {
 		c.ofResource = c.ofResource || strings.HasPrefix(plainName(prefix), "resource") || strings.EqualFold(prefix, "process.")
 	}
 	name := plainName(c.attribute)
+	c.isMessage = slices.Contains([]string{"message", "statusmessage", "statusdescription", "errormessage"}, name)
 	if strings.HasSuffix(key, "custom.duration") { // Datadog's, beside times that are rounded
 		name, c.level = "durationns", c.level-1
 	}

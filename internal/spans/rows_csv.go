@@ -143,8 +143,10 @@ func (d *document) readCSV() error {
 			d.quality.Damaged++
 			d.quality.problem("%s: the row at line %d is cut short; it is left out", d.name, titles+line)
 		default:
-			fields = l.fields(fields[:0], row)
-			if d.addRow(fields) {
+			if !l.exported {
+				fields = l.fields(fields[:0], row)
+			}
+			if l.exported && d.addExported(row) || !l.exported && d.addRow(fields) {
 				ragged = ragged || !whole
 			} else {
 				d.quality.TextLines++

@@ -3,6 +3,7 @@ package spans
 import (
 	"bytes"
 	"slices"
+	"strings"
 )
 
 // flatten appends the scalars of the value at hand, each under its dotted key. An object in an array is a
@@ -19,6 +20,8 @@ func (l *lexer) flatten(into []field, key string, take func([]field) bool) []fie
 	case '[':
 		for n, open := 0, l.enter('['); open && l.element(n); n++ {
 			switch {
+			case n == 0 && strings.HasSuffix(key, "error.exception"), l.peek() == '"' && key == "attributes.tags": // Elastic's, and Datadog's
+				into = l.flatten(into, key, take)
 			case l.peek() == '{':
 				if record := l.flatten(into[len(into):], "", take); l.err == nil {
 					take(record)
@@ -45,7 +48,7 @@ func (p *parser) rowObject() {
 	case p.err != nil:
 	case p.rows() > rows:
 		if slices.Contains(p.fields, field{"timed_out", "true"}) {
-			p.remarks = append(p.remarks, "the search timed out, so spans are missing")
+			p.remarks = append(p.remarks, searchTimedOut)
 		}
 	case !p.addRow(p.fields):
 		p.others++
@@ -60,6 +63,7 @@ func (l *layout) sampleJSON(head []byte) (sample [][]field) {
 	var first []field
 	roleOf := map[string]role{}
 	take := func(record []field) bool {
+		record = l.respell(record)
 		if len(first) < 4 {
 			first = slices.Clone(record)
 		}

@@ -11,6 +11,7 @@ package spans
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -47,7 +48,11 @@ type Store struct {
 	resource  []uint32 // per span, into resources
 	lists     *attrLists
 	resources []resource
+	details   []string
+	ids       []spanIDs // per span, only with Options.Export
 }
+
+type spanIDs struct{ own, parent uint64 }
 
 // An Operation is what spans are counted by.
 type Operation struct{ Service, Name string }
@@ -70,6 +75,9 @@ const (
 	Producer
 	Consumer
 )
+
+// Name returns a word such as "server", or "" for an unspecified kind.
+func (k Kind) Name() string { return strings.ToLower(kindNames[k]) }
 
 // Flags holds a span's kind and its marks.
 type Flags uint16
@@ -123,6 +131,9 @@ func (s *Store) TraceID(t int) string {
 func (s *Store) FindTrace(text string) (t int, found bool) {
 	id, _ := parseID([]byte(text), 16)
 	t = slices.Index(s.traceIDs, id)
+	if lo := decimalID(text); t < 0 && lo != 0 {
+		t = slices.IndexFunc(s.traceIDs, func(id traceID) bool { return id.lo == lo && lo > math.MaxUint32 }) // a short number is more likely the beginning of an id
+	}
 	return t, t >= 0
 }
 
@@ -131,7 +142,10 @@ func (s *Store) End(i int32) int64 { return s.Start[i] + s.Dur[i] }
 
 // Attrs returns the attributes of span i itself. Spans share these slices: do not change them.
 // Keys with more than MaxValues distinct values are absent; Quality.IDLikeKeys names them.
-func (s *Store) Attrs(i int32) []AttrID { return s.lists.at(s.attrs[i]) }
+func (s *Store) Attrs(i int32) []AttrID {
+	attrs, _ := s.split(i)
+	return attrs
+}
 
 // ResourceAttrs returns the attributes of the resource of span i, without service.name. Like
 // Attrs, the slice is shared.
@@ -209,6 +223,9 @@ func (s *Store) allocate(n int, flat bool) {
 		s.Start, s.Parent, s.After = make([]int64, n), make([]int32, n), make([]int32, n)
 		s.attrs, s.resource = make([]uint32, n), make([]uint32, n)
 	}
+	if s.ids != nil {
+		s.ids = make([]spanIDs, n)
+	}
 }
 
 // copySpans copies the n spans of whole traces at lo in src to at. src may be s if at <= lo.
@@ -222,6 +239,9 @@ func (s *Store) copySpans(at int32, src *Store, lo, n int32) {
 	copy(s.Start[at:], src.Start[lo:lo+n])
 	copy(s.attrs[at:], src.attrs[lo:lo+n])
 	copy(s.resource[at:], src.resource[lo:lo+n])
+	if s.ids != nil {
+		copy(s.ids[at:], src.ids[lo:lo+n])
+	}
 	for k := range n {
 		parent := src.Parent[lo+k]
 		if parent >= 0 {
