@@ -55,6 +55,9 @@ func qualityNotes(q *spans.Quality) (notes []string) {
 		notes = append(notes, fmt.Sprintf("attributes with more than %s values are taken for ids and are never markers: %s",
 			units.Count(spans.MaxValues), text.List(q.IDLikeKeys, 5)))
 	}
+	if q.DetailsCut {
+		notes = append(notes, "the input has more events or error messages than are kept, so some spans show none; --trace shows all of one trace's")
+	}
 	if q.TooManyKeys {
 		notes = append(notes, fmt.Sprintf("only %s attribute keys are kept, and the input has more", units.Count(spans.MaxKeys)))
 	}

@@ -12,7 +12,7 @@ func readSpans(ctx context.Context, paths []string, o SpanOptions) (*judge.Spans
 	if err != nil {
 		return nil, err
 	}
-	read := spans.Options{Columns: columns, Stdin: o.Stdin, Progress: o.Progress}
+	read := spans.Options{Columns: columns, Stdin: o.Stdin, Progress: o.Progress, Trace: o.Trace}
 	read.Flat = o.Summary && len(o.SLOs)+len(o.Attributes) == 0 && o.GroupBy+o.Trace == "" && o.Since.IsZero() && o.Until.IsZero()
 	for key, values := range o.Attributes {
 		for _, value := range values {

@@ -1,7 +1,6 @@
 package analyze
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,9 +11,6 @@ import (
 	"github.com/perfcage/perfcage/internal/text"
 )
 
-// exampleSize bounds the spans of an example, and the critical stretches of each.
-const exampleSize = 200
-
 // waterfall lays out the whole trees from lo to hi-1.
 func waterfall(s *spans.Store, lo, hi int32) Waterfall {
 	start, end := timeRange(s, lo, hi)
@@ -22,6 +18,7 @@ func waterfall(s *spans.Store, lo, hi int32) Waterfall {
 	for i := lo; i < hi; i++ {
 		op, bar := s.Ops[s.Op[i]], &w.Spans[i-lo]
 		*bar = WaterfallSpan{Service: op.Service, Name: op.Name, OffsetNs: max(s.Start[i]-start, 0), DurationNs: s.Dur[i], Error: s.Flags[i]&spans.Failed != 0}
+		bar.Kind, bar.Message = s.Flags[i].Kind().Name(), s.Message(i)
 		if parent := s.Parent[i]; parent >= 0 {
 			bar.Depth = w.Spans[parent-lo].Depth + 1
 		}
@@ -37,52 +34,6 @@ func waterfall(s *spans.Store, lo, hi int32) Waterfall {
 		}
 	}
 	return w
-}
-
-// example is the waterfall of one request, cut down to the spans with the most critical time in
-// and under them. No span has more of that than its parent, so the ones kept form a tree.
-func example(s *spans.Store, root int32, label string) Waterfall {
-	w := waterfall(s, root, s.After[root])
-	w.Label = label
-	if len(w.Spans) > exampleSize {
-		weight, order := make([]int64, len(w.Spans)), make([]int32, len(w.Spans))
-		for k := int32(len(w.Spans)) - 1; k >= 0; k-- {
-			order[k] = k
-			weight[k] += w.Spans[k].CriticalNs
-			if k > 0 {
-				weight[s.Parent[root+k]-root] += weight[k]
-			}
-		}
-		slices.SortFunc(order, func(a, b int32) int { return cmp.Or(cmp.Compare(weight[b], weight[a]), cmp.Compare(a, b)) })
-		order = order[:exampleSize]
-		slices.Sort(order)
-		kept := make([]WaterfallSpan, exampleSize)
-		for n, k := range order {
-			kept[n] = w.Spans[k]
-		}
-		w.Omitted, w.Spans = len(w.Spans)-exampleSize, kept
-	}
-	for k := range w.Spans {
-		bar := &w.Spans[k]
-		bar.Critical = bar.Critical[:min(len(bar.Critical), exampleSize)]
-	}
-	return w
-}
-
-// addExamples adds the waterfall of the first example trace of each leading cause to r.
-func addExamples(d *judge.Spans, r *SpanReport, causes []Cause, shift *Shift) {
-	causes = slices.Clip(causes[:min(len(causes), 3)])
-	if shift != nil {
-		causes = append(causes, shift.Causes[:min(len(shift.Causes), 1)]...)
-	}
-	for _, c := range causes {
-		if len(c.Examples) == 0 || slices.ContainsFunc(r.Examples, func(w Waterfall) bool { return w.TraceID == c.Examples[0] }) {
-			continue
-		}
-		if t, ok := d.Store.FindTrace(c.Examples[0]); ok {
-			r.Examples = append(r.Examples, example(d.Store, longestRoot(d.Store, t), "cause"))
-		}
-	}
 }
 
 // traceByID finds a trace by its id in any spelling, or else by a beginning or an end that only one id has.
@@ -106,5 +57,22 @@ func traceByID(d *judge.Spans, id string) (*Waterfall, error) {
 	}
 	lo, hi := s.Trace(t)
 	w := waterfall(s, lo, hi)
+	for i := lo; i < hi; i++ {
+		w.Spans[i-lo].addDetails(s, i)
+	}
 	return &w, nil
+}
+
+// addDetails gives a bar all that the store has of span i.
+func (bar *WaterfallSpan) addDetails(s *spans.Store, i int32) {
+	public := func(attrs []spans.Attribute) (out []Attribute) {
+		for _, a := range attrs {
+			out = append(out, Attribute(a))
+		}
+		return out
+	}
+	bar.Attributes = public(slices.Concat(s.Recorded(i)))
+	for _, e := range s.Events(i) {
+		bar.Events = append(bar.Events, SpanEvent{Name: e.Name, OffsetNs: bar.OffsetNs + e.Offset, Attributes: public(e.Attributes)})
+	}
 }

@@ -2,6 +2,7 @@ package render
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/perfcage/perfcage/analyze"
@@ -16,6 +17,26 @@ const (
 
 func waterfallTitle(w *analyze.Waterfall) string {
 	return fmt.Sprintf("Trace %s: %s, %s from %s", w.TraceID, units.Counted(len(w.Spans), "span"), nanos(w.DurationNs), clock(w.StartUnixNs))
+}
+
+// spanDetails is the lines under a span's bar.
+func spanDetails(s *analyze.WaterfallSpan) (lines []string) {
+	if s.Message != "" {
+		lines = append(lines, "error: "+s.Message)
+	}
+	if s.Kind != "" {
+		lines = append(lines, "kind: "+s.Kind)
+	}
+	for _, a := range s.Attributes {
+		lines = append(lines, a.Key+" = "+a.Value)
+	}
+	for _, e := range s.Events {
+		lines = append(lines, "at "+nanos(e.OffsetNs)+": "+e.Name)
+		for _, a := range e.Attributes {
+			lines = append(lines, "  "+a.Key+" = "+a.Value)
+		}
+	}
+	return lines
 }
 
 // waterfallText draws a bar for each span, solid where the span is itself on the critical path.
@@ -50,5 +71,15 @@ func waterfallText(style text.Style, w *analyze.Waterfall) string {
 		}
 		rows = append(rows, []string{name, nanos(s.OffsetNs), nanos(s.DurationNs), critical, "│" + string(cells) + "│"})
 	}
-	return text.Table("  ", "lrrrl", rows) + "  " + style.Dim("█ on the critical path, which is inferred from timing   ░ waiting for a child, or off the path") + "\n"
+	var out strings.Builder
+	for n, line := range slices.Collect(strings.Lines(text.Table("  ", "lrrrl", rows))) {
+		out.WriteString(line)
+		if n > 0 {
+			s := &w.Spans[n-1]
+			for _, detail := range spanDetails(s) {
+				out.WriteString(strings.Repeat("  ", min(s.Depth, maxIndent)+3) + style.Dim(text.Safe(detail)) + "\n")
+			}
+		}
+	}
+	return out.String() + "  " + style.Dim("█ on the critical path, which is inferred from timing   ░ waiting for a child, or off the path") + "\n"
 }

@@ -1,0 +1,31 @@
+package analyze
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/perfcage/perfcage/internal/judge"
+	"github.com/perfcage/perfcage/internal/spans"
+)
+
+func TestACutExampleKeepsTheFailedSpanAndTheOneThatItsCauseNames(t *testing.T) {
+	all := []spans.Span{
+		{Trace: 1, ID: 1, Name: "root", Start: 1, Dur: 9000},
+		{Trace: 1, ID: 2, Parent: 1, Name: "broken", Start: 8000, Failed: true, Message: "no", Attrs: map[string]string{"k": "v"}, Resource: map[string]string{"a": "b"}},
+		{Trace: 1, ID: 3, Name: "other root", Start: 9500, Dur: 5},
+		{Trace: 1, ID: 4, Parent: 3, Service: "mail", Name: "send", Start: 9600, Dur: 1},
+		{Trace: 2, ID: 1, Name: "root", Start: 2, Dur: 1},
+	}
+	for n := range int64(300) {
+		all = append(all, spans.Span{Trace: 1, ID: uint64(10 + n), Parent: 1, Name: "busy", Start: 1 + 20*n, Dur: 20})
+	}
+	s, r := spans.Build(all), new(SpanReport)
+	addExamples(&judge.Spans{Store: s}, r, []Cause{{Service: "mail", Name: "send", Examples: []string{s.TraceID(0), s.TraceID(1)}}}, nil)
+	if len(r.Examples) != 2 || len(r.Examples[0].Spans) != exampleSize {
+		t.Fatalf("%d examples", len(r.Examples))
+	}
+	last := r.Examples[0].Spans[exampleSize-3:]
+	if last[0].Message != "no" || !slices.Equal(last[0].Attributes, []Attribute{{"k", "v"}, {"a", "b"}}) || last[1].Name != "other root" || last[2].Name != "send" {
+		t.Errorf("the example ends with %+v", last)
+	}
+}
