@@ -106,6 +106,9 @@ func Spans(ctx context.Context, paths []string, opts SpanOptions) (*SpanReport, 
 		r.explainMissed(head.Store, objectives)
 	}
 	addExamples(head, r, r.Causes, r.Shift)
+	if err := r.export(ctx, head, paths, opts); err != nil {
+		return nil, err
+	}
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}

@@ -12,8 +12,8 @@ func readSpans(ctx context.Context, paths []string, o SpanOptions) (*judge.Spans
 	if err != nil {
 		return nil, err
 	}
-	read := spans.Options{Columns: columns, Stdin: o.Stdin, Progress: o.Progress, Trace: o.Trace}
-	read.Flat = o.Summary && len(o.SLOs)+len(o.Attributes) == 0 && o.GroupBy+o.Trace == "" && o.Since.IsZero() && o.Until.IsZero()
+	read := spans.Options{Columns: columns, Stdin: o.Stdin, Progress: o.Progress, Trace: o.Trace, Export: o.Export != ""}
+	read.Flat = o.Summary && len(o.SLOs)+len(o.Attributes) == 0 && o.GroupBy+o.Trace+o.Export == "" && o.Since.IsZero() && o.Until.IsZero()
 	for key, values := range o.Attributes {
 		for _, value := range values {
 			read.Keep = append(read.Keep, spans.Attribute{Key: key, Value: value})

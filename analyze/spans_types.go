@@ -45,6 +45,9 @@ type SpanOptions struct {
 	// Slowest is how many of the slowest traces to list; 0 means 10.
 	Slowest int
 
+	// Export names a CSV file to write the table's spans to, one a row. Spans reads it back.
+	Export string
+
 	// Stdin is what the path "-" reads.
 	Stdin io.Reader
 	// Progress, if set, is called often, by one goroutine at a time, with the bytes read so far and

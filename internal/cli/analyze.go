@@ -67,6 +67,7 @@ Python SDK, or one span a row in CSV or JSON, plain or compressed; or a folder, 
 	f.BoolVar(&flags.csv, "csv", false, "the same as --format csv")
 	f.StringVar(&flags.html, "html", "", "also write the report as one HTML `FILE`")
 	outs := addOutputs(cmd)
+	addExport(cmd, &flags.opts.Export)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		if len(paths) == 0 {
 			if info, err := os.Stdin.Stat(); err != nil || info.Mode()&os.ModeCharDevice != 0 {

@@ -24,7 +24,7 @@ const stepSummary = "GITHUB_STEP_SUMMARY"
 // destinations is every file that cmd was told to write.
 func destinations(cmd *cobra.Command) []destination {
 	var all []destination
-	for _, o := range append(ciOutputs(), &output{flag: "html"}, &output{flag: "save"}) {
+	for _, o := range append(ciOutputs(), &output{flag: "html"}, &output{flag: "save"}, &output{flag: "export"}) {
 		if flag := cmd.Flags().Lookup(o.flag); flag != nil && flag.Changed {
 			all = append(all, destination{"--" + o.flag, flag.Value.String()})
 		} else if o.variable != "" {
