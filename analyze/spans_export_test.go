@@ -52,3 +52,14 @@ func TestExportIsFilteredAndSparesItsInput(t *testing.T) {
 		t.Errorf("%d lines, in %v", lines, files)
 	}
 }
+
+func TestARowOfTotalsUnderAnExportIsNoSpan(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "rows.csv")
+	want := shopSpans().report(t, SpanOptions{Export: path})
+	data, _ := os.ReadFile(path)
+	var edited spanFile
+	edited.WriteString(string(data) + "Total,,,,,,,123,,,,\n")
+	if got := edited.report(t, SpanOptions{}); got.Spans != want.Spans {
+		t.Errorf("%d spans, want %d", got.Spans, want.Spans)
+	}
+}

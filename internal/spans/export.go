@@ -109,7 +109,7 @@ func (p *parser) addExported(cells []string) bool {
 		c[n] = fromText(cells[n])
 	}
 	trace, id, parent, service, name, kind, start, length, status, message, own, resource := c[0], c[1], c[2], c[3], c[4], c[5], c[6], c[7], c[8], c[9], c[10], c[11]
-	if trace == "" {
+	if trace == "" || service == "" { // such as a row of totals
 		return false
 	}
 	r := row{trace: p.rowTrace(trace), id: p.spanID([]byte(id)), parent: p.spanID([]byte(parent)), flags: Flags(parseKind([]byte(kind)))}

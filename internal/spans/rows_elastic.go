@@ -23,7 +23,7 @@ var elasticKinds = map[string]string{"db": "client", "external": "client", "cach
 func (l *layout) fromIntake(row []field) []field {
 	event, _, _ := strings.Cut(row[0].key, ".")
 	switch {
-	case event == "metadata" && valueOf(row, "metadata.service.name") != "":
+	case event == "metadata" && !slices.ContainsFunc(row, func(f field) bool { return !strings.HasPrefix(f.key, "metadata.") }):
 		l.metadata = l.metadata[:0]
 		for _, f := range row {
 			l.metadata = append(l.metadata, field{"resource." + strings.TrimPrefix(f.key, "metadata."), f.value})
