@@ -11,6 +11,7 @@ import (
 	"github.com/perfcage/perfcage/internal/causes"
 	"github.com/perfcage/perfcage/internal/judge"
 	"github.com/perfcage/perfcage/internal/profiles"
+	"github.com/perfcage/perfcage/internal/spans"
 )
 
 // comparedSpans is roughly how many spans of one side's rounds are held at once.
@@ -20,7 +21,11 @@ const comparedSpans = 200_000
 // each, and returns a differential CPU profile for each process that both sides profiled. It takes
 // for granted that head is slower, and leaves out functions that grew by less than leastCPU. What cannot be read is left out: judging the round reports it.
 func explainChange(ctx context.Context, base, head []*artifacts.Run, leastCPU float64) (found []Cause, flames []Profile) {
-	bySpans := causes.Growth(roundRequests(ctx, base), roundRequests(ctx, head)).Causes
+	return explainGrowth(causes.Growth(roundRequests(ctx, base), roundRequests(ctx, head)).Causes, base, head, leastCPU)
+}
+
+// explainGrowth sets the functions that grew among the spans that did.
+func explainGrowth(bySpans []causes.Cause, base, head []*artifacts.Run, leastCPU float64) (found []Cause, flames []Profile) {
 
 	var differences []profiles.Difference
 	before, after := roundProfiles(base), roundProfiles(head)
@@ -54,6 +59,11 @@ func explainChange(ctx context.Context, base, head []*artifacts.Run, leastCPU fl
 	// The function that grew most says more than the spans that come after the first.
 	spansFirst, functionsFirst := min(1, len(bySpans)), min(1, len(functions))
 	return publicCauses(slices.Concat(bySpans[:spansFirst], functions[:functionsFirst], bySpans[spansFirst:], functions[functionsFirst:])), flames
+}
+
+// storesOf is the stores that hold the requests, which lie in order.
+func storesOf(requests []*causes.Request) []*spans.Store {
+	return slices.Compact(convert(requests, func(r *causes.Request) *spans.Store { return r.Store }))
 }
 
 // roundRequests returns an equal sample of the traced requests of each round.

@@ -9,6 +9,8 @@ import (
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/causes"
 	"github.com/perfcage/perfcage/internal/judge"
+	"github.com/perfcage/perfcage/internal/spans"
+	"github.com/perfcage/perfcage/internal/text/units"
 	"github.com/perfcage/perfcage/slo"
 )
 
@@ -41,6 +43,22 @@ func explain(in *judge.Run, r *Report) {
 	}
 	e, shift := causes.Explain(evidence, q)
 	r.Causes, r.Markers, r.Shift, r.Hints = publicCauses(e.Causes), publicMarkers(e.Markers), publicShift(shift), e.Hints
+	if in.Spans != nil {
+		r.explainErrors(in)
+	}
+}
+
+// explainErrors adds where errors begin. They lead only if it is errors that the run failed on.
+func (r *Report) explainErrors(in *judge.Run) {
+	start := in.Stored.Epoch.Add(in.Stored.Measure.Start)
+	first, last := findTrouble(nil, []*spans.Store{in.Spans.Store}, false, func(unixNs int64) string {
+		return units.Duration(max(0, time.Unix(0, unixNs).Sub(start))) + " into the run"
+	})
+	if slices.ContainsFunc(r.SLOs, func(s SLOResult) bool { return s.Missed() && in.Objective(s.SLO).Metric == slo.Errors }) && r.Load.Failed >= r.Load.TimedOut {
+		r.Causes = slices.Insert(r.Causes, 0, append(first, last...)...)
+	} else {
+		r.Causes = append(r.Causes, first...)
+	}
 }
 
 // question gathers what the missed SLOs ask. Of several about latency, the broadest is answered:

@@ -9,11 +9,17 @@ import (
 )
 
 // explainSpans explains the tail of head, or with a base the change from it, and looks for a shift
-// within head. Causes and markers are empty rather than nil when there are none.
-func explainSpans(head, base *spans.Store) (found []Cause, markers []Marker, shift *Shift, hints []string) {
+// within all, of which head is the whole or the end. Causes and markers are empty rather than nil when there are none.
+func explainSpans(all, head, base *spans.Store) (found []Cause, markers []Marker, shift *Shift, hints []string) {
 	requests := causes.Requests(head, causes.MaxRequests)
 	var finding sync.WaitGroup
-	finding.Go(func() { shift = publicShift(causes.FindShift(requests)) })
+	finding.Go(func() {
+		searched := requests
+		if all != head {
+			searched = causes.Requests(all, causes.MaxRequests)
+		}
+		shift = publicShift(causes.FindShift(searched))
+	})
 	var e causes.Explanation
 	if base != nil {
 		e = causes.Change(causes.Requests(base, causes.MaxRequests), requests)
@@ -22,6 +28,12 @@ func explainSpans(head, base *spans.Store) (found []Cause, markers []Marker, shi
 	}
 	finding.Wait()
 	return publicCauses(e.Causes), publicMarkers(e.Markers), shift, e.Hints
+}
+
+// findTrouble names errors, retries and silence: those that come before the causes of slowness, and those after.
+func findTrouble(base, head []*spans.Store, unbroken bool, clock func(int64) string) (first, last []Cause) {
+	urgent, rest := causes.Traffic{Base: base, Head: head, Unbroken: unbroken, Clock: clock}.Trouble()
+	return publicCauses(urgent), publicCauses(rest)
 }
 
 func publicCauses(found []causes.Cause) []Cause {

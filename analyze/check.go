@@ -48,6 +48,7 @@ func Check(ctx context.Context, dir string, opts CheckOptions) (*Report, error) 
 	explain(in, r)
 	if in.Spans != nil {
 		r.Spans = describe(in.Spans, false, defaultSlowest)
+		r.Spans.Heat = heat(in.Spans.Store)
 		addExamples(in.Spans, r.Spans, r.Causes, r.Shift)
 	}
 	return r, nil

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/causes"
 	"github.com/perfcage/perfcage/internal/judge"
 	"github.com/perfcage/perfcage/internal/judge/compare"
 	"github.com/perfcage/perfcage/internal/judge/gate"
@@ -183,8 +184,20 @@ func (c *Comparison) leastCPU() float64 {
 }
 
 func (c *Comparison) explain(ctx context.Context, base, head []*artifacts.Run) {
-	causes, profiles := explainChange(ctx, base, head, c.leastCPU())
-	c.Causes, c.Profiles = append(c.Causes, causes...), profiles
+	earlier, now := roundRequests(ctx, base), roundRequests(ctx, head)
+	grew, profiles := explainGrowth(causes.Growth(earlier, now).Causes, base, head, c.leastCPU())
+	var failing []Cause
+	if len(earlier) > 0 {
+		failing, _ = findTrouble(storesOf(earlier), storesOf(now), false, clockIn(time.UTC))
+		// Between two rounds nothing begins or falls silent.
+		failing = slices.DeleteFunc(failing, func(c Cause) bool { return c.Kind == causes.Silent && c.SinceUnixNs != 0 })
+	}
+	c.Causes, c.Profiles = append(c.Causes, slices.Concat(failing, grew)...), profiles
+	var drawn SpanReport
+	for _, s := range storesOf(now) {
+		addExamples(&judge.Spans{Store: s}, &drawn, c.Causes, nil)
+	}
+	c.Examples = drawn.Examples
 	if before, after := throttling(base), throttling(head); after-before >= 0.1 {
 		c.Hints = append(c.Hints, fmt.Sprintf("head was throttled in %s of the quota's periods, and the base in %s", units.Percent(after), units.Percent(before)))
 	}

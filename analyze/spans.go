@@ -8,13 +8,15 @@ import (
 	"math"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/perfcage/perfcage/internal/judge"
+	"github.com/perfcage/perfcage/internal/spans"
 	"github.com/perfcage/perfcage/internal/text/units"
 	"github.com/perfcage/perfcage/slo"
 )
 
-// Spans analyses span files of any known format: OTLP JSON or protobuf, Tempo, Jaeger, Zipkin v2,
+// Spans analyses span files of any known format: OTLP JSON or protobuf, Tempo, Jaeger, Zipkin v2, Datadog, Elastic APM,
 // the console output of the Go and Python SDKs, and one span a row in CSV or JSON. A path may also be a folder, a run directory,
 // or "-" for opts.Stdin; traces are joined across all of them.
 //
@@ -52,6 +54,15 @@ func Spans(ctx context.Context, paths []string, opts SpanOptions) (*SpanReport, 
 			return nil, fmt.Errorf("base: %w", err)
 		}
 	}
+	all, zone := head, time.Local
+	if !opts.At.IsZero() && head.Store.Len() > 0 {
+		opts.At, err = opts.moment(head.Store)
+		if err != nil {
+			return nil, err
+		}
+		zone = opts.At.Location()
+		base, head = divide(all, opts.At)
+	}
 	var groups []SpanGroup
 	if opts.GroupBy != "" {
 		groups, err = groupSpans(head, opts.GroupBy, !opts.Summary)
@@ -64,17 +75,29 @@ func Spans(ctx context.Context, paths []string, opts SpanOptions) (*SpanReport, 
 	var wg sync.WaitGroup
 	if !opts.Summary && head.Store.Len() > 0 {
 		wg.Go(func() {
-			explained.Causes, explained.Markers, explained.Shift, explained.Hints = explainSpans(head.Store, base.Store)
+			explained.Causes, explained.Markers, explained.Shift, explained.Hints = explainSpans(all.Store, head.Store, base.Store)
 		})
 	}
 	r := describe(head, opts.Summary, cmp.Or(opts.Slowest, defaultSlowest))
+	var before, after []Cause
+	if !opts.Summary {
+		before, after = findTrouble([]*spans.Store{base.Store}, []*spans.Store{head.Store}, all != head, clockIn(zone))
+		r.Heat = heat(all.Store)
+	}
 	wg.Wait()
+	if all != head {
+		r.AtUnixNs, r.Zone = opts.At.UnixNano(), zoneName(opts.At)
+		r.Notes = append(r.Notes, fmt.Sprintf("the time was read as %s %s; the %s before it are the base", opts.At.Format(fullTime), r.Zone, units.Counted(base.Store.Traces(), "trace")))
+	}
 	r.Causes, r.Markers = append(r.Causes, explained.Causes...), append(r.Markers, explained.Markers...)
 	r.Shift, r.Hints = explained.Shift, explained.Hints
 	r.Trace, r.GroupBy, r.Groups = asked, opts.GroupBy, groups
 	r.Compared = base.Store != nil
 	if r.Compared {
 		r.addBase(base)
+		r.addBaseLinks(links(base.Store))
+	}
+	if len(opts.Base) > 0 {
 		for _, w := range qualityWarnings(&base.Store.Quality) {
 			r.Warnings = append(r.Warnings, "base: "+w)
 		}
@@ -105,8 +128,10 @@ func Spans(ctx context.Context, paths []string, opts SpanOptions) (*SpanReport, 
 		r.Verdict, r.Reasons = tell(judge.Against(results), &Report{SLOs: r.SLOs})
 		r.explainMissed(head.Store, objectives)
 	}
-	addExamples(head, r, r.Causes, r.Shift)
-	if err := r.export(ctx, head, paths, opts); err != nil {
+	r.Causes = append(slices.Insert(r.Causes, 0, before...), after...)
+	r.sumUp(head, zone)
+	addExamples(all, r, r.Causes, r.Shift)
+	if err := r.export(ctx, all, paths, opts); err != nil {
 		return nil, err
 	}
 	if err := ctx.Err(); err != nil {
@@ -125,6 +150,8 @@ func (o *SpanOptions) check(paths []string) ([]slo.Objective, error) {
 		return nil, errors.New("standard input (-) can be read only once")
 	case o.Summary && len(o.Base) > 0:
 		return nil, errors.New("a summary is the table alone, and cannot be compared with a base")
+	case !o.At.IsZero() && (o.Summary || len(o.Base) > 0):
+		return nil, errors.New("a time makes what came before it the base, so it goes with neither another base nor a summary")
 	case !(o.Multiplier >= 0) || math.IsInf(o.Multiplier, 0):
 		return nil, fmt.Errorf("the multiplier must be above zero, not %v", o.Multiplier)
 	case o.Slowest < 0:
@@ -152,13 +179,14 @@ func describe(d *judge.Spans, summary bool, slowest int) *SpanReport {
 	r := &SpanReport{
 		Traces: s.Traces(), Summary: summary,
 		Warnings: qualityWarnings(&s.Quality), Quality: spanQuality(&s.Quality),
-		Operations: []Operation{}, Causes: []Cause{}, Markers: []Marker{},
+		Operations: []Operation{}, Links: []Link{}, Causes: []Cause{}, Markers: []Marker{},
 	}
 	var wg sync.WaitGroup
 	r.Notes = s.Quality.Notes
 	if !summary {
 		r.Notes = qualityNotes(&s.Quality)
 		wg.Go(func() { r.describeTraces(s, slowest) })
+		wg.Go(func() { r.Links = links(s) })
 	}
 	for op, row := range tabulate(s, d.Rows, len(s.Ops), !summary) {
 		if row.Count > 0 {

@@ -6,6 +6,7 @@
 // along its critical paths (measure.go, await.go). The difference is charged to spans and links (blame.go),
 // each of which is also tested by itself (moves.go) to find the service at fault (faults.go). Attributes
 // are searched for what sets the sides apart (markers.go). A live run adds the cage's counters (cage.go).
+// What fails rather than slows is found over all traces, in order of time (trouble.go).
 //
 // The same input always gives the same answer. docs/causes.md gives the reasons for the thresholds.
 package causes

@@ -28,6 +28,7 @@ type analyzeFlags struct {
 	page           render.SpanPage
 	attrs, columns []string
 	format, html   string
+	at             string
 	json, csv      bool
 }
 
@@ -43,11 +44,15 @@ Python SDK, or one span a row in CSV or JSON, plain or compressed; or a folder, 
 		Example: `  perfcage analyze traces.jsonl.gz
   perfcage analyze traces/ --service api --group-by tenant
   perfcage analyze new.json --base old.json
+  perfcage analyze dump.csv --at 14:05 --html incident.html
   perfcage analyze spans.jsonl --slo 'span(db.query).p95 < 5ms'`,
 	}
 	f := cmd.Flags()
 	f.BoolVar(&flags.opts.Summary, "summary", false, "print the table alone, which is faster")
 	f.StringArrayVar(&flags.opts.Base, "base", nil, "explain the change from the spans in `FILE`; may be repeated")
+	f.StringVar(&flags.at, "at", "", "explain after `TIME` against before it: 14:05 in the local zone, or a full time")
+	f.BoolVar(&flags.page.Graph, "graph", false, "show who calls whom, in place of the tables")
+	f.BoolVar(&flags.page.Brief, "brief", false, "print only a Markdown summary, to paste into an incident channel")
 	f.StringSliceVar(&flags.columns, "columns", nil, "for one span a row, say what a column holds: `ROLE=COLUMN`, as in trace=tid,duration=took:ms")
 	f.StringArrayVar(&flags.opts.SLOs, "slo", nil, "hold the spans to `SLO`, such as 'span(db.query).p95 < 5ms'; may be repeated")
 	addMultiplier(cmd, &flags.opts.Multiplier)
@@ -112,6 +117,21 @@ func (flags *analyzeFlags) resolve(cmd *cobra.Command) error {
 		flags.format = "csv"
 	case !slices.Contains([]string{"", "text", "json", "markdown", "md", "csv"}, flags.format):
 		return fmt.Errorf("--format: %q is not text, json, markdown or csv", flags.format)
+	}
+	if flags.page.Brief && flags.format == "" {
+		flags.format = "markdown"
+	}
+	switch {
+	case flags.page.Brief && flags.format != "markdown" && flags.format != "md":
+		return errors.New("--brief is Markdown, and goes with no other format")
+	case o.Summary && (flags.page.Graph || flags.page.Brief):
+		return errors.New("--summary is the table alone; leave it out for --graph or --brief")
+	case cmd.Flags().Changed("at"):
+		var err error
+		o.At, o.AtClock, err = parseAt(flags.at)
+		if err != nil {
+			return fmt.Errorf("--at: %w", err)
+		}
 	}
 	if o.Slowest < 1 || cmd.Flags().Changed("top") && flags.page.Top < 1 {
 		return errors.New("--slowest and --top must be at least 1")
@@ -198,6 +218,9 @@ func (flags *analyzeFlags) print(cmd *cobra.Command, r *analyze.SpanReport) erro
 	case "csv": // which has no room for anything but the table
 		printLines(cmd.ErrOrStderr(), "warning: ", r.Warnings)
 		printLines(cmd.ErrOrStderr(), "", r.Reasons)
+		if flags.page.Graph {
+			return render.LinksCSV(w, r)
+		}
 		return render.SpansCSV(w, r)
 	}
 	return flags.page.Text(w, r)

@@ -17,6 +17,10 @@ type SpanPage struct {
 	Top int
 	// All also shows every entry point and every step.
 	All bool
+	// Graph shows the links between services in place of the tables.
+	Graph bool
+	// Brief makes Markdown the summary alone.
+	Brief bool
 }
 
 // Text writes the report for a terminal. With a trace asked for, its waterfall replaces the rest.
@@ -40,6 +44,9 @@ func (page SpanPage) Text(w io.Writer, r *analyze.SpanReport) error {
 	} else {
 		if !r.Summary {
 			fmt.Fprintf(&b, "\n%s", explanation(style, causesHeading(r), r.Causes, r.Markers, r.Shift, r.Hints))
+		}
+		if r.Catch != "" {
+			fmt.Fprintf(&b, "%s %s\n", style.Bold("An SLO that would catch it:"), text.Safe(r.Catch))
 		}
 		for _, t := range page.tables(r) {
 			t.writeText(&b, style)
@@ -80,7 +87,14 @@ func (page SpanPage) Markdown(w io.Writer, r *analyze.SpanReport) error {
 			fmt.Fprintf(&b, "- %s\n", text.Markdown(item))
 		}
 	}
+	if page.Brief {
+		_, err := io.WriteString(w, incident(r))
+		return err
+	}
 	fmt.Fprintf(&b, "## %s\n", spanHeadline(r))
+	if r.Headline != "" {
+		fmt.Fprintf(&b, "\n%s", incident(r))
+	}
 	if quality := slices.Concat(r.Warnings, r.Notes); len(r.Warnings) > 0 {
 		list("Data quality", quality)
 	} else {
@@ -150,8 +164,14 @@ func cleanInput(r *analyze.SpanReport) string {
 }
 
 func causesHeading(r *analyze.SpanReport) string {
+	if r.AtUnixNs != 0 {
+		return "What changed at that time"
+	}
 	if r.Compared {
 		return "What changed from the base"
+	}
+	if len(r.Causes) > 0 && slices.Contains([]string{"errors", "retries", "silent"}, r.Causes[0].Kind) {
+		return "What went wrong"
 	}
 	if r.Verdict == analyze.Fail {
 		return "Why"

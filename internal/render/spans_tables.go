@@ -32,6 +32,9 @@ func nanos(ns int64) string { return units.Duration(time.Duration(ns)) }
 func clock(unixNs int64) string { return time.Unix(0, unixNs).UTC().Format("2006-01-02T15:04:05.000Z") }
 
 func (page SpanPage) tables(r *analyze.SpanReport) []spanTable {
+	if page.Graph {
+		return []spanTable{linkTable(r)}
+	}
 	tables := []spanTable{page.operationTable(r)}
 	for n, e := range r.EntryPoints {
 		if n == shownEntryPoints && !page.All {

@@ -20,6 +20,9 @@ func Spans(name string, r *analyze.SpanReport) Result {
 	if r.Shift != nil {
 		res.Notes = append(res.Notes, r.Shift.Text)
 	}
+	if r.Catch != "" {
+		res.Notes = append(res.Notes, "this span SLO would catch it: "+r.Catch)
+	}
 	for _, o := range r.Operations {
 		res.Benchmarks = append(res.Benchmarks, Benchmark{[]string{"Span", "service=" + o.Service, "name=" + o.Name}, o.Count, []Metric{
 			{float64(o.TotalNs) / float64(max(o.Count, 1)), "ns/op"}, {float64(o.P50Ns), "p50-ns/op"}, {float64(o.P99Ns), "p99-ns/op"},

@@ -1,0 +1,53 @@
+package render
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/perfcage/perfcage/analyze"
+	"github.com/perfcage/perfcage/internal/text"
+)
+
+// incident is the few lines that are worth pasting into a channel. It has no table, which those do not draw.
+func incident(r *analyze.SpanReport) string {
+	var b strings.Builder
+	item := func(format string, words string) { fmt.Fprintf(&b, "- "+format+"\n", text.Markdown(words)) }
+	if r.Headline != "" {
+		fmt.Fprintf(&b, "**%s**\n\n", text.Markdown(r.Headline))
+	}
+	item("%s", spanHeadline(r))
+	if r.AtUnixNs != 0 {
+		item("%s", fmt.Sprintf("After against before %s, which was read in %s", time.Unix(0, r.AtUnixNs).UTC().Format("2006-01-02 15:04:05 UTC"), r.Zone))
+	}
+	causes := r.Causes
+	if r.Shift != nil && !r.Compared && len(r.Shift.Causes) > 0 && strings.HasSuffix(r.Headline, r.Shift.Causes[0].Text) {
+		causes = r.Shift.Causes
+	}
+	for _, c := range causes[min(1, len(causes)):min(3, len(causes))] {
+		item("Also: %s", c.Text)
+	}
+	for _, m := range r.Markers[:min(2, len(r.Markers))] {
+		item("%s", m.Text)
+	}
+	var changed []string
+	for _, l := range r.Links {
+		if l.Changed != "" {
+			changed = append(changed, fmt.Sprintf("%s → %s (%s)", l.From, l.To, l.Changed))
+		}
+	}
+	if len(changed) > 0 {
+		item("Links that changed: %s", text.List(changed, 4))
+	}
+	if len(causes) > 0 && len(causes[0].Examples) > 0 {
+		item("Traces: %s", strings.Join(causes[0].Examples, ", "))
+	}
+	if len(r.Warnings) > 0 {
+		item("Data quality: %s", r.Warnings[0])
+	}
+	if r.Catch != "" {
+		// Indented rather than fenced, so that no name can close the block.
+		fmt.Fprintf(&b, "\nThis span SLO would have caught it in CI:\n\n    %s\n", text.Safe(r.Catch))
+	}
+	return b.String()
+}
