@@ -3,6 +3,7 @@ package analyze
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"path/filepath"
 	"slices"
 
@@ -34,6 +35,9 @@ func Check(ctx context.Context, dir string, opts CheckOptions) (*Report, error) 
 		return nil, err
 	}
 	r, results := measure(in), in.Results()
+	if in.Stored.Shard != nil && len(opts.SLOs) == 0 {
+		return r.ofShard(in), nil
+	}
 	if opts.Strict || in.Stored.Strict {
 		judge.Strictly(results)
 	}
@@ -54,11 +58,23 @@ func Check(ctx context.Context, dir string, opts CheckOptions) (*Report, error) 
 	return r, nil
 }
 
+// ofShard judges no SLO: a part of the load can miss one that the whole meets, and meet one that it misses.
+func (r *Report) ofShard(in *judge.Run) *Report {
+	reasons := slices.DeleteFunc(judge.Reasons(in.Stored, in.All.Len(), nil), func(reason judge.Reason) bool { return reason.Kind == judge.NoSamples })
+	r.SLOs = []SLOResult{}
+	r.Verdict, r.Reasons = tell(reasons, r)
+	if r.Verdict == Pass {
+		r.Verdict = Partial
+		r.Reasons = append(r.Reasons, fmt.Sprintf("this is shard %d/%d, and no SLO is judged until perfcage merge has them all", in.Stored.Shard.Index, in.Stored.Shard.Of))
+	}
+	return r
+}
+
 // measure fills in what the samples, the readings and the profiles say.
 func measure(in *judge.Run) *Report {
 	run := in.Stored
 	r := &Report{
-		Scenario: run.Scenario.Name, Dir: run.Dir, Uncapped: run.Cap.Uncapped, Multiplier: in.Multiplier, Run: run,
+		Scenario: run.Scenario.Name, Dir: run.Dir, Uncapped: run.Cap.Uncapped, Multiplier: in.Multiplier, Run: run, Shards: run.Shards,
 		Warnings: append([]string{}, run.Warnings...), Causes: []Cause{},
 		Load: summarise(in.All, in.Elapsed, in.Errors...), Curve: curve(in.All), Timeline: timeline(in),
 	}

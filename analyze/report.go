@@ -20,6 +20,7 @@ const (
 	Pass    Verdict = "pass"
 	Fail    Verdict = "fail"    // an SLO was missed, or a process died under load
 	Invalid Verdict = "invalid" // the measurement cannot be trusted
+	Partial Verdict = "partial" // a shard that sent its part; the SLOs are for the merged run
 )
 
 const exitInterrupted = 130
@@ -27,7 +28,7 @@ const exitInterrupted = 130
 // ExitCode is 1 for Fail and Regression, 3 for Invalid, and 0 for the other verdicts.
 func (v Verdict) ExitCode() int {
 	switch v {
-	case Pass, Improvement, NoChange, Inconclusive:
+	case Pass, Partial, Improvement, NoChange, Inconclusive:
 		return 0
 	case Fail, Regression:
 		return 1
@@ -50,8 +51,10 @@ type Report struct {
 	Load       Load        `json:"load"`
 	Operations []Load      `json:"operations,omitempty"` // one for each named request
 	Steps      []Step      `json:"steps,omitempty"`      // of flows and streams
-	Resources  Resources   `json:"resources"`
-	Recoveries []Recovery  `json:"recoveries,omitempty"`
+	// Shards has a row for each, in a run that was merged from them.
+	Shards     []artifacts.ShardRow `json:"shards,omitempty"`
+	Resources  Resources            `json:"resources"`
+	Recoveries []Recovery           `json:"recoveries,omitempty"`
 
 	Causes  []Cause  `json:"causes"`
 	Markers []Marker `json:"markers,omitempty"`

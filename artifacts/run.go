@@ -88,6 +88,10 @@ type Run struct {
 	Briefs   map[int]string `json:"briefs,omitempty"`
 	Warnings []string       `json:"warnings,omitempty"`
 
+	// Shard is set in a run that sent a part of the load, and Shards in the one that was merged from those.
+	Shard  *Shard     `json:"shard,omitempty"`
+	Shards []ShardRow `json:"shards,omitempty"`
+
 	// Comparison is the directory, from this one, of the comparison with a base revision that followed the run.
 	Comparison string `json:"comparison,omitempty"`
 }

@@ -137,7 +137,7 @@ func (r *Run) CountParts(part Part) (int, error) {
 }
 
 // Samples calls visit for each operation, in the order stored, which is roughly the order in which
-// they ended. A last row that a killed run left unfinished is passed over.
+// they ended, shard by shard. A last row that a killed run left unfinished is passed over.
 func (r *Run) Samples(visit func(Sample)) error { return r.Parts(Whole, visit) }
 
 // Parts is Samples for the file of a part.

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/perfcage/perfcage/internal/scenario"
 	"github.com/perfcage/perfcage/internal/system/cgroup"
@@ -31,6 +32,11 @@ type Options struct {
 	Progress io.Writer // takes a live line on a terminal and plain lines elsewhere; nil is silent
 	Repeat   string    // the command that repeats the run, for its report
 	Labels   string    // are stored with each run: KEY=VALUE, one on each line
+
+	// Shard of Shards, counting from 1, has [Run] send only that part of the load, at StartAt if that is set.
+	// The scenario must start no process. [Merge] judges the parts together.
+	Shard, Shards int
+	StartAt       time.Time
 
 	// Tests script the processes and the clock.
 	runtime     proc.Runtime

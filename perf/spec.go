@@ -19,7 +19,10 @@ func (s Scenario) resolve(o Options) (*scenario.Plan, error) {
 }
 
 func (o Options) spec() scenario.Options {
-	return scenario.Options{CPU: o.CPU, Memory: o.Memory, Uncapped: o.Uncapped, Multiplier: o.Multiplier, Strict: o.Strict, Repeat: o.Repeat, Labels: o.Labels}
+	return scenario.Options{
+		CPU: o.CPU, Memory: o.Memory, Uncapped: o.Uncapped, Multiplier: o.Multiplier, Strict: o.Strict, Repeat: o.Repeat, Labels: o.Labels,
+		Shard: o.Shard, Shards: o.Shards, StartAt: o.StartAt,
+	}
 }
 
 func (o Options) study() study.Options {

@@ -101,7 +101,8 @@ func TestEveryFieldOfAScenarioReachesTheSpec(t *testing.T) {
 	carries(t, Scenario.spec,
 		".LoadDir",                                                             // set for a base
 		".Processes.Run.Name", ".Processes.Run.Timeout", ".Processes.Run.Once", // only a step has these
-		".Load.Plan.Poisson",                                                                       // set from Arrival when the scenario is resolved
+		".Load.Plan.Poisson",                    // set from Arrival when the scenario is resolved
+		".Load.Plan.Shard", ".Load.Plan.Shards", // set from the options
 		".Load.Plan.Midstream",                                                                     // set for a slice
 		".Load.Plan.Epoch", ".Load.Plan.TracePrefix", ".Load.Plan.Parts", ".Load.Plan.PlainTimers") // set for each round
 }

@@ -44,6 +44,7 @@ func commands() []*cobra.Command {
 		analyzeCommand(),
 		budgetCommand(),
 		runCommand(),
+		mergeCommand(), podCommand(),
 		loadCommand(),
 		checkCommand(),
 		compareCommand(), buildBaseCommand(),

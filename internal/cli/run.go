@@ -24,13 +24,19 @@ func runCommand() *cobra.Command {
 		Short: "Run scenario files and judge them against their SLOs",
 		Long: "Run starts each scenario's processes under its cap, drives its load, stores the run and judges it.\n" +
 			"It exits 0 on pass, 1 on fail, 2 on bad input, 3 when the measurement cannot be trusted, and 130 when interrupted.",
-		Example: "  perfcage run checkout.yaml\n  perfcage run --cpu 50% --multiplier 5 --junit perf.xml perf/*.yaml",
-		Args:    needs(1, -1),
+		Example: "  perfcage run checkout.yaml\n  perfcage run --cpu 50% --multiplier 5 --junit perf.xml perf/*.yaml\n" +
+			"  perfcage run staging.yaml --kubernetes --shards 8 --image example.com/perfcage",
+		Args: needs(1, -1),
 	}
 	flags, asJSON, outs := addRunFlags(cmd, true), addJSON(cmd), addOutputs(cmd)
+	shards := addShardFlags(cmd)
 	once := cmd.Flags().Bool("once", false, "start the system, send each request once and print both directions; nothing is measured")
 	cmd.RunE = func(cmd *cobra.Command, files []string) error {
 		options, scenarios, err := flags.load(files...)
+		if err != nil {
+			return err
+		}
+		ctx, err := shards.apply(&options, files)
 		if err != nil {
 			return err
 		}
@@ -43,8 +49,8 @@ func runCommand() *cobra.Command {
 		var reports []*analyze.Report
 		var results []ci.Result
 		for i, scenario := range scenarios {
-			options.Repeat = flags.again(files[i : i+1])
-			report, err := perf.Run(cmd.Context(), scenario, options)
+			options.Repeat = flags.again(files[i:i+1], "shard", "kubernetes", "shards", "image", "context", "namespace")
+			report, err := perf.Run(ctx, scenario, options)
 			if err != nil && (len(reports) == 0 || cmd.Context().Err() == nil) {
 				return err
 			} else if err != nil {

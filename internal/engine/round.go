@@ -165,8 +165,15 @@ func (r *Round) openCage() (proc.Cage, error) {
 // Play starts the system and gives it all its load.
 func (p *Prepared) Play() error {
 	live, err := p.Launch()
+	var measureAt time.Time
+	if err == nil {
+		measureAt, err = live.awaitStart()
+	}
 	if err == nil {
 		err = live.WarmUp()
+	}
+	if err == nil {
+		err = live.sleepUntil(measureAt)
 	}
 	if err != nil {
 		return err

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"iter"
 	"math"
+	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -56,7 +57,18 @@ func ReadSpans(ctx context.Context, paths []string, o spans.Options) (*Spans, er
 
 // SpansOf reads a run's spans. It returns nil, nil if their file is missing or has none.
 func SpansOf(ctx context.Context, run *artifacts.Run) (*Spans, error) {
-	d, err := ReadSpans(ctx, []string{filepath.Join(run.Dir, artifacts.SpansFile)}, spans.Options{})
+	paths := []string{filepath.Join(run.Dir, artifacts.SpansFile), filepath.Join(run.Dir, artifacts.CollectedDir)}
+	if _, absent := os.Stat(paths[1]); absent != nil {
+		paths = paths[:1]
+	}
+	d, err := ReadSpans(ctx, paths, spans.Options{})
+	if err == nil && len(paths) > 1 { // a collector also has the warm-up, and other people's traffic
+		d.Store = d.Store.Select(func(t int) bool {
+			_, ours := d.operationRoot(t)
+			return ours
+		})
+		d.Rows = d.Store.Op
+	}
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, spans.ErrNoSpans) {
 		return nil, nil
 	}

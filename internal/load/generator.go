@@ -80,6 +80,7 @@ func (g *Generator) Run(ctx context.Context, plan Plan, sink func([]artifacts.Sa
 	if err := ctx.Err(); err != nil {
 		return err
 	}
+	plan.Concurrency = max(1, plan.part(plan.Concurrency))
 	if plan.Epoch.IsZero() {
 		plan.Epoch = time.Now()
 	}

@@ -17,13 +17,14 @@ func (r *run) closedLoop() {
 		end = r.now() + r.plan.Duration
 	}
 	if r.plan.Count > 0 {
-		count = uint64(r.plan.Count)
+		count = uint64(r.plan.part(r.plan.Count))
 	}
 	// Callers who think would otherwise all come at once, and go on doing so.
 	var spread time.Duration
 	if stepper, is := r.target.(Stepper); is {
 		spread = min(stepper.Thinking(), end/2-r.now()/2)
 	}
+	shards := uint64(max(r.plan.Shards, 1))
 	var taken atomic.Uint64
 	var workers sync.WaitGroup
 	callers := min(uint64(r.plan.Concurrency), count)
@@ -38,12 +39,12 @@ func (r *run) closedLoop() {
 				if n > count {
 					return
 				}
-				r.perform(c, artifacts.Sample{Due: now, Sent: now, Seq: r.seq + n - 1})
+				r.perform(c, artifacts.Sample{Due: now, Sent: now, Seq: r.seq + (n-1)*shards + uint64(r.plan.Shard)})
 			}
 		})
 	}
 	workers.Wait()
-	r.seq += min(taken.Load(), count)
+	r.seq += min(taken.Load(), count) * shards
 }
 
 // openLoop issues each operation at its due time, however many are still in flight.
@@ -55,6 +56,10 @@ func (r *run) openLoop(pace pacer) {
 	// Once the run is interrupted, cutoff is when that was seen.
 	cutoff := time.Duration(math.MaxInt64)
 	for offset, more := due.next(); more; offset, more = due.next() {
+		if !r.plan.Owns(r.seq) {
+			r.seq++
+			continue
+		}
 		t := ticket{seq: r.seq, due: start + offset}
 		now := r.now()
 		if now < t.due {

@@ -32,6 +32,9 @@ type Plan struct {
 	// Timeout bounds an operation from when it is sent, and also its wait for a free slot.
 	Timeout time.Duration
 	Seed    uint64
+	// Shards, if not zero, leaves this generator every Shards-th operation from Shard, and its part of Concurrency.
+	Shard, Shards int
+
 	// Epoch is the instant that the times of samples count from. The default is the run's start.
 	Epoch time.Time
 	// TracePrefix is the part of the trace ids that all operations share. Zero sends no ids.
@@ -41,6 +44,17 @@ type Plan struct {
 	// PlainTimers paces with the runtime's timers alone, which can be a millisecond late but
 	// follow the clock of testing/synctest.
 	PlainTimers bool
+}
+
+// Owns reports whether the operation, the user or the caller of a number is this generator's.
+func (p Plan) Owns(number uint64) bool {
+	return p.Shards == 0 || number%uint64(p.Shards) == uint64(p.Shard)
+}
+
+// part is how many of the first n numbers it owns.
+func (p Plan) part(n int) int {
+	shards := max(p.Shards, 1)
+	return (n - p.Shard + shards - 1) / shards
 }
 
 func (p Plan) check() error {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/perfcage/perfcage/analyze"
+	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/render/figure"
 	"github.com/perfcage/perfcage/internal/text"
 	"github.com/perfcage/perfcage/internal/text/units"
@@ -18,7 +19,11 @@ func Run(r *analyze.Report, style text.Style) string {
 	var b strings.Builder
 	b.WriteString(heading(r.Verdict, r.Scenario, r.Uncapped, style))
 	if r.Load.Planned > 0 {
-		b.WriteString("\n" + sloTable(r.SLOs, r.Multiplier, style) + "\n")
+		b.WriteString("\n")
+		if len(r.SLOs) > 0 {
+			b.WriteString(sloTable(r.SLOs, r.Multiplier, style) + "\n")
+		}
+		b.WriteString(shardTable(r.Run, style))
 		if len(r.Operations) > 1 {
 			b.WriteString(loadTable("request", r.Operations, style))
 		}
@@ -32,10 +37,30 @@ func Run(r *analyze.Report, style text.Style) string {
 		b.WriteString("\n" + explanation(style, "Why", r.Causes, r.Markers, r.Shift, r.Hints))
 	}
 	var repeat string
-	if r.Verdict != analyze.Pass && r.Run != nil {
+	if r.Verdict != analyze.Pass && r.Verdict != analyze.Partial && r.Run != nil {
 		repeat = r.Run.Repeat
 	}
 	return b.String() + footer(r.Dir, repeat, style)
+}
+
+// shardTable shows the first shards, and every one that had trouble.
+func shardTable(run *artifacts.Run, style text.Style) string {
+	const shown = 16
+	if run == nil || len(run.Shards) == 0 {
+		return ""
+	}
+	rows := header(style, figure.ShardHead()...)
+	for i, shard := range run.Shards {
+		if i < shown || shard.Trouble != "" && len(rows) < 3*shown {
+			row := figure.Shard(shard)
+			row[1], row[len(row)-1] = text.Safe(row[1]), style.Bad(text.Safe(row[len(row)-1]))
+			rows = append(rows, row)
+		}
+	}
+	if left := len(run.Shards) + 1 - len(rows); left > 0 {
+		return text.Table("  ", "llrrrrrl", rows) + "  " + style.Dim(units.Counted(left, "more shard")+" in run.json") + "\n\n"
+	}
+	return text.Table("  ", "llrrrrrl", rows) + "\n"
 }
 
 func footer(dir, repeat string, style text.Style) string {

@@ -42,8 +42,12 @@ func (r *resolver) load(l Load, filesMayAppear bool) {
 	}
 	l.Concurrency = cmp.Or(l.Concurrency, 1)
 	warn := func(warning string) { r.Warnings = append(r.Warnings, warning) }
+	path := func(name string) string {
+		r.loadFiles = append(r.loadFiles, name)
+		return r.loadPath(name)
+	}
 	// A credential may be made of stand-ins here, and blanking those would garble the logs.
-	checked := l.Check(target.System{Path: r.loadPath, Secret: func(string) {}, Warn: warn, Lookup: func(ref string) (string, error) {
+	checked := l.Check(target.System{Path: path, Secret: func(string) {}, Warn: warn, Lookup: func(ref string) (string, error) {
 		t, err := r.reference(nil, ref)
 		return t.In(&Places{}), err
 	}}, filesMayAppear)
@@ -74,7 +78,7 @@ func (r *resolver) load(l Load, filesMayAppear bool) {
 // Connect makes the target of a system that is ready. lookup gives the value of a reference, secret
 // is told each value that must not be stored, and warn each doubt about the load's files.
 func (p *Plan) Connect(ctx context.Context, lookup func(string) (string, error), secret, warn func(string)) (load.Target, error) {
-	return p.Load.Open(ctx, target.System{Lookup: lookup, Path: p.loadPath, Secret: secret, Warn: warn, Seed: p.Load.Seed}, p.columns, p.Load.Timeout)
+	return p.Load.Open(ctx, target.System{Lookup: lookup, Path: p.loadPath, Secret: secret, Warn: warn, Seed: p.Load.Seed, Owns: p.Load.Owns}, p.columns, p.Load.Timeout)
 }
 
 // SendOnce is as Connect, but performs each kind of operation once and returns what went each way.

@@ -33,6 +33,9 @@ type Options struct {
 	Strict     bool
 	Repeat     string
 	Labels     string // KEY=VALUE, one on each line
+
+	Shard, Shards int
+	StartAt       time.Time
 }
 
 // Plan is a scenario without mistakes, and with every default filled in. A study varies a copy of it.
@@ -52,6 +55,7 @@ type Plan struct {
 	Faults    []PlannedFault
 	Compare   Comparing
 	SLOs      []artifacts.SLO
+	StartAt   time.Time        // of a shard
 	Origin    artifacts.Origin // a study adds the commit
 
 	Ports []Port // all that its texts name
@@ -65,6 +69,7 @@ type Plan struct {
 	columns    []string // of the data file, that the load uses
 	dataDigest string   // of those; empty if the file could not be read yet
 	users      int
+	loadFiles  []string
 	loadOf     *Plan // whose load this is, if another's
 
 	variables   []string // the values of its ${env...} references
@@ -151,6 +156,9 @@ func resolve(s Spec, o Options) (*Plan, error) {
 	r.SharesHost = len(r.Groups) == 0 || len(r.Ports) > 0 && !r.fixedPorts
 	if len(r.errs) > 0 {
 		return nil, r.errs
+	}
+	if err := r.shard(o); err != nil {
+		return nil, err
 	}
 	return r.Plan, nil
 }

@@ -39,7 +39,7 @@ func (p *Plan) Record() *artifacts.Run {
 	data, _ := l.DataFile()
 	run := &artifacts.Run{
 		Repeat: secrets.Text(p.options.Repeat), Multiplier: cmp.Or(p.options.Multiplier, 1), Strict: p.options.Strict, Cap: artifacts.Cap{Uncapped: p.Uncapped},
-		Origin: p.Origin,
+		Origin: p.Origin, Shard: p.shardRecord(),
 		Scenario: artifacts.Scenario{
 			Name: p.Name, Trace: p.Trace, Processes: []artifacts.Process{}, SLOs: append([]artifacts.SLO{}, p.SLOs...),
 			Load: artifacts.Load{

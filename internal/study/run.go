@@ -51,11 +51,16 @@ func Run(ctx context.Context, plan *scenario.Plan, o Options) (*analyze.Report, 
 	say := progress.New(o.Progress)
 	o.warn(plan.LooseSLOs())
 	placeIn(ctx, plan)
-	release, err := turn.Take(ctx, o.Lock, say)
-	if err != nil {
-		return nil, err
+	if cluster, asked := ctx.Value(clusterKey{}).(elsewhere); asked {
+		return cluster.measure(ctx, plan, o)
 	}
-	defer release()
+	if plan.Load.Shards == 0 { // shards run at once
+		release, err := turn.Take(ctx, o.Lock, say)
+		if err != nil {
+			return nil, err
+		}
+		defer release()
+	}
 	defer say.Clear()
 	e := o.engine()
 	e.OneRound = true

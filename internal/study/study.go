@@ -36,6 +36,9 @@ type question[T any] struct {
 // answer makes a study's directory, has work fill it, and judges it. What goes wrong in work is in
 // the answer, not in the error.
 func (q question[T]) answer(ctx context.Context, plan *scenario.Plan, o Options) (*T, error) {
+	if plan.Load.Shards > 0 {
+		return nil, errors.New("only a single run can be sharded")
+	}
 	s := &study{Study: q.record, say: progress.New(o.Progress)}
 	placeIn(ctx, plan)
 	loose := plan.LooseSLOs()

@@ -55,6 +55,8 @@ type System struct {
 	Warn func(string)
 	// Seed chooses the generated numbers and choices.
 	Seed uint64
+	// Owns, if set, says which users are this generator's.
+	Owns func(user uint64) bool
 }
 
 // builder builds the parts of one target. Its methods record mistakes in problems and go on, so

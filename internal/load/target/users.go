@@ -92,10 +92,15 @@ func (c *crowd) hide(value string) {
 }
 
 // gather makes the users and logs each in.
-func (m *mix) gather(ctx context.Context) error {
+func (m *mix) gather(ctx context.Context, owns func(uint64) bool) error {
 	crowd := m.users
 	crowd.free = make(chan *user, crowd.count)
-	users := make([]user, crowd.count)
+	var users []user
+	for index := range uint64(crowd.count) {
+		if owns == nil || owns(index) {
+			users = append(users, user{index: index, vars: make([]string, len(crowd.login.vars))})
+		}
+	}
 	var taken atomic.Int64
 	group, ctx := errgroup.WithContext(ctx)
 	for range loginsAtOnce {
@@ -103,10 +108,9 @@ func (m *mix) gather(ctx context.Context) error {
 			c := m.NewCaller().(*caller)
 			defer c.Close()
 			for i := taken.Add(1) - 1; i < int64(len(users)); i = taken.Add(1) - 1 {
-				users[i] = user{index: uint64(i), vars: make([]string, len(crowd.login.vars))}
 				c.user = &users[i]
 				if err := c.logInUser(ctx); err != nil {
-					return fmt.Errorf("the login of user %d of %d failed: %w", i+1, len(users), err)
+					return fmt.Errorf("the login of user %d of %d failed: %w", users[i].index+1, crowd.count, err)
 				}
 				// Spread over the second half of the first period, so that they do not all come back at once.
 				c.user.renew = c.user.renew.Add(-crowd.every / 2 / time.Duration(len(users)) * time.Duration(i))

@@ -167,7 +167,7 @@ func (w Workload) open(ctx context.Context, sys System, columns []string, timeou
 	}
 	if users != nil {
 		t.users, users.count, users.timeout = users, b.userCount(w), timeout
-		if err := t.gather(ctx); err != nil {
+		if err := t.gather(ctx, b.system.Owns); err != nil {
 			t.Close()
 			return nil, err
 		}

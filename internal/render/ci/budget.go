@@ -15,6 +15,8 @@ func statusOf(verdict string) Status {
 		return Passed
 	case "fail":
 		return Failed
+	case "partial":
+		return Undecided
 	}
 	return Unjudged
 }

@@ -13,6 +13,8 @@ import (
 // Outcome is the verdict of the run and its comparison together.
 func (s Stage) Outcome() analyze.Verdict {
 	switch c := s.Comparison; {
+	case s.Verdict == analyze.Partial:
+		return analyze.Invalid
 	case c == nil || c.ExitCode() == 0 || s.Verdict == analyze.Fail:
 		return s.Verdict
 	case c.Verdict == analyze.Regression:

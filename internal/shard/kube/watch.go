@@ -1,0 +1,147 @@
+package kube
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// grace is how long a pod may be without a node, unless one is being added, or without its Secret.
+const grace = 15 * time.Second
+
+type state struct {
+	Reason, Message string
+	ExitCode        int
+}
+
+// pod is as much of one as tells how it is doing.
+type pod struct {
+	Metadata struct {
+		Name, DeletionTimestamp string
+		Annotations             map[string]string
+	}
+	Status struct {
+		Phase, Reason, Message string
+		Conditions             []struct{ Type, Status, Reason, Message string }
+		ContainerStatuses      []struct {
+			State struct{ Waiting, Running, Terminated *state }
+		}
+	}
+}
+
+// shard counts from 1.
+func (p pod) shard() int {
+	index, _ := strconv.Atoi(p.Metadata.Annotations["batch.kubernetes.io/job-completion-index"])
+	return index + 1
+}
+
+func (p pod) running() bool {
+	return len(p.Status.ContainerStatuses) > 0 && p.Status.ContainerStatuses[0].State.Running != nil && p.Metadata.DeletionTimestamp == ""
+}
+
+// trouble is the cluster's reason, and whether that may yet pass.
+func (p pod) trouble() (why string, passing bool) {
+	for _, c := range p.Status.Conditions {
+		switch {
+		case c.Type == "DisruptionTarget" && c.Status == "True":
+			return "was evicted: " + c.Reason + ": " + c.Message, false
+		case c.Type == "PodScheduled" && c.Reason == "Unschedulable":
+			return "cannot be scheduled: " + c.Message, true
+		}
+	}
+	for _, c := range p.Status.ContainerStatuses {
+		switch waiting, ended := c.State.Waiting, c.State.Terminated; {
+		case ended != nil && p.Metadata.DeletionTimestamp == "":
+			return strings.TrimSuffix(fmt.Sprintf("ended with status %d (%s): %s", ended.ExitCode, ended.Reason, strings.TrimSpace(ended.Message)), ": "), false
+		case waiting == nil || waiting.Reason == "ContainerCreating" || waiting.Reason == "PodInitializing":
+		case strings.Contains(waiting.Reason, "Image"):
+			return "cannot pull its image: " + waiting.Reason + ": " + waiting.Message, false
+		default:
+			return "cannot start: " + waiting.Reason + ": " + waiting.Message, true
+		}
+	}
+	switch {
+	case p.Metadata.DeletionTimestamp != "":
+		return "was deleted", false
+	case p.Status.Phase == "Failed":
+		return "failed: " + p.Status.Reason + ": " + p.Status.Message, false
+	}
+	return "", false
+}
+
+type event struct {
+	Type, Reason, Message string
+}
+
+func (j *job) events(ctx context.Context, name string) []event {
+	events, _ := list[event](ctx, j.kubectl, "events", "--field-selector=involvedObject.name="+name)
+	return events
+}
+
+func (j *job) pods(ctx context.Context) ([]pod, error) {
+	return list[pod](ctx, j.kubectl, "pods", "--selector=job-name="+j.name)
+}
+
+// look lists the pods, and fails if the run cannot go on. known is those that were running.
+func (j *job) look(ctx context.Context, known []pod) ([]pod, error) {
+	pods, err := j.pods(ctx)
+	if err != nil {
+		return nil, unanswered{err}
+	}
+	slices.SortFunc(pods, func(a, b pod) int { return a.shard() - b.shard() })
+	// When one pod fails the Job deletes the others, so those are the last to be blamed.
+	var deleted error
+	for _, p := range pods {
+		why, passing := p.trouble()
+		if why == "" || passing && (time.Since(j.created) < grace || j.scalingUp(ctx, p)) {
+			continue
+		}
+		if why != "was deleted" {
+			return nil, j.blame(p, why)
+		}
+		if deleted == nil || p.Metadata.DeletionTimestamp < j.firstDeletion {
+			deleted, j.firstDeletion = j.blame(p, why), p.Metadata.DeletionTimestamp
+		}
+	}
+	for _, p := range known {
+		if !slices.ContainsFunc(pods, func(now pod) bool { return now.Metadata.Name == p.Metadata.Name }) {
+			return nil, j.blame(p, "was deleted")
+		}
+	}
+	if len(pods) < j.plan.Load.Shards && deleted == nil {
+		for _, e := range j.events(ctx, j.name) {
+			if e.Type == "Warning" {
+				return nil, fmt.Errorf("the Job cannot make its pods: %s: %s", e.Reason, e.Message)
+			}
+		}
+	}
+	return pods, deleted
+}
+
+func (j *job) blame(p pod, why string) error {
+	return fmt.Errorf("shard %d/%d, the pod %s, %s", p.shard(), j.plan.Load.Shards, p.Metadata.Name, why)
+}
+
+// unanswered is a failure to ask the cluster, which says nothing of the pods.
+type unanswered struct{ error }
+
+func (j *job) scalingUp(ctx context.Context, p pod) bool {
+	return slices.ContainsFunc(j.events(ctx, p.Metadata.Name), func(e event) bool { return e.Reason == "TriggeredScaleUp" || e.Reason == "Nominated" })
+}
+
+// stuck says what the cluster last said of a pod that has not started.
+func (j *job) stuck(ctx context.Context, pods []pod) error {
+	at := slices.IndexFunc(pods, func(p pod) bool { return !p.running() })
+	if at < 0 {
+		return fmt.Errorf("the Job made %d of its %d pods in %s", len(pods), j.plan.Load.Shards, startLimit)
+	}
+	var last event
+	for _, e := range j.events(ctx, pods[at].Metadata.Name) {
+		last = e
+	}
+	return j.blame(pods[at], fmt.Sprintf("did not start in %s: %s", startLimit, cmp.Or(last.Message, pods[at].Status.Phase)))
+}

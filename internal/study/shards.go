@@ -1,0 +1,91 @@
+package study
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+
+	"github.com/perfcage/perfcage/analyze"
+	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/scenario"
+	"github.com/perfcage/perfcage/internal/shard"
+	"github.com/perfcage/perfcage/internal/text/progress"
+)
+
+// Merge is perf.Merge. edit is given the run before it is judged.
+func Merge(ctx context.Context, m shard.Merging, o Options, edit func(*artifacts.Run) error) (*analyze.Report, error) {
+	say := progress.New(o.Progress)
+	defer say.Clear()
+	say.Status("merging")
+	run, err := shard.Merge(ctx, m, o.root())
+	if err == nil {
+		err = errors.Join(edit(run), run.Save())
+	}
+	if err != nil {
+		return nil, err
+	}
+	debug.FreeOSMemory() // judging takes one large block, which the shards' small ones cannot serve
+	say.Status("judging")
+	return report(ctx, run, nil), nil
+}
+
+// A Cluster runs a plan's shards, and leaves each one's run in a folder of its own under dir.
+type Cluster func(ctx context.Context, plan *scenario.Plan, dir string, say *progress.Printer) error
+
+type clusterKey struct{}
+
+type elsewhere struct {
+	run   Cluster
+	spans []string
+}
+
+// OnCluster has [Run] send all the shards of its plan from a cluster. Package perf, through which
+// the command line reaches Run, knows nothing of clusters.
+func OnCluster(ctx context.Context, run Cluster, spans []string) context.Context {
+	return context.WithValue(ctx, clusterKey{}, elsewhere{run, spans})
+}
+
+// ErrNothingRan wraps a cluster's error that is the user's to mend, before anything was started.
+var ErrNothingRan = errors.New("nothing was started")
+
+func (c elsewhere) measure(ctx context.Context, plan *scenario.Plan, o Options) (*analyze.Report, error) {
+	m := shard.Merging{Like: plan.Record(), Spans: c.spans}
+	if len(c.spans) > 0 && !plan.Trace {
+		return nil, shard.CheckSpans(m.Like, c.spans)
+	}
+	if err := os.MkdirAll(o.root(), 0o777); err != nil {
+		return nil, err
+	}
+	dir, err := os.MkdirTemp(o.root(), "perfcage-shards-")
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	say := progress.New(o.Progress)
+	err = c.run(ctx, plan, dir, say)
+	say.Clear()
+	switch {
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	case errors.Is(err, ErrNothingRan):
+		return nil, err
+	case err != nil:
+		m.Problems = []string{err.Error()}
+	}
+	if runs, _ := filepath.Glob(filepath.Join(dir, "*", artifacts.RunFile)); len(runs) > 0 {
+		m.Paths = runs
+	}
+	// The collector writes them during the load, so they are looked for only now.
+	absent := shard.CheckSpans(m.Like, c.spans)
+	if absent != nil {
+		m.Spans = nil
+	}
+	return Merge(ctx, m, o, func(run *artifacts.Run) error {
+		if absent != nil {
+			run.Warnings = append(run.Warnings, absent.Error()+"; add the span files with perfcage merge "+run.Dir+" --spans FILE")
+		}
+		return errors.Join(os.Chmod(dir, 0o755), os.Rename(dir, filepath.Join(run.Dir, artifacts.ShardsDir)))
+	})
+}
