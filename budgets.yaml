@@ -9,7 +9,7 @@ layers:
     packages: [./test/browser]
     wall: 4m
   - name: system
-    packages: [./test/system, ./test/promises, ./internal/budget, ./internal/render/ci]
+    packages: [./test/system, ./test/kubernetes, ./test/promises, ./internal/budget, ./internal/render/ci]
     wall: 12m
     per_test: 4m
   - name: contract

@@ -50,7 +50,7 @@ func leaves(v reflect.Value, path string, grow bool, visit func(path string, v r
 
 // filled is a T in which every leaf is set but the one at except, and the paths of those that are.
 func filled[T any](t *testing.T, except string) (value T, paths []string) {
-	samples := []any{true, "text", 1, HTTP{}, io.Discard}
+	samples := []any{true, "text", 1, HTTP{}, io.Discard, time.Unix(1, 0)}
 	leaves(reflect.ValueOf(&value).Elem(), "", true, func(path string, v reflect.Value) {
 		i := slices.IndexFunc(samples, func(sample any) bool { return reflect.TypeOf(sample).ConvertibleTo(v.Type()) })
 		if i < 0 {
@@ -102,9 +102,9 @@ func TestEveryFieldOfAScenarioReachesTheSpec(t *testing.T) {
 		".LoadDir",                                                             // set for a base
 		".Processes.Run.Name", ".Processes.Run.Timeout", ".Processes.Run.Once", // only a step has these
 		".Load.Plan.Poisson",                    // set from Arrival when the scenario is resolved
+		".Load.Plan.Midstream",                  // set for a slice
 		".Load.Plan.Shard", ".Load.Plan.Shards", // set from the options
-		".Load.Plan.Midstream",                                                                     // set for a slice
-		".Load.Plan.Epoch", ".Load.Plan.TracePrefix", ".Load.Plan.Parts", ".Load.Plan.PlainTimers") // set for each round
+		".Load.Plan.Start", ".Load.Plan.Epoch", ".Load.Plan.TracePrefix", ".Load.Plan.Parts", ".Load.Plan.PlainTimers") // set for each round
 }
 
 func TestEveryFieldOfEveryTargetReachesTheSpec(t *testing.T) {

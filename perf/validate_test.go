@@ -11,7 +11,7 @@ func TestValidateNamesEveryMistakeAtOnce(t *testing.T) {
 	s.Limits = Limits{CPU: 0.001, Memory: 512}
 	s.Build = []Step{{Command: []string{"cc", "-o", "${api.dir}/x"}}}
 	s.Processes = append(s.Processes,
-		Process{Name: "api", Command: []string{"x", "${dv.addr}", "${w.addr}", "${db.host}"}, StopSignal: "SIGNOPE"},
+		Process{Name: "api", Command: []string{"x", "${dv.addr}", "${w.addr}", "${db.url}"}, StopSignal: "SIGNOPE"},
 		Process{Name: "env", Ready: Ready{HTTP: "${db.addr}", Log: "ready ("}, ExecTrace: true},
 		Process{Name: "w", Replicas: 2, Command: []string{"x", "${w.addr}", "${w-2.port.admin}"}},
 		Process{Name: "box", Command: []string{"sh", "-c", "cd x && sudo docker run img"}})
@@ -19,7 +19,7 @@ func TestValidateNamesEveryMistakeAtOnce(t *testing.T) {
 	s.SLOs = []string{"p99 < 80", "span(x).p99 < 1s"}
 	want := []string{
 		"limits.cpu: 0.1% of a 100ms period", "limits.memory: 512 bytes", "build[0]: the build runs before",
-		`processes[2].name: "api" is already`, "did you mean db?", "w has 2 replicas", `no "host"`, "processes[2].stop_signal",
+		`processes[2].name: "api" is already`, "did you mean db?", "w has 2 replicas", `no "url"`, "processes[2].stop_signal",
 		`processes[3].name: "env" is reserved`, "processes[3].command: there is no command", "processes[3].ready.http", "processes[3].ready.log",
 		"processes[3].exec_trace", `processes[5].command: "docker run" hands its work to a daemon`,
 		`faults[0].kill: there is no process "wroker"`, "faults[1]: a fault does exactly one", "faults[1].at",

@@ -39,7 +39,7 @@ func analyzeCommand() *cobra.Command {
 		Short: "Analyse span files: percentiles, critical paths, causes and SLOs",
 		Long: `Analyse span files: percentiles, critical paths, causes and SLOs.
 
-A FILE is OTLP JSON or protobuf, Tempo, Jaeger or Zipkin JSON, or the console output of the Go or
+A FILE is OTLP JSON or protobuf, Tempo, Jaeger, Zipkin, Datadog or Elastic APM JSON, the console output of the Go or
 Python SDK, or one span a row in CSV or JSON, plain or compressed; or a folder, a run directory, or - for standard input.`,
 		Example: `  perfcage analyze traces.jsonl.gz
   perfcage analyze traces/ --service api --group-by tenant

@@ -20,7 +20,7 @@ func TestEveryCommandHasAnExampleAndTheManualHasEveryFlag(t *testing.T) {
 		manual += string(content)
 	}
 	for _, cmd := range commands() {
-		if !strings.Contains(cmd.Example, "perfcage "+cmd.Name()) {
+		if !cmd.Hidden && !strings.Contains(cmd.Example, "perfcage "+cmd.Name()) {
 			t.Errorf("%s has no example", cmd.Name())
 		}
 		cmd.Flags().VisitAll(func(flag *pflag.Flag) {

@@ -67,6 +67,9 @@ func (l *Live) measure() error {
 	defer l.Open()()
 	defer s.StartFaults()()
 	defer l.watchGenerator()()
+	if plan.Shards > 0 {
+		s.Edit(func(run *artifacts.Run) { plan.Start = run.Measure.Start })
+	}
 	return l.drive(plan, meter)
 }
 

@@ -1,6 +1,7 @@
 package load
 
 import (
+	"cmp"
 	"math"
 	"sync"
 	"sync/atomic"
@@ -52,7 +53,7 @@ func (r *run) openLoop(pace pacer) {
 	d := &dispatcher{run: r}
 	defer pace.watch(r.ctx)()
 	due := newSchedule(r.plan, r.seq)
-	start := r.now()
+	start := cmp.Or(r.plan.Start, r.now())
 	// Once the run is interrupted, cutoff is when that was seen.
 	cutoff := time.Duration(math.MaxInt64)
 	for offset, more := due.next(); more; offset, more = due.next() {

@@ -107,6 +107,9 @@ func Print(w io.Writer, all []Stage) error {
 func (s Stage) Why() []string {
 	var why []string
 	briefs := s.Briefs()
+	if s.Verdict == analyze.Partial {
+		briefs = s.Reasons
+	}
 	for _, reason := range briefs[:min(len(briefs), 3)] {
 		line, _, _ := strings.Cut(reason, "\n")
 		why = append(why, line)
