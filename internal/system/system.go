@@ -261,7 +261,7 @@ func (s *System) stop(ctx context.Context, in *instance) {
 	if s.History.started && ctx.Err() == nil {
 		s.History.deaf.LoadOrStore(in.Name, in.Exit().Forced)
 	}
-	if in.Exit().Forced && ctx.Err() == nil && in.StopGrace >= time.Millisecond {
+	if in.Exit().Forced && ctx.Err() == nil && in.StopGrace > time.Millisecond {
 		s.Warn("%s did not stop within %s of %s and was killed; set stop_signal or stop_grace if it needs another",
 			in.Name, in.StopGrace, name)
 	}

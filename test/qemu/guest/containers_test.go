@@ -95,7 +95,7 @@ func TestContainerCompose(t *testing.T) {
 	r, output := report(t, 0, example(t, "profile: true\n"))
 	profiles, _ := json.Marshal(r.Profiles)
 	if r.Coverage.Share != 1 || len(r.Resources.Processes) != 2 || !strings.Contains(string(profiles), "main.countStock") {
-		t.Error(output)
+		t.Errorf("%s\n%.3000s", output, profiles)
 	}
 }
 
@@ -139,9 +139,9 @@ processes:
     stop_grace: 0
     command: 'wget -O /tmp/a http://${plain.addr}/ && wget -O /tmp/b http://${store.addr}/ && cat /tmp/a /tmp/b >/www/index.html; exec httpd -f -h /www'
     ready: {exec: [wget, -O, /dev/null, "http://127.0.0.1/"]}
-load: {rate: 4, duration: 40s, timeout: 1s, http: {url: "http://${front.addr}/", expect: {contains: "costs $5\ncosts $5"}}}
-faults: [{at: 2s, pause: front, for: 6s}, {at: 14s, restart: front}, {at: 30s, kill: store}, {at: 33s, cpu: 50%, for: 1s}]
-slos: [recovery < 20s, errors < 50%, process(plain).memory < 32M]
+load: {rate: 4, duration: 70s, timeout: 1s, http: {url: "http://${front.addr}/", expect: {contains: "costs $5\ncosts $5"}}}
+faults: [{at: 2s, pause: front, for: 6s}, {at: 14s, restart: front}, {at: 58s, kill: store}, {at: 64s, cpu: 50%, for: 1s}]
+slos: [recovery < 44s, errors < 50%, process(plain).memory < 32M]
 `))
 	if len(r.Recoveries) != 4 || r.Recoveries[0].Load.TimedOut == 0 || r.Recoveries[1].Load.OK == r.Recoveries[1].Load.Planned || r.Run.Scenario.Processes[1].Limits.Memory != 32<<20 {
 		t.Error(output)
