@@ -6,7 +6,7 @@
 # The cap is PERF_CPU (400%) and PERF_MEM (8G); PERF_SLO_MULTIPLIER (1) relaxes time limits;
 # runs are kept in PERF_ARTIFACTS (_artifacts); PERF_TIMEOUT (15m, or 40m with a base) bounds the whole.
 # PERF_BASE_REF=origin/main also runs each stage against that revision, and fails on a regression.
-# docs/methodology.md lists the variables that size the stages.
+# docs/reference.md lists the variables that size the stages.
 #
 # Exit status: 0 all passed, 1 a scenario failed or regressed, 2 bad input or no scenario ran,
 # 3 no cap can be applied or a run is invalid, 130 interrupted.

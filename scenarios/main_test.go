@@ -1,5 +1,5 @@
 // Package scenarios holds the performance tests of the reference cluster, one file for each stage.
-// They skip unless the gate is open; ./test.sh opens it. See docs/methodology.md.
+// They skip unless the gate is open; ./test.sh opens it. See docs/reference.md.
 package scenarios
 
 import (

@@ -8,7 +8,7 @@
 // are searched for what sets the sides apart (markers.go). A live run adds the cage's counters (cage.go).
 // What fails rather than slows is found over all traces, in order of time (trouble.go).
 //
-// The same input always gives the same answer. docs/causes.md gives the reasons for the thresholds.
+// The same input always gives the same answer. method.go gives the reasons for the thresholds.
 package causes
 
 // The kinds of cause.

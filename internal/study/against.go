@@ -40,6 +40,7 @@ func AgainstBase(ctx context.Context, ref string, plans [2]*scenario.Plan, head 
 	if err != nil {
 		return err
 	}
+	keep(&head.Warnings, render.SaveRun(head)) // its page now leads to the comparison
 	return head.Run.Save()
 }
 

@@ -13,7 +13,7 @@ import (
 )
 
 const composeStarter = `# A perfcage scenario. Check the URL, then run it with: perfcage run FILE
-# Every key is described in perfcage's docs/scenario-files.md.
+# Every key is described in perfcage's docs/reference.md.
 
 # The cap that all the services share. 100%% is one core, and swap is off.
 limits: {cpu: 200%%, memory: 2G}

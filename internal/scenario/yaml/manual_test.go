@@ -12,10 +12,11 @@ import (
 var keyUse = regexp.MustCompile(`\.(?:Get|Need)\(("\w+")\)|oneOf\(f, ([^)]+)\)`)
 
 func TestManualNamesEveryKeyThatIsRead(t *testing.T) {
-	manual, err := os.ReadFile("../../../docs/scenario-files.md")
+	manual, err := os.ReadFile("../../../docs/reference.md")
 	if err != nil {
 		t.Fatal(err)
 	}
+	manual = regexp.MustCompile(`(?s)\n## Scenario files\n.*?\n## `).Find(manual)
 	sources, _ := filepath.Glob("*.go")
 	keys := map[string]bool{}
 	for _, path := range sources {
@@ -34,12 +35,12 @@ func TestManualNamesEveryKeyThatIsRead(t *testing.T) {
 	}
 	for key := range keys {
 		if !strings.Contains(string(manual), "`"+key+"`") {
-			t.Errorf("docs/scenario-files.md does not describe the key %s", key)
+			t.Errorf("docs/reference.md does not describe the key %s", key)
 		}
 	}
 	for _, row := range regexp.MustCompile("(?m)^\\| `(\\w+)`").FindAllStringSubmatch(string(manual), -1) {
 		if !keys[row[1]] {
-			t.Errorf("docs/scenario-files.md describes a key %s that is not read", row[1])
+			t.Errorf("docs/reference.md describes a key %s that is not read", row[1])
 		}
 	}
 }

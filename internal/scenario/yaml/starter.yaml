@@ -1,5 +1,5 @@
 # A perfcage scenario. Fill in the command and the URL, then run it with: perfcage run FILE
-# Every key is described in perfcage's docs/scenario-files.md.
+# Every key is described in perfcage's docs/reference.md.
 
 # The cap that all the processes share. 100% is one core, and swap is off.
 limits: {cpu: 100%, memory: 512M}
