@@ -47,6 +47,7 @@ func (c *Capacity) conclude(ctx context.Context, p *probes) {
 		}
 		c.Limit, c.LimitText = whatRanOut(report, c.Causes)
 		crowded = report.crowdedOut()
+		c.Bounds, c.Examples = p.bounds(artifacts.RateProbe), tracesNamed(ctx, report.Run, c.Causes)
 	}
 	c.AtLeast = (c.Limit == "generator" || crowded) && c.Rate > 0
 	switch {
@@ -71,6 +72,20 @@ func (c *Capacity) conclude(ctx context.Context, p *probes) {
 		c.Summary = fmt.Sprintf("the SLOs hold at no rate: all but %s hold up to %s, which is too low for it", held.SLOs[at].SLO, perSecond(c.Rate))
 		c.Verdict, c.Rate, c.Reasons = Fail, 0, append(c.Reasons, held.SLOs[at].Summary())
 	}
+}
+
+// tracesNamed lays out an example of each leading cause from a run's spans.
+func tracesNamed(ctx context.Context, run *artifacts.Run, found []Cause) []Waterfall {
+	if !slices.ContainsFunc(found, func(c Cause) bool { return len(c.Examples) > 0 }) {
+		return nil
+	}
+	d, err := judge.SpansOf(ctx, run)
+	if d == nil || err != nil { // judging the run has reported it
+		return nil
+	}
+	var r SpanReport
+	addExamples(d, &r, found, nil)
+	return r.Examples
 }
 
 // easiest is the run at the lowest rate that held, if any did.

@@ -33,6 +33,7 @@ func CheckFit(ctx context.Context, dir string) (*Fit, error) {
 func (f *Fit) conclude(p *probes) {
 	cpu, memory := p.bracket(artifacts.CPUProbe), p.bracket(artifacts.MemoryProbe)
 	last := p.list[len(p.list)-1]
+	f.Bounds = append(p.bounds(artifacts.CPUProbe), p.bounds(artifacts.MemoryProbe)...)
 	if cpu.Holds == 0 || memory.Holds == 0 {
 		f.Verdict = Fail
 		f.Summary = fmt.Sprintf("no cap is enough: the SLOs are missed even at %s CPU and %s", units.Percent(last.CPU), units.Size(last.Memory))

@@ -123,4 +123,41 @@ func (p *probes) last(role artifacts.Role, value float64, held bool) (Probe, *Re
 	return p.list[at], p.reports[at]
 }
 
+// bounds is what the probe just past a search's answer missed, followed through every probe.
+func (p *probes) bounds(role artifacts.Role) (bounds []Bound) {
+	misses := p.bracket(role).Misses
+	if misses == 0 {
+		return nil
+	}
+	_, failed := p.last(role, misses, false)
+	follow := func(b Bound, figure func(*Report) (value float64, measured bool)) {
+		b.Role, b.Observed = role, map[string]float64{}
+		for _, r := range p.reports {
+			if value, measured := figure(r); measured {
+				b.Observed[r.Dir] = value
+			}
+		}
+		bounds = append(bounds, b)
+	}
+	for _, missed := range failed.SLOs {
+		if !missed.Missed() || role == artifacts.RateProbe && missed.Unit == slo.PerSecond {
+			continue
+		}
+		follow(Bound{Name: missed.SLO, Unit: missed.Unit, Limit: missed.Limit}, func(r *Report) (float64, bool) {
+			for _, s := range r.SLOs {
+				if s.SLO == missed.SLO {
+					return s.Observed, s.Evidence != slo.NoData
+				}
+			}
+			return 0, false
+		})
+	}
+	if len(bounds) == 0 && failed.queueGrowth() > 0 {
+		follow(Bound{Name: "latency added each second by a growing queue", Unit: slo.Nanoseconds}, func(r *Report) (float64, bool) {
+			return r.queueGrowth() * 1e9, r.Load.Planned > 0
+		})
+	}
+	return bounds
+}
+
 func perSecond(rate float64) string { return units.Number(rate) + "/s" }

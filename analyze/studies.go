@@ -123,6 +123,16 @@ type Probe struct {
 	Dir        string         `json:"dir"`
 }
 
+// Bound is a figure that ended a search: an SLO that was missed just past the answer, or a growing queue.
+type Bound struct {
+	Role  artifacts.Role `json:"role"` // of the probes that it ended
+	Name  string         `json:"name"` // the SLO as written
+	Unit  slo.Unit       `json:"unit"`
+	Limit float64        `json:"limit"`
+	// Observed is the figure in each probe that measured it, by the probe's Dir.
+	Observed map[string]float64 `json:"observed"`
+}
+
 // Capacity is the highest rate at which the SLOs hold. Its verdict is Fail if they hold at none.
 type Capacity struct {
 	Finding
@@ -135,6 +145,9 @@ type Capacity struct {
 	LimitText string  `json:"limit_text"`
 	Probes    []Probe `json:"probes"` // in the order run
 	Causes    []Cause `json:"causes"` // at FailsAt
+	Bounds    []Bound `json:"bounds,omitempty"`
+	// Examples holds the traces that Causes name.
+	Examples []Waterfall `json:"examples,omitempty"`
 }
 
 // Fit is the smallest cap under which the SLOs hold. Its verdict is Fail if no cap is enough.
@@ -154,4 +167,5 @@ type Fit struct {
 	Systemd    string `json:"systemd"`
 
 	Probes []Probe `json:"probes"` // in the order run
+	Bounds []Bound `json:"bounds,omitempty"`
 }

@@ -2,6 +2,7 @@ package html
 
 import (
 	"math"
+	"time"
 
 	"github.com/perfcage/perfcage/internal/text/units"
 )
@@ -87,10 +88,17 @@ func latencies(least, high float64) axis {
 	if !(least > 0) || high/least < 40 {
 		return linear(high*1.12, 6, duration[float64])
 	}
-	a := axis{low: least / 1.5, high: high * 1.8, log: true, format: duration[float64]}
+	return logarithmic(least/1.5, high*1.8)
+}
+
+func logarithmic(low, high float64) axis {
+	a := axis{low: low, high: high, log: true, format: duration[float64]}
 	multiples := []float64{1, 3}
-	if high/least > 1000 {
+	switch {
+	case high/low > 2700:
 		multiples = multiples[:1]
+	case high/low < 10:
+		multiples = []float64{1, 1.5, 2, 3, 5, 7}
 	}
 	for power := 1.0; power <= a.high; power *= 10 {
 		for _, m := range multiples {
@@ -98,6 +106,30 @@ func latencies(least, high float64) axis {
 				a.tick(v)
 			}
 		}
+	}
+	return a
+}
+
+// clockAxis runs for length from start, with ticks at round times of day. A phone labels every other one.
+func clockAxis(start time.Time, length time.Duration) axis {
+	a := axis{high: float64(length)}
+	step := time.Duration(max(roundUp(a.high/6), 1))
+	if step > 10*time.Second {
+		step = (length/6/(24*time.Hour) + 1) * 24 * time.Hour
+		for _, seconds := range []time.Duration{43200, 21600, 10800, 3600, 1800, 900, 600, 300, 120, 60, 30, 15} {
+			if seconds*time.Second >= length/6 {
+				step = seconds * time.Second
+			}
+		}
+	}
+	layout := "15:04" + only(step < time.Minute, ":05.999")
+	if length > 24*time.Hour {
+		layout = "Jan 2 15:04"
+	}
+	_, offset := start.Zone()
+	local := time.Duration(start.UnixNano()) + time.Duration(offset)*time.Second
+	for at := (step - local%step) % step; at <= length*19/20; at += step {
+		a.ticks = append(a.ticks, tick{At: a.at(float64(at)), Label: start.Add(at).Format(layout), Class: only(len(a.ticks)%2 == 1, "minor")})
 	}
 	return a
 }

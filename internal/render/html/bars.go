@@ -9,23 +9,17 @@ import (
 	"github.com/perfcage/perfcage/internal/text/units"
 )
 
-const (
-	pathSteps      = 10
-	waterfallSpans = 300
-	spanStretches  = 40
-)
+const pathSteps = 10
 
-// A bar's position and width are fractions of its track.
+// A bar's width is a fraction of its track.
 type bar struct {
-	At, Width float64
-
+	Width        float64
 	Label, Class string
 }
 
 type barRow struct {
-	Service, Name, Class, Time string
-	Depth                      int
-	Bars                       []bar
+	Service, Name string
+	Bars          []bar
 }
 
 type barChart struct {
@@ -85,41 +79,4 @@ func criticalPath(e analyze.EntryPoint) block {
 		c.Rows = append(c.Rows, row)
 	}
 	return when(len(steps) > 0, block{"bars", c})
-}
-
-// A palette gives each service the next colour.
-type palette map[string]string
-
-func (p palette) of(service string) string {
-	if p[service] == "" {
-		p[service] = fmt.Sprintf("c%d", len(p)%8)
-	}
-	return p[service]
-}
-
-func waterfall(w analyze.Waterfall, open bool, colours palette) block {
-	if len(w.Spans) == 0 {
-		return block{}
-	}
-	length := float64(max(w.DurationNs, 1))
-	stretch := func(from, to int64) bar { return bar{At: float64(from) / length, Width: float64(to-from) / length} }
-	var rows []barRow
-	for _, s := range first(w.Spans, waterfallSpans) {
-		row := barRow{
-			Service: s.Service, Name: s.Name, Depth: min(s.Depth, 12), Time: duration(s.DurationNs),
-			Class: colours.of(s.Service) + only(s.Error, " failed"), Bars: []bar{stretch(s.OffsetNs, s.OffsetNs+s.DurationNs)},
-		}
-		for _, c := range s.Critical {
-			if b := stretch(c[0], c[1]); b.Width >= 0.001 && len(row.Bars) <= spanStretches {
-				row.Bars = append(row.Bars, b)
-			}
-		}
-		rows = append(rows, row)
-	}
-	return block{"waterfall", struct {
-		ID, Title string
-		Open      bool
-		Rows      []barRow
-		Left      int
-	}{w.TraceID, joined(" ", w.Label, clip(w.Spans[0].Name, 80)+",", duration(w.DurationNs)), open, rows, w.Omitted + len(w.Spans) - len(rows)}}
 }

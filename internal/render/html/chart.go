@@ -20,6 +20,13 @@ type chart struct {
 	limits []limit
 	marks  []mark
 	dots   []dot
+	areas  []area
+}
+
+// An area is a shape in the box of 1000 by 1000, with a colour and its strength from 0 to 1.
+type area struct {
+	Class, Path string
+	Strength    float64
 }
 
 // A series has one value for each x; NaN is a gap. Its class is a colour, c0 to c7 or a tone.
@@ -79,6 +86,7 @@ type drawnMark struct {
 	At, Width, Y       float64
 	Low, Height        float64
 	Label, Class, Href string
+	Row                int // of a mark's label
 }
 
 type drawnChart struct {
@@ -86,6 +94,7 @@ type drawnChart struct {
 	Legend              []series
 	X, Y                []tick
 	Paths               []drawnPath
+	Areas               []area
 	Limits, Marks, Dots []drawnMark
 }
 
@@ -93,7 +102,7 @@ func (c *chart) block() block {
 	if len(c.xs) == 0 {
 		return block{}
 	}
-	d := drawnChart{Title: c.title, Class: c.class, X: c.x.ticks, Y: c.y.ticks, Hover: c.hover()}
+	d := drawnChart{Title: c.title, Class: c.class, X: c.x.ticks, Y: c.y.ticks, Areas: c.areas, Hover: c.hover()}
 	if c.y.log {
 		d.Title += " (log scale)"
 	}
@@ -103,15 +112,12 @@ func (c *chart) block() block {
 	for _, s := range slices.Backward(c.series) { // the first is drawn on top
 		d.Paths = append(d.Paths, c.path(s))
 	}
-	for _, l := range c.limits {
-		d.Limits = append(d.Limits, drawnMark{Y: c.y.at(l.value), Label: l.label, Class: l.class})
-	}
-	hideCrowded(d.Limits, 0.09, func(m drawnMark) float64 { return m.Y })
+	d.Limits = c.drawLimits()
 	for _, m := range first(c.marks, tableRows) {
 		at := c.x.at(m.from)
 		d.Marks = append(d.Marks, drawnMark{At: at, Width: min(c.x.at(m.to), 1) - at, Label: m.label, Class: m.class + side(at)})
 	}
-	hideCrowded(d.Marks, 0.12, func(m drawnMark) float64 { return m.At })
+	stagger(d.Marks)
 	for _, p := range c.dots {
 		low, high := max(c.y.at(p.low), 0), min(c.y.at(p.high), 1)
 		d.Dots = append(d.Dots, drawnMark{At: c.x.at(p.x), Y: c.y.at(p.y), Low: low, Height: max(high-low, 0), Class: p.class, Href: p.href, Label: p.label})
@@ -127,16 +133,48 @@ func side(at float64) string {
 	return ""
 }
 
-// hideCrowded leaves a label to its tooltip when it would overprint an earlier one.
-func hideCrowded(marks []drawnMark, gap float64, at func(drawnMark) float64) {
-	var taken []float64
-	for i, m := range marks {
-		if slices.ContainsFunc(taken, func(t float64) bool { return math.Abs(t-at(m)) < gap }) {
-			marks[i].Class += " quiet"
-		} else {
-			taken = append(taken, at(m))
+// drawLimits labels the missed limits first. A label that would overprint another is left to its
+// tooltip, unless it was missed: then the two share one.
+func (c *chart) drawLimits() (drawn []drawnMark) {
+	var labelled []int
+	for _, missed := range []bool{true, false} {
+		for _, l := range c.limits {
+			if (l.class == bad) != missed {
+				continue
+			}
+			m := drawnMark{Y: c.y.at(l.value), Label: l.label, Class: l.class}
+			near := slices.IndexFunc(labelled, func(i int) bool { return math.Abs(drawn[i].Y-m.Y) < 0.12 })
+			if near < 0 {
+				labelled = append(labelled, len(drawn))
+			} else {
+				m.Class += " quiet"
+				drawn[labelled[near]].Label += only(missed, "; "+l.label)
+			}
+			drawn = append(drawn, m)
 		}
 	}
+	return drawn
+}
+
+// stagger puts the labels of close marks on different rows, and leaves those that find none to their tooltips.
+func stagger(marks []drawnMark) {
+	const rows = 3
+	for i := range marks {
+		m := &marks[i]
+		for m.Row < rows && slices.ContainsFunc(marks[:i], func(o drawnMark) bool { return o.Row == m.Row && math.Abs(o.At-m.At) < 0.4 }) {
+			m.Row++
+		}
+		m.Class += only(m.Row == rows, " quiet")
+	}
+}
+
+// unlabelled is the marks for a chart under the one that names them.
+func unlabelled(marks []mark) []mark {
+	marks = slices.Clone(marks)
+	for i := range marks {
+		marks[i].class += " quiet"
+	}
+	return marks
 }
 
 // path draws a series in a box of 1000 by 1000.

@@ -6,6 +6,7 @@ import (
 	"io"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/perfcage/perfcage/analyze"
 	"github.com/perfcage/perfcage/internal/render/figure"
@@ -45,17 +46,19 @@ func Comparison(w io.Writer, c *analyze.Comparison) error {
 	}
 	figures := []tile{
 		{"How much worse in " + c.Metric, units.Change(c.Change), figure.Interval(c.Low, c.High), only(c.Verdict == analyze.Regression, bad)},
-		{"Tolerance", units.Percent(c.Tolerance), "", ""},
+		{"Tolerance", units.Percent(c.Tolerance), "of the base", ""},
 		{"Rounds", units.Count(c.Rounds), c.Design, ""},
 	}
 	if c.Detectable != nil {
-		figures = append(figures, tile{"Could have seen", units.Percent(*c.Detectable), "or more", ""})
+		figures = append(figures, tile{"Could have seen", units.Percent(*c.Detectable), "of the base, or more", ""})
 	}
+	traces := newGallery(nil, c.Examples, c.Causes, time.UTC)
 	p.add("verdict", "", slices.Concat(answer(&c.Finding), []block{
-		when(len(c.Causes) > 0, heading("What grew")), causes(c.Causes, nil),
+		when(len(c.Causes) > 0, heading("What grew")), causes(c.Causes, traces.links),
 		list("warnings", slices.Concat(c.Warnings, c.Hints)), when(len(c.Metrics) > 0, tiles(figures...)),
 	})...)
-	p.add("metrics", "Metrics", changeTable(c))
+	p.add("metrics", "Metrics", note("Changes, intervals and tolerances are shares of the base's figure. For a figure that is itself a share, such as errors, they are differences."), changeTable(c))
+	p.addTraces(traces)
 	p.add("rounds", "Rounds", roundChart(c))
 	p.add("profiles", "Profiles", append(
 		[]block{note("Widths are head's CPU time per operation. Red frames grew from base, and blue ones shrank.")}, profileBlocks(c.Profiles, true)...)...)
@@ -90,7 +93,7 @@ func roundChart(c *analyze.Comparison) block {
 		return block{}
 	}
 	g := chart{
-		title: "How much worse head was in " + c.Metric + ", round by round", class: "tall",
+		title: "How much worse head was in " + c.Metric + ", as a share of the base, round by round", class: "tall",
 		series: []series{{Name: "change", Class: "c0", values: changes}},
 		limits: []limit{{c.Tolerance, "tolerance", warn}},
 		label:  func(i int) string { return fmt.Sprint("round ", i+1) },

@@ -17,7 +17,7 @@ const mostPlots = 24
 func Bisection(w io.Writer, b *analyze.Bisection) error {
 	p := study("bisect", &b.Finding)
 	p.add("verdict", "", slices.Concat(answer(&b.Finding), []block{
-		when(len(b.Causes) > 0, heading("What grew")), causes(b.Causes, nil), list("warnings", slices.Concat(b.Warnings, b.Hints)),
+		when(len(b.Causes) > 0, heading("What grew")), causes(b.Causes, elsewhere(firstBadPage(b))), list("warnings", slices.Concat(b.Warnings, b.Hints)),
 		facts([2]string{"First bad commit", b.Commit}, [2]string{"Subject", b.Subject}, [2]string{"Good", b.Good}, [2]string{"Bad", b.Bad}),
 	})...)
 	p.add("steps", "Steps", revisionTable(b.Steps, b.Metric, b.Dir))
@@ -29,8 +29,8 @@ func Bisection(w io.Writer, b *analyze.Bisection) error {
 // Trend writes the report of a range of commits.
 func Trend(w io.Writer, t *analyze.Trend) error {
 	p := study("trend", &t.Finding)
-	p.add("verdict", "", append(answer(&t.Finding), when(len(t.Causes) > 0, heading("What grew")), causes(t.Causes, nil), list("warnings", t.Warnings))...)
-	plots := []block{note("Each point is how much worse a commit is than " + t.From.Name() + ", with its interval. It links to that comparison.")}
+	p.add("verdict", "", append(answer(&t.Finding), when(len(t.Causes) > 0, heading("What grew")), causes(t.Causes, elsewhere(lastPage(t))), list("warnings", t.Warnings))...)
+	plots := []block{note("Each point is how much worse a commit is than " + t.From.Name() + ", as a share of that commit's figure, with its interval. It links to that comparison.")}
 	gates := slices.Clone(t.Gates)
 	slices.SortStableFunc(gates[min(1, len(gates)):], func(a, b analyze.Gate) int {
 		return cmp.Compare(math.Abs(b.Change)/max(b.Tolerance, 0.01), math.Abs(a.Change)/max(a.Tolerance, 0.01))
@@ -42,6 +42,22 @@ func Trend(w io.Writer, t *analyze.Trend) error {
 	p.add("steps", "Steps", revisionTable(t.Steps, t.Metric, t.Dir))
 	p.add("commits", "Commits", revisionTable(t.Commits, t.Metric, t.Dir))
 	return p.endStudy(w, &t.Finding)
+}
+
+// firstBadPage is the report of the comparison that gave a bisection its causes.
+func firstBadPage(b *analyze.Bisection) string {
+	if at := slices.IndexFunc(b.Steps, func(r analyze.Revision) bool { return r.Commit == b.Commit }); at >= 0 {
+		return reportLink(b.Dir, b.Steps[at].Dir)
+	}
+	return ""
+}
+
+// lastPage is the report of the comparison that gave a trend its causes.
+func lastPage(t *analyze.Trend) string {
+	if len(t.Commits) == 0 {
+		return ""
+	}
+	return reportLink(t.Dir, t.Commits[len(t.Commits)-1].Dir)
 }
 
 func trendChart(t *analyze.Trend, g analyze.Gate, lead bool) block {
@@ -79,7 +95,7 @@ func trendChart(t *analyze.Trend, g analyze.Gate, lead bool) block {
 }
 
 func revisionTable(revisions []analyze.Revision, metric, dir string) block {
-	t := table{Head: []string{"Commit", "Against", cmp.Or(metric, "Change"), "Interval", "Rounds"}}
+	t := table{Head: []string{"Commit", "Against", cmp.Or(metric, "Change") + "\nworse, of the earlier figure", "Interval", "Rounds"}}
 	for _, r := range revisions {
 		t.row(cell{Text: r.Name(), Detail: joined(": ", r.Subject, r.Broken), Href: reportLink(dir, r.Dir)}, wide(cell{Text: figure.Against(r)}),
 			cell{Text: figure.Worse(r), Class: "num " + only(r.Verdict == analyze.Regression, bad)}, num(figure.Interval(r.Low, r.High)), wide(num(units.Count(r.Rounds))))

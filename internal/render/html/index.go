@@ -15,8 +15,6 @@ import (
 	"github.com/perfcage/perfcage/internal/text/units"
 )
 
-const indexRows = 1000
-
 // IndexTitle heads the index.
 const IndexTitle = "All runs"
 
@@ -40,12 +38,11 @@ func Index(w io.Writer, dir string, all []stages.Stage, kept []Kept) error {
 		if s.Run != nil {
 			origin = figure.Origin(s.Run.Origin)
 		}
-		runs.Rows = append(runs.Rows, []cell{
-			pill(string(s.Outcome()), toneOf(string(s.Outcome()))), {Text: s.Name(), Detail: origin, Class: "name", Href: reportLink(dir, s.Dir)},
+		runs.row(
+			pill(string(s.Outcome()), toneOf(string(s.Outcome()))), cell{Text: s.Name(), Detail: origin, Class: "name", Href: reportLink(dir, s.Dir)},
 			num(p50), wide(num(p99)), wide(num(cpu)), wide(num(only(s.Resources.Measured, units.Size(s.Resources.PeakMemory)))),
-		})
+		)
 	}
-	runs.Rows, runs.Left = first(runs.Rows, indexRows), max(len(runs.Rows)-indexRows, 0)
 	p.add("verdict", "", lead(only(len(all) > 0, stages.Tally(all)+".")), list("warnings", failures))
 	p.add("base", "Against the base", comparisons(dir, all))
 	p.add("stages", "Stages", stageBars(all))
@@ -58,11 +55,11 @@ func Index(w io.Writer, dir string, all []stages.Stage, kept []Kept) error {
 // comparisons has a row for each run that was set against a base.
 func comparisons(dir string, all []stages.Stage) block {
 	t := table{Head: []string{"", "Run", "Finding"}}
-	for _, s := range first(all, indexRows) {
+	for _, s := range all {
 		if c := s.Comparison; c != nil {
-			t.Rows = append(t.Rows, []cell{
-				pill(string(c.Verdict), toneOf(string(c.Verdict))), {Text: s.Name(), Class: "name", Href: reportLink(dir, c.Dir)}, {Detail: c.Summary},
-			})
+			t.row(
+				pill(string(c.Verdict), toneOf(string(c.Verdict))), cell{Text: s.Name(), Class: "name", Href: reportLink(dir, c.Dir)}, cell{Detail: c.Summary},
+			)
 		}
 	}
 	return when(len(t.Rows) > 0, t.block())

@@ -2,18 +2,21 @@
 //
 // A report becomes a page of sections, and a section is a list of blocks, each drawn by the
 // template of its name in page.html. Users' text reaches the page only through html/template, and
-// the script only ever assigns it to textContent. Everything but the flame graphs is drawn here,
-// so a viewer that blocks scripts still shows it.
+// the script only ever assigns it to textContent. Everything but flame graphs, a span's details
+// and the later rows of a long table is drawn here, so a viewer that blocks scripts still shows it.
 package html
 
 import (
 	"bytes"
 	"crypto/sha256"
-	_ "embed"
+	"embed"
 	"encoding/base64"
 	"html/template"
 	"io"
+	"io/fs"
+	"regexp"
 	"strconv"
+	"strings"
 	"sync"
 
 	"github.com/perfcage/perfcage/internal/text"
@@ -22,7 +25,7 @@ import (
 // A page stays under 3 MB: past bulkBytes it takes only small blocks, and past pageBytes none.
 const (
 	bulkBytes  = 2_500_000
-	pageBytes  = 2_900_000
+	pageBytes  = 2_880_000
 	smallBlock = 50_000
 	textRunes  = 400
 )
@@ -32,16 +35,34 @@ var (
 	markup string
 	//go:embed page.css
 	style string
-	//go:embed page.js
-	script string
+	//go:embed explore.css
+	exploreStyle string
+	//go:embed script/*.js
+	scripts embed.FS
 )
 
+// joinScripts makes one script of the files, in the order of their names. Functions are hoisted, so
+// a file may call any other's; but as it loads, it may read only the constants of those before it.
+func joinScripts() string {
+	var b strings.Builder
+	b.WriteString("\"use strict\";\n")
+	names, _ := fs.Glob(scripts, "script/*.js") // embedded files can always be read
+	for _, name := range names {
+		source, _ := scripts.ReadFile(name)
+		b.Write(source)
+	}
+	return b.String()
+}
+
 var templates = sync.OnceValue(func() *template.Template {
+	script := joinScripts()
 	hash := sha256.Sum256([]byte(script))
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"t":      plain,
 		"pct":    percent,
-		"style":  func() template.CSS { return template.CSS(style) },
+		"pieces": pieces,
+		"lines":  func(s string) string { return text.SafeLines(clip(s, textRunes), "") },
+		"style":  func() template.CSS { return template.CSS(style + exploreStyle) },
 		"script": func() template.JS { return template.JS(script) },
 		"policy": func() string {
 			return "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-" + base64.StdEncoding.EncodeToString(hash[:]) + "'"
@@ -51,6 +72,17 @@ var templates = sync.OnceValue(func() *template.Template {
 
 // plain makes one line of bounded length of a user's text.
 func plain(s string) string { return text.Safe(clip(s, textRunes)) }
+
+var joint = regexp.MustCompile(`[/._:]\pL`)
+
+// pieces cuts a name after its punctuation, where it may wrap without breaking a word.
+func pieces(s string) (parts []string) {
+	s, from := plain(s), 0
+	for _, at := range joint.FindAllStringIndex(s, -1) {
+		parts, from = append(parts, s[from:at[0]+1]), at[0]+1
+	}
+	return append(parts, s[from:])
+}
 
 // clip counts runes and not columns, since a run of zero-width characters has bytes too.
 func clip(s string, runes int) string {
@@ -110,6 +142,27 @@ type block struct {
 	data     any
 }
 
+// drawNow draws a block ahead of its page, which then keeps room for it, and returns its size. One
+// that cannot be drawn is left for the page to report.
+func (b block) drawNow() (block, int) {
+	var out strings.Builder
+	if err := templates().ExecuteTemplate(&out, b.template, b.data); err != nil {
+		return b, 0
+	}
+	return block{"drawn", template.HTML(out.String())}, out.Len()
+}
+
+// reserved is the size of the blocks that are already drawn.
+func (p *page) reserved() (size int) {
+	for _, s := range p.Sections {
+		for _, b := range s.blocks {
+			drawn, _ := b.data.(template.HTML)
+			size += len(drawn)
+		}
+	}
+	return size
+}
+
 // add appends a section, unless all its blocks are empty. Notes alone do not make a section.
 func (p *page) add(id, title string, blocks ...block) {
 	for _, b := range blocks {
@@ -121,13 +174,14 @@ func (p *page) add(id, title string, blocks ...block) {
 }
 
 func (p *page) write(w io.Writer) error {
-	size := 0
+	size := p.reserved()
 	var one bytes.Buffer
 	for i := range p.Sections {
 		var body bytes.Buffer
 		trimmed := false
 		for _, b := range p.Sections[i].blocks {
-			if b.template == "" {
+			if drawn, ok := b.data.(template.HTML); ok || b.template == "" {
+				body.WriteString(string(drawn))
 				continue
 			}
 			one.Reset()

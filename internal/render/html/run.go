@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -18,6 +19,7 @@ import (
 func Run(w io.Writer, r *analyze.Report) error {
 	run := cmp.Or(r.Run, &artifacts.Run{})
 	p := page{Title: r.Scenario, Subtitle: subtitle(run), Verdict: string(r.Verdict), Flags: flags(r.Uncapped)}
+	traces := galleryOf(r.Spans, r.Causes, r.Shift)
 	question := "Why"
 	if r.Verdict == analyze.Pass {
 		question = "Why the slowest requests are slow"
@@ -25,21 +27,26 @@ func Run(w io.Writer, r *analyze.Report) error {
 	p.add("verdict", "", slices.Concat(
 		[]block{list("reasons", r.Reasons), when(r.Verdict == analyze.Pass, lead(passed(r.SLOs))), when(len(r.Causes) > 0, heading(question))},
 		[]block{when(r.Verdict == analyze.Fail && len(r.Causes) == 0 && len(run.Exits) == 0, note("No clear cause."))},
-		explanation(r.Causes, r.Markers, r.Shift, r.Spans),
-		[]block{list("warnings", slices.Concat(r.Warnings, r.Hints)), headline(r, run)},
+		explanation(r.Causes, r.Markers, r.Shift, traces.links),
+		[]block{list("warnings", slices.Concat(r.Warnings, r.Hints)), headline(r, run), baseLink(r, run)},
 	)...)
 	p.add("slos", "SLOs", sloTable(r.SLOs), multiplied(r.Multiplier))
 	p.add("latency", "Latency", percentileChart(r), when(len(r.Operations) > 1, loadTable("Request", r.Operations)),
 		loadTable("Step", figure.StepRows(r.Steps)), errorTable(r.Load))
 	p.add("time", "Over time", append(timeline(r, run), recoveryTable(r.Recoveries), processTable(r.Resources))...)
 	if r.Spans != nil {
-		p.addSpans(r.Spans)
+		p.addSpans(r.Spans, traces)
 	}
 	p.add("profiles", "Profiles", profileBlocks(r.Profiles, false)...)
 	if r.Run != nil {
 		p.add("settings", "Settings and host", append(exitLogs(run), facts(append(accounts(r), settings(run)...)...), code("Run it again", run.Repeat))...)
 	}
 	return p.write(w)
+}
+
+// baseLink leads to the comparison with a base revision that followed the run, if one did.
+func baseLink(r *analyze.Report, run *artifacts.Run) block {
+	return when(run.Comparison != "", seeAlso("This run against its base →", reportLink(r.Dir, filepath.Join(r.Dir, run.Comparison))))
 }
 
 func flags(uncapped bool) []string {
@@ -58,19 +65,6 @@ func passed(slos []analyze.SLOResult) string {
 
 func multiplied(multiplier float64) block {
 	return when(multiplier != 0 && multiplier != 1, note("Time limits are multiplied by "+units.Number(multiplier)+"."))
-}
-
-// explanation is the causes of the tail and of a shift, with links to the traces that spans holds.
-func explanation(found []analyze.Cause, marked []analyze.Marker, shift *analyze.Shift, spans *analyze.SpanReport) []block {
-	drawn := map[string]bool{}
-	for _, w := range waterfalls(spans) {
-		drawn[w.TraceID] = true
-	}
-	blocks := []block{causes(found, drawn), markers(marked)}
-	if shift != nil {
-		blocks = append(blocks, heading(shift.Text), causes(shift.Causes, drawn), markers(shift.Markers))
-	}
-	return blocks
 }
 
 func rate(perSecond float64) string { return slo.PerSecond.Format(perSecond) }
@@ -96,7 +90,7 @@ func headline(r *analyze.Report, run *artifacts.Run) block {
 		{"Errors", units.Count(errors), "of " + units.Count(l.Planned), missed(slo.Errors, 0)},
 	}
 	if res.Measured {
-		cpu := tile{"CPU", units.Percent(res.CPUCores), duration(res.CPUPerOp) + " per op", missed(slo.CPUPerOp, 0)}
+		cpu := tile{"CPU", units.Percent(res.CPUCores), "of one core; " + duration(res.CPUPerOp) + " per op", missed(slo.CPUPerOp, 0)}
 		memory := tile{"Peak memory", units.Size(res.PeakMemory), "no cap", missed(slo.Memory, 0)}
 		if !r.Uncapped {
 			memory.Detail = "of " + units.Size(run.Cap.Applied.Memory)
@@ -106,7 +100,7 @@ func headline(r *analyze.Report, run *artifacts.Run) block {
 		}
 		items = append(items, cpu, memory)
 		if !r.Uncapped {
-			items = append(items, tile{"Throttled", units.Percent(res.Throttled), "cap " + units.Percent(run.Cap.Applied.CPU), missed(slo.Throttled, 0)})
+			items = append(items, tile{"Throttled", units.Percent(res.Throttled), "of quota periods; the cap is " + units.Percent(run.Cap.Applied.CPU) + " of one core", missed(slo.Throttled, 0)})
 		}
 	}
 	return tiles(items...)
@@ -116,6 +110,7 @@ func sloTable(results []analyze.SLOResult) block {
 	t := table{Head: []string{"", "SLO", "Measured", "Limit", "Samples", "Evidence"}}
 	for _, s := range results {
 		state, measured := pill("met", good), num(s.Unit.Format(s.Observed))
+		measured.Detail = shareIn(s.SLO)
 		switch {
 		case s.Evidence == slo.NoData:
 			state, measured = pill("no data", warn), num("–")
@@ -137,6 +132,20 @@ func sloTable(results []analyze.SLOResult) block {
 		t.row(state, objective, measured, wide(num(s.Unit.Format(s.Limit))), wide(num(units.Count(s.N))), evidence)
 	}
 	return t.block()
+}
+
+// shareIn says what an SLO's figure is a share of, if it is a share.
+func shareIn(objective string) string {
+	o, err := slo.Parse(objective)
+	switch {
+	case err != nil || o.Metric.Unit() != slo.Share:
+		return ""
+	case o.Metric == slo.Throttled:
+		return "of quota periods"
+	case o.Scope == slo.Span:
+		return "of these spans"
+	}
+	return "of operations"
 }
 
 func loadTable(kind string, loads []analyze.Load) block {
@@ -170,7 +179,7 @@ func recoveryTable(recoveries []analyze.Recovery) block {
 }
 
 func processTable(res analyze.Resources) block {
-	t := table{Title: "By process", Head: []string{"Process", "CPU", "CPU per op", "Peak memory"}}
+	t := table{Title: "By process", Head: []string{"Process", "CPU\nof one core", "CPU per op", "Peak memory"}}
 	for _, p := range res.Processes {
 		cpu := num(units.Percent(p.CPUCores))
 		cpu.Bar = p.CPUCores / res.CPUCores

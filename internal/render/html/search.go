@@ -5,8 +5,10 @@ import (
 	"io"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/perfcage/perfcage/analyze"
+	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/text/units"
 	"github.com/perfcage/perfcage/slo"
 )
@@ -28,19 +30,22 @@ func Capacity(w io.Writer, c *analyze.Capacity) error {
 	if c.Limit != "" {
 		figures = append(figures, tile{"What ran out", c.Limit, "", ""})
 	}
+	traces := newGallery(nil, c.Examples, c.Causes, time.UTC)
 	p.add("verdict", "", append(answer(&c.Finding),
-		when(c.LimitText != "", list("plain", []string{c.LimitText})), causes(c.Causes, nil), list("warnings", c.Warnings), tiles(figures...))...)
+		when(c.LimitText != "", list("plain", []string{c.LimitText})), causes(c.Causes, traces.links), list("warnings", c.Warnings), tiles(figures...))...)
 
 	base, probes := against(c.Probes, func(p analyze.Probe) float64 { return p.Rate }, rate, marks)
 	cpu := base
-	cpu.title, cpu.class = "CPU against rate", "time short"
+	cpu.title, cpu.class = "CPU against rate, as a share of one core", "time short"
 	cpu.series = []series{along(probes, "CPU", "c2", func(p analyze.Probe) float64 { return p.CPUUsed })}
 	used := cpu.peak() > 0
 	if len(probes) > 0 && !c.Uncapped {
 		cpu.drawCap(probes[0].CPU, units.Percent(probes[0].CPU))
 	}
 	cpu.y = linear(cpu.peak()*1.15, 3, units.Percent)
-	p.add("curve", "Curve", note(dotsNote), probeLatency(base, "Latency against rate", probes, &c.Finding), when(used, cpu.block()))
+	p.add("curve", "Curve", slices.Concat([]block{note(dotsNote)}, boundCharts(c.Bounds, artifacts.RateProbe, base, "rate", probes),
+		[]block{probeLatency(base, "Latency against rate", probes, &c.Finding), when(used, cpu.block())})...)
+	p.addTraces(traces)
 	p.add("probes", "Probes", probeTable(c.Probes, c.Dir))
 	return p.endStudy(w, &c.Finding, "Load")
 }
@@ -49,9 +54,9 @@ func Capacity(w io.Writer, c *analyze.Capacity) error {
 func Fit(w io.Writer, f *analyze.Fit) error {
 	p := study("fit", &f.Finding)
 	p.add("verdict", "", append(answer(&f.Finding), list("warnings", f.Warnings), when(f.CPU > 0, tiles(
-		tile{"CPU", units.Percent(f.CPU), "holds at " + units.Percent(f.Boundary.CPU) + only(f.FailsAt.CPU > 0, ", fails at "+units.Percent(f.FailsAt.CPU)), good},
+		tile{"CPU", units.Percent(f.CPU), "of one core; holds at " + units.Percent(f.Boundary.CPU) + only(f.FailsAt.CPU > 0, ", fails at "+units.Percent(f.FailsAt.CPU)), good},
 		tile{"Memory", units.Size(f.Memory), "holds at " + units.Size(f.Boundary.Memory) + only(f.FailsAt.Memory > 0, ", fails at "+units.Size(f.FailsAt.Memory)), good},
-		tile{"Headroom", units.Percent(f.Headroom), "included", ""},
+		tile{"Headroom", units.Percent(f.Headroom), "of what holds; included", ""},
 	)))...)
 	p.add("recommendation", "Recommendation", code("Kubernetes", f.Kubernetes), code("docker", f.Docker), code("systemd", f.Systemd))
 
@@ -68,7 +73,13 @@ func Fit(w io.Writer, f *analyze.Fit) error {
 	}
 	base, probes := against(roomy, func(p analyze.Probe) float64 { return p.CPU }, units.Percent, marks)
 	base.class = "falling"
-	p.add("curve", "Curve", note(dotsNote), probeLatency(base, "Latency against CPU quota", probes, &f.Finding))
+	p.add("curve", "Curve", slices.Concat([]block{note(dotsNote + " A quota is a share of one core.")}, boundCharts(f.Bounds, artifacts.CPUProbe, base, "CPU quota", probes),
+		[]block{probeLatency(base, "Latency against CPU quota", probes, &f.Finding)})...)
+
+	tight := slices.DeleteFunc(slices.Clone(f.Probes), func(p analyze.Probe) bool { return p.Role != artifacts.MemoryProbe })
+	base, probes = against(tight, func(p analyze.Probe) float64 { return float64(p.Memory) }, slo.Bytes.Format, nil)
+	base.class, base.x = "falling", sizes(base.x.high)
+	p.add("memory", "Memory", boundCharts(f.Bounds, artifacts.MemoryProbe, base, "memory cap", probes)...)
 	p.add("probes", "Probes", probeTable(f.Probes, f.Dir))
 	return p.endStudy(w, &f.Finding, "Cap", "Cap asked for", "Tightest limit")
 }
@@ -120,8 +131,39 @@ func probeLatency(c chart, title string, probes []analyze.Probe, f *analyze.Find
 	return when(len(c.dots) > 1, c.block())
 }
 
+// boundCharts draws each figure that ended one of the searches, over that search's probes.
+func boundCharts(bounds []analyze.Bound, role artifacts.Role, base chart, varied string, probes []analyze.Probe) (blocks []block) {
+	for _, b := range first(bounds, listItems) {
+		if b.Role != role {
+			continue
+		}
+		c, line := base, series{Name: "measured", Class: "c4"}
+		for i, p := range probes {
+			value, measured := b.Observed[p.Dir]
+			if measured {
+				c.dots = append(c.dots, dot{x: c.xs[i], y: value, class: cmp.Or(only(p.Held, good), bad)})
+			} else {
+				value = math.NaN()
+			}
+			line.values = append(line.values, value)
+		}
+		c.title = "What ended the search: " + joined(", as a share ", b.Name, shareIn(b.Name)) + ", against " + varied
+		c.class, c.series, c.limits = c.class+" time tall", []series{line}, []limit{{b.Limit, "limit " + b.Unit.Format(b.Limit), bad}}
+		switch {
+		case b.Unit == slo.Nanoseconds && b.Limit > 0:
+			c.y = latencies(c.extent())
+		case b.Unit == slo.Bytes:
+			c.y = sizes(c.peak() * 1.15)
+		default:
+			c.y = linear(c.peak()*1.15, 5, b.Unit.Format)
+		}
+		blocks = append(blocks, when(len(c.dots) > 0, c.block()))
+	}
+	return blocks
+}
+
 func probeTable(probes []analyze.Probe, dir string) block {
-	t := table{Head: []string{"", "Probe", "p50", "p99", "Throughput", "Errors", "CPU", "Throttled", "Peak memory"}}
+	t := table{Head: []string{"", "Probe", "p50", "p99", "Throughput", "Errors\nof operations", "CPU\nof one core", "Throttled\nof periods", "Peak memory"}}
 	for _, p := range probes {
 		state := pill("failed", bad)
 		if p.Held {

@@ -16,56 +16,43 @@ import (
 func Spans(w io.Writer, r *analyze.SpanReport) error {
 	p := page{Title: "Span analysis", Verdict: string(r.Verdict), Subtitle: units.Counted(r.Spans, "span") + " in " + units.Counted(r.Traces, "trace")}
 	if r.StartUnixNs != 0 {
-		p.Subtitle += " · " + duration(r.EndUnixNs-r.StartUnixNs) + " from " + date(time.Unix(0, r.StartUnixNs))
+		p.Subtitle += " · " + duration(r.EndUnixNs-r.StartUnixNs) + " from " + time.Unix(0, r.StartUnixNs).In(zoneOf(r)).Format("2006-01-02 15:04 MST")
 	}
 	question := "Why the slowest requests are slow"
-	if r.Compared {
+	switch {
+	case r.AtUnixNs != 0:
+		question = "What changed at " + time.Unix(0, r.AtUnixNs).In(zoneOf(r)).Format("15:04:05") + " (" + zoneOf(r).String() + "); the base is what came before"
+	case r.Compared:
 		question = "What changed from the base"
 	}
+	traces := galleryOf(r, nil, r.Shift)
 	p.add("verdict", "", slices.Concat(
-		[]block{list("reasons", r.Reasons), when(r.Verdict == analyze.Pass, lead(passed(r.SLOs)))},
+		[]block{lead(r.Headline), list("reasons", r.Reasons), when(r.Verdict == analyze.Pass, lead(passed(r.SLOs)))},
 		[]block{when(!r.Summary, heading(question)), when(!r.Summary && len(r.Causes) == 0, note("No clear cause."))},
-		explanation(r.Causes, r.Markers, r.Shift, r),
-		[]block{list("warnings", slices.Concat(r.Warnings, r.Notes, r.Hints))},
+		explanation(r.Causes, r.Markers, r.Shift, traces.links),
+		[]block{code("The span SLO that would have caught this", r.Catch), list("warnings", slices.Concat(r.Warnings, r.Notes, r.Hints))},
 	)...)
 	p.add("slos", "SLOs", sloTable(r.SLOs), multiplied(r.Multiplier))
-	p.addSpans(r)
+	p.addSpans(r, traces)
 	return p.write(w)
 }
 
-func (p *page) addSpans(r *analyze.SpanReport) {
+func (p *page) addSpans(r *analyze.SpanReport, traces *gallery) {
+	p.add("heat", "Heat map", heatMap(r)...)
+	p.add("services", "Services", services(r)...)
 	paths := []block{note("Each operation's own time on the critical path, per request. Typical is the middle half of the requests, and tail the slowest.")}
 	for _, entry := range first(r.EntryPoints, 3) {
 		paths = append(paths, criticalPath(entry))
 	}
 	p.add("paths", "Critical path", append(paths, entryTable(r.EntryPoints))...)
 
-	traces := []block{note("Solid stretches are on the critical path.")}
-	colours := palette{}
-	examples := waterfalls(r)
-	open := max(slices.IndexFunc(examples, func(w analyze.Waterfall) bool { return w.Label != "typical" }), 0)
-	for i, w := range examples {
-		traces = append(traces, waterfall(w, i == open, colours))
+	p.addTraces(traces, slowestTable(r.Slowest, traces))
+	// Drawn ahead, so that nothing else can take its room.
+	operations := spanTable(r)
+	if drawn, size := operations.drawNow(); size > 0 && size < bulkBytes-galleryBytes {
+		operations = drawn
 	}
-	p.add("traces", "Traces", append(traces, slowestTable(r.Slowest))...)
-	p.add("spans", "Spans", spanTable(r), note(figure.Gone(r.Gone)), groupTable(r))
-}
-
-// waterfalls is the traces that the page draws, each once.
-func waterfalls(r *analyze.SpanReport) []analyze.Waterfall {
-	if r == nil {
-		return nil
-	}
-	var all []analyze.Waterfall
-	if r.Trace != nil {
-		all = append(all, *r.Trace)
-	}
-	for _, w := range first(r.Examples, listItems) {
-		if !slices.ContainsFunc(all, func(seen analyze.Waterfall) bool { return seen.TraceID == w.TraceID }) {
-			all = append(all, w)
-		}
-	}
-	return all
+	p.add("spans", "Spans", operations, note(figure.Gone(r.Gone)), groupTable(r))
 }
 
 // spanTable lists the operations that hold most of the critical path, or of the time, first.
@@ -83,25 +70,29 @@ func spanTable(r *analyze.SpanReport) block {
 		total += float64(weight(order[i]))
 	}
 	slices.SortStableFunc(order, func(a, b *analyze.Operation) int { return cmp.Compare(weight(b), weight(a)) })
-	t := table{Head: []string{"Span", "Count", "Errors", "Per trace", "p50", "p99", "max", "Critical path"}}
+	t := table{Head: []string{"Span", "Count", "Errors", "Per trace", "p50", "p99", "max", "Own time\nof all critical paths"}}
 	if r.Compared {
-		t.Head = []string{"Span", "Count", "Errors", "Per trace", "Base p50", "p50", "Change", "Base p99", "p99", "Critical path"}
+		t.Head = []string{"Span", "Count", "Errors", "Per trace", "Base p50", "p50", "Change\nof base p50", "Base p99", "p99", "Own time\nof all critical paths"}
 	}
 	if r.Summary {
-		t.Head[len(t.Head)-1] = "Time"
+		t.Head[len(t.Head)-1] = "Time\nof all span time"
 	}
-	for _, o := range first(order, tableRows) {
+	for _, o := range order {
 		share := float64(weight(o)) / max(total, 1)
 		times := []cell{num(duration(o.P50Ns)), num(duration(o.P99Ns)), wide(num(duration(o.MaxNs)))}
+		count, errors, each := wide(num(units.Count(o.Count))), wide(errorCount(o.Errors)), wide(num(units.Number(o.PerTrace)))
+		if b := o.Base; b != nil {
+			errors.Detail = only(b.Errors+o.Errors > 0, "base "+units.Count(b.Errors))
+			each.Detail = only(units.Number(b.PerTrace) != each.Text, "base "+units.Number(b.PerTrace))
+		}
 		if r.Compared {
 			base := figure.BaseOf(*o)
 			times = []cell{wide(num(base.P50)), times[0], num(base.Change), wide(num(base.P99)), wide(times[1])}
 		}
 		t.row(slices.Concat(
-			[]cell{operation(o.Service, o.Name), wide(num(units.Count(o.Count))), wide(errorCount(o.Errors)), wide(num(units.Number(o.PerTrace)))},
+			[]cell{operation(o.Service, o.Name), count, errors, each},
 			times, []cell{{Text: fmt.Sprintf("%.1f%%", 100*share), Class: "num", Bar: share}})...)
 	}
-	t.Left = len(order) - len(t.Rows)
 	return t.block()
 }
 
@@ -111,11 +102,10 @@ func errorCount(n int) cell { return cell{Text: units.Count(n), Class: "num " + 
 
 func groupTable(r *analyze.SpanReport) block {
 	t := table{Title: "By " + r.GroupBy, Head: []string{"Span", r.GroupBy, "Count", "Errors", "p50", "p99"}}
-	for _, g := range first(r.Groups, tableRows) {
+	for _, g := range r.Groups {
 		t.row(operation(g.Service, g.Name), name(g.Value+only(g.Missing, "(not set)")), wide(num(units.Count(g.Count))),
 			wide(errorCount(g.Errors)), num(duration(g.P50Ns)), num(duration(g.P99Ns)))
 	}
-	t.Left = len(r.Groups) - len(t.Rows)
 	return t.block()
 }
 
@@ -127,10 +117,10 @@ func entryTable(entries []analyze.EntryPoint) block {
 	return when(len(entries) > 1, t.block())
 }
 
-func slowestTable(requests []analyze.SlowRequest) block {
-	t := table{Title: "Slowest traces", Fold: true, Head: []string{"Trace", "Entry point", "Largest step", "Spans", "Errors", "Took"}}
+func slowestTable(requests []analyze.SlowRequest, traces *gallery) block {
+	t := table{Title: "Slowest traces (analyze --trace ID draws any of them)", Fold: true, Head: []string{"Trace", "Entry point", "Largest step", "Spans", "Errors", "Took"}}
 	for _, r := range requests {
-		t.row(name(r.TraceID), wide(operation(r.Service, r.Name)), operation(r.Largest.Service+", "+duration(r.Largest.MeanNs), r.Largest.Name),
+		t.row(cell{Text: r.TraceID, Class: "name", Href: traces.href(r.TraceID)}, wide(operation(r.Service, r.Name)), operation(r.Largest.Service+", "+duration(r.Largest.MeanNs), r.Largest.Name),
 			wide(num(units.Count(r.Spans))), wide(errorCount(r.Errors)), num(duration(r.DurationNs)))
 	}
 	return t.block()

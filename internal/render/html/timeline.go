@@ -3,7 +3,6 @@ package html
 import (
 	"fmt"
 	"math"
-	"slices"
 	"strconv"
 	"time"
 
@@ -22,7 +21,7 @@ func latencySLOs(results []analyze.SLOResult, use func(o slo.Objective, s analyz
 		}
 		line := limit{s.Limit, s.SLO + only(s.Limit != s.Base, ", scaled to "+duration(s.Limit)), good}
 		if s.Missed() {
-			line.class = bad
+			line.label, line.class = "missed "+line.label, bad
 		}
 		use(o, s, line)
 	}
@@ -43,8 +42,11 @@ func percentileChart(r *analyze.Report) block {
 		c.series[0].values = append(c.series[0].values, float64(p.Latency))
 	}
 	c.label = func(i int) string { return "p" + strconv.FormatFloat(r.Curve[i].Percentile, 'g', 6, 64) }
-	latencySLOs(r.SLOs, func(o slo.Objective, _ analyze.SLOResult, line limit) {
-		if o.Metric == slo.Mean || o.Every > 0 {
+	latencySLOs(r.SLOs, func(o slo.Objective, s analyze.SLOResult, line limit) {
+		if o.Metric == slo.Mean || o.Every > 0 { // these have no place along the curve
+			if s.Missed() {
+				c.limits = append(c.limits, line)
+			}
 			return
 		}
 		at := c.x.high
@@ -93,18 +95,14 @@ func timeline(r *analyze.Report, run *artifacts.Run) []block {
 		line("p50", "c0", func(t analyze.Tick) float64 { return orGap(t.P50) }),
 		line("p99", "c1", func(t analyze.Tick) float64 { return orGap(t.P99) }),
 	}
-	latencySLOs(r.SLOs, func(o slo.Objective, _ analyze.SLOResult, l limit) {
-		if o.PPM == 500_000 || o.PPM == 990_000 || o.Every > 0 {
+	latencySLOs(r.SLOs, func(o slo.Objective, s analyze.SLOResult, l limit) {
+		if o.PPM == 500_000 || o.PPM == 990_000 || o.Every > 0 || s.Missed() {
 			lat.limits = append(lat.limits, l)
 		}
 	})
 	lat.y = latencies(lat.extent())
 
-	// The marks are labelled once, on the top chart.
-	base.marks = slices.Clone(base.marks)
-	for i := range base.marks {
-		base.marks[i].class += " quiet"
-	}
+	base.marks = unlabelled(base.marks)
 	work := base
 	work.title = "Throughput and errors"
 	work.series = []series{
@@ -117,8 +115,8 @@ func timeline(r *analyze.Report, run *artifacts.Run) []block {
 	}
 
 	cpu, throttled, memory := base, base, base
-	cpu.title, cpu.series = "CPU", []series{line("CPU", "c2", func(t analyze.Tick) float64 { return t.CPUCores })}
-	throttled.title = "Throttled periods"
+	cpu.title, cpu.series = "CPU, as a share of one core", []series{line("CPU", "c2", func(t analyze.Tick) float64 { return t.CPUCores })}
+	throttled.title = "Throttled, as a share of quota periods"
 	throttled.series = []series{line("throttled", "c4", func(t analyze.Tick) float64 { return t.Throttled })}
 	memory.title, memory.series = "Memory", []series{line("memory", "c6", func(t analyze.Tick) float64 { return float64(t.Memory) })}
 	if !r.Uncapped {

@@ -1,0 +1,129 @@
+package html
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/perfcage/perfcage/analyze"
+	"github.com/perfcage/perfcage/internal/text/units"
+)
+
+const graphLinks = 60
+
+type graphNode struct {
+	Name, Class string
+	X, Y        int
+}
+
+type graphEdge struct {
+	From, To                 int
+	Line, Head, Class, Title string
+	Width                    float64
+}
+
+type graph struct {
+	Width, Height int
+	Legend        []series
+	Nodes         []graphNode
+	Edges         []graphEdge
+}
+
+func linkTone(l analyze.Link) string {
+	return cmp.Or(only(l.Errors > 0, bad), only(l.Changed != "", warn), "c7")
+}
+
+// services draws who calls whom, and lists every link. Those that changed or failed come first.
+func services(r *analyze.SpanReport) []block {
+	calm := func(l analyze.Link) int { return slices.Index([]bool{l.Changed != "", l.Errors > 0, true}, true) }
+	links := slices.SortedStableFunc(slices.Values(r.Links), func(a, b analyze.Link) int { return cmp.Compare(calm(a), calm(b)) })
+	between := slices.DeleteFunc(slices.Clone(links), func(l analyze.Link) bool { return l.From == l.To })
+	return []block{
+		serviceGraph(first(between, graphLinks), r.Causes),
+		when(len(between) > graphLinks, note(fmt.Sprintf("The graph has the table's first %d links.", graphLinks))), linkTable(links, r.Compared),
+	}
+}
+
+func serviceGraph(links []analyze.Link, found []analyze.Cause) block {
+	var names []string
+	number := func(service string) int {
+		if !slices.Contains(names, service) {
+			names = append(names, service)
+		}
+		return slices.Index(names, service)
+	}
+	var edges [][2]int
+	busiest := 1
+	for _, l := range links {
+		edges, busiest = append(edges, [2]int{number(l.From), number(l.To)}), max(busiest, l.Count)
+	}
+	places, routes, height := layOut(len(names), edges)
+	g := graph{Height: int(height)}
+	for i, p := range places {
+		blamed := len(found) > 0 && found[0].Service == names[i]
+		g.Nodes = append(g.Nodes, graphNode{names[i], only(blamed, "blamed"), int(p.x()), int(p.y) - nodeHeight/2})
+		g.Width = max(g.Width, int(p.x())+nodeWidth)
+	}
+	for i, l := range slices.Backward(links) { // the first is drawn on top
+		line, head := arrow(routes[i], routes[i][0] != places[edges[i][0]])
+		g.Edges = append(g.Edges, graphEdge{
+			From: edges[i][0], To: edges[i][1], Line: line, Head: head, Class: linkTone(l) + only(l.Count == 0, " gone"),
+			Width: math.Round(10+25*math.Sqrt(float64(l.Count)/float64(busiest))) / 10,
+			Title: joined(", ", l.From+" → "+l.To+": "+units.Counted(l.Count, "call"), only(l.Errors > 0, units.Counted(l.Errors, "error")), l.Changed),
+		})
+	}
+	for _, key := range []series{{Name: "changed", Class: warn}, {Name: "has errors", Class: bad}} {
+		if slices.ContainsFunc(links, func(l analyze.Link) bool { return linkTone(l) == key.Class }) {
+			g.Legend = append(g.Legend, key)
+		}
+	}
+	return when(len(links) > 0, block{"graph", g})
+}
+
+// arrow curves from one layer to the next, and runs straight through those that it passes.
+func arrow(route []*place, backwards bool) (line, head string) {
+	const tip = 8
+	start, end := route[0], route[len(route)-1]
+	var b strings.Builder
+	fmt.Fprintf(&b, "M%.0f %.0f", start.x()+nodeWidth, start.y)
+	for i, p := range route[1:] {
+		middle := p.x() - layerGap/2
+		fmt.Fprintf(&b, "C%.0f %.0f %.0f %.0f %.0f %.0f", middle, route[i].y, middle, p.y, p.x()-tip, p.y)
+		if p != end {
+			fmt.Fprintf(&b, "H%.0f", p.x()+nodeWidth)
+		}
+	}
+	if backwards {
+		return b.String() + fmt.Sprint("h", tip), fmt.Sprintf("M%.0f %.0fl9 -5v10z", start.x()+nodeWidth, start.y)
+	}
+	return b.String(), fmt.Sprintf("M%.0f %.0fl-9 -5v10z", end.x(), end.y)
+}
+
+func linkTable(links []analyze.Link, compared bool) block {
+	t := table{Head: []string{"Link", "Calls", "Errors", "Per trace", "p50", "p99"}}
+	if compared {
+		t.Head = []string{"Link", "Calls", "Errors", "Per trace", "Base p50", "p50", "Change\nof base p50", "Base p99", "p99"}
+	}
+	for _, l := range links {
+		link := cell{Text: l.From + " → " + l.To, Detail: l.Changed, Class: "name " + only(l.Changed != "", warn)}
+		calls, errors, each := wide(num(units.Count(l.Count))), errorCount(l.Errors), wide(num(units.Number(l.PerTrace)))
+		p50, p99 := num(only(l.Count > 0, duration(l.P50Ns))), wide(num(only(l.Count > 0, duration(l.P99Ns))))
+		if !compared {
+			t.row(link, calls, errors, each, p50, p99)
+			continue
+		}
+		base50, base99, change := "", "", "new"
+		if b := l.Base; b != nil {
+			base50, base99, change = duration(b.P50Ns), duration(b.P99Ns), only(l.Count == 0, "gone")
+			calls.Detail, each.Detail = "base "+units.Count(b.Count), "base "+units.Number(b.PerTrace)
+			errors.Detail = only(b.Errors+l.Errors > 0, "base "+units.Count(b.Errors))
+		}
+		if l.Change != nil {
+			change = units.Change(*l.Change)
+		}
+		t.row(link, calls, errors, each, wide(num(base50)), p50, num(change), wide(num(base99)), p99)
+	}
+	return t.block()
+}

@@ -1,0 +1,24 @@
+// Choosing a service in the graph picks out its links, there and in the table under it.
+
+/** @param {HTMLElement} graph */
+function startGraph(graph) {
+  const nodes = all(graph, ".node");
+  const search = graph.closest("section")?.querySelector("input");
+
+  /** @param {HTMLElement} node */
+  function choose(node) {
+    const chosen = node.ariaPressed !== "true";
+    for (const other of nodes) other.ariaPressed = String(chosen && other === node);
+    for (const edge of all(graph, ".edge")) {
+      edge.classList.toggle("faded", chosen && edge.dataset.from !== node.dataset.at && edge.dataset.to !== node.dataset.at);
+    }
+    if (search) {
+      search.value = chosen ? node.title : "";
+      search.dispatchEvent(new Event("input"));
+    }
+  }
+
+  for (const node of nodes) node.onclick = () => choose(node);
+}
+
+for (const graph of all(document, ".graph")) startGraph(graph);
