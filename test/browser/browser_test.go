@@ -4,6 +4,7 @@ package browser
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -12,10 +13,12 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 )
 
 func startBrowser(t *testing.T) context.Context {
@@ -104,6 +107,55 @@ func (p tab) expect(what, expression string) {
 	p.Helper()
 	if !eval[bool](p, "Boolean("+expression+")") {
 		p.Errorf("%s: not true: %s", what, expression)
+	}
+}
+
+// shows checks the visible text of the first element that the selector finds.
+func (p tab) shows(selector string, texts ...string) {
+	p.Helper()
+	shown := eval[string](p, fmt.Sprintf(`document.querySelector(%q)?.innerText ?? "no such element"`, selector))
+	for _, text := range texts {
+		if !strings.Contains(shown, text) {
+			p.Errorf("%s does not show %q: %.600q", selector, text, shown)
+		}
+	}
+}
+
+func (p tab) click(selector string) {
+	p.Helper()
+	at := eval[[]float64](p, fmt.Sprintf(`(e => {
+		e.scrollIntoView({block: "center"});
+		const box = e.getBoundingClientRect();
+		return [box.x + box.width / 2, box.y + box.height / 2];
+	})(document.querySelector(%q))`, selector))
+	p.do(chromedp.MouseClickXY(at[0], at[1]))
+}
+
+func (p tab) follow(selector string) {
+	p.Helper()
+	p.do(chromedp.Navigate(eval[string](p, fmt.Sprintf(`document.querySelector(%q).href`, selector))))
+}
+
+func (p tab) focus(selector string) {
+	p.Helper()
+	p.expect("it takes the focus", fmt.Sprintf(`(e => (e.focus(), document.activeElement == e))(document.querySelector(%q))`, selector))
+}
+
+func (p tab) press(keys ...string) {
+	p.Helper()
+	for _, key := range keys {
+		if key != kb.Enter {
+			p.do(chromedp.KeyEvent(key))
+			continue
+		}
+		// KeyEvent sends the character apart from the key, so it would reach whatever the key gave the focus to.
+		events := kb.Encode('\r')
+		events[0].Text = kb.Enter
+		for _, event := range []*input.DispatchKeyEventParams{events[0], events[2]} {
+			if _, err := chromedp.Call(p.ctx, input.DispatchKeyEvent, *event); err != nil {
+				p.Fatal(err)
+			}
+		}
 	}
 }
 

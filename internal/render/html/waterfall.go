@@ -1,6 +1,7 @@
 package html
 
 import (
+	"encoding/json"
 	"fmt"
 	"time"
 
@@ -65,7 +66,8 @@ func (d *traceData) intern(s string) int {
 		return textLeftOut
 	}
 	shown := text.SafeLines(clip(s, codeRunes), "")
-	d.index[s], d.bytes = len(d.Strings), d.bytes+len(shown)
+	encoded, _ := json.Marshal(shown) // escapes make it up to six times as long
+	d.index[s], d.bytes = len(d.Strings), d.bytes+len(encoded)
 	d.Strings = append(d.Strings, shown)
 	return d.index[s]
 }

@@ -3,7 +3,6 @@
 /** @param {HTMLElement} graph */
 function startGraph(graph) {
   const nodes = all(graph, ".node");
-  const search = graph.closest("section")?.querySelector("input");
 
   /** @param {HTMLElement} node */
   function choose(node) {
@@ -12,6 +11,7 @@ function startGraph(graph) {
     for (const edge of all(graph, ".edge")) {
       edge.classList.toggle("faded", chosen && edge.dataset.from !== node.dataset.at && edge.dataset.to !== node.dataset.at);
     }
+    const search = graph.closest("section")?.querySelector("input");
     if (search) {
       search.value = chosen ? node.title : "";
       search.dispatchEvent(new Event("input"));

@@ -18,7 +18,10 @@ function hideTip() {
   for (const element of all(document, "#tip, .cursor")) element.hidden = true;
 }
 
-addEventListener("scroll", hideTip);
+// Moving the focus scrolls too, and must not take the keyboard's tooltip away.
+addEventListener("scroll", () => {
+  if (!document.querySelector(".plot:focus-visible, .frames :focus-visible")) hideTip();
+});
 addEventListener("keydown", event => {
   if (event.key === "Escape") hideTip();
 });
