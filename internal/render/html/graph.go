@@ -117,8 +117,8 @@ func linkTable(links []analyze.Link, compared bool) block {
 		base50, base99, change := "", "", "new"
 		if b := l.Base; b != nil {
 			base50, base99, change = duration(b.P50Ns), duration(b.P99Ns), only(l.Count == 0, "gone")
-			calls.Detail, each.Detail = "base "+units.Count(b.Count), "base "+units.Number(b.PerTrace)
-			errors.Detail = only(b.Errors+l.Errors > 0, "base "+units.Count(b.Errors))
+			calls.Detail, each.Detail = unlike(calls, units.Count(b.Count)), unlike(each, units.Number(b.PerTrace))
+			errors.Detail = unlike(errors, units.Count(b.Errors))
 		}
 		if l.Change != nil {
 			change = units.Change(*l.Change)

@@ -100,7 +100,7 @@ func headline(r *analyze.Report, run *artifacts.Run) block {
 		}
 		items = append(items, cpu, memory)
 		if !r.Uncapped {
-			items = append(items, tile{"Throttled", units.Percent(res.Throttled), "of quota periods; the cap is " + units.Percent(run.Cap.Applied.CPU) + " of one core", missed(slo.Throttled, 0)})
+			items = append(items, tile{"Throttled", units.Percent(res.Throttled), "of periods; cap " + units.Number(run.Cap.Applied.CPU) + " CPU", missed(slo.Throttled, 0)})
 		}
 	}
 	return tiles(items...)

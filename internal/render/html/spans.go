@@ -82,8 +82,7 @@ func spanTable(r *analyze.SpanReport) block {
 		times := []cell{num(duration(o.P50Ns)), num(duration(o.P99Ns)), wide(num(duration(o.MaxNs)))}
 		count, errors, each := wide(num(units.Count(o.Count))), wide(errorCount(o.Errors)), wide(num(units.Number(o.PerTrace)))
 		if b := o.Base; b != nil {
-			errors.Detail = only(b.Errors+o.Errors > 0, "base "+units.Count(b.Errors))
-			each.Detail = only(units.Number(b.PerTrace) != each.Text, "base "+units.Number(b.PerTrace))
+			errors.Detail, each.Detail = unlike(errors, units.Count(b.Errors)), unlike(each, units.Number(b.PerTrace))
 		}
 		if r.Compared {
 			base := figure.BaseOf(*o)
@@ -97,6 +96,9 @@ func spanTable(r *analyze.SpanReport) block {
 }
 
 func operation(service, span string) cell { return cell{Text: span, Detail: service, Class: "name"} }
+
+// unlike is the base's figure, to go under a cell that differs from it.
+func unlike(c cell, base string) string { return only(base != c.Text, "base "+base) }
 
 func errorCount(n int) cell { return cell{Text: units.Count(n), Class: "num " + only(n > 0, bad)} }
 

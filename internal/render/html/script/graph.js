@@ -19,6 +19,9 @@ function startGraph(graph) {
   }
 
   for (const node of nodes) node.onclick = () => choose(node);
+  // A graph that is wider than the page starts at the service at fault.
+  const scroller = one(graph, ".scroll");
+  for (const node of all(graph, ".blamed")) scroller.scrollLeft = node.offsetLeft + node.offsetWidth - scroller.clientWidth;
 }
 
 for (const graph of all(document, ".graph")) startGraph(graph);
