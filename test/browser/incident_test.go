@@ -61,10 +61,13 @@ func TestAnIncidentIsFollowedToItsSpanInThreeClicks(t *testing.T) {
 		d.add(i, 4, 1, "audit", "archive", at+query+5*ms, 20*time.Second)
 	}
 	p := open(startBrowser(t), t, d.analyzed(t, dir))
-	p.shows("#verdict", "SELECT items")
+	p.shows("#verdict > :first-child", "SELECT items")
+	p.shows("#heat", "shift 14:05")
+	p.shows("#services", "frontend → cart", "cart → db")
 	p.click(".causes a")
 	p.click(".row.blamed")
-	p.shows(".span", "SELECT items", "2ms into the trace")
+	p.shows(".span", "SELECT items", "2ms into the trace", "db.statement", markup)
+	p.expect("no element made from an attribute", `!document.querySelector("img")`)
 	p.expect("a bar that can be read beside the late child", `(bar => bar.offsetWidth > bar.parentNode.offsetWidth / 3)(document.querySelector(".row.blamed i"))`)
 	suitsEveryScreen(p)
 }
