@@ -45,9 +45,9 @@ func Comparison(w io.Writer, c *analyze.Comparison) error {
 		p.Flags = append(p.Flags, "advisory")
 	}
 	figures := []tile{
-		{"How much worse in " + c.Metric, units.Change(c.Change), figure.Interval(c.Low, c.High), only(c.Verdict == analyze.Regression, bad)},
+		{"How much worse in " + c.Metric, units.Change(c.Change), joined(", ", "of the base", figure.Interval(c.Low, c.High)), only(c.Verdict == analyze.Regression, bad)},
 		{"Tolerance", units.Percent(c.Tolerance), "of the base", ""},
-		{"Rounds", units.Count(c.Rounds), c.Design, ""},
+		{"Rounds", units.Count(c.Rounds), "", ""},
 	}
 	if c.Detectable != nil {
 		figures = append(figures, tile{"Could have seen", units.Percent(*c.Detectable), "of the base, or more", ""})
@@ -56,6 +56,7 @@ func Comparison(w io.Writer, c *analyze.Comparison) error {
 	p.add("verdict", "", slices.Concat(answer(&c.Finding), []block{
 		when(len(c.Causes) > 0, heading("What grew")), causes(c.Causes, traces.links),
 		list("warnings", slices.Concat(c.Warnings, c.Hints)), when(len(c.Metrics) > 0, tiles(figures...)),
+		note(only(len(c.Metrics) > 0 && c.Design != "", "Design: "+c.Design+".")),
 	})...)
 	p.add("metrics", "Metrics", note("Changes, intervals and tolerances are shares of the base's figure. For a figure that is itself a share, such as errors, they are differences."), changeTable(c))
 	p.addTraces(traces)

@@ -95,7 +95,7 @@ func trendChart(t *analyze.Trend, g analyze.Gate, lead bool) block {
 }
 
 func revisionTable(revisions []analyze.Revision, metric, dir string) block {
-	t := table{Head: []string{"Commit", "Against", cmp.Or(metric, "Change") + "\nworse, of the earlier figure", "Interval", "Rounds"}}
+	t := table{Head: []string{"Commit", "Against", cmp.Or(metric, "Change") + "\nof its base", "Interval", "Rounds"}}
 	for _, r := range revisions {
 		t.row(cell{Text: r.Name(), Detail: joined(": ", r.Subject, r.Broken), Href: reportLink(dir, r.Dir)}, wide(cell{Text: figure.Against(r)}),
 			cell{Text: figure.Worse(r), Class: "num " + only(r.Verdict == analyze.Regression, bad)}, num(figure.Interval(r.Low, r.High)), wide(num(units.Count(r.Rounds))))
