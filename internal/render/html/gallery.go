@@ -72,6 +72,11 @@ func (g *gallery) links(c analyze.Cause) (links []traceLink) {
 
 // culprit is the span that shows a cause best, or -1: one of its service, by preference of its name, and failed or slow.
 func culprit(spans []analyze.WaterfallSpan, c analyze.Cause) int {
+	if c.Kind == "link" {
+		if call := slowestCall(spans, c.Service); call >= 0 {
+			return call
+		}
+	}
 	merit := func(s analyze.WaterfallSpan) []int64 {
 		m := []int64{0, 0, s.CriticalNs, s.DurationNs}
 		if s.Name == c.Name {
@@ -86,6 +91,20 @@ func culprit(spans []analyze.WaterfallSpan, c analyze.Cause) int {
 	for i, s := range spans {
 		if s.Service == c.Service && (best < 0 || slices.Compare(merit(s), merit(spans[best])) > 0) {
 			best = i
+		}
+	}
+	return best
+}
+
+// slowestCall is the span that lost most time on its way into or out of a service, or -1. That time
+// is the caller's own, and the callee's span may well be short.
+func slowestCall(spans []analyze.WaterfallSpan, service string) int {
+	best, callers := -1, map[int]int{} // by depth
+	for i, s := range spans {
+		callers[s.Depth] = i
+		at, called := callers[s.Depth-1]
+		if called && (s.Service == service) != (spans[at].Service == service) && (best < 0 || spans[at].CriticalNs > spans[best].CriticalNs) {
+			best = at
 		}
 	}
 	return best

@@ -52,3 +52,18 @@ func TestATraceWithHugeAttributesIsStillDrawn(t *testing.T) {
 		t.Error("the attributes crowded out the trace or its messages")
 	}
 }
+
+func TestACauseLeadsToTheSpanThatShowsIt(t *testing.T) {
+	spans := []analyze.WaterfallSpan{
+		{Service: "web", Name: "GET /", CriticalNs: 500},
+		{Service: "web", Name: "call", Depth: 1, CriticalNs: 200},
+		{Service: "cart", Name: "get", Depth: 2, CriticalNs: 2, Error: true},
+		{Service: "web", Name: "call", Depth: 1, CriticalNs: 1},
+		{Service: "cart", Name: "get", Depth: 2, CriticalNs: 9},
+	}
+	for kind, want := range map[string]int{"link": 1, "errors": 2, "slower": 4} {
+		if got := culprit(spans, analyze.Cause{Kind: kind, Service: "cart", Name: "get"}); got != want {
+			t.Errorf("%s: span %d, want %d", kind, got, want)
+		}
+	}
+}

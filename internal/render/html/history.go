@@ -87,7 +87,7 @@ func trendChart(t *analyze.Trend, g analyze.Gate, lead bool) block {
 		}
 	}
 	for i := 0; i < len(revisions); i += 1 + len(revisions)/5 {
-		c.x.ticks = append(c.x.ticks, tick{At: c.x.at(float64(i)), Label: clip(revisions[i].Name(), 10)})
+		c.x.ticks = append(c.x.ticks, tick{At: c.x.at(float64(i)), Label: clip(revisions[i].Name(), 10), Class: only(len(c.x.ticks)%2 == 1, "minor")})
 	}
 	low, high := figure.Reach(points, g.Tolerance)
 	c.y = aroundZero(low, high, units.Change)

@@ -98,7 +98,7 @@ func spanTable(r *analyze.SpanReport) block {
 func operation(service, span string) cell { return cell{Text: span, Detail: service, Class: "name"} }
 
 // unlike is the base's figure, to go under a cell that differs from it.
-func unlike(c cell, base string) string { return only(base != c.Text, "base "+base) }
+func unlike(c cell, base string) string { return only(base != c.Text, "base\u00a0"+base) }
 
 func errorCount(n int) cell { return cell{Text: units.Count(n), Class: "num " + only(n > 0, bad)} }
 
