@@ -72,6 +72,22 @@ func TestAnIncidentIsFollowedToItsSpanInThreeClicks(t *testing.T) {
 	suitsEveryScreen(p)
 }
 
+func TestARecordedNetworkDelayLeadsToTheSlowCall(t *testing.T) {
+	incidents, _ := filepath.Abs("../../../shared/incidents")
+	if _, err := os.Stat(incidents); err != nil {
+		t.Skipf("no recorded incidents: %v", err)
+	}
+	dir := workshop(t, "./cmd/perfcage")
+	perfcage(t, dir, 0, "analyze", filepath.Join(incidents, "1237.csv.zst"), "--base", filepath.Join(incidents, "1700.csv.zst"), "--html", "incident.html")
+	p := open(startBrowser(t), t, filepath.Join(dir, "incident.html"))
+	p.shows("#verdict > :first-child", "cartservice")
+	p.click(".causes a")
+	p.click(".row.blamed")
+	p.shows(".span", "CartService/GetCart")
+	p.expect("the span that holds the delay", `/^\d{3}ms$/.test(document.querySelector(".row.blamed .took").innerText)`)
+	suitsEveryScreen(p)
+}
+
 func TestEveryOperationCanBeFoundAndSorted(t *testing.T) {
 	const operations = 10_000
 	dir := workshop(t, "./cmd/perfcage")
