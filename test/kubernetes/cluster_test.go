@@ -39,6 +39,7 @@ func newCluster(t *testing.T) *cluster {
 	c.shell(`cd ` + repository + `; CGO_ENABLED=0 go build -ldflags=-s -o $OLDPWD ./cmd/perfcage; cp -r deploy $OLDPWD; cd $OLDPWD
 		key='-newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2'
 		openssl req -x509 $key -subj /CN=ca -keyout ca.key -out ca.crt
+		openssl genrsa -out accounts.key 2048
 		for user in admin/O=system:masters tester; do
 			openssl req -x509 $key -subj /CN=$user -CA ca.crt -CAkey ca.key -addext basicConstraints=CA:FALSE \
 				-addext subjectAltName=IP:127.0.0.1,IP:10.0.2.2 -keyout ${user%/*}.key -out ${user%/*}.crt
@@ -56,7 +57,7 @@ users: [{name: u, user: {client-certificate: %s.crt, client-key: %[2]s.key}}]
 	c.background(fmt.Sprintf("etcd --unsafe-no-fsync --listen-client-urls %s --advertise-client-urls %[1]s --listen-peer-urls http://127.0.0.1:%d", etcd, freePort(t)))
 	c.background(fmt.Sprintf(`kube-apiserver --etcd-servers %s --bind-address 127.0.0.1 --secure-port %d --advertise-address 10.0.2.2 --endpoint-reconciler-type none
 		--tls-cert-file admin.crt --tls-private-key-file admin.key --client-ca-file ca.crt --authorization-mode RBAC --service-cluster-ip-range 10.79.0.0/24
-		--service-account-key-file admin.key --service-account-signing-key-file admin.key --service-account-issuer perfcage
+		--service-account-key-file accounts.key --service-account-signing-key-file accounts.key --service-account-issuer perfcage
 		--kubelet-client-certificate admin.crt --kubelet-client-key admin.key --kubelet-preferred-address-types Hostname`, etcd, c.port))
 	c.await("kubectl get --raw /readyz")
 	c.background("kube-controller-manager --kubeconfig admin.yaml --leader-elect=false --secure-port 0 --node-monitor-grace-period 10m")

@@ -9,7 +9,7 @@ import (
 
 // ShardHead names the cells of [Shard].
 func ShardHead() []string {
-	return []string{"shard", "host", "operations", "ok", "p50", "p99", "behind", ""}
+	return []string{"shard", "host", "operations", "ok", "p50", "p99", "behind", "trouble"}
 }
 
 // Shard is one's row.

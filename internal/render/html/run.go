@@ -31,6 +31,7 @@ func Run(w io.Writer, r *analyze.Report) error {
 		[]block{list("warnings", slices.Concat(r.Warnings, r.Hints)), headline(r, run), baseLink(r, run)},
 	)...)
 	p.add("slos", "SLOs", sloTable(r.SLOs), multiplied(r.Multiplier))
+	p.add("shards", "Shards", shardTable(run.Shards))
 	p.add("latency", "Latency", percentileChart(r), when(len(r.Operations) > 1, loadTable("Request", r.Operations)),
 		loadTable("Step", figure.StepRows(r.Steps)), errorTable(r.Load))
 	p.add("time", "Over time", append(timeline(r, run), recoveryTable(r.Recoveries), processTable(r.Resources))...)
@@ -199,4 +200,13 @@ func exitLogs(run *artifacts.Run) []block {
 // joined joins the parts that are not empty.
 func joined(separator string, parts ...string) string {
 	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), separator)
+}
+
+func shardTable(shards []artifacts.ShardRow) block {
+	t := table{Head: figure.ShardHead()}
+	for _, shard := range shards {
+		c := figure.Shard(shard)
+		t.row(num(c[0]), wide(name(c[1])), num(c[2]), wide(num(c[3])), wide(num(c[4])), num(c[5]), wide(num(c[6])), cell{Text: c[7], Class: bad})
+	}
+	return t.block()
 }
