@@ -173,3 +173,13 @@ func TestAClockTimeIsReadInItsZoneOnTheFilesDay(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestARunThatFailsOnErrorsSaysWhereTheyBegin(t *testing.T) {
+	r, err := Check(t.Context(), tracedRun(func(i int, c *call) { c.failed = i >= 200 && i%4 == 0 }).store(t), CheckOptions{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if len(r.Causes) == 0 || r.Causes[0].Kind != "errors" || r.Causes[0].Name != "query" || !strings.Contains(r.Causes[0].Text, "since 1s into the run") {
+		t.Errorf("%+v", r.Causes)
+	}
+}

@@ -2,6 +2,7 @@ package study
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"os"
 	"path/filepath"
@@ -55,16 +56,10 @@ func (c elsewhere) measure(ctx context.Context, plan *scenario.Plan, o Options) 
 	if len(c.spans) > 0 && !plan.Trace {
 		return nil, shard.CheckSpans(m.Like, c.spans)
 	}
-	if err := os.MkdirAll(o.root(), 0o777); err != nil {
-		return nil, err
-	}
-	dir, err := os.MkdirTemp(o.root(), "perfcage-shards-")
-	if err != nil {
-		return nil, err
-	}
+	dir := filepath.Join(o.root(), "perfcage-shards-"+rand.Text()) // it is made with the first result
 	defer func() { _ = os.RemoveAll(dir) }()
 	say := progress.New(o.Progress)
-	err = c.run(ctx, plan, dir, say)
+	err := c.run(ctx, plan, dir, say)
 	say.Clear()
 	switch {
 	case ctx.Err() != nil:
@@ -86,6 +81,9 @@ func (c elsewhere) measure(ctx context.Context, plan *scenario.Plan, o Options) 
 		if absent != nil {
 			run.Warnings = append(run.Warnings, absent.Error()+"; add the span files with perfcage merge "+run.Dir+" --spans FILE")
 		}
-		return errors.Join(os.Chmod(dir, 0o755), os.Rename(dir, filepath.Join(run.Dir, artifacts.ShardsDir)))
+		if len(m.Paths) == 0 {
+			return nil
+		}
+		return os.Rename(dir, filepath.Join(run.Dir, artifacts.ShardsDir))
 	})
 }

@@ -133,7 +133,7 @@ func (s *search) chances(whole Pair, ends []int) []float64 {
 			}
 			for _, d := range s.Rounds[p] {
 				if whole.From <= p.From && p.To <= whole.To {
-					logs[i] -= (freedom + 1) / 2 * math.Log1p(math.Pow((d-expected)/spread, 2)/freedom)
+					logs[i] -= (freedom + 1) / 2 * math.Log1p((d-expected)*(d-expected)/(spread*spread*freedom))
 				}
 			}
 		}
