@@ -17,7 +17,8 @@ import (
 const (
 	// A shard may begin a twentieth of the run behind the first, within these bounds.
 	leastSlack, mostSlack = 250 * time.Millisecond, 2 * time.Second
-	// A shard is starved if one operation in a hundred was sent this late, or it stood still for longer and for a tenth of the run.
+	// A shard is starved if one operation in a hundred was sent this late. In a closed loop nothing is ever late,
+	// so there it is if it stood still for longer, and for a tenth of the run.
 	tooLate = 250 * time.Millisecond
 )
 
@@ -161,7 +162,7 @@ func (r *roll) examine(ctx context.Context, run *artifacts.Run) error {
 		r.trouble(row, artifacts.Starved, "was starved of descriptors or ports: %s", run.Shortages[0].Error)
 	case 100*late > row.Planned:
 		r.trouble(row, artifacts.Starved, "was starved of CPU: it sent %d of %d operations over %s late; give it more, or use more shards", late, row.Planned, tooLate)
-	case stalled > tooLate && 10*stalled > length:
+	case run.Scenario.Load.Rate == 0 && stalled > tooLate && 10*stalled > length:
 		r.trouble(row, artifacts.Starved, "was starved of CPU: it stood still for %s; give it more, or use more shards", units.Duration(stalled))
 	default:
 		r.run.Shards = append(r.run.Shards, row)

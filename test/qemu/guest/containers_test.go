@@ -93,9 +93,9 @@ func example(t *testing.T, more string) string {
 func TestContainerCompose(t *testing.T) {
 	withEngine(t)
 	r, output := report(t, 0, example(t, "profile: true\n"))
-	profiles, _ := json.Marshal(r.Profiles)
-	if r.Coverage.Share != 1 || len(r.Resources.Processes) != 2 || !strings.Contains(string(profiles), "main.countStock") {
-		t.Errorf("%s\n%.3000s", output, profiles)
+	profile := run(t, nil, 0, "sh", "-c", "busybox zcat $0/profiles/stock.cpu.pb.gz | busybox strings", r.Dir)
+	if r.Coverage.Share != 1 || len(r.Resources.Processes) != 2 || !strings.Contains(profile, "main.countStock") {
+		t.Errorf("%s\n%.3000s", output, profile)
 	}
 }
 
