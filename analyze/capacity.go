@@ -85,7 +85,7 @@ func tracesNamed(ctx context.Context, run *artifacts.Run, found []Cause) []Water
 	}
 	var r SpanReport
 	addExamples(d, &r, found, nil)
-	return r.Examples
+	return append(r.Examples, r.MoreExamples...)
 }
 
 // easiest is the run at the lowest rate that held, if any did.

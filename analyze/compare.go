@@ -197,7 +197,7 @@ func (c *Comparison) explain(ctx context.Context, base, head []*artifacts.Run) {
 	for _, s := range storesOf(now) {
 		addExamples(&judge.Spans{Store: s}, &drawn, c.Causes, nil)
 	}
-	c.Examples = drawn.Examples
+	c.Examples = append(drawn.Examples, drawn.MoreExamples...)
 	if before, after := throttling(base), throttling(head); after-before >= 0.1 {
 		c.Hints = append(c.Hints, fmt.Sprintf("head was throttled in %s of the quota's periods, and the base in %s", units.Percent(after), units.Percent(before)))
 	}

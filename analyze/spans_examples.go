@@ -106,27 +106,33 @@ func (bar *WaterfallSpan) trimDetails(room int) (used int) {
 
 // addExamples adds the waterfalls of the example traces of the leading causes to r.
 func addExamples(d *judge.Spans, r *SpanReport, causes []Cause, shift *Shift) {
-	causes = slices.Clip(causes[:min(len(causes), 5)])
-	if shift != nil {
-		causes = append(causes, shift.Causes[:min(len(shift.Causes), 3)]...)
+	shifted := cmp.Or(shift, &Shift{}).Causes
+	leading := slices.Concat(causes[:min(len(causes), 3)], shifted[:min(len(shifted), 1)])
+	causes = slices.Concat(causes[:min(len(causes), 5)], shifted[:min(len(shifted), 3)])
+	draw := func(id string, into *[]Waterfall) {
+		t, ok := d.Store.FindTrace(id)
+		isIt := func(w Waterfall) bool { return w.TraceID == id }
+		if !ok || slices.ContainsFunc(r.MoreExamples, isIt) {
+			return
+		}
+		lo, hi := d.Store.Trace(t)
+		w := cutDown(d.Store, lo, hi, "cause", slices.DeleteFunc(slices.Clone(causes), func(c Cause) bool { return !slices.Contains(c.Examples, id) }))
+		// A typical or slow example of this trace may lack the span that the cause names.
+		if n := slices.IndexFunc(r.Examples, isIt); n >= 0 {
+			w.Label = r.Examples[n].Label
+			r.Examples[n] = w
+		} else {
+			*into = append(*into, w)
+		}
 	}
-	drawn := map[string]bool{}
+	for _, c := range leading {
+		if len(c.Examples) > 0 {
+			draw(c.Examples[0], &r.Examples)
+		}
+	}
 	for _, c := range causes {
 		for _, id := range c.Examples[:min(len(c.Examples), 3)] {
-			t, ok := d.Store.FindTrace(id)
-			if !ok || drawn[id] {
-				continue
-			}
-			drawn[id] = true
-			lo, hi := d.Store.Trace(t)
-			w := cutDown(d.Store, lo, hi, "cause", slices.DeleteFunc(slices.Clone(causes), func(c Cause) bool { return !slices.Contains(c.Examples, id) }))
-			// A typical or slow example of this trace may lack the span that the cause names.
-			if n := slices.IndexFunc(r.Examples, func(w Waterfall) bool { return w.TraceID == id }); n >= 0 {
-				w.Label = r.Examples[n].Label
-				r.Examples[n] = w
-			} else {
-				r.Examples = append(r.Examples, w)
-			}
+			draw(id, &r.MoreExamples)
 		}
 	}
 }

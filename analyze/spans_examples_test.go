@@ -21,7 +21,7 @@ func TestACutExampleKeepsTheFailedSpanAndTheOneThatItsCauseNames(t *testing.T) {
 	}
 	s, r := spans.Build(all), new(SpanReport)
 	addExamples(&judge.Spans{Store: s}, r, []Cause{{Service: "mail", Name: "send", Examples: []string{s.TraceID(0), s.TraceID(1)}}}, nil)
-	if len(r.Examples) != 2 || len(r.Examples[0].Spans) != exampleSize {
+	if len(r.Examples) != 1 || len(r.MoreExamples) != 1 || len(r.Examples[0].Spans) != exampleSize {
 		t.Fatalf("%d examples", len(r.Examples))
 	}
 	last := r.Examples[0].Spans[exampleSize-3:]

@@ -90,6 +90,8 @@ type SpanReport struct {
 	// Examples holds a typical and a slow request of the first three entry points, and a request for
 	// each leading cause, each of at most 200 spans.
 	Examples []Waterfall `json:"examples,omitempty"`
+	// MoreExamples holds the other traces that the leading causes name.
+	MoreExamples []Waterfall `json:"more_examples,omitempty"`
 	// Trace is the whole waterfall that SpanOptions.Trace asked for.
 	Trace *Waterfall `json:"trace,omitempty"`
 
