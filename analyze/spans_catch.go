@@ -39,7 +39,9 @@ func (r *SpanReport) sumUp(d *judge.Spans, zone *time.Location) {
 	if since != 0 {
 		operations = beforeAndAfter(d, since)
 	}
-	r.Catch = catch(found[0], operations)
+	if found[0].Kind != causes.Mix { // no span got worse
+		r.Catch = catch(found[0], operations)
+	}
 }
 
 func clockIn(zone *time.Location) func(int64) string {
