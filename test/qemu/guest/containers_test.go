@@ -110,7 +110,8 @@ func TestContainerCompare(t *testing.T) {
 	}
 }
 
-// A container calls a program, which calls a service; a job has filled that one's volume.
+// A container calls a program, which calls a service; a job has filled that one's volume. Under emulation one command
+// of an engine takes up to 15 s, and a restart is several.
 func TestContainerMix(t *testing.T) {
 	withEngine(t)
 	write(t, "compose.yaml", `services:
@@ -139,11 +140,11 @@ processes:
     stop_grace: 0
     command: 'wget -O /tmp/a http://${plain.addr}/ && wget -O /tmp/b http://${store.addr}/ && cat /tmp/a /tmp/b >/www/index.html; exec httpd -f -h /www'
     ready: {exec: [wget, -O, /dev/null, "http://127.0.0.1/"]}
-load: {rate: 4, duration: 70s, timeout: 1s, http: {url: "http://${front.addr}/", expect: {contains: "costs $5\ncosts $5"}}}
-faults: [{at: 2s, pause: front, for: 6s}, {at: 14s, restart: front}, {at: 58s, kill: store}, {at: 64s, cpu: 50%, for: 1s}]
-slos: [recovery < 44s, errors < 50%, process(plain).memory < 32M]
+load: {rate: 4, duration: 85s, timeout: 1s, http: {url: "http://${front.addr}/", expect: {contains: "costs $5\ncosts $5"}}}
+faults: [{at: 2s, cpu: 50%, for: 1s}, {at: 6s, pause: front, for: 6s}, {at: 24s, restart: front}, {at: 80s, kill: store}]
+slos: [recovery < 56s, errors < 50%, process(plain).memory < 32M]
 `))
-	if len(r.Recoveries) != 4 || r.Recoveries[0].Load.TimedOut == 0 || r.Recoveries[1].Load.OK == r.Recoveries[1].Load.Planned || r.Run.Scenario.Processes[1].Limits.Memory != 32<<20 {
+	if len(r.Recoveries) != 4 || r.Recoveries[1].Load.TimedOut == 0 || r.Recoveries[2].Load.OK == r.Recoveries[2].Load.Planned || r.Run.Scenario.Processes[1].Limits.Memory != 32<<20 {
 		t.Error(output)
 	}
 }
