@@ -5,6 +5,7 @@
 modprobe tun
 chmod 666 /dev/net/tun
 chmod u+s /usr/bin/newuidmap /usr/bin/newgidmap
+chmod 1777 /tmp /var/tmp
 mkdir /home/dev
 chown dev /home/dev
 loginctl enable-linger dev
