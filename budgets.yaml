@@ -9,9 +9,13 @@ layers:
     packages: [./test/browser]
     wall: 4m
   - name: system
-    packages: [./test/system, ./test/kubernetes, ./test/promises, ./internal/budget, ./internal/render/ci]
+    packages: [./test/system, ./test/promises, ./internal/budget, ./internal/render/ci]
     wall: 12m
     per_test: 4m
+  - name: orchestrators
+    packages: [./test/qemu, ./test/kubernetes]
+    run: ^(TestEngines|TestTheAPISide)$
+    wall: 9m
   - name: contract
     packages: [./internal/system/cgroup, ./internal/system/proc/..., ./test/qemu]
     wall: 10m
