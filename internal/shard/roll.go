@@ -20,6 +20,8 @@ const (
 	// A shard is starved if one operation in a hundred was sent this late. In a closed loop nothing is ever late,
 	// so there it is if it stood still for longer, and for a tenth of the run.
 	tooLate = 250 * time.Millisecond
+	// leastLate keeps one hiccup in a short run from counting as that. Its delay is in the latency all the same.
+	leastLate = 3
 )
 
 // A roll is the merged run's account of its shards.
@@ -160,7 +162,7 @@ func (r *roll) examine(ctx context.Context, run *artifacts.Run) error {
 		r.trouble(row, artifacts.Late, "was late: it began %s after the first, so the system never bore the whole load then; give all one --start-at, further ahead", units.Duration(row.Behind))
 	case len(run.Shortages) > 0:
 		r.trouble(row, artifacts.Starved, "was starved of descriptors or ports: %s", run.Shortages[0].Error)
-	case 100*late > row.Planned:
+	case 100*late > row.Planned && late >= leastLate:
 		r.trouble(row, artifacts.Starved, "was starved of CPU: it sent %d of %d operations over %s late; give it more, or use more shards", late, row.Planned, tooLate)
 	case run.Scenario.Load.Rate == 0 && stalled > tooLate && 10*stalled > length:
 		r.trouble(row, artifacts.Starved, "was starved of CPU: it stood still for %s; give it more, or use more shards", units.Duration(stalled))
