@@ -140,9 +140,13 @@ func (j *job) interval() time.Duration { return time.Second * time.Duration(1+j.
 
 // watch shows the first shard's progress, until a pod is in trouble. The load does not need the API server, so that may fail meanwhile.
 func (j *job) watch(ctx context.Context, pods []pod) error {
-	for shown := ""; clock.Sleep(ctx, j.interval()); {
+	const lineEvery = 5 // as often as a shard writes one
+	for shown, looks := "", 0; clock.Sleep(ctx, j.interval()); looks++ {
 		if _, err := j.look(ctx, pods); err != nil && !errors.As(err, &unanswered{}) {
 			return err
+		}
+		if looks%lineEvery != 0 {
+			continue
 		}
 		line, err := j.kubectl.ask(ctx, nil, "logs", "--tail=1", pods[0].Metadata.Name)
 		if now := strings.TrimSpace(string(line)); err == nil && now != shown {
@@ -198,9 +202,14 @@ func (j *job) drive(ctx context.Context, pods []pod, dir string) error {
 	if err := j.each(ctx, pods, func(ctx context.Context, i int) error { return j.exec(ctx, pods[i], nil, nil, "ping") }); err != nil {
 		return err
 	}
-	at := time.Now().Add(slices.Max(offsets) + 2*time.Since(began) + time.Second).UTC().Format(time.RFC3339Nano)
+	start := time.Now().Add(2*time.Since(began) + time.Second)
+	at := start.Add(slices.Max(offsets)).UTC().Format(time.RFC3339Nano)
 	if err := j.each(ctx, pods, func(ctx context.Context, i int) error { return j.exec(ctx, pods[i], nil, nil, "start", at) }); err != nil {
 		return err
+	}
+	// A call into a pod takes its CPU, so none is made while the load is sure to be running.
+	if l := j.plan.Load; l.Count == 0 {
+		clock.Sleep(ctx, time.Until(start.Add(l.Warmup+l.Duration+time.Second)))
 	}
 	return j.each(ctx, pods, func(ctx context.Context, i int) error { return j.fetch(ctx, pods[i], dir) })
 }
