@@ -42,7 +42,7 @@ func (h *histories) command(args ...string) []byte {
 
 func (h *histories) ask(into any, args ...string) (seconds float64) {
 	began := time.Now()
-	if err := json.Unmarshal(h.command(append([]string{h.perfcage, "--json"}, args...)...), into); err != nil {
+	if err := json.Unmarshal(h.command(append(append([]string{h.perfcage}, args...), "--json")...), into); err != nil {
 		log.Fatal(err)
 	}
 	return time.Since(began).Seconds()
