@@ -132,13 +132,22 @@ func CheckBisection(ctx context.Context, dir string) (*Bisection, error) {
 			b.Broken = append(b.Broken, revision(study, i-1, i))
 		}
 	}
-	if study.Sought == "" {
+	switch {
+	case study.Sought == "" && b.Verdict == Regression && len(b.Reasons) > 0 && !anyRegressed(b.Gates):
+		b.Summary = "no commit is blamed, since a death gives no figure to search by: " + b.Summary
+		b.Hints = append(b.Hints, "lighten the load or raise the cap until it lives, and bisect again")
+		return b, nil
+	case study.Sought == "":
 		b.Summary = fmt.Sprintf("no commit is blamed, since %s was not shown to be worse than %s: %s", abbreviated(b.Bad), abbreviated(b.Good), b.Summary)
 		b.Reasons = []string{}
 		return b, nil
 	}
 	b.Verdict, b.Reasons = Regression, []string{}
 	return b, b.blame(ctx, study, sought, compared)
+}
+
+func anyRegressed(gates []Gate) bool {
+	return slices.ContainsFunc(gates, func(g Gate) bool { return g.Verdict == Regression })
 }
 
 func openLine(dir string, question artifacts.Question) (*artifacts.Study, Finding, error) {
@@ -181,6 +190,7 @@ func (b *Bisection) blame(ctx context.Context, study *artifacts.Study, sought ga
 	}
 	whole := b.Metric + " " + describeSize(b.Change, b.Low, b.High)
 	where := fmt.Sprintf("the %d commits after %s, up to %s", blamed.Apart, abbreviated(blamed.Against), abbreviated(blamed.Commit))
+	parents := study.Commits[first.To].Parents
 	switch {
 	case !found.Done:
 		b.Summary = fmt.Sprintf("%s, and the search had not finished; it lies in %s", whole, where)
@@ -192,11 +202,14 @@ func (b *Bisection) blame(ctx context.Context, study *artifacts.Study, sought ga
 		b.Summary = fmt.Sprintf("%s, and no single commit stands out among %s", whole, where)
 	case blamed.Verdict != Regression:
 		b.Summary = fmt.Sprintf("%s; it most likely came with %s, but %d rounds against its parent did not confirm that", whole, abbreviated(blamed.Commit), blamed.Rounds)
+	case len(parents) > 0 && parents[0] != blamed.Against:
+		b.Summary = fmt.Sprintf("%s; it is not on the branch that was followed, and came in from the other side of the merge %s", whole, abbreviated(blamed.Commit))
+		b.Hints = append(b.Hints, otherSide(blamed.Against, parents[0]))
 	default:
 		b.Commit, b.Subject, b.Change, b.Low, b.High = blamed.Commit, blamed.Subject, blamed.Change, blamed.Low, blamed.High
 		b.Summary = fmt.Sprintf("the first bad commit is %s, %q: against its parent %s %s", abbreviated(b.Commit), b.Subject, b.Metric, describeSize(b.Change, b.Low, b.High))
-		if study.Commits[first.To].Merge {
-			b.Hints = append(b.Hints, "it is a merge; --merged follows the branch that it brought in")
+		if len(parents) > 0 {
+			b.Hints = append(b.Hints, otherSide(blamed.Against, parents[1]))
 		}
 	}
 	if len(b.Steps) > 1 {
@@ -207,6 +220,10 @@ func (b *Bisection) blame(ctx context.Context, study *artifacts.Study, sought ga
 		return b.warnOfOthers(ctx, c)
 	}
 	return nil
+}
+
+func otherSide(followed, other string) string {
+	return fmt.Sprintf("to search the other side of the merge, give --good $(git merge-base %s %s) --bad %[2]s", abbreviated(followed), abbreviated(other))
 }
 
 // warnOfOthers names the gates that regressed over the range, but hardly in the step that was blamed.

@@ -75,13 +75,17 @@ func (t *Trend) sum(cutShort bool) {
 	var steps []string
 	for _, r := range t.Steps {
 		if _, by, _ := t.Step(r.Commit); r.Verdict == Regression {
-			steps = append(steps, fmt.Sprintf("%s (%s %s)", r.Name(), by.Metric, units.Change(by.Change)))
+			where := "at " + r.Name()
+			if r.Apart > 1 {
+				where = fmt.Sprintf("in the %d commits up to %s", r.Apart, r.Name())
+			}
+			steps = append(steps, fmt.Sprintf("%s (%s %s)", where, by.Metric, units.Change(by.Change)))
 		}
 	}
 	switch {
 	case len(steps) > 0:
-		t.Summary += "; it steps up at " + text.List(steps, 4)
-	case t.Verdict == Regression && !cutShort:
+		t.Summary += "; it steps up " + text.List(steps, 4)
+	case t.Verdict == Regression && anyRegressed(t.Gates) && !cutShort:
 		t.Summary += "; no single step was shown to pass a gate, so it crept in"
 	}
 }

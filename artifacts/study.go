@@ -64,9 +64,10 @@ type Commit struct {
 	Hash    string `json:"commit"`
 	Subject string `json:"subject"`
 	Tag     string `json:"tag,omitempty"`
-	Merge   bool   `json:"merge,omitempty"`
-	Skipped int    `json:"skipped,omitempty"` // commits between it and the one before, which a sample leaves out
-	Broken  string `json:"broken,omitempty"`  // why it cannot be measured
+	// Parents are given for a merge only.
+	Parents []string `json:"parents,omitempty"`
+	Skipped int      `json:"skipped,omitempty"` // commits between it and the one before, which a sample leaves out
+	Broken  string   `json:"broken,omitempty"`  // why it cannot be measured
 }
 
 // Pair is a comparison of two commits, by their places in Commits.

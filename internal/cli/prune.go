@@ -23,7 +23,7 @@ func pruneCommand() *cobra.Command {
 		Use:   "prune [FOLDER]",
 		Short: "Keep an artifacts folder to an age or a size",
 		Long: "Prune removes runs and studies, oldest first. It keeps the newest of each scenario, what may still be running,\n" +
-			"the comparison of a run that stays, and every file that is not its own.",
+			"the comparison of a run that stays, a run that you have renamed, and every file that is not its own.",
 		Example: "  perfcage prune --older-than 30d\n  perfcage prune _artifacts --max-size 2G --dry-run",
 		Args:    needs(0, 1),
 	}
@@ -36,8 +36,8 @@ func pruneCommand() *cobra.Command {
 			return errors.New("prune needs --older-than or --max-size")
 		}
 		items := shelf.Read(root)
-		if len(items) == 0 {
-			return fmt.Errorf("%s holds no runs; give the artifacts folder, which has a folder for each scenario", root)
+		if _, notOne := shelf.Open(root); len(items) == 0 || notOne == nil {
+			return fmt.Errorf("%s is not a folder of runs; give the artifacts folder, which has a folder for each scenario", root)
 		}
 		surplus, freed, left := shelf.Surplus(items, time.Now(), age, size)
 		out, verb := cmd.OutOrStdout(), "would remove"

@@ -55,6 +55,11 @@ func NewDir(root, name string, now time.Time) (string, error) {
 	return dir, nil
 }
 
+var ownName = regexp.MustCompile(`^(before-)?\d{8}-\d{6}-[a-z2-7]{6}$`)
+
+// Named reports whether a directory has a name that this package gave it, as a user's copy has not.
+func Named(dir string) bool { return ownName.MatchString(filepath.Base(dir)) }
+
 // MarkLatest points the Latest link beside dir at it. Where it cannot, as on a file system without
 // links, it leaves none rather than one to an older run.
 func MarkLatest(dir string) {

@@ -33,7 +33,7 @@ func Bisect(ctx context.Context, asked History, o Options) (*analyze.Bisection, 
 func (l *line) bisect(ctx context.Context) error {
 	expected := 2*bits.Len(uint(len(l.Commits))) + 5
 	if l.Sought == "" {
-		ends, err := l.compareEnds(ctx, 0.5, expected)
+		ends, err := l.compareEnds(ctx, 1, expected)
 		if err != nil || ends.found.Verdict != stats.Up {
 			return err
 		}

@@ -272,5 +272,8 @@ func (c *comparison) profile(ctx context.Context) error {
 	}
 	c.say.Status("profiling both sides")
 	reports := c.playRound(ctx, plans, true)
+	if err := ctx.Err(); err != nil {
+		return err // a study that goes on profiles again
+	}
 	return errors.Join(c.add(artifacts.ProfiledBase, reports[0]), c.add(artifacts.ProfiledHead, reports[1]))
 }

@@ -85,7 +85,11 @@ func (l *line) record(question artifacts.Question, commits []artifacts.Commit) a
 	record.Question, record.Commits = question, commits
 	like := head.Record()
 	described, _ := json.Marshal([]any{record, like.Scenario, like.Cap, head.Compare, l.asked.WholeRounds})
-	record.Key = cache.Key(string(described), recipe(head))
+	var passing []string // each process builds into a folder of its own
+	for _, p := range programsOf(head) {
+		passing = append(passing, filepath.Dir(p.Path), "")
+	}
+	record.Key = cache.Key(swapPaths(passing)(string(described)), recipe(head))
 	return record
 }
 
@@ -102,6 +106,9 @@ func (l *line) conduct(ctx context.Context, work func(context.Context) error) fu
 			}
 		}()
 		err := work(ctx)
+		if errors.Is(err, errNewestDied) {
+			err = nil
+		}
 		for _, p := range l.Pairs {
 			if ctx.Err() != nil {
 				break
@@ -139,11 +146,15 @@ func (l *line) version(ctx context.Context, commit int) (*version, error) {
 	v := &version{name: l.name(commit), plan: plan, tree: tree, engine: l.options.engine()}
 	l.versions[commit] = v
 	for _, warning := range append(warnings, l.builds.watch(ctx, v, head)...) {
-		if !slices.Contains(l.Warnings, warning) {
-			l.Warnings = append(l.Warnings, warning)
-		}
+		l.warn(warning)
 	}
 	return v, nil
+}
+
+func (l *line) warn(warning string) {
+	if !slices.Contains(l.Warnings, warning) {
+		l.Warnings = append(l.Warnings, warning)
+	}
 }
 
 func (l *line) checkOut(ctx context.Context, rev *checkout.Revision) (plan *scenario.Plan, tree *checkout.Tree, warnings []string, err error) {

@@ -122,15 +122,30 @@ func (l *line) round(ctx context.Context, p *pair) (bool, error) {
 		return false, err
 	}
 	for failures := 1; ; failures++ {
+		// The oldest commit plays in most rounds, so what they left in its checkout would weigh on it alone.
+		for _, commit := range []int{p.From, p.To} {
+			if tree := l.versions[commit].tree; tree != nil {
+				tree.Restore()
+			}
+		}
 		var err error
 		p.last, p.took, err = p.fitRound(ctx)
 		l.played++
 		roles, sound := Sides, !slices.ContainsFunc(p.last[:], troubled)
-		if !sound {
+		fatal := p.From == 0 && p.To == len(l.Commits)-1 && diedUnderLoad(p.last[1]) && !atFault(p.last[0])
+		if !sound && !fatal {
 			roles = [2]artifacts.Role{artifacts.Pilot, artifacts.Pilot}
 		}
 		if err := cmp.Or(err, p.add(roles[0], p.last[0]), p.add(roles[1], p.last[1]), ctx.Err()); err != nil {
 			return false, err
+		}
+		if fatal {
+			return false, errNewestDied
+		}
+		for side, commit := range []int{p.From, p.To} {
+			if diedUnderLoad(p.last[side]) {
+				l.warn(l.name(commit) + " died under load in a round, which does not count")
+			}
 		}
 		if sound {
 			l.design = &p.design
@@ -141,8 +156,7 @@ func (l *line) round(ctx context.Context, p *pair) (bool, error) {
 		if failures < mostFailures {
 			continue
 		}
-		// A side that was only called off has nothing to say for itself.
-		side := slices.IndexFunc(p.last[:], func(r *analyze.Report) bool { return troubled(r) && len(r.Run.Problems)+len(r.Run.Exits) > 0 })
+		side := slices.IndexFunc(p.last[:], atFault)
 		if side < 0 {
 			return false, fmt.Errorf("%s and %s could not be measured: %s", l.name(p.From), l.name(p.To), strings.Join(p.last[1].Reasons, "; "))
 		}
@@ -152,6 +166,18 @@ func (l *line) round(ctx context.Context, p *pair) (bool, error) {
 		}
 		return false, l.giveUp(ctx, commit, strings.Join(p.last[side].Reasons, "\n"))
 	}
+}
+
+// errNewestDied ends a study with its verdict: as in any comparison, such a death is a regression.
+var errNewestDied = errors.New("the newest commit died under a load that the oldest bore")
+
+// atFault is false for a side that was only called off.
+func atFault(r *analyze.Report) bool {
+	return r.Run != nil && len(r.Run.Problems)+len(r.Run.Exits) > 0
+}
+
+func diedUnderLoad(r *analyze.Report) bool {
+	return r.Run != nil && slices.ContainsFunc(r.Run.Exits, func(e artifacts.Exit) bool { return e.UnderLoad })
 }
 
 // explain gives a pair its profiled round, unless it has had one.

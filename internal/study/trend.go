@@ -88,6 +88,10 @@ func (l *line) trend(ctx context.Context) error {
 			}
 		}
 	}
+	// A further round may have opened the verdict again.
+	if _, err := l.compareEnds(ctx, 1, leastTrendRounds); err != nil {
+		return err
+	}
 	return l.confirmSteps(ctx)
 }
 

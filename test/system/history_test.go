@@ -149,3 +149,20 @@ func TestTheIndexHasEachRunOnceAndPruneKeepsTheNewest(t *testing.T) {
 		t.Errorf("the index has %d links", links)
 	}
 }
+
+func TestADeathOfTheNewestCommitIsARegressionThoughItLivesTheNextTime(t *testing.T) {
+	s := newHistory(t, "500", "500", "501")
+	s.write("api.yaml", strings.Replace(s.read("api.yaml"), "exec ", fmt.Sprintf(
+		`if grep -q 501 ${build.dir}/work && mkdir %s/died; then set -- timeout 0.3; fi; exec "$@" `, s.Dir), 1))
+	s.write("api.yaml", strings.Replace(s.read("api.yaml"), "150ms", "1s", 1))
+	s.shell(commitAll)
+	s.run("trend", "api.yaml", "--range", "c0..", "--whole-rounds").expect(1, "died under a load that the base bore")
+	s.shell("rmdir died")
+	s.run("bisect", "api.yaml", "--good", "c0", "--whole-rounds").expect(1, "no figure to search by")
+}
+
+func TestAMergeIsNotBlamedForWhatMainBroughtToIt(t *testing.T) {
+	s := newHistory(t, "500", "3000")
+	s.shell("git checkout -qb side c0; echo 1 >other; " + commitAll + "; git checkout -q main; git -c user.name=test -c user.email=test@example.com merge -q --no-edit side")
+	s.run("bisect", "api.yaml", "--good", "c0", "--merged", "--json").expect(1, `"commit": ""`, "other side of the merge", "--bad "+s.hash("c1")[:10])
+}

@@ -37,6 +37,7 @@ type search struct {
 	*Evidence
 	Finding
 	deviation float64
+	mirrored  bool // it looks for falls
 }
 
 // want asks for a round of p, unless one has been asked for already.
@@ -75,7 +76,7 @@ func (s *search) holds(part, whole Pair) bool {
 // within is the steps inside a pair that is known to hold a change.
 func (s *search) within(whole Pair) []Pair {
 	inside := s.between(whole)
-	if len(inside) == 0 {
+	if len(inside) == 0 || s.Size(whole) <= 0 { // such as errors so rare that most rounds have none
 		return []Pair{whole}
 	}
 	// A commit that is worse than one end and better than the other shows that there is more than one step.
@@ -97,12 +98,42 @@ func (s *search) within(whole Pair) []Pair {
 	// Its rounds against its parent count in the chances too, so a wrong guess is soon dropped.
 	held := s.holds(step, whole)
 	switch {
+	case held && !s.mirrored && s.short(whole, step):
+		return s.undone(step, whole)
 	case held && !s.short(step, whole):
 		return []Pair{step}
 	case !held && !s.Done:
 		return []Pair{whole}
 	}
 	return s.parts(whole, Pair{whole.From, step.From}, step, Pair{step.To, whole.To})
+}
+
+// undone is the steps inside a whole that is clearly less than one step in it, which may have been reverted.
+func (s *search) undone(step, whole Pair) (steps []Pair) {
+	mirror := &search{Evidence: &Evidence{Broken: s.Broken, Rounds: map[Pair][]float64{}}, Finding: s.Finding, deviation: s.deviation, mirrored: true}
+	for p, rounds := range s.Rounds {
+		for _, d := range rounds {
+			mirror.Rounds[p] = append(mirror.Rounds[p], -d)
+		}
+	}
+	var falls []Pair
+	if rest := (Pair{step.To, whole.To}); mirror.holds(rest, rest) {
+		falls = mirror.within(rest)
+	}
+	if s.Finding = mirror.Finding; len(falls) == 0 || !s.Done {
+		return []Pair{step}
+	}
+	low := falls[len(falls)-1].To
+	if s.holds(Pair{whole.From, low}, whole) {
+		steps = append(steps, step)
+	}
+	if after := (Pair{low, whole.To}); s.holds(after, whole) {
+		steps = append(steps, s.within(after)...)
+	}
+	if len(steps) == 0 {
+		return []Pair{whole}
+	}
+	return steps
 }
 
 // parts is the steps inside those parts of the whole that hold any.

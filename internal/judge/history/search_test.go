@@ -93,3 +93,31 @@ func TestBrokenCommitsAreSteppedOverOrGiveARange(t *testing.T) {
 		t.Error(found)
 	}
 }
+
+func TestAStepThatWasRevertedIsNotBlamed(t *testing.T) {
+	for name, c := range map[string]struct {
+		steps map[int]float64
+		want  Pair
+	}{
+		"before the real one": {map[int]float64{14: 0.4, 18: -0.4, 25: 0.1}, Pair{24, 25}},
+		"after the real one":  {map[int]float64{5: 0.1, 14: 0.4, 18: -0.4}, Pair{4, 5}},
+		"only in part":        {map[int]float64{14: 0.4, 18: -0.3}, Pair{13, 14}},
+	} {
+		right := 0
+		for seed := range uint64(20) {
+			if found, _ := simulate(seed, 0.01, c.steps); slices.Equal(found, []Pair{c.want}) {
+				right++
+			}
+		}
+		if right < 19 {
+			t.Errorf("%s: %d of 20", name, right)
+		}
+	}
+}
+
+func TestAChangeThatMostRoundsLackGivesTheWholeRange(t *testing.T) {
+	e := &Evidence{Broken: make([]bool, 5), Rounds: map[Pair][]float64{{0, 4}: {0, 0, 0, 0.01, 0, 0, 0, 0}}}
+	if found := e.Search(); !found.Done || !slices.Equal(found.Steps, []Pair{{0, 4}}) {
+		t.Error(found)
+	}
+}

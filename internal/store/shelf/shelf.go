@@ -79,7 +79,8 @@ func (i Item) Size() (size int64) {
 }
 
 // Surplus is the items that must go, oldest first, for the rest to be no older than age and no larger than size;
-// a zero is no limit. It spares the newest of each folder, what may still be running, and the comparison of a run that stays.
+// a zero is no limit. It spares the newest of each folder, what may still be running, the comparison of a run that stays,
+// and what a user has renamed.
 func Surplus(items []Item, now time.Time, age time.Duration, size int64) (surplus []Item, freed, left int64) {
 	sizes, needed := make([]int64, len(items)), map[string]bool{}
 	for i, item := range items {
@@ -89,7 +90,7 @@ func Surplus(items []Item, now time.Time, age time.Duration, size int64) (surplu
 	// A run starts before its comparison, so its fate is known first.
 	for i, item := range items {
 		old := now.Sub(item.Started)
-		spared := item.Newest || needed[item.Dir] || item.State == artifacts.Running && old < 24*time.Hour
+		spared := item.Newest || !store.Named(item.Dir) || needed[item.Dir] || item.State == artifacts.Running && old < 24*time.Hour
 		if !spared && (age > 0 && old > age || size > 0 && left > size) {
 			surplus, freed, left = append(surplus, item), freed+sizes[i], left-sizes[i]
 		} else {

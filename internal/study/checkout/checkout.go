@@ -31,7 +31,7 @@ func (r *Revision) Open(ctx context.Context, purpose string, public bool) (*Tree
 	if err := t.hold(ctx, purpose, public); err != nil {
 		return nil, err
 	}
-	if t.restore() {
+	if t.Restore() {
 		return t, nil
 	}
 	if err := t.reset(ctx); err != nil {

@@ -42,7 +42,11 @@ func (r *Revision) LineTo(ctx context.Context, end *Revision, merged bool) ([]ar
 		if f := strings.SplitN(entry, "\n", 4); len(f) == 4 {
 			parents[f[0]] = strings.Fields(f[1])
 			tag, _, _ := strings.Cut(strings.TrimPrefix(f[2], "tag: "), ", ")
-			commits[f[0]] = artifacts.Commit{Hash: f[0], Subject: f[3], Tag: tag, Merge: len(parents[f[0]]) > 1}
+			commit := artifacts.Commit{Hash: f[0], Subject: f[3], Tag: tag}
+			if len(parents[f[0]]) > 1 {
+				commit.Parents = slices.Clone(parents[f[0]])
+			}
+			commits[f[0]] = commit
 		}
 	}
 	if _, descends := commits[end.Commit]; !descends {

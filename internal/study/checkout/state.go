@@ -37,9 +37,9 @@ func (t *Tree) record(s state) error {
 	return store.WriteJSON(t.stateFile(), s)
 }
 
-// restore removes what earlier runs added, so that their data does not weigh on the base.
-// It fails if they changed or removed anything.
-func (t *Tree) restore() bool {
+// Restore removes what earlier runs added, so that their data does not weigh on the base.
+// It reports false if they changed or removed anything.
+func (t *Tree) Restore() bool {
 	stored, err := os.ReadFile(t.stateFile())
 	if err != nil || json.Unmarshal(stored, &t.state) != nil {
 		return false
