@@ -6,7 +6,7 @@ check root/product tests guest 'Capped|Perf|Reload|Scope'
 check login/is-a-session as dev -p PAMName=login grep /session- /proc/self/cgroup
 check login/contract as dev -p PAMName=login tests proc 'Contract|Half|OOM|FirstInstruction|AnotherUser'
 check login/product as dev -p PAMName=login tests guest 'Capped|Perf'
-check service/refused as ci env WANT=enable-linger tests guest Refused
+check service/refused as ci env WANT=enable-linger tests guest TestRefused
 check delegated-service/product as ci -p Delegate=yes tests guest CappedDoctor
 
 loginctl enable-linger ci
@@ -21,4 +21,4 @@ mkdir -p /run/systemd/system/user@1001.service.d
 printf '[Service]\nDelegate=\nDelegate=memory pids\n' >/run/systemd/system/user@1001.service.d/old.conf
 systemctl daemon-reload
 systemctl start user@1001.service
-check no-cpu-controller/refused as ci env WANT=Delegate=cpu tests guest Refused
+check no-cpu-controller/refused as ci env WANT=Delegate=cpu tests guest TestRefused
