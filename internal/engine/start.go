@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/load/target"
 	"github.com/perfcage/perfcage/internal/system/clock"
 	"github.com/perfcage/perfcage/internal/text/units"
 )
@@ -36,7 +37,7 @@ func (l *Live) awaitStart() (measure time.Time, err error) {
 		s.Say.Status("%s: starting in %s", s.Plan.Name, units.Duration(wait))
 	}
 	if warmup := s.Plan.Load.Warmup; warmup > 0 {
-		return start.Add(warmup + settling), l.sleepUntil(start)
+		return start.Add(warmup + target.LongestThinking(s.Plan.Load.Operation) + settling), l.sleepUntil(start)
 	}
 	return start, l.sleepUntil(start)
 }

@@ -45,8 +45,15 @@ func (r *run) closedLoop() {
 		})
 	}
 	workers.Wait()
-	r.seq += min(taken.Load(), count) * shards
+	used := min(taken.Load(), count)
+	if shards > 1 { // each has got through its own number, and all must go on from one place
+		used = (used/shardStride + 1) * shardStride
+	}
+	r.seq += used * shards
 }
+
+// shardStride is more operations than a shard's warm-up is likely to have.
+const shardStride = 10_000_000
 
 // openLoop issues each operation at its due time, however many are still in flight.
 func (r *run) openLoop(pace pacer) {

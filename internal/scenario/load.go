@@ -46,8 +46,9 @@ func (r *resolver) load(l Load, filesMayAppear bool) {
 		r.loadFiles = append(r.loadFiles, name)
 		return r.loadPath(name)
 	}
+	imported := func(path string) { r.imports = append(r.imports, path) }
 	// A credential may be made of stand-ins here, and blanking those would garble the logs.
-	checked := l.Check(target.System{Path: path, Secret: func(string) {}, Warn: warn, Lookup: func(ref string) (string, error) {
+	checked := l.Check(target.System{Path: path, Imported: imported, Secret: func(string) {}, Warn: warn, Lookup: func(ref string) (string, error) {
 		t, err := r.reference(nil, ref)
 		return t.In(&Places{}), err
 	}}, filesMayAppear)

@@ -70,6 +70,7 @@ type Plan struct {
 	dataDigest string   // of those; empty if the file could not be read yet
 	users      int
 	loadFiles  []string
+	imports    []string
 	loadOf     *Plan // whose load this is, if another's
 
 	variables   []string // the values of its ${env...} references

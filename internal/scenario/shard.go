@@ -27,7 +27,7 @@ func (r *resolver) shard(o Options) error {
 		return fmt.Errorf("%s starts processes or builds them, so it cannot be sharded: each shard would have a system of its own. Deploy the system, and give the load its address", r.Name)
 	case r.users > 0 && r.users < o.Shards:
 		return fmt.Errorf("%d users are too few for %d shards, since each user belongs to one", r.users, o.Shards)
-	case l.Rate == 0 && l.Concurrency < o.Shards:
+	case l.Concurrency < o.Shards:
 		return fmt.Errorf("a concurrency of %d is too little for %d shards, which share it", l.Concurrency, o.Shards)
 	}
 	l.Shard, l.Shards, r.StartAt = o.Shard-1, o.Shards, o.StartAt
@@ -40,9 +40,12 @@ func (p *Plan) shardRecord() *artifacts.Shard {
 		return nil
 	}
 	host, _ := os.Hostname()
-	bodies := sha256.Sum256(fmt.Appendf(nil, "%q", p.Load.Bodies(p.loadPath)))
+	bodies := sha256.Sum256(fmt.Appendf(nil, "%q %s", p.Load.Bodies(p.loadPath), p.Load.Requests()))
 	return &artifacts.Shard{Index: p.Load.Shard + 1, Of: p.Load.Shards, StartAt: p.StartAt, Host: host, Bodies: fmt.Sprintf("%x", bodies[:4])}
 }
+
+// Imports is the paths of the files that the load's files have brought in.
+func (p *Plan) Imports() []string { return slices.Compact(slices.Sorted(slices.Values(p.imports))) }
 
 // LoadFiles is the files and folders that the load reads, as the scenario names them.
 func (p *Plan) LoadFiles() []string { return slices.Compact(slices.Sorted(slices.Values(p.loadFiles))) }

@@ -45,7 +45,7 @@ func find(paths []string) (runs []*artifacts.Run, err error) {
 	// A pattern catches a run by its name and again by its link.
 	named := slices.Clone(runs)
 	for _, run := range byLink {
-		if !slices.ContainsFunc(named, func(other *artifacts.Run) bool { return other.Dir == run.Dir }) {
+		if !slices.ContainsFunc(named, func(other *artifacts.Run) bool { return other.ID == run.ID }) {
 			runs = append(runs, run)
 		}
 	}
@@ -73,6 +73,9 @@ func search(root string) (runs []*artifacts.Run, err error) {
 	if len(runs) == 0 {
 		return nil, fmt.Errorf("%s holds no shard; make them with perfcage run --shard i/n", root)
 	}
-	last := slices.MaxFunc(runs, func(a, b *artifacts.Run) int { return a.Shard.StartAt.Compare(b.Shard.StartAt) }).Shard.StartAt
-	return slices.DeleteFunc(runs, func(run *artifacts.Run) bool { return !run.Shard.StartAt.Equal(last) }), nil
+	// Those that ran beside the newest stay too, so that one with a start of its own is called late and not missing.
+	last := slices.MaxFunc(runs, func(a, b *artifacts.Run) int { return a.Epoch.Compare(b.Epoch) })
+	return slices.DeleteFunc(runs, func(run *artifacts.Run) bool {
+		return !run.Shard.StartAt.Equal(last.Shard.StartAt) && run.Epoch.Add(run.Measure.End).Before(last.Epoch)
+	}), nil
 }

@@ -31,6 +31,11 @@ func Merge(ctx context.Context, m Merging, root string) (*artifacts.Run, error) 
 	if err != nil {
 		return nil, err
 	}
+	if len(m.Paths) == 1 && m.Like == nil { // a run that is merged again keeps what it was asked for with
+		if earlier, err := artifacts.Open(m.Paths[0]); err == nil && len(earlier.Shards) > 0 {
+			m.Like = earlier
+		}
+	}
 	like := m.Like
 	if len(runs) > 0 {
 		like = typical(runs)
@@ -77,9 +82,11 @@ func CheckSpans(like *artifacts.Run, paths []string) error {
 		return errors.New("span files need a scenario with trace: true, so that its requests carry trace ids")
 	}
 	for _, path := range paths {
-		if _, err := os.Stat(path); err != nil {
+		f, err := os.Open(path)
+		if err != nil {
 			return err
 		}
+		_ = f.Close()
 	}
 	return nil
 }

@@ -159,12 +159,17 @@ func (r *roll) examine(ctx context.Context, run *artifacts.Run) error {
 	case row.Planned != run.Planned || len(in.CutOff()) > 0:
 		r.trouble(row, artifacts.CutOff, "is cut off: its files hold less than it wrote, with %d of %d operations; copy the whole directory", row.Planned, run.Planned)
 	case row.Behind > min(max(length/20, leastSlack), mostSlack):
-		r.trouble(row, artifacts.Late, "was late: it began %s after the first, so the system never bore the whole load then; give all one --start-at, further ahead", units.Duration(row.Behind))
+		remedy := "give all one --start-at, further ahead"
+		if drain := run.Warmup.End - run.Warmup.Start - run.Scenario.Load.Warmup; drain >= row.Behind {
+			remedy = "the system took " + units.Duration(drain) + " to answer the last of its warm-up, so lower the load or leave the warm-up out"
+		}
+		r.trouble(row, artifacts.Late, "was late: it began %s after the first, so the system never bore the whole load then; %s", units.Duration(row.Behind), remedy)
 	case len(run.Shortages) > 0:
 		r.trouble(row, artifacts.Starved, "was starved of descriptors or ports: %s", run.Shortages[0].Error)
 	case 100*late > row.Planned && late >= leastLate:
 		r.trouble(row, artifacts.Starved, "was starved of CPU: it sent %d of %d operations over %s late; give it more, or use more shards", late, row.Planned, tooLate)
-	case run.Scenario.Load.Rate == 0 && stalled > tooLate && 10*stalled > length:
+	case run.Scenario.Load.Rate == 0 && stalled > tooLate && 10*stalled > length,
+		slices.Contains(judge.Reasons(run, row.Planned, nil), judge.Reason{Kind: judge.Stalls}):
 		r.trouble(row, artifacts.Starved, "was starved of CPU: it stood still for %s; give it more, or use more shards", units.Duration(stalled))
 	default:
 		r.run.Shards = append(r.run.Shards, row)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"runtime/debug"
@@ -57,7 +58,12 @@ func (c elsewhere) measure(ctx context.Context, plan *scenario.Plan, o Options) 
 		return nil, shard.CheckSpans(m.Like, c.spans)
 	}
 	dir := filepath.Join(o.root(), "perfcage-shards-"+rand.Text()) // it is made with the first result
-	defer func() { _ = os.RemoveAll(dir) }()
+	unmerged := false
+	defer func() {
+		if !unmerged {
+			_ = os.RemoveAll(dir)
+		}
+	}()
 	say := progress.New(o.Progress)
 	err := c.run(ctx, plan, dir, say)
 	say.Clear()
@@ -77,7 +83,7 @@ func (c elsewhere) measure(ctx context.Context, plan *scenario.Plan, o Options) 
 	if absent != nil {
 		m.Spans = nil
 	}
-	return Merge(ctx, m, o, func(run *artifacts.Run) error {
+	merged, err := Merge(ctx, m, o, func(run *artifacts.Run) error {
 		if absent != nil {
 			run.Warnings = append(run.Warnings, absent.Error()+"; add the span files with perfcage merge "+run.Dir+" --spans FILE")
 		}
@@ -86,4 +92,8 @@ func (c elsewhere) measure(ctx context.Context, plan *scenario.Plan, o Options) 
 		}
 		return os.Rename(dir, filepath.Join(run.Dir, artifacts.ShardsDir))
 	})
+	if unmerged = err != nil && len(m.Paths) > 0; unmerged {
+		err = fmt.Errorf("%w; the results are kept, for perfcage merge %s", err, dir)
+	}
+	return merged, err
 }

@@ -160,3 +160,29 @@ func TestACollectorsSpansJoinTheShardsOperations(t *testing.T) {
 		t.Errorf("%+v, %+v", r.SLOs, r.Coverage)
 	}
 }
+
+func TestShardsOfAClosedLoopSendEachRowOnceAfterAWarmUp(t *testing.T) {
+	s, target := newSandbox(t), newRecorder(t)
+	s.shell("(echo n; seq 90) >rows.csv")
+	s.write("s.yaml", fmt.Sprintf(`load: {concurrency: 3, warmup: 200ms, count: 90, data: rows.csv, http: "%s/${data.n}"}`, target.URL))
+	s.shards("s.yaml", "parts", 3)
+	all := s.samples(s.run("merge", "--json", "parts").report(0).Dir)
+	if len(all) != 90 || all[89].Seq-all[0].Seq != 89 {
+		t.Errorf("%d operations, from %+v", len(all), all[0])
+	}
+}
+
+func TestAFolderStandsForItsNewestShardsWhoseFlowsMustAgree(t *testing.T) {
+	s, target := newSandbox(t), newRecorder(t)
+	flow := func(path string) string {
+		return s.write("s.yaml", fmt.Sprintf(`load: {rate: 100, warmup: 0s, count: 10, flow: [{http: "%s/"}, {http: "%[1]s/%s"}]}`, target.URL, path))
+	}
+	s.shards(flow("a"), "parts", 2)
+	s.run("merge", "parts").expect(0)
+	s.shell("mkdir copied; cp -RL parts/1/s copied/1; cp -RL parts/2/s copied/2")
+	copies, _ := filepath.Glob(filepath.Join(s.Dir, "copied/*/*"))
+	s.run(append([]string{"merge"}, copies...)...).expect(0)
+	s.run("run", flow("b"), "--shard", "2/2", "--artifacts", "parts/3").expect(0)
+	s.run("merge", "parts").expect(3, "shard 1/2 is missing")
+	s.run("merge", "parts/1", "parts/3").expect(3, "differs in what it sends")
+}

@@ -49,6 +49,8 @@ type System struct {
 	Lookup func(ref string) (string, error)
 	// Path resolves a relative path.
 	Path func(string) string
+	// Imported, if set, is told each file that a .proto file needs.
+	Imported func(path string)
 	// Secret is told each value that must not be stored.
 	Secret func(string)
 	// Warn is told of a doubt that leaves the verdict alone.

@@ -3,9 +3,11 @@ package target
 import (
 	"cmp"
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"os"
 	"slices"
+	"time"
 
 	"github.com/perfcage/perfcage/internal/load/data"
 )
@@ -44,6 +46,27 @@ func digest(t *data.Table) string {
 // Bodies is those of the measured requests, sorted, with their references as written. path resolves a file's name.
 func (w Workload) Bodies(path func(string) string) []string {
 	return slices.Sorted(slices.Values(bodies(w.Operation, path)))
+}
+
+// Requests is the operation and the logins as they were written. It is empty for a Go function.
+func (w Workload) Requests() []byte {
+	written, _ := json.Marshal([]any{w.Operation, w.Login, cmp.Or(w.Users, &Users{}).Login})
+	return written
+}
+
+// LongestThinking is the most that one operation can think.
+func LongestThinking(operation Operation) (longest time.Duration) {
+	switch o := operation.(type) {
+	case Mix:
+		for _, c := range o {
+			longest = max(longest, LongestThinking(c.Operation))
+		}
+	case Flow:
+		for _, step := range o {
+			longest += max(step.Think, step.ThinkUpTo)
+		}
+	}
+	return longest
 }
 
 func bodies(operation Operation, path func(string) string) (all []string) {

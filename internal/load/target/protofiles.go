@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/bufbuild/protocompile"
 	"google.golang.org/protobuf/proto"
@@ -46,13 +47,20 @@ func (b *builder) descriptors(path string, spec GRPC) []*descriptorpb.FileDescri
 		roots = append(roots, root)
 	}
 	name, _ := b.file(path+".descriptors", spec.Descriptors)
-	files, err := compileProto(name, roots)
+	var telling sync.Mutex
+	files, err := compileProto(name, roots, func(path string) {
+		telling.Lock()
+		defer telling.Unlock()
+		if b.system.Imported != nil {
+			b.system.Imported(path)
+		}
+	})
 	b.problems.Check(path+".descriptors", err)
 	return files
 }
 
 // compileProto looks for imports under roots, then beside the file, then in each folder above it.
-func compileProto(name string, roots []string) ([]*descriptorpb.FileDescriptorProto, error) {
+func compileProto(name string, roots []string, opened func(path string)) ([]*descriptorpb.FileDescriptorProto, error) {
 	name, err := filepath.Abs(name)
 	if err != nil {
 		return nil, err
@@ -68,6 +76,7 @@ func compileProto(name string, roots []string) ([]*descriptorpb.FileDescriptorPr
 				path = name
 			}
 			if content, _, err := textfile.Read(path, maxProtoFile); !errors.Is(err, fs.ErrNotExist) {
+				opened(path)
 				return io.NopCloser(bytes.NewReader(content)), err
 			}
 		}

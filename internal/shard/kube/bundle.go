@@ -35,7 +35,7 @@ func newBundle(file string, plan *scenario.Plan) (*bundle, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &bundle{scenario: inPod(filepath.Join(plan.Dir, filepath.Base(file))), text: string(content), variables: map[string]string{}}
+	b := &bundle{scenario: inPod(filepath.Join(plan.Dir, filepath.Base(file))), text: string(content), files: plan.Imports(), variables: map[string]string{}}
 	for _, match := range variable.FindAllStringSubmatch(b.text, -1) {
 		if value, set := os.LookupEnv(match[1]); set {
 			b.variables[match[1]] = value
@@ -45,8 +45,6 @@ func newBundle(file string, plan *scenario.Plan) (*bundle, error) {
 		path := plan.Path(name)
 		if _, absent := os.Stat(path); absent != nil {
 			continue // a .proto file's name within an import path
-		} else if filepath.Ext(path) == ".proto" {
-			path = filepath.Dir(path) // with those that it imports
 		}
 		b.files = append(b.files, path)
 		if !filepath.IsAbs(name) {

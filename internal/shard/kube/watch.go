@@ -27,10 +27,12 @@ type pod struct {
 	Status struct {
 		Phase, Reason, Message string
 		Conditions             []struct{ Type, Status, Reason, Message string }
-		ContainerStatuses      []struct {
-			State struct{ Waiting, Running, Terminated *state }
-		}
+		ContainerStatuses      []containerStatus
 	}
+}
+
+type containerStatus struct {
+	State struct{ Waiting, Running, Terminated *state }
 }
 
 // shard counts from 1.
@@ -40,7 +42,9 @@ func (p pod) shard() int {
 }
 
 func (p pod) running() bool {
-	return len(p.Status.ContainerStatuses) > 0 && p.Status.ContainerStatuses[0].State.Running != nil && p.Metadata.DeletionTimestamp == ""
+	// A mesh may have added containers, through which the load must pass.
+	waits := slices.ContainsFunc(p.Status.ContainerStatuses, func(c containerStatus) bool { return c.State.Running == nil })
+	return len(p.Status.ContainerStatuses) > 0 && !waits && p.Metadata.DeletionTimestamp == ""
 }
 
 // trouble is the cluster's reason, and whether that may yet pass.
