@@ -166,3 +166,10 @@ func TestAMergeIsNotBlamedForWhatMainBroughtToIt(t *testing.T) {
 	s.shell("git checkout -qb side c0; echo 1 >other; " + commitAll + "; git checkout -q main; git -c user.name=test -c user.email=test@example.com merge -q --no-edit side")
 	s.run("bisect", "api.yaml", "--good", "c0", "--merged", "--json").expect(1, `"commit": ""`, "other side of the merge", "--bad "+s.hash("c1")[:10])
 }
+
+func TestABaseHasTheUntrackedVariablesThatHeadHas(t *testing.T) {
+	s := newHistory(t, "500")
+	s.write("api.yaml", strings.Replace(s.read("api.yaml"), "$(cat work)", "$(cat .env || cat work)", 1))
+	s.shell(commitAll + "; echo 3000 >.env")
+	s.run("compare", "api.yaml", "--base-ref", "HEAD").expect(0, "NO CHANGE")
+}

@@ -20,14 +20,15 @@ type Tree struct {
 	*Revision
 	Close func()
 
-	home  string
-	state state
+	home     string
+	state    state
+	settings []setting
 }
 
 // Open gives the revision as git has it, or as its last build left it. Builds of different things keep apart by
 // purpose. Root asks for a public tree if another user must reach it, since that user cannot enter root's cache.
 func (r *Revision) Open(ctx context.Context, purpose string, public bool) (*Tree, error) {
-	t := &Tree{Revision: r}
+	t := &Tree{Revision: r, settings: r.readSettings(ctx)}
 	if err := t.hold(ctx, purpose, public); err != nil {
 		return nil, err
 	}
@@ -43,7 +44,7 @@ func (r *Revision) Open(ctx context.Context, purpose string, public bool) (*Tree
 
 func (t *Tree) hold(ctx context.Context, purpose string, public bool) error {
 	if !public {
-		entry, err := cache.Hold(ctx, cache.Key("checkout", t.objects, t.Commit, purpose))
+		entry, err := cache.Hold(ctx, cache.Key("checkout", t.objects, t.Commit, purpose, fmt.Sprint(t.settings)))
 		if err == nil {
 			t.home, t.Close = entry.Dir, entry.Release
 		}
@@ -76,7 +77,7 @@ func (t *Tree) reset(ctx context.Context) error {
 	t.Forget()
 	err := errors.Join(cache.Remove(t.Dir()), cache.Remove(t.BuildDir()))
 	if err == nil {
-		err = errors.Join(os.Mkdir(t.BuildDir(), 0o755), t.layOut(ctx, t.Dir()))
+		err = errors.Join(os.Mkdir(t.BuildDir(), 0o755), t.layOut(ctx, t.Dir()), t.writeSettings())
 	}
 	if err != nil {
 		return err
