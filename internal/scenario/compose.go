@@ -90,6 +90,9 @@ func (r *resolver) refuseOwnStack(path string, port int) {
 
 // OneOfAKind says why two copies of the system cannot be compared, or is nil.
 func (p *Plan) OneOfAKind() error {
+	if p.Compose != nil && p.Compose.FixedSubnet() != "" {
+		return fmt.Errorf("the network %s has a fixed subnet, which two sides cannot both have; remove its ipam", p.Compose.FixedSubnet())
+	}
 	for _, m := range p.Containers() {
 		switch s := m.Container.Service; {
 		case s == nil:

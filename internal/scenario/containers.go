@@ -43,6 +43,15 @@ func (c *Container) Inner(label string) int {
 // OnHostNetwork reports whether it has this machine's addresses for its own.
 func (c *Container) OnHostNetwork() bool { return c.Service != nil && c.Service.NetworkMode == "host" }
 
+// Binds is the files and folders of this machine that it mounts.
+func (c *Container) Binds(places *Places) []container.Bind {
+	var mounts []string
+	for _, mount := range c.Mounts.Words {
+		mounts = append(mounts, mount.In(places))
+	}
+	return container.Binds(c.Service, mounts)
+}
+
 // declare makes a member a container if it is one. That comes before any reference to it is bound.
 func declare(m *Member, e entry) {
 	if e.Image == "" && e.service == nil {
@@ -85,6 +94,9 @@ func (r *resolver) describeContainer(path string, m *Member, p Process) Command 
 	}
 	for _, volume := range p.Volumes {
 		c.Mounts.Words = append(c.Mounts.Words, r.volume(path+".volumes", m, volume))
+	}
+	if !p.Uncapped && slices.ContainsFunc(c.Binds(&Places{}), container.Bind.IsEngine) {
+		r.errs.Add(path, "%s mounts the engine's socket, so it could start containers outside the cap; remove the mount, or give it capped: false", m.Group)
 	}
 	if c.Service != nil {
 		for name, value := range c.Service.Env {
@@ -150,6 +162,20 @@ func (r *resolver) partInside(self *Member, p part) Text {
 		host.text = "0.0.0.0"
 	}
 	return map[partKind]Text{address: {host, {text: ":"}, port}, portNumber: {port}, hostName: {host}}[p.kind]
+}
+
+// refuseFixedLoadPorts refuses a load that no container could be reached by, where the system has nothing else.
+func (r *resolver) refuseFixedLoadPorts() {
+	reachable := func(m *Member) bool { return m.Container == nil || m.Container.OnHostNetwork() }
+	members := r.Members()
+	if len(members) == 0 || len(r.errs) > 0 || r.Uncapped || slices.ContainsFunc(members, reachable) {
+		return
+	}
+	for _, port := range r.LoadPorts {
+		if port != 0 {
+			r.errs.Add("load", "port %d is not this run's, since it publishes containers on free ones; write an address such as ${%s.addr}", port, members[len(members)-1].Group)
+		}
+	}
 }
 
 // checkPorts refuses an address of a container that nothing would listen behind.

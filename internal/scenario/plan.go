@@ -154,6 +154,7 @@ func resolve(s Spec, o Options) (*Plan, error) {
 	}
 	r.comparing(s.Compare)
 	r.checkPorts(entries)
+	r.refuseFixedLoadPorts()
 	r.SharesHost = len(r.Groups) == 0 || len(r.Ports) > 0 && !r.fixedPorts
 	if len(r.errs) > 0 {
 		return nil, r.errs

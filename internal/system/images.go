@@ -50,6 +50,11 @@ func (s Setting) fixImages(ctx context.Context) error {
 	own := func(m *scenario.Member) string {
 		return fmt.Sprintf("%s-%d:%s", s.Images.Cage.ID(), slices.Index(members, m), strings.ToLower(m.Group))
 	}
+	for _, m := range members {
+		if err := engine.RefuseShared(ctx, m.Container.Binds(s.Places)); err != nil {
+			return fmt.Errorf("%s: %w", m.Group, err)
+		}
+	}
 	built, builtAs := map[*container.Service]string{}, map[string]string{}
 	for _, m := range members {
 		if service := m.Container.Service; service != nil && service.Builds && m.Container.Image == "" {

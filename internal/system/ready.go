@@ -29,11 +29,15 @@ func (s *System) awaitReady(ctx context.Context, in *instance, again bool) error
 	if !in.Ready.StableAsked && len(w.probes) > 0 && s.History.started && !s.History.flapped.Load() {
 		stable = 0
 	}
+	eachTry := probeTimeout
+	if r, is := in.Process.(*container.Running); is {
+		eachTry, timeout = max(eachTry, r.HealthTimeout), timeout+r.StartPeriod
+	}
 	var upSince time.Time
 	start := time.Now()
 	for first := true; ; first = false {
 		s.recordOOMKills()
-		err := w.check(ctx, min(probeTimeout, timeout))
+		err := w.check(ctx, min(eachTry, timeout))
 		switch {
 		case ctx.Err() != nil:
 			return context.Cause(ctx)

@@ -17,6 +17,10 @@ func (s *System) WatchArrivals() (stop func()) {
 	if len(ports) == 0 {
 		return func() {}
 	}
+	if len(s.Plan.Containers()) > 0 { // their traffic cannot be counted
+		s.Warn("the load goes to port %d, which nothing of this run holds; unless a proxy there leads to the system, it is not what is measured", ports[0])
+		return func() {}
+	}
 	before, began := s.traffic(), s.Now()
 	return func() {
 		elapsed := s.Now() - began
@@ -44,7 +48,13 @@ func (s *System) strangersPorts() []int {
 		return nil
 	}
 	for _, port := range s.Plan.LoadPorts {
-		if port == 0 || slices.ContainsFunc(s.instances(members), func(in *instance) bool { return in.Listener(port) != proc.Stranger }) {
+		mayHold := func(in *instance) bool {
+			if in.Container != nil && !in.Container.OnHostNetwork() {
+				return in.Listener(port) == proc.Ours
+			}
+			return in.Listener(port) != proc.Stranger
+		}
+		if port == 0 || slices.ContainsFunc(s.instances(members), mayHold) {
 			return nil
 		}
 	}

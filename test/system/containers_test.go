@@ -63,7 +63,8 @@ func TestAContainerThatCannotBeCappedGetsNoLoad(t *testing.T) {
 	} {
 		s := newScripted(t)
 		s.Env = append(s.Env, variable)
-		s.run("run", s.write("s.yaml", scriptedDB+s.load+"1s}")).expect(3, want)
+		mixed := strings.Replace(scriptedDB, "}}]", "}}, {name: api, command: sleep 600}]", 1)
+		s.run("run", s.write("s.yaml", mixed+s.load+"1s}")).expect(3, want)
 		if _, err := os.Stat(filepath.Join(s.Dir, "loaded")); err == nil || s.holds() != "" {
 			t.Errorf("%s: it was loaded, or %q is left", want, s.holds())
 		}
@@ -123,5 +124,32 @@ func TestContainersAreRemovedAfterSIGKILL(t *testing.T) {
 		if time.Since(began) > 30*time.Second {
 			t.Fatalf("left: %q, %q", s.holds(), s.residue())
 		}
+	}
+}
+
+func TestWhatWouldReachTheUsersOwnContainersIsRefused(t *testing.T) {
+	s := newScripted(t)
+	with := func(volume string) string {
+		return s.write("s.yaml", "processes: [{name: db, image: app, volumes: ['"+volume+"'], ready: {log: up, stable: 0}}]"+s.load+"50ms}")
+	}
+	s.write("running", "theirs")
+	s.write("theirs.json", `[{"Name": "/shop-db", "Mounts": [{"Source": "`+s.Dir+`/data", "RW": true}]}]`)
+	s.run("run", "--uncapped", with("./data:/data")).expect(3, "as the running container shop-db does")
+	s.run("run", "--uncapped", with("./data:/data:ro")).expect(0, "which nothing of this run holds")
+	s.run("run", with("/var/run/docker.sock:/var/run/docker.sock")).expect(2, "mounts the engine's socket")
+	s.run("run", with("data:/data")).expect(2, "is not this run's")
+}
+
+func TestContainersThatTheEngineCouldNotRemoveGoWithTheNextRun(t *testing.T) {
+	s := newScripted(t)
+	s.write("db.sh", ": >down; echo up; exec sleep 600")
+	s.run("run", "--uncapped", s.write("s.yaml", scriptedDB+s.load+"50ms}"))
+	if s.read("containers") == "" {
+		t.Fatal("the engine did not fail")
+	}
+	s.shell("rm down")
+	s.run("run", "--uncapped", s.write("plain.yaml", "processes: [{name: api, command: sleep 600, ready: {stable: 0}}]"+s.load+"50ms}")).expect(0)
+	if s.holds() != "" {
+		t.Errorf("%q is left", s.holds())
 	}
 }

@@ -140,6 +140,16 @@ func (p *Project) Service(name string) *Service {
 	return nil
 }
 
+// FixedSubnet is the name of a network that has one, if any has.
+func (p *Project) FixedSubnet() string {
+	for _, name := range slices.Sorted(maps.Keys(child(p.model, "networks"))) {
+		if len(items(child(p.model, "networks", name, "ipam")["config"])) > 0 {
+			return name
+		}
+	}
+	return ""
+}
+
 // check refuses what would reach into a stack that the user has running.
 func (p *Project) check() error {
 	var errs []error
@@ -148,6 +158,9 @@ func (p *Project) check() error {
 	}
 	for _, kind := range []string{"networks", "volumes"} {
 		for _, name := range slices.Sorted(maps.Keys(child(p.model, kind))) {
+			if device := child(p.model, kind, name, "driver_opts")["device"]; device != nil && device != "tmpfs" {
+				errs = append(errs, fmt.Errorf("%s.%s is kept on %v, so the run would share its data with whatever else uses that; remove driver_opts", kind, name, device))
+			}
 			if child(p.model, kind, name)["external"] == true {
 				errs = append(errs, fmt.Errorf("%s.%s is external, so the run would share it with whatever else uses it; "+
 					"remove external, or list a second file that sets it to false", kind, name))
@@ -155,7 +168,8 @@ func (p *Project) check() error {
 		}
 	}
 	for _, s := range p.Services {
-		if strings.HasPrefix(s.NetworkMode, "container:") || s.model["provider"] != nil {
+		borrows := slices.ContainsFunc(items(s.model["volumes_from"]), func(from any) bool { return strings.HasPrefix(fmt.Sprint(from), "container:") })
+		if borrows || strings.HasPrefix(s.NetworkMode, "container:") || s.model["provider"] != nil {
 			errs = append(errs, fmt.Errorf("services.%s depends on something that this run would not start", s.Name))
 		}
 	}

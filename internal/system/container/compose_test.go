@@ -3,6 +3,7 @@ package container
 import (
 	"encoding/json"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -59,10 +60,26 @@ func TestWhatBelongsToARunningStackIsRefused(t *testing.T) {
 		"volumes.data is external": `{"services": {"a": {}}, "volumes": {"data": {"external": true}}}`,
 		"networks.lan is external": `{"services": {"a": {}}, "networks": {"lan": {"external": true}}}`,
 		"would not start":          `{"services": {"a": {"network_mode": "container:vpn"}}}`,
+		"is kept on /srv/pg":       `{"services": {"a": {}}, "volumes": {"data": {"driver_opts": {"o": "bind", "device": "/srv/pg"}}}}`,
+		"services.b depends":       `{"services": {"b": {"volumes_from": ["container:db"]}}}`,
 		"no service to start":      `{"services": {}}`,
 	} {
 		if _, err := parseProject([]byte(model)); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%v, want %s", err, want)
+		}
+	}
+}
+
+func TestInlineConfigsAndSecretsBecomeFiles(t *testing.T) {
+	t.Setenv("PW", "hunter2")
+	p, _ := parseProject([]byte(`{"services": {"a": {}}, "configs": {"conf": {"content": "cost $$5"}, "kept": {"file": "/own"}}, "secrets": {"pw": {"environment": "PW"}}}`))
+	model := p.in("cage", nil)
+	if err := inFiles(model, t.TempDir()); err != nil || child(model, "configs", "kept")["file"] != "/own" || child(p.model, "configs", "conf")["file"] != nil {
+		t.Fatal(model, err)
+	}
+	for want, entry := range map[string]object{"cost $5": child(model, "configs", "conf"), "hunter2": child(model, "secrets", "pw")} {
+		if got, err := os.ReadFile(fmt.Sprint(entry["file"])); string(got) != want {
+			t.Errorf("%q, %v; want %q", got, err, want)
 		}
 	}
 }

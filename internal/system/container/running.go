@@ -23,6 +23,8 @@ type Running struct {
 	// Health is the command of its health check, and StopSignal the one that its image asks for. Either may be empty.
 	Health     []string
 	StopSignal string
+	// HealthTimeout is how long one check may take, and StartPeriod how long failures are expected. Either may be zero.
+	HealthTimeout, StartPeriod time.Duration
 
 	engine *Engine
 	name   string
@@ -40,8 +42,11 @@ type state struct {
 		Pid, ExitCode      int
 	}
 	Config struct {
-		Healthcheck struct{ Test []string }
-		StopSignal  any // podman has a number
+		Healthcheck struct {
+			Test                 []string
+			Timeout, StartPeriod time.Duration
+		}
+		StopSignal any // podman has a number
 	}
 }
 
@@ -78,6 +83,7 @@ func (r *Running) describe(s state) {
 	if s.Config.StopSignal != nil {
 		r.StopSignal = fmt.Sprint(s.Config.StopSignal)
 	}
+	r.HealthTimeout, r.StartPeriod = s.Config.Healthcheck.Timeout, s.Config.Healthcheck.StartPeriod
 	switch test := s.Config.Healthcheck.Test; {
 	case len(test) < 2:
 	case test[0] == "CMD-SHELL":

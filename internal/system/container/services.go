@@ -5,11 +5,13 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"sync"
 
 	"github.com/perfcage/perfcage/internal/system/clock"
@@ -34,10 +36,39 @@ func (e *Engine) Build(ctx context.Context, cage proc.SharedCage, p *Project, im
 
 // CreateServices has compose make their containers, networks and volumes, under the cage's name. It starts none.
 func (e *Engine) CreateServices(ctx context.Context, cage proc.SharedCage, p *Project, specs []Spec) error {
-	return e.compose(ctx, cage, p.in(cage.ID(), specs), func(c call) error {
+	model := p.in(cage.ID(), specs)
+	if err := inFiles(model, cage.Scratch()); err != nil {
+		return err
+	}
+	return e.compose(ctx, cage, model, func(c call) error {
 		_, err := c.output(ctx)
 		return err
 	}, "create")
+}
+
+// inFiles writes out the configs and secrets that the model gives as text or as a variable. Newer versions of compose
+// copy those in when they start a container, which here they never do.
+func inFiles(model object, dir string) error {
+	for _, kind := range []string{"configs", "secrets"} {
+		for i, name := range slices.Sorted(maps.Keys(child(model, kind))) {
+			entry := child(model, kind, name)
+			content, given := entry["content"].(string)
+			if variable, named := entry["environment"].(string); named && !given {
+				if content, given = os.LookupEnv(variable); !given {
+					return fmt.Errorf("%s.%s comes from the variable %s; export it", kind, name, variable)
+				}
+			}
+			if !given {
+				continue
+			}
+			file := filepath.Join(dir, fmt.Sprint(".", kind), strconv.Itoa(i))
+			if err := errors.Join(os.MkdirAll(filepath.Dir(file), 0o700), os.WriteFile(file, []byte(content), 0o644)); err != nil {
+				return err
+			}
+			model[kind] = with(child(model, kind), object{name: object{"file": file}})
+		}
+	}
+	return nil
 }
 
 // in is the project as it is in one cage.

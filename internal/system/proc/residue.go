@@ -25,7 +25,8 @@ type residue struct {
 
 // clear removes the scratch folder last, since it is what leads a sweep to the rest.
 func (e residue) clear() error {
-	err := e.clearContainers()
+	engineErr := e.clearContainers()
+	err := engineErr
 	if e.Cgroup != nil {
 		err = errors.Join(err, destroy(*e.Cgroup))
 	}
@@ -34,6 +35,9 @@ func (e residue) clear() error {
 	}
 	err = errors.Join(err, e.kill())
 	clearLitter(e.Scratch)
+	if engineErr != nil && !errors.Is(engineErr, fs.ErrNotExist) { // a later sweep may find the engine up
+		return err
+	}
 	return errors.Join(err, removeAll(e.Scratch))
 }
 
