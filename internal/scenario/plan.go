@@ -101,8 +101,9 @@ func Resolve(s Spec, o Options) (*Plan, error) {
 }
 
 // Check finds the same mistakes as [Resolve], and names files by their paths as written.
+// It leaves out those that are none in an uncapped run, since no options are known yet.
 func Check(s Spec) error {
-	_, err := resolve(s, Options{})
+	_, err := resolve(s, Options{Uncapped: true})
 	return err
 }
 

@@ -148,7 +148,8 @@ func TestContainersThatTheEngineCouldNotRemoveGoWithTheNextRun(t *testing.T) {
 		t.Fatal("the engine did not fail")
 	}
 	s.shell("rm down")
-	s.run("run", "--uncapped", s.write("plain.yaml", "processes: [{name: api, command: sleep 600, ready: {stable: 0}}]"+s.load+"50ms}")).expect(0)
+	s.write("db.sh", "echo up; exec sleep 600")
+	s.run("run", "--uncapped", "s.yaml").expect(0)
 	if s.holds() != "" {
 		t.Errorf("%q is left", s.holds())
 	}

@@ -171,5 +171,5 @@ func TestABaseHasTheUntrackedVariablesThatHeadHas(t *testing.T) {
 	s := newHistory(t, "500")
 	s.write("api.yaml", strings.Replace(s.read("api.yaml"), "$(cat work)", "$(cat .env || cat work)", 1))
 	s.shell(commitAll + "; echo 3000 >.env")
-	s.run("compare", "api.yaml", "--base-ref", "HEAD").expect(0, "NO CHANGE")
+	s.run("compare", "api.yaml", "--base-ref", "HEAD").expect(0, "NO-CHANGE")
 }
