@@ -102,32 +102,42 @@ func precise(found compare.Ruling) bool {
 
 // confirmSteps sets a commit against the one before wherever the line seems to jump.
 func (l *line) confirmSteps(ctx context.Context) error {
+	const most = 2 * fewPairRounds
+	suspects := l.suspects()
+	for i, suspect := range suspects {
+		p, err := l.pair(ctx, suspect, "")
+		for sound := true; err == nil && sound && !p.found.Settled() && p.found.Rounds < most; {
+			if p.found.Rounds >= leastTrendRounds && !jumps(compare.Ruling{}, p.found) {
+				break
+			}
+			if !l.hasTime(1) {
+				l.OutOfTime = true
+				return nil
+			}
+			l.tell(fmt.Sprintf("confirming a step at %s, round %d", l.name(suspect.To), p.found.Rounds+1), most*(len(suspects)-i)-p.found.Rounds)
+			sound, err = l.round(ctx, p)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// suspects are the neighbours among the working commits between which the line seems to jump.
+func (l *line) suspects() (pairs []history.Pair) {
 	before, level := 0, compare.Ruling{}
 	for commit := 1; commit < len(l.Commits); commit++ {
-		now := l.pairs[history.Pair{To: commit}].found
 		if l.Commits[commit].Broken != "" {
 			continue
 		}
+		now := l.pairs[history.Pair{To: commit}].found
 		if jumps(level, now) {
-			p, err := l.pair(ctx, history.Pair{From: before, To: commit}, "")
-			for sound := true; err == nil && sound && !p.found.Settled() && p.found.Rounds < 2*fewPairRounds; {
-				if p.found.Rounds >= leastTrendRounds && !jumps(compare.Ruling{}, p.found) {
-					break
-				}
-				if !l.hasTime(1) {
-					l.OutOfTime = true
-					return nil
-				}
-				l.tell(fmt.Sprintf("confirming a step at %s", l.name(commit)), leastTrendRounds)
-				sound, err = l.round(ctx, p)
-			}
-			if err != nil {
-				return err
-			}
+			pairs = append(pairs, history.Pair{From: before, To: commit})
 		}
 		before, level = commit, now
 	}
-	return nil
+	return pairs
 }
 
 // jumps reports whether some gate differs between two commits by most of its tolerance.
