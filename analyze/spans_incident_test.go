@@ -100,6 +100,20 @@ func TestErrorsAreTracedToWhereAndWhenTheyBegin(t *testing.T) {
 	}
 }
 
+func TestAFailingQueryIsNamedByItsText(t *testing.T) {
+	rows := "trace_id,span_id,parent_id,service,name,start,duration_ms,status,db.statement\n"
+	for n := 1; n <= 200; n++ {
+		start, status := alert.Add(time.Duration(n)*time.Second).Format(time.RFC3339), []string{"ok", "error"}[n/101]
+		rows += fmt.Sprintf("%032x,1,,api,GET /,%s,9,%s,\n", n, start, status)
+		rows += fmt.Sprintf("%032x,2,1,api,pg.query,%s,2,ok,SELECT id FROM orders WHERE customer = %d\n", n, start, n)
+		rows += fmt.Sprintf("%032x,3,1,api,pg.query,%s,3,%s,SELECT sku FROM items WHERE id = %d\n", n, start, status, n)
+	}
+	r := ask(t, rows, SpanOptions{})
+	if kinds(r) != "errors api" || r.Causes[0].Name != "pg.query" || !strings.Contains(r.Causes[0].Text, "in api pg.query SELECT sku FROM items WHERE id = ?,") {
+		t.Error(r.Causes)
+	}
+}
+
 func TestRetriesAndSilenceAreNamed(t *testing.T) {
 	for want, c := range map[string]struct {
 		fault func(time.Duration, *rand.Rand) fault

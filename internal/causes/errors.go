@@ -13,7 +13,7 @@ import (
 	"github.com/perfcage/perfcage/internal/text/units"
 )
 
-// mostMessages bounds the tally of a source's messages, which may hold ids.
+// mostMessages bounds the tallies of a source's messages and targets, which may hold ids.
 const mostMessages = 200
 
 // A source is an operation in which errors begin.
@@ -25,6 +25,7 @@ type source struct {
 	wording        map[string]string
 	callers        map[string]caller
 	unanswered     map[string]int // the callees that it got no answer from
+	targets        map[string]int // the statements or routes that failed, where the name does not say
 }
 
 type caller struct{ spans, steps int }
@@ -45,9 +46,13 @@ func (v *survey) errors() (found []trouble) {
 		}
 		c := Cause{Kind: Errors, Service: op.Service, Name: op.Name, SinceUnixNs: o.since, Examples: v.examples(o.traces)}
 		c.Message, failing = from.wording[commonest(from.messages)], failing+len(o.traces)
-		c.Text = fmt.Sprintf("errors begin in %s, %s", label(op), v.extent(o))
+		place := label(op)
+		if target := commonest(from.targets); 2*from.targets[target] > from.spans {
+			place += " " + text.Clip(target, 160)
+		}
+		c.Text = fmt.Sprintf("errors begin in %s, %s", place, v.extent(o))
 		if callee := commonest(from.unanswered); 2*from.unanswered[callee] > from.spans {
-			c.Service, c.Text = callee, fmt.Sprintf("errors begin in %s, which gets no answer from %s, %s", label(op), callee, v.extent(o))
+			c.Service, c.Text = callee, fmt.Sprintf("errors begin in %s, which gets no answer from %s, %s", place, callee, v.extent(o))
 		}
 		if c.Message != "" {
 			c.Text += fmt.Sprintf(": %q", text.Clip(c.Message, 160))
@@ -130,7 +135,10 @@ func (v *survey) sources(copedWith map[spans.Operation]bool) map[spans.Operation
 			}
 			from := sources[op]
 			if from == nil {
-				from = &source{messages: map[string]int{}, wording: map[string]string{}, callers: map[string]caller{}, unanswered: map[string]int{}}
+				from = &source{
+					messages: map[string]int{}, wording: map[string]string{}, callers: map[string]caller{},
+					unanswered: map[string]int{}, targets: map[string]int{},
+				}
 				sources[op] = from
 			}
 			if len(from.traces) == 0 || from.traces[len(from.traces)-1] != n {
@@ -142,14 +150,18 @@ func (v *survey) sources(copedWith map[spans.Operation]bool) map[spans.Operation
 			if callees == nil {
 				callees = v.usualCallees()
 			}
-			from.add(s, i, v.silentCallee(s, i, callees))
+			from.add(v.targets(s), i, v.silentCallee(s, i, callees))
 		}
 	})
 	return sources
 }
 
-func (from *source) add(s *spans.Store, i int32, callee string) {
+func (from *source) add(t targets, i int32, callee string) {
+	s := t.Store
 	from.spans++
+	if target, _ := t.attribute(i); target != "" && (from.targets[target] > 0 || len(from.targets) < mostMessages) {
+		from.targets[target]++
+	}
 	if callee != "" {
 		from.unanswered[callee]++
 	}

@@ -69,7 +69,8 @@ package causes
 //
 // Errors. A source is the deepest failed span of a trace, leaving aside operations whose callers fail no more often when they
 // do. Its failures are new if they at least doubled, beyond chance, from the base or from the time before their densest
-// stretch. Steady ones are a cause only without a base, from 1% of requests.
+// stretch. Steady ones are a cause only without a base, from 1% of requests. A statement or route that has most of the
+// failures is named.
 //
 // Profiles. A lock is named only if its waits come to a quarter of the excess.
 //
