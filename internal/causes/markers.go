@@ -20,6 +20,8 @@ const (
 var (
 	// accidentKey names what says nothing about a request, though it can coincide with a stall.
 	accidentKey = regexp.MustCompile(`(?i)^(thread\.|client\.port$)|(^|[._])(pid|ppid|timestamp)$|^perfcage\.(path|statement)$`)
+	// peerPortKey, on a server's span, is the port that the client happened to get.
+	peerPortKey = regexp.MustCompile(`(^|\.)peer\.port$`)
 	// identityKey names what differs between any two runs of the same thing.
 	identityKey = regexp.MustCompile(`(?i)(^|[._-])(id|uid|uuid|guid|port|time|date|seed|pod\.name|path|url|full|address|ip|ipv[46])$`)
 	// startKey and startValue match what each start of a process has of its own: a port, a process id, a scratch path, a command line.
@@ -41,6 +43,7 @@ type candidate struct {
 	other    int
 	totals   [2]int // other and slow requests that have the operation
 	logP     float64
+	served   bool // the operation is a server's
 }
 
 type attribute = spans.Attribute
@@ -106,7 +109,7 @@ func (m *meter) markers(isSlow func(*reading) bool, skip func(attribute) bool) [
 					key := [2]int32{v.op, number(id)}
 					c := byKey[key]
 					if c == nil {
-						c = &candidate{op: v.op, attr: key[1], attribute: r.Store.Attributes[id]}
+						c = &candidate{op: v.op, attr: key[1], attribute: r.Store.Attributes[id], served: r.Store.Flags[v.span].Kind() == spans.Server}
 						byKey[key], all = c, append(all, c)
 					}
 					c.expected += float64(size[1]) / float64(size[0]+size[1])
@@ -126,7 +129,7 @@ func (m *meter) markers(isSlow func(*reading) bool, skip func(attribute) bool) [
 	})
 	limit := math.Log(markerRisk / float64(max(1, len(all))))
 	all = slices.DeleteFunc(all, func(c *candidate) bool {
-		return !c.substantial(slowCount) || c.test() > limit || accidentKey.MatchString(c.Key) || skip != nil && skip(c.attribute)
+		return !c.substantial(slowCount) || c.test() > limit || c.accidental() || skip != nil && skip(c.attribute)
 	})
 	slices.SortStableFunc(all, func(a, b *candidate) int {
 		return cmp.Or(cmp.Compare(a.logP, b.logP), cmp.Compare(count(identityKey.MatchString(a.Key)), count(identityKey.MatchString(b.Key))), cmp.Compare(a.Key, b.Key))
@@ -138,6 +141,10 @@ func (m *meter) markers(isSlow func(*reading) bool, skip func(attribute) bool) [
 		}
 	}
 	return kept
+}
+
+func (c *candidate) accidental() bool {
+	return accidentKey.MatchString(c.Key) || c.served && peerPortKey.MatchString(c.Key)
 }
 
 func (c *candidate) rates() (slowRate, otherRate float64) {

@@ -168,6 +168,18 @@ func TestMarkersNameTheHostAndNeitherIDsNorBystanders(t *testing.T) {
 	}
 }
 
+func TestAServersPortIsAMarkerAndAClientsIsNot(t *testing.T) {
+	for kind, want := range map[spans.Kind]int{spans.Client: 1, spans.Server: 0} {
+		e := Tail(requests(1000, func(k *sketch) {
+			k.span(0, "api get", 0, 10+k.extra(40), fmt.Sprint("network.peer.port=", 5000+count(k.slow)))
+			k.spans[0].Kind = kind
+		}))
+		if len(e.Markers) != want {
+			t.Errorf("kind %v: %+v", kind, e.Markers)
+		}
+	}
+}
+
 func TestManyCallsDoNotMakeEveryHostAMarker(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 1))
 	e := Tail(requests(1000, func(k *sketch) {
