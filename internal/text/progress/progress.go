@@ -119,7 +119,7 @@ func (m *Meter) line(elapsed time.Duration, goal string) string {
 		p99 = units.Duration(time.Duration(stats.Select(n, func(i int) int64 { return m.latest[i] }, stats.Rank(n, 990_000))[0]))
 	}
 	return fmt.Sprintf("%.1fs of %s  %s/s  p99 %s  errors %s",
-		elapsed.Seconds(), goal, units.Count(int(float64(m.done)/elapsed.Seconds())), p99, units.Count(m.errors))
+		elapsed.Seconds(), goal, units.Count(int(float64(m.done)/elapsed.Seconds()+0.5)), p99, units.Count(m.errors))
 }
 
 // Add counts finished operations.
