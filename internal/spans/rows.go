@@ -1,6 +1,7 @@
 package spans
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,11 +17,11 @@ type layout struct {
 	level   int // of the trace id: containers down to here hold the row, and deeper ones its attributes
 	clock   int // the last of clockLayouts that fitted
 
-	separator    rune // zero for JSON
-	header       []string
-	offset       int  // of the header
-	oldMac       bool // lines end with CR
-	decimalComma bool
+	separator   rune // zero for JSON
+	header      []string
+	offset      int  // of the header
+	oldMac      bool // lines end with CR
+	decimalMark byte // a comma or a point, once a duration has shown which
 
 	exported bool    // by Store.Export
 	metadata []field // of Elastic's intake API, for the events that follow
@@ -192,7 +193,7 @@ func (l *layout) learnUnits(sample [][]field) error {
 		if picked[traceRole].column == nil {
 			continue
 		}
-		l.decimalComma = l.decimalComma || onlyDecimal.MatchString(picked[durationRole].text)
+		l.decimalMark = cmp.Or(l.decimalMark, decimalMarkOf(picked[durationRole].text))
 		for _, r := range []role{startRole, endRole} {
 			switch cell := picked[r]; {
 			case cell.column == nil:

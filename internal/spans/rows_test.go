@@ -104,6 +104,26 @@ func TestRowsThatCannotBeReadWithoutDoubtNameTheColumn(t *testing.T) {
 	}
 }
 
+func TestALoneMarkInADurationIsReadAsTheFileShows(t *testing.T) {
+	for _, c := range []struct {
+		unit, lone, other string
+		want              int64
+	}{
+		{"us", "257.280", "1.799.881", 257_280_000},
+		{"us", "257,280", "1,799,881", 257_280_000},
+		{"us", "257.280", "1,5", 257_280_000},
+		{"us", "257,280", "1.799,881", 257_280},
+		{"us", "257.280", "1,799.881", 257_280},
+		{"ns", "257.280", "12", 257_280},
+		{"ns", "257,280", "12", 257_280},
+	} {
+		s := mustRead(t, fmt.Sprintf("trace_id;span_id;name;start;duration_%s\n1;1;get;1700000000;%s\n2;1;get;1700000001;%s\n", c.unit, c.lone, c.other))
+		if s.Dur[0] != c.want {
+			t.Errorf("%+v: got %d", c, s.Dur[0])
+		}
+	}
+}
+
 func TestABrokenRowIsCounted(t *testing.T) {
 	s := mustRead(t, rowsOf(plainHeader, plainRow, "")+"99,1,,web,get, again,2024-01-01T10:00:00Z,9,false\n99,2,,web,get,2024-01-01T10:00:00Z,1")
 	if q := s.Quality; s.Len() != 24 || q.Damaged != 2 || !strings.Contains(q.Problems[0], "line 26 has 9 cells") || !strings.Contains(q.Problems[1], "cut short") {

@@ -23,16 +23,29 @@ var (
 	rounded = regexp.MustCompile(`^\d([.,]\d{1,9})?[eE]\+?(09|1\d)$`)
 )
 
+// decimalMarkOf is the decimal mark that a number proves its file to have, or 0.
+func decimalMarkOf(cell string) byte {
+	marks := strings.Count(cell, ",") + strings.Count(cell, ".")
+	switch {
+	case onlyDecimal.MatchString(cell), marks > 1 && groupedByPoints.MatchString(cell):
+		return ','
+	case marks > 1 && grouped.MatchString(cell):
+		return '.'
+	}
+	return 0
+}
+
 // number reads a number in a unit.
 func (l *layout) number(cell string, u unit) stamp {
 	if strings.ContainsAny(cell, " \u00a0\u202f") && spaced.MatchString(cell) {
 		cell = strings.Join(strings.Fields(cell), "")
 	}
+	whole := u == nano && l.separator == ';' // a spreadsheet's nanoseconds, which have no fraction
 	switch commas, points := strings.Count(cell, ","), strings.Count(cell, "."); {
-	case points > 0 && (points+commas > 1 || l.decimalComma) && groupedByPoints.MatchString(cell):
+	case points > 0 && (points+commas > 1 || l.decimalMark == ',' || whole) && groupedByPoints.MatchString(cell):
 		cell = strings.NewReplacer(".", "", ",", ".").Replace(cell)
 	case commas == 0:
-	case (commas+points > 1 || l.separator != ';' && !l.decimalComma) && grouped.MatchString(cell):
+	case (commas+points > 1 || l.decimalMark == '.' || whole || l.separator != ';' && l.decimalMark == 0) && grouped.MatchString(cell):
 		cell = strings.ReplaceAll(cell, ",", "")
 	default:
 		cell = strings.Replace(cell, ",", ".", 1)
