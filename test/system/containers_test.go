@@ -154,3 +154,13 @@ func TestContainersThatTheEngineCouldNotRemoveGoWithTheNextRun(t *testing.T) {
 		t.Errorf("%q is left", s.holds())
 	}
 }
+
+func TestAHealthCheckHasItsStartPeriodOnTopOfTheTimeout(t *testing.T) {
+	s := newScripted(t)
+	s.write("health.sh", "sleep 1")
+	s.write("s.yaml", "processes: [{name: db, image: app, ready: {timeout: 300ms, stable: 0}}]"+s.load+"50ms}")
+	s.write("health.json", `{"Test": ["CMD", "check"]}`)
+	s.run("run", "--uncapped", "s.yaml").expect(3, "not ready")
+	s.write("health.json", `{"Test": ["CMD", "check"], "StartPeriod": 60000000000}`)
+	s.run("run", "--uncapped", "s.yaml").expect(0)
+}

@@ -83,3 +83,12 @@ func TestInlineConfigsAndSecretsBecomeFiles(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyANetworkWithAnAddressRangeHasAFixedSubnet(t *testing.T) {
+	for ipam, want := range map[string]string{`{}`: "", `{"config": [{"subnet": "10.5.0.0/16"}]}`: "back"} {
+		p, err := parseProject([]byte(`{"services": {"a": {}}, "networks": {"back": {"ipam": ` + ipam + `}}}`))
+		if err != nil || p.FixedSubnet() != want {
+			t.Errorf("%s: %v", ipam, err)
+		}
+	}
+}
