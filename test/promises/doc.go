@@ -1,35 +1,37 @@
 // Package promises holds today's code to what each release promised:
 //
-//  1. A program written against a release, through its exported names, flags, variables, YAML keys,
-//     JSON fields or exit codes, keeps working in every later one.
-//  2. A run directory stored by a release opens, whole, in every later one.
+//  1. A program that follows the release's user docs keeps working. Those are README.md and docs/, but for
+//     architecture.md and benchmarks.md. What they do not show, exported or not, changes freely.
+//  2. What the release stored opens, whole, and gives the same verdicts and figures.
 //
-// The tests see what a user sees: the four public packages and the built programs. Each release has
-// a folder in testdata/releases, and every test runs over all of them. A folder is never regenerated.
+// Each release has a folder in testdata/releases, and every test runs over all of them. scripts/record-release writes
+// its stored/ folder, which is never regenerated: runs and studies, questions about them, and the release's answers.
 //
-// scripts/record-release writes these:
+// The rest is written by hand, and holds only what the release's user docs show and earlier folders lack:
 //
-//	api/           the declarations of the public packages
-//	commands.txt   commands and flags, from the help
-//	fields.txt     the path and type of each JSON field, and the CSV columns
-//	stored/        runs and studies, questions about them, and the release's answers
-//
-// These are written by hand. A later release needs them only for what it adds:
-//
-//	values.txt     a value for each flag, which must still parse
+//	names.go       each Go name, and each field that is shown or stands for a YAML key; it must compile
+//	flags.txt      commands with their flags, which must parse
 //	variables.txt  for each variable, a command on which it has an effect
 //	exits.txt      commands and their exit codes
-//	keys/          scenario and budget files that use every key in every place (*.yaml), and
-//	               what the lists' commands read
+//	fields.txt     JSON fields with their types, and a command that prints them
+//	keys/          scenario and budget files that use every key (*.yaml), and what the lists' commands read
 //	user/          a user's Go tests and scenario files, which must pass
 //
 // A list whose name starts with system- needs root, cgroups or a slow build, and is checked only with
 // PERFCAGE_TEST_SYSTEM=1, as are the users' files and the variables, which take long.
 //
-// A corrected wrong result is no break. To allow one, add a line to stored/corrected.txt with the
-// answer, the path that the failure names, and the reason:
+// # Breaking a promise
 //
-//	missed | .causes | the queue's time was counted twice
+// Break the first only where users gain. Leave the release's files as they are, give the upgrade step in CHANGELOG.md,
+// and add a line to the breaks.txt of each release whose test fails:
 //
-// One that a list or a scenario file expects is put right by a line of the release's own corrected.txt.
+//	FILE | OLD => NEW # QUOTE
+//	flags.txt | --whole-rounds => --in-turn # Write `--in-turn` for `--whole-rounds`
+//
+// The tests then read FILE with every OLD replaced by NEW, which may be empty. QUOTE is four words or more of the
+// upgrade step, and CHANGELOG.md must have it above that release's heading.
+//
+// A stored figure may change only if it was wrong. Its line has the path that the failure names, or one above it:
+//
+//	stored/missed.json | .load.mean_ns # The mean no longer counts the warm-up
 package promises

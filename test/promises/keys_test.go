@@ -20,7 +20,7 @@ func TestYAMLKeysAreStillAccepted(t *testing.T) {
 			t.Fatal("there are no files")
 		}
 		for _, file := range files {
-			expectKept(t, refusedKeys(s, filepath.Base(file), readFile(t, file)))
+			expectKept(t, refusedKeys(s, filepath.Base(file), r.upgraded(t, "keys/"+filepath.Base(file))))
 		}
 	})
 }
@@ -33,7 +33,7 @@ func TestYAMLKeysGuardCanFail(t *testing.T) {
 		{"run-mix.yaml", "weight:", "portion"},
 		{"budget.yaml", "per_test:", "each_test"},
 	} {
-		content := replaced(t, readFile(t, firstRelease.path("keys", c.file)), c.key, c.gone+":")
+		content := replaced(t, firstRelease.upgraded(t, "keys/"+c.file), c.key, c.gone+":")
 		expectBroken(t, refusedKeys(s, c.file, content), c.gone)
 	}
 	expectBroken(t, refusedKeys(s, "version.yaml", ""), "was not read")

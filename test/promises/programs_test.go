@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"sync"
 	"testing"
 )
@@ -17,6 +18,8 @@ var (
 	// bin holds the programs under test, and leads the PATH of every command.
 	bin   string
 	built = map[string]bool{}
+
+	sources = []string{"cmd", "internal", "perf", "analyze", "artifacts", "slo", "scenarios", "test/promises/testdata", "test.sh"}
 )
 
 func TestMain(m *testing.M) {
@@ -41,7 +44,7 @@ func needSystem(t *testing.T) {
 }
 
 // build compiles a program or a package's tests into bin, once, and returns its path.
-func build(t *testing.T, name, pkg string) string {
+func build(t *testing.T, name, pkg string, flags ...string) string {
 	t.Helper()
 	must(t, noteSources())
 	path := filepath.Join(bin, name)
@@ -50,31 +53,33 @@ func build(t *testing.T, name, pkg string) string {
 		if filepath.Ext(name) == ".test" {
 			args = []string{"test", "-c"}
 		}
-		goTool(t, append(args, "-buildvcs=false", "-o", path, pkg)...)
+		goTool(t, slices.Concat(args, flags, []string{"-buildvcs=false", "-o", path, pkg})...)
 		built[name] = true
 	}
 	return path
 }
 
-func goTool(t *testing.T, args ...string) []byte {
+func goTool(t *testing.T, args ...string) {
 	t.Helper()
 	cmd := exec.CommandContext(t.Context(), "go", args...)
 	cmd.Dir = repository
-	out, err := cmd.Output()
+	_, err := cmd.Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		t.Fatalf("go %s: %v\n%s", args, err, exit.Stderr)
 	}
 	must(t, err)
-	return out
 }
 
 // noteSources reads the folders that the programs come from. go test repeats a cached pass until
 // something that the test itself has read changes, and does not see what a compiler reads for it.
 var noteSources = sync.OnceValue(func() (err error) {
-	for _, name := range []string{"cmd", "internal", "scenarios", "test/promises/testdata", "test.sh"} {
+	for _, name := range sources {
 		err = errors.Join(err, filepath.WalkDir(filepath.Join(repository, name), func(_ string, entry fs.DirEntry, err error) error {
 			if err == nil && (entry.Name() == "node_modules" || entry.Name() == "_artifacts") {
 				return fs.SkipDir
+			}
+			if errors.Is(err, fs.ErrNotExist) { // no folder is promised
+				return nil
 			}
 			return err
 		}))

@@ -46,31 +46,19 @@ func eachList(t *testing.T, name string, check func(t *testing.T, r release, lin
 	})
 }
 
-// list returns a file's lines, without blank ones and comments.
+// list returns the entries of one of a release's lists.
 func (r release) list(t *testing.T, name string) []string {
 	t.Helper()
-	lines := slices.DeleteFunc(strings.Split(r.corrected(t, name), "\n"), func(line string) bool {
-		return line == "" || line[0] == '#'
-	})
+	lines := entries(r.upgraded(t, name))
 	if len(lines) == 0 {
 		t.Fatalf("%s is empty", r.path(name))
 	}
 	return lines
 }
 
-// corrected is one of a release's files, with the wrong results that it expects put right.
-func (r release) corrected(t *testing.T, name string) string {
-	t.Helper()
-	content := readFile(t, r.path(name))
-	corrections, _ := os.ReadFile(r.path("corrected.txt")) // a release may need none
-	for line := range strings.Lines(string(corrections)) {
-		if change, applies := strings.CutPrefix(line, name+" | "); applies {
-			change, _, _ = strings.Cut(change, " # ")
-			old, right, _ := strings.Cut(change, " => ")
-			content = replaced(t, content, old, right)
-		}
-	}
-	return content
+// entries returns a text's lines, without blank ones and comments.
+func entries(text string) []string {
+	return slices.DeleteFunc(strings.Split(text, "\n"), func(line string) bool { return line == "" || line[0] == '#' })
 }
 
 // columns splits a line of a list at its bars. The last column may hold bars of its own.
@@ -81,11 +69,6 @@ func columns(t *testing.T, line string, n int) []string {
 		t.Fatalf("want %d columns in %q", n, line)
 	}
 	return parts
-}
-
-// missing returns the promised lines that today lacks.
-func missing(promised, today []string) []string {
-	return slices.DeleteFunc(slices.Clone(promised), func(line string) bool { return slices.Contains(today, line) })
 }
 
 // expectKept fails with each broken promise that a checker found.

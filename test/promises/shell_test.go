@@ -21,11 +21,13 @@ import (
 )
 
 // A shell runs command lines as a user would, in a folder of its own. The folder starts with a
-// release's stored runs, under runs, and its keys and user folders.
+// release's stored runs, under runs, and its keys and user folders, upgraded.
 //
 // $URL answers every request. A request to $INTERRUPT is the user's Ctrl-C. $REPOSITORY is the checkout.
+// No container engine is within reach, so that what the host has installed changes nothing.
 type shell struct {
 	t       *testing.T
+	release release
 	dir     string
 	env     []string
 	request chan struct{} // to $INTERRUPT
@@ -47,11 +49,16 @@ var slowPrograms = map[string]string{"cluster": "./cmd/cluster", "scenarios.test
 func newShell(t *testing.T, r release) *shell {
 	t.Helper()
 	build(t, "perfcage", "./cmd/perfcage")
-	s := &shell{t: t, dir: t.TempDir(), request: make(chan struct{}, 1)}
+	s := &shell{t: t, release: r, dir: t.TempDir(), request: make(chan struct{}, 1)}
 	unpack(t, r.path("stored/runs.tar.gz"), s.dir)
 	for _, folder := range []string{"keys", "user"} {
 		if _, err := os.Stat(r.path(folder)); err == nil {
 			must(t, os.CopyFS(filepath.Join(s.dir, folder), os.DirFS(r.path(folder))))
+		}
+	}
+	for _, b := range r.breaks(t) {
+		if strings.HasPrefix(b.file, "keys/") || strings.HasPrefix(b.file, "user/") {
+			writeFile(t, filepath.Join(s.dir, b.file), r.upgraded(t, b.file))
 		}
 	}
 	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, request *http.Request) {
@@ -66,6 +73,7 @@ func newShell(t *testing.T, r release) *shell {
 	t.Cleanup(server.Close)
 	s.env = append(slices.DeleteFunc(os.Environ(), settings.MatchString),
 		"PATH="+bin+":"+os.Getenv("PATH"), "PERF_LOCK="+filepath.Join(s.dir, "lock"), "TERM=xterm",
+		"PERF_ENGINE=no-engine",
 		"URL="+server.URL, "INTERRUPT="+server.URL+"/interrupt", "REPOSITORY="+repository)
 	return s
 }

@@ -1,99 +1,101 @@
 package promises
 
 import (
-	"encoding/json"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 )
 
-func TestStoredRunsGiveTheSameAnswers(t *testing.T) {
+func TestStoredRunsGiveTheSameVerdictsAndFigures(t *testing.T) {
 	eachRelease(t, "stored", func(t *testing.T, r release) {
-		var corrections []string
-		if _, err := os.Stat(r.path("stored/corrected.txt")); err == nil {
-			corrections = r.list(t, "stored/corrected.txt")
-		}
-		figures, explanations := changedAnswers(newShell(t, r), r, r.list(t, "stored/questions.txt"), corrections)
-		t.Run("verdicts and figures", func(t *testing.T) { expectKept(t, figures) })
-		t.Run("explanations", func(t *testing.T) { expectKept(t, explanations) })
+		expectKept(t, changedAnswers(newShell(t, r), r, r.list(t, "stored/questions.txt"), r.corrections(t)))
 	})
 }
 
-func TestStoredRunsGuardCanFail(t *testing.T) {
-	t.Run("a file that is no longer read", func(t *testing.T) {
-		for file, want := range map[string]string{
-			"samples.csv": ".verdict", "spans.jsonl": ".spans", "cgroup.jsonl": ".resources", "profiles/api.cpu.pb.gz": ".profiles",
-		} {
-			s := newShell(t, firstRelease)
-			writeFile(t, filepath.Join(s.dir, "runs/pass/latest", file), "")
-			figures, _ := changedAnswers(s, firstRelease, []string{"pass | perfcage check runs/pass --json"}, nil)
-			if !strings.Contains(strings.Join(figures, "\n"), "pass: "+want) {
-				t.Errorf("without %s, the guard missed %s: %q", file, want, figures)
-			}
-		}
-	})
-
-	s := newShell(t, firstRelease)
-	edited := func(old, with string) []string {
-		writeFile(t, filepath.Join(s.dir, "answer"), replaced(t, readFile(t, firstRelease.path("stored/missed.json")), old, with))
-		return []string{"missed | cat answer"}
-	}
-	for name, c := range map[string]struct {
-		old, with             string
-		corrections           []string
-		figures, explanations []string
+func TestStoredRunsGuardNoticesAFileThatIsNotRead(t *testing.T) {
+	first, second := newShell(t, firstRelease), newShell(t, release(firstRelease.path("../6064cdb")))
+	for _, c := range []struct {
+		in              *shell
+		run, file, want string
 	}{
-		"another verdict":       {old: `"verdict": "fail"`, with: `"verdict": "pass"`, figures: []string{".verdict"}},
-		"another percentile":    {old: `"p99_ns": `, with: `"p99_ns": 1`, figures: []string{".load.p99_ns"}},
-		"a lost zero":           {old: `"unsent": 0`, with: `"not_sent": 0`, figures: []string{".load.unsent"}},
-		"another cause":         {old: `"kind": "slower"`, with: `"kind": "mix"`, explanations: []string{".causes[0].kind"}},
-		"a new field":           {old: `"verdict"`, with: `"new": 1, "verdict"`},
-		"a corrected cause":     {old: `"kind": "slower"`, with: `"kind": "mix"`, corrections: []string{"missed | .causes | wrong"}},
-		"a needless correction": {old: "{", with: "{", corrections: []string{"missed | .load | wrong"}, figures: []string{"corrects nothing"}},
-		"no answer":             {old: "{", with: "", figures: []string{"no answer"}},
+		{first, "pass", "samples.csv", ".verdict"},
+		{first, "pass", "spans.jsonl", ".spans"},
+		{first, "pass", "cgroup.jsonl", ".resources"},
+		{first, "pass", "profiles/api.cpu.pb.gz", ".profiles"},
+		{second, "flow", "steps.csv", ".steps"},
+		{second, "flow", "first_messages.csv", ".slos"},
+		{second, "flow", "gaps.csv", ".slos"},
+	} {
+		file := filepath.Join(c.in.dir, "runs", c.run, "latest", c.file)
+		whole := readFile(t, file)
+		writeFile(t, file, "")
+		broken := changedAnswers(c.in, c.in.release, []string{c.run + " | perfcage check runs/" + c.run + " --json"}, nil)
+		if !strings.Contains(strings.Join(broken, "\n"), c.run+": "+c.want) {
+			t.Errorf("without %s, the guard missed %s: %q", c.file, c.want, broken)
+		}
+		writeFile(t, file, whole)
+	}
+}
+
+func TestStoredRunsGuardCanFail(t *testing.T) {
+	s := newShell(t, firstRelease)
+	corrected := []declaredBreak{{file: "stored/missed.json", old: ".load"}}
+	for name, c := range map[string]struct {
+		old, with   string
+		corrections []declaredBreak
+		want        []string
+	}{
+		"another verdict":              {`"verdict": "fail"`, `"verdict": "pass"`, nil, []string{".verdict"}},
+		"another percentile":           {`"p99_ns": `, `"p99_ns": 1`, nil, []string{".load.p99_ns"}},
+		"a figure renamed and changed": {`"mean_ns": `, `"average_ns": 1`, nil, []string{".load.mean_ns"}},
+		"no answer":                    {"{", "", nil, []string{"no answer"}},
+		"a needless correction":        {"{", "{", corrected, []string{"corrects nothing"}},
+		"a corrected figure passes":    {`"p99_ns": `, `"p99_ns": 1`, corrected, nil},
+		"a renamed figure passes":      {`"load": {`, `"requests": {`, nil, nil},
+		"another cause passes":         {`"kind": "slower"`, `"kind": "mix"`, nil, nil},
+		"another detail passes":        {`"late_p99_ns": `, `"lateness": 1`, nil, nil},
 	} {
 		t.Run(name, func(t *testing.T) {
-			figures, explanations := changedAnswers(s, firstRelease, edited(c.old, c.with), c.corrections)
-			expectBroken(t, figures, c.figures...)
-			expectBroken(t, explanations, c.explanations...)
+			answer := replaced(t, readFile(t, firstRelease.path("stored/missed.json")), c.old, c.with)
+			writeFile(t, filepath.Join(s.dir, "answer"), answer)
+			expectBroken(t, changedAnswers(s, firstRelease, []string{"missed | cat answer"}, c.corrections), c.want...)
 		})
 	}
 }
 
 // changedAnswers asks today's binary about a release's runs, and sets its answers against the release's.
-func changedAnswers(s *shell, r release, questions, corrections []string) (figures, explanations []string) {
-	var used []string
+func changedAnswers(s *shell, r release, questions []string, corrections []declaredBreak) (broken []string) {
+	used := map[int]bool{}
 	for _, line := range questions {
 		c := columns(s.t, line, 2)
-		name, got := c[0], s.run(c[1])
-		if !json.Valid([]byte(got.stdout)) {
-			figures = append(figures, fmt.Sprintf("%s: no answer, exit %d: %s", name, got.code, got.stderr))
+		name, file, got := c[0], "stored/"+c[0]+".json", s.run(c[1])
+		today, ok := parseDocument(got.stdout)
+		if !ok {
+			broken = append(broken, fmt.Sprintf("%s: no answer, exit %d: %s", name, got.code, got.stderr))
 			continue
 		}
-		released := decode(s.t, readFile(s.t, r.path("stored", name+".json")))
-		for _, d := range differences("", released, decode(s.t, got.stdout), false) {
-			switch i := slices.IndexFunc(corrections, func(line string) bool { return corrects(s.t, line, name, d.path) }); {
-			case i >= 0:
-				used = append(used, corrections[i])
-			case d.explanation:
-				explanations = append(explanations, name+": "+d.String())
-			default:
-				figures = append(figures, name+": "+d.String())
+		released, _ := parseDocument(readFile(s.t, r.path(file)))
+		if len(changedFigures(released, nil)) == 0 {
+			s.t.Fatalf("%s has no figure, so any answer would pass", file)
+		}
+		for _, changed := range changedFigures(released, today) {
+			i := slices.IndexFunc(corrections, func(b declaredBreak) bool { return b.file == file && within(changed.path, b.old) })
+			if used[i] = true; i < 0 {
+				broken = append(broken, name+": "+changed.String())
 			}
 		}
 	}
 	// One that is left standing would hide the next change.
-	for _, line := range missing(corrections, used) {
-		figures = append(figures, "corrects nothing: "+line)
+	for i, b := range corrections {
+		if !used[i] {
+			broken = append(broken, fmt.Sprintf("breaks.txt: %s | %s corrects nothing", b.file, b.old))
+		}
 	}
-	return figures, explanations
+	return broken
 }
 
-// corrects reports whether a line of corrected.txt names this path of this answer, or one above it.
-func corrects(t *testing.T, line, answer, path string) bool {
-	c := columns(t, line, 3)
-	return c[0] == answer && (strings.HasPrefix(path+".", c[1]+".") || strings.HasPrefix(path, c[1]+"["))
+func within(path, outer string) bool {
+	return strings.HasPrefix(path+".", outer+".") || strings.HasPrefix(path, outer+"[")
 }

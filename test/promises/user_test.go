@@ -1,6 +1,7 @@
 package promises
 
 import (
+	"encoding/json"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -36,7 +37,6 @@ func TestUsersScenarioFilesStillPass(t *testing.T) {
 					flags = ""
 				}
 				s, name := newShell(t, r), "user/"+filepath.Base(file)
-				writeFile(t, filepath.Join(s.dir, name), r.corrected(t, name))
 				for _, module := range []string{"go.mod", "go.sum"} { // for its build steps
 					writeFile(t, filepath.Join(s.dir, module), readFile(t, filepath.Join(repository, module)))
 				}
@@ -67,13 +67,27 @@ func TestUsersGuardCanFail(t *testing.T) {
 
 // failedTests compiles and runs a user's tests in their own folder, where they can build their system.
 func failedTests(s *shell, r release, flags string, variables ...string) []string {
-	tests := build(s.t, filepath.Base(string(r))+".test", r.path("user"))
+	tests := build(s.t, filepath.Base(string(r))+".test", r.path("user"), "-overlay", upgradedSources(s, r))
 	variables = append(variables, "FOLDER="+r.path("user"), "TESTS="+tests, "PERF_ARTIFACTS="+filepath.Join(s.dir, "_artifacts"))
 	got := s.run(`cd "$FOLDER" && "$TESTS" -test.v `+flags, variables...)
 	if got.code != 0 || strings.Contains(got.stdout, "--- SKIP") || !strings.Contains(got.stdout, "--- PASS") {
 		return []string{got.output()}
 	}
 	return nil
+}
+
+// upgradedSources returns a file that has the compiler read the shell's copies of a user's Go files.
+func upgradedSources(s *shell, r release) string {
+	copies := map[string]string{}
+	files, _ := filepath.Glob(r.path("user/*.go"))
+	for _, file := range files {
+		copies[file] = filepath.Join(s.dir, "user", filepath.Base(file))
+	}
+	overlay, err := json.Marshal(map[string]any{"Replace": copies})
+	must(s.t, err)
+	path := filepath.Join(s.dir, "overlay.json")
+	writeFile(s.t, path, string(overlay))
+	return path
 }
 
 func failedScenario(s *shell, file, flags string) []string {

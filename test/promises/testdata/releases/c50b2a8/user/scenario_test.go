@@ -1,5 +1,6 @@
 // These tests are written as a user of the release would write them. Their limits are far from what
 // any machine measures: they check that the API still does its job, not how fast the shop is.
+// They use only what names.go has.
 package shop_test
 
 import (
@@ -8,16 +9,11 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"path/filepath"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
 
-	"github.com/perfcage/perfcage/analyze"
-	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/perf"
 )
 
@@ -38,12 +34,6 @@ func shop(t *testing.T, flags ...string) perf.Scenario {
 	}
 }
 
-func options(t *testing.T) perf.Options {
-	o, err := perf.OptionsFromEnv()
-	check(t, err)
-	return o
-}
-
 func check(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {
@@ -54,13 +44,10 @@ func check(t *testing.T, err error) {
 func TestPerf_Deployed(t *testing.T) {
 	server := httptest.NewTLSServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
 	defer server.Close()
-	report := perf.Test(t, perf.Scenario{
+	perf.Test(t, perf.Scenario{
 		Load: perf.Load{Target: perf.HTTP{URL: server.URL, TLS: &perf.TLS{Insecure: true}}, Count: 10},
 		SLOs: []string{"p50 < 10s"},
 	})
-	if report.Scenario != t.Name() || report.Load.OK != 10 {
-		t.Errorf("%s made %d operations", report.Scenario, report.Load.OK)
-	}
 }
 
 func TestPerf_Mix(t *testing.T) {
@@ -102,37 +89,19 @@ func TestPerf_Mix(t *testing.T) {
 		},
 	}
 	s.SLOs = []string{"max < 30s", "op(job).p50 < 10s", "span(db.query).p50 < 10s"}
-	check(t, s.Validate())
-	report := perf.Test(t, s)
-	if len(report.Operations) != 4 || report.Load.Planned != 40 {
-		t.Fatalf("%d operations under %d names", report.Load.Planned, len(report.Operations))
-	}
-	for _, name := range []string{artifacts.RunFile, artifacts.SamplesFile, artifacts.SpansFile, "logs/api.log", "report.json", "report.html"} {
-		_, err := os.Stat(filepath.Join(report.Dir, name))
-		check(t, err)
-	}
-
-	spans, err := analyze.Spans(t.Context(), []string{report.Dir}, analyze.SpanOptions{
-		Services: []string{"api"}, GroupBy: "tenant", SLOs: []string{"span(db.query).per_trace <= 1"},
-	})
-	check(t, err)
-	queries := slices.IndexFunc(spans.Operations, func(o analyze.Operation) bool { return o.Name == "db.query" })
-	checkouts := slices.IndexFunc(report.Operations, func(l analyze.Load) bool { return l.Name == "checkout" })
-	if spans.ExitCode() != 0 || spans.Operations[queries].Count != report.Operations[checkouts].OK {
-		t.Errorf("%s, with spans %+v for %+v", spans.Verdict, spans.Operations[queries], report.Operations[checkouts])
-	}
+	perf.Test(t, s)
 }
 
 func TestPerf_Connect(t *testing.T) {
 	var calls, cleanups atomic.Int64
 	s := shop(t)
 	s.Trace = true
-	s.Load = perf.Load{Name: "checkout", Rate: 200, Arrival: perf.ConstantArrival, Count: 20, Data: "rows.csv"}
+	s.Load = perf.Load{Name: "checkout", Rate: 200, Arrival: "constant", Count: 20}
 	s.Load.Target = perf.Connect(func(_ context.Context, sys *perf.System) (perf.Func, func(), error) {
 		url, err := sys.Expand("http://${api.addr}/checkout")
 		return func(ctx context.Context, op perf.Op) error {
 			calls.Add(1)
-			if op.Traceparent == "" || op.Data["note"] == "" {
+			if op.Traceparent == "" {
 				return fmt.Errorf("operation %d is %+v", op.Seq, op)
 			}
 			request, _ := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
@@ -144,35 +113,28 @@ func TestPerf_Connect(t *testing.T) {
 			return reply.Body.Close()
 		}, func() { cleanups.Add(1) }, err
 	})
-	report := perf.Test(t, s)
-	if calls.Load() != 20 || cleanups.Load() != 1 || report.Coverage.Traced != 20 {
-		t.Errorf("%d calls, %d clean-ups, coverage %+v", calls.Load(), cleanups.Load(), report.Coverage)
+	perf.Test(t, s)
+	if calls.Load() != 20 || cleanups.Load() != 1 {
+		t.Errorf("%d calls, %d clean-ups", calls.Load(), cleanups.Load())
 	}
 }
 
 func TestRunReportsAFailure(t *testing.T) {
 	s := perf.Scenario{Name: "refusals", SLOs: []string{"errors < 10%"}}
-	if s.Validate() == nil {
-		t.Error("a scenario without load is valid")
-	}
 	s.Load = perf.Load{Count: 20, Target: perf.Func(func(_ context.Context, op perf.Op) error {
 		if op.Seq%4 == 0 {
 			return errors.New("out of stock")
 		}
 		return nil
 	})}
-	report, err := perf.Run(t.Context(), s, options(t))
+	options, err := perf.OptionsFromEnv()
+	check(t, err)
+	report, err := perf.Run(t.Context(), s, options)
 	check(t, err)
 	var page strings.Builder
 	check(t, perf.Print(&page, report))
-	if report.Verdict != analyze.Fail || report.ExitCode() != 1 || report.Load.Failed != 5 || !report.SLOs[0].Missed() || !strings.Contains(page.String(), "errors < 10%") {
-		t.Errorf("%+v\n%s", report.Load, &page)
-	}
-
-	relaxed, err := analyze.Check(t.Context(), report.Dir, analyze.CheckOptions{SLOs: []string{"errors < 30%"}})
-	check(t, err)
-	if relaxed.Verdict != analyze.Pass {
-		t.Errorf("%s: %v", relaxed.Verdict, relaxed.Reasons)
+	if !strings.Contains(page.String(), "FAIL") || !strings.Contains(page.String(), "errors < 10%") {
+		t.Error(&page)
 	}
 }
 
@@ -184,7 +146,7 @@ func TestPerf_CappedFaults(t *testing.T) {
 		Limits: perf.Limits{Memory: 64 << 20}, Ready: perf.Ready{TCP: "${self.addr}", Log: "open", Stable: time.Millisecond},
 		StopSignal: "SIGINT", StopGrace: 10 * time.Second,
 	})
-	s.Load = perf.Load{Target: s.Load.Target, Rate: 40, RampTo: 60, Arrival: perf.PoissonArrival, Seed: 7, Warmup: 100 * time.Millisecond, Duration: 3 * time.Second}
+	s.Load = perf.Load{Target: s.Load.Target, Rate: 40, RampTo: 60, Arrival: "poisson", Seed: 7, Warmup: 100 * time.Millisecond, Duration: 3 * time.Second}
 	s.Faults = []perf.Fault{
 		{At: 200 * time.Millisecond, Pause: "api", For: 100 * time.Millisecond},
 		{At: 400 * time.Millisecond, CPU: 0.9, For: 100 * time.Millisecond},
@@ -192,13 +154,5 @@ func TestPerf_CappedFaults(t *testing.T) {
 		{At: 800 * time.Millisecond, Kill: "spare-2"},
 	}
 	s.SLOs = append(s.SLOs, "recovery < 2s", "memory < 200M", "cpu_per_op < 500ms")
-	report := perf.Test(t, s)
-	if report.Uncapped || len(report.Recoveries) != 4 || len(report.Profiles) == 0 || !report.Resources.Measured {
-		t.Errorf("uncapped %t, %d recoveries, %d profiles, %+v", report.Uncapped, len(report.Recoveries), len(report.Profiles), report.Resources)
-	}
-	readings, err := report.Run.Readings()
-	check(t, err)
-	if len(readings) < 2 || readings[len(readings)-1].Processes["api"].CPU == 0 {
-		t.Errorf("readings: %+v", readings)
-	}
+	perf.Test(t, s)
 }
