@@ -21,9 +21,14 @@ func TestJSONFieldsGuardCanFail(t *testing.T) {
 
 // missingFields runs each line's command, whose output must have the line's fields. It may have any others.
 func missingFields(s *shell, lines []string) (broken []string) {
+	outcomes := map[string]outcome{} // many lines share a command
 	for _, line := range lines {
 		c := columns(s.t, line, 2)
-		got := s.run(c[1])
+		got, ran := outcomes[c[1]]
+		if !ran {
+			got = s.run(c[1])
+			outcomes[c[1]] = got
+		}
 		printed, ok := parseDocument(got.stdout)
 		if !ok {
 			broken = append(broken, fmt.Sprintf("%s printed no JSON document:\n%s", c[1], got.output()))
