@@ -85,7 +85,7 @@ func CheckComparison(ctx context.Context, dir string, opts CompareOptions) (*Com
 		return nil, err
 	}
 	c := newComparison(finding)
-	c.Design, c.Strict = study.Design, c.Strict || opts.Strict
+	c.Design, c.Changed, c.Strict = study.Design, study.Changed, c.Strict || opts.Strict
 	finished := study.State != artifacts.Running
 
 	runs := map[artifacts.Role][]*artifacts.Run{}

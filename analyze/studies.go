@@ -66,6 +66,8 @@ type Comparison struct {
 	Changes []float64 `json:"changes"` // Change as each round saw it
 	Gates   []Gate    `json:"gates"`
 	Metrics []Change  `json:"metrics"`
+	// Changed is set where the sides are two revisions.
+	Changed *artifacts.ChangedFiles `json:"changed_files,omitempty"`
 
 	Causes   []Cause   `json:"causes"`
 	Hints    []string  `json:"hints,omitempty"`

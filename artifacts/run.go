@@ -65,6 +65,8 @@ type Run struct {
 	// Slices are the parts of Measure in which this system had the load, when it took turns
 	// with another. Empty means all of it.
 	Slices []Window `json:"slices,omitempty"`
+	// ObservedCalls is how many system calls were stopped during Measure, in a round that showed which files its side uses.
+	ObservedCalls int64 `json:"observed_calls,omitempty"`
 	// Planned is the number of measured operations, which samples.csv must match in a complete run.
 	Planned int `json:"planned"`
 	// The numbers of readings and spans that were stored, by which a reader knows a cut-off file.

@@ -45,6 +45,8 @@ type Study struct {
 	Headroom    float64  `json:"headroom,omitempty"` // of a fit
 
 	Origin Origin `json:"origin,omitzero"`
+	// Changed is set for a comparison of two revisions.
+	Changed *ChangedFiles `json:"changed_files,omitempty"`
 
 	// A bisection or a trend has no runs of its own, but a comparison for each pair of its commits that it has measured.
 	Commits []Commit `json:"commits,omitempty"` // oldest first
@@ -57,6 +59,14 @@ type Study struct {
 	Runs     []StudyRun `json:"runs"`
 	Problems []string   `json:"problems,omitempty"`
 	Warnings []string   `json:"warnings,omitempty"`
+}
+
+// ChangedFiles are those that differ between a base and a head. The lists have the ones that each side's build or
+// processes read, by their paths from the top of the repository.
+type ChangedFiles struct {
+	Count      int      `json:"count"`
+	ReadByBase []string `json:"read_by_base"`
+	ReadByHead []string `json:"read_by_head"`
 }
 
 // Commit is one of a study's.

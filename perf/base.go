@@ -10,7 +10,6 @@ import (
 
 	"github.com/perfcage/perfcage/analyze"
 	"github.com/perfcage/perfcage/internal/render"
-	"github.com/perfcage/perfcage/internal/scenario"
 	"github.com/perfcage/perfcage/internal/study"
 	"github.com/perfcage/perfcage/internal/study/gobuild"
 	"github.com/perfcage/perfcage/internal/text"
@@ -37,19 +36,16 @@ func Prebuilt(t testing.TB, program, base string) string {
 }
 
 // againstBase fills in the report's Comparison, if PERF_BASE_REF asks for one and the run can be trusted.
-func againstBase(ctx context.Context, s Scenario, o Options, report *analyze.Report) (err error) {
+func againstBase(ctx context.Context, s Scenario, o Options, report *analyze.Report) error {
 	ref := os.Getenv("PERF_BASE_REF")
 	if ref == "" || report.Verdict == analyze.Invalid || ctx.Err() != nil {
 		return nil
 	}
-	var plans [2]*scenario.Plan
-	for i := range plans {
-		plans[i], err = s.resolve(o)
-		if err != nil {
-			return err
-		}
+	plan, err := s.resolve(o)
+	if err != nil {
+		return err
 	}
-	return study.AgainstBase(ctx, ref, plans, report, o.study())
+	return study.AgainstBase(ctx, ref, plan, report, o.study())
 }
 
 // printAll writes the run's page, and its comparison's.

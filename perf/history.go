@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/perfcage/perfcage/analyze"
-	"github.com/perfcage/perfcage/internal/scenario"
 	"github.com/perfcage/perfcage/internal/scenario/slip"
 	"github.com/perfcage/perfcage/internal/study"
 )
@@ -23,9 +22,8 @@ type HistoryOptions struct {
 	Budget time.Duration
 	// Merged follows the branch that each merge brought in, and not its first parent.
 	Merged bool
-	// At gives the system as a commit describes it, from its checkout's copy of the scenario's Dir. Without it, the
-	// scenario's build steps and the programs from [Build] are made from each commit.
-	At func(dir string) (s Scenario, warnings []string)
+	// Read is as in [BaseOptions].
+	Read func(file string) (Scenario, error)
 
 	// Commits is the most that a trend measures, evenly spaced; the default is 20. With Tags it takes only tagged ones.
 	Commits int
@@ -54,16 +52,8 @@ func Trend(ctx context.Context, s Scenario, from, to string, o HistoryOptions) (
 }
 
 func (o HistoryOptions) history(s Scenario, from, to string) (h study.History, err error) {
-	h = study.History{From: from, To: to, Merged: o.Merged, Described: o.At != nil}
+	h = study.History{From: from, To: to, Merged: o.Merged, Described: s.description(o.Read)}
 	h.Comparison = CompareOptions{Metric: o.Metric, Gates: o.Gates, Tolerance: o.Tolerance, Budget: o.Budget, WholeRounds: o.WholeRounds}.comparison()
-	h.Resolve = func(dir string) (plan *scenario.Plan, warnings []string, err error) {
-		system := s
-		if dir != "" {
-			system, warnings = o.At(dir)
-		}
-		plan, err = scenario.Resolve(system.spec().WithLoadOf(s.spec()), o.spec())
-		return plan, warnings, err
-	}
 	h.Plans[1], err = s.resolve(o.Options)
 	return h, cmp.Or(h.Rule.Validate(), slip.Gates(o.Metric+"\n"+o.Gates), err)
 }

@@ -35,6 +35,16 @@ func (o CompareOptions) comparison() study.Comparison {
 	}
 }
 
+func (s Scenario) description(read func(file string) (Scenario, error)) study.Description {
+	if read == nil {
+		return study.Description{}
+	}
+	return study.Description{File: s.Source.File, Read: func(file string) (scenario.Spec, error) {
+		own, err := read(file)
+		return own.spec(), err
+	}}
+}
+
 func each[From, To any](list []From, convert func(From) To) []To {
 	converted := make([]To, len(list))
 	for i, item := range list {

@@ -51,6 +51,25 @@ func Compare(ctx context.Context, base, head Scenario, o CompareOptions) (*analy
 	return study.Compare(ctx, c, o.study())
 }
 
+// BaseOptions are the options of [CompareWithBase].
+type BaseOptions struct {
+	CompareOptions
+	// Read, if set, reads each revision's own copy of the scenario's Source.File, which then gives that side its build and processes.
+	Read func(file string) (Scenario, error)
+}
+
+// CompareWithBase is [Compare] for one scenario, as a git revision has it and as the work tree does. Each side is built
+// from its own checkout, which it sees at the workspace's path.
+func CompareWithBase(ctx context.Context, s Scenario, ref string, o BaseOptions) (*analyze.Comparison, error) {
+	c := o.comparison()
+	plan, err := s.resolve(o.Options)
+	if err := cmp.Or(c.Rule.Validate(), slip.Gates(o.Metric+"\n"+o.Gates), err); err != nil {
+		return nil, err
+	}
+	c.Plans[1] = plan
+	return study.CompareWithBase(ctx, c, ref, s.description(o.Read), o.study())
+}
+
 // Capacity finds the highest constant rate at which the scenario's SLOs hold under its cap.
 //
 // It searches from the scenario's rate, or from the throughput of its closed loop. Every try is an

@@ -6,14 +6,11 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/perfcage/perfcage/analyze"
-	"github.com/perfcage/perfcage/internal/study/checkout"
 	"github.com/perfcage/perfcage/internal/study/gobuild"
-	"github.com/perfcage/perfcage/perf"
 )
 
 func buildBaseCommand() *cobra.Command {
@@ -28,35 +25,9 @@ func buildBaseCommand() *cobra.Command {
 			if info, err := os.Stat(args[2]); err == nil && (!info.Mode().IsRegular() || info.Mode()&0o111 == 0) {
 				return errors.New(args[2] + " exists and is not a program; name another file")
 			}
-			rev, err := checkout.Find(cmd.Context(), ".", args[0])
-			if err != nil {
-				return err
-			}
-			return gobuild.BuildAt(cmd.Context(), rev, args[1], os.Getenv("PERF_LOCK"), args[2])
+			return gobuild.BuildAt(cmd.Context(), args[0], args[1], os.Getenv("PERF_LOCK"), args[2])
 		},
 	}
-}
-
-// openBase checks out the revision for the scenario in file.
-func openBase(ctx context.Context, ref, file string, head perf.Scenario) (*checkout.Tree, error) {
-	rev, err := checkout.Find(ctx, head.Dir, ref)
-	if err != nil {
-		return nil, err
-	}
-	folder, _ := rev.Relative(head.Dir)
-	hasUser := func(s perf.Step) bool { return s.User != "" }
-	changesUser := slices.ContainsFunc(head.Build, hasUser) || slices.ContainsFunc(head.Processes, func(p perf.Process) bool {
-		return p.User != "" || slices.ContainsFunc(slices.Concat(p.Before, p.After), hasUser)
-	})
-	tree, err := rev.Open(ctx, filepath.Join(folder, filepath.Base(file)), changesUser && os.Geteuid() == 0)
-	if err != nil {
-		return nil, err
-	}
-	if err := os.MkdirAll(tree.Counterpart(head.Dir), 0o755); err != nil {
-		tree.Close()
-		return nil, err
-	}
-	return tree, nil
 }
 
 // comparisonOf judges again the comparison that followed a run. It is nil if none did.

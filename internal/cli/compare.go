@@ -14,11 +14,8 @@ import (
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/render"
 	"github.com/perfcage/perfcage/internal/render/ci"
-	"github.com/perfcage/perfcage/internal/scenario"
 	"github.com/perfcage/perfcage/internal/scenario/slip"
 	"github.com/perfcage/perfcage/internal/scenario/yaml"
-	"github.com/perfcage/perfcage/internal/study"
-	"github.com/perfcage/perfcage/internal/system/container"
 	"github.com/perfcage/perfcage/internal/text/units"
 	"github.com/perfcage/perfcage/perf"
 )
@@ -92,71 +89,8 @@ func compareFiles(flags *runFlags, opts perf.CompareOptions, files []string, bas
 		return nil, err
 	}
 	opts.Options, opts.Repeat = options, flags.again(files, "base-ref", "metric", "tolerance", "budget", "whole-rounds")
-	opts.HeadsLoad = baseRef != ""
-	ctx, base, head := flags.cmd.Context(), scenarios[0], scenarios[len(scenarios)-1]
 	if baseRef != "" {
-		tree, err := openBase(ctx, baseRef, files[0], head)
-		if err != nil {
-			return nil, fmt.Errorf("--base-ref: %w", err)
-		}
-		defer tree.Close()
-		var warnings []string
-		base, warnings = baseAt(filepath.Join(tree.Counterpart(head.Dir), filepath.Base(files[0])), head)
-		ctx = study.InCheckout(ctx, tree, warnings...)
+		return perf.CompareWithBase(flags.cmd.Context(), scenarios[0], baseRef, perf.BaseOptions{CompareOptions: opts, Read: yaml.Read})
 	}
-	return perf.Compare(ctx, base, head, opts)
-}
-
-func composeFiles(s perf.Scenario) (files []string) {
-	for _, file := range filepath.SplitList(s.Compose) {
-		files = append(files, (&scenario.Plan{Dir: s.Dir}).Path(file))
-	}
-	return files
-}
-
-// buildsImages reports whether the scenario's compose file builds any.
-func buildsImages(s perf.Scenario) bool {
-	files := composeFiles(s)
-	if len(files) == 0 {
-		return false
-	}
-	project, err := container.ReadProject(files...)
-	return err == nil && slices.ContainsFunc(project.Services, func(s *container.Service) bool { return s.Builds })
-}
-
-// baseAt is the system as the base revision describes it, under head's cap, load and capture, so
-// that a change to those is not taken for a change in the system.
-func baseAt(file string, head perf.Scenario) (base perf.Scenario, warnings []string) {
-	base, base.Dir = head, filepath.Dir(file)
-	if len(head.Build) == 0 && !buildsImages(head) {
-		warnings = append(warnings, "the scenario has no build steps, so the base runs only what git holds; add steps that build the system from source, if it needs building")
-	}
-	const unseen = ", so the current file describes both sides, and a change to its commands or variables is not measured"
-	old, err := yaml.Load(file)
-	if _, absent := os.Stat(file); absent != nil {
-		return base, append(warnings, "the base revision has no "+filepath.Base(file)+unseen+"; merge the file first, or compare it with its old name")
-	} else if err != nil {
-		why, _, _ := strings.Cut(strings.TrimPrefix(err.Error(), filepath.Dir(file)+"/"), "\n")
-		return base, append(warnings, "the base revision's scenario cannot be read ("+why+")"+unseen+"; choose a base in which it can")
-	}
-	own := base
-	own.Build, own.Compose, own.Processes = old.Build, old.Compose, old.Processes
-	for i := range own.Processes {
-		p := &own.Processes[i]
-		if at := slices.IndexFunc(head.Processes, func(h perf.Process) bool { return h.Name == p.Name }); at >= 0 {
-			now := head.Processes[at]
-			p.Limits, p.Uncapped, p.ExecTrace = now.Limits, now.Uncapped, now.ExecTrace
-			p.Profile, p.NoProfile = now.Profile, now.NoProfile
-			if (p.Pprof == "") != (now.Pprof == "") {
-				p.Pprof = now.Pprof
-			}
-		}
-	}
-	underHeadsLoad := own
-	underHeadsLoad.Dir = head.Dir // where the load's files are
-	underHeadsLoad.Compose = strings.Join(composeFiles(own), string(filepath.ListSeparator))
-	if underHeadsLoad.Validate() != nil {
-		return base, append(warnings, "the current load does not fit the base revision's processes"+unseen+"; change the load and the processes in separate commits")
-	}
-	return own, warnings
+	return perf.Compare(flags.cmd.Context(), scenarios[0], scenarios[1], opts)
 }

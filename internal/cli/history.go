@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"strconv"
 	"strings"
 
@@ -12,6 +11,7 @@ import (
 
 	"github.com/perfcage/perfcage/internal/render"
 	"github.com/perfcage/perfcage/internal/render/ci"
+	"github.com/perfcage/perfcage/internal/scenario/yaml"
 	"github.com/perfcage/perfcage/internal/text/units"
 	"github.com/perfcage/perfcage/perf"
 )
@@ -39,9 +39,7 @@ func (f *historyFlags) read(file string, own ...string) (perf.Scenario, error) {
 	}
 	f.opts.Options = options
 	f.opts.Repeat = f.again([]string{file}, append(own, "metric", "tolerance", "budget", "whole-rounds", "merged")...)
-	f.opts.At = func(dir string) (perf.Scenario, []string) {
-		return baseAt(filepath.Join(dir, filepath.Base(file)), scenarios[0])
-	}
+	f.opts.Read = yaml.Read
 	return scenarios[0], nil
 }
 

@@ -6,7 +6,6 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -28,10 +27,8 @@ type Engine struct {
 	Profiling   capture.Profiling
 	// OneRound says that no later round could use a copy.
 	OneRound bool
-	// BuildDir, if set, is ${build.dir}, and outlasts the engine.
-	BuildDir string
-	// AroundBuild, if set, is given the build steps to run, and their ${build.dir}.
-	AroundBuild func(dir string, run func() error) error
+	// Side is nil outside a comparison.
+	Side Side
 
 	build   proc.Cage // holds ${build.dir}; nil until a round needs it
 	built   bool
@@ -40,6 +37,18 @@ type Engine struct {
 	images  *system.Images // nil until a round needs them
 	history system.History
 	futile  capture.Futile
+}
+
+// A Side is where one side of a comparison builds and runs, apart from the others.
+type Side interface {
+	// Build calls run with a view and a ${build.dir} in places, unless it has what run would make.
+	Build(ctx context.Context, plan *scenario.Plan, places *scenario.Places, run func(context.Context) error) error
+	// Enter puts back the state that each round starts from, and gives places a view of it. abort may end the round.
+	Enter(places *scenario.Places, abort context.CancelCauseFunc) error
+	// Keep makes the present state the one that each round starts from. It changes the view.
+	Keep() error
+	// Leave comes after the round's processes have ended, whether or not it was entered.
+	Leave()
 }
 
 // Run takes a fresh system through its whole life, into a new directory under root. The error is
@@ -122,15 +131,15 @@ func (e *Engine) runBuild(ctx context.Context, s system.Setting) (err error) {
 			return err
 		}
 	}
-	s.Cage, s.Places.BuildDir = e.build, cmp.Or(e.BuildDir, e.build.Scratch())
-	if !e.built {
-		run := func() error { return s.RunSteps(ctx, nil, s.Plan.Build) }
-		if e.AroundBuild != nil {
-			err = e.AroundBuild(s.Places.BuildDir, run)
-		} else {
-			err = run()
-		}
-		e.built = err == nil
+	s.Cage, s.Places.BuildDir = e.build, e.build.Scratch()
+	run := func(ctx context.Context) error { return s.RunSteps(ctx, nil, s.Plan.Build) }
+	switch {
+	case e.Side != nil:
+		return e.Side.Build(ctx, s.Plan, s.Places, run)
+	case e.built:
+		return nil
 	}
+	err = run(ctx)
+	e.built = err == nil
 	return err
 }

@@ -82,14 +82,15 @@ func (l *Live) Open() (end func()) {
 	l.mark(capture.Begin)
 	countArrivals := s.WatchArrivals()
 	s.Edit(start)
+	before := s.Places.View.Calls()
 	return func() {
-		end := s.Now()
+		end, observed := s.Now(), s.Places.View.Calls()-before
 		countArrivals()
 		l.mark(capture.End)
 		if warning := l.userWaits.warning(s.Plan.Load); warning != "" {
 			s.Warn("%s", warning)
 		}
-		s.Save(func(run *artifacts.Run) { run.Measure.End = end })
+		s.Save(func(run *artifacts.Run) { run.Measure.End, run.ObservedCalls = end, observed })
 	}
 }
 

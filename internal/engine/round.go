@@ -124,6 +124,11 @@ func (r *Round) Prepare(sliced bool) (*Prepared, error) {
 	if !sliced {
 		told.Length = r.plan.Load.Duration
 	}
+	side := r.engine.Side
+	if side != nil {
+		s.AfterSetUp = side.Keep
+		r.later(side.Leave) // after the recorders, which read its programs' symbols
+	}
 	recorders := capture.Recorders()
 	for _, recorder := range recorders {
 		if err := recorder.Start(told, s.Taps); err != nil {
@@ -133,6 +138,11 @@ func (r *Round) Prepare(sliced bool) (*Prepared, error) {
 	}
 	if err := r.engine.runBuild(r.alive, s); err != nil {
 		return nil, err
+	}
+	if side != nil {
+		if err := side.Enter(s.Places, r.journal.Abort); err != nil {
+			return nil, err
+		}
 	}
 	return &Prepared{r, s, recorders}, s.FixImages(r.alive)
 }

@@ -33,7 +33,7 @@ func (r *resolver) entries(s Spec) (all []entry) {
 	}
 	var err error
 	if len(files) > 0 {
-		r.Compose, err = container.ReadProject(files...)
+		r.Compose, err = container.ReadProject(r.options.view, files...)
 	}
 	if !r.errs.Check("compose", err) || r.Compose == nil {
 		return all
@@ -103,16 +103,4 @@ func (p *Plan) OneOfAKind() error {
 		}
 	}
 	return nil
-}
-
-// WithComposeFrom is the plan, fresh from Resolve, with its compose files where move puts them.
-func (p *Plan) WithComposeFrom(move func(string) string) (*Plan, error) {
-	s := p.spec
-	files := filepath.SplitList(s.Compose)
-	s.Compose = ""
-	for _, file := range files {
-		s.Compose += string(filepath.ListSeparator) + move(p.Path(file))
-	}
-	s.Compose = s.Compose[1:]
-	return resolve(s, p.options)
 }

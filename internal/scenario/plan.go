@@ -12,6 +12,7 @@ import (
 	"github.com/perfcage/perfcage/internal/scenario/field"
 	"github.com/perfcage/perfcage/internal/system/cgroup"
 	"github.com/perfcage/perfcage/internal/system/container"
+	"github.com/perfcage/perfcage/internal/system/view"
 	"github.com/perfcage/perfcage/internal/text/units"
 )
 
@@ -36,6 +37,8 @@ type Options struct {
 
 	Shard, Shards int
 	StartAt       time.Time
+
+	view *view.View // in which the compose files are read
 }
 
 // Plan is a scenario without mistakes, and with every default filled in. A study varies a copy of it.
@@ -63,6 +66,8 @@ type Plan struct {
 	SharesHost bool
 	// Warnings are about the files that could be read before any step. A round is told them again by Connect.
 	Warnings []string
+	// Made, if set, is where a side's steps have made one of the load's files, or empty if they have not.
+	Made func(path string) string
 
 	spec       Spec
 	options    Options

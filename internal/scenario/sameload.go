@@ -25,6 +25,11 @@ func (p *Plan) WithLoadOf(other *Plan) *Plan {
 // loadPath resolves the path of one of the load's files. One that the load's owner lacks is left
 // for this plan's own steps to write.
 func (p *Plan) loadPath(name string) string {
+	if p.Made != nil {
+		if made := p.Made(p.Path(name)); made != "" {
+			return made
+		}
+	}
 	if p.loadOf == nil {
 		return p.Path(name)
 	}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/perfcage/perfcage/internal/scenario/expand"
 	"github.com/perfcage/perfcage/internal/system/container"
+	"github.com/perfcage/perfcage/internal/system/view"
 )
 
 // Loopback is the host of every address that a scenario is given.
@@ -30,6 +31,13 @@ type Places struct {
 	Ports             sync.Map // Port to int; a Go function may name a new one under load
 	Forwarded         sync.Map // Port to the address at which containers reach it
 	Cage              string   // the id that its containers are named after
+
+	// The rest are set for a side of a comparison alone.
+	View *view.View
+	// Programs gives the side's own in place of a test's, on a host where no view can.
+	Programs *strings.Replacer
+	// Mount gives the name by which a container engine finds a file or folder of the side's.
+	Mount container.Locator
 }
 
 const standInPort = 1
@@ -96,6 +104,9 @@ func (t Text) In(places *Places) string {
 	var b strings.Builder
 	for _, p := range t {
 		b.WriteString(p.in(places))
+	}
+	if places.Programs != nil {
+		return places.Programs.Replace(b.String())
 	}
 	return b.String()
 }

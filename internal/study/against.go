@@ -27,9 +27,9 @@ func allowance(k int64) float64 {
 }
 
 // AgainstBase compares a scenario that has just run with the same scenario at a git revision, and enters the result in
-// that run. plans are two of head's, fresh from Resolve. Where there can be no comparison, an invalid one is stored and says why.
-func AgainstBase(ctx context.Context, ref string, plans [2]*scenario.Plan, head *analyze.Report, o Options) (err error) {
-	head.Comparison, err = compareWithBase(ctx, ref, plans, head, o)
+// that run. Where there can be no comparison, an invalid one is stored and says why.
+func AgainstBase(ctx context.Context, ref string, plan *scenario.Plan, head *analyze.Report, o Options) (err error) {
+	head.Comparison, err = compareAfter(ctx, ref, plan, head, o)
 	if err != nil {
 		return err
 	}
@@ -44,25 +44,14 @@ func AgainstBase(ctx context.Context, ref string, plans [2]*scenario.Plan, head 
 	return head.Run.Save()
 }
 
-func compareWithBase(ctx context.Context, ref string, plans [2]*scenario.Plan, head *analyze.Report, o Options) (*analyze.Comparison, error) {
-	tree, err := moveToBase(ctx, plans[0], ref, o.Lock)
-	if tree != nil {
-		defer tree.Close()
-		ctx = InCheckout(ctx, tree)
-	}
-	if err != nil {
-		return refusal(ctx, plans[1], fmt.Errorf("PERF_BASE_REF=%s: %w", ref, err), o)
-	}
-	asked := Comparison{Plans: plans, FalseAlarms: allowance(comparedSoFar.Add(1))}
-	if guides(head, plans[1]) {
+func compareAfter(ctx context.Context, ref string, plan *scenario.Plan, head *analyze.Report, o Options) (*analyze.Comparison, error) {
+	asked := Comparison{Plans: [2]*scenario.Plan{1: plan}, FalseAlarms: allowance(comparedSoFar.Add(1))}
+	if guides(head, plan) {
 		asked.Pilot = head
 	}
-	c, err := Compare(ctx, asked, o)
+	c, err := CompareWithBase(ctx, asked, ref, Description{}, o)
 	if err != nil {
-		return refusal(ctx, plans[1], err, o)
-	}
-	if c.Verdict == analyze.Invalid && tree != nil {
-		tree.Forget() // the build may have lost something that it left outside
+		return refusal(ctx, plan, fmt.Errorf("PERF_BASE_REF=%s: %w", ref, err), o)
 	}
 	return c, nil
 }

@@ -23,6 +23,7 @@ func Bisect(ctx context.Context, asked History, o Options) (*analyze.Bisection, 
 	if err != nil {
 		return nil, err
 	}
+	defer l.all.close()
 	return question[analyze.Bisection]{
 		record: l.record(artifacts.Bisect, commits), work: l.conduct(ctx, l.bisect),
 		check: analyze.CheckBisection, save: render.SaveBisection,

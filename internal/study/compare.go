@@ -9,13 +9,14 @@ import (
 
 	"github.com/perfcage/perfcage/analyze"
 	"github.com/perfcage/perfcage/artifacts"
-	"github.com/perfcage/perfcage/internal/engine"
 	"github.com/perfcage/perfcage/internal/judge"
 	"github.com/perfcage/perfcage/internal/judge/compare"
 	"github.com/perfcage/perfcage/internal/judge/gate"
 	"github.com/perfcage/perfcage/internal/judge/stats"
 	"github.com/perfcage/perfcage/internal/render"
 	"github.com/perfcage/perfcage/internal/scenario"
+	"github.com/perfcage/perfcage/internal/study/side"
+	"github.com/perfcage/perfcage/internal/study/source"
 	"github.com/perfcage/perfcage/internal/text/units"
 )
 
@@ -31,7 +32,7 @@ type Comparison struct {
 	Rule        analyze.CompareOptions
 	Budget      time.Duration
 	WholeRounds bool
-	// HeadsLoad gives base the load of head, with head's files, as a base from another revision needs.
+	// HeadsLoad gives base the load of head, with head's files.
 	HeadsLoad bool
 
 	// FalseAlarms is the chance allowed of calling identical versions a regression; the default is 1%.
@@ -40,34 +41,84 @@ type Comparison struct {
 	Pilot *analyze.Report
 }
 
-// Compare is perf.Compare.
+// Compare is perf.Compare. Its sides are the user's own folders.
 func Compare(ctx context.Context, asked Comparison, o Options) (*analyze.Comparison, error) {
 	plans, err := asked.alikePlans()
 	if err != nil {
 		return nil, err
 	}
 	asked.Plans = plans
-	head := plans[1]
-	record := asked.record()
+	placeIn(ctx, plans[:]...)
+	var group *side.Group
+	if o.Runtime == nil && len(plans[0].Groups)+len(plans[1].Groups) > 0 {
+		if group, err = side.Open(ctx, needsOf(plans[:]...)); err != nil {
+			return nil, err
+		}
+		defer group.Close()
+	}
+	var both [2]*version
+	for i, plan := range plans {
+		v := &version{plan: plan, engine: o.engine()}
+		defer v.engine.Close()
+		if both[i] = v; group == nil {
+			continue
+		}
+		if v.side, err = group.Add(ctx, string(Sides[i]), nil); err != nil {
+			return nil, err
+		}
+		v.engine.Side, plan.Made = v.side, v.side.Made
+	}
+	return asked.answer(ctx, o, group, func(*study) ([2]*version, error) { return both, nil })
+}
+
+// CompareWithBase is perf.CompareWithBase. Only the second of the plans is given.
+func CompareWithBase(ctx context.Context, asked Comparison, ref string, described Description, o Options) (*analyze.Comparison, error) {
+	placeIn(ctx, asked.Plans[1])
+	all, err := openVersions(ctx, asked.Plans[1], described, o)
+	if err != nil {
+		return nil, err
+	}
+	defer all.close()
+	var revisions [2]*source.Revision
+	if all.Source != nil {
+		base, err := all.Source.At(ctx, ref)
+		if err != nil {
+			return nil, err
+		}
+		revisions[0] = &base
+	}
+	return asked.answer(ctx, o, all.Group, func(s *study) (both [2]*version, err error) {
+		revisions[1], err = all.theWorkTree(ctx)
+		for i := 0; i < len(both) && err == nil; i++ {
+			s.say.Status("checking out %s", Sides[i])
+			both[i], err = all.at(ctx, string(Sides[i]), revisions[i], Sides[i] == artifacts.Head)
+		}
+		if err == nil {
+			s.Warnings = append(s.Warnings, both[0].warnings...)
+			_, err = Comparison{Plans: [2]*scenario.Plan{both[0].plan, both[1].plan}}.alikePlans()
+		}
+		return both, err
+	})
+}
+
+// answer compares the versions that get gives, once it is the study's turn.
+func (c Comparison) answer(ctx context.Context, o Options, group *side.Group, get func(*study) ([2]*version, error)) (*analyze.Comparison, error) {
+	head, record := c.Plans[1], c.record()
 	gates, err := gatesOf(&record)
 	if err != nil {
 		return nil, err
 	}
-	placeIn(ctx, plans[:]...)
-	c := &comparison{asked: asked, gates: gates, share: 1, budget: cmp.Or(asked.Budget, head.Compare.Budget, defaultBudget)}
-	if asked.Budget == 0 {
-		c.patience = head.Compare.Patience
-	}
-	for i := range c.engines {
-		c.engines[i] = o.engine()
-		defer c.engines[i].Close()
-	}
-	record.Warnings = watchBuilds(ctx, asked.Plans, c.engines)
 	return question[analyze.Comparison]{
 		record: record,
-		work: func(s *study) error {
-			c.study = s
-			return c.play(ctx)
+		work: func(s *study) (err error) {
+			playing := &comparison{study: s, asked: c, group: group, gates: gates, share: 1, budget: cmp.Or(c.Budget, head.Compare.Budget, defaultBudget)}
+			if c.Budget == 0 {
+				playing.patience = head.Compare.Patience
+			}
+			if playing.versions, err = get(s); err != nil {
+				return err
+			}
+			return playing.play(ctx)
 		},
 		check: checkComparison, save: render.SaveComparison,
 		finding: func(c *analyze.Comparison) *analyze.Finding { return &c.Finding },
@@ -98,10 +149,14 @@ func checkComparison(ctx context.Context, dir string) (*analyze.Comparison, erro
 // comparison is one under way.
 type comparison struct {
 	*study
-	asked   Comparison
-	gates   []gate.Gate
-	engines [2]*engine.Engine
-	built   [2]bool
+	asked Comparison
+	gates []gate.Gate
+
+	versions [2]*version
+	group    *side.Group // nil where they have no sides
+	// checked says that its premises have been, and oneAtATime why they let only one side run at once.
+	checked    bool
+	oneAtATime string
 
 	budget, patience time.Duration
 	started          time.Time // after the builds
@@ -137,16 +192,33 @@ func (c *comparison) play(ctx context.Context) error {
 	}
 }
 
-// fitRound plays a round, and plays it again in another design if it shows that this one is unfit.
+// fitRound plays a round, and plays it again if it shows that it was unfit to count.
 func (c *comparison) fitRound(ctx context.Context) (reports [2]*analyze.Report, took time.Duration, err error) {
 	for err == nil {
 		began := time.Now()
+		c.observe()
 		reports = c.playRound(ctx, c.roundPlans(), false)
+		again, refusal := c.again()
+		if !again && refusal == nil && ctx.Err() == nil {
+			refusal = c.checkPremises(ctx, reports)
+		}
 		next := c.design.review(reports, c.roundPlans()[1])
-		if next.kind == c.design.kind {
+		if c.oneAtATime != "" {
+			next = wholeRounds(c.oneAtATime)
+		}
+		switch {
+		case refusal != nil:
+			return reports, 0, errors.Join(refusal, c.setAside(reports))
+		case again && ctx.Err() == nil:
+			err = c.setAside(reports)
+		case next.kind != c.design.kind:
+			err = c.restart(next, reports)
+		case slices.ContainsFunc(reports[:], slowedByObserving) && !slices.ContainsFunc(reports[:], troubled):
+			err = c.setAside(reports)
+			c.started = c.started.Add(min(time.Since(began), time.Since(c.started))) // the budget is not for that
+		default:
 			return reports, min(time.Since(began), time.Since(c.started)), nil
 		}
-		err = c.restart(next, reports)
 	}
 	return reports, 0, err
 }
@@ -155,16 +227,14 @@ func (c *comparison) fitRound(ctx context.Context) (reports [2]*analyze.Report, 
 func (c *comparison) begin(ctx context.Context) error {
 	plans, pilot := c.roundPlans(), c.asked.Pilot
 	next, known := obviousDesign(plans, c.asked.WholeRounds)
-	if !known && pilot == nil {
-		rounds, prepared, errs := c.prepare(ctx, plans, false, Sides[1:])
-		defer rounds[1].Undo()
-		if errs[1] == nil {
-			errs[1] = prepared[1].Play()
-		}
-		run, err := rounds[1].Finish(errs[1])
-		pilot = roundReport(ctx, run, err)
-		if err := c.add(artifacts.Pilot, pilot); err != nil {
+	for !known && pilot == nil {
+		c.observe()
+		pilot = c.playPilot(ctx, plans)
+		again, refusal := c.again()
+		if err := errors.Join(refusal, c.add(artifacts.Pilot, pilot)); err != nil {
 			return err
+		} else if again && ctx.Err() == nil {
+			pilot = nil
 		}
 	}
 	if !known {
@@ -185,7 +255,7 @@ func (c *comparison) restart(next design, last [2]*analyze.Report) error {
 		c.Runs[i].Role = artifacts.Pilot
 	}
 	c.use(next)
-	return errors.Join(c.add(artifacts.Pilot, last[0]), c.add(artifacts.Pilot, last[1]))
+	return c.setAside(last)
 }
 
 func troubled(r *analyze.Report) bool { return !judge.Clean(r.Run) }
@@ -243,8 +313,8 @@ func (c *comparison) resize(found compare.Ruling, last [2]*analyze.Report, took 
 
 // roundPlans is the plans with the load of the next round.
 func (c *comparison) roundPlans() (plans [2]*scenario.Plan) {
-	for i, asked := range c.asked.Plans {
-		plan := *asked
+	for i, v := range c.versions {
+		plan := *v.plan
 		load := &plan.Load
 		if length := c.asked.Plans[1].Compare.Round; length > 0 {
 			load.Duration, load.Count = length, 0
@@ -271,6 +341,7 @@ func (c *comparison) profile(ctx context.Context) error {
 		}
 	}
 	c.say.Status("profiling both sides")
+	c.observe()
 	reports := c.playRound(ctx, plans, true)
 	if err := ctx.Err(); err != nil {
 		return err // a study that goes on profiles again

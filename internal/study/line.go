@@ -1,12 +1,12 @@
 package study
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -18,7 +18,8 @@ import (
 	"github.com/perfcage/perfcage/internal/render"
 	"github.com/perfcage/perfcage/internal/scenario"
 	"github.com/perfcage/perfcage/internal/study/cache"
-	"github.com/perfcage/perfcage/internal/study/checkout"
+	"github.com/perfcage/perfcage/internal/study/gobuild"
+	"github.com/perfcage/perfcage/internal/study/source"
 	"github.com/perfcage/perfcage/internal/text/units"
 )
 
@@ -28,22 +29,18 @@ const defaultLineBudget = 30 * time.Minute
 type History struct {
 	// Comparison's second plan is the work tree's, whose load, cap and gates hold for every commit.
 	Comparison
-	From, To string
-	Merged   bool
-	// Resolve gives a fresh plan of the work tree's scenario, or of the one that a checkout has in dir. It is
-	// given a dir only if Described is set.
-	Resolve   func(dir string) (plan *scenario.Plan, warnings []string, err error)
-	Described bool
+	From, To  string
+	Merged    bool
+	Described Description
 }
 
 // line is a study of commits under way. Each pair that it measures is a comparison in a directory of its own.
 type line struct {
 	*study
-	asked   History
-	options Options
-	start   *checkout.Revision
+	asked History
+	all   *versions
+	start source.Revision
 
-	builds   builds
 	versions map[int]*version
 	pairs    map[history.Pair]*pair
 	// design and share are those of the last round that went well, and the next pair begins with them.
@@ -55,28 +52,31 @@ type line struct {
 	played int // rounds, in this process
 }
 
-// newLine finds the commits. Its errors are the user's to mend.
-func newLine(ctx context.Context, asked History, o Options) (*line, []artifacts.Commit, error) {
-	head := asked.Plans[1]
+// newLine finds the commits. Its errors are the user's to mend. The caller closes all of a line that it is given.
+func newLine(ctx context.Context, asked History, o Options) (l *line, commits []artifacts.Commit, err error) {
 	record := asked.record()
 	if _, err := gatesOf(&record); err != nil {
 		return nil, nil, err
 	}
-	if err := head.OneOfAKind(); err != nil {
+	if slices.ContainsFunc(gobuild.Programs(asked.Plans[1]), func(p gobuild.Program) bool { return p.Prebuilt }) {
+		return nil, nil, errors.New("the scenario's programs were built beforehand; make them with perf.Build or with build steps")
+	}
+	l = &line{asked: asked, versions: map[int]*version{}, pairs: map[history.Pair]*pair{}, share: 1, budget: cmp.Or(asked.Budget, defaultLineBudget)}
+	if l.all, err = openVersions(ctx, asked.Plans[1], asked.Described, o); err != nil {
 		return nil, nil, err
 	}
-	start, err := findRevision(ctx, head, asked.From)
+	var end source.Revision
+	if l.start, err = l.all.Source.At(ctx, asked.From); err == nil {
+		end, err = l.all.Source.At(ctx, asked.To)
+	}
+	if err == nil {
+		commits, err = l.start.LineTo(ctx, end, asked.Merged)
+	}
 	if err != nil {
+		l.all.close()
 		return nil, nil, err
 	}
-	end, err := checkout.Find(ctx, start.Root, asked.To)
-	if err != nil {
-		return nil, nil, err
-	}
-	commits, err := start.LineTo(ctx, end, asked.Merged)
-	l := &line{asked: asked, options: o, start: start, versions: map[int]*version{}, pairs: map[history.Pair]*pair{}, share: 1}
-	l.budget = cmp.Or(asked.Budget, defaultLineBudget)
-	return l, commits, err
+	return l, commits, nil
 }
 
 // record has a key that changes with whatever would make earlier rounds unfit to go on from.
@@ -85,26 +85,17 @@ func (l *line) record(question artifacts.Question, commits []artifacts.Commit) a
 	record.Question, record.Commits = question, commits
 	like := head.Record()
 	described, _ := json.Marshal([]any{record, like.Scenario, like.Cap, head.Compare, l.asked.WholeRounds})
-	var passing []string // each process builds into a folder of its own
-	for _, p := range programsOf(head) {
-		passing = append(passing, filepath.Dir(p.Path), "")
+	for _, p := range l.all.programs { // each process builds into a folder of its own
+		described = bytes.ReplaceAll(described, []byte(filepath.Dir(p.Path)), nil)
 	}
-	record.Key = cache.Key(swapPaths(passing)(string(described)), recipe(head))
+	record.Key = cache.Key(string(described), head.Recipe())
 	return record
 }
 
-// conduct does a study's work, and then leaves nothing but its directories.
+// conduct does a study's work, and then writes the page of each of its comparisons.
 func (l *line) conduct(ctx context.Context, work func(context.Context) error) func(*study) error {
 	return func(s *study) error {
 		l.study, l.began = s, time.Now()
-		defer func() {
-			for _, v := range l.versions {
-				v.engine.Close()
-				if v.tree != nil {
-					v.tree.Close()
-				}
-			}
-		}()
 		err := work(ctx)
 		if errors.Is(err, errNewestDied) {
 			err = nil
@@ -129,55 +120,19 @@ func (l *line) version(ctx context.Context, commit int) (*version, error) {
 		return v, nil
 	}
 	l.say.Status("checking out %s", l.name(commit))
-	head := l.asked.Plans[1]
-	plan, tree, warnings, err := l.checkOut(ctx, l.start.At(l.Commits[commit].Hash))
+	revision := l.start.At(l.Commits[commit].Hash)
+	v, err := l.all.at(ctx, l.name(commit), &revision, false)
 	if err == nil {
-		var plans [2]*scenario.Plan
-		plans, err = Comparison{Plans: [2]*scenario.Plan{plan, head}, HeadsLoad: true}.alikePlans()
-		plan = plans[0]
+		_, err = Comparison{Plans: [2]*scenario.Plan{v.plan, l.asked.Plans[1]}}.alikePlans()
 	}
 	if err != nil {
-		if tree != nil {
-			tree.Close()
-		}
-		return nil, cmp.Or(ctx.Err(), l.giveUp(ctx, commit, err.Error()))
+		return nil, l.giveUp(ctx, commit, err.Error())
 	}
-	plan.Compare, plan.SLOs, plan.Origin = head.Compare, head.SLOs, artifacts.Origin{Commit: l.Commits[commit].Hash, Labels: head.Origin.Labels}
-	v := &version{name: l.name(commit), plan: plan, tree: tree, engine: l.options.engine()}
 	l.versions[commit] = v
-	for _, warning := range append(warnings, l.builds.watch(ctx, v, head)...) {
+	for _, warning := range v.warnings {
 		l.warn(warning)
 	}
 	return v, nil
-}
-
-func (l *line) warn(warning string) {
-	if !slices.Contains(l.Warnings, warning) {
-		l.Warnings = append(l.Warnings, warning)
-	}
-}
-
-func (l *line) checkOut(ctx context.Context, rev *checkout.Revision) (plan *scenario.Plan, tree *checkout.Tree, warnings []string, err error) {
-	head := l.asked.Plans[1]
-	if !l.asked.Described {
-		plan, _, err = l.asked.Resolve("")
-		if err == nil {
-			tree, err = moveToBase(ctx, plan, rev.Commit, l.Dir) // the machine's turn is already ours
-		}
-		if err == nil && tree == nil {
-			err = errors.New("its programs were built beforehand; make them with perf.Build or with build steps")
-		}
-		return plan, tree, nil, err
-	}
-	tree, err = rev.Open(ctx, recipe(head), changesUser(head))
-	if err != nil {
-		return nil, nil, nil, err
-	}
-	err = os.MkdirAll(tree.Counterpart(head.Dir), 0o755)
-	if err == nil {
-		plan, warnings, err = l.asked.Resolve(tree.Counterpart(head.Dir))
-	}
-	return plan, tree, warnings, err
 }
 
 // giveUp marks a commit as one that cannot be measured. Without either end there is no study.
@@ -185,8 +140,6 @@ func (l *line) giveUp(ctx context.Context, commit int, why string) error {
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()
-	case l.builds.overwritten != nil:
-		return l.builds.overwritten
 	case commit == 0 || commit == len(l.Commits)-1:
 		return fmt.Errorf("%s cannot be measured, so choose another end for the range: %s", l.name(commit), why)
 	}

@@ -27,25 +27,6 @@ package study
 //
 // A round has a report.html only if it went wrong; perfcage report DIR writes one for any.
 //
-// # The cache
-//
-// The base's checkouts and builds are kept in PERF_CACHE, for compare --base-ref too. Past 2 GiB or 32 entries, those used
-// longest ago go. Processes that need the same entry take turns.
-//
-// Each item gives: kept; until one of these changes.
-//   - a program from Build: the commit, the Go version, or settings such as GOFLAGS and CGO_ENABLED
-//   - what build steps made: the commit, the steps, the environment, a tool that they name, or a folder on the PATH
-//
-// Files that a run adds to a checkout are removed before the next, and a run that changes one causes a new build. Set
-// PERF_CACHE=off if a build depends on something else, such as an unpinned download. Under root, a scenario that sets a User
-// gets a temporary checkout, which that user can enter.
-//
-// # Builds that share an output
-//
-// If one side's build changes a file that the other side's commands name, as go install does, the comparison is invalid. That
-// covers programs on the PATH, links, folders given as arguments, and programs that a script starts. It cannot see outputs that
-// are not files, such as an image's tag. Build into ${build.dir}.
-//
 // # Searches
 //
 // Both commands search by running the scenario again and again on fresh processes, so a few seconds of load is enough. A try

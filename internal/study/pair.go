@@ -49,7 +49,7 @@ func (l *line) pair(ctx context.Context, which history.Pair, metric string) (*pa
 	if err != nil {
 		return nil, err
 	}
-	c := &comparison{study: &study{Study: *stored}, asked: l.asked.Comparison, share: l.share}
+	c := &comparison{study: &study{Study: *stored}, asked: l.asked.Comparison, group: l.all.Group, share: l.share}
 	c.gates, err = gatesOf(stored)
 	if err != nil {
 		return nil, err
@@ -92,16 +92,16 @@ func (l *line) ready(ctx context.Context, p *pair) (bool, error) {
 		if v == nil || l.Commits[commit].Broken != "" {
 			return false, err
 		}
-		if p.engines[side] == nil && v.dir == "" && len(v.plan.Build) > 0 {
-			l.say.Status("building %s", v.name)
+		if !v.prepared && len(v.plan.Build) > 0 {
+			l.say.Status("building %s", l.name(commit))
 		}
-		p.asked.Plans[side], p.engines[side] = v.plan, v.engine
+		p.versions[side] = v
 	}
 	if p.design != (design{}) {
 		return true, nil
 	}
 	stored := p.rounds
-	obvious, _ := obviousDesign(p.asked.Plans, p.asked.WholeRounds)
+	obvious, _ := obviousDesign(p.roundPlans(), p.asked.WholeRounds)
 	switch {
 	case obvious.kind == whole:
 		p.use(obvious)
@@ -122,21 +122,21 @@ func (l *line) round(ctx context.Context, p *pair) (bool, error) {
 		return false, err
 	}
 	for failures := 1; ; failures++ {
-		// The oldest commit plays in most rounds, so what they left in its checkout would weigh on it alone.
-		for _, commit := range []int{p.From, p.To} {
-			if tree := l.versions[commit].tree; tree != nil {
-				tree.Restore()
-			}
-		}
 		var err error
 		p.last, p.took, err = p.fitRound(ctx)
 		l.played++
+		for _, warning := range p.Warnings {
+			l.warn(warning)
+		}
+		if err != nil {
+			return false, err
+		}
 		roles, sound := Sides, !slices.ContainsFunc(p.last[:], troubled)
 		fatal := p.From == 0 && p.To == len(l.Commits)-1 && diedUnderLoad(p.last[1]) && !atFault(p.last[0])
 		if !sound && !fatal {
 			roles = [2]artifacts.Role{artifacts.Pilot, artifacts.Pilot}
 		}
-		if err := cmp.Or(err, p.add(roles[0], p.last[0]), p.add(roles[1], p.last[1]), ctx.Err()); err != nil {
+		if err := cmp.Or(p.add(roles[0], p.last[0]), p.add(roles[1], p.last[1]), ctx.Err()); err != nil {
 			return false, err
 		}
 		if fatal {
@@ -161,9 +161,6 @@ func (l *line) round(ctx context.Context, p *pair) (bool, error) {
 			return false, fmt.Errorf("%s and %s could not be measured: %s", l.name(p.From), l.name(p.To), strings.Join(p.last[1].Reasons, "; "))
 		}
 		commit := []int{p.From, p.To}[side]
-		if tree := l.versions[commit].tree; tree != nil {
-			tree.Forget()
-		}
 		return false, l.giveUp(ctx, commit, strings.Join(p.last[side].Reasons, "\n"))
 	}
 }

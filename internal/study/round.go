@@ -29,15 +29,16 @@ func WithProfiledHead(ctx context.Context) context.Context {
 func (c *comparison) prepare(ctx context.Context, plans [2]*scenario.Plan, profiled bool, sides []artifacts.Role) (rounds [2]*engine.Round, prepared [2]*engine.Prepared, errs [2]error) {
 	for _, side := range sides {
 		i := slices.Index(Sides[:], side)
-		c.engines[i].Profiling = capture.None
+		v := c.versions[i]
+		v.engine.Profiling = capture.None
 		if profiled || side == artifacts.Head && ctx.Value(profiledHeadKey{}) != nil {
-			c.engines[i].Profiling = capture.All
+			v.engine.Profiling = capture.All
 		}
-		rounds[i] = c.engines[i].Begin(ctx, plans[i], filepath.Join(c.Dir, string(side)), nil)
+		rounds[i] = v.engine.Begin(ctx, plans[i], filepath.Join(c.Dir, string(side)), nil)
 		if failed(errs) {
 			continue
 		}
-		if !c.built[i] {
+		if !v.prepared {
 			c.say.Status("preparing %s", side)
 		}
 		began := time.Now()
@@ -45,12 +46,23 @@ func (c *comparison) prepare(ctx context.Context, plans [2]*scenario.Plan, profi
 		// The budget is not for builds.
 		if c.started.IsZero() {
 			c.started = time.Now()
-		} else if !c.built[i] {
+		} else if !v.prepared {
 			c.started = c.started.Add(time.Since(began))
 		}
-		c.built[i] = true
+		v.prepared = true
 	}
 	return rounds, prepared, errs
+}
+
+// playPilot runs head alone.
+func (c *comparison) playPilot(ctx context.Context, plans [2]*scenario.Plan) *analyze.Report {
+	rounds, prepared, errs := c.prepare(ctx, plans, false, Sides[1:])
+	defer rounds[1].Undo()
+	if errs[1] == nil {
+		errs[1] = prepared[1].Play()
+	}
+	run, err := rounds[1].Finish(errs[1])
+	return roundReport(ctx, run, err)
 }
 
 // playRound runs both sides once, in random order.

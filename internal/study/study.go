@@ -13,7 +13,7 @@ import (
 	"github.com/perfcage/perfcage/internal/capture/journal"
 	"github.com/perfcage/perfcage/internal/scenario"
 	"github.com/perfcage/perfcage/internal/store"
-	"github.com/perfcage/perfcage/internal/study/checkout"
+	"github.com/perfcage/perfcage/internal/study/source"
 	"github.com/perfcage/perfcage/internal/system/turn"
 	"github.com/perfcage/perfcage/internal/text/progress"
 )
@@ -87,7 +87,7 @@ func unfinished(root, name string, question artifacts.Question, key string) *art
 func placeIn(ctx context.Context, plans ...*scenario.Plan) {
 	for _, plan := range plans {
 		if o := &plan.Origin; o.Commit == "" {
-			o.Commit, o.Branch, o.Dirty = checkout.State(ctx, plan.Dir)
+			o.Commit, o.Branch, o.Dirty = source.State(ctx, plan.Dir)
 		}
 	}
 }
@@ -128,4 +128,10 @@ func (s *study) add(role artifacts.Role, r *analyze.Report) error {
 	}
 	s.Runs = append(s.Runs, artifacts.StudyRun{Role: role, Dir: dir})
 	return s.Save()
+}
+
+func (s *study) warn(warning string) {
+	if !slices.Contains(s.Warnings, warning) {
+		s.Warnings = append(s.Warnings, warning)
+	}
 }

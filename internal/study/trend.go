@@ -30,6 +30,7 @@ func Trend(ctx context.Context, asked History, most int, tags bool, o Options) (
 	if err != nil {
 		return nil, err
 	}
+	defer l.all.close()
 	commits = sample(commits, cmp.Or(most, defaultSample), tags)
 	if tags && !slices.ContainsFunc(commits[1:], func(c artifacts.Commit) bool { return c.Tag != "" }) {
 		return nil, errors.New("no commit in the range has a tag; run git fetch --tags, or measure commits")

@@ -91,7 +91,7 @@ func (s *System) createContainers() (err error) {
 		}
 	}
 	if len(services) > 0 {
-		err = engine.CreateServices(s.alive, cage, s.Plan.Compose, services)
+		err = engine.CreateServices(s.alive, cage, s.Plan.Compose, services, s.Places.Mount)
 	}
 	return err
 }
@@ -115,9 +115,10 @@ func (s *System) containerSpec(cage proc.SharedCage, m *scenario.Member) (spec c
 	}
 	spec = container.Spec{
 		Member: m.Name, Aliases: slices.Compact([]string{m.Name, m.Group}), Image: image.Name, Service: c.Service, Ports: s.published(m),
-		Command: in(c.Inside.Words), Volumes: in(c.Mounts.Words), Dir: c.Inside.Dir.In(s.Places), User: c.Inside.User.In(s.Places),
+		Command: in(c.Inside.Words), Dir: c.Inside.Dir.In(s.Places), User: c.Inside.User.In(s.Places),
 	}
-	if !m.Uncapped {
+	spec.Volumes, err = s.Places.Mount.Volumes(in(c.Mounts.Words))
+	if err == nil && !m.Uncapped {
 		spec.Parent, err = cage.Parent(m.Name, s.ownLimits(m))
 	}
 	if spec.Parent != "" {

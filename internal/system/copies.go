@@ -54,7 +54,10 @@ func setUp(ctx context.Context, setting Setting) (*System, error) {
 			return s, err
 		}
 	}
-	return s, nil
+	if s.AfterSetUp != nil {
+		err = s.AfterSetUp()
+	}
+	return s, err
 }
 
 // due is those of the steps that this start runs.

@@ -51,7 +51,11 @@ func (s Setting) fixImages(ctx context.Context) error {
 		return fmt.Sprintf("%s-%d:%s", s.Images.Cage.ID(), slices.Index(members, m), strings.ToLower(m.Group))
 	}
 	for _, m := range members {
-		if err := engine.RefuseShared(ctx, m.Container.Binds(s.Places)); err != nil {
+		binds := m.Container.Binds(s.Places)
+		for i := range binds {
+			binds[i].Source, _ = s.Places.View.Outside(binds[i].Source)
+		}
+		if err := engine.RefuseShared(ctx, binds); err != nil {
 			return fmt.Errorf("%s: %w", m.Group, err)
 		}
 	}
@@ -63,7 +67,7 @@ func (s Setting) fixImages(ctx context.Context) error {
 	}
 	if len(built) > 0 {
 		s.Say.Status("%s: building images", s.Plan.Name)
-		if err := engine.Build(ctx, s.Images.Cage, s.Plan.Compose, built, s.Say.Following(log)); err != nil {
+		if err := engine.Build(ctx, s.Images.Cage, s.Plan.Compose, built, s.Places.Mount, s.Say.Following(log)); err != nil {
 			return fmt.Errorf("the compose file's images could not be built (%w)%w", err, logEnd(log))
 		}
 	}

@@ -78,7 +78,7 @@ func (s *System) ownLimits(m *scenario.Member) (own scenario.Limits) {
 
 // spec fills a command in, and adds its variables to env. self is nil in the build.
 func (s Setting) spec(self *scenario.Member, c scenario.Command, env map[string]string) proc.Spec {
-	spec := proc.Spec{Dir: s.Plan.Path(c.Dir.In(s.Places))}
+	spec := proc.Spec{Dir: s.Plan.Path(c.Dir.In(s.Places)), View: s.Places.View}
 	for _, word := range c.Words {
 		spec.Command = append(spec.Command, word.In(s.Places))
 	}

@@ -47,6 +47,8 @@ type Setting struct {
 	History *History
 	Copies  *Copies // nil if nothing is to be copied
 	Images  *Images // nil without containers
+	// AfterSetUp, if set, is called once the steps that run once have, while no process is up.
+	AfterSetUp func() error
 }
 
 // History is what earlier rounds have shown of a system.

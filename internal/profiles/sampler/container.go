@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"github.com/perfcage/perfcage/internal/system/proc"
+	"github.com/perfcage/perfcage/internal/system/view"
 )
 
 // A container's processes are its engine's children, so nothing can be inherited by them. They are read from /proc
@@ -92,9 +93,9 @@ func (c *containerFiles) hold(pid int, name string) {
 }
 
 // path is where a mapped file can be read. For a container's it is never the host's file of the same name.
-func (c *containerFiles) path(name string) string {
+func (c *containerFiles) path(in *view.View, name string) string {
 	if c == nil {
-		return name
+		return in.Path(name)
 	}
 	return fmt.Sprint("/proc/self/fd/", int(c.open[name].Fd()))
 }
@@ -112,7 +113,8 @@ var innerPid = regexp.MustCompile(`(?m)^NSpid:.*\t(\d+)$`)
 // mapPath is empty for a container's process that has ended.
 func (p *process) mapPath() string {
 	if !p.contained {
-		return proc.PerfMap(p.pid)
+		dir, name := filepath.Split(proc.PerfMap(p.pid))
+		return filepath.Join(p.view.Path(dir), name)
 	}
 	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.pid))
 	if m := innerPid.FindSubmatch(status); m != nil {

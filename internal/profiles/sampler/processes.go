@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/perfcage/perfcage/internal/profiles"
+	"github.com/perfcage/perfcage/internal/system/view"
 )
 
 // The records of perf_event_open(2). Each has a header, and all but a sample end with a time.
@@ -46,6 +47,7 @@ type process struct {
 	dumps   []byte // the maps that a JVM has written
 	// contained says that it has its own root, and its own id there.
 	contained bool
+	view      *view.View
 }
 
 type mapping struct {
@@ -74,6 +76,7 @@ type stack struct {
 type table struct {
 	from, to, epoch time.Duration // on the samples' clock; zero until known
 	onJIT           func(*process)
+	view            *view.View
 	container       *containerFiles // nil unless its processes are a container's
 
 	processes map[int]*process
@@ -146,7 +149,7 @@ func (t *table) add(records [][]byte) {
 		case recordComm:
 			switch name, tid := cString(r[16:]), half(r, 12); {
 			case misc&miscExec != 0:
-				t.processes[pid] = &process{pid: pid, parent: t.process(pid).parent, contained: t.container != nil}
+				t.processes[pid] = &process{pid: pid, parent: t.process(pid).parent, contained: t.container != nil, view: t.view}
 			default:
 				t.named(tid, name)
 			}
@@ -173,7 +176,7 @@ func (t *table) named(thread int, name string) {
 
 func (t *table) process(pid int) *process {
 	if t.processes[pid] == nil {
-		t.processes[pid] = &process{pid: pid, contained: t.container != nil}
+		t.processes[pid] = &process{pid: pid, contained: t.container != nil, view: t.view}
 	}
 	return t.processes[pid]
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/google/pprof/profile"
 
 	"github.com/perfcage/perfcage/internal/profiles"
+	"github.com/perfcage/perfcage/internal/system/view"
 	"github.com/perfcage/perfcage/internal/text/units"
 )
 
@@ -25,6 +26,7 @@ type namer struct {
 	mappings  map[string]*profile.Mapping
 	locations map[place]*profile.Location
 	container *containerFiles
+	view      *view.View
 }
 
 // A place is a function in a binary, if it is in one.
@@ -45,7 +47,7 @@ func (s *Sampler) Profile() (_ *profile.Profile, warnings []string) {
 	n := &namer{&profile.Profile{
 		SampleType: []*profile.ValueType{{Type: "samples", Unit: "count"}, cpu}, PeriodType: cpu, Period: int64(s.period),
 		TimeNanos: s.Epoch.Add(t.from - t.epoch).UnixNano(), DurationNanos: int64(max(0, t.to-t.from)),
-	}, map[string]*binaryFile{}, map[*process]*perfMap{}, map[string]*profile.Mapping{}, map[place]*profile.Location{}, t.container}
+	}, map[string]*binaryFile{}, map[*process]*perfMap{}, map[string]*profile.Mapping{}, map[place]*profile.Location{}, t.container, t.view}
 	spied, warnings := s.addSpied(n)
 	locations, whys := make([]*profile.Location, len(t.frames)), make([]string, len(t.frames))
 	unnamed, cut := map[string]int64{}, int64(0)
@@ -160,7 +162,7 @@ func (n *namer) name(f frame) (_ *profile.Location, why string) {
 		at.name = f.file
 	default:
 		if _, tried := n.binaries[f.file]; !tried {
-			n.binaries[f.file], _ = openBinary(n.container.path(f.file)) // nil says it
+			n.binaries[f.file], _ = openBinary(n.container.path(n.view, f.file)) // nil says it
 		}
 		why = filepath.Base(f.file) + " could not be read after the run; leave it in place"
 		if b := n.binaries[f.file]; b != nil {

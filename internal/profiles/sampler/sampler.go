@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/perfcage/perfcage/internal/system/proc"
+	"github.com/perfcage/perfcage/internal/system/view"
 )
 
 const (
@@ -26,8 +27,9 @@ const (
 // Config describes the sampling of one member of a system.
 type Config struct {
 	Name  string
-	Cage  proc.Cage // runs the helpers outside its cap, and removes the runtimes' maps
-	Epoch time.Time // from which the samples' times count
+	Cage  proc.Cage         // runs the helpers outside its cap, and removes the runtimes' maps
+	View  func() *view.View // in which the member runs
+	Epoch time.Time         // from which the samples' times count
 	Host  *Host
 }
 
@@ -84,6 +86,7 @@ func addOptions(env map[string]string) {
 // Start adds to a process's environment, and has start run it. Where the kernel refuses, it is run as it would have been.
 func (s *Sampler) Start(env map[string]string, start func()) {
 	started := make(chan struct{})
+	s.drain(func() { s.table.view = s.View() })
 	// The events are inherited from the thread that forks. It is given to nothing else, and ends with the sampler.
 	s.running.Go(func() {
 		runtime.LockOSThread()

@@ -49,7 +49,7 @@ func Compose(dir string) (s Scenario, found bool) {
 		return s, false
 	}
 	front := "web"
-	if project, err := container.ReadProject(files...); err != nil {
+	if project, err := container.ReadProject(nil, files...); err != nil {
 		s.Notes = []string{fmt.Sprintf("%s could not be read, so put your service's name in place of web: %v", files[0], err)}
 	} else {
 		front = scenario.ProcessName(frontOf(project).Name)

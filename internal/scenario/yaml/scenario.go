@@ -32,7 +32,14 @@ const (
 
 // Load reads and validates the scenario file at path. Mistakes in the file come back together,
 // as yamlfile.Mistakes.
-func Load(path string) (perf.Scenario, error) {
+func Load(path string) (perf.Scenario, error) { return read(path, perf.Scenario.Validate) }
+
+// Read is [Load] without the validation, for another commit's file, of which only a part is used.
+func Read(path string) (perf.Scenario, error) {
+	return read(path, func(perf.Scenario) error { return nil })
+}
+
+func read(path string, validate func(perf.Scenario) error) (perf.Scenario, error) {
 	file, err := yamlfile.Open(path)
 	if err != nil {
 		return perf.Scenario{}, err
@@ -71,7 +78,7 @@ func Load(path string) (perf.Scenario, error) {
 	}
 
 	var found field.Errors
-	if err := s.Validate(); err != nil && !errors.As(err, &found) {
+	if err := validate(s); err != nil && !errors.As(err, &found) {
 		file.Report("", err.Error())
 	}
 	for _, e := range found {

@@ -1,4 +1,4 @@
-// Package cache keeps folders from one process to the next: the checkouts and builds of base revisions.
+// Package cache keeps folders from one process to the next: what the builds of revisions have made.
 //
 // A folder has one holder at a time, by an flock that the kernel lets go however the holder dies.
 // So a holder may find the remains of unfinished work, and must mark what it has finished.
@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"github.com/perfcage/perfcage/internal/system/clock"
+	"github.com/perfcage/perfcage/internal/system/proc"
 )
 
 const (
@@ -53,7 +54,7 @@ func Hold(ctx context.Context, key string) (*Entry, error) {
 		return nil, err
 	}
 	for dir := filepath.Join(root, key); ; {
-		if err := os.MkdirAll(dir, 0o755); err != nil {
+		if err := os.MkdirAll(dir, 0o700); err != nil {
 			return nil, fmt.Errorf("%w; set PERF_CACHE to a folder of your own, or to off", err)
 		}
 		e, err := try(dir)
@@ -69,21 +70,30 @@ func Hold(ctx context.Context, key string) (*Entry, error) {
 	}
 }
 
-// makeRoot fails only for a folder that was asked for: a machine without a home works uncached.
-func makeRoot() (string, error) {
+// Folder is where the cache is, or would be. It is empty if there is to be none.
+func Folder() string {
 	switch asked := os.Getenv("PERF_CACHE"); asked {
 	case "off":
-		return "", ErrNone
+		return ""
 	case "":
 		home, err := os.UserCacheDir()
-		root := filepath.Join(home, "perfcage", "bases")
-		if err != nil || os.MkdirAll(root, 0o755) != nil || syscall.Access(root, 2) != nil {
-			return "", ErrNone
+		if err != nil {
+			return ""
 		}
-		return root, nil
+		return filepath.Join(home, "perfcage", "bases")
 	default:
-		return filepath.Abs(filepath.Join(asked, "bases"))
+		folder, _ := filepath.Abs(filepath.Join(asked, "bases"))
+		return folder
 	}
+}
+
+// makeRoot fails only for a folder that was asked for: a machine without a home works uncached.
+func makeRoot() (string, error) {
+	root := Folder()
+	if root == "" || os.Getenv("PERF_CACHE") == "" && (os.MkdirAll(root, 0o755) != nil || syscall.Access(root, 2) != nil) {
+		return "", ErrNone
+	}
+	return root, nil
 }
 
 // try gives nil if another holds dir, or has just removed it.
@@ -144,7 +154,7 @@ func prune(root string, bytes int64, entries int) {
 			continue
 		}
 		if e, _ := try(u.dir); e != nil {
-			_ = Remove(e.Dir)
+			_ = proc.RemoveAll(e.Dir)
 			_ = e.lock.Close()
 		}
 	}
@@ -161,18 +171,4 @@ func measure(dir string) (size int64) {
 		return nil
 	})
 	return size
-}
-
-// Remove is os.RemoveAll, also for the read-only folders that some builds make.
-func Remove(path string) error {
-	if os.RemoveAll(path) == nil {
-		return nil
-	}
-	_ = filepath.WalkDir(path, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o755)
-		}
-		return nil
-	})
-	return os.RemoveAll(path)
 }

@@ -8,7 +8,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -17,6 +16,7 @@ import (
 	"github.com/perfcage/perfcage/internal/system/cgroup"
 	"github.com/perfcage/perfcage/internal/system/proc"
 	"github.com/perfcage/perfcage/internal/system/turn"
+	"github.com/perfcage/perfcage/internal/system/view"
 )
 
 // builds lasts as long as the test binary. Its cage is never closed: the reaper removes it.
@@ -39,7 +39,7 @@ func Build(ctx context.Context, pkg, lock string) (string, error) {
 		return "", err
 	}
 	return once(dir+"\x00"+pkg, func() (string, error) {
-		into := filepath.Join(builds.cage.Scratch(), strconv.Itoa(len(builds.results)), path.Base(path.Join(dir, pkg)))
+		into := filepath.Join(builds.cage.Scratch(), strconv.Itoa(len(builds.results))+".go", programName(dir, pkg))
 		if err := compile(ctx, lock, dir, pkg, into); err != nil {
 			return "", err
 		}
@@ -47,6 +47,8 @@ func Build(ctx context.Context, pkg, lock string) (string, error) {
 		return into, readSources(ctx, dir, pkg)
 	})
 }
+
+func programName(dir, pkg string) string { return path.Base(path.Join(dir, pkg)) }
 
 func openCage(ctx context.Context) (err error) {
 	if builds.cage == nil {
@@ -84,35 +86,31 @@ func buildFolder(pkg string) (string, error) {
 }
 
 // compile takes the machine's turn, since a compiler would spoil another package's measurement.
-func compile(ctx context.Context, lock, dir, pkg, into string, env ...string) error {
+func compile(ctx context.Context, lock, dir, pkg, into string) error {
 	release, err := turn.Take(ctx, lock, nil)
 	if err != nil {
 		return err
 	}
 	defer release()
-	_, err = goToolWith(ctx, env, dir, pkg, "build", "-o", into, pkg)
+	_, err = goTool(ctx, builds.cage, nil, dir, pkg, "build", "-o", into, pkg)
 	return err
 }
 
 // readSources keeps go test from passing a changed program unmeasured: it reuses a result until
 // something that the test itself has read changes.
 func readSources(ctx context.Context, dir, pkg string) error {
-	folders, err := goTool(ctx, dir, pkg, "list", "-deps", "-f", "{{if and .Module .Module.Main}}{{.Dir}}{{end}}", pkg)
+	folders, err := goTool(ctx, builds.cage, nil, dir, pkg, "list", "-deps", "-f", "{{if and .Module .Module.Main}}{{.Dir}}{{end}}", pkg)
 	for folder := range strings.Lines(folders) {
 		_, _ = os.ReadDir(strings.TrimSpace(folder))
 	}
 	return err
 }
 
-func goTool(ctx context.Context, dir, pkg string, args ...string) (string, error) {
-	return goToolWith(ctx, nil, dir, pkg, args...)
-}
-
-func goToolWith(ctx context.Context, env []string, dir, pkg string, args ...string) (string, error) {
+func goTool(ctx context.Context, cage proc.Cage, in *view.View, dir, pkg string, args ...string) (string, error) {
 	var out bytes.Buffer
-	err := proc.Run(ctx, builds.cage, proc.Spec{
-		Name: "go", Command: append([]string{"go"}, args...), Dir: dir, Output: &out,
-		Env: proc.Environment(proc.Variables(slices.Concat(os.Environ(), env, []string{"PWD=" + dir, "GOTMPDIR=" + builds.cage.Scratch()}))),
+	err := proc.Run(ctx, cage, proc.Spec{
+		Name: "go", Command: append([]string{"go"}, args...), Dir: dir, Output: &out, View: in,
+		Env: proc.Environment(proc.Variables(append(os.Environ(), "PWD="+dir, "GOTMPDIR="+cage.Scratch()))),
 	}, scenario.StepTimeout)
 	if err != nil {
 		return "", fmt.Errorf("building %s: go %s %w\n%s", pkg, args[0], err, &out)

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/perfcage/perfcage/internal/system/cgroup"
+	"github.com/perfcage/perfcage/internal/system/view"
 )
 
 // object is a part of compose's model. It is passed on whole, but for the keys that perfcage must set.
@@ -67,30 +68,30 @@ func composeCommand(ctx context.Context) ([]string, error) {
 }
 
 // ReadProject has compose merge the files, and fill their variables in. It needs no running engine.
-func ReadProject(files ...string) (*Project, error) {
+func ReadProject(in *view.View, files ...string) (*Project, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), answerPatience)
 	defer cancel()
 	key, args := strings.Join(os.Environ(), "\x00"), []string{"--project-name", "perfcage"}
 	for _, file := range files {
-		content, err := os.ReadFile(file)
+		content, err := os.ReadFile(in.Path(file))
 		if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("open %s: %w", file, errors.Unwrap(err))
 		}
 		key, args = key+file+string(content), append(args, "--file", file)
 	}
-	if p, known := projects.Load(key); known {
+	if p, known := projects.Load(key); known && in == nil {
 		return p.(*Project), nil
 	}
 	words, err := composeCommand(ctx)
 	if err != nil {
 		return nil, err
 	}
-	out, err := call{words: slices.Concat(words, args, []string{"config", "--format", "json"})}.output(ctx)
+	out, err := call{words: slices.Concat(words, args, []string{"config", "--format", "json"}), view: in}.output(ctx)
 	if err != nil {
 		return nil, errors.Unwrap(err)
 	}
 	p, err := parseProject(out)
-	if err == nil {
+	if err == nil && in == nil {
 		projects.Store(key, p)
 	}
 	return p, err

@@ -20,6 +20,7 @@ import (
 
 	"github.com/perfcage/perfcage/internal/system/cgroup"
 	"github.com/perfcage/perfcage/internal/system/proc"
+	"github.com/perfcage/perfcage/internal/system/view"
 	"github.com/perfcage/perfcage/internal/text"
 )
 
@@ -132,6 +133,7 @@ func (e *Engine) Uncappable() error {
 type call struct {
 	words, env []string
 	out, err   io.Writer
+	view       *view.View
 }
 
 func (c call) run(ctx context.Context) error {
@@ -139,10 +141,18 @@ func (c call) run(ctx context.Context) error {
 	defer runtime.UnlockOSThread()
 	cmd := exec.CommandContext(ctx, c.words[0], c.words[1:]...)
 	cmd.Env, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr, cmd.WaitDelay = append(os.Environ(), c.env...), c.out, c.err, tied(), time.Second
-	if err := cmd.Run(); !errors.Is(err, exec.ErrWaitDelay) {
+	entering, err := c.view.Start()
+	if err != nil {
 		return err
 	}
-	return nil
+	err = entering.Wrap(cmd).Start()
+	if notEntered := entering.Await(); err == nil {
+		err = cmp.Or(notEntered, cmd.Wait())
+	}
+	if errors.Is(err, exec.ErrWaitDelay) {
+		return nil
+	}
+	return err
 }
 
 // output fails with the last of what the client said.

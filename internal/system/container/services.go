@@ -3,7 +3,6 @@ package container
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -22,25 +21,25 @@ import (
 const ourNetwork = "perfcage-shared"
 
 // Build has compose build services, each under the name that images gives it, so that none of the user's is replaced.
-func (e *Engine) Build(ctx context.Context, cage proc.SharedCage, p *Project, images map[*Service]string, log io.Writer) error {
+func (e *Engine) Build(ctx context.Context, cage proc.SharedCage, p *Project, images map[*Service]string, locate Locator, log io.Writer) error {
 	services := object{}
 	for s, image := range images {
 		build := with(child(s.model, "build"), nil, "tags", "cache_to")
 		services[s.Name] = with(object{"build": build, "image": image}, object{"platform": s.model["platform"]})
 	}
-	return e.compose(ctx, cage, with(object{"services": services}, object{"secrets": p.model["secrets"]}), func(c call) error {
+	return e.compose(ctx, cage, with(object{"services": services}, object{"secrets": p.model["secrets"]}), locate, func(c call) error {
 		c.out, c.err = log, log
 		return c.run(ctx)
 	}, "build")
 }
 
 // CreateServices has compose make their containers, networks and volumes, under the cage's name. It starts none.
-func (e *Engine) CreateServices(ctx context.Context, cage proc.SharedCage, p *Project, specs []Spec) error {
+func (e *Engine) CreateServices(ctx context.Context, cage proc.SharedCage, p *Project, specs []Spec, locate Locator) error {
 	model := p.in(cage.ID(), specs)
 	if err := inFiles(model, cage.Scratch()); err != nil {
 		return err
 	}
-	return e.compose(ctx, cage, model, func(c call) error {
+	return e.compose(ctx, cage, model, locate, func(c call) error {
 		_, err := c.output(ctx)
 		return err
 	}, "create")
@@ -174,12 +173,15 @@ func labelled(o object, cage string) object {
 }
 
 // compose gives run the call of a subcommand on a model.
-func (e *Engine) compose(ctx context.Context, cage proc.SharedCage, model object, run func(call) error, subcommand string) error {
+func (e *Engine) compose(ctx context.Context, cage proc.SharedCage, model object, locate Locator, run func(call) error, subcommand string) error {
 	words, err := composeCommand(ctx)
 	if err != nil {
 		return err
 	}
-	content, _ := json.Marshal(model) // it came from JSON
+	content, err := locate.model(model)
+	if err != nil {
+		return err
+	}
 	file := filepath.Join(cage.Scratch(), ".compose.json")
 	if err := os.WriteFile(file, bytes.ReplaceAll(content, []byte("$"), []byte("$$")), 0o600); err != nil {
 		return err

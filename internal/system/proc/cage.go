@@ -150,7 +150,7 @@ func (c *cage) Start(spec Spec) (Process, error) {
 			return nil, c.explainFull(err)
 		}
 	}
-	p, err := start(members, command, spec.Output)
+	p, err := start(members, command, spec.View, spec.Output)
 	if err != nil {
 		return nil, c.explainFull(explainStart(spec, err))
 	}

@@ -12,6 +12,8 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+
+	"github.com/perfcage/perfcage/internal/system/view"
 )
 
 // prepare checks a spec, hands its folder to its user, and returns a maker of its command.
@@ -23,12 +25,12 @@ func prepare(spec Spec, mark mark) (func() *exec.Cmd, error) {
 	if err != nil {
 		return nil, err
 	}
-	if info, err := os.Stat(dir); err != nil {
-		return nil, fmt.Errorf("working folder: %w", err)
+	if info, err := os.Stat(spec.View.Path(dir)); err != nil {
+		return nil, fmt.Errorf("working folder %s: %w", dir, errors.Unwrap(err))
 	} else if !info.IsDir() {
 		return nil, fmt.Errorf("working folder %s is not a folder", dir)
 	}
-	path, err := lookPath(spec.Command[0], dir, spec.Env)
+	path, err := lookPath(spec.View, spec.Command[0], dir, spec.Env)
 	if err != nil {
 		return nil, err
 	}
@@ -45,25 +47,26 @@ func prepare(spec Spec, mark mark) (func() *exec.Cmd, error) {
 	return func() *exec.Cmd {
 		// In a session of its own it misses the terminal's Ctrl-C, and is stopped in its turn instead.
 		attributes := &syscall.SysProcAttr{Setsid: true, Credential: credential}
-		return &exec.Cmd{Path: path, Args: spec.Command, Env: env, Dir: spec.Dir, SysProcAttr: attributes}
+		return &exec.Cmd{Path: path, Args: spec.Command, Env: env, Dir: dir, SysProcAttr: attributes}
 	}, nil
 }
 
 // lookPath finds a program as a shell would that had the given folder and environment.
-func lookPath(name, dir string, env []string) (string, error) {
-	inDir := func(path string) string {
-		if filepath.IsAbs(path) {
-			return path
+func lookPath(v *view.View, name, dir string, env []string) (string, error) {
+	try := func(path string) (string, error) {
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(dir, path)
 		}
-		return filepath.Join(dir, path)
+		_, err := exec.LookPath(v.Path(path))
+		return path, err
 	}
 	if strings.Contains(name, "/") {
-		path, err := exec.LookPath(inDir(name))
+		path, err := try(name)
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
-			return "", fmt.Errorf("program %s: %w", inDir(name), fs.ErrNotExist)
+			return "", fmt.Errorf("program %s: %w", path, fs.ErrNotExist)
 		case errors.Is(err, fs.ErrPermission):
-			return "", fmt.Errorf("program %s is not executable (chmod +x it): %w", inDir(name), fs.ErrPermission)
+			return "", fmt.Errorf("program %s is not executable (chmod +x it): %w", path, fs.ErrPermission)
 		}
 		return path, err
 	}
@@ -72,11 +75,11 @@ func lookPath(name, dir string, env []string) (string, error) {
 		search = "/usr/local/bin:/usr/bin:/bin"
 	}
 	for _, folder := range filepath.SplitList(search) {
-		if path, err := exec.LookPath(inDir(filepath.Join(folder, name))); err == nil {
+		if path, err := try(filepath.Join(folder, name)); err == nil {
 			return path, nil
 		}
 	}
-	if _, err := exec.LookPath(inDir(name)); err == nil {
+	if _, err := try(name); err == nil {
 		return "", fmt.Errorf("%q: %w; for the one in %s, write ./%s", name, exec.ErrNotFound, dir, name)
 	}
 	return "", fmt.Errorf("%q: %w", name, exec.ErrNotFound)

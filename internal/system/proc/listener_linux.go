@@ -75,3 +75,23 @@ func listening(port int) ([]string, error) {
 	}
 	return other, err
 }
+
+// StrangerListens reports whether a local TCP port is held by a process that is neither this program nor one of its descendants.
+func StrangerListens(port int) bool {
+	owner := listener(port, func() []int {
+		family := []int{os.Getpid()}
+		pids := allPids()
+		for before := 0; before != len(family); {
+			before = len(family)
+			pids = slices.DeleteFunc(pids, func(pid int) bool {
+				t, _ := inspect(pid)
+				if slices.Contains(family, t.parent) {
+					family = append(family, pid)
+				}
+				return slices.Contains(family, pid)
+			})
+		}
+		return family
+	})
+	return owner == Stranger || owner == Unknown
+}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"sync"
@@ -23,6 +24,9 @@ const MarkVariable = "PERFCAGE_CAGE"
 type mark struct{ cage, name string }
 
 func (m mark) variable() string { return MarkVariable + "=" + m.cage + "/" + m.name }
+
+// Mark is the variable by which a process that a cage did not start is ended with it all the same.
+func Mark(c Cage, name string) string { return mark{filepath.Base(c.Scratch()), name}.variable() }
 
 // inEnvironment reports whether a block of NUL-terminated variables carries the mark.
 func (m mark) inEnvironment(block []byte) bool {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/perfcage/perfcage/internal/system/cgroup"
+	"github.com/perfcage/perfcage/internal/system/view"
 )
 
 // Runtime makes cages. The engine knows processes through it alone, so that tests can script them.
@@ -51,6 +52,7 @@ type Spec struct {
 	Output   io.Writer     // standard output and error, written from one goroutine
 	Limits   cgroup.Limits // a cap of its own inside the shared one
 	Uncapped bool          // outside the cap and its counters, but cleaned up like the rest
+	View     *view.View    // in which its paths are meant; nil for the machine's own
 }
 
 // Process is a started process and all that descends from it.

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/perfcage/perfcage/internal/system/clock"
+	"github.com/perfcage/perfcage/internal/system/view"
 )
 
 // patience bounds each wait for the kernel. Only a process stuck in I/O comes near it.
@@ -39,18 +40,25 @@ type process struct {
 	gone bool
 }
 
-func start(members family, command func() *exec.Cmd, w io.Writer) (*process, error) {
+func start(members family, command func() *exec.Cmd, in *view.View, w io.Writer) (*process, error) {
 	reader, writer, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
+	entering, err := in.Start()
+	if err != nil {
+		return nil, errors.Join(err, reader.Close(), writer.Close())
+	}
 	kills := members.OOMKills()
 	cmd, err := members.Start(func() *exec.Cmd {
-		cmd := command()
+		cmd := entering.Wrap(command())
 		cmd.Stdout, cmd.Stderr = writer, writer
 		return cmd
 	})
 	_ = writer.Close()
+	if notEntered := entering.Await(); err == nil && notEntered != nil {
+		err, _, _ = notEntered, cmd.Process.Kill(), cmd.Wait()
+	}
 	if err != nil {
 		_ = reader.Close()
 		return nil, err

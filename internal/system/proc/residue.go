@@ -38,7 +38,7 @@ func (e residue) clear() error {
 	if engineErr != nil && !errors.Is(engineErr, fs.ErrNotExist) { // a later sweep may find the engine up
 		return err
 	}
-	return errors.Join(err, removeAll(e.Scratch))
+	return errors.Join(err, RemoveAll(e.Scratch))
 }
 
 func (e residue) kill() error {
@@ -49,8 +49,8 @@ func (e residue) kill() error {
 	return err
 }
 
-// removeAll also removes read-only folders, such as those of a Go module cache.
-func removeAll(dir string) error {
+// RemoveAll also removes read-only folders, such as those of a Go module cache.
+func RemoveAll(dir string) error {
 	if os.RemoveAll(dir) == nil {
 		return nil
 	}

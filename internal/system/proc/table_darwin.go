@@ -46,3 +46,6 @@ func listener(int, func() []int) Owner { return Unknown }
 
 // TrafficOf cannot tell on macOS.
 func TrafficOf([]Process) *Traffic { return nil }
+
+// StrangerListens cannot tell here.
+func StrangerListens(int) bool { return false }

@@ -1,9 +1,8 @@
-package checkout
+package source
 
 import (
 	"context"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -12,21 +11,19 @@ import (
 
 const mostCommits = 50_000
 
-// At is another commit of the same repository.
-func (r *Revision) At(commit string) *Revision {
-	other := *r
-	other.Ref, other.Commit = commit[:min(len(commit), 10)], commit
-	return &other
+// At is another commit of the same source.
+func (r Revision) At(commit string) Revision {
+	return Revision{Ref: commit[:min(len(commit), 10)], Commit: commit, source: r.source}
 }
 
 // LineTo is the commits from r to a later one, both included, oldest first, each a parent of the next. At a merge
 // it takes the first parent that descends from r, or with merged the last.
-func (r *Revision) LineTo(ctx context.Context, end *Revision, merged bool) ([]artifacts.Commit, error) {
+func (r Revision) LineTo(ctx context.Context, end Revision, merged bool) ([]artifacts.Commit, error) {
 	if r.Commit == end.Commit {
 		return nil, fmt.Errorf("%s and %s are the same commit", r.Ref, end.Ref)
 	}
 	log := func(args ...string) (string, error) {
-		return git(ctx, r.Root, nil, append([]string{"-c", "log.showSignature=false", "log", "-z", "--encoding=UTF-8", "--decorate=short",
+		return r.source.git(ctx, append([]string{"-c", "log.showSignature=false", "log", "-z", "--encoding=UTF-8", "--decorate=short",
 			"--decorate-refs=refs/tags", "--format=%H%n%P%n%D%n%s"}, append(args, "--")...)...)
 	}
 	first, err := log("-1", r.Commit)
@@ -68,15 +65,14 @@ func (r *Revision) LineTo(ctx context.Context, end *Revision, merged bool) ([]ar
 }
 
 // unrelated says why end does not descend from r.
-func (r *Revision) unrelated(ctx context.Context, end *Revision) error {
-	shared, _ := git(ctx, r.Root, nil, "merge-base", r.Commit, end.Commit)
-	_, whole := os.Stat(r.shallow)
+func (r Revision) unrelated(ctx context.Context, end Revision) error {
+	shared, _ := r.source.git(ctx, "merge-base", r.Commit, end.Commit)
 	switch {
 	case shared == end.Commit:
 		return fmt.Errorf("%s is no ancestor of %s, but comes after it; swap them", r, end)
 	case shared != "":
 		return fmt.Errorf("%s is no ancestor of %s; start from %.10s, where they part", r, end, shared)
-	case whole == nil:
+	case r.source.isShallow():
 		return fmt.Errorf("this shallow clone has no history from %s to %s; run git fetch --unshallow, or give actions/checkout fetch-depth: 0", r, end)
 	}
 	return fmt.Errorf("%s is no ancestor of %s, and they share no history", r, end)

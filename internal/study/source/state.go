@@ -1,4 +1,4 @@
-package checkout
+package source
 
 import (
 	"cmp"
@@ -15,7 +15,7 @@ import (
 func State(ctx context.Context, dir string) (commit, branch string, dirty bool) {
 	cmd := exec.CommandContext(ctx, "git", "--no-optional-locks", "-c", "core.fsmonitor=false",
 		"status", "--porcelain=v2", "--branch", "--no-ahead-behind", "--untracked-files=no")
-	cmd.Dir = dir
+	cmd.Dir, cmd.Env = dir, cleanEnvironment()
 	// A repository's settings can name programs, which must not run as root because a test does.
 	if uid, err := strconv.ParseUint(os.Getenv("SUDO_UID"), 10, 32); err == nil && os.Geteuid() == 0 {
 		gid, _ := strconv.ParseUint(os.Getenv("SUDO_GID"), 10, 32)

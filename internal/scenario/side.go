@@ -1,0 +1,76 @@
+package scenario
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/perfcage/perfcage/internal/system/view"
+)
+
+// ForSide is the plan of one side of a comparison: the system as described says, or as p does if that is nil, in the folder
+// dir of a view. The cap, the load and what is captured stay p's, so that a change to those is not taken for one in the system.
+func (p *Plan) ForSide(described *Spec, dir string, in *view.View) (*Plan, error) {
+	s, o := p.spec.WithLoadOf(p.spec), p.options
+	s.Dir, o.view = dir, in
+	if described != nil {
+		s.Build, s.Compose, s.Processes = described.Build, described.Compose, slices.Clone(described.Processes)
+		s.SLOs, s.Compare = nil, Comparing{} // those may name a process that is new
+		for i := range s.Processes {
+			own := &s.Processes[i]
+			if at := slices.IndexFunc(p.spec.Processes, func(other Process) bool { return other.Name == own.Name }); at >= 0 {
+				now := p.spec.Processes[at]
+				own.Limits, own.Uncapped, own.ExecTrace, own.Profile, own.NoProfile = now.Limits, now.Uncapped, now.ExecTrace, now.Profile, now.NoProfile
+				if (own.Pprof == "") != (now.Pprof == "") {
+					own.Pprof = now.Pprof
+				}
+			}
+		}
+	}
+	plan, err := resolve(s, o)
+	if err != nil {
+		return nil, err
+	}
+	plan = plan.WithLoadOf(p)
+	plan.SLOs, plan.Compare, plan.Origin = p.SLOs, p.Compare, p.Origin
+	return plan, nil
+}
+
+// SameSystem reports whether two plans build and start their systems by the same words.
+func (p *Plan) SameSystem(other *Plan) bool {
+	same := func(a, b Process) bool { return reflect.DeepEqual(a, b) }
+	return p.Recipe() == other.Recipe() && p.spec.Compose == other.spec.Compose && slices.EqualFunc(p.spec.Processes, other.spec.Processes, same)
+}
+
+// Recipe is the same for builds that run the same commands, in the same places from the scenario's folder.
+func (p *Plan) Recipe() string {
+	places := &Places{BuildDir: "${build.dir}"}
+	var steps []any
+	for _, step := range p.Build {
+		var words []string
+		env := map[string]string{}
+		for _, word := range step.Words {
+			words = append(words, word.In(places))
+		}
+		for name, value := range step.Env {
+			env[name] = value.In(places)
+		}
+		steps = append(steps, words, env, step.Dir.In(places), step.User.In(places))
+	}
+	return fmt.Sprintf("%q", steps)
+}
+
+// ChangesUser reports whether a command of the plan names the user to run as.
+func (p *Plan) ChangesUser() bool {
+	commands := slices.Clone(p.Build)
+	for _, m := range p.Members() {
+		commands = slices.Concat(commands, m.Before, m.After, []Command{m.Command})
+	}
+	return slices.ContainsFunc(commands, func(c Command) bool { return c.User != nil })
+}
+
+// Names reports whether a command, variable or volume of the system has the given text in it.
+func (p *Plan) Names(text string) bool {
+	return strings.Contains(fmt.Sprint(p.spec.Build, p.spec.Processes, p.variables), text)
+}

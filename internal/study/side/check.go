@@ -1,0 +1,176 @@
+package side
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"net/netip"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/study/source"
+	"github.com/perfcage/perfcage/internal/system/container"
+	"github.com/perfcage/perfcage/internal/system/view"
+)
+
+// Findings are what the observed builds and rounds of two sides have shown.
+type Findings struct {
+	Changed *artifacts.ChangedFiles // nil without a source
+	// OneAtATime says why the two must not run at once. It is empty if they may.
+	OneAtATime string
+	Warnings   []string
+}
+
+// A pair is a base and a head.
+type pair struct {
+	*Group
+	sides   [2]*Side
+	changes []source.Change
+	// sameWords says that their scenarios build and start them by the same commands.
+	sameWords bool
+}
+
+// Check fails, with the path and the remedy, if a comparison of two observed sides would not be one of their code.
+func (g *Group) Check(ctx context.Context, base, head *Side, sameWords bool) (found Findings, err error) {
+	if g.notObserved != nil {
+		found.Warnings = []string{fmt.Sprintf("nothing has checked that each side ran its own code, apart from the other: %v", g.notObserved)}
+		return found, nil
+	}
+	p := pair{Group: g, sides: [2]*Side{base, head}, sameWords: sameWords}
+	found.OneAtATime, found.Warnings = p.rivalry()
+	if g.Source == nil {
+		return found, p.sharedFiles()
+	}
+	if p.changes, err = base.tree.Changes(ctx, head.tree.Revision); err != nil {
+		return found, err
+	}
+	found.Changed = p.changedFiles()
+	for _, check := range []func() error{p.sharedFiles, p.missingFiles, p.installedCopies, p.ownCode, p.dependencies} {
+		if err := check(); err != nil {
+			return found, err
+		}
+	}
+	return found, nil
+}
+
+// both is the names that are in one set of each side, in order.
+func (p pair) both(of func(use) set) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(of(p.sides[0].used))), func(name string) bool { return !of(p.sides[1].used)[name] })
+}
+
+// rivalry finds what the two would fight over, or load together.
+func (p pair) rivalry() (why string, warnings []string) {
+	if held := p.both(func(u use) set { return u.held }); len(held) > 0 {
+		why = "both sides use " + held[0]
+	}
+	for _, address := range p.both(func(u use) set { return u.connected }) {
+		if !(container.Bind{Source: address}).IsEngine() { // each side's steps speak to it of their own containers
+			why = cmp.Or(why, "both sides connect to "+address)
+			warnings = append(warnings, fmt.Sprintf("both sides connect to %s, which the scenario does not start. They take turns with it, but it keeps "+
+				"what earlier rounds did, and no change to it is measured; start it as a process to compare it too", address))
+		}
+	}
+	return why, warnings
+}
+
+// sharedFiles refuses a side that was given what the other wrote, in a place that could not be made private.
+func (p pair) sharedFiles() error {
+	for i, writer := range p.sides {
+		reader := p.sides[1-i]
+		for _, path := range slices.Sorted(maps.Keys(reader.used.found)) {
+			switch {
+			case !writer.used.changed[path] && !writer.used.appended[path]:
+			case writer.used.held[path] && reader.used.held[path]: // one at a time, each makes its own, and none is left
+			case p.Source == nil && p.sameWords && !writer.used.held[path]: // a scenario against itself builds one program twice
+			default:
+				return fmt.Errorf("%s wrote %s, which %s uses, and that place cannot be made private; build into ${build.dir} "+
+					"(as with GOBIN or CARGO_TARGET_DIR set to it), and keep a round's files in ${self.dir}", writer.Name, path, reader.Name)
+			}
+		}
+	}
+	return nil
+}
+
+// missingFiles refuses a side that needed what its checkout could not be given. A build that copies a pointer of Git LFS along
+// has not needed it, if the other side has the same and no process reads the copy.
+func (p pair) missingFiles() error {
+	for i, s := range p.sides {
+		pointers := map[string]error{}
+		for _, name := range slices.Sorted(maps.Keys(s.tree.Missing)) {
+			id, others := source.Pointer(s.kept(name)), source.Pointer(p.sides[1-i].kept(name))
+			beneath := func(sought string) bool { return view.Within(name, sought) }
+			if s.used.readLive[name] || s.used.read[name] && id != others || id == "" && slices.ContainsFunc(slices.Collect(maps.Keys(s.used.sought)), beneath) {
+				return fmt.Errorf("%s needs a file that cannot be had: %w", s.Name, s.tree.Missing[name])
+			} else if id != "" {
+				pointers[id] = s.tree.Missing[name]
+			}
+		}
+		for name := range s.used.readLive {
+			if len(pointers) > 0 && pointers[source.Pointer(s.kept(name))] != nil {
+				return fmt.Errorf("%s needs a file that cannot be had: %w", s.Name, pointers[source.Pointer(s.kept(name))])
+			}
+		}
+	}
+	return nil
+}
+
+// kept is where a file that the side used is now, by the name under which its use is noted. No round has changed it there.
+func (s *Side) kept(name string) string {
+	if !filepath.IsAbs(name) && within(s.mounted, name) {
+		return filepath.Join(s.group.workspace(), name)
+	} else if !filepath.IsAbs(name) {
+		name = filepath.Join(s.checkout(), name)
+	}
+	if rest, own := strings.CutPrefix(name, s.files.Live+"/"); own {
+		return filepath.Join(s.files.Kept, rest)
+	}
+	return name
+}
+
+// ownCode refuses a base that is the same system as head, whatever the change.
+func (p pair) ownCode() error {
+	base := p.sides[0]
+	for name := range base.used.read {
+		own := !filepath.IsAbs(name) && !p.isAlike(filepath.Join(p.workspace(), name)) && !base.used.wrote[name]
+		if own || base.programs[name] != "" || slices.Contains(slices.Collect(maps.Values(base.programs)), name) {
+			return nil
+		}
+	}
+	if base.used.mounted || !p.sameWords || slices.ContainsFunc(pathsOf(p.changes), func(name string) bool { return base.used.described[name] }) {
+		return nil
+	}
+	return fmt.Errorf("%s used no file of %s, so both sides would be the same system; %s", base.Name, p.workspace(), BuildIt)
+}
+
+// BuildIt is the remedy for a system that does not come from its repository.
+const BuildIt = "make the system from source in the scenario's build steps, into ${build.dir}, and start it from there; a Go test can use perf.Build or perf.Prebuilt"
+
+func (p pair) changedFiles() *artifacts.ChangedFiles {
+	changed := &artifacts.ChangedFiles{Count: len(p.changes)}
+	for i, into := range []*[]string{&changed.ReadByBase, &changed.ReadByHead} {
+		s, names := p.sides[i], []string{}
+		copies := s.copiesOf(pathsOf(p.changes), func(name string) bool { return view.Within(s.files.Live, name) })
+		for _, c := range p.changes {
+			name := []string{c.From, c.To}[i]
+			beneath := func(read string) bool { return view.Within(name, read) }
+			if s.used.read[name] || s.used.described[name] || copies[name] != "" || c.Submodule && slices.ContainsFunc(slices.Collect(maps.Keys(s.used.read)), beneath) {
+				names = append(names, name)
+			}
+		}
+		*into = names
+	}
+	return changed
+}
+
+// Described notes the file, as its view names it, from which the side's scenario was read.
+func (s *Side) Described(path string) {
+	s.used.described[strings.TrimPrefix(path, s.root()+"/")] = true
+}
+
+func isLocal(address string) bool {
+	at, err := netip.ParseAddrPort(address)
+	return err != nil || at.Addr().IsLoopback() || at.Addr().IsUnspecified()
+}

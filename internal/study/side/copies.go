@@ -1,0 +1,187 @@
+package side
+
+import (
+	"bytes"
+	"debug/buildinfo"
+	"debug/dwarf"
+	"debug/elf"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/mod/modfile"
+
+	"github.com/perfcage/perfcage/internal/study/cache"
+	"github.com/perfcage/perfcage/internal/study/snapshot"
+	"github.com/perfcage/perfcage/internal/system/view"
+)
+
+// installedCopies refuses sides that both ran one copy of the project, which an earlier step had made outside their checkouts.
+func (p pair) installedCopies() error {
+	foreign := func(name string) bool {
+		return p.sides[0].used.read[name] && p.sides[1].used.read[name] && p.sides[0].isForeign(name) && p.sides[1].isForeign(name)
+	}
+	refuse := func(copied, what string) error {
+		return fmt.Errorf("both sides ran %s, which is %s and not their own; %s. For Python, pip install -e does too", p.sides[0].kept(copied), what, BuildIt)
+	}
+	for _, s := range slices.Backward(p.sides[:]) {
+		copies := s.copiesOf(pathsOf(p.changes), foreign)
+		for _, original := range slices.Sorted(maps.Keys(copies)) {
+			return refuse(copies[original], fmt.Sprintf("a copy of %s as %s has it,", original, s.Name))
+		}
+	}
+	programs := slices.DeleteFunc(p.both(func(u use) set { return u.read }), func(name string) bool {
+		return !foreign(name) || !filepath.IsAbs(name) || distributed.MatchString(name) || !p.sides[0].used.ran[name] && !compiled.MatchString(name)
+	})
+	for _, program := range programs {
+		if p.builtHere(program) {
+			return refuse(program, "built from this repository")
+		}
+	}
+	if program, original := p.amongIgnored(programs); program != "" {
+		return refuse(program, "a copy of "+original)
+	}
+	return nil
+}
+
+var (
+	compiled    = regexp.MustCompile(`\.(so(\.\d+)*|node|jar|war|whl|dll)$`)
+	distributed = regexp.MustCompile(`^/(usr/)?(s?bin|lib(64|exec)?|share)/`) // the folders of the system's own packages
+	bytecode    = regexp.MustCompile(`__pycache__/([^/.]+)\.[^/]+\.pyc$`)
+)
+
+// isForeign reports whether a file that the side read is neither from its commit nor of its making.
+func (s *Side) isForeign(name string) bool {
+	if s.used.wrote[name] || s.used.wrote[sourceOf(name)] || s.used.changed[name] || s.programs[name] != "" {
+		return false
+	}
+	return filepath.IsAbs(name) && !view.Within(s.group.home, name) || s.group.isDependency(name)
+}
+
+// sourceOf is the file for which Python's bytecode stands, or else the file itself.
+func sourceOf(name string) string { return bytecode.ReplaceAllString(name, "$1.py") }
+
+// shortestCopy keeps files that many projects have alike, such as an empty one, from passing for copies.
+const shortestCopy = 32
+
+// copiesOf finds, for files of the side's checkout, a file with the same content among those that it read.
+func (s *Side) copiesOf(originals []string, candidate func(name string) bool) map[string]string {
+	bySize, copies := map[int64][]string{}, map[string]string{}
+	for _, name := range originals {
+		for _, file := range s.filesAt(name) {
+			if info, err := os.Lstat(s.kept(file)); err == nil && info.Mode().IsRegular() && info.Size() >= shortestCopy {
+				bySize[info.Size()] = append(bySize[info.Size()], file)
+			}
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.used.read)) {
+		if !candidate(name) {
+			continue
+		}
+		info, err := os.Stat(s.kept(sourceOf(name)))
+		if err != nil {
+			continue
+		}
+		for _, original := range bySize[info.Size()] {
+			if sameContent(s.kept(original), s.kept(sourceOf(name))) {
+				copies[original] = sourceOf(name)
+			}
+		}
+	}
+	return copies
+}
+
+// filesAt is a changed file, or those of a changed submodule.
+func (s *Side) filesAt(name string) (files []string) {
+	top := s.kept(name)
+	_ = filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Name() == ".git" {
+			return fs.SkipDir
+		}
+		files = append(files, name+path[len(top):])
+		return nil
+	})
+	return files
+}
+
+func sameContent(a, b string) bool {
+	first, err := os.ReadFile(a)
+	second, _ := os.ReadFile(b)
+	return err == nil && bytes.Equal(first, second)
+}
+
+// builtHere reports whether a program says that it was compiled from the workspace: a Go program by its module, and others by
+// their debugging information.
+func (p pair) builtHere(program string) bool {
+	if info, err := buildinfo.ReadFile(program); err == nil {
+		return info.Main.Path != "" && p.sides[1].hasModule(info.Main.Path)
+	}
+	f, err := elf.Open(program)
+	if err != nil {
+		return false
+	}
+	defer f.Close() //nolint:errcheck // only read
+	debugging, err := f.DWARF()
+	if err != nil {
+		return false
+	}
+	units := debugging.Reader()
+	for unit, _ := units.Next(); unit != nil; unit, _ = units.Next() {
+		dir, _ := unit.Val(dwarf.AttrCompDir).(string)
+		if view.Within(p.workspace(), dir) && !p.isAlike(dir) && !within(p.caches, dir) {
+			return true
+		}
+		units.SkipChildren()
+	}
+	return false
+}
+
+func (s *Side) hasModule(path string) bool {
+	return slices.ContainsFunc(s.filesAt("."), func(name string) bool {
+		if filepath.Base(name) != "go.mod" || strings.Contains(name, "/vendor/") {
+			return false
+		}
+		content, _ := os.ReadFile(s.kept(name))
+		return modfile.ModulePath(content) == path
+	})
+}
+
+// mostIgnored bounds the search among the work tree's ignored files.
+const mostIgnored = 200_000
+
+// amongIgnored finds a program that an earlier build has left in the work tree too, as make install and cargo install do.
+func (p pair) amongIgnored(programs []string) (program, original string) {
+	bySize := map[int64][]string{}
+	for _, path := range programs {
+		if info, err := os.Stat(path); err == nil {
+			bySize[info.Size()] = append(bySize[info.Size()], path)
+		}
+	}
+	seen := 0
+	for _, top := range p.Source.Ignored {
+		_ = filepath.WalkDir(filepath.Join(p.workspace(), top), func(path string, entry fs.DirEntry, err error) error {
+			if seen++; err != nil || len(bySize) == 0 || seen > mostIgnored || program != "" {
+				return fs.SkipAll
+			} else if entry.IsDir() && (p.isAlike(path) || within(p.caches, path) || path == cache.Folder()) {
+				return fs.SkipDir
+			}
+			info, err := entry.Info()
+			if err != nil || !info.Mode().IsRegular() {
+				return nil
+			}
+			// A build may have copied a library in, and then the copy here is the newer.
+			for _, candidate := range bySize[info.Size()] {
+				if other, err := os.Stat(candidate); err == nil && snapshot.StampOf(other).Changed >= info.ModTime().UnixNano() && sameContent(path, candidate) {
+					program, original = candidate, path
+				}
+			}
+			return nil
+		})
+	}
+	return program, original
+}

@@ -1,0 +1,94 @@
+package snapshot
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/perfcage/perfcage/internal/system/proc"
+)
+
+// A Stamp changes whenever its file does, since no program can set the time of an inode's last change. A folder's ignores what it holds.
+type Stamp struct {
+	Mode          fs.FileMode
+	Owner         uint32
+	Size, Changed int64
+	Inode         uint64
+}
+
+// StampOf is never zero.
+func StampOf(info fs.FileInfo) Stamp {
+	stat := info.Sys().(*syscall.Stat_t)
+	if info.IsDir() {
+		return Stamp{Mode: info.Mode(), Owner: stat.Uid}
+	}
+	return Stamp{info.Mode(), stat.Uid, info.Size(), changed(stat).Nano(), stat.Ino}
+}
+
+// Copy copies a file, a link or a whole folder, with its modes and times, and for root its owners. skip names what to leave out, from the top.
+func Copy(from, to string, skip ...string) error {
+	var all Changes
+	err := filepath.WalkDir(from, func(path string, entry fs.DirEntry, err error) error {
+		if rel := path[len(from):]; err == nil && entry.IsDir() && rel != "" && slices.Contains(skip, rel[1:]) {
+			return fs.SkipDir
+		}
+		all.Written = append(all.Written, path[len(from):])
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return Apply(all, from, to)
+}
+
+// copyEntry replaces whatever is at to, but leaves a folder its content. It passes over sockets and pipes.
+func copyEntry(from, to string) error {
+	info, err := os.Lstat(from)
+	if err != nil {
+		return err
+	}
+	if old, absent := os.Lstat(to); absent == nil && (!old.IsDir() || !info.IsDir()) {
+		if err := proc.RemoveAll(to); err != nil {
+			return err
+		}
+	}
+	switch info.Mode().Type() {
+	case fs.ModeDir:
+		err = os.MkdirAll(to, 0o700)
+	case fs.ModeSymlink:
+		var target string
+		if target, err = os.Readlink(from); err == nil {
+			err = os.Symlink(target, to)
+		}
+	case 0:
+		err = copyContent(from, to)
+	default:
+		return nil
+	}
+	if stat := info.Sys().(*syscall.Stat_t); err == nil && os.Geteuid() == 0 && stat.Uid+stat.Gid != 0 {
+		_ = os.Lchown(to, int(stat.Uid), int(stat.Gid)) // root in a container may not
+	}
+	if err != nil || info.Mode().Type() == fs.ModeSymlink {
+		return err
+	}
+	return errors.Join(os.Chmod(to, info.Mode()), os.Chtimes(to, time.Time{}, info.ModTime()))
+}
+
+func copyContent(from, to string) error {
+	in, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer in.Close() //nolint:errcheck // only read
+	out, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(out, in) // within the kernel, and by sharing blocks where the file system can
+	return errors.Join(err, out.Close())
+}
