@@ -17,6 +17,7 @@ import (
 
 	"github.com/perfcage/perfcage/internal/profiles/sampler"
 	"github.com/perfcage/perfcage/internal/store"
+	"github.com/perfcage/perfcage/internal/study/side"
 	"github.com/perfcage/perfcage/internal/system/cgroup"
 	"github.com/perfcage/perfcage/internal/system/proc"
 	"github.com/perfcage/perfcage/internal/text"
@@ -53,6 +54,7 @@ func doctorCommand() *cobra.Command {
 				d.Profiles = append(d.Profiles, check)
 			}
 			d.Containers = diagnoseEngine(cmd.Context())
+			d.Sides = diagnoseSides()
 			if options.Uncapped {
 				d.Notes = append(d.Notes, "PERF_UNCAPPED is set, so runs will not use a cap.")
 			}
@@ -83,8 +85,10 @@ type diagnosis struct {
 	Profiles []hostCheck `json:"profiles"`
 	// Containers does not bear on it either.
 	Containers engineCheck `json:"containers"`
-	Notes      []string    `json:"notes"`
-	Fix        string      `json:"fix,omitempty"`
+	// Sides is about comparisons, and does not either.
+	Sides []hostCheck `json:"sides"`
+	Notes []string    `json:"notes"`
+	Fix   string      `json:"fix,omitempty"`
 }
 
 type hostCheck struct {
@@ -102,6 +106,18 @@ func (d *diagnosis) check(name, success string, err error) {
 		d.CanCap, result.Detail = false, err.Error()
 	}
 	d.Checks = append(d.Checks, result)
+}
+
+func diagnoseSides() []hostCheck {
+	views := hostCheck{Name: "views", OK: true, Detail: "each side of a comparison sees its own checkout at the workspace's path"}
+	if err := side.NoView(); err != nil {
+		views.OK, views.Detail = false, fmt.Sprintf("a side of a comparison gets none, and is refused if it names the workspace (%v); %s", err, side.AllowViews)
+	}
+	observed := hostCheck{Name: "files", OK: true, Detail: "what each side reads and writes can be observed"}
+	if err := side.NotObserved(); err != nil {
+		observed.OK, observed.Detail = false, fmt.Sprintf("what a side reads and writes cannot be observed: %v", err)
+	}
+	return []hostCheck{views, observed}
 }
 
 // diagnose trusts nothing that it has not seen happen: a cgroup can take a cap and not enforce it.
@@ -180,7 +196,7 @@ func (d *diagnosis) print(w io.Writer) {
 		checks = append(checks, hostCheck{"profiles", p.OK, p.Name + " " + p.Detail})
 	}
 	checks = append(checks, hostCheck{"containers", d.Containers.CanCap, d.Containers.Detail})
-	for _, check := range checks {
+	for _, check := range append(checks, d.Sides...) {
 		mark := style.Bad("no")
 		if check.OK {
 			mark = style.Good("ok")

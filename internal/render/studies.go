@@ -47,6 +47,9 @@ func Comparison(c *analyze.Comparison, style text.Style) string {
 		})
 	}
 	body := "\n" + text.Table("  ", "lrrrrrrl", rows) + "\n" + facts(style, [2]string{"rounds", fmt.Sprintf("%d, %s", c.Rounds, c.Design)})
+	if c.Changed != nil {
+		body += facts(style, [2]string{"changed", figure.Changed(c.Changed)})
+	}
 	if c.Verdict == analyze.Regression {
 		body += "\n" + explanation(style, "What grew", c.Causes, nil, nil, c.Hints)
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/perfcage/perfcage/analyze"
@@ -41,7 +42,7 @@ func (c *comparison) checkPremises(ctx context.Context, last [2]*analyze.Report)
 	}
 	if slices.ContainsFunc(last[:], func(r *analyze.Report) bool { return r.Run.Measure.Start == 0 }) {
 		for i, v := range c.versions {
-			if lacks := v.side.Lacks(v.programs()...); lacks != "" && atFault(last[i]) {
+			if lacks := v.side.Lacks(v.programs()...); lacks != "" && atFault(last[i]) && !strings.Contains(strings.Join(last[i].Reasons, ""), lacks) {
 				c.warn(v.side.Name + " did not start" + lacks)
 			}
 		}

@@ -14,7 +14,7 @@ import (
 )
 
 func TestGuests(t *testing.T) {
-	suite.Need(t, "QEMU", "qemu-system-x86_64", "cpio", "apt-get", "dpkg-deb")
+	suite.Need(t, "QEMU", "qemu-system-x86_64", "/usr/bin/git", "cpio", "apt-get", "dpkg-deb")
 	image := strings.TrimSpace(command(t, "../..", "scripts/build-guest"))
 	initrd := pack(t, filepath.Join(image, "root.cpio"), func(work string) {
 		command(t, "../..", "go", "test", "-c", "-vet=off", "-ldflags=-s", "-o", work, "./internal/system/proc", "./internal/system/cgroup")
@@ -66,6 +66,7 @@ func pack(t *testing.T, archive string, more func(work string)) string {
 	// The image has this host's C library, so a build with cgo serves too.
 	command(t, "../..", "go", "build", "-ldflags=-s", "-o", work, "./cmd/perfcage")
 	command(t, "../..", "go", "test", "-c", "-vet=off", "-ldflags=-s", "-o", work, "./test/qemu/guest")
+	command(t, work, "cp", "/usr/bin/git", ".") // all that is used of it is built in
 	more(work)
 	if !strings.HasSuffix(archive, "boot.cpio") { // which has a first process of its own
 		command(t, filepath.Dir(work), "ln", "-s", "work/init", "init")

@@ -38,14 +38,28 @@ func TestARegressionFromTheBaseFailsTheTestAndItsSummary(t *testing.T) {
 	expectInFile(t, filepath.Join(s.Dir, "_artifacts", "index.html"), "TestBuilt-compare/")
 }
 
-func TestTheBasesStepsRunOnceForTwoProcesses(t *testing.T) {
+func TestASidesStepsRunOnceForTwoProcesses(t *testing.T) {
 	s := slowedRepository(t)
-	builds := filepath.Join(s.Dir, "builds")
+	s.shell("echo runs >.git/info/exclude")
 	for range 2 {
-		s.gated("Steps", "BUILDS="+builds).expect(1, "REGRESSION")
+		s.gated("Steps", "BUILDS="+filepath.Join(s.Dir, "../builds")).expect(1, "REGRESSION", "both sides read api/main.go")
 	}
-	if marks, _ := filepath.Glob(builds + ".base.*"); len(marks) != 1 {
-		t.Errorf("the base was built %d times", len(marks))
+	if builds := len(s.read("../builds")); builds != 4 {
+		t.Errorf("%d builds, for two runs and two sides", builds)
+	}
+}
+
+func TestATestsProgramIsEachSidesOwnWithoutAView(t *testing.T) {
+	s := slowedRepository(t)
+	s.gated("Built", hosts["without a view"](s)[1]).expect(1, "REGRESSION")
+}
+
+func TestBuildBaseSharesItsBuildWithTheTests(t *testing.T) {
+	s := slowedRepository(t)
+	s.run("build-base", "HEAD", "./api", "../api").expect(0)
+	s.gated("Built").expect(1, "REGRESSION")
+	if entries, _ := filepath.Glob(filepath.Join(s.Dir, "../cache/bases/*/build.json")); len(entries) != 2 {
+		t.Errorf("two sides have %d builds in the cache", len(entries))
 	}
 }
 
@@ -59,7 +73,7 @@ func TestABaseThatCannotBeHadIsNoPass(t *testing.T) {
 
 	installed := filepath.Join(filepath.Dir(s.Dir), "installed")
 	s.shell("go build -o " + installed + " ./api")
-	s.gated("Installed", "INSTALLED="+installed).expect(1, "the same system", "perf.Build")
+	s.gated("Installed", "INSTALLED="+installed).expect(1, "built from this repository", "perf.Build")
 
 	s.shell("echo broken >>api/main.go; " + commitAll + "; cp newer/main.go api")
 	s.gated("Built").expect(1, "does not build")

@@ -1,6 +1,7 @@
 package system
 
 import (
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -101,15 +102,24 @@ func TestServicesStartAsTheyDependAndTheirDeathFailsTheRun(t *testing.T) {
 	}
 }
 
-func TestABaseMountsItsOwnFiles(t *testing.T) {
+func TestEachSideMountsItsOwnFiles(t *testing.T) {
 	s := newScripted(t)
 	s.Env = append(s.Env, "GIT_CONFIG_GLOBAL=/dev/null")
-	s.write("s.yaml", "processes: [{name: db, image: app, volumes: ['./db.sh:/db.sh'], ready: {log: up, stable: 0}}]"+s.load+"50ms}")
-	s.shell("git init -q; " + commitAll)
-	s.run("compare", "s.yaml", "--base-ref", "HEAD", "--budget", "1ms", "--whole-rounds", "--uncapped").expect(0)
-	if calls := s.read("calls"); !strings.Contains(calls, "/base/./db.sh:/db.sh") || !strings.Contains(calls, s.Dir+"/./db.sh:/db.sh") {
-		t.Error(calls)
+	compare := func(volumes string) outcome {
+		s.write("s.yaml", "processes: [{name: db, image: app, volumes: ["+volumes+"], ready: {log: up, stable: 0}}]"+s.load+"50ms}")
+		s.shell("git init -q; ln -sf $PWD/db.sh link; " + commitAll)
+		return s.run("compare", "s.yaml", "--base-ref", "HEAD", "--metric", "p50 +10000%", "--whole-rounds", "--uncapped")
 	}
+	compare("'./db.sh:/db.sh', '" + s.Dir + "/db.sh:/absolute', './link:/linked'").expect(0)
+	for _, target := range []string{"db.sh", "absolute", "linked"} {
+		for side := range 2 {
+			if want := fmt.Sprintf("/%d/live/tree/work/db.sh:/%s", side, target); !strings.Contains(s.read("calls"), want) {
+				t.Errorf("no container mounts %s:\n%s", want, s.read("calls"))
+			}
+		}
+	}
+	compare("'..:/above'").expect(3, "holds files that are the work tree's")
+	compare("").expect(3, "used no file of")
 }
 
 func TestContainersAreRemovedAfterSIGKILL(t *testing.T) {

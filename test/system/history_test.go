@@ -15,10 +15,10 @@ import (
 func newHistory(t *testing.T, works ...string) *sandbox {
 	s := newSandbox(t, "git")
 	s.Env = append(s.Env, "GIT_CONFIG_GLOBAL=/dev/null")
-	s.write(".gitignore", "_artifacts\nbuilt.*\nstep.md\nbin\n")
+	s.write(".gitignore", "_artifacts\nstep.md\nbin\n")
 	s.write("api.yaml", fmt.Sprintf(`name: api
 profile: false
-build: ['mktemp %s/built.XXXXXX; expr $(cat work) + 0 >${build.dir}/work']
+build: ['echo >>%s/../builds; expr $(cat work) + 0 >${build.dir}/work']
 processes:
   - {name: api, command: 'exec %s -listen ${api.addr} -work $(cat ${build.dir}/work)', ready: {tcp: "${api.addr}", stable: 1ms}}
 load: {concurrency: 1, duration: 150ms, http: "http://${api.addr}/work"}
@@ -50,9 +50,9 @@ func TestBisectStepsOverABrokenCommitAndLeavesTheRepositoryAlone(t *testing.T) {
 	expectInFile(t, filepath.Join(s.Dir, b.Dir, "study.json"), fmt.Sprintf("%q,\n    \"branch\": \"main\",\n    \"dirty\": true,\n    \"labels\": {\n      \"job\": \"night\"", s.hash("c6")))
 	expectInFile(t, filepath.Join(s.Dir, b.Tried[0].Dir, "report.html"), `<a id="up" href="./../../report.html">`)
 
-	built := s.must("ls")
+	built := s.read("../builds")
 	s.run("bisect", "api.yaml", "--good", "c0", "--bad", "c4").expect(0, "no commit is blamed")
-	if s.must("ls") != built || state() != before {
+	if s.read("../builds") != built || state() != before {
 		t.Error("a commit was built again, or the repository has changed")
 	}
 }
@@ -153,11 +153,11 @@ func TestTheIndexHasEachRunOnceAndPruneKeepsTheNewest(t *testing.T) {
 func TestADeathOfTheNewestCommitIsARegressionThoughItLivesTheNextTime(t *testing.T) {
 	s := newHistory(t, "500", "500", "501")
 	s.write("api.yaml", strings.Replace(s.read("api.yaml"), "exec ", fmt.Sprintf(
-		`if grep -q 501 ${build.dir}/work && mkdir %s/died; then set -- timeout 0.3; fi; exec "$@" `, s.Dir), 1))
+		`if grep -q 501 ${build.dir}/work && [ ! -e %s/../died ]; then echo >>%[1]s/../died; set -- timeout 0.3; fi; exec "$@" `, s.Dir), 1))
 	s.write("api.yaml", strings.Replace(s.read("api.yaml"), "150ms", "1s", 1))
 	s.shell(commitAll)
 	s.run("trend", "api.yaml", "--range", "c0..", "--whole-rounds").expect(1, "died under a load that the base bore")
-	s.shell("rmdir died")
+	s.shell("rm ../died")
 	s.run("bisect", "api.yaml", "--good", "c0", "--whole-rounds").expect(1, "no figure to search by")
 }
 
@@ -169,7 +169,7 @@ func TestAMergeIsNotBlamedForWhatMainBroughtToIt(t *testing.T) {
 
 func TestABaseHasTheUntrackedVariablesThatHeadHas(t *testing.T) {
 	s := newHistory(t, "500")
-	s.write("api.yaml", strings.Replace(s.read("api.yaml"), "$(cat work)", "$(cat .env || cat work)", 1))
+	s.write("api.yaml", strings.Replace(s.read("api.yaml"), "$(cat work)", "$(cat work >/dev/null; cat .env || cat work)", 1))
 	s.shell(commitAll + "; echo 3000 >.env")
 	s.run("compare", "api.yaml", "--base-ref", "HEAD").expect(0, "NO-CHANGE")
 }

@@ -57,6 +57,7 @@ func Comparison(w io.Writer, c *analyze.Comparison) error {
 		when(len(c.Causes) > 0, heading("What grew")), causes(c.Causes, traces.links),
 		list("warnings", slices.Concat(c.Warnings, c.Hints)), when(len(c.Metrics) > 0, tiles(figures...)),
 		note(only(len(c.Metrics) > 0 && c.Design != "", "Design: "+c.Design+".")),
+		note(only(c.Changed != nil, "Changed: "+figure.Changed(c.Changed)+".")),
 	})...)
 	p.add("metrics", "Metrics", note("Changes, intervals and tolerances are shares of the base's figure. For a figure that is itself a share, such as errors, they are differences."), changeTable(c))
 	p.addTraces(traces)

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/perfcage/perfcage/internal/scenario"
 	"github.com/perfcage/perfcage/internal/store"
@@ -57,6 +58,9 @@ func (p Program) MakeFor(ctx context.Context, g *side.Group, s *side.Side) (stri
 	recipe, places, pkg := cache.Key("go build", folder, p.pkg), &scenario.Places{}, p.pkg
 	if filepath.IsAbs(pkg) {
 		pkg = s.Path(pkg)
+	}
+	if local := filepath.Join(folder, p.pkg); strings.HasPrefix(p.pkg, ".") && !s.Has(local) {
+		return "", fmt.Errorf("%s has no package %s; choose a base that has it", s.Name, p.pkg)
 	}
 	own := s.ProgramAt(p.Path, recipe)
 	return own, s.Make(ctx, recipe, places, func(ctx context.Context) error {

@@ -43,7 +43,7 @@ func (s *Side) Make(ctx context.Context, recipe string, places *scenario.Places,
 		}
 		err = run(attempt)
 		abort(nil)
-		n.close(err == nil && !s.again)
+		n.close()
 		switch {
 		case s.refusal != nil:
 			return s.refusal
@@ -79,8 +79,8 @@ func (s *Side) Lacks(more ...string) string {
 		}
 		_, own := os.Lstat(filepath.Join(s.checkout(), name))
 		_, users := os.Lstat(filepath.Join(s.group.workspace(), name))
-		if own != nil && users == nil && !byProduct.MatchString("/"+name) && !slices.Contains(s.group.changedFiles, name) && !view.Within(".git", name) {
-			return fmt.Sprintf(" (git ignores %s, so no side has it; make it in a build step, or commit it)", name)
+		if own != nil && users == nil && !s.used.wrote[name] && !byProduct.MatchString("/"+name) && !slices.Contains(s.group.changedFiles, name) && !view.Within(".git", name) {
+			return fmt.Sprintf(" (it looked for %s, which git ignores, so that no side has it; if it is needed, make it in a build step)", name)
 		}
 	}
 	return ""

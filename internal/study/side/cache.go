@@ -74,6 +74,9 @@ func (g *Group) stamp(path string) string {
 	if err != nil || view.Within(g.workspace(), path) && !g.isAlike(path) {
 		return path
 	}
+	if info.IsDir() { // what it holds matters only if it was listed
+		return fmt.Sprint(path, info.Mode())
+	}
 	return fmt.Sprint(path, snapshot.StampOf(info))
 }
 
@@ -151,7 +154,7 @@ func (s *Side) fetch(ctx context.Context, recipe string) (found bool, err error)
 // store keeps what a build has made, unless a later process could not use it.
 func (s *Side) store(ctx context.Context, recipe string, n *session, made snapshot.Changes) error {
 	checkout, _ := filepath.Rel(s.files.Live, s.checkout())
-	made.Written = slices.DeleteFunc(made.Written, func(name string) bool { return view.Within(checkout+"/.git", name) })
+	made.Written = slices.DeleteFunc(made.Written, func(name string) bool { return within([]string{checkout + "/.git", overlays}, name) })
 	if n.inputs == nil || n.inputs.spoilt || slices.ContainsFunc(made.Written, s.tiedToThisCheckout) {
 		return nil
 	}

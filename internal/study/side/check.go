@@ -134,7 +134,7 @@ func (s *Side) kept(name string) string {
 func (p pair) ownCode() error {
 	base := p.sides[0]
 	for name := range base.used.read {
-		own := !filepath.IsAbs(name) && !p.isAlike(filepath.Join(p.workspace(), name)) && !base.used.wrote[name]
+		own := base.checkedOut[name] && !p.isAlike(filepath.Join(p.workspace(), name))
 		if own || base.programs[name] != "" || slices.Contains(slices.Collect(maps.Values(base.programs)), name) {
 			return nil
 		}
@@ -142,11 +142,11 @@ func (p pair) ownCode() error {
 	if base.used.mounted || !p.sameWords || slices.ContainsFunc(pathsOf(p.changes), func(name string) bool { return base.used.described[name] }) {
 		return nil
 	}
-	return fmt.Errorf("%s used no file of %s, so both sides would be the same system; %s", base.Name, p.workspace(), BuildIt)
+	return fmt.Errorf("%s used no file of %s, so both sides would be the same system; %s", base.Name, p.workspace(), buildIt)
 }
 
-// BuildIt is the remedy for a system that does not come from its repository.
-const BuildIt = "make the system from source in the scenario's build steps, into ${build.dir}, and start it from there; a Go test can use perf.Build or perf.Prebuilt"
+// buildIt is the remedy for a system that does not come from its repository.
+const buildIt = "make the system from source in the scenario's build steps, into ${build.dir}, and start it from there; a Go test can use perf.Build or perf.Prebuilt"
 
 func (p pair) changedFiles() *artifacts.ChangedFiles {
 	changed := &artifacts.ChangedFiles{Count: len(p.changes)}

@@ -3,8 +3,6 @@ package side
 import (
 	"bytes"
 	"debug/buildinfo"
-	"debug/dwarf"
-	"debug/elf"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -27,7 +25,11 @@ func (p pair) installedCopies() error {
 		return p.sides[0].used.read[name] && p.sides[1].used.read[name] && p.sides[0].isForeign(name) && p.sides[1].isForeign(name)
 	}
 	refuse := func(copied, what string) error {
-		return fmt.Errorf("both sides ran %s, which is %s and not their own; %s. For Python, pip install -e does too", p.sides[0].kept(copied), what, BuildIt)
+		remedy := buildIt
+		if filepath.Ext(copied) == ".py" {
+			remedy = "install the project with pip install -e, or in a build step"
+		}
+		return fmt.Errorf("both sides ran %s, which is %s and not their own; %s", p.sides[0].kept(copied), what, remedy)
 	}
 	for _, s := range slices.Backward(p.sides[:]) {
 		copies := s.copiesOf(pathsOf(p.changes), foreign)
@@ -115,30 +117,29 @@ func sameContent(a, b string) bool {
 	return err == nil && bytes.Equal(first, second)
 }
 
-// builtHere reports whether a program says that it was compiled from the workspace: a Go program by its module, and others by
-// their debugging information.
+// compiledSource matches what a compiler names in the programs that it makes.
+var compiledSource = regexp.MustCompile(`\.(c|cc|cpp|cxx|rs|zig|swift|hs|ml|d|java|kt|scala)$`)
+
+// builtHere reports whether a program shows that it was compiled from the workspace. A Go program names its module. Any other
+// must name a source that the change touches, and be newer than the work tree's.
 func (p pair) builtHere(program string) bool {
 	if info, err := buildinfo.ReadFile(program); err == nil {
 		return info.Main.Path != "" && p.sides[1].hasModule(info.Main.Path)
 	}
-	f, err := elf.Open(program)
-	if err != nil {
-		return false
-	}
-	defer f.Close() //nolint:errcheck // only read
-	debugging, err := f.DWARF()
-	if err != nil {
-		return false
-	}
-	units := debugging.Reader()
-	for unit, _ := units.Next(); unit != nil; unit, _ = units.Next() {
-		dir, _ := unit.Val(dwarf.AttrCompDir).(string)
-		if view.Within(p.workspace(), dir) && !p.isAlike(dir) && !within(p.caches, dir) {
-			return true
+	made, err := os.Stat(program)
+	tried := set{}
+	return err == nil && slices.ContainsFunc(pathsOf(p.changes), func(name string) bool {
+		written, err := os.Stat(filepath.Join(p.workspace(), name))
+		mark := filepath.Base(name)
+		if filepath.Ext(program) == ".jar" {
+			mark = "/" + strings.TrimSuffix(mark, filepath.Ext(mark)) + ".class"
 		}
-		units.SkipChildren()
-	}
-	return false
+		if err != nil || tried[mark] || !compiledSource.MatchString(name) || made.ModTime().Before(written.ModTime()) || p.sides[1].used.read[name] {
+			return false
+		}
+		tried[mark] = true
+		return holds(program, []byte(mark))
+	})
 }
 
 func (s *Side) hasModule(path string) bool {

@@ -157,8 +157,7 @@ func (g *Group) makePrivate(path string) bool {
 	slices.SortFunc(candidates[1:], func(a, b string) int { return len(b) - len(a) })
 	for _, candidate := range append(candidates[1:], folder) {
 		if !g.cannotHide[candidate] && g.tryOverlay(candidate) == nil {
-			g.private = append(g.private, candidate)
-			slices.Sort(g.private)
+			g.private = append(slices.DeleteFunc(g.private, func(inner string) bool { return view.Within(candidate, inner) }), candidate)
 			return true
 		}
 		g.cannotHide[candidate] = true
@@ -172,7 +171,7 @@ func (g *Group) tryOverlay(folder string) error {
 		return err
 	}
 	defer proc.RemoveAll(upper) //nolint:errcheck // the cage goes in the end
-	v, err := view.Open(view.Spec{Mounts: []view.Mount{{At: folder, From: upper, Overlay: true}}})
+	v, err := view.Open(view.Spec{Mounts: []view.Mount{{At: folder, From: upper + "/upper", Work: upper + "/work"}}})
 	v.Close()
 	return err
 }

@@ -1,61 +1,19 @@
 package side
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
-	"maps"
 	"net/netip"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"syscall"
 
-	"github.com/perfcage/perfcage/internal/system/container"
 	"github.com/perfcage/perfcage/internal/system/proc"
 	"github.com/perfcage/perfcage/internal/system/view"
 )
-
-type set = map[string]bool
-
-// use is what a side has been seen to use. A path in its checkout is relative, and any other absolute.
-type use struct {
-	described set  // what its scenario and compose files were read from
-	read      set  // the files that its builds and rounds have read or run
-	ran       set  // of those, the programs
-	readLive  set  // of those, what its rounds have read
-	wrote     set  // in its checkout or a private folder
-	sought    set  // what is absent from its checkout
-	loaded    set  // the load's files, which perfcage itself reads
-	mounted   bool // a container was given a part of its checkout or its build
-
-	// The rest are of places that the sides share.
-	found     set // the files that it met without having written them in that session
-	changed   set // the files that it wrote, but for appending
-	appended  set
-	held      set // the files and addresses that its rounds wrote or listened at
-	connected set // addresses and sockets
-	unseen    bool
-}
-
-func newUse() (u use) {
-	for _, s := range u.sets() {
-		*s = set{}
-	}
-	return u
-}
-
-func (u *use) sets() []*set {
-	return []*set{&u.described, &u.read, &u.ran, &u.readLive, &u.wrote, &u.sought, &u.loaded, &u.found, &u.changed, &u.appended, &u.held, &u.connected}
-}
-
-func (u *use) add(more use) {
-	for i, s := range more.sets() {
-		maps.Copy(*u.sets()[i], *s)
-	}
-	u.mounted = u.mounted || more.mounted
-}
 
 // A place is a kind of path.
 type place int
@@ -87,9 +45,10 @@ func (n *session) placeOf(path string) (place, string) {
 	for dir := path; dir != "/"; dir = filepath.Dir(dir) {
 		if n.temps[dir] {
 			return inOwnFolder, path
-		} else if n.uppers[dir] != "" {
-			return inPrivate, path
 		}
+	}
+	if within(n.private, filepath.Dir(path)) { // the top of one can be removed only from the folder above
+		return inPrivate, path
 	}
 	return inShared, path
 }
@@ -114,7 +73,8 @@ func (n *session) observe(v *view.View, a view.Access) syscall.Errno {
 		return 0
 	}
 	info, _ := v.Lstat(a.Path)
-	if a.Changes() && !futile(v, a, info) {
+	// An installer that finds the dependencies read-only would give up without trying.
+	if a.Changes() && !futile(v, a, info) || a.Op == view.AskToWrite && where == inCheckout && within(n.mounted, name) {
 		return n.change(v, a, where, name)
 	}
 	n.inputs.note(n, a)
@@ -167,10 +127,10 @@ func (n *session) consult(a view.Access, where place, name string, info fs.FileI
 			n.seen.connected[name] = true
 		}
 	case info == nil && where == inCheckout:
-		n.seen.sought[name] = n.seen.sought[name] || reads || n.phase == building
+		n.seen.sought[name] = n.seen.sought[name] || reads || n.phase == building && a.Op == view.Look
 	case info == nil || !reads || !info.Mode().IsRegular():
 	case where == inWorkspace && !n.group.isAlike(name):
-		return n.refuse(n.reachedHead("read", name))
+		return n.reachedHead("read", name)
 	case n.phase == reading:
 		n.seen.described[name] = true
 	default:
@@ -198,16 +158,17 @@ func (n *session) change(v *view.View, a view.Access, where place, name string) 
 		g.mu.Unlock()
 		return n.startAgain()
 	case where == inWorkspace:
-		return n.refuse(n.reachedHead("was about to write", name))
+		return n.reachedHead("was about to write", name)
 	case minor, where == inOwnFolder:
+	case a.Op == view.CreateOwn && where >= inPrivate && slices.Contains(tempFolders(), filepath.Dir(name)):
+		n.temps[name] = true
 	case where != inShared:
 		n.seen.wrote[name] = true
 		if where == inPrivate || g.isDependency(name) {
 			n.inputs.spoil()
 		}
 	case !mayWrite(v.Path(a.Path)):
-	case a.Op == view.CreateOwn && slices.Contains(tempFolders(), filepath.Dir(name)):
-		n.temps[name] = true
+	case slices.ContainsFunc(g.caches, func(cache string) bool { return view.Within(name, cache) }): // on its way to make one
 	case a.Op == view.Append && !n.seen.found[name]:
 		n.seen.appended[name] = true
 		g.mu.Lock()
@@ -234,17 +195,15 @@ func (n *session) startAgain() syscall.Errno {
 	return syscall.EROFS
 }
 
-func (n *session) refuse(why error) syscall.Errno {
-	if n.refusal == nil {
-		n.refusal = why
-	}
+func (n *session) refuse(why error) {
+	n.refusal = cmp.Or(n.refusal, why)
 	n.abort(why)
-	return syscall.EACCES
 }
 
-func (n *session) reachedHead(did, path string) error {
-	return fmt.Errorf("%s %s %s, which is the work tree's and not its own. This host gives a side no view of its own (%w), so name the "+
-		"project's files only by paths from the scenario's folder, in variables and installs too; or %s", n.Name, did, path, n.group.noView, AllowViews)
+func (n *session) reachedHead(did, path string) syscall.Errno {
+	n.refuse(fmt.Errorf("%s %s %s, which is the work tree's and not its own. This host gives a side no view of its own (%w), so name the "+
+		"project's files only by paths from the scenario's folder, in variables and installs too; or %s", n.Name, did, path, n.group.noView, AllowViews))
+	return syscall.EACCES
 }
 
 // AllowViews is the usual remedy for a host that has none.
@@ -268,110 +227,3 @@ func (g *Group) isAlike(path string) bool {
 }
 
 var gitObjects = regexp.MustCompile(`(^|/)\.git/(.+/)?objects/`)
-
-// watchList is the changed files: the work tree's, which no side should open, and the side's own, which a container may.
-func (n *session) watchList() (files []string) {
-	if n.tree == nil {
-		return nil
-	}
-	for _, name := range n.group.changedFiles {
-		files = append(files, filepath.Join(n.group.workspace(), name))
-	}
-	if n.group.needs.Containers {
-		for _, name := range slices.AppendSeq(slices.Clone(n.group.changedFiles), maps.Keys(n.tree.Missing)) {
-			files = append(files, filepath.Join(n.checkout(), name))
-		}
-	}
-	return files
-}
-
-// conclude takes in what an observed session used, and refuses what no other side has a bearing on.
-func (n *session) conclude(opened []string) {
-	for _, s := range n.seen.sets() {
-		maps.DeleteFunc(*s, func(_ string, is bool) bool { return !is })
-	}
-	if n.again {
-		return
-	}
-	daemon := n.daemon()
-	if daemon != "" || len(n.seen.connected) > 0 {
-		n.inputs.spoil()
-	}
-	for _, path := range opened {
-		if rel, own := strings.CutPrefix(path, n.checkout()+"/"); own && n.phase != reading {
-			n.seen.read[rel] = true
-		} else if !own && daemon != "" && !n.seen.loaded[path] {
-			n.refuse(fmt.Errorf("%s handed work to %s, and meanwhile the work tree's own %s was read. A daemon is outside the side's view; "+
-				"do the work without it, as with gradle --no-daemon, or send it the files, as docker build does", n.Name, daemon, path))
-		}
-	}
-	if err := n.leftBehind(); err != nil {
-		n.refuse(err)
-	}
-	if n.phase != running { // builds take turns in any case
-		clear(n.seen.connected)
-	}
-	n.used.add(n.seen)
-}
-
-// daemon names a program of this machine that is not the side's own, and may have acted for it.
-func (n *session) daemon() string {
-	for _, address := range slices.Sorted(maps.Keys(n.seen.connected)) {
-		if filepath.IsAbs(address) || isLocal(address) {
-			return "whatever listens at " + address
-		}
-	}
-	if n.seen.unseen {
-		return "a process that cannot be observed"
-	}
-	return ""
-}
-
-// leftBehind refuses a round whose files, in a place that could not be made private, the next would find.
-func (n *session) leftBehind() error {
-	if n.phase != running {
-		return nil
-	}
-	left := slices.DeleteFunc(slices.Sorted(maps.Keys(n.seen.changed)), func(path string) bool {
-		info, err := os.Lstat(path)
-		return err != nil || !info.Mode().IsRegular()
-	})
-	for _, folder := range n.binds {
-		_ = filepath.WalkDir(folder, func(path string, entry fs.DirEntry, err error) error {
-			if info, gone := os.Lstat(path); err == nil && gone == nil && entry.Type().IsRegular() && info.ModTime().After(n.began) {
-				left = append(left, path)
-				return fs.SkipAll
-			}
-			return nil
-		})
-	}
-	if len(left) == 0 {
-		return nil
-	}
-	return fmt.Errorf("a round of %s wrote %s, where the other side and the next round find it, and that place cannot be made private; "+
-		"keep it in ${self.dir}, or for a container in a named volume", n.Name, left[0])
-}
-
-// locate is the side's [container.Locator].
-func (n *session) locate(b container.Bind) (string, error) {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	path := n.view.Resolve(b.Source)
-	where, name := n.placeOf(path)
-	if rel, inside := n.relative(path); where == inWorkspace && inside {
-		where, name = inCheckout, rel
-	}
-	if where == inCheckout {
-		n.seen.mounted = true
-		return filepath.Join(n.checkout(), name), nil
-	}
-	outside, plain := n.view.Outside(path)
-	if n.tree != nil && view.Within(path, n.group.workspace()) || !plain {
-		return "", fmt.Errorf("a container mounts %s, which holds files that are the work tree's, or that only this side's view has; "+
-			"mount a folder of the repository, ${build.dir} or ${self.dir}", b.Source)
-	}
-	if b.Writable && !b.IsEngine() && where != inOwnFolder {
-		n.binds = append(n.binds, outside)
-	}
-	return outside, nil
-}

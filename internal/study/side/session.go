@@ -30,13 +30,13 @@ const (
 // A session is the life of one view of a side.
 type session struct {
 	*Side
-	phase  phase
-	view   *view.View
-	places *scenario.Places
-	abort  context.CancelCauseFunc
-	began  time.Time
-	own    []string          // folders that no other side has
-	uppers map[string]string // by private folder, what takes its writes
+	phase   phase
+	view    *view.View
+	places  *scenario.Places
+	abort   context.CancelCauseFunc
+	began   time.Time
+	own     []string // folders that no other side has
+	private []string // those outside that it has an overlay of
 
 	mu      sync.Mutex
 	seen    use
@@ -57,7 +57,7 @@ func (s *Side) open(p phase, places *scenario.Places, abort context.CancelCauseF
 	if err := s.restore(); err != nil {
 		return nil, fmt.Errorf("putting the files of %s back as they were: %w", s.Name, err)
 	}
-	n := &session{Side: s, phase: p, places: places, abort: abort, began: time.Now(), seen: newUse(), temps: map[string]bool{}, uppers: map[string]string{}}
+	n := &session{Side: s, phase: p, places: places, abort: abort, began: time.Now(), seen: newUse(), temps: map[string]bool{}}
 	n.own = []string{s.group.home}
 	if places.Scratch != "" {
 		n.own = append(n.own, source.RealPath(places.Scratch))
@@ -72,12 +72,9 @@ func (s *Side) open(p phase, places *scenario.Places, abort context.CancelCauseF
 	if s.group.notObserved == nil && (p != running || s.Observe) {
 		spec.Observer, n.watched = n.observe, view.WatchOpens(n.watchList())
 	}
-	spec.Mounts, err = n.mounts()
-	if err == nil {
-		n.view, err = view.Open(spec)
-	}
-	if err != nil {
-		n.close(false)
+	spec.Mounts = n.mounts()
+	if n.view, err = view.Open(spec); err != nil {
+		n.close()
 		return nil, fmt.Errorf("making a view for %s: %w", s.Name, err)
 	}
 	places.View, places.Programs, places.Mount = n.view, s.ownPrograms(), n.locate
@@ -102,77 +99,15 @@ func (s *Side) restore() error {
 	return s.files.Restore()
 }
 
-// mounts has the widest first: the private folders, the workspace, and then what must show through them.
-func (n *session) mounts() (all []view.Mount, err error) {
-	g := n.group
-	if g.noView != nil {
-		return nil, nil
-	}
-	g.mu.Lock()
-	private := slices.Clone(g.private)
-	g.mu.Unlock()
-	for _, folder := range private {
-		if n.uppers[folder], err = os.MkdirTemp(n.home, "layer"); err != nil {
-			return nil, err
-		}
-		all = append(all, view.Mount{At: folder, From: n.uppers[folder], Overlay: true, Layers: n.layers[folder]})
-	}
-	through := slices.Concat(n.own, g.caches)
-	if len(private) > 0 {
-		through = append(through, slices.DeleteFunc(view.Sockets(), func(path string) bool { return view.Within(g.workspace(), path) })...)
-	}
-	if n.tree != nil {
-		all = append(all, view.Mount{At: g.workspace(), From: n.checkout()})
-		for _, name := range n.mounted {
-			path := filepath.Join(g.workspace(), name)
-			all = append(all, view.Mount{At: path, From: path, ReadOnly: true})
-			if info, err := os.Stat(filepath.Join(path, dependencyCache)); err == nil && info.IsDir() {
-				all = append(all, view.Mount{At: filepath.Join(path, dependencyCache), From: n.empty(), ReadOnly: true})
-			}
-		}
-	}
-	for _, path := range slices.Compact(slices.Sorted(slices.Values(through))) {
-		if _, absent := os.Stat(path); absent == nil && n.hides(private, path) {
-			all = append(all, view.Mount{At: path, From: path})
-		}
-	}
-	for _, program := range n.shown {
-		if _, absent := os.Stat(program.From); absent == nil { // it may be the one that is to be built
-			all = append(all, program)
-		}
-	}
-	return append(all, n.lent...), nil
-}
+// overlays is the folder of what they need, in a side's home and among its files.
+const overlays = "overlays"
 
-// hides reports whether a private folder or the checkout would stand in the way of a path, and has no file of its own there.
-func (n *session) hides(private []string, path string) bool {
-	rel, inside := n.relative(path)
-	if !inside {
-		return within(private, path)
-	}
-	held, _ := os.ReadDir(filepath.Join(n.checkout(), rel))
-	return len(held) == 0 && !within(n.mounted, rel)
-}
-
-func (s *Side) empty() string {
-	folder := filepath.Join(s.home, "empty")
-	_ = os.Mkdir(folder, 0o755) // the mount says if that failed
-	return folder
-}
-
-// close ends the session. With keep, its private folders are what later sessions start from.
-func (n *session) close(keep bool) {
+func (n *session) close() {
 	n.view.Close()
 	if n.watched != nil {
 		n.conclude(n.watched())
 	}
-	for folder, upper := range n.uppers {
-		if keep {
-			n.layers[folder] = slices.Insert(n.layers[folder], 0, upper)
-		} else {
-			_ = proc.RemoveAll(upper) // the cage goes in the end
-		}
-	}
+	_ = proc.RemoveAll(filepath.Join(n.home, overlays)) // the cage goes in the end
 }
 
 // Inside calls read with a view of the side, in which to read its scenario.
@@ -182,7 +117,7 @@ func (s *Side) Inside(read func(*view.View) error) error {
 		return err
 	}
 	err = read(n.view)
-	n.close(false)
+	n.close()
 	return cmp.Or(s.refusal, err)
 }
 
@@ -197,7 +132,7 @@ func (s *Side) Enter(places *scenario.Places, abort context.CancelCauseFunc) (er
 func (s *Side) Keep() error {
 	n := s.now
 	s.now = nil
-	n.close(true)
+	n.close()
 	if _, err := s.files.Take(); err != nil {
 		return fmt.Errorf("keeping what the set-up of %s has made: %w", s.Name, err)
 	}
@@ -207,7 +142,7 @@ func (s *Side) Keep() error {
 // Leave is [engine.Side.Leave].
 func (s *Side) Leave() {
 	if s.now != nil {
-		s.now.close(false)
+		s.now.close()
 		s.now = nil
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -28,15 +27,15 @@ type Side struct {
 	group *Group
 	tree  *source.Tree // nil without a source
 	home  string
-	// files holds the checkout, the build's folder and the test's programs.
-	files    snapshot.Snapshot
-	laidOut  time.Time
-	lent     []view.Mount        // the objects of the user's repositories
-	shown    []view.Mount        // its own programs, where they lie outside the workspace
-	programs map[string]string   // its own, by the path at which a test knows each
-	mounted  []string            // dependencies, from the workspace
-	layers   map[string][]string // of each private folder, the newest first
-	built    map[string]bool     // by recipe
+	// files holds the checkout, the build's folder, the test's programs, and what was written to the private folders.
+	files      snapshot.Snapshot
+	laidOut    time.Time
+	checkedOut set               // the files that it had then
+	lent       []view.Mount      // the objects of the user's repositories
+	shown      []view.Mount      // its own programs, where they lie outside the workspace
+	programs   map[string]string // its own, by the path at which a test knows each
+	mounted    []string          // dependencies, from the workspace
+	built      map[string]bool   // by recipe
 
 	now   *session
 	used  use // by all its sessions so far
@@ -49,7 +48,7 @@ type Side struct {
 func (g *Group) Add(ctx context.Context, name string, revision *source.Revision) (*Side, error) {
 	s := &Side{Name: name, group: g, home: filepath.Join(g.home, fmt.Sprint(len(g.sides))), used: newUse(), laidOut: time.Now()}
 	s.files = snapshot.Snapshot{Live: filepath.Join(s.home, "live"), Kept: filepath.Join(s.home, "kept")}
-	s.programs, s.layers, s.built = map[string]string{}, map[string][]string{}, map[string]bool{}
+	s.programs, s.built, s.checkedOut = map[string]string{}, set{}, set{}
 	g.sides = append(g.sides, s)
 	// The workspace may lie in a home that others cannot enter. A view leads to the checkout by that path, and so keeps them out too.
 	closed := fs.FileMode(0o700)
@@ -70,7 +69,12 @@ func (g *Group) Add(ctx context.Context, name string, revision *source.Revision)
 		}
 	}
 	s.laidOut = time.Now()
-	_, err := s.files.Take()
+	all, err := s.files.Take()
+	for _, name := range all.Written {
+		if name, inside := strings.CutPrefix(filepath.Join(s.files.Live, name), s.checkout()+"/"); inside {
+			s.checkedOut[name] = true
+		}
+	}
 	return s, err
 }
 
@@ -188,38 +192,6 @@ func (s *Side) matchOwner() error {
 	return filepath.WalkDir(s.checkout(), func(path string, _ fs.DirEntry, err error) error {
 		return cmp.Or(err, os.Lchown(path, int(owner.Uid), int(owner.Gid)))
 	})
-}
-
-// ProgramAt is where the side keeps its own version of a test's program, which its processes then find in that one's place.
-func (s *Side) ProgramAt(known, identity string) string {
-	own := filepath.Join(s.files.Live, "programs", identity, filepath.Base(known))
-	if rel, inside := s.relative(known); inside {
-		own = filepath.Join(s.checkout(), rel)
-	} else if _, absent := os.Stat(known); absent == nil && s.group.noView == nil {
-		s.shown = append(s.shown, view.Mount{At: source.RealPath(known), From: own})
-	}
-	s.programs[known], s.programs[source.RealPath(known)] = own, own
-	return own
-}
-
-// Install gives the side a program that was built beforehand, in place of the one that a test knows.
-func (s *Side) Install(known, program string) error {
-	own := s.ProgramAt(known, fmt.Sprint(len(s.programs)))
-	return s.amend(func() error {
-		return errors.Join(os.MkdirAll(filepath.Dir(own), 0o755), snapshot.Copy(source.RealPath(program), own))
-	})
-}
-
-// ownPrograms is nil where a view does the work.
-func (s *Side) ownPrograms() *strings.Replacer {
-	if s.group.noView == nil || len(s.programs) == 0 {
-		return nil
-	}
-	var pairs []string
-	for _, known := range slices.Backward(slices.Sorted(maps.Keys(s.programs))) { // a name comes before one that it starts with
-		pairs = append(pairs, known, s.programs[known])
-	}
-	return strings.NewReplacer(pairs...)
 }
 
 // relative is a path from the workspace, if it lies inside.

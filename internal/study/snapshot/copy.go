@@ -10,13 +10,14 @@ import (
 	"syscall"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/perfcage/perfcage/internal/system/proc"
 )
 
-// A Stamp changes whenever its file does, since no program can set the time of an inode's last change. A folder's ignores what it holds.
+// A Stamp changes whenever its file does, since no program can set the time of an inode's last change.
 type Stamp struct {
 	Mode          fs.FileMode
-	Owner         uint32
 	Size, Changed int64
 	Inode         uint64
 }
@@ -24,10 +25,7 @@ type Stamp struct {
 // StampOf is never zero.
 func StampOf(info fs.FileInfo) Stamp {
 	stat := info.Sys().(*syscall.Stat_t)
-	if info.IsDir() {
-		return Stamp{Mode: info.Mode(), Owner: stat.Uid}
-	}
-	return Stamp{info.Mode(), stat.Uid, info.Size(), changed(stat).Nano(), stat.Ino}
+	return Stamp{info.Mode(), info.Size(), changed(stat).Nano(), stat.Ino}
 }
 
 // Copy copies a file, a link or a whole folder, with its modes and times, and for root its owners. skip names what to leave out, from the top.
@@ -59,7 +57,9 @@ func copyEntry(from, to string) error {
 	}
 	switch info.Mode().Type() {
 	case fs.ModeDir:
-		err = os.MkdirAll(to, 0o700)
+		err = copyFolder(from, to)
+	case fs.ModeDevice | fs.ModeCharDevice:
+		return unix.Mknod(to, unix.S_IFCHR, int(info.Sys().(*syscall.Stat_t).Rdev)) // which is how an overlay notes a removal
 	case fs.ModeSymlink:
 		var target string
 		if target, err = os.Readlink(from); err == nil {
@@ -77,6 +77,21 @@ func copyEntry(from, to string) error {
 		return err
 	}
 	return errors.Join(os.Chmod(to, info.Mode()), os.Chtimes(to, time.Time{}, info.ModTime()))
+}
+
+// opaque is how an overlay notes that a folder has replaced the one beneath.
+const opaque = "user.overlay.opaque"
+
+func copyFolder(from, to string) error {
+	if err := errors.Join(os.MkdirAll(to, 0o700), os.Chmod(to, 0o700)); err != nil {
+		return err
+	}
+	value := make([]byte, 1)
+	if _, unset := unix.Getxattr(from, opaque, value); unset == nil {
+		return unix.Setxattr(to, opaque, value, 0)
+	}
+	_ = unix.Removexattr(to, opaque) // it seldom has one
+	return nil
 }
 
 func copyContent(from, to string) error {

@@ -2,7 +2,7 @@
 //
 // The work tree is made into a commit first, so that every side of a comparison is checked out in the same way. Git
 // does the work, in the user's repository and so with its settings, filters and remotes, but with an index and a store of
-// objects of our own. Nothing is written to the user's.
+// objects of our own. Nothing is added to the user's, but what Git LFS keeps there.
 package source
 
 import (

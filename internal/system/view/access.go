@@ -18,7 +18,8 @@ type Op int
 
 // The kinds. Those from Append to Remove change the file system.
 const (
-	Look Op = iota // asks whether it is there, or what it is like
+	Look       Op = iota // asks whether it is there, or what it is like
+	AskToWrite           // asks whether it may be written
 	List
 	Read
 	Run

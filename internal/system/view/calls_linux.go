@@ -35,26 +35,28 @@ var uses = map[int32]decoder{
 			c.open(0, 1, binary.NativeEndian.Uint64(how), binary.NativeEndian.Uint64(how[8:]))
 		}
 	},
-	unix.SYS_EXECVE:    func(c *call) { c.file(Run, here, 0) },
-	unix.SYS_EXECVEAT:  func(c *call) { c.file(Run, 0, 1) },
-	unix.SYS_TRUNCATE:  func(c *call) { c.file(Write, here, 0) },
-	unix.SYS_FCHMODAT:  func(c *call) { c.file(Write, 0, 1) },
-	unix.SYS_MKDIRAT:   func(c *call) { c.mkdir(0, 1, c.args[2]) },
-	unix.SYS_MKNODAT:   func(c *call) { c.name(Write, 0, 1) },
-	unix.SYS_UNLINKAT:  func(c *call) { c.name(Remove, 0, 1) },
-	unix.SYS_SYMLINKAT: func(c *call) { c.name(Write, 1, 2) },
-	unix.SYS_LINKAT:    func(c *call) { c.name(Read, 0, 1).name(Write, 2, 3) },
-	unix.SYS_RENAMEAT:  func(c *call) { c.name(Remove, 0, 1).name(Write, 2, 3) },
-	unix.SYS_RENAMEAT2: func(c *call) { c.name(Remove, 0, 1).name(Write, 2, 3) },
-	unix.SYS_BIND:      func(c *call) { c.socket(Bind) },
-	unix.SYS_CONNECT:   func(c *call) { c.socket(Connect) },
+	unix.SYS_EXECVE:     func(c *call) { c.file(Run, here, 0) },
+	unix.SYS_EXECVEAT:   func(c *call) { c.file(Run, 0, 1) },
+	unix.SYS_TRUNCATE:   func(c *call) { c.file(Write, here, 0) },
+	unix.SYS_FCHMODAT:   func(c *call) { c.file(Write, 0, 1) },
+	unix.SYS_FCHOWNAT:   func(c *call) { c.name(Write, 0, 1) },
+	unix.SYS_UTIMENSAT:  func(c *call) { c.name(Write, 0, 1) },
+	unix.SYS_MKDIRAT:    func(c *call) { c.mkdir(0, 1, c.args[2]) },
+	unix.SYS_MKNODAT:    func(c *call) { c.name(Write, 0, 1) },
+	unix.SYS_UNLINKAT:   func(c *call) { c.name(Remove, 0, 1) },
+	unix.SYS_SYMLINKAT:  func(c *call) { c.name(Write, 1, 2) },
+	unix.SYS_LINKAT:     func(c *call) { c.name(Read, 0, 1).name(Write, 2, 3) },
+	unix.SYS_RENAMEAT:   func(c *call) { c.name(Remove, 0, 1).name(Write, 2, 3) },
+	unix.SYS_RENAMEAT2:  func(c *call) { c.name(Remove, 0, 1).name(Write, 2, 3) },
+	unix.SYS_FACCESSAT:  func(c *call) { c.access(0, 1, c.args[2]) },
+	unix.SYS_FACCESSAT2: func(c *call) { c.access(0, 1, c.args[2]) },
+	unix.SYS_BIND:       func(c *call) { c.socket(Bind) },
+	unix.SYS_CONNECT:    func(c *call) { c.socket(Connect) },
 }
 
 var looks = map[int32]decoder{
 	sysStatAt:           func(c *call) { c.file(Look, 0, 1) },
 	unix.SYS_STATX:      func(c *call) { c.file(Look, 0, 1) },
-	unix.SYS_FACCESSAT:  func(c *call) { c.file(Look, 0, 1) },
-	unix.SYS_FACCESSAT2: func(c *call) { c.file(Look, 0, 1) },
 	unix.SYS_READLINKAT: func(c *call) { c.file(Look, 0, 1) },
 	unix.SYS_CHDIR:      func(c *call) { c.file(Look, here, 0) },
 	unix.SYS_GETDENTS64: func(c *call) {
@@ -89,6 +91,14 @@ func (c *call) mkdir(dir, path int, mode uint64) {
 		c.name(CreateOwn, dir, path)
 	} else {
 		c.name(MakeFolder, dir, path)
+	}
+}
+
+func (c *call) access(dir, path int, mode uint64) {
+	if mode&unix.W_OK != 0 {
+		c.file(AskToWrite, dir, path)
+	} else {
+		c.file(Look, dir, path)
 	}
 }
 

@@ -3,6 +3,7 @@ package view
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -99,7 +100,7 @@ func Check(spec Spec) error {
 		return notStarted
 	}
 	if err := cmd.Wait(); notEntered == nil && err != nil {
-		return fmt.Errorf("%w: %s", err, strings.TrimSpace(said.String()))
+		return errors.New(cmp.Or(strings.TrimSpace(said.String()), "joining it: "+err.Error()))
 	}
 	return notEntered
 }

@@ -95,7 +95,7 @@ func makeMounts(mounts []Mount) error {
 	var pending []func() error
 	for _, m := range mounts {
 		prepare := m.bind
-		if m.Overlay {
+		if m.Work != "" {
 			prepare = m.overlay
 		}
 		mount, err := prepare()
@@ -151,21 +151,13 @@ func (m Mount) overlay() (func() error, error) {
 	} else if len(beneath) > 0 {
 		return nil, fmt.Errorf("an overlay would hide what is mounted at %s", beneath[0].Mountpoint)
 	}
-	var at unix.Stat_t
-	upper, work := filepath.Join(m.From, written), filepath.Join(m.From, "work")
-	if err := errors.Join(unix.Stat(m.At, &at), os.MkdirAll(upper, 0o700), os.MkdirAll(work, 0o700)); err != nil {
+	if err := errors.Join(os.MkdirAll(m.From, 0o700), os.MkdirAll(m.Work, 0o700)); err != nil {
 		return nil, err
 	}
-	// The top of an overlay looks as its upper folder does. Only root can give that to another user.
-	_, _ = os.Chown(upper, int(at.Uid), int(at.Gid)), unix.Chmod(upper, at.Mode&0o7777)
-	paths := []string{upper, work}
-	for _, layer := range m.Layers {
-		paths = append(paths, filepath.Join(layer, written))
-	}
-	names, err := pin(append(paths, m.At)...)
+	names, err := pin(m.From, m.Work, m.At)
 	return func() error {
-		options := fmt.Sprintf("userxattr,upperdir=%s,workdir=%s,lowerdir=%s", names[0], names[1], strings.Join(names[2:], ":"))
-		return unix.Mount("overlay", m.At, "overlay", 0, options)
+		// With these options the upper folder holds plain files, and may be copied and mounted again.
+		return unix.Mount("overlay", m.At, "overlay", 0, fmt.Sprintf("userxattr,index=off,upperdir=%s,workdir=%s,lowerdir=%s", names[0], names[1], names[2]))
 	}, err
 }
 

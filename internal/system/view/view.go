@@ -25,9 +25,8 @@ import (
 type Mount struct {
 	At, From string
 	ReadOnly bool
-	// An Overlay shows At as it is, and keeps what is written to it in From. Layers are the Froms of earlier ones, the newest first.
-	Overlay bool
-	Layers  []string
+	// Work makes it an overlay, which shows At as it is and keeps what is written to it in From. It is an empty folder beside From.
+	Work string
 }
 
 // Spec describes a view. Its zero value is the machine as it is.
@@ -35,7 +34,7 @@ type Spec struct {
 	// Mounts are made in order. Each From is as the machine has it, and each At as the earlier mounts do.
 	Mounts   []Mount
 	Observer Observer
-	// Lookups has the observer told of [Look] and [List] too.
+	// Lookups has the observer told of every [Look], and of [List].
 	Lookups bool
 	// Unset names the variables of this program that no process inherits.
 	Unset []string
@@ -123,24 +122,17 @@ func (v *View) Outside(path string) (string, bool) {
 	path = v.Resolve(path)
 	for _, m := range slices.Backward(v.spec.Mounts) {
 		switch {
-		case Within(m.At, path) && !m.Overlay:
+		case Within(m.At, path) && m.Work == "":
 			return filepath.Join(m.From, strings.TrimPrefix(path, m.At)), true
 		case Within(m.At, path):
-			for _, layer := range append([]string{m.From}, m.Layers...) {
-				if _, absent := os.Lstat(filepath.Join(layer, written, strings.TrimPrefix(path, m.At))); absent == nil {
-					return path, false
-				}
-			}
-			return path, true
+			_, unwritten := os.Lstat(filepath.Join(m.From, strings.TrimPrefix(path, m.At)))
+			return path, unwritten != nil
 		case Within(path, m.At) && m.At != m.From:
 			return path, false
 		}
 	}
 	return path, true
 }
-
-// written is the folder, in an overlay's From, of the files that were written to it.
-const written = "upper"
 
 // Within reports whether a clean path is dir or lies beneath it.
 func Within(dir, path string) bool {

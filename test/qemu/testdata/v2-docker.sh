@@ -13,4 +13,5 @@ check throttled tests guest ContainerThrottled
 check oom tests guest ContainerOOM
 check compose tests guest ContainerCompose
 check compare tests guest ContainerCompare
+check sides tests guest ContainerSides
 check sigkill tests guest ContainerSIGKILL

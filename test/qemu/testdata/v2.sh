@@ -12,6 +12,9 @@ check user/refused env WANT=sudo /usr/bin/setpriv --reuid 1000 --regid 1000 --cl
 check user/profile-refused env WANT=kernel.perf_event_paranoid=1 /usr/bin/setpriv --reuid 1000 --regid 1000 --clear-groups tests guest Profile
 echo 2 >/proc/sys/kernel/perf_event_paranoid
 check user/profile /usr/bin/setpriv --reuid 1000 --regid 1000 --clear-groups tests guest Profile
+check user/view /usr/bin/setpriv --reuid 1000 --regid 1000 --clear-groups tests guest SideNames
+echo 0 >/proc/sys/kernel/unprivileged_userns_clone
+check user/no-view env WANT='allow user namespaces' /usr/bin/setpriv --reuid 1000 --regid 1000 --clear-groups tests guest SideNames
 check container/contract container rw tests proc 'FirstInstruction|AboveTheHost|OOM'
 check container/product container rw tests guest 'Capped|Perf'
 check read-only-container/refused container ro env WANT=writable-cgroups tests guest 'TestRefused|TestUncapped'

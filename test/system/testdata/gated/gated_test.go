@@ -25,7 +25,7 @@ func TestBuilt(t *testing.T) {
 
 func TestSteps(t *testing.T) {
 	s := scenario("${build.dir}/api")
-	s.Build = []perf.Step{{Command: []string{"sh", "-c", `touch "$BUILDS.$(basename "$PWD").$$"; go build -o ${build.dir}/api ./api`}}}
+	s.Build = []perf.Step{{Command: []string{"sh", "-c", `echo >>"$BUILDS"; go build -o ${build.dir}/api ./api`}}}
 	perf.Test(t, s)
 }
 
