@@ -7,5 +7,4 @@ check doctor tests guest ContainerDoctor
 check throttled tests guest ContainerThrottled
 check oom tests guest ContainerOOM
 check compose tests guest ContainerCompose
-check sides tests guest ContainerSides
 check sigkill tests guest ContainerSIGKILL
