@@ -135,7 +135,7 @@ func (p pair) ownCode() error {
 	base := p.sides[0]
 	for name := range base.used.read {
 		own := base.checkedOut[name] && !p.isAlike(filepath.Join(p.workspace(), name))
-		if own || base.programs[name] != "" || slices.Contains(slices.Collect(maps.Values(base.programs)), name) {
+		if own || base.isProgram(name) {
 			return nil
 		}
 	}

@@ -59,7 +59,7 @@ var (
 
 // isForeign reports whether a file that the side read is neither from its commit nor of its making.
 func (s *Side) isForeign(name string) bool {
-	if s.used.wrote[name] || s.used.wrote[sourceOf(name)] || s.used.changed[name] || s.programs[name] != "" {
+	if s.used.wrote[name] || s.used.wrote[sourceOf(name)] || s.used.changed[name] || s.isProgram(name) {
 		return false
 	}
 	return filepath.IsAbs(name) && !view.Within(s.group.home, name) || s.group.isDependency(name)

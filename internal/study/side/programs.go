@@ -45,3 +45,11 @@ func (s *Side) ownPrograms() *strings.Replacer {
 	}
 	return strings.NewReplacer(pairs...)
 }
+
+// isProgram reports whether a file that the side used is its own version of a test's program.
+func (s *Side) isProgram(name string) bool {
+	if !filepath.IsAbs(name) {
+		name = s.File(name)
+	}
+	return s.programs[name] != "" || slices.Contains(slices.Collect(maps.Values(s.programs)), name)
+}
