@@ -66,6 +66,33 @@ var setUps = map[string]setUp{
 		after: "echo >requirements.txt", job: "mkdir $OUT/site-packages; echo dep >$OUT/site-packages/d.py", run: "cat $OUT/site-packages/d.py src/v",
 		refused: "touches requirements.txt",
 	},
+	"a script of package.json changes": {
+		before: `echo '{"scripts": {}}' >package.json`, after: `echo '{"scripts": {"a": "b"}, "version": "2"}' >package.json`,
+		job: "mkdir node_modules; echo dep >node_modules/d", run: "cat node_modules/d src/v", want: "depold depnew",
+	},
+	"a build installs only another folder's": {
+		after: "echo >package-lock.json", job: "mkdir node_modules; echo dep >node_modules/d", build: "mkdir -p web/node_modules; touch web/node_modules/x",
+		run: "cat node_modules/d src/v", refused: "touches package-lock.json",
+	},
+	"a package that is loaded changes, in a folder of its own": {
+		after: "mkdir deploy; echo 'D==2' >deploy/requirements.txt", job: "mkdir $OUT/site-packages; echo dep >$OUT/site-packages/d.py", run: "cat $OUT/site-packages/d.py src/v",
+		refused: "touches deploy/requirements.txt",
+	},
+	"a package that is not loaded changes": {
+		after: "echo 'sphinx==2' >requirements-docs.txt", job: "mkdir $OUT/site-packages; echo dep >$OUT/site-packages/d.py", run: "cat $OUT/site-packages/d.py src/v", want: "depold depnew",
+	},
+	"git holds a part of the dependencies": {before: "mkdir vendor; printf '*\\n!.gitignore' >vendor/.gitignore", job: "echo dep >vendor/d", run: "cat vendor/d src/v", want: "depold depnew"},
+	"the settings are a link":              {job: "ln -s $PWD/src/v .env", run: "cat .env"},
+	"a cache has a fixed name among temporary files": {
+		run: "mkdir -m 700 $TMPDIR/c 2>/dev/null || true; test -e $TMPDIR/c/v || cp src/v $TMPDIR/c; cat $TMPDIR/c/v; echo more >>$TMPDIR/c/v", withoutView: notPrivate,
+	},
+	"head has filled a cache": {job: "sleep 0.02; mkdir $OUT/full; touch $OUT/full/x", run: "mkdir -p $OUT/full; cat src/v", refused: "an earlier run of the change has filled"},
+	"head's program is a target of its build": {
+		before: `echo 'name = "api"' >Cargo.toml; touch src/lib.rs`, after: "echo >>src/lib.rs", job: "cp /bin/true $OUT/api", run: "cat src/v; $OUT/api", refused: "built from this repository",
+	},
+	"another service's source changes": {
+		before: `echo 'name = "other"' >Cargo.toml; touch src/lib.rs`, after: "echo >>src/lib.rs", job: "cp /bin/true $OUT/tool; echo lib.rs >>$OUT/tool", run: "cat src/v; $OUT/tool",
+	},
 	"another service's lock file changes": {
 		after: "git checkout -q src; mkdir other; echo >other/package-lock.json; echo >README", job: "mkdir node_modules; echo dep >node_modules/d",
 		run: "cat node_modules/d src/v", want: "depold depold", read: "none",
@@ -90,7 +117,7 @@ var setUps = map[string]setUp{
 	"the temporary folder holds a fixed name": {build: "cp src/v $TMPDIR/../fixed", run: "cat $TMPDIR/../fixed", withoutView: notPrivate},
 	"set-up writes outside":                   {once: "cp src/v $OUT/db", run: "cat $OUT/db; echo more >>$OUT/db", withoutView: notPrivate},
 	"data outside is appended to":             {job: "echo 1 >$OUT/rows", run: "cat $OUT/rows src/v; echo 2 >>$OUT/rows", want: "1old 1new", withoutView: notPrivate},
-	"both append to one log":                  {run: "cat src/v; echo started >>$OUT/log"},
+	"both append to one log":                  {run: "cat src/v; echo started >>$OUT/log; test -w $OUT/log"},
 	"a temporary file is made":                {run: `t=$(mktemp); cp src/v $t; cat $t; rm $t`},
 }
 

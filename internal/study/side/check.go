@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"maps"
 	"net/netip"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/study/source"
@@ -48,7 +50,7 @@ func (g *Group) Check(ctx context.Context, base, head *Side, sameWords bool) (fo
 		return found, err
 	}
 	found.Changed = p.changedFiles()
-	for _, check := range []func() error{p.sharedFiles, p.missingFiles, p.installedCopies, p.ownCode, p.dependencies} {
+	for _, check := range []func() error{p.sharedFiles, p.warmCaches, p.missingFiles, p.installedCopies, p.ownCode, p.dependencies} {
 		if err := check(); err != nil {
 			return found, err
 		}
@@ -80,15 +82,42 @@ func (p pair) rivalry() (why string, warnings []string) {
 func (p pair) sharedFiles() error {
 	for i, writer := range p.sides {
 		reader := p.sides[1-i]
-		for _, path := range slices.Sorted(maps.Keys(reader.used.found)) {
+		for _, path := range slices.AppendSeq(slices.Sorted(maps.Keys(reader.used.found)), maps.Keys(reader.used.noticed)) {
 			switch {
-			case !writer.used.changed[path] && !writer.used.appended[path]:
+			case !writer.used.changed[path] && (!writer.used.appended[path] || !reader.used.found[path]):
 			case writer.used.held[path] && reader.used.held[path]: // one at a time, each makes its own, and none is left
 			case p.Source == nil && p.sameWords && !writer.used.held[path]: // a scenario against itself builds one program twice
 			default:
 				return fmt.Errorf("%s wrote %s, which %s uses, and that place cannot be made private; build into ${build.dir} "+
 					"(as with GOBIN or CARGO_TARGET_DIR set to it), and keep a round's files in ${self.dir}", writer.Name, path, reader.Name)
 			}
+		}
+	}
+	return nil
+}
+
+// warmCaches refuses sides that both took over a cache which head had filled in an earlier run. They show that it is theirs
+// to make by trying to, and that it is full by adding nothing.
+func (p pair) warmCaches() error {
+	var changedAt time.Time
+	for _, name := range pathsOf(p.changes) {
+		if info, err := os.Stat(filepath.Join(p.workspace(), name)); err == nil && info.ModTime().After(changedAt) {
+			changedAt = info.ModTime()
+		}
+	}
+	cache, _ := os.UserCacheDir()
+	disposable, head := append(tempFolders(), "/var/cache", cache), p.sides[1].used
+	for _, folder := range p.both(func(u use) set { return u.expected }) {
+		beneath := func(names set) bool {
+			return slices.ContainsFunc(slices.Collect(maps.Keys(names)), func(name string) bool { return name != folder && view.Within(folder, name) })
+		}
+		if changedAt.IsZero() || !within(disposable, filepath.Dir(folder)) || view.Within(folder, p.workspace()) || view.Within(folder, p.home) ||
+			slices.ContainsFunc([]set{head.expected, head.wrote, head.appended, head.changed}, beneath) {
+			continue
+		}
+		if file := writtenSince(folder, changedAt); file != "" {
+			return fmt.Errorf("both sides use %s, which an earlier run of the change has filled, as with %s; "+
+				"remove it, and keep such a folder in ${self.dir} or the repository", folder, filepath.Base(file))
 		}
 	}
 	return nil
@@ -153,10 +182,15 @@ func (p pair) changedFiles() *artifacts.ChangedFiles {
 	for i, into := range []*[]string{&changed.ReadByBase, &changed.ReadByHead} {
 		s, names := p.sides[i], []string{}
 		copies := s.copiesOf(pathsOf(p.changes), func(name string) bool { return view.Within(s.files.Live, name) })
+		used := set{} // with the folders above, since one may be a submodule or a link
+		for _, name := range slices.AppendSeq(slices.Collect(maps.Keys(s.used.read)), maps.Keys(s.used.described)) {
+			for ; filepath.IsLocal(name) && !used[name]; name = filepath.Dir(name) {
+				used[name] = true
+			}
+		}
 		for _, c := range p.changes {
 			name := []string{c.From, c.To}[i]
-			beneath := func(read string) bool { return view.Within(name, read) }
-			if s.used.read[name] || s.used.described[name] || copies[name] != "" || c.Submodule && slices.ContainsFunc(slices.Collect(maps.Keys(s.used.read)), beneath) {
+			if used[name] || copies[name] != "" {
 				names = append(names, name)
 			}
 		}

@@ -8,6 +8,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
+
+	"github.com/perfcage/perfcage/internal/system/container"
+	"github.com/perfcage/perfcage/internal/system/proc"
 )
 
 // watchList is the changed files: the work tree's, which no side should open, and the side's own, which a container may.
@@ -58,7 +62,8 @@ func (n *session) conclude(opened []string) {
 // daemon names a program of this machine that is not the side's own, and may have acted for it.
 func (n *session) daemon() string {
 	for _, address := range slices.Sorted(maps.Keys(n.seen.connected)) {
-		if filepath.IsAbs(address) || isLocal(address) {
+		// What a round connects to is most often its database, and any editor may open a file meanwhile.
+		if (filepath.IsAbs(address) || isLocal(address)) && (n.phase != running || container.Bind{Source: address}.IsEngine()) {
 			return "whatever listens at " + address
 		}
 	}
@@ -78,17 +83,41 @@ func (n *session) leftBehind() error {
 		return err != nil || !info.Mode().IsRegular()
 	})
 	for _, folder := range n.binds {
-		_ = filepath.WalkDir(folder, func(path string, entry fs.DirEntry, err error) error {
-			if info, gone := os.Lstat(path); err == nil && gone == nil && entry.Type().IsRegular() && info.ModTime().After(n.began) {
-				left = append(left, path)
-				return fs.SkipAll
-			}
-			return nil
-		})
+		if file := writtenSince(folder, n.began); file != "" {
+			left = append(left, file)
+		}
 	}
 	if len(left) == 0 {
 		return nil
 	}
 	return fmt.Errorf("a round of %s wrote %s, where the other side and the next round find it, and that place cannot be made private; "+
 		"keep it in ${self.dir}, or for a container in a named volume", n.Name, left[0])
+}
+
+// writtenSince is a file in a folder that has been, or empty.
+func writtenSince(folder string, since time.Time) (file string) {
+	_ = filepath.WalkDir(folder, func(path string, entry fs.DirEntry, err error) error {
+		if info, gone := os.Lstat(path); err == nil && gone == nil && entry.Type().IsRegular() && info.ModTime().After(since) {
+			file = path
+			return fs.SkipAll
+		}
+		return nil
+	})
+	return file
+}
+
+// clearTemps removes what a round has made for itself in a shared folder, and left. Its name may be fixed, and then it is a
+// cache. So the folder is made private, or failing that the name is cleared after every round.
+func (n *session) clearTemps() {
+	for _, path := range slices.AppendSeq(slices.Clone(n.leftovers), maps.Keys(n.temps)) {
+		if _, gone := os.Lstat(path); gone != nil || within(n.private, path) {
+			continue
+		}
+		_ = proc.RemoveAll(path) // the next round finds what stays
+		if n.temps[path] && n.group.makePrivate(path) {
+			n.again = true
+		} else if !slices.Contains(n.leftovers, path) {
+			n.leftovers = append(n.leftovers, path)
+		}
+	}
 }

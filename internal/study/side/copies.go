@@ -117,28 +117,44 @@ func sameContent(a, b string) bool {
 	return err == nil && bytes.Equal(first, second)
 }
 
-// compiledSource matches what a compiler names in the programs that it makes.
-var compiledSource = regexp.MustCompile(`\.(c|cc|cpp|cxx|rs|zig|swift|hs|ml|d|java|kt|scala)$`)
+var (
+	compiledSource = regexp.MustCompile(`\.(c|cc|cpp|cxx|h|hh|hpp|rs|zig|swift|hs|ml|java|kt|scala)$`)
+	buildFiles     = []string{"Cargo.toml", "Makefile", "GNUmakefile", "makefile", "CMakeLists.txt", "meson.build", "pom.xml", "settings.gradle", "settings.gradle.kts"}
+	// A program's file has more in its name than its target does.
+	aroundTarget = regexp.MustCompile(`^lib|(-\d.*)?\.(so(\.\d+)*|node|jar|war|whl|dll)$`)
+)
 
-// builtHere reports whether a program shows that it was compiled from the workspace. A Go program names its module. Any other
-// must name a source that the change touches, and be newer than the work tree's.
+// builtHere reports whether a program that the rounds ran was compiled from the workspace. A Go program names its module. Any
+// other must be newer than a source that changed and that no build read, and be a target of that source's build or name it.
 func (p pair) builtHere(program string) bool {
 	if info, err := buildinfo.ReadFile(program); err == nil {
 		return info.Main.Path != "" && p.sides[1].hasModule(info.Main.Path)
 	}
 	made, err := os.Stat(program)
+	if err != nil || !p.sides[1].used.readLive[program] {
+		return false
+	}
+	name := regexp.QuoteMeta(aroundTarget.ReplaceAllString(filepath.Base(program), ""))
+	target := regexp.MustCompile(`(?m)(^name *= *"|\.name *= *['"]|<artifactId>|(executable|library)\(\s*'?|-o +(\S*/)?(lib)?)` + name + `(["'<\s]|\.so)|^(\S*/)?(lib)?` + name + `(\.so)?:`)
 	tried := set{}
-	return err == nil && slices.ContainsFunc(pathsOf(p.changes), func(name string) bool {
-		written, err := os.Stat(filepath.Join(p.workspace(), name))
-		mark := filepath.Base(name)
-		if filepath.Ext(program) == ".jar" {
-			mark = "/" + strings.TrimSuffix(mark, filepath.Ext(mark)) + ".class"
-		}
-		if err != nil || tried[mark] || !compiledSource.MatchString(name) || made.ModTime().Before(written.ModTime()) || p.sides[1].used.read[name] {
+	once := func(what string) (first bool) {
+		first, tried[what] = !tried[what], true
+		return first
+	}
+	return slices.ContainsFunc(pathsOf(p.changes), func(source string) bool {
+		written, err := os.Stat(filepath.Join(p.workspace(), source))
+		if err != nil || !compiledSource.MatchString(source) || made.ModTime().Before(written.ModTime()) || p.sides[1].used.read[source] {
 			return false
 		}
-		tried[mark] = true
-		return holds(program, []byte(mark))
+		for folder := filepath.Dir(source); once(folder + "/"); folder = filepath.Dir(folder) {
+			for _, file := range buildFiles {
+				if content, _ := os.ReadFile(p.sides[1].kept(filepath.Join(folder, file))); target.Match(content) {
+					return true
+				}
+			}
+		}
+		// Every Rust program names a lib.rs and a main.rs.
+		return filepath.Ext(source) != ".rs" && once(filepath.Base(source)) && holds(program, []byte("\x00"+filepath.Base(source)+"\x00"))
 	})
 }
 

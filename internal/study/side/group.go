@@ -61,6 +61,7 @@ type Group struct {
 
 	mu         sync.Mutex
 	private    []string        // folders outside the workspace
+	widenings  int             // of those; each has cost a new start
 	cannotHide map[string]bool // those on which no overlay can be put
 	copied     map[string]bool // dependencies
 	logs       map[string]bool // files outside that have only been appended to
@@ -132,6 +133,9 @@ func (g *Group) workspace() string {
 	return g.Source.Root
 }
 
+// mostWidenings ends the new starts of a system that keeps finding new places.
+const mostWidenings = 12
+
 // makePrivate has later views keep to themselves what is written at path, if it can.
 func (g *Group) makePrivate(path string) bool {
 	folder := filepath.Dir(path)
@@ -156,7 +160,8 @@ func (g *Group) makePrivate(path string) bool {
 	}
 	slices.SortFunc(candidates[1:], func(a, b string) int { return len(b) - len(a) })
 	for _, candidate := range append(candidates[1:], folder) {
-		if !g.cannotHide[candidate] && g.tryOverlay(candidate) == nil {
+		if !g.cannotHide[candidate] && g.widenings < mostWidenings && g.tryOverlay(candidate) == nil {
+			g.widenings++
 			g.private = append(slices.DeleteFunc(g.private, func(inner string) bool { return view.Within(candidate, inner) }), candidate)
 			return true
 		}

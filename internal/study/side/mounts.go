@@ -18,7 +18,10 @@ func (n *session) mounts() (all []view.Mount) {
 		return nil
 	}
 	g.mu.Lock()
-	n.private = slices.Clone(g.private)
+	n.private = slices.DeleteFunc(slices.Clone(g.private), func(folder string) bool {
+		_, gone := os.Stat(folder)
+		return gone != nil
+	})
 	g.mu.Unlock()
 	for _, folder := range n.private {
 		all = append(all, view.Mount{At: folder, From: n.upper(folder), Work: filepath.Join(n.home, overlays, folder)})

@@ -114,12 +114,19 @@ func futile(v *view.View, a view.Access, there fs.FileInfo) bool {
 // consult notes a use that changes nothing.
 func (n *session) consult(a view.Access, where place, name string, info fs.FileInfo) syscall.Errno {
 	reads := a.Op == view.Read || a.Op == view.Run
-	if where == inShared && !n.seen.changed[name] && (info == nil && reads || info != nil && !info.IsDir()) {
+	if via, link := n.placeOf(filepath.Clean(a.Named)); reads && via == inCheckout && link != name {
+		n.seen.described[link] = true
+	}
+	switch {
+	case where == inPrivate && a.Op == view.MakeFolder, where == inShared && a.Op == view.MakeFolder, where == inShared && a.Op == view.CreateOwn:
+		n.seen.expected[name] = info != nil && n.phase == running
+	case where != inShared || n.seen.changed[name] || info != nil && info.IsDir():
+	case reads && n.group.isLog(name) && n.group.makePrivate(name): // what is appended to and read is data, and no log
+		return n.startAgain()
+	case reads:
 		n.seen.found[name] = true
-		// A file that is appended to and read is data, and no log.
-		if reads && n.group.isLog(name) && n.group.makePrivate(name) {
-			return n.startAgain()
-		}
+	case info != nil:
+		n.seen.noticed[name] = true
 	}
 	switch {
 	case a.Op == view.Connect:
@@ -174,9 +181,12 @@ func (n *session) change(v *view.View, a view.Access, where place, name string) 
 		g.mu.Lock()
 		g.logs[name] = true
 		g.mu.Unlock()
-	case n.phase != reading && g.makePrivate(name):
+	case n.phase != reading && !within(n.made, name) && g.makePrivate(name):
 		return n.startAgain()
 	default:
+		if a.Op == view.MakeFolder && !within(n.made, name) {
+			n.made = append(n.made, name)
+		}
 		n.inputs.spoil()
 		n.seen.changed[name], n.seen.held[name] = a.Op != view.MakeFolder, a.Op != view.MakeFolder && n.phase == running
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -41,6 +42,7 @@ type session struct {
 	mu      sync.Mutex
 	seen    use
 	temps   map[string]bool // what it has made for itself in a shared folder
+	made    []string        // the folders that it has made where none could be private
 	inputs  *inputs         // nil but in a build
 	watched func() []string // ends the watch on the changed files
 	binds   []string        // folders outside that its containers may write to
@@ -55,6 +57,9 @@ func (s *Side) open(p phase, places *scenario.Places, abort context.CancelCauseF
 		return nil, s.refusal
 	}
 	if err := s.restore(); err != nil {
+		if errors.Is(err, fs.ErrPermission) && s.group.needs.Containers {
+			err = fmt.Errorf("%w; keep a container's data in a named volume", err)
+		}
 		return nil, fmt.Errorf("putting the files of %s back as they were: %w", s.Name, err)
 	}
 	n := &session{Side: s, phase: p, places: places, abort: abort, began: time.Now(), seen: newUse(), temps: map[string]bool{}}
@@ -143,6 +148,7 @@ func (s *Side) Keep() error {
 func (s *Side) Leave() {
 	if s.now != nil {
 		s.now.close()
+		s.now.clearTemps()
 		s.now = nil
 	}
 }

@@ -37,9 +37,10 @@ type Side struct {
 	mounted    []string          // dependencies, from the workspace
 	built      map[string]bool   // by recipe
 
-	now   *session
-	used  use // by all its sessions so far
-	again bool
+	now       *session
+	used      use // by all its sessions so far
+	again     bool
+	leftovers []string // see clearTemps
 	// refusal is why it cannot be compared.
 	refusal error
 }
@@ -171,6 +172,10 @@ func (s *Side) give(name string) error {
 	}
 	switch {
 	case slices.Contains(g.Source.Settings, name):
+		if target, inside := s.relative(from); inside && target != name && s.Has(target) { // a link to a file of the side's own
+			link, _ := filepath.Rel(filepath.Dir(name), target)
+			return os.Symlink(link, to)
+		}
 		return snapshot.Copy(source.RealPath(from), to)
 	case info.IsDir() && g.noView == nil && !g.needs.Containers:
 		s.mounted = append(s.mounted, name)

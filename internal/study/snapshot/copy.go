@@ -44,7 +44,7 @@ func Copy(from, to string, skip ...string) error {
 	return Apply(all, from, to)
 }
 
-// copyEntry replaces whatever is at to, but leaves a folder its content. It passes over sockets and pipes.
+// copyEntry replaces whatever is at to, but leaves a folder its content. It passes over sockets.
 func copyEntry(from, to string) error {
 	info, err := os.Lstat(from)
 	if err != nil {
@@ -65,6 +65,8 @@ func copyEntry(from, to string) error {
 		if target, err = os.Readlink(from); err == nil {
 			err = os.Symlink(target, to)
 		}
+	case fs.ModeNamedPipe:
+		err = unix.Mkfifo(to, 0o600)
 	case 0:
 		err = copyContent(from, to)
 	default:

@@ -65,6 +65,9 @@ func (s *Snapshot) changes() (now map[string]Stamp, c Changes, err error) {
 		if err != nil {
 			return err
 		}
+		if info.Mode().Type() == fs.ModeSocket { // nothing listens there any more
+			return os.Remove(path)
+		}
 		path = path[len(s.Live)+1:]
 		if now[path] = StampOf(info); now[path] != s.stamps[path] {
 			c.Written = append(c.Written, path)

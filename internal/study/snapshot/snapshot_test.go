@@ -16,12 +16,13 @@ func shell(t *testing.T, dir, script string) string {
 	return string(out)
 }
 
-const describe = `find . | sort | while read -r f; do echo "$f $(ls -ld "$f" | cut -c1-10) $(readlink "$f" || cat "$f" 2>/dev/null)"; done`
+const describe = `find . | sort | while read -r f; do echo "$f $(ls -ld "$f" | cut -c1-10) $(readlink "$f" || { test -f "$f" && cat "$f"; })"; done`
 
 func TestEveryChangeIsUndoneOrKept(t *testing.T) {
 	for name, change := range map[string]string{
 		"a file that grows":              "echo more >>a/file",
 		"a file of the same size":        "echo other >swap; touch -r a/file swap; mv swap a/file",
+		"a pipe":                         "mkfifo a/pipe",
 		"a mode":                         "chmod 700 a/file a",
 		"new files and folders":          "mkdir -p new/deep; touch new/deep/x a/y",
 		"a folder that is removed":       "rm -r a",

@@ -13,7 +13,7 @@ import (
 var (
 	settingName = regexp.MustCompile(`^(\.env(\..+)?|.+\.env)$`)
 	// dependencyName matches what package managers install, and what they note of it.
-	dependencyName = regexp.MustCompile(`(^|/)(node_modules|bower_components|\.pnp\.[^/]+|\.yarn(/[^/]+)?|vendor(/bundle)?|\.bundle|__pypackages__|[^/]+\.egg-info)$`)
+	dependencyName = regexp.MustCompile(`(^|/)(node_modules|bower_components|\.pnp\.[^/]+|\.yarn|vendor|\.bundle|__pypackages__|[^/]+\.egg-info)$`)
 )
 
 // environmentDepth is how far beneath an untracked folder an environment may lie, as in .pixi/envs/default.
@@ -40,7 +40,7 @@ func (s *Source) findInstalled(ctx context.Context, r *repository, path string) 
 		case err != nil:
 		case info.Mode().IsRegular() && settingName.MatchString(filepath.Base(name)):
 			s.Settings = append(s.Settings, name)
-		case dependencyName.MatchString(name):
+		case dependencyName.MatchString(name), dependencyName.MatchString(filepath.Dir(name)) && slices.Contains(s.Ignored, name): // git may hold a part of the folder
 			s.addDependency(name)
 		case info.IsDir():
 			s.findEnvironments(name, environmentDepth)

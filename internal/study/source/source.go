@@ -130,17 +130,14 @@ func (s *Source) At(ctx context.Context, ref string) (Revision, error) {
 }
 
 // A Change is a file that differs between two revisions. From is empty for one that was added, and To for one that was removed.
-type Change struct {
-	From, To  string
-	Submodule bool
-}
+type Change struct{ From, To string }
 
 // Changes lists them, with the renames that git finds.
 func (r Revision) Changes(ctx context.Context, to Revision) (changes []Change, err error) {
 	// A short file that is renamed and edited at once keeps less than git's usual half.
 	out, err := r.source.git(ctx, "diff-tree", "-r", "-z", "--raw", "--find-renames=30%", "--ignore-submodules=none", r.Commit, to.Commit)
 	for fields := split(out); len(fields) >= 2; fields = fields[2:] {
-		c := Change{From: fields[1], To: fields[1], Submodule: strings.Contains(fields[0][:14], gitlink)}
+		c := Change{From: fields[1], To: fields[1]}
 		switch fields[0][strings.LastIndexByte(fields[0], ' ')+1] {
 		case 'A':
 			c.From = ""
