@@ -60,11 +60,12 @@ type Group struct {
 	changedFiles []string // between the first side and any other, from the workspace
 
 	mu         sync.Mutex
-	private    []string        // folders outside the workspace
-	widenings  int             // of those; each has cost a new start
-	cannotHide map[string]bool // those on which no overlay can be put
-	copied     map[string]bool // dependencies
-	logs       map[string]bool // files outside that have only been appended to
+	private    []string         // folders outside the workspace
+	widenings  int              // of those; each has cost a new start
+	cannotHide map[string]bool  // those on which no overlay can be put
+	copied     map[string]bool  // dependencies
+	temps      map[string]*Side // what a side that is running has made for itself in a shared folder
+	logs       map[string]bool  // files outside that have only been appended to
 }
 
 // Open makes a group without sides, and without a source.
@@ -75,7 +76,7 @@ func Open(ctx context.Context, needs Needs) (*Group, error) {
 	}
 	g := &Group{
 		Cage: cage, needs: needs, home: source.RealPath(cage.Scratch()), caches: toolCaches(), noView: NoView(), notObserved: NotObserved(),
-		cannotHide: map[string]bool{}, copied: map[string]bool{}, logs: map[string]bool{},
+		cannotHide: map[string]bool{}, copied: map[string]bool{}, logs: map[string]bool{}, temps: map[string]*Side{},
 	}
 	if g.noView == nil && needs.Containers && os.Geteuid() != 0 && rootlessEngine(ctx) {
 		g.noView = errors.New("a rootless container engine does not work inside another user namespace")

@@ -73,12 +73,42 @@ func (n *session) observe(v *view.View, a view.Access) syscall.Errno {
 		return 0
 	}
 	info, _ := v.Lstat(a.Path)
+	if where == inShared && a.Op != view.Look {
+		if temp := n.othersTemp(name, a.Op == view.CreateOwn && info == nil); temp != "" {
+			return n.keepApart(temp)
+		}
+	}
 	// An installer that finds the dependencies read-only would give up without trying.
 	if a.Changes() && !futile(v, a, info) || a.Op == view.AskToWrite && where == inCheckout && within(n.mounted, name) {
 		return n.change(v, a, where, name)
 	}
 	n.inputs.note(n, a)
 	return n.consult(a, where, name, info)
+}
+
+// othersTemp is the temporary file or folder of another side in which a path lies, if any. Otherwise, with makes, the path becomes
+// this side's. That is one step, since two sides that start together can each find a fixed name free.
+func (n *session) othersTemp(path string, makes bool) string {
+	g := n.group
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	for dir := path; dir != "/"; dir = filepath.Dir(dir) {
+		if owner := g.temps[dir]; owner != nil && owner != n.Side {
+			return dir
+		}
+	}
+	if makes && slices.Contains(tempFolders(), filepath.Dir(path)) {
+		g.temps[path] = n.Side
+	}
+	return ""
+}
+
+func (n *session) keepApart(temp string) syscall.Errno {
+	if n.group.makePrivate(temp) {
+		return n.startAgain()
+	}
+	n.refuse(fmt.Errorf("both sides use %s, and that place cannot be made private; keep it in ${self.dir}", temp))
+	return syscall.EACCES
 }
 
 // systemService matches the sockets through which any program looks names up, or logs.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -113,6 +114,9 @@ func (n *session) close() {
 		n.conclude(n.watched())
 	}
 	_ = proc.RemoveAll(filepath.Join(n.home, overlays)) // the cage goes in the end
+	n.group.mu.Lock()
+	defer n.group.mu.Unlock()
+	maps.DeleteFunc(n.group.temps, func(_ string, owner *Side) bool { return owner == n.Side })
 }
 
 // Inside calls read with a view of the side, in which to read its scenario.
