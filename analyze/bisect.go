@@ -90,7 +90,7 @@ func measured(ctx context.Context, study *artifacts.Study, p artifacts.Pair, met
 // adopt takes the verdict of the newest commit against the oldest.
 func (f *Finding) adopt(ends *Comparison) {
 	f.Verdict, f.Summary, f.Reasons, f.Run, f.Uncapped = ends.Verdict, ends.Summary, ends.Reasons, ends.Run, ends.Uncapped
-	f.Warnings = append(f.Warnings, ends.Warnings...)
+	f.Warnings, f.Bounded, f.Accepted = append(f.Warnings, ends.Warnings...), ends.Bounded, ends.Accepted
 }
 
 const goOn = "the budget ended; the same command goes on from here"
@@ -134,8 +134,8 @@ func CheckBisection(ctx context.Context, dir string) (*Bisection, error) {
 	}
 	switch {
 	case study.Sought == "" && b.Verdict == Regression && len(b.Reasons) > 0 && !anyRegressed(b.Gates):
-		b.Summary = "no commit is blamed, since a death gives no figure to search by: " + b.Summary
-		b.Hints = append(b.Hints, "lighten the load or raise the cap until it lives, and bisect again")
+		b.Summary = "no commit is blamed, since no gate gives a figure to search by: " + b.Summary
+		b.Hints = append(b.Hints, "after a death, lighten the load or raise the cap until it lives; for a missed SLO, give its selector to --metric")
 		return b, nil
 	case study.Sought == "":
 		b.Summary = fmt.Sprintf("no commit is blamed, since %s was not shown to be worse than %s: %s", abbreviated(b.Bad), abbreviated(b.Good), b.Summary)
@@ -244,9 +244,16 @@ func (b *Bisection) warnOfOthers(ctx context.Context, step *Comparison) error {
 	return nil
 }
 
+func describeChange(change float64) string {
+	if change < 0 {
+		return fmt.Sprintf("is %.1f%% better", -change*100)
+	}
+	return fmt.Sprintf("is %.1f%% worse", change*100)
+}
+
 func describeSize(change float64, low, high *float64) string {
 	if low == nil || high == nil {
 		return describeChange(change)
 	}
-	return fmt.Sprintf("%s (%s to %s)", describeChange(change), units.Change(*low), units.Change(*high))
+	return fmt.Sprintf("%s (%s)", describeChange(change), units.Interval(*low, *high))
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -18,7 +17,7 @@ import (
 )
 
 // CompareOptions say what gates a comparison. With neither Metric nor Gates, the default family does:
-// the median, the tail, CPU, memory, errors, each named request, and calls per request. For a stored
+// the median, the tail, CPU, memory, throughput, start-up, each named request, and calls per request. For a stored
 // comparison, zero values keep what it was run with.
 type CompareOptions struct {
 	// Metric is a gate: an SLO's selector or calls_per_trace, and if wanted a tolerance, as in "op(*).p50 +10%".
@@ -28,50 +27,29 @@ type CompareOptions struct {
 	// Tolerance is for the gates that state none: 0.05, the default, is 5%. In the family it is the
 	// median's, and the others follow in proportion.
 	Tolerance float64
-	Strict    bool // Inconclusive exits as Invalid does
+	// Accept has deliberate costs, one on each line: a gate with its tolerance for this change, or a selector alone to waive its gates.
+	Accept string
+	Strict bool // Inconclusive exits as Invalid does, even if it is bounded
 }
 
 // Validate reports an unknown metric or an impossible tolerance.
 func (o CompareOptions) Validate() error {
-	_, err := gate.ParseAll(o.gates(), o.Tolerance)
+	_, err := o.terms(&artifacts.Study{FalseAlarms: stats.FalseAlarms})
 	return err
 }
 
-func (o CompareOptions) gates() []string { return gate.Lines(o.Metric, o.Gates) }
+// terms are a study's, with what the options replace or add.
+func (o CompareOptions) terms(stored *artifacts.Study) (compare.Terms, error) {
+	study := *stored
+	study.Tolerance, study.Accepted = cmp.Or(o.Tolerance, study.Tolerance), slices.Concat(study.Accepted, gate.Lines(o.Accept))
+	if gates := gate.Lines(o.Metric, o.Gates); len(gates) > 0 {
+		study.Metric, study.Gates, study.BaseGates = "", gates, nil
+	}
+	return compare.TermsOf(&study)
+}
 
 func newComparison(f Finding) *Comparison {
 	return &Comparison{Finding: f, Changes: []float64{}, Gates: []Gate{}, Metrics: []Change{}, Causes: []Cause{}}
-}
-
-// A referee judges rounds by one of the two rules.
-type referee interface {
-	add(ctx context.Context, base, head *judge.Run) error
-	conclude(c *Comparison, finished bool, round time.Duration)
-}
-
-// byGates is the rule of today's comparisons.
-type byGates struct{ *compare.Rounds }
-
-func (r byGates) add(ctx context.Context, base, head *judge.Run) error { return r.Add(ctx, base, head) }
-
-func (r byGates) conclude(c *Comparison, finished bool, round time.Duration) {
-	c.sum(r.Rule(finished), round)
-}
-
-// refereeOf keeps the first release's rule for what it stored, unless it is asked what that rule cannot answer.
-func refereeOf(study *artifacts.Study, opts CompareOptions) (referee, error) {
-	texts, tolerance := opts.gates(), cmp.Or(opts.Tolerance, study.Tolerance)
-	if len(texts) == 0 {
-		texts = append(gate.Lines(study.Metric), study.Gates...)
-	}
-	gates, err := gate.ParseAll(texts, tolerance)
-	if err != nil {
-		return nil, err
-	}
-	if r, answers := newByRanks(texts, tolerance); answers && study.FalseAlarms == 0 {
-		return r, nil
-	}
-	return byGates{compare.New(gates, cmp.Or(study.FalseAlarms, stats.FalseAlarms))}, nil
 }
 
 // CheckComparison judges the rounds that perf.Compare stored in dir.
@@ -80,60 +58,36 @@ func CheckComparison(ctx context.Context, dir string, opts CompareOptions) (*Com
 	if err != nil {
 		return nil, err
 	}
-	rule, err := refereeOf(study, opts)
+	terms, err := opts.terms(study)
 	if err != nil {
 		return nil, err
 	}
-	c := newComparison(finding)
-	c.Design, c.Changed, c.Strict = study.Design, study.Changed, c.Strict || opts.Strict
-	finished := study.State != artifacts.Running
-
-	runs := map[artifacts.Role][]*artifacts.Run{}
-	var base *judge.Run // of the round that is being read
+	replayed, err := compare.Replay(ctx, study, terms)
+	if err != nil {
+		return nil, err
+	}
+	c, runs, finished := newComparison(finding), replayed.Runs, study.State != artifacts.Running
+	c.Design, c.Changed, c.Strict, c.Run = study.Design, study.Changed, c.Strict || opts.Strict, replayed.Last
+	c.Uncapped = c.Run != nil && c.Run.Cap.Uncapped
 	var crashes, doubts []string
-	for _, entry := range study.Runs {
-		if entry.Role == artifacts.Pilot {
-			continue
-		}
-		in, err := judge.Open(ctx, filepath.Join(study.Dir, entry.Dir), 0)
-		if err != nil {
-			return nil, err
-		}
-		if entry.Role != artifacts.Base && entry.Role != artifacts.Head {
-			if judge.Clean(in.Stored) {
-				runs[entry.Role] = append(runs[entry.Role], in.Stored)
-			}
-			continue
-		}
-		c.Run, c.Uncapped = in.Stored, in.Stored.Cap.Uncapped
-		died, doubted := troubles(entry.Role, in)
-		crashes, doubts = append(crashes, died...), append(doubts, doubted...)
-		switch {
-		case len(died)+len(doubted) > 0 || !judge.Clean(in.Stored):
-			base = nil
-		case entry.Role == artifacts.Base:
-			base = in
-		case base != nil:
-			if err := rule.add(ctx, base, in); err != nil {
-				return nil, err
-			}
-			runs[artifacts.Base], runs[artifacts.Head] = append(runs[artifacts.Base], base.Stored), append(runs[artifacts.Head], in.Stored)
-			base = nil
+	for _, side := range []artifacts.Role{artifacts.Base, artifacts.Head} {
+		for _, in := range replayed.Unfit[side] {
+			died, doubted := troubles(side, in)
+			crashes, doubts = append(crashes, died...), append(doubts, doubted...)
 		}
 	}
-	rule.conclude(c, finished, roundLength(runs[artifacts.Head]))
+	c.sum(replayed.Rule(finished), terms, roundLength(runs[artifacts.Head]))
 	switch {
 	case len(doubts) > 0:
 		c.invalidate(doubts...)
 	case len(crashes) > 0:
-		c.Verdict, c.Summary, c.Reasons = Regression, "head died under a load that the base bore", crashes
+		c.Verdict, c.Summary, c.Reasons, c.Bounded, c.ToAccept = Regression, "head died under a load that the base bore", slices.Compact(crashes), false, nil
 	case c.Verdict == Regression && finished:
 		// The profiled round comes whole or not at all, so that both sides have the same share of it.
 		n := min(len(runs[artifacts.ProfiledBase]), len(runs[artifacts.ProfiledHead]))
 		c.explain(ctx, slices.Concat(runs[artifacts.Base][:c.Rounds], runs[artifacts.ProfiledBase][:n]),
 			slices.Concat(runs[artifacts.Head][:c.Rounds], runs[artifacts.ProfiledHead][:n]))
 	}
-	c.Clear = c.Verdict != Inconclusive
 	c.settle(study)
 	return c, nil
 }

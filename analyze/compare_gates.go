@@ -4,11 +4,14 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/perfcage/perfcage/internal/judge/compare"
+	"github.com/perfcage/perfcage/internal/judge/gate"
 	"github.com/perfcage/perfcage/internal/judge/stats"
+	"github.com/perfcage/perfcage/internal/text"
 	"github.com/perfcage/perfcage/internal/text/units"
 	"github.com/perfcage/perfcage/slo"
 )
@@ -28,58 +31,96 @@ func row(o compare.Outcome) (Change, Gate) {
 	if c.Unit == slo.Share {
 		c.Head = min(1, max(0, c.Base+c.Change))
 	}
-	if o.High-o.Low < widest && (c.Unit != slo.Share || o.High-o.Low < 2) {
+	if len(o.Rounds) > 0 && o.High-o.Low < widest && (c.Unit != slo.Share || o.High-o.Low < 2) {
 		c.Low, c.High, c.Confidence = new(min(o.Change(o.Low), o.Change(o.High))), new(max(o.Change(o.Low), o.Change(o.High))), o.Confidence
 	}
-	g := Gate{c.Metric, gateVerdicts[o.Verdict], c.Change, c.Low, c.High, o.Tolerance}
-	if o.Metric == slo.Throughput {
+	g := Gate{c.Metric, gateVerdicts[o.Verdict], c.Change, c.Low, c.High, o.Tolerance, o.Ceiling, !o.Bounded && o.Verdict != stats.Up}
+	if o.Falls() {
 		g.Change = -c.Change
 		if c.Low != nil {
 			g.Low, g.High = new(-*c.High), new(-*c.Low)
 		}
 	}
 	if o.Gates {
-		c.Gate, c.Tolerance = g.Verdict, g.Tolerance
+		c.Gate, c.Tolerance, c.Open = g.Verdict, g.Tolerance, g.Open
 	}
 	return c, g
 }
 
+// rank puts first the gates that failed, then those that are open, and of each the furthest past its tolerance.
+func rank(a, b compare.Outcome) int {
+	class := func(o compare.Outcome) float64 {
+		switch {
+		case o.Verdict == stats.Up:
+			return 2
+		case !o.Bounded:
+			return 1
+		}
+		return 0
+	}
+	if class(a) == 0 && class(b) == 0 {
+		return 0
+	}
+	return cmp.Or(cmp.Compare(class(b), class(a)), cmp.Compare(b.Excess(), a.Excess()))
+}
+
 // sum fills a comparison in from a ruling. round is how long one round took.
-func (c *Comparison) sum(found compare.Ruling, round time.Duration) {
-	c.Verdict, c.Rounds = gateVerdicts[found.Verdict], found.Rounds
-	words := map[Verdict][]string{}
-	needed := 0
+func (c *Comparison) sum(found compare.Ruling, terms compare.Terms, round time.Duration) {
+	c.Verdict, c.Rounds, c.Bounded = gateVerdicts[found.Verdict], found.Rounds, found.Bounded()
 	for _, o := range found.Outcomes {
 		change, g := row(o)
-		if !o.Each || o.Scope != slo.Span || g.Verdict != NoChange {
+		minor := o.Each && (o.Scope == slo.Span || o.Default && (o.IsCount() || o.PPM == gate.EachTail))
+		if len(o.Rounds) > 0 && (!minor || g.Verdict != NoChange) {
 			c.Metrics = append(c.Metrics, change)
 		}
-		if !o.Gates {
-			if change.Worse && c.Verdict != Regression {
-				c.Warnings = append(c.Warnings, fmt.Sprintf("%s is worse (%s), but does not gate; --metric %[1]s would", change.Metric, units.Change(change.Change)))
-			}
-			continue
-		}
-		if len(c.Gates) == 0 {
-			c.lead(o, g)
-		}
-		c.Gates, words[g.Verdict] = append(c.Gates, g), append(words[g.Verdict], describeGate(o, change, found))
-		if g.Verdict == Inconclusive {
-			needed = max(needed, cmp.Or(o.Needed(), math.MaxInt))
+		if o.Gates {
+			c.Gates = append(c.Gates, g)
+		} else if change.Worse && c.Verdict != Regression && !o.Accepted {
+			c.Warnings = append(c.Warnings, fmt.Sprintf("%s is worse (%s), but does not gate; --metric %[1]s would", change.Metric, units.Change(change.Change)))
 		}
 	}
-	c.warnOfUngated(found.Ungated)
+	c.note(found, terms)
+	gates := slices.DeleteFunc(slices.SortedStableFunc(slices.Values(found.Outcomes), rank), func(o compare.Outcome) bool { return !o.Gates })
+	words := map[Verdict][]string{}
+	var open []string
+	var toDecide, toBound int
+	for i, o := range gates {
+		change, g := row(o)
+		if i == 0 {
+			c.lead(o, g)
+		}
+		words[g.Verdict] = append(words[g.Verdict], describeGate(o, change, found))
+		switch {
+		case g.Open:
+			open, toBound = append(open, describeOpen(o, g)), max(toBound, cmp.Or(o.NeededToBound(), math.MaxInt))
+		case g.Verdict == Inconclusive:
+			toDecide = max(toDecide, cmp.Or(o.Needed(), math.MaxInt))
+		}
+	}
+	unjudged := false
+	for _, miss := range found.Misses {
+		said := fmt.Sprintf("%s was missed by head alone in %d of %s", miss.SLO, miss.HeadAlone, units.Counted(found.Rounds, "round"))
+		switch {
+		case miss.Verdict == stats.Up:
+			words[Regression] = append(words[Regression], said)
+		case miss.Unjudged > miss.HeadAlone:
+			open, unjudged = append(open, miss.SLO+" is met by the base, but head has no figure for it, or has lost spans"), true
+		default:
+			open, toBound = append(open, said), max(toBound, found.Rounds+2)
+		}
+	}
+	if !found.MostlyFailed && (c.Verdict == Regression || found.Lacking != nil || unjudged) {
+		c.ToAccept = toAccept(gates, found.Misses)
+	}
 	switch {
 	case found.MostlyFailed:
 		c.Verdict, c.Summary = Invalid, fmt.Sprintf("most operations failed on both sides (%s of %s, and %s of %s), most often with: %s",
 			units.Count(found.Failed[0]), units.Count(found.Planned[0]), units.Count(found.Failed[1]), units.Count(found.Planned[1]), found.CommonestError)
-	case c.Verdict == Regression || c.Verdict == Improvement && found.Lacking == "":
+	case c.Verdict == Regression || c.Verdict == Improvement:
 		c.Summary = listGates(words[c.Verdict])
-	case found.Lacking != "":
-		c.Verdict, c.Summary = Invalid, fmt.Sprintf("no round has a figure for %s on both sides", found.Lacking)
-		if found.SpansLost {
-			c.Summary += ": spans are missing or cut off; check the exporter's settings and log"
-		} else if found.CommonestError != "" {
+	case found.Lacking != nil:
+		c.Verdict, c.Summary = Invalid, fmt.Sprintf("too few rounds have a figure for %s on both sides: %s", found.Lacking, gapWords[found.Lacking.Gap])
+		if found.Lacking.Gap != compare.SpansLost && found.CommonestError != "" {
 			c.Summary += "; operations failed with: " + found.CommonestError
 		}
 	case c.Verdict == NoChange:
@@ -88,39 +129,64 @@ func (c *Comparison) sum(found compare.Ruling, round time.Duration) {
 			c.Summary += "; " + units.Counted(others, "other gate") + " held too"
 		}
 	case found.Rounds < 2:
-		c.Summary = units.Counted(found.Rounds, "round") + " could not have shown a change of any size; shorten the scenario's load, or raise the budget"
+		c.Summary = units.Counted(found.Rounds, "round") + " could rule out no regression; shorten the scenario's load, or raise the budget"
 		if len(c.Gates) > 0 {
-			c.Summary += fmt.Sprintf(" (%s read %s)", c.Metric, units.Change(c.Metrics[0].Change))
+			c.Summary += fmt.Sprintf(" (%s read %s)", c.Metric, units.Change(c.Change))
 		}
+	case unjudged:
+		c.Summary = "a large regression is not ruled out: " + listGates(open)
+	case !c.Bounded:
+		c.Summary = fmt.Sprintf("a large regression is not ruled out after %d rounds: %s; %s", found.Rounds, listGates(open), wouldDo("close", toBound, round))
 	default:
-		c.Summary = fmt.Sprintf("%d of %d gates are undecided after %d rounds: %s; %s", len(words[Inconclusive]), len(c.Gates), found.Rounds,
-			listGates(words[Inconclusive]), wouldDecide(needed, round))
+		c.Summary = fmt.Sprintf("every gate is under its ceiling, but %d of %d are undecided after %d rounds: %s; %s", len(words[Inconclusive]), len(c.Gates),
+			found.Rounds, listGates(words[Inconclusive]), wouldDo("decide", toDecide, round))
 	}
 	if c.Verdict != NoChange && c.Verdict != Improvement {
 		c.Reasons = append(c.Reasons, c.Summary)
 	}
 }
 
-func (c *Comparison) warnOfUngated(gates []compare.Ungated) {
-	for gap, why := range []string{
-		compare.OnlyInBase: "only the base has a figure", compare.BothTimeOut: "both sides land on a timeout", compare.NoSpans: "the base sent no spans",
+var gapWords = map[compare.Gap]string{
+	compare.OnlyInBase: "only the base has one", compare.OnlyInHead: "only head has one", compare.InNeither: "neither has one",
+	compare.BothTimeOut: "both land on a timeout", compare.SpansLost: "spans are missing or cut off; check the exporter's settings and log",
+	compare.Dropped: "the change takes that request out of the load",
+}
+
+// note adds what every report must say, whatever the verdict.
+func (c *Comparison) note(found compare.Ruling, terms compare.Terms) {
+	for _, a := range terms.Accepts {
+		c.Accepted = append(c.Accepted, a.Text)
+	}
+	for _, note := range []struct {
+		lead string
+		list []string
+	}{
+		{"accepted for this change", c.Accepted}, {"accepted, but no gate has that name", found.Idle}, {"not gated, because only the base has a figure", found.Vanished},
+		{"not gated, because only head compresses those replies", found.Compressed},
 	} {
-		var metrics []string
-		for _, g := range gates {
-			if g.Why == compare.Gap(gap) {
-				metrics = append(metrics, g.Metric)
-			}
+		if len(note.list) > 0 {
+			c.Warnings = append(c.Warnings, note.lead+": "+text.List(note.list, 12))
 		}
-		if len(metrics) > 0 {
-			c.Warnings = append(c.Warnings, fmt.Sprintf("not gated, because %s: %s", why, listGates(metrics)))
-		}
+	}
+	if found.NoSpans {
+		c.Warnings = append(c.Warnings, "not gated, because the base sent no spans: "+gate.AllCalls)
 	}
 }
 
-// lead copies the first gate's figures to the comparison's own.
+func describeOpen(o compare.Outcome, g Gate) string {
+	switch {
+	case o.Gap != 0:
+		return fmt.Sprintf("%s lacks a figure: %s", g.Metric, gapWords[o.Gap])
+	case g.High == nil || o.High < 0:
+		return fmt.Sprintf("%s is %s worse, with no bound yet", g.Metric, units.Percent(g.Change))
+	}
+	return fmt.Sprintf("%s may be up to %s worse, and its ceiling is %s", g.Metric, units.Percent(*g.High), units.Percent(g.Ceiling))
+}
+
+// lead copies a gate's figures to the comparison's own.
 func (c *Comparison) lead(o compare.Outcome, g Gate) {
 	worse := func(x float64) float64 { return math.Copysign(o.Change(x), x) }
-	c.Metric, c.Tolerance, c.Change, c.Low, c.High = g.Metric, g.Tolerance, g.Change, g.Low, g.High
+	c.Metric, c.Tolerance, c.Ceiling, c.Change, c.Low, c.High = g.Metric, g.Tolerance, g.Ceiling, g.Change, g.Low, g.High
 	c.Changes = convert(o.Rounds, worse)
 	if o.Detectable < widest {
 		c.Detectable = new(worse(o.Detectable))
@@ -135,12 +201,12 @@ func listGates(words []string) string {
 	return strings.Join(words, "; ")
 }
 
-func wouldDecide(rounds int, each time.Duration) string {
+func wouldDo(verb string, rounds int, each time.Duration) string {
 	switch {
 	case rounds == math.MaxInt || each == 0:
-		return "a longer budget, a quieter machine or a wider tolerance would decide it"
+		return "a longer budget, a quieter machine or a wider tolerance would " + verb + " it"
 	default:
-		return fmt.Sprintf("about %d rounds would decide it, which take %s", rounds, units.Duration((time.Duration(rounds) * each).Round(time.Second)))
+		return fmt.Sprintf("about %d rounds would %s it, which take %s", rounds, verb, units.Duration((time.Duration(rounds) * each).Round(time.Second)))
 	}
 }
 
@@ -158,10 +224,13 @@ func describeGate(o compare.Outcome, c Change, found compare.Ruling) string {
 	}
 	s += fmt.Sprintf(" (%s to %s", c.Unit.Format(c.Base), c.Unit.Format(c.Head))
 	if c.Confidence > 0 {
-		s += fmt.Sprintf("; %s to %s at %s", units.Change(*c.Low), units.Change(*c.High), units.Confidence(c.Confidence))
+		s += fmt.Sprintf("; %s at %s", units.Interval(*c.Low, *c.High), units.Confidence(c.Confidence))
 	}
 	if o.Verdict == stats.Within {
 		return s + "), within the tolerance of " + units.Percent(o.Tolerance)
 	}
-	return s + "), beyond the tolerance of " + units.Percent(o.Tolerance)
+	if s += "), beyond the tolerance of " + units.Percent(o.Tolerance); o.Metric == slo.ReplySize {
+		s += ", so the sides did not do the same work"
+	}
+	return s
 }

@@ -3,14 +3,11 @@ package analyze
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/judge"
 	"github.com/perfcage/perfcage/internal/judge/compare"
-	"github.com/perfcage/perfcage/internal/judge/gate"
-	"github.com/perfcage/perfcage/internal/judge/signedrank"
 	"github.com/perfcage/perfcage/internal/judge/stats"
 )
 
@@ -21,7 +18,7 @@ const stretches = 12
 // come from stretches of each run, and know nothing of how the machine changed between them.
 // It refuses runs whose cap, load or capture settings differ.
 func CompareRuns(ctx context.Context, baseDir, headDir string, opts CompareOptions) (*Comparison, error) {
-	gates, err := gate.ParseAll(opts.gates(), opts.Tolerance)
+	terms, err := opts.terms(&artifacts.Study{FalseAlarms: stats.FalseAlarms})
 	if err != nil {
 		return nil, err
 	}
@@ -46,25 +43,12 @@ func CompareRuns(ctx context.Context, baseDir, headDir string, opts CompareOptio
 	if base.Stored.Host != head.Stored.Host {
 		finding.Warnings = append(finding.Warnings, "the runs were made on different kinds of host, or by different versions of perfcage")
 	}
-	parts := max(1, min(stretches, base.All.Len()/3, head.All.Len()/3))
-	rounds, c := compare.New(gates, stats.FalseAlarms), newComparison(finding)
+	parts := max(2, min(stretches, base.All.Len()/3, head.All.Len()/3))
+	rounds, c := compare.New(terms), newComparison(finding)
 	if err := rounds.AddParts(ctx, base, head, parts); err != nil {
 		return nil, err
 	}
-	c.sum(rounds.RuleOnce(), 0)
-	// Stretches of one run are not independent, so where their ranks can answer, they do. Of the
-	// family that is the median; its other gates can only add a regression.
-	if r, answers := newByRanks(opts.gates(), opts.Tolerance); answers && c.Verdict != Invalid {
-		ranked := newComparison(finding)
-		if err := r.addParts(ctx, base, head, parts); err != nil {
-			return nil, err
-		}
-		r.rule(ranked, true, func(rounds []signedrank.Pair) signedrank.Ruling { return r.Look(rounds, stats.FalseAlarms, true) })
-		if c.Verdict != Regression || ranked.Verdict == Regression || len(opts.gates()) > 0 {
-			ranked.Warnings = slices.Concat(ranked.Warnings, slices.DeleteFunc(c.Warnings, func(w string) bool { return slices.Contains(ranked.Warnings, w) }))
-			c = ranked
-		}
-	}
+	c.sum(rounds.RuleOnce(), terms, 0)
 	c.Advisory, c.Design = true, "stretches of two stored runs"
 	if c.Verdict == Regression {
 		c.explain(ctx, []*artifacts.Run{base.Stored}, []*artifacts.Run{head.Stored})

@@ -67,14 +67,14 @@ func TestRecoveryNeedsSomethingToRecoverTo(t *testing.T) {
 	}
 }
 
-func TestAFrozenClosedLoopIsNoSupportedPass(t *testing.T) {
+func TestAFrozenClosedLoopMissesItsLatencySLO(t *testing.T) {
 	dir := frozenRun(0, 900*time.Millisecond, 3500*time.Millisecond).store(t)
 	for text, want := range map[string][2]Verdict{
-		"p99 < 50ms every 1s": {Fail, Fail}, "errors < 1% every 1s": {Fail, Fail}, "p99 < 50ms": {Pass, Invalid}, "p99 < 5s": {Pass, Pass},
+		"p99 < 50ms every 1s": {Fail, Fail}, "errors < 1% every 1s": {Fail, Fail}, "p99 < 50ms": {Fail, Fail}, "p99 < 5s": {Pass, Pass},
 	} {
 		for i, strict := range []bool{false, true} {
 			r, err := Check(t.Context(), dir, CheckOptions{SLOs: []string{text}, Strict: strict})
-			if err != nil || r.Verdict != want[i] || (len(r.Warnings) > 0) != (want[1] == Invalid) {
+			if err != nil || r.Verdict != want[i] || len(r.Warnings) > 0 {
 				t.Errorf("%s, strict %v: %s %q, %v", text, strict, r.Verdict, r.Warnings, err)
 			}
 		}

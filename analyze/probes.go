@@ -27,6 +27,7 @@ func openStudy(dir string, question artifacts.Question) (*artifacts.Study, Findi
 }
 
 func (f *Finding) invalidate(reasons ...string) {
+	f.Bounded = false
 	f.Verdict, f.Summary, f.Reasons = Invalid, "there is no answer, because the measurement cannot be trusted", reasons
 }
 

@@ -25,10 +25,10 @@ const (
 
 const exitInterrupted = 130
 
-// ExitCode is 1 for Fail and Regression, 3 for Invalid, and 0 for the other verdicts.
+// ExitCode is 1 for Fail and Regression, 3 for Invalid and Inconclusive, and 0 for the other verdicts. A comparison has its own.
 func (v Verdict) ExitCode() int {
 	switch v {
-	case Pass, Partial, Improvement, NoChange, Inconclusive:
+	case Pass, Partial, Improvement, NoChange:
 		return 0
 	case Fail, Regression:
 		return 1
@@ -74,10 +74,13 @@ type Report struct {
 	Run *artifacts.Run `json:"run"` // the settings and the host
 }
 
-// ExitCode is the verdict's, or 130 after an interrupt.
+// ExitCode is the verdict's, or 130 after an interrupt. That of a run that passed is its comparison's, if it has one.
 func (r *Report) ExitCode() int {
 	if r.Run != nil && r.Run.State == artifacts.Interrupted {
 		return exitInterrupted
+	}
+	if r.Verdict.ExitCode() == 0 && r.Comparison != nil {
+		return r.Comparison.ExitCode()
 	}
 	return r.Verdict.ExitCode()
 }

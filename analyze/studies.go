@@ -25,20 +25,24 @@ type Finding struct {
 	Dir         string   `json:"dir"` // empty for a comparison of two stored runs
 	Uncapped    bool     `json:"uncapped"`
 	Interrupted bool     `json:"interrupted,omitempty"`
-	Strict      bool     `json:"strict,omitempty"`
-	Repeat      string   `json:"repeat,omitempty"`
+	// Bounded says that every gate was measured and is under its ceiling.
+	Bounded bool `json:"bounded,omitempty"`
+	// Accepted are the deliberate costs by which the gates were widened or waived.
+	Accepted []string `json:"accepted,omitempty"`
+	Strict   bool     `json:"strict,omitempty"`
+	Repeat   string   `json:"repeat,omitempty"`
 
 	Run *artifacts.Run `json:"run,omitempty"` // one of its runs, for the settings and the host
 }
 
-// ExitCode is 1 for Fail and Regression, 3 for Invalid and for Inconclusive when strict, 130
-// after an interrupt, and otherwise 0.
+// ExitCode is 1 for Fail and Regression, 130 after an interrupt, and 3 for Invalid. Inconclusive exits 0 if it is
+// bounded and not strict, and otherwise 3.
 func (f *Finding) ExitCode() int {
 	switch {
 	case f.Interrupted:
 		return exitInterrupted
-	case f.Verdict == Inconclusive && f.Strict:
-		return Invalid.ExitCode()
+	case f.Verdict == Inconclusive && f.Bounded && !f.Strict:
+		return 0
 	}
 	return f.Verdict.ExitCode()
 }
@@ -48,8 +52,9 @@ type Comparison struct {
 	Finding
 	// Advisory marks two stored runs, between which the machine may have drifted.
 	Advisory  bool    `json:"advisory"`
-	Metric    string  `json:"metric"` // the first gate
+	Metric    string  `json:"metric"` // the worst gate that failed or is open, or else the first
 	Tolerance float64 `json:"tolerance"`
+	Ceiling   float64 `json:"ceiling"`
 	// Change is how much worse head is in Metric: 0.05 is 5% slower. Low and High bound it, and
 	// are nil when there were too few rounds.
 	Change float64  `json:"change"`
@@ -58,14 +63,13 @@ type Comparison struct {
 	// Detectable is the smallest change that these rounds could have shown; nil if none could.
 	Detectable *float64 `json:"detectable"`
 
-	// Clear is set once the rounds so far settle the matter, even if the comparison is unfinished.
-	Clear bool `json:"-"`
-
 	Rounds  int       `json:"rounds"`
 	Design  string    `json:"design"`
 	Changes []float64 `json:"changes"` // Change as each round saw it
 	Gates   []Gate    `json:"gates"`
 	Metrics []Change  `json:"metrics"`
+	// ToAccept is what --accept would have to be given for this result to pass.
+	ToAccept []string `json:"to_accept,omitempty"`
 	// Changed is set where the sides are two revisions.
 	Changed *artifacts.ChangedFiles `json:"changed_files,omitempty"`
 
@@ -85,6 +89,9 @@ type Gate struct {
 	Low       *float64 `json:"low"`
 	High      *float64 `json:"high"`
 	Tolerance float64  `json:"tolerance"`
+	// Ceiling is five times the tolerance. A gate is Open while it has not regressed and High is not under that.
+	Ceiling float64 `json:"ceiling"`
+	Open    bool    `json:"open,omitempty"`
 }
 
 // Change is one metric on both sides.
@@ -105,6 +112,7 @@ type Change struct {
 	// Gate is the verdict, and Tolerance the limit, if the metric gates.
 	Gate      Verdict `json:"gate,omitempty"`
 	Tolerance float64 `json:"tolerance,omitempty"`
+	Open      bool    `json:"open,omitempty"`
 }
 
 // Probe is one run of a search for capacity or for a cap.

@@ -57,7 +57,10 @@ func CheckTrend(ctx context.Context, dir string) (*Trend, error) {
 		}
 		if p.From == 0 && p.To == len(t.Commits) {
 			t.adopt(c)
-			t.Metric, t.Gates, t.Causes = c.Metric, c.Gates, c.Causes
+			t.Gates, t.Causes = c.Gates, c.Causes
+			if len(c.Gates) > 0 {
+				t.Metric = c.Gates[0].Metric
+			}
 		}
 		neighbours := !slices.ContainsFunc(study.Commits[p.From+1:p.To], func(c artifacts.Commit) bool { return c.Broken == "" })
 		if neighbours && (r.Verdict == Regression || r.Verdict == Improvement) {

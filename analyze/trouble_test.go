@@ -140,9 +140,9 @@ func TestAStallIsNoRegression(t *testing.T) {
 		metric     string
 		want       Verdict
 	}{
-		"lost throughput":          {healthy(), starved(5 * time.Millisecond), "throughput", Invalid},
-		"a longer mean":            {healthy(), starved(5 * time.Millisecond), "mean", Invalid},
-		"nor is it an improvement": {starved(5 * time.Millisecond), healthy(), "mean", Invalid},
+		"lost throughput":          {healthy(), starved(5 * time.Millisecond), "throughput", NoChange},
+		"a longer mean":            {healthy(), starved(5 * time.Millisecond), "mean", NoChange},
+		"nor is it an improvement": {starved(5 * time.Millisecond), healthy(), "mean", NoChange},
 		"a slower head still is":   {healthy(), starved(10 * time.Millisecond), "mean", Regression},
 		"a hiccup changes nothing": {healthy(), stalledInALoop(60*time.Millisecond, 5*time.Millisecond), "p50", NoChange},
 	} {

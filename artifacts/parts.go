@@ -14,13 +14,17 @@ const (
 	Step              // one request of a flow; the first runs from the operation's due time
 	FirstMessage      // from the start of a stream's step to its first message
 	Gap               // from one message of a stream to the next
+	Extra             // an operation of a rare request, sent after the measurement so that a comparison has enough of them
 	Pause             // time that is no latency; it is kept only as a span
 )
+
+// EnoughSamples is how many of a request give a round its median. One that would have fewer has that many of the part Extra.
+const EnoughSamples = 10
 
 // PauseSpan is the name of a Pause among the spans of [GeneratorService].
 const PauseSpan = "pause"
 
-var partFiles = [...]string{SamplesFile, "steps.csv", "first_messages.csv", "gaps.csv", ""}
+var partFiles = [...]string{SamplesFile, "steps.csv", "first_messages.csv", "gaps.csv", "extra.csv", ""}
 
 // File is where such samples are stored. A run has it only if it had one.
 func (p Part) File() string { return partFiles[p] }

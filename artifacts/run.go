@@ -59,6 +59,9 @@ type Run struct {
 	Host Host `json:"host"`
 
 	Warmup Window `json:"warmup"`
+	// WarmupPlanned and WarmupFailed count its operations, of which nothing else is kept.
+	WarmupPlanned int `json:"warmup_planned,omitempty"`
+	WarmupFailed  int `json:"warmup_failed,omitempty"`
 	// Measure runs from the first operation's due time until the last one is accounted for.
 	// Its End is zero in a run that was killed.
 	Measure Window `json:"measure"`
@@ -74,6 +77,8 @@ type Run struct {
 	SpanCount    int `json:"span_count,omitempty"`
 	// PartCounts is the same for the file of each [Part].
 	PartCounts map[string]int `json:"part_counts,omitempty"`
+	// Replies are those of the operations that succeeded, by their request's name.
+	Replies map[string]Replies `json:"replies,omitempty"`
 
 	Exits  []Exit  `json:"exits,omitempty"`
 	Faults []Fault `json:"faults,omitempty"`
@@ -96,6 +101,13 @@ type Run struct {
 
 	// Comparison is the directory, from this one, of the comparison with a base revision that followed the run.
 	Comparison string `json:"comparison,omitempty"`
+}
+
+// Replies adds up the lengths of their bodies, as they came.
+type Replies struct {
+	Operations int   `json:"operations"`
+	Compressed int   `json:"compressed,omitempty"` // how many of them
+	Bytes      int64 `json:"bytes"`
 }
 
 // Origin is where a run or a study comes from. Outside a git clone it has only labels.
@@ -140,6 +152,8 @@ type Process struct {
 	Sampled    bool     `json:"sampled,omitempty"`  // profiled from outside
 	ExecTrace  bool     `json:"exec_trace,omitempty"`
 	GOMAXPROCS string   `json:"gomaxprocs,omitempty"`
+	// Startup is the time from its start until it was first ready.
+	Startup time.Duration `json:"startup_ns,omitempty"`
 	// For a container: its image's name, if it has one, and the digest or id of the one that ran.
 	Image  string `json:"image,omitempty"`
 	Digest string `json:"image_digest,omitempty"`

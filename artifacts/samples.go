@@ -46,9 +46,12 @@ type Sample struct {
 	Outcome Outcome
 	Part    Part
 	// Lacked is what the harness ran out of, if that failed it. It is stored in [Run.Shortages], and not read back.
-	Lacked Resource
-	Name   string
-	Error  string
+	Lacked     Resource
+	Compressed bool // one of its replies was
+	// Received is the length of its replies' bodies, plus one; zero is unknown. It is added up in [Run.Replies], and not read back.
+	Received uint32
+	Name     string
+	Error    string
 }
 
 // TraceID is the trace id of operation seq. Its last eight bytes look random, as samplers expect.

@@ -39,7 +39,11 @@ type Study struct {
 	Tolerance float64 `json:"tolerance,omitempty"`
 	// Gates replace Metric; with neither, the default family gates. FalseAlarms is the chance allowed
 	// of calling identical versions a regression. The first release stored neither, and gated p50.
-	Gates       []string `json:"gates,omitempty"`
+	Gates []string `json:"gates,omitempty"`
+	// BaseGates are the base's own, where they differ: the stricter apply. The one word "default" stands for the family.
+	BaseGates   []string `json:"base_gates,omitempty"`
+	Accepted    []string `json:"accepted,omitempty"` // deliberate costs
+	Dropped     []string `json:"dropped,omitempty"`  // the requests of the base's load that head's lacks
 	FalseAlarms float64  `json:"false_alarms,omitempty"`
 	Design      string   `json:"design,omitempty"`   // how its sides took turns, and why
 	Headroom    float64  `json:"headroom,omitempty"` // of a fit
@@ -92,7 +96,8 @@ type Role string
 
 // The roles. The n-th Base and the n-th Head make a round.
 const (
-	Pilot          Role = "pilot" // run to choose how to go on
+	Pilot          Role = "pilot"     // run to choose how to go on; only a death in it counts
+	SetAside       Role = "set-aside" // run in a way that perfcage found unfit, and may have caused to fail
 	Base           Role = "base"
 	Head           Role = "head"
 	ProfiledBase   Role = "profiled-base" // run after a regression, to explain it

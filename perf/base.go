@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 	"testing"
 
 	"github.com/perfcage/perfcage/analyze"
@@ -45,8 +46,17 @@ func againstBase(ctx context.Context, s Scenario, o Options, report *analyze.Rep
 	if err != nil {
 		return err
 	}
-	return study.AgainstBase(ctx, ref, plan, report, o.study())
+	asked := CompareOptions{Options: o}.comparison()
+	asked.Plans[1], asked.Unprofiled = plan, testing.Short() && regressed.Load()
+	err = study.AgainstBase(ctx, ref, asked, report, o.study())
+	if c := report.Comparison; c != nil && c.Verdict == analyze.Regression {
+		regressed.Store(true)
+	}
+	return err
 }
+
+// regressed is set by a test binary's first regression. Under -short, only that one is profiled.
+var regressed atomic.Bool
 
 // printAll writes the run's page, and its comparison's.
 func printAll(w io.Writer, r *analyze.Report) error {
@@ -56,12 +66,12 @@ func printAll(w io.Writer, r *analyze.Report) error {
 		return err
 	}
 	page := "\n" + render.Comparison(c, text.StyleFor(w))
-	switch c.Verdict {
-	case analyze.Invalid:
+	switch {
+	case c.Verdict == analyze.Invalid && c.Rounds == 0:
 		page += "The scenario was not compared with the base. If the base lacks it, or what it needs, merge that first, or have this test\n" +
 			"judge its SLOs alone with t.Setenv(\"PERF_BASE_REF\", \"\").\n"
-	case analyze.Inconclusive:
-		page += "A regression was neither found nor ruled out. That fails the test only with PERF_STRICT=1.\n"
+	case c.Verdict == analyze.Inconclusive && c.Bounded:
+		page += "A large regression was ruled out, but not a small one. That fails the test only with PERF_STRICT=1.\n"
 	}
 	_, err = fmt.Fprint(text.Guard(w), page)
 	return err

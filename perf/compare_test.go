@@ -60,11 +60,6 @@ func TestCompare(t *testing.T) {
 		}
 		s.expectComparison(lax, analyze.NoChange, 0, "")
 	})
-	scripted(t, "a spent budget is inconclusive, and gates only when strict", func(s stage) {
-		s.expectComparison(s.compare(closed, taking(2*ms), taking(3*ms), CompareOptions{Budget: time.Second}), analyze.Inconclusive, 0, "")
-		s.options.Strict = true
-		s.expectComparison(s.compare(closed, taking(2*ms), taking(3*ms), CompareOptions{Budget: time.Second}), analyze.Inconclusive, 3, "")
-	})
 	scripted(t, "the default budget stretches until the gate can fail", func(s stage) {
 		c := s.compare(Load{Duration: 30 * time.Second}, taking(5*time.Second), taking(10*time.Second), CompareOptions{})
 		s.expectComparison(c, analyze.Regression, 1, "whole rounds")

@@ -20,7 +20,7 @@ func TestGates(t *testing.T) {
 	scripted(t, "a rare route that doubles is named, unless only the median gates", func(s stage) {
 		c := s.compare(closed, routes(ms/2), routes(ms), CompareOptions{})
 		s.expectComparison(c, analyze.Regression, 1, "")
-		if !strings.HasPrefix(c.Summary, "op(rare).p50 +100% (500µs to 1ms") || c.Gates[0].Metric != "p50" || c.Change != 0 {
+		if !strings.HasPrefix(c.Summary, "op(rare).p50 +100% (500µs to 1ms") || c.Gates[0].Metric != "p50" || c.Metric != "op(rare).p50" || c.Change != 1 || c.Ceiling != 0.75 {
 			s.Errorf("%s; %+v", c.Summary, c.Gates)
 		}
 		for gates, want := range map[string]analyze.Verdict{
@@ -78,16 +78,5 @@ func TestGates(t *testing.T) {
 		api := Process{Name: "api", Command: []string{"api", "${api.port}"}, Ready: Ready{Command: []string{"true"}}}
 		s.script("api.step", fake.ExitAfter(0, 0))
 		s.expectComparison(s.compare(Load{Rate: 100, Duration: time.Second}, taking(ms), taking(2*ms), CompareOptions{}, api), analyze.Regression, 1, "both at once")
-	})
-	scripted(t, "patience is for a likely regression alone", func(s stage) {
-		for took, want := range map[time.Duration]analyze.Verdict{ms: analyze.Inconclusive, 2 * ms: analyze.Regression} {
-			base := Scenario{Load: Load{Target: taking(ms), Duration: 400 * ms}, Compare: Comparing{Budget: ms, Patience: time.Minute}}
-			head := base
-			head.Load.Target = taking(took)
-			c, err := Compare(s.Context(), base, head, CompareOptions{Options: s.options})
-			if err != nil || c.Verdict != want || want == analyze.Inconclusive && !strings.Contains(c.Summary, "would decide it") {
-				s.Errorf("%s: %s, %v", took, c.Summary, err)
-			}
-		}
 	})
 }

@@ -53,7 +53,7 @@ func Trend(ctx context.Context, s Scenario, from, to string, o HistoryOptions) (
 
 func (o HistoryOptions) history(s Scenario, from, to string) (h study.History, err error) {
 	h = study.History{From: from, To: to, Merged: o.Merged, Described: s.description(o.Read)}
-	h.Comparison = CompareOptions{Metric: o.Metric, Gates: o.Gates, Tolerance: o.Tolerance, Budget: o.Budget, WholeRounds: o.WholeRounds}.comparison()
+	h.Comparison = CompareOptions{Options: o.Options, Metric: o.Metric, Gates: o.Gates, Tolerance: o.Tolerance, Budget: o.Budget, WholeRounds: o.WholeRounds}.comparison()
 	h.Plans[1], err = s.resolve(o.Options)
 	return h, cmp.Or(h.Rule.Validate(), slip.Gates(o.Metric+"\n"+o.Gates), err)
 }

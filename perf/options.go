@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/perfcage/perfcage/analyze"
 	"github.com/perfcage/perfcage/internal/scenario"
 	"github.com/perfcage/perfcage/internal/system/cgroup"
 	"github.com/perfcage/perfcage/internal/system/proc"
@@ -24,6 +25,8 @@ type Options struct {
 
 	Multiplier float64 // relaxes time limits; the default is 1
 	Strict     bool    // a met SLO on weak evidence makes the run invalid
+	// Accept has the deliberate costs of a change, one on each line, as in [analyze.CompareOptions].
+	Accept string
 
 	Artifacts string // where runs are kept; the default is _artifacts
 	// Lock is the file or folder on which scenarios take turns; the default, /tmp, covers the machine.
@@ -52,6 +55,7 @@ func OptionsFromEnv() (Options, error) {
 		variable("PERF_SLO_MULTIPLIER", &o.Multiplier, units.ParseMultiplier),
 		variable("PERF_UNCAPPED", &o.Uncapped, units.ParseSwitch),
 		variable("PERF_STRICT", &o.Strict, units.ParseSwitch),
+		variable("PERF_ACCEPT", &o.Accept, parseAccepts),
 		variable("PERF_LABELS", &o.Labels, parseLabels),
 	)
 	return o, err
@@ -71,6 +75,11 @@ func parseLabels(text string) (string, error) {
 	text = strings.ReplaceAll(text, ",", "\n")
 	_, err := scenario.ParseLabels(text)
 	return text, err
+}
+
+func parseAccepts(text string) (string, error) {
+	text = strings.ReplaceAll(text, ";", "\n")
+	return text, analyze.CompareOptions{Accept: text}.Validate()
 }
 
 func parseQuota(text string) (float64, error) {

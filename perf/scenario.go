@@ -56,7 +56,7 @@ type Scenario struct {
 // Comparing is a scenario's own settings for [Compare], and for [Test] with PERF_BASE_REF.
 type Comparing struct {
 	// Gates are SLO selectors, each with its tolerance: "p50 +5%", "op(*).p50 +10%". The default is a
-	// family: the median, the tail, CPU, memory, errors, each named request, and calls per request.
+	// family: the median, the tail, CPU, memory, throughput, start-up, each named request, and calls per request.
 	Gates []string
 	// Round is how long each side is loaded in a round, in place of the load's duration or count.
 	Round time.Duration

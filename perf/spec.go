@@ -31,7 +31,8 @@ func (o Options) study() study.Options {
 
 func (o CompareOptions) comparison() study.Comparison {
 	return study.Comparison{
-		Rule: analyze.CompareOptions{Metric: o.Metric, Gates: o.Gates, Tolerance: o.Tolerance}, Budget: o.Budget, WholeRounds: o.WholeRounds, HeadsLoad: o.HeadsLoad,
+		Rule:   analyze.CompareOptions{Metric: o.Metric, Gates: o.Gates, Tolerance: o.Tolerance, Accept: o.Accept},
+		Budget: o.Budget, WholeRounds: o.WholeRounds, HeadsLoad: o.HeadsLoad,
 	}
 }
 

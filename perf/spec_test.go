@@ -104,6 +104,7 @@ func TestEveryFieldOfAScenarioReachesTheSpec(t *testing.T) {
 		".Load.Plan.Poisson",                    // set from Arrival when the scenario is resolved
 		".Load.Plan.Midstream",                  // set for a slice
 		".Load.Plan.Shard", ".Load.Plan.Shards", // set from the options
+		".Load.Plan.Only",                                                                                              // set for a rare request
 		".Load.Plan.Start", ".Load.Plan.Epoch", ".Load.Plan.TracePrefix", ".Load.Plan.Parts", ".Load.Plan.PlainTimers") // set for each round
 }
 
@@ -139,6 +140,11 @@ func inner[T any](o Options, own T) innerOptions[T] {
 
 func TestEveryOptionReachesThePlanOrTheStudy(t *testing.T) {
 	carries(t, func(o CompareOptions) any { return inner(o.Options, o.comparison()) },
-		".Own.Plans", ".Own.Rule.Strict", ".Own.FalseAlarms", ".Own.Pilot") // the study's record takes Strict from the plan
-	carries(t, func(o FitOptions) any { return inner(o.Options, struct{ Headroom *float64 }{o.Headroom}) })
+		".Own.Plans", ".Own.Rule.Strict", ".Own.FalseAlarms", ".Own.Pilot", ".Own.Unprofiled") // the study's record takes Strict from the plan
+	carries(t, func(o FitOptions) any {
+		return inner(o.Options, struct {
+			Headroom *float64
+			Accept   string // only a comparison has a use for it
+		}{o.Headroom, o.Accept})
+	})
 }

@@ -15,11 +15,11 @@ import (
 // CompareOptions are the options of [Compare].
 type CompareOptions struct {
 	Options
-	// Metric, Gates and Tolerance say what gates, as in [analyze.CompareOptions]. They replace the gates of head's scenario.
+	// Metric, Gates and Tolerance say what gates, as in [analyze.CompareOptions]. They replace the gates of both scenarios.
 	Metric, Gates string
 	Tolerance     float64
-	// Budget ends a comparison that has no clear answer yet. It starts after the builds. The
-	// default is 2 minutes, or as long as it takes to have enough rounds for any answer.
+	// Budget ends a comparison that has no clear answer yet, or if a gate is still open, three times that does. It starts
+	// after the builds. The default is 2 minutes, or as long as it takes to have enough rounds for any answer.
 	Budget time.Duration
 	// WholeRounds runs the two systems one at a time, as is chosen anyway where slices would mislead.
 	WholeRounds bool

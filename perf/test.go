@@ -32,8 +32,8 @@ const teardownTime = 5 * time.Second
 // never measures anything. It reads its options with [OptionsFromEnv].
 //
 // With PERF_BASE_REF set to a git revision, it then runs the scenario against that revision's system: the
-// programs from [Build] and the build steps are made from it. A regression fails the test, as does a
-// base that cannot be had.
+// programs from [Build] and the build steps are made from it. The test fails unless a large
+// regression is ruled out, and so also if the base cannot be had.
 func Test(t testing.TB, s Scenario) *analyze.Report {
 	t.Helper()
 	o := gate(t)

@@ -53,17 +53,33 @@ func run(t *testing.T, s stage.Settings, driver *stage.Driver, baseline stage.Ba
 	scenario := s.Scenario(binary(t), driver, traced)
 	scenario.SLOs = append(baseline.SLOs(s.Tasks), slos...)
 	scenario.Compare = comparing(baseline)
+	if testing.Short() && !isStage(s, driver.Shape, traced) {
+		t.Setenv("PERF_BASE_REF", "")
+	}
 	perf.Test(t, scenario)
 }
 
-// comparing spends little on a stage that looks unchanged, and goes on while one looks slower.
+// comparing spends little on a stage that looks unchanged, and goes on while one looks slower or is not yet bounded.
 func comparing(baseline stage.Baseline) perf.Comparing {
 	// In a round of under 16 operations' time, the sides could not take turns in slices.
 	least := min(20*baseline.P50, time.Second)
 	if testing.Short() {
-		return perf.Comparing{Round: max(least, 300*time.Millisecond), Budget: 2 * time.Second, Patience: 25 * time.Second}
+		return perf.Comparing{
+			Gates: []string{"p50 +15%", "cpu_per_op +15%", "memory +30%"},
+			Round: max(least, 400*time.Millisecond), Budget: 8 * time.Second, Patience: 24 * time.Second,
+		}
 	}
-	return perf.Comparing{Round: time.Second + least, Budget: 12 * time.Second, Patience: time.Minute}
+	return perf.Comparing{Round: time.Second + least, Budget: 20 * time.Second, Patience: time.Minute}
+}
+
+// isStage reports whether a scenario is one of the six stages themselves, untraced. Under -short, only those are compared.
+func isStage(s stage.Settings, shape client.Shape, traced bool) bool {
+	for each := stage.Framework; each <= stage.Plugin; each++ {
+		if shape == each.Shape(s.Reads) {
+			return !traced && s.Concurrency == settings.Concurrency
+		}
+	}
+	return false
 }
 
 // runCase runs one case of a stage that has several. To save time, -short

@@ -46,6 +46,9 @@ const (
 	Throttled  Metric = "throttled"
 	PerTrace   Metric = "per_trace"
 	Recovery   Metric = "recovery"
+	// Startup and ReplySize are for the gates of a comparison.
+	Startup   Metric = "startup"
+	ReplySize Metric = "reply_size"
 )
 
 // IsLatency reports whether m is a percentile, the mean or the maximum.
@@ -70,7 +73,7 @@ func (m Metric) Unit() Unit {
 		return Share
 	case Throughput:
 		return PerSecond
-	case Memory:
+	case Memory, ReplySize:
 		return Bytes
 	case PerTrace:
 		return Count

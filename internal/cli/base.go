@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/perfcage/perfcage/analyze"
+	"github.com/perfcage/perfcage/internal/render/ci"
 	"github.com/perfcage/perfcage/internal/study/gobuild"
 )
 
@@ -35,11 +36,20 @@ func comparisonOf(ctx context.Context, r *analyze.Report, strict bool) *analyze.
 	if r.Run == nil || r.Run.Comparison == "" {
 		return nil
 	}
-	dir := filepath.Join(realPath(r.Dir), r.Run.Comparison)
+	return storedComparison(ctx, filepath.Join(realPath(r.Dir), r.Run.Comparison), r.Scenario, strict)
+}
+
+func storedComparison(ctx context.Context, dir, scenario string, strict bool) *analyze.Comparison {
 	c, err := analyze.CheckComparison(ctx, dir, analyze.CompareOptions{Strict: strict})
 	if err != nil {
 		why := "its comparison with the base cannot be read: " + cmp.Or(ctx.Err(), err).Error()
-		return &analyze.Comparison{Finding: analyze.Finding{Scenario: r.Scenario, Verdict: analyze.Invalid, Summary: why, Reasons: []string{why}}}
+		return &analyze.Comparison{Finding: analyze.Finding{Scenario: scenario, Verdict: analyze.Invalid, Summary: why, Reasons: []string{why}}}
 	}
 	return c
+}
+
+func againstBase(c *analyze.Comparison) ci.Result {
+	against := ci.Comparison(c)
+	against.Name += " against the base"
+	return against
 }

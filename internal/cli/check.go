@@ -34,7 +34,7 @@ func checkCommand() *cobra.Command {
 	cmd.Flags().StringArrayVar(&opts.SLOs, "slo", nil, "judge by this `objective` instead of the stored ones; may be repeated")
 	addMultiplier(cmd, &opts.Multiplier)
 	cmd.Flags().BoolVar(&opts.Strict, "strict", false, "accept no result that rests on weak evidence (PERF_STRICT)")
-	addGate(cmd, &gate.Gates, &gate.Tolerance)
+	addGate(cmd, &gate.Gates, &gate.Tolerance, &gate.Accept)
 	out, suggest := addVerdict(cmd), addSuggest(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx, dir := cmd.Context(), args[0]
@@ -63,7 +63,7 @@ func checkCommand() *cobra.Command {
 			result, err := analyze.CheckTrend(ctx, dir)
 			return conclude(out, result, err, render.Trend, ci.Trend)
 		case artifacts.Compare:
-			gate.Strict = opts.Strict
+			gate.Strict, gate.Accept = opts.Strict, env.Accept+"\n"+gate.Accept
 			result, err := analyze.CheckComparison(ctx, dir, gate)
 			return conclude(out, result, err, render.Comparison, ci.Comparison)
 		}
@@ -74,10 +74,19 @@ func checkCommand() *cobra.Command {
 		if err == nil && len(opts.SLOs) > 0 {
 			report.Run.Repeat = "" // it would be judged by the stored SLOs
 		}
-		if err == nil && report.Run.Comparison != "" {
-			report.Warnings = append(report.Warnings, "this verdict is of the SLOs alone; perfcage summary "+text.Shell(dir)+" adds the run's comparison with the base")
+		if err == nil && len(opts.SLOs) == 0 {
+			report.Comparison = comparisonOf(ctx, report, opts.Strict)
 		}
-		return conclude(out, report, err, render.Run, ci.Run)
+		if err != nil || report.Comparison == nil {
+			return conclude(out, report, err, render.Run, ci.Run)
+		}
+		both := func(r *analyze.Report, style text.Style) string {
+			return render.Run(r, style) + "\n" + render.Comparison(r.Comparison, style)
+		}
+		if err := show(cmd, *out.asJSON, report, both); err != nil {
+			return err
+		}
+		return out.files.finish(cmd, report.ExitCode(), ci.Run(report), againstBase(report.Comparison))
 	}
 	return cmd
 }
@@ -98,9 +107,9 @@ func refuseIdleFlags(cmd *cobra.Command, dir string, question artifacts.Question
 	idle, what := []string{"slo", "multiplier", "suggest"}, "the runs of "+string(question)
 	switch question {
 	case "":
-		idle, what = []string{"metric", "tolerance"}, "a single run"
+		idle, what = []string{"metric", "tolerance", "accept"}, "a single run"
 	case artifacts.Capacity, artifacts.Fit, artifacts.Bisect, artifacts.Trend:
-		idle = append(idle, "metric", "tolerance", "strict")
+		idle = append(idle, "metric", "tolerance", "accept", "strict")
 	}
 	if !cmd.Flags().Changed("suggest") && cmd.Flags().Changed("headroom") {
 		return errors.New("--headroom goes with --suggest")

@@ -27,7 +27,7 @@ func compareCommand() *cobra.Command {
 		Use:   "compare BASE HEAD | FILE --base-ref REF",
 		Short: "Run two versions against each other, and say whether head is slower",
 		Long: "Compare runs two scenario files side by side, in rounds, until the answer is clear or the budget ends.\n" +
-			"It exits 1 on a regression, and 0 on improvement, no-change and (unless --strict) inconclusive.\n" +
+			"It exits 1 on a regression, 0 if every gate is surely under five times its tolerance, and otherwise 3.\n" +
 			"BASE and HEAD may also be two stored runs; that answer is advisory.",
 		Example: "  perfcage compare base.yaml head.yaml\n" +
 			"  perfcage compare checkout.yaml --base-ref origin/main --metric p99 --tolerance 10%\n" +
@@ -35,8 +35,8 @@ func compareCommand() *cobra.Command {
 		Args: needs(1, 2),
 	}
 	flags, out := addRunFlags(cmd, true), addVerdict(cmd)
-	addGate(cmd, &opts.Gates, &opts.Tolerance)
-	addParsed(cmd, &opts.Budget, aboveZero(units.ParseDuration), "budget", "time", "give up as inconclusive after this long (default 2m, or 7 rounds if they take longer)")
+	addGate(cmd, &opts.Gates, &opts.Tolerance, &flags.given.Accept)
+	addParsed(cmd, &opts.Budget, aboveZero(units.ParseDuration), "budget", "time", "end after this long, or three times as long while a gate is open (default 2m, or 7 rounds if they take longer)")
 	cmd.Flags().StringVar(&baseRef, "base-ref", "", "take the base from this git `revision`, built in a checkout of its own")
 	cmd.Flags().BoolVar(&opts.WholeRounds, "whole-rounds", false, "run the systems one at a time, never side by side")
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
@@ -49,7 +49,7 @@ func compareCommand() *cobra.Command {
 			err = errors.Join(err, slip.Gates(opts.Gates))
 			if err == nil {
 				result, err = analyze.CompareRuns(cmd.Context(), args[0], args[1],
-					analyze.CompareOptions{Gates: opts.Gates, Tolerance: opts.Tolerance, Strict: opts.Strict})
+					analyze.CompareOptions{Gates: opts.Gates, Tolerance: opts.Tolerance, Accept: opts.Accept, Strict: opts.Strict})
 			}
 		case len(stored) == 1:
 			return fmt.Errorf("%s is a stored run, which can be compared only with another", stored[0])
@@ -73,9 +73,10 @@ func (l lines) Set(value string) error {
 }
 
 // addGate adds the flags that say what gates a comparison.
-func addGate(cmd *cobra.Command, gates *string, tolerance *float64) {
+func addGate(cmd *cobra.Command, gates *string, tolerance *float64, accept *string) {
 	cmd.Flags().Var(lines{gates}, "metric", "gate on this `selector`, such as p99 or 'op(*).p50 +10%'; may be repeated (default: the file's gates, or a family)")
 	addParsed(cmd, tolerance, aboveZero(units.ParseShare), "tolerance", "percent", "the change that gates, where a gate states none (default 5%)")
+	cmd.Flags().Var(lines{accept}, "accept", "allow this deliberate `cost`, such as 'op(search).p50 +40%'; may be repeated (PERF_ACCEPT)")
 }
 
 func isStored(path string) bool {
@@ -88,7 +89,7 @@ func compareFiles(flags *runFlags, opts perf.CompareOptions, files []string, bas
 	if err != nil {
 		return nil, err
 	}
-	opts.Options, opts.Repeat = options, flags.again(files, "base-ref", "metric", "tolerance", "budget", "whole-rounds")
+	opts.Options, opts.Repeat = options, flags.again(files, "base-ref", "metric", "tolerance", "accept", "budget", "whole-rounds")
 	if baseRef != "" {
 		return perf.CompareWithBase(flags.cmd.Context(), scenarios[0], baseRef, perf.BaseOptions{CompareOptions: opts, Read: yaml.Read})
 	}

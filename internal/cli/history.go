@@ -24,7 +24,7 @@ type historyFlags struct {
 
 func addHistoryFlags(cmd *cobra.Command) *historyFlags {
 	f := &historyFlags{runFlags: addRunFlags(cmd, true)}
-	addGate(cmd, &f.opts.Gates, &f.opts.Tolerance)
+	addGate(cmd, &f.opts.Gates, &f.opts.Tolerance, &f.given.Accept)
 	addParsed(cmd, &f.opts.Budget, aboveZero(units.ParseDuration), "budget", "time", "stop after this long, builds included; the same command then goes on (default 30m)")
 	cmd.Flags().BoolVar(&f.opts.WholeRounds, "whole-rounds", false, "run the systems one at a time, never side by side")
 	cmd.Flags().BoolVar(&f.opts.Merged, "merged", false, "follow the branches that were merged, and not first parents")
@@ -38,7 +38,7 @@ func (f *historyFlags) read(file string, own ...string) (perf.Scenario, error) {
 		return perf.Scenario{}, err
 	}
 	f.opts.Options = options
-	f.opts.Repeat = f.again([]string{file}, append(own, "metric", "tolerance", "budget", "whole-rounds", "merged")...)
+	f.opts.Repeat = f.again([]string{file}, append(own, "metric", "tolerance", "accept", "budget", "whole-rounds", "merged")...)
 	f.opts.Read = yaml.Read
 	return scenarios[0], nil
 }

@@ -80,6 +80,7 @@ func (f *runFlags) options() (perf.Options, error) {
 		"multiplier": func() { o.Multiplier = f.given.Multiplier },
 		"strict":     func() { o.Strict = f.given.Strict },
 		"artifacts":  func() { o.Artifacts = f.given.Artifacts },
+		"accept":     func() { o.Accept += "\n" + f.given.Accept },
 		"label":      func() { o.Labels += "\n" + f.given.Labels },
 	} {
 		if f.cmd.Flags().Changed(name) {

@@ -5,11 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/perfcage/perfcage/analyze"
+	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/render"
 	"github.com/perfcage/perfcage/internal/render/ci"
 	"github.com/perfcage/perfcage/internal/render/stages"
@@ -26,7 +28,7 @@ func summaryCommand() *cobra.Command {
 		Use:   "summary [DIR...]",
 		Short: "Judge several stored runs again, as one table, one index page and one verdict",
 		Long: "Summary judges each run with its stored settings, or with PERF_SLO_MULTIPLIER and PERF_STRICT where they are set.\n" +
-			"An artifacts folder stands for the newest run of each scenario. The index also has its studies, and its figures over time.",
+			"An artifacts folder stands for the newest run and comparison of each scenario. The index also has its studies, and its figures over time.",
 		Example: `  perfcage summary _artifacts/*/latest --junit perf.xml
   PERF_RUN=1 PERF_RUN_LIST=$PWD/runs.txt go test ./...; perfcage summary --list runs.txt`,
 	}
@@ -43,18 +45,18 @@ func summaryCommand() *cobra.Command {
 			return err
 		}
 		root := cmp.Or(env.Artifacts, "_artifacts")
-		dirs, kept := gather(cmd, dirs, &root)
+		dirs, compared, kept := gather(cmd, dirs, &root)
 		index = cmp.Or(index, filepath.Join(root, render.IndexFile))
 		kept = append(kept, shelf.Read(filepath.Dir(index))...)
-		if len(dirs) == 0 {
+		if len(dirs)+len(compared) == 0 {
 			if err := render.SaveIndex(cmd.Context(), index, nil, kept); err != nil {
 				return err
 			}
-			return fmt.Errorf("none of those is a single run, so there is no verdict; %s lists them", index)
+			return fmt.Errorf("none of those is a single run or a comparison, so there is no verdict; %s lists them", index)
 		}
 		var reports []*analyze.Report
 		var results []ci.Result
-		code, seen := 0, map[runIdentity]bool{}
+		code, seen, judged := 0, map[runIdentity]bool{}, map[string]bool{}
 		for _, dir := range dirs {
 			r, err := analyze.Check(cmd.Context(), dir, analyze.CheckOptions{Multiplier: env.Multiplier, Strict: env.Strict})
 			if cmd.Context().Err() != nil {
@@ -73,12 +75,18 @@ func summaryCommand() *cobra.Command {
 			reports, results = append(reports, r), append(results, ci.Run(r))
 			r.Comparison = comparisonOf(cmd.Context(), r, env.Strict)
 			if c := r.Comparison; c != nil {
-				against := ci.Comparison(c)
-				against.Name += " against the base"
-				results = append(results, against)
+				results, judged[realPath(c.Dir)] = append(results, againstBase(c)), true
 				if c.Interrupted {
 					code = exitInterrupted
 				}
+			}
+		}
+		for _, item := range compared {
+			if dir := realPath(item.Dir); !judged[dir] {
+				c := storedComparison(cmd.Context(), dir, item.Name, env.Strict)
+				// It has no SLOs of its own to miss.
+				reports = append(reports, &analyze.Report{Scenario: item.Name + " (compare)", Verdict: analyze.Pass, Comparison: c})
+				results, judged[dir] = append(results, againstBase(c)), true
 			}
 		}
 		all := stages.Of(reports)
@@ -142,12 +150,14 @@ func listedRuns(dirs []string, list string) ([]string, error) {
 	return dirs, nil
 }
 
-// gather is the runs to judge, and all that the index lists. An artifacts folder stands for the newest run
+// gather is the runs and comparisons to judge, and all that the index lists. An artifacts folder stands for the newest
 // of each scenario in it, and becomes the root.
-func gather(cmd *cobra.Command, given []string, root *string) (runs []string, kept []shelf.Item) {
+func gather(cmd *cobra.Command, given []string, root *string) (runs []string, compared, kept []shelf.Item) {
 	for _, dir := range given {
 		item, err := shelf.Open(dir)
 		switch {
+		case err == nil && item.Question == artifacts.Compare:
+			compared, kept = append(compared, item), append(kept, item)
 		case err == nil && item.Question != "":
 			fmt.Fprintf(cmd.ErrOrStderr(), "perfcage: leaving out of the verdict %s, which holds the runs of %s; perfcage check judges it\n", text.Safe(dir), item.Question)
 			kept = append(kept, item)
@@ -161,11 +171,16 @@ func gather(cmd *cobra.Command, given []string, root *string) (runs []string, ke
 			}
 			*root, kept = dir, append(kept, items...)
 			for _, item := range items {
+				followsRun := func(run shelf.Item) bool {
+					return run.Comparison != "" && realPath(run.Comparison) == realPath(item.Dir)
+				}
 				if item.Newest && item.Question == "" {
 					runs = append(runs, item.Dir)
+				} else if item.Newest && item.Question == artifacts.Compare && !slices.ContainsFunc(items, followsRun) {
+					compared = append(compared, item)
 				}
 			}
 		}
 	}
-	return runs, kept
+	return runs, compared, kept
 }

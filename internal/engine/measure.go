@@ -44,7 +44,7 @@ func (l *Live) run(plan load.Plan, traces uint64, sink func([]artifacts.Sample))
 	return nil
 }
 
-// WarmUp runs the same load, traced alike so that the exporters warm up too, and keeps none of it.
+// WarmUp runs the same load, traced alike so that the exporters warm up too, and keeps only its counts.
 func (l *Live) WarmUp() error {
 	s := l.system
 	plan := s.Plan.Load.Plan
@@ -56,7 +56,17 @@ func (l *Live) WarmUp() error {
 	defer meter.Stop()
 	s.Save(func(run *artifacts.Run) { run.Warmup.Start = s.Now() })
 	defer s.Save(func(run *artifacts.Run) { run.Warmup.End = s.Now() })
-	return l.run(plan, s.Taps.WarmupTraces, meter.Add)
+	return l.run(plan, s.Taps.WarmupTraces, func(samples []artifacts.Sample) {
+		s.Edit(func(run *artifacts.Run) {
+			run.WarmupPlanned += len(samples)
+			for i := range samples {
+				if samples[i].Outcome != artifacts.OK {
+					run.WarmupFailed++
+				}
+			}
+		})
+		meter.Add(samples)
+	})
 }
 
 // measure runs the whole measured load, with its faults.
@@ -106,14 +116,11 @@ func (l *Live) drive(plan load.Plan, meter *progress.Meter) error {
 		}
 	}
 	return l.run(plan, s.Taps.MeasuredTraces, func(samples []artifacts.Sample) {
-		for i := range samples {
-			if sample := &samples[i]; sample.Error != "" {
-				sample.Error = s.Secrets.Text(sample.Error)
-			}
-		}
+		l.conceal(samples)
 		s.Edit(func(run *artifacts.Run) {
 			run.Planned += len(samples)
 			noteShortages(run, samples)
+			noteReplies(run, samples)
 		})
 		l.userWaits.add(samples)
 		s.Stored(l.out.WriteSamples(samples))
@@ -122,6 +129,63 @@ func (l *Live) drive(plan load.Plan, meter *progress.Meter) error {
 		}
 		meter.Add(samples)
 	})
+}
+
+func (l *Live) conceal(samples []artifacts.Sample) {
+	for i := range samples {
+		if sample := &samples[i]; sample.Error != "" {
+			sample.Error = l.system.Secrets.Text(sample.Error)
+		}
+	}
+}
+
+// noteReplies looks a name up once for each stretch of samples that have it.
+func noteReplies(run *artifacts.Run, samples []artifacts.Sample) {
+	for i := 0; i < len(samples); {
+		name := samples[i].Name
+		sum := run.Replies[name]
+		for ; i < len(samples) && samples[i].Name == name; i++ {
+			if received := samples[i].Received; received > 0 {
+				sum.Operations, sum.Bytes = sum.Operations+1, sum.Bytes+int64(received-1)
+			}
+			if samples[i].Compressed {
+				sum.Compressed++
+			}
+		}
+		if sum.Operations > 0 && run.Replies == nil {
+			run.Replies = map[string]artifacts.Replies{}
+		}
+		if sum.Operations > 0 {
+			run.Replies[name] = sum
+		}
+	}
+}
+
+// extraTime ends the extra operations of a request that is slow.
+const extraTime = 2 * time.Second
+
+// SendRare comes after the measurement. It sends each of the plan's rare requests alone, so that no pooled figure has them.
+func (l *Live) SendRare() error {
+	s := l.system
+	store := func(parts []artifacts.Sample) {
+		s.Edit(func(run *artifacts.Run) { run.AddParts(parts) })
+		s.Stored(l.out.WriteParts(parts))
+	}
+	for _, name := range s.Plan.Rare {
+		plan := load.Plan{Only: name, Concurrency: 1, Count: artifacts.EnoughSamples, Duration: extraTime, Timeout: s.Plan.Load.Timeout, Parts: store}
+		err := l.run(plan, s.Taps.WarmupTraces, func(samples []artifacts.Sample) {
+			l.conceal(samples)
+			for i := range samples {
+				samples[i].Part = artifacts.Extra
+			}
+			s.Edit(func(run *artifacts.Run) { noteReplies(run, samples) })
+			store(samples)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Slice runs the i-th of n equal parts of the measured load, within the open window.

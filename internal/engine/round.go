@@ -188,7 +188,10 @@ func (p *Prepared) Play() error {
 	if err != nil {
 		return err
 	}
-	return live.measure()
+	if err := live.measure(); err != nil {
+		return err
+	}
+	return live.SendRare()
 }
 
 // Once starts the system and sends each request once. failed is the requests' error, and err the system's.

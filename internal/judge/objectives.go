@@ -81,18 +81,8 @@ func (r *Run) judge(o Objective) (result Result) {
 		result = noData(o.Objective, r.Multiplier, "no operation was measured")
 	case o.OfParts():
 		return r.judgeParts(o)
-	case o.Metric == slo.Recovery:
-		result = r.judgeRecovery(o.Objective)
-	case o.Scope == slo.Span:
-		result = r.judgeSpans(o.Objective)
-	case o.Metric == slo.CPUPerOp, o.Metric == slo.Memory, o.Metric == slo.Throttled:
-		result = r.judgeResource(o.Objective)
-		// What was read of memory and CPU is a lower bound, so a miss stands.
-		if r.readingsCut != "" && (!result.Missed() || o.Metric == slo.Throttled || o.Every > 0) {
-			result.Distrust(r.readingsCut)
-		}
 	default:
-		result = r.judgeLoad(o)
+		result = r.measure(o)
 	}
 	r.mindStalls(o, &result)
 	return r.excuse(o, result)
@@ -167,9 +157,9 @@ func existing(what string, names []string) string {
 	return fmt.Sprintf("the %s are %s", what, text.List(names, 20))
 }
 
-// OverErrorLimit reports whether the run missed a limit on errors, the implied zero included.
-func (r *Run) OverErrorLimit() bool {
-	return slices.ContainsFunc(r.Objectives, func(o Objective) bool {
+// OverErrorLimit reports whether the run missed one of the given limits on errors, an implied zero included.
+func (r *Run) OverErrorLimit(objectives []Objective) bool {
+	return slices.ContainsFunc(objectives, func(o Objective) bool {
 		if o.Metric != slo.Errors || o.Scope == slo.Span || o.implied && r.onlyFailedIn(o) {
 			return false
 		}
@@ -178,6 +168,9 @@ func (r *Run) OverErrorLimit() bool {
 		return about.evaluate(o.Objective, about.judged.Where(about.covers(o))).Missed()
 	})
 }
+
+// Implied reports whether it is the limit of zero on errors, which nobody wrote.
+func (o Objective) Implied() bool { return o.implied }
 
 // AllowsErrors reports whether an SLO expects some operations to fail.
 func (r *Run) AllowsErrors() bool {

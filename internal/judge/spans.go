@@ -221,25 +221,20 @@ func (d *Spans) CallsPerTrace() float64 {
 	return float64(calls) / float64(d.Traced())
 }
 
-// Calls is the spans of the matching operations in the traces that began in a stretch of a run, and how many of them each
-// traced operation made.
-func (r *Run) Calls(from, to time.Duration, matches []bool) (calls slo.Samples, each []float64) {
-	d, s := r.Spans, r.Spans.Store
+// CallsEach is how many spans of the matching operations each traced operation made.
+func (d *Spans) CallsEach(matches []bool) (each []float64) {
+	s := d.Store
 	for t := range d.traces() {
-		root, ours := d.operationRoot(t)
-		if at := time.Duration(s.Start[root] - r.Stored.Epoch.UnixNano()); at < from || at >= to {
-			continue
-		}
-		first, traced := len(calls), false
+		calls, traced := 0, false
 		for i, hi := s.Trace(t); i < hi; i++ {
 			traced = traced || s.Ops[s.Op[i]].Service != artifacts.GeneratorService
 			if matches[s.Op[i]] {
-				calls = append(calls, slo.Sample{Latency: time.Duration(s.Dur[i]), Failed: s.Flags[i]&spans.Failed != 0})
+				calls++
 			}
 		}
-		if ours && traced {
-			each = append(each, float64(len(calls)-first))
+		if _, ours := d.operationRoot(t); ours && traced {
+			each = append(each, float64(calls))
 		}
 	}
-	return calls, each
+	return each
 }

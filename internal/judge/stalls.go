@@ -25,15 +25,25 @@ func (r *Run) mindStalls(o Objective, result *Result) {
 		}
 	case o.Metric == slo.Percentile && o.Every == 0 && r.Stored.Scenario.Load.Rate == 0:
 		// A closed loop asks nothing of a frozen system, so a freeze of any length costs one sample a caller.
+		// It is counted by its share of the time instead, as if requests had kept coming.
 		every := max(time.Second/2, time.Duration(result.Limit))
-		frozen := time.Duration(r.stalledWindows(every, r.judged).WindowsMissed) * every
+		frozen := time.Duration(r.stalledWindows(every, r.judged).WindowsMissed)*every - r.slowByNature(every/2)
 		if frozen.Seconds() > r.Elapsed.Seconds()*(1-float64(o.PPM)/stats.Million) {
-			if result.Evidence == slo.Supported {
-				result.Evidence = slo.Close
-			}
-			result.Note = fmt.Sprintf("nothing finished for at least %s of %s, which a closed loop hardly counts; "+
-				"set a rate, or write the SLO with every", units.Duration(frozen), units.Duration(r.Elapsed))
-			r.Warnings = append(r.Warnings, o.Text+": "+result.Note)
+			result.Met, result.Evidence, result.Observed, result.LowerBound = false, slo.Observed, float64(every), true
+			result.Note = fmt.Sprintf("nothing finished for at least %s of %s, and whatever came meanwhile would have waited",
+				units.Duration(frozen), units.Duration(r.Elapsed))
 		}
 	}
+}
+
+// slowByNature is the time that each caller spent on the requests of a mix whose median is at least that.
+func (r *Run) slowByNature(least time.Duration) (each time.Duration) {
+	for _, ops := range r.Named {
+		if len(r.Named) > 1 && ops.Len() > 0 {
+			if median := time.Duration(ops.Percentiles(stats.Million / 2)[0].Value); median >= least {
+				each += median * time.Duration(ops.Len()) / time.Duration(max(1, r.Stored.Scenario.Load.Concurrency))
+			}
+		}
+	}
+	return each
 }

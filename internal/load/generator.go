@@ -3,6 +3,7 @@ package load
 import (
 	"context"
 	"errors"
+	"math"
 	"sync"
 	"time"
 
@@ -31,6 +32,18 @@ type Caller interface {
 type Pauser interface {
 	// Unmeasured is how much of the last call was such time. The call's deadline was later by as much.
 	Unmeasured() time.Duration
+}
+
+// A Sizer is a Caller that knows how much its operations receive.
+type Sizer interface {
+	// Received is the length of the bodies of the last call's replies, if that is known.
+	Received() (bytes int64, compressed, known bool)
+}
+
+// A Chooser is a Target whose operations are of several kinds.
+type Chooser interface {
+	// Only makes every operation the one of that name, or with an empty name mixes them again. It is called between runs.
+	Only(name string)
 }
 
 // A Stepper is a Target whose operations have parts.
@@ -79,6 +92,9 @@ func (g *Generator) Run(ctx context.Context, plan Plan, sink func([]artifacts.Sa
 	}
 	if err := ctx.Err(); err != nil {
 		return err
+	}
+	if chooser, is := g.target.(Chooser); is {
+		chooser.Only(plan.Only)
 	}
 	plan.Concurrency = max(1, plan.part(plan.Concurrency))
 	if plan.Epoch.IsZero() {
@@ -175,6 +191,11 @@ func (r *run) perform(c Caller, s artifacts.Sample) {
 		s.Outcome, s.Error = artifacts.TimedOut, reasonTimeout
 	case err == nil:
 		s.Outcome = artifacts.OK
+		if sizer, is := c.(Sizer); is {
+			if bytes, compressed, known := sizer.Received(); known {
+				s.Received, s.Compressed = uint32(min(bytes+1, math.MaxUint32)), compressed
+			}
+		}
 	case r.ctx.Err() != nil:
 		s.Outcome, s.Error = artifacts.TimedOut, reasonInterrupted
 	default:

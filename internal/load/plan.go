@@ -35,6 +35,9 @@ type Plan struct {
 	// Shards, if not zero, leaves this generator every Shards-th operation from Shard, and its part of Concurrency.
 	Shard, Shards int
 
+	// Only, if set, names the one request of a mix that is sent.
+	Only string
+
 	// Start, if not zero, is when a fixed rate's schedule begins, so that shards keep to one.
 	Start time.Duration
 	// Epoch is the instant that the times of samples count from. The default is the run's start.

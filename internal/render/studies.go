@@ -38,7 +38,9 @@ func Comparison(c *analyze.Comparison, style text.Style) string {
 		case m.Better:
 			mark = style.Good("better")
 		}
-		if m.Gate == analyze.Inconclusive {
+		if m.Open {
+			mark = style.Warn("open")
+		} else if m.Gate == analyze.Inconclusive {
 			mark = style.Warn("undecided")
 		}
 		rows = append(rows, []string{
@@ -52,6 +54,9 @@ func Comparison(c *analyze.Comparison, style text.Style) string {
 	}
 	if c.Verdict == analyze.Regression {
 		body += "\n" + explanation(style, "What grew", c.Causes, nil, nil, c.Hints)
+	}
+	if lines := figure.ToAccept(c); lines != "" {
+		body += "\n" + style.Bold(figure.HowToAccept) + "\n  " + text.SafeLines(lines, "  ") + "\n"
 	}
 	return finding(&c.Finding, body, style)
 }

@@ -1,9 +1,12 @@
 package scenario
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
+	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/judge/gate"
 	"github.com/perfcage/perfcage/internal/scenario/slip"
 	"github.com/perfcage/perfcage/slo"
@@ -31,4 +34,21 @@ func (r *resolver) comparing(c Comparing) {
 	if r.duration("compare.round", c.Round, 0) > 0 && (len(r.Faults) > 0 || r.Load.RampTo > 0) {
 		r.errs.Add("compare.round", "faults and ramps follow the load's own length; leave round out")
 	}
+}
+
+// Rare is the requests of which a round may have too few. seen is how many operations one has had, or zero.
+func (l Load) Rare(seen int) (names []string) {
+	var operations float64 // while nothing tells, any may be rare
+	for _, limit := range []float64{float64(seen), float64(l.Count), (l.Rate + cmp.Or(l.RampTo, l.Rate)) / 2 * l.Duration.Seconds()} {
+		if limit > 0 {
+			operations = min(cmp.Or(operations, limit), limit)
+		}
+	}
+	shares := l.Shares()
+	for _, name := range slices.Sorted(maps.Keys(shares)) {
+		if shares[name]*operations < artifacts.EnoughSamples+2 { // a round has its share to within a few
+			names = append(names, name)
+		}
+	}
+	return names
 }

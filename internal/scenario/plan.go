@@ -56,6 +56,8 @@ type Plan struct {
 	// chooses, or one on another host.
 	LoadPorts []int
 	Faults    []PlannedFault
+	Rare      []string // the requests of which a comparison's round may have too few
+	Dropped   []string // of a base: the requests of its own load that the one it is given lacks
 	Compare   Comparing
 	SLOs      []artifacts.SLO
 	StartAt   time.Time        // of a shard

@@ -6,7 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/system/view"
+	"github.com/perfcage/perfcage/slo"
 )
 
 // ForSide is the plan of one side of a comparison: the system as described says, or as p does if that is nil, in the folder
@@ -35,6 +37,20 @@ func (p *Plan) ForSide(described *Spec, dir string, in *view.View) (*Plan, error
 	plan = plan.WithLoadOf(p)
 	plan.SLOs, plan.Compare, plan.Origin = p.SLOs, p.Compare, p.Origin
 	return plan, nil
+}
+
+// KeepTermsOf gives a base the gates and SLOs of its own file, if it has one, so that a change cannot loosen them.
+func (p *Plan) KeepTermsOf(described *Spec) {
+	if described == nil {
+		return
+	}
+	p.Compare, p.SLOs = described.Compare, nil
+	for _, s := range described.SLOs {
+		if _, err := slo.Parse(s.Text); err == nil { // else the change may be what mends it
+			p.SLOs = append(p.SLOs, artifacts.SLO{Text: s.Text})
+		}
+	}
+	p.Dropped = slices.DeleteFunc(described.Load.Names(), func(name string) bool { return slices.Contains(p.Load.Names(), name) })
 }
 
 // SameSystem reports whether two plans build and start their systems by the same words.

@@ -28,8 +28,8 @@ func allowance(k int64) float64 {
 
 // AgainstBase compares a scenario that has just run with the same scenario at a git revision, and enters the result in
 // that run. Where there can be no comparison, an invalid one is stored and says why.
-func AgainstBase(ctx context.Context, ref string, plan *scenario.Plan, head *analyze.Report, o Options) (err error) {
-	head.Comparison, err = compareAfter(ctx, ref, plan, head, o)
+func AgainstBase(ctx context.Context, ref string, asked Comparison, head *analyze.Report, o Options) (err error) {
+	head.Comparison, err = compareAfter(ctx, ref, asked, head, o)
 	if err != nil {
 		return err
 	}
@@ -44,8 +44,9 @@ func AgainstBase(ctx context.Context, ref string, plan *scenario.Plan, head *ana
 	return head.Run.Save()
 }
 
-func compareAfter(ctx context.Context, ref string, plan *scenario.Plan, head *analyze.Report, o Options) (*analyze.Comparison, error) {
-	asked := Comparison{Plans: [2]*scenario.Plan{1: plan}, FalseAlarms: allowance(comparedSoFar.Add(1))}
+func compareAfter(ctx context.Context, ref string, asked Comparison, head *analyze.Report, o Options) (*analyze.Comparison, error) {
+	plan := asked.Plans[1]
+	asked.FalseAlarms = allowance(comparedSoFar.Add(1))
 	if guides(head, plan) {
 		asked.Pilot = head
 	}

@@ -39,6 +39,9 @@ func (l *line) bisect(ctx context.Context) error {
 			return err
 		}
 		o := clearest(ends.found)
+		if !o.Gates { // only an SLO was missed, which gives no size to search by
+			return nil
+		}
 		l.Sought = o.String() + " +" + percent(o.Tolerance)
 		l.say.Line("%s is %s at %s; searching %s", o, units.Change(o.Change(o.Estimate)), l.name(ends.To), units.Counted(ends.To, "commit"))
 	}

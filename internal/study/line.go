@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/judge/compare"
 	"github.com/perfcage/perfcage/internal/judge/history"
 	"github.com/perfcage/perfcage/internal/judge/stats"
 	"github.com/perfcage/perfcage/internal/render"
@@ -43,9 +44,7 @@ type line struct {
 
 	versions map[int]*version
 	pairs    map[history.Pair]*pair
-	// design and share are those of the last round that went well, and the next pair begins with them.
-	design *design
-	share  float64
+	design   *design // of the last round that went well, with which the next pair begins
 
 	began  time.Time
 	budget time.Duration
@@ -55,13 +54,13 @@ type line struct {
 // newLine finds the commits. Its errors are the user's to mend. The caller closes all of a line that it is given.
 func newLine(ctx context.Context, asked History, o Options) (l *line, commits []artifacts.Commit, err error) {
 	record := asked.record()
-	if _, err := gatesOf(&record); err != nil {
+	if _, err := compare.TermsOf(&record); err != nil {
 		return nil, nil, err
 	}
 	if slices.ContainsFunc(gobuild.Programs(asked.Plans[1]), func(p gobuild.Program) bool { return p.Prebuilt }) {
 		return nil, nil, errors.New("the scenario's programs were built beforehand; make them with perf.Build or with build steps")
 	}
-	l = &line{asked: asked, versions: map[int]*version{}, pairs: map[history.Pair]*pair{}, share: 1, budget: cmp.Or(asked.Budget, defaultLineBudget)}
+	l = &line{asked: asked, versions: map[int]*version{}, pairs: map[history.Pair]*pair{}, budget: cmp.Or(asked.Budget, defaultLineBudget)}
 	if l.all, err = openVersions(ctx, asked.Plans[1], asked.Described, o); err != nil {
 		return nil, nil, err
 	}
@@ -174,19 +173,15 @@ func (l *line) compareEnds(ctx context.Context, share float64, after int) (*pair
 		return nil, err
 	}
 	l.OutOfTime = false
-	for !p.found.Settled() && (p.found.Rounds < mostPairRounds || p.found.Suspect(stats.MostRounds-p.found.Rounds)) {
-		// With too few rounds the ends could not be shown to differ, so they may have more than their share.
-		if l.played > 0 && !l.hasTime(share) && (p.found.Rounds >= fewPairRounds || !l.hasTime(1)) {
+	for !p.found.Settled() && (p.found.Rounds < mostPairRounds || p.found.Suspect(stats.MostRounds-p.found.Rounds) || !p.found.Bounded() && p.found.Rounds < stats.MostRounds) {
+		// The verdict rests on the ends, so they may have more than their share until it is bounded.
+		if l.played > 0 && !l.hasTime(share) && (p.found.Rounds >= fewPairRounds && p.found.Bounded() || !l.hasTime(1)) {
 			l.OutOfTime = true
 			break
 		}
 		l.tell(fmt.Sprintf("%s against %s, round %d", l.name(p.To), l.name(p.From), p.found.Rounds+1), after+3)
 		if _, err := l.round(ctx, p); err != nil {
 			return nil, err
-		}
-		if p.found.Rounds > 0 && p.took > 0 {
-			p.resize(p.found, p.last, p.took)
-			l.share = p.share
 		}
 	}
 	return p, nil

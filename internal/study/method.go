@@ -16,6 +16,8 @@ package study
 //   - A median of slices ignores rare stalls: only medians use it; every other metric pools the round
 //   - Fixed ports, faults or a ramp: rounds stay whole
 //
+// Every round has the whole load, since what goes wrong late in it, or at one row of its data, would be lost in a shorter one.
+//
 // # What only the first round pays for
 //
 // Each item gives: cost; in later rounds.

@@ -13,7 +13,6 @@ import (
 
 	"github.com/perfcage/perfcage/analyze"
 	"github.com/perfcage/perfcage/artifacts"
-	"github.com/perfcage/perfcage/internal/judge"
 	"github.com/perfcage/perfcage/internal/judge/compare"
 	"github.com/perfcage/perfcage/internal/judge/history"
 )
@@ -30,7 +29,6 @@ type pair struct {
 	history.Pair
 	found compare.Ruling
 	last  [2]*analyze.Report
-	took  time.Duration
 }
 
 // pair opens the comparison of two commits, with the rounds that it has had. A new one is gated
@@ -49,22 +47,16 @@ func (l *line) pair(ctx context.Context, which history.Pair, metric string) (*pa
 	if err != nil {
 		return nil, err
 	}
-	c := &comparison{study: &study{Study: *stored}, asked: l.asked.Comparison, group: l.all.Group, share: l.share}
-	c.gates, err = gatesOf(stored)
+	c := &comparison{study: &study{Study: *stored}, asked: l.asked.Comparison, group: l.all.Group}
+	c.round = c.asked.Plans[1].Compare.Round
+	if c.terms, err = compare.TermsOf(stored); err != nil {
+		return nil, err
+	}
+	replayed, err := compare.Replay(ctx, stored, c.terms)
 	if err != nil {
 		return nil, err
 	}
-	c.rounds = compare.New(c.gates, c.FalseAlarms)
-	for _, dirs := range history.Rounds(stored) {
-		base, baseErr := judge.Open(ctx, dirs[0], 0)
-		head, headErr := judge.Open(ctx, dirs[1], 0)
-		if err := cmp.Or(baseErr, headErr); err != nil {
-			return nil, err
-		}
-		if err := c.rounds.Add(ctx, base, head); err != nil {
-			return nil, err
-		}
-	}
+	c.rounds = replayed.Rounds
 	l.pairs[which] = &pair{comparison: c, Pair: which, found: c.rounds.Rule(false)}
 	return l.pairs[which], nil
 }
@@ -112,7 +104,7 @@ func (l *line) ready(ctx context.Context, p *pair) (bool, error) {
 			return false, err
 		}
 	}
-	p.rounds, p.share = stored, l.share
+	p.rounds = stored
 	return true, nil
 }
 
@@ -123,7 +115,7 @@ func (l *line) round(ctx context.Context, p *pair) (bool, error) {
 	}
 	for failures := 1; ; failures++ {
 		var err error
-		p.last, p.took, err = p.fitRound(ctx)
+		p.last, _, err = p.fitRound(ctx)
 		l.played++
 		for _, warning := range p.Warnings {
 			l.warn(warning)
@@ -132,9 +124,10 @@ func (l *line) round(ctx context.Context, p *pair) (bool, error) {
 			return false, err
 		}
 		roles, sound := Sides, !slices.ContainsFunc(p.last[:], troubled)
-		fatal := p.From == 0 && p.To == len(l.Commits)-1 && diedUnderLoad(p.last[1]) && !atFault(p.last[0])
-		if !sound && !fatal {
-			roles = [2]artifacts.Role{artifacts.Pilot, artifacts.Pilot}
+		ends := p.From == 0 && p.To == len(l.Commits)-1
+		fatal := ends && (p.died || diedUnderLoad(p.last[1])) && !atFault(p.last[0])
+		if !sound && !fatal && (!ends || !atFault(p.last[1])) { // what goes wrong in the newest commit counts, as in any comparison
+			roles = [2]artifacts.Role{artifacts.SetAside, artifacts.SetAside}
 		}
 		if err := cmp.Or(p.add(roles[0], p.last[0]), p.add(roles[1], p.last[1]), ctx.Err()); err != nil {
 			return false, err

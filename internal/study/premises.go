@@ -86,5 +86,5 @@ func slowedByObserving(r *analyze.Report) bool {
 
 // setAside enters a round that does not count.
 func (c *comparison) setAside(reports [2]*analyze.Report) error {
-	return errors.Join(c.add(artifacts.Pilot, reports[0]), c.add(artifacts.Pilot, reports[1]))
+	return errors.Join(c.add(artifacts.SetAside, reports[0]), c.add(artifacts.SetAside, reports[1]))
 }

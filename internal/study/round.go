@@ -117,11 +117,12 @@ func (d design) sideBySide(ctx context.Context, prepared [2]*engine.Prepared, pl
 	}
 	var end [2]func()
 	both(func(i int) { end[i] = live[i].Open() })
-	defer both(func(i int) { end[i]() })
 	n := d.slices(plan)
 	for slice := range n {
 		each(func(l *engine.Live) error { return l.Slice(slice, n) })
 	}
+	both(func(i int) { end[i]() })
+	each((*engine.Live).SendRare)
 	return errs
 }
 

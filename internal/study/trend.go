@@ -148,6 +148,6 @@ func jumps(before, after compare.Ruling) bool {
 		if at := slices.IndexFunc(before.Outcomes, func(b compare.Outcome) bool { return b.Objective == o.Objective }); at >= 0 {
 			jump -= before.Outcomes[at].Estimate
 		}
-		return o.Gates && math.Abs(jump) > 0.8*math.Log1p(max(o.Tolerance, 0.001))
+		return o.Gates && math.Abs(jump) > 0.8*math.Log1p(o.Tolerance)
 	})
 }

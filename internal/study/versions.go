@@ -26,11 +26,12 @@ type Description struct {
 
 // A version is one of the systems that a study sets against each other.
 type version struct {
-	plan     *scenario.Plan
-	engine   *engine.Engine
-	side     *side.Side // nil where no process of this machine is started
-	prepared bool       // it has had a round's preparation, with the build
-	warnings []string
+	plan      *scenario.Plan
+	described *scenario.Spec // by its own file, if it has one
+	engine    *engine.Engine
+	side      *side.Side // nil where no process of this machine is started
+	prepared  bool       // it has had a round's preparation, with the build
+	warnings  []string
 }
 
 // versions makes the sides of one scenario, each from a revision of its repository.
@@ -152,16 +153,15 @@ func (all *versions) plan(ctx context.Context, v *version, revision *source.Revi
 		return err
 	}
 	return v.side.Inside(func(in *view.View) error {
-		var own *scenario.Spec
 		if path := in.Path(v.side.Path(file)); file != "" {
 			v.side.Described(in.Resolve(v.side.Path(file)))
 			spec, err := all.described.Read(path)
 			if err != nil {
 				return fmt.Errorf("the scenario of %s cannot be read; choose a revision in which it can:\n%s", revision, strings.ReplaceAll(err.Error(), path, file))
 			}
-			own = &spec
+			v.described = &spec
 		}
-		v.plan, err = all.head.ForSide(own, v.side.Path(dir), in)
+		v.plan, err = all.head.ForSide(v.described, v.side.Path(dir), in)
 		if err != nil {
 			return fmt.Errorf("the system of %s does not fit the current load; change the load and the processes in separate commits%s:\n%w", v.side.Name, v.side.Lacks(), err)
 		}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/capture/logfile"
 	"github.com/perfcage/perfcage/internal/scenario"
 	"github.com/perfcage/perfcage/internal/system/clock"
@@ -48,6 +49,7 @@ func (s *System) awaitReady(ctx context.Context, in *instance, again bool) error
 		case err == nil:
 			if upSince.IsZero() {
 				upSince = time.Now()
+				s.noteStartup(in, upSince.Sub(start))
 			}
 			if first && again || time.Since(upSince) >= stable {
 				return nil
@@ -60,6 +62,15 @@ func (s *System) awaitReady(ctx context.Context, in *instance, again bool) error
 		}
 		clock.Sleep(ctx, min(5*time.Millisecond+time.Since(start)/20, 50*time.Millisecond))
 	}
+}
+
+// noteStartup keeps the first of a round's, and not that of the steps that run once or of a restart.
+func (s *System) noteStartup(in *instance, took time.Duration) {
+	s.Edit(func(run *artifacts.Run) {
+		if p := &run.Scenario.Processes[slices.Index(s.Plan.Members(), in.Member)]; p.Startup == 0 && !s.settingUp {
+			p.Startup = max(took, 1)
+		}
+	})
 }
 
 // readiness is the probes of one process, and what they have seen so far.

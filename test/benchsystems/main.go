@@ -28,7 +28,7 @@ type trial struct {
 	Number               int
 
 	Verdict, Summary string
-	Rounds           int
+	Rounds, Exit     int
 	Seconds          float64 // of the whole command
 	Gates            []analyze.Gate
 	Changes          []float64 // of the first gate, in each round
@@ -82,7 +82,7 @@ func main() {
 		if err := t.run(*perfcage, filepath.Join(*systems, t.System)); err != nil {
 			log.Fatalf("%s: %v", t.name(), err)
 		}
-		log.Printf("%s: %s in %.0fs, %d rounds: %s", t.name(), t.Verdict, t.Seconds, t.Rounds, t.Summary)
+		log.Printf("%s: %s, exit %d, in %.0fs, %d rounds: %s", t.name(), t.Verdict, t.Exit, t.Seconds, t.Rounds, t.Summary)
 		done = append(done, t)
 		if err := store.WriteJSON(*results, done); err != nil {
 			log.Fatal(err)
@@ -142,7 +142,7 @@ func (t *trial) run(perfcage, dir string) error {
 	case long:
 		head, args = append(head, "compare: {round: 5s}\n"...), append(args, "--budget", "1ms")
 	case fine:
-		args = append(args, "--metric", "p50 +0.01%", "--budget", "1m")
+		args = append(args, "--metric", "p50 +0.01%", "--budget", "20s") // never bounded, so it takes three times that
 	}
 	// The last trial of each name is kept.
 	kept := filepath.Join("_artifacts", t.Change+"-"+t.Kind)
@@ -160,6 +160,6 @@ func (t *trial) run(perfcage, dir string) error {
 		return fmt.Errorf("compare printed no result: %s", &stderr)
 	}
 	t.Verdict, t.Summary, t.Rounds, t.Seconds, t.Gates = string(c.Verdict), c.Summary, c.Rounds, time.Since(start).Seconds(), c.Gates
-	t.Changes = c.Changes
+	t.Changes, t.Exit = c.Changes, cmd.ProcessState.ExitCode()
 	return nil
 }

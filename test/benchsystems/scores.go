@@ -16,8 +16,8 @@ func size(trials []trial) (metric string, change, tolerances float64) {
 	changes, limits := map[string][]float64{}, map[string]float64{}
 	for _, t := range trials {
 		for _, g := range t.Gates {
-			// One round says too little of a tail, and errors have no tolerance.
-			if t.Kind == long && g.Tolerance > 0 && !strings.HasPrefix(g.Metric, "p9") {
+			// One round says too little of a tail or of errors.
+			if t.Kind == long && !strings.HasSuffix(g.Metric, "errors") && !strings.HasPrefix(g.Metric, "p9") {
 				changes[g.Metric], limits[g.Metric] = append(changes[g.Metric], g.Change), g.Tolerance
 			}
 		}
@@ -50,8 +50,8 @@ func roundsToSee(identical []float64, change, tolerance float64) int {
 
 // tally counts the trials of one kind.
 type tally struct {
-	trials, regressions, unchanged int
-	seconds                        []float64
+	trials, regressions, unchanged, passed int
+	seconds                                []float64
 }
 
 func (t *tally) add(trials []trial, kind string) *tally {
@@ -60,6 +60,9 @@ func (t *tally) add(trials []trial, kind string) *tally {
 			continue
 		}
 		t.trials, t.seconds = t.trials+1, append(t.seconds, one.Seconds)
+		if one.Exit == 0 {
+			t.passed++
+		}
 		switch analyze.Verdict(one.Verdict) {
 		case analyze.Regression:
 			t.regressions++
@@ -72,7 +75,7 @@ func (t *tally) add(trials []trial, kind string) *tally {
 }
 
 func (t *tally) String() string {
-	return fmt.Sprintf("%d / %d of %d, %.0f s", t.regressions, t.unchanged, t.trials, stats.Median(t.seconds))
+	return fmt.Sprintf("%d / %d / %d of %d, %.0f s, %.0f s", t.regressions, t.unchanged, t.passed, t.trials, stats.Median(t.seconds), slices.Max(append(t.seconds, 0)))
 }
 
 // printScores prints a row for each change, then the totals, and reports whether they meet the targets.
@@ -81,7 +84,7 @@ func printScores(trials []trial) bool {
 	for _, t := range trials {
 		groups[t.System+" | "+t.Change] = append(groups[t.System+" | "+t.Change], t)
 	}
-	fmt.Println("| System | Change | True size | Quiet: regression / no-change, median time | Busy |\n|---|---|---|---|---|")
+	fmt.Println("| System | Change | True size | Quiet: regression / no-change / exit 0, median and longest time | Busy |\n|---|---|---|---|---|")
 	large, same := map[string]*tally{quiet: {}, busy: {}}, map[string]*tally{quiet: {}, busy: {}}
 	for _, name := range slices.Sorted(maps.Keys(groups)) {
 		group, trueSize := groups[name], ""
@@ -106,5 +109,6 @@ func printScores(trials []trial) bool {
 		}
 	}
 	return 20*large[quiet].regressions >= 19*large[quiet].trials && 20*large[busy].regressions >= 19*large[busy].trials &&
-		60*(same[quiet].regressions+same[busy].regressions) <= max(60, same[quiet].trials+same[busy].trials) && 5*same[quiet].unchanged >= 4*same[quiet].trials
+		60*(same[quiet].regressions+same[busy].regressions) <= max(60, same[quiet].trials+same[busy].trials) && 5*same[quiet].unchanged >= 4*same[quiet].trials &&
+		50*(same[quiet].passed+same[busy].passed) >= 49*(same[quiet].trials+same[busy].trials)
 }

@@ -88,7 +88,7 @@ func TestTrendCatchesACreepThatNoCommitShows(t *testing.T) {
 	}
 	s.run("check", trend.Dir).expect(1, "●", "comparisons/")
 	expectInFile(t, filepath.Join(s.Dir, trend.Dir, "report.html"), `href="./comparisons/`)
-	s.run("trend", "api.yaml", "--range", "c0..", "--commits", "2", "--budget", "1ms").expect(0, "INCONCLUSIVE", "goes on from here")
+	s.run("trend", "api.yaml", "--range", "c0..", "--commits", "2", "--budget", "1ms").expect(3, "INCONCLUSIVE", "goes on from here")
 }
 
 func TestTheNightlyWorkflowBisectsARedTrend(t *testing.T) {
@@ -128,8 +128,8 @@ func TestTheIndexHasEachRunOnceAndPruneKeepsTheNewest(t *testing.T) {
 	for range 3 {
 		s.run("run", "api.yaml", "--label", "runner=<large>").expect(0)
 	}
-	s.run("compare", "api.yaml", "api.yaml", "--budget", "1ms").expect(0)
-	s.run("summary", "_artifacts").expect(0, "1 of 1 runs passed")
+	s.run("compare", "api.yaml", "api.yaml", "--budget", "1ms").expect(3)
+	s.run("summary", "_artifacts").expect(3, "1 of 2 runs passed", "could rule out no regression")
 	kept, _ := filepath.Glob(filepath.Join(s.Dir, "_artifacts/*/2*"))
 	index := s.read("_artifacts/index.html")
 	for _, dir := range kept {
@@ -158,7 +158,7 @@ func TestADeathOfTheNewestCommitIsARegressionThoughItLivesTheNextTime(t *testing
 	s.shell(commitAll)
 	s.run("trend", "api.yaml", "--range", "c0..", "--whole-rounds").expect(1, "died under a load that the base bore")
 	s.shell("rm ../died")
-	s.run("bisect", "api.yaml", "--good", "c0", "--whole-rounds").expect(1, "no figure to search by")
+	s.run("bisect", "api.yaml", "--good", "c0", "--whole-rounds").expect(1, "no gate gives a figure to search by")
 }
 
 func TestAMergeIsNotBlamedForWhatMainBroughtToIt(t *testing.T) {

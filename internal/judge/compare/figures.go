@@ -12,6 +12,7 @@ import (
 	"github.com/perfcage/perfcage/internal/judge"
 	"github.com/perfcage/perfcage/internal/judge/gate"
 	"github.com/perfcage/perfcage/internal/judge/stats"
+	"github.com/perfcage/perfcage/internal/spans"
 	"github.com/perfcage/perfcage/slo"
 )
 
@@ -21,21 +22,22 @@ type figure struct {
 	// variance is what sampling alone gives its logarithm, or for a share the value itself. Zero is unknown.
 	variance float64
 	// parts is the median in each part of the round, if the sides had their parts at the same times.
-	parts []float64
-	bound bool // it lands on a timeout, so the true figure is larger
+	parts   []float64
+	samples int
+	bound   bool // it lands on a timeout, so the true figure is larger
 }
 
-// A stretch is a run from one time until just before another.
+// A stretch is a run, or a part of one that stands in for a round.
 type stretch struct {
 	*judge.Run
-	from, to time.Duration
+	extra *judge.Run // nil for a part
 }
 
 // leastForTail is how many samples lie beyond a percentile that is worth gating.
 const leastForTail = 10
 
-// mostNames bounds what a gate on each span stands for, since span names may hold ids.
-const mostNames = 50
+// A gate on each span stands for at most mostNames, since their names may hold ids, and for none with fewer than leastCalls.
+const mostNames, leastCalls = 50, 5
 
 // expand is the gates that one stands for in this run.
 func (s stretch) expand(g gate.Gate) (gates []gate.Gate) {
@@ -43,26 +45,39 @@ func (s stretch) expand(g gate.Gate) (gates []gate.Gate) {
 		g.Service, g.Name = service, name
 		gates = append(gates, g)
 	}
-	switch {
-	case g.PPM == gate.Tail:
-		for _, g.PPM = range []int{990_000, 950_000, 900_000} {
-			if s.All.Between(s.from, s.to).Len()*(stats.Million-g.PPM) >= leastForTail*stats.Million {
-				break
-			}
-		}
-		return []gate.Gate{g}
-	case g.Name != gate.Each:
-		return []gate.Gate{g}
-	case g.OfParts(), g.Scope == slo.Op && (len(s.Names) > 1 || !g.Optional):
-		about, _ := s.About(g.Objective)
-		for _, name := range slices.Sorted(slices.Values(about.Names)) {
+	addEach := func(names []string) {
+		for _, name := range slices.Sorted(slices.Values(names)) {
 			if name != "" {
 				add("", name)
 			}
 		}
+	}
+	requests := s.Stored.Scenario.Load.Names
+	switch {
+	case g.PPM == gate.Tail:
+		for _, g.PPM = range []int{990_000, 950_000, 900_000} {
+			if s.All.Len()*(stats.Million-g.PPM) >= leastForTail*stats.Million {
+				break
+			}
+		}
+		return []gate.Gate{g}
+	case g.Default && g.Metric == slo.Throughput && s.Stored.Scenario.Load.Rate > 0: // it is the load's
+	case g.Default && g.Metric == slo.Throughput: // its floor is on the time of one caller's operation
+		g.Floor /= float64(max(1, s.Stored.Scenario.Load.Concurrency))
+		return []gate.Gate{g}
+	case g.Default && g.Metric == slo.ReplySize && g.Scope == slo.Run && len(requests) > 1: // each has its own
+	case g.Name != gate.Each:
+		return []gate.Gate{g}
+	case g.OfParts():
+		about, _ := s.About(g.Objective)
+		addEach(about.Names)
+	case g.Scope == slo.Op && (len(requests) > 1 || !g.Default):
+		addEach(requests)
 	case g.Scope == slo.Process:
 		for _, p := range s.Stored.Scenario.Processes {
-			add("", cmp.Or(p.Group, p.Name))
+			if !p.Uncapped || g.Metric == slo.Startup {
+				add("", cmp.Or(p.Group, p.Name))
+			}
 		}
 	case g.Scope == slo.Span && s.Spans != nil:
 		store, service := s.Spans.Store, g.Service
@@ -73,7 +88,8 @@ func (s stretch) expand(g gate.Gate) (gates []gate.Gate) {
 		}
 		slices.SortStableFunc(order, func(a, b int) int { return counts[b] - counts[a] })
 		for _, n := range order {
-			if op := store.Ops[n]; op.Service != artifacts.GeneratorService && cmp.Or(service, op.Service) == op.Service && len(gates) < mostNames {
+			op := store.Ops[n]
+			if op.Service != artifacts.GeneratorService && cmp.Or(service, op.Service) == op.Service && len(gates) < mostNames && counts[n] >= min(leastCalls, s.All.Len()) {
 				add(op.Service, op.Name)
 			}
 		}
@@ -81,95 +97,120 @@ func (s stretch) expand(g gate.Gate) (gates []gate.Gate) {
 	return slices.Compact(gates)
 }
 
-// measure returns false if there is no such figure.
-func (s stretch) measure(g gate.Gate) (figure, bool) {
-	s.Run, g.Objective = s.About(g.Objective)
-	ops := s.All
-	if at := slices.Index(s.Names, g.Name); g.Scope == slo.Op && at < 0 {
-		return figure{}, false
-	} else if g.Scope == slo.Op {
-		ops = s.Named[at]
+// replyFloor is added to the size of a reply, so that a word less in a short one is no large share.
+const replyFloor = 64
+
+// measure returns false if there is no such figure. known is the spans that calls_per_trace counts.
+func (s stretch) measure(g gate.Gate, known map[spans.Operation]bool) (figure, bool) {
+	if g.Metric == slo.PerTrace {
+		return s.calls(g, known)
 	}
-	ops = ops.Between(s.from, s.to)
+	r := s.Measure(g.Objective)
+	if g.Metric == slo.Errors && s.hasExtra(g) { // they count wherever they are
+		extra := s.extra.Measure(g.Objective)
+		r.Observed, r.N = (r.Observed*float64(r.N)+extra.Observed*float64(extra.N))/float64(r.N+extra.N), r.N+extra.N
+	}
+	f, n := figure{value: r.Observed, bound: r.LowerBound, samples: r.N}, float64(r.N)
 	switch {
-	case g.NeedsSpans():
-		return s.ofSpans(g)
-	case g.Metric == slo.CPUPerOp, g.Metric == slo.Memory, g.Metric == slo.Throttled:
-		return s.ofUsage(g, ops.Count(artifacts.OK))
+	case r.N == 0 && g.Metric == slo.Throttled: // without a quota, nothing is
+		g.Metric = slo.Memory
+		return figure{}, s.Measure(g.Objective).N > 0
+	case r.N == 0:
+		return f, false
+	case g.Metric == slo.Errors:
+		f.variance = f.value * (1 - f.value) / n
 	case g.Metric == slo.Recovery:
-		longest := time.Millisecond // a ratio needs something to divide by
-		for _, o := range s.Outages {
-			longest = max(longest, o.To-o.From)
+		f.value = max(f.value, float64(time.Millisecond)) // a ratio needs something to divide by
+	case g.Metric == slo.ReplySize:
+		return f, true
+	case g.Metric == slo.Percentile:
+		// The rank of the true percentile is binomial, so its neighbours at one deviation give the spread.
+		q := float64(g.PPM) / stats.Million
+		at := func(deviations float64) float64 {
+			o := g.Objective
+			o.PPM = int(min(1, max(1e-6, q+deviations*math.Sqrt(q*(1-q)/n))) * stats.Million)
+			return math.Log(max(1, s.Measure(o).Observed))
 		}
-		return figure{value: float64(longest)}, len(s.Outages) > 0
+		f.variance, f.parts = math.Pow((at(1)-at(-1))/2, 2), s.medians(g, r.N)
 	}
-	f, ok := ofSeries(g, ops, min(s.to-s.from, s.Elapsed))
-	if parts := s.parts(); g.PPM == stats.Million/2 && len(parts) > 0 && ops.Len() >= leastInPart*len(parts) {
-		for _, part := range parts {
-			f.parts = append(f.parts, float64(ops.Between(part.Start, part.End).Percentiles(g.PPM)[0].Value))
+	return f, f.value > 0 || g.Metric.Unit() == slo.Share
+}
+
+// hasExtra reports whether a gate is on a rare request, or a step of one, that had extra operations.
+func (s stretch) hasExtra(g gate.Gate) bool {
+	return (g.Scope == slo.Op || g.Scope == slo.Step) && s.extra != nil && s.extra.All.Len() > 0 && s.extra.Measure(g.Objective).N > 0
+}
+
+// compressed is the share of a gate's replies that were.
+func (s stretch) compressed(g gate.Gate) float64 {
+	sum := s.Replies(g.Objective)
+	return float64(sum.Compressed) / float64(max(1, sum.Operations))
+}
+
+// belowTimeouts lowers a default gate on a tail until it has a figure. The share that times out is gated as errors.
+func (s stretch) belowTimeouts(g gate.Gate) gate.Gate {
+	for _, lower := range []int{950_000, 900_000, 750_000, 500_000} {
+		if g.Default && g.Metric == slo.Percentile && g.PPM > lower && s.Measure(g.Objective).LowerBound {
+			g.PPM = lower
 		}
 	}
-	return f, ok
+	return g
 }
 
 // leastInPart is how many samples a part needs, on average, for a median of its own.
 const leastInPart = 4
 
-// parts is the slices, or equal parts of a load that both sides bore at once.
-func (s stretch) parts() (parts []artifacts.Window) {
-	if len(s.Stored.Slices) != 1 {
-		return s.Stored.Slices
-	}
-	const n = 10
-	start, step := s.Stored.Slices[0].Start, cmp.Or(s.Stored.Scenario.Load.Duration, s.Elapsed)/n
-	for i := range time.Duration(n) {
-		parts = append(parts, artifacts.Window{Start: start + i*step, End: start + (i+1)*step})
-	}
-	return parts
-}
-
-func ofSeries(g gate.Gate, series slo.Series, elapsed time.Duration) (figure, bool) {
-	r := g.Evaluate(series, 0, elapsed, 1)
-	f, n := figure{value: r.Observed, bound: r.LowerBound}, float64(r.N)
-	switch g.Metric {
-	case slo.Errors:
-		f.variance = f.value * (1 - f.value) / n
-		return f, r.N > 0
-	case slo.Percentile:
-		// The rank of the true percentile is binomial, so its neighbours at one deviation give the spread.
-		q := float64(g.PPM) / stats.Million
-		at := func(deviations float64) float64 {
-			g.PPM = int(min(1, max(1e-6, q+deviations*math.Sqrt(q*(1-q)/n))) * stats.Million)
-			return math.Log(max(1, g.Evaluate(series, 0, elapsed, 1).Observed))
-		}
-		if r.N > 0 {
-			f.variance = math.Pow((at(1)-at(-1))/2, 2)
+// medians is a median in each slice, or in equal parts of a load that both sides bore at once.
+func (s stretch) medians(g gate.Gate, samples int) (medians []float64) {
+	parts := s.Stored.Slices
+	if len(parts) == 1 {
+		const n = 10
+		start, step := parts[0].Start, cmp.Or(s.Stored.Scenario.Load.Duration, s.Elapsed)/n
+		parts = nil
+		for i := range time.Duration(n) {
+			parts = append(parts, artifacts.Window{Start: start + i*step, End: start + (i+1)*step})
 		}
 	}
-	return f, f.value > 0
+	if g.PPM != stats.Million/2 || g.NeedsSpans() || s.extra == nil || samples < leastInPart*len(parts) {
+		return nil
+	}
+	about, o := s.About(g.Objective)
+	ops := about.All
+	if o.Scope == slo.Op {
+		ops = about.Named[slices.Index(about.Names, o.Name)]
+	}
+	for _, part := range parts {
+		medians = append(medians, float64(ops.Between(part.Start, part.End).Percentiles(g.PPM)[0].Value))
+	}
+	return medians
 }
 
 // traced reports whether the system sent spans for its operations.
 func (s stretch) traced() bool { return s.Spans != nil && s.Spans.Traced() > 0 }
 
-func (s stretch) ofSpans(g gate.Gate) (figure, bool) {
+// operations is the kinds of span that the system made.
+func (s stretch) operations() map[spans.Operation]bool {
+	all := map[spans.Operation]bool{}
+	if s.Spans != nil {
+		for _, op := range s.Spans.Store.Ops {
+			all[op] = op.Service != artifacts.GeneratorService
+		}
+	}
+	return all
+}
+
+// calls is the mean for each trace, where an SLO limits the most in any one.
+func (s stretch) calls(g gate.Gate, known map[spans.Operation]bool) (figure, bool) {
 	if s.Spans == nil || s.SpansCut() {
 		return figure{}, false
-	}
-	from, to := s.from, s.to
-	if to > s.End {
-		to = math.MaxInt64 // spans keep their own clock when stalls are cut out of the run's
 	}
 	named := s.Spans.Store.Named(g.Service, g.Name)
 	if g.Scope == slo.Run {
 		for n, op := range s.Spans.Store.Ops {
-			named[n] = op.Service != artifacts.GeneratorService
+			named[n] = known[op]
 		}
 	}
-	calls, each := s.Calls(from-time.Microsecond, to, named)
-	if g.Metric != slo.PerTrace {
-		return ofSeries(g, calls, 0)
-	}
+	each := s.Spans.CallsEach(named)
 	if len(each) < 2 {
 		return figure{}, false
 	}
@@ -177,30 +218,25 @@ func (s stretch) ofSpans(g gate.Gate) (figure, bool) {
 	return figure{value: mean, variance: variance / float64(len(each)) / (mean * mean)}, mean > 0
 }
 
-// ofUsage adds up the CPU of replicas, and otherwise takes the worst.
-func (s stretch) ofUsage(g gate.Gate, succeeded int) (f figure, measured bool) {
-	var names []string
-	for _, p := range s.Stored.Scenario.Processes {
-		if g.Scope == slo.Process && (p.Name == g.Name || p.Group == g.Name) || g.Scope == slo.Run && g.Metric == slo.Throttled {
-			names = append(names, p.Name)
-		}
-	}
+// lostSpans reports whether spans that head seems to have lost could put a gate over its ceiling. It holds head to that as
+// to an SLO. Of all calls together, it asks that head still has each kind that the base has often.
+func lostSpans(g gate.Gate, base, head stretch, inBase figure) bool {
 	if g.Scope == slo.Run {
-		names = append(names, "")
+		has := head.operations()
+		return !g.Default && slices.ContainsFunc(base.expand(gate.Gate{Objective: slo.Objective{Scope: slo.Span, Name: gate.Each}}), func(each gate.Gate) bool {
+			return !has[spans.Operation{Service: each.Service, Name: each.Name}]
+		})
 	}
-	for _, name := range names {
-		used := judge.Used(judge.ReadingsBetween(s.Readings, s.from, s.to), name, succeeded)
-		measured = measured || used.Measured
-		switch g.Metric {
-		case slo.CPUPerOp:
-			f.value += float64(used.CPUPerOp)
-		case slo.Memory:
-			f.value = max(f.value, float64(used.PeakMemory))
-		default:
-			f.value = max(f.value, used.Throttled)
-		}
+	o := g.Objective
+	switch o.Limit, o.Inclusive = inBase.value*(1+gate.CeilingFactor*g.Tolerance)/head.Multiplier, true; {
+	case g.Default: // a span that vanishes is no regression, so long as the request's own time holds
+		return false
+	case g.Metric == slo.PerTrace:
+		o.Limit = math.MaxInt32
+	case g.Metric == slo.Errors:
+		o.Limit = inBase.value + gate.CeilingFactor*max(g.Tolerance, errorFloor)
 	}
-	return f, measured && (f.value > 0 || g.Metric == slo.Throttled)
+	return head.Measure(o).Untrusted
 }
 
 // A difference is how much worse head was in one round: a log ratio, or for a share a plain difference.
@@ -222,7 +258,9 @@ func differ(g gate.Gate, base, head figure) difference {
 	switch n := len(ratios); {
 	case g.Metric.Unit() == slo.Share:
 		d.value = head.value - base.value
-	case g.Metric == slo.Throughput:
+	case g.Metric == slo.ReplySize:
+		d.value = math.Log((base.value + replyFloor) / (head.value + replyFloor))
+	case g.Falls():
 		d.value = -d.value
 	case n >= 3:
 		slices.Sort(ratios)

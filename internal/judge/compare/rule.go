@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/perfcage/perfcage/internal/judge/gate"
 	"github.com/perfcage/perfcage/internal/judge/stats"
@@ -16,7 +17,13 @@ type Outcome struct {
 	Gates     bool
 	Each      bool // it is one of those that a * stands for
 
+	Accepted bool // its tolerance is a deliberate cost's, or it is waived
+
 	Verdict stats.Direction // Up is worse
+	// Bounded says that High is under Ceiling, which is on the scale of the tolerance.
+	Bounded bool
+	Ceiling float64
+	Gap     Gap // why it has too few figures; zero if it has enough
 	// Interval is how much worse head is, as a log ratio or for a share a difference, at Confidence.
 	stats.Interval
 	Confidence float64
@@ -27,8 +34,9 @@ type Outcome struct {
 	Between, Within float64
 
 	Suspect bool // it is unclear, and more likely than not to prove worse
-	// Needed finds the rounds that would settle an unclear one, if they went on like these; zero if too many.
-	Needed func() int
+	// Needed finds the rounds that would settle an unclear one, if they went on like these, and NeededToBound those that
+	// would settle or bound it. Each is zero if too many.
+	Needed, NeededToBound func() int
 }
 
 const (
@@ -38,8 +46,10 @@ const (
 	suspectAlpha = 0.2
 	// countDeviations is how far from zero, in each of two rounds, a count settles at once.
 	countDeviations = 4.0
-	// errorMargin is the rise in errors that must be ruled out, although any sure rise is a regression.
-	errorMargin = 0.01
+	// errorFloor is the least tolerance of errors, but for the first of them. Where the base has many, it is errorShare of those.
+	errorFloor, errorShare = 0.002, 0.25
+	// A change is gross if it is at least a doubling. It needs no estimate of the noise once grossRounds have all been worse.
+	gross, grossRounds = math.Ln2, 7
 	// roundsOfNewErrors in a row end a comparison in which only head misses its limit on errors.
 	roundsOfNewErrors = 3
 )
@@ -49,7 +59,7 @@ func scaled(g gate.Gate, change float64) float64 {
 	switch {
 	case g.Metric.Unit() == slo.Share:
 		return change
-	case g.Metric == slo.Throughput:
+	case g.Falls():
 		return -math.Log1p(-min(change, 0.99))
 	}
 	return math.Log1p(change)
@@ -60,26 +70,53 @@ func (o Outcome) Change(x float64) float64 {
 	switch {
 	case o.Metric.Unit() == slo.Share:
 		return x
-	case o.Metric == slo.Throughput:
+	case o.Falls():
 		return math.Expm1(-x)
 	}
 	return math.Expm1(x)
 }
 
 // judge looks at the differences. With once, there is no other look to share the error rate with.
+//
+// A rare request is bounded by its extra operations. The few that it had among the load can fail it, or keep it open.
 func (s *series) judge(once bool) Outcome {
-	o := Outcome{Gate: s.Gate, Gates: s.alpha > 0, Each: s.each}
-	var bases []float64
+	if len(s.amongLoad) < 2 {
+		return s.judgeOne(once)
+	}
+	alone, among := *s, *s
+	alone.alpha, among.alpha, among.differences, among.gaps = s.alpha/2, s.alpha/2, s.amongLoad, nil
+	o, few := alone.judgeOne(once), among.judgeOne(once)
+	if o.Verdict != stats.Up && (few.Verdict == stats.Up || few.Estimate > scaled(s.Gate, few.Ceiling)) {
+		return few
+	}
+	return o
+}
+
+func (s *series) judgeOne(once bool) Outcome {
+	o := Outcome{Gate: s.Gate, Gates: s.alpha > 0, Each: s.each, Accepted: s.accepted, Gap: s.gap()}
+	var bases, variances []float64
 	for _, d := range s.differences {
-		o.Rounds, bases, o.Within = append(o.Rounds, d.value), append(bases, d.base), o.Within+d.variance/float64(len(s.differences))
+		o.Rounds, bases, variances = append(o.Rounds, d.value), append(bases, d.base), append(variances, d.variance)
 	}
 	n := len(o.Rounds)
-	o.Base = stats.Median(bases)
-	if o.Floor > 0 && n > 0 {
+	o.Base, o.Within = stats.Median(bases), stats.NewCentre(variances, 0).Estimate
+	if slower := o.Floor * o.Base / float64(time.Second); o.Metric == slo.Throughput {
+		o.Tolerance = max(o.Tolerance, slower/(1+slower))
+	} else if o.Floor > 0 && n > 0 {
 		o.Tolerance = max(o.Tolerance, o.Floor/o.Base)
 	}
-	tolerance := scaled(s.Gate, o.Tolerance)
-	margin := cmp.Or(tolerance, errorMargin)
+	anyRise := o.Tolerance == 0
+	if anyRise && o.Metric == slo.Errors {
+		o.Tolerance = max(errorFloor, errorShare*o.Base)
+	} else if anyRise {
+		o.Tolerance = errorFloor
+	}
+	o.Ceiling = gate.CeilingFactor * o.Tolerance
+	tolerance, ceiling := scaled(s.Gate, o.Tolerance), scaled(s.Gate, o.Ceiling)
+	margin := tolerance
+	if anyRise { // any sure rise is a regression, so what is left to show is that there is no large one
+		margin = ceiling
+	}
 	// Both sides draw the same requests, so their samples agree better than two draws would.
 	centre := stats.NewCentre(o.Rounds, max(o.Within/2, math.Pow(min(0.01, margin/10), 2)))
 	o.Between = max(0, centre.Variance-o.Within)
@@ -101,23 +138,45 @@ func (s *series) judge(once bool) Outcome {
 	sure := centre.Interval(alphaAfter(n))
 	o.Verdict, o.Detectable = decide(centre, n), max(tolerance, sure.High-sure.Estimate)
 	o.Interval, o.Confidence = centre.Interval(heldAlpha), 1-2*heldAlpha
-	// An interval that would look decided is shown at the level that decides.
-	if seems := o.Direction(tolerance); o.Gates && (seems == stats.Up || seems == stats.Down) {
+	// An interval that would look like a regression is shown at the level that decides.
+	if o.Gates && (o.Direction(tolerance) == stats.Up || o.Verdict == stats.Down) {
 		o.Interval, o.Confidence = sure, 1-2*alphaAfter(n)
 	}
 	if o.Verdict == stats.Unclear && s.IsCount() {
 		s.judgeCount(&o, tolerance, margin)
 	}
-	o.Suspect = o.Verdict == stats.Unclear && centre.Interval(suspectAlpha).Low > tolerance
-	o.Needed = func() int {
-		for rounds := n + 1; n > 1 && rounds <= stats.MostRounds; rounds += 1 + rounds/10 {
-			if decide(centre.After(rounds), rounds) != stats.Unclear {
-				return rounds
-			}
-		}
-		return 0
+	if o.Verdict == stats.Unclear && o.Gates && n >= grossRounds && slices.Min(o.Rounds) > tolerance && stats.Median(o.Rounds) > max(gross, ceiling) {
+		// Rounds that are all far worse, but each by another amount, give a t interval that says nothing. Their range holds the median.
+		o.Verdict, o.Low, o.High, o.Confidence = stats.Up, slices.Min(o.Rounds), slices.Max(o.Rounds), 1-math.Pow(2, float64(1-n))
 	}
+	if o.Verdict == stats.Down && s.Metric == slo.ReplySize { // a longer reply is no improvement
+		o.Verdict = stats.Within
+	}
+	if o.Gap != 0 && o.Verdict != stats.Up {
+		o.Verdict = stats.Unclear
+	}
+	o.Bounded = o.Gap == 0 && n >= 2 && o.Verdict != stats.Up && o.High < ceiling
+	o.Suspect = o.Verdict == stats.Unclear && centre.Interval(suspectAlpha).Low > tolerance
+	needed := func(bound float64) func() int {
+		return func() int {
+			for rounds := n + 1; n > 1 && rounds <= stats.MostRounds; rounds += 1 + rounds/10 {
+				if later := centre.After(rounds); decide(later, rounds) != stats.Unclear || later.Interval(heldAlpha).High < bound {
+					return rounds
+				}
+			}
+			return 0
+		}
+	}
+	o.Needed, o.NeededToBound = needed(math.Inf(-1)), needed(ceiling)
 	return o
+}
+
+// Excess is how many times its tolerance the change is, by which gates are ranked.
+func (o Outcome) Excess() float64 { return o.Estimate / scaled(o.Gate, o.Tolerance) }
+
+// Under reports whether the change is surely under a multiple of the tolerance.
+func (o Outcome) Under(tolerances float64) bool {
+	return o.Bounded && (o.Verdict != stats.Unclear || o.High < scaled(o.Gate, tolerances*o.Tolerance))
 }
 
 // judgeCount needs no estimate of the noise between starts, since a count has next to none. Two rounds
@@ -140,109 +199,4 @@ func (s *series) judgeCount(o *Outcome, tolerance, margin float64) {
 			o.Verdict, o.Interval, o.Confidence, o.Detectable = vote, all, 0, tolerance
 		}
 	}
-}
-
-// Ruling is what the rounds so far say of all the gates.
-type Ruling struct {
-	Verdict  stats.Direction // Up is a regression
-	Rounds   int
-	Outcomes []Outcome // the gates in their order, then the other figures
-
-	Failed, Planned [2]int // operations of base, then of head
-	CommonestError  string
-	NewErrors       bool // only head misses its limit on errors
-	// MostlyFailed and Lacking, a gate with no figure, each leave nothing to judge.
-	MostlyFailed bool
-	Lacking      string
-	SpansLost    bool // that is why it has none
-	Ungated      []Ungated
-}
-
-// Ungated is a gate that the others can do without, and why they must.
-type Ungated struct {
-	Metric string
-	Why    Gap
-}
-
-// Settled reports whether more rounds would be wasted.
-func (r Ruling) Settled() bool {
-	return r.Verdict != stats.Unclear || r.MostlyFailed || r.Lacking != ""
-}
-
-// Suspect reports whether some gate is likely to prove worse, within so many more rounds. Two rounds
-// say too little of the noise to tell how many it will take.
-func (r Ruling) Suspect(more int) bool {
-	return slices.ContainsFunc(r.Outcomes, func(o Outcome) bool {
-		return o.Gates && o.Suspect && more > 0 && (r.Rounds <= 2 || o.IsCount() || cmp.Or(o.Needed(), math.MaxInt) <= r.Rounds+more)
-	})
-}
-
-// Rule gives the verdict so far. last says that no more rounds will come.
-func (r *Rounds) Rule(last bool) Ruling { return r.rule(last, false) }
-
-// RuleOnce is for rounds that nobody has looked at, or will add to.
-func (r *Rounds) RuleOnce() Ruling { return r.rule(true, true) }
-
-func (r *Rounds) rule(last, once bool) Ruling {
-	e := r.errors
-	found := Ruling{Rounds: r.n, Failed: e.Failed, Planned: e.Planned, CommonestError: e.Commonest, Ungated: slices.Clone(r.ungated)}
-	found.MostlyFailed = 2*e.Failed[0] > e.Planned[0] && 2*e.Failed[1] > e.Planned[1]
-	// Where some errors are expected, one round over their limit may be chance; every round is not.
-	headAlone := e.overLimit[0] == 0 && e.overLimit[1] > 0 && (!e.allowed || e.overLimit[1] == r.n || once)
-	found.NewErrors = headAlone && (e.overLimit[1] >= roundsOfNewErrors || r.n > stats.LeastRounds || last)
-	votes, lost := map[stats.Direction]int{}, ""
-	for _, s := range r.series {
-		o := s.judge(once)
-		if s.Scope == slo.Run && s.Metric == slo.Errors && headAlone && s.Tolerance == 0 {
-			if found.NewErrors && o.Verdict != stats.Up {
-				// The limit decided, and not an interval.
-				o.Verdict, o.Low, o.High = stats.Up, math.Inf(-1), math.Inf(1)
-			} else if o.Verdict != stats.Up {
-				o.Verdict, o.Suspect = stats.Unclear, true
-			}
-		}
-		switch {
-		case len(o.Rounds) > 0:
-			found.Outcomes = append(found.Outcomes, o)
-		case s.Optional && o.Gates && s.gap == SpansLost:
-			lost = cmp.Or(lost, s.String())
-			continue
-		case s.Optional:
-			if o.Gates && s.gap != 0 {
-				found.Ungated = append(found.Ungated, Ungated{s.String(), s.gap})
-			}
-			continue
-		case last || r.n >= 2:
-			found.Lacking = cmp.Or(found.Lacking, s.String())
-		}
-		if o.Gates {
-			votes[o.Verdict]++
-		}
-	}
-	// The first of these that any gate has is the verdict.
-	for _, verdict := range []stats.Direction{stats.Up, stats.Unclear, stats.Down, stats.Within} {
-		if votes[verdict] > 0 {
-			found.Verdict = verdict
-			break
-		}
-	}
-	// Without spans the other gates can still show a regression, but nothing else.
-	if lost != "" && found.Lacking == "" && found.Verdict != stats.Up && (last || found.Verdict != stats.Unclear) {
-		found.Lacking, found.SpansLost = lost, true
-	}
-	return found
-}
-
-// RoundShare is the share of a full round's load that would settle the open gates soonest, given what
-// a round costs beside its load, as a share of a full load, and the share that the rounds so far have had.
-//
-// A shorter round has more sampling noise, but gives more fresh starts in the same time.
-func (r Ruling) RoundShare(overhead, sofar float64) float64 {
-	share := 0.25
-	for _, o := range r.Outcomes {
-		if o.Gates && o.Verdict == stats.Unclear && o.Within > 0 {
-			share = max(share, math.Sqrt(overhead*o.Within*sofar/max(o.Between, o.Within/4)))
-		}
-	}
-	return min(share, 1)
 }

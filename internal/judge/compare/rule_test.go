@@ -15,7 +15,7 @@ func simulate(trials, budget int, shift float64, noise func(*rand.Rand) float64)
 	random, share := rand.New(rand.NewPCG(uint64(budget), 7)), map[stats.Direction]float64{}
 	median, _ := gate.Parse("p50", 0)
 	for range trials {
-		r := &Rounds{}
+		r := New(Terms{})
 		for range 10 {
 			r.series = append(r.series, &series{Gate: median, alpha: stats.FalseAlarms / 10})
 		}
@@ -88,14 +88,5 @@ func TestACountSettlesInTwoRoundsThatAgree(t *testing.T) {
 		if got := s.judge(false).Verdict; got != want {
 			t.Errorf("%v: got %v, want %v", values, got, want)
 		}
-	}
-}
-
-func TestRoundsShortenOnlyWhereStartsDifferMoreThanSamples(t *testing.T) {
-	share := func(between, within float64) float64 {
-		return Ruling{Outcomes: []Outcome{{Gates: true, Between: between, Within: within}, {Gates: true, Verdict: stats.Within, Within: 1}}}.RoundShare(0.5, 1)
-	}
-	if short, full := share(0.01, 0.0001), share(0, 0.01); short != 0.25 || full != 1 {
-		t.Errorf("shares of %v and %v", short, full)
 	}
 }

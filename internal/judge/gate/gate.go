@@ -14,6 +14,9 @@ import (
 	"github.com/perfcage/perfcage/slo"
 )
 
+// CeilingFactor is how many times its tolerance a gate's ceiling is. No comparison passes unless it has shown each gate to be under that.
+const CeilingFactor = 5
+
 // Each is the name that stands for each request, step, span or process.
 const Each = "*"
 
@@ -22,9 +25,10 @@ type Gate struct {
 	// Objective is the selector; its limit means nothing. PerTrace without a span is all calls together.
 	slo.Objective
 	Tolerance float64 // a share of the base's figure; for a figure that is itself a share, a difference
-	Floor     float64 // a change under this, in the figure's unit, is too small to matter
+	Floor     float64 // a change under this, in the figure's unit or for throughput in time for each operation, is too small to matter
 	Weight    float64 // its part of the false alarms
-	Optional  bool    // a scenario that has no such figure goes without it
+	Optional  bool    // a scenario in which neither side has such a figure goes without it
+	Default   bool    // nobody asked for it
 }
 
 var (
@@ -49,35 +53,59 @@ func Parse(text string, tolerance float64) (Gate, error) {
 	} else if !strings.HasSuffix(strings.ToLower(selector), string(slo.Errors)) {
 		tolerance = cmp.Or(tolerance, 0.05)
 	}
-	g := Gate{Objective: slo.Objective{Scope: slo.Run, Metric: slo.PerTrace}, Tolerance: tolerance, Weight: 1}
-	if strings.EqualFold(selector, AllCalls) {
+	g := Gate{Tolerance: tolerance, Weight: 1}
+	var known bool
+	if g.Objective, known = parseSelector(selector); known && g.Tolerance == 0 && !g.IsCount() {
+		return Gate{}, fmt.Errorf("gate %q: no measurement can show a change of 0%%; allow some", text)
+	} else if known {
 		return g, nil
-	}
-	for _, limit := range []string{"< 1s", "< 1%", "> 1/s", "< 1M", "< 1"} {
-		if o, err := slo.Parse(selector + limit); err == nil && !strings.ContainsAny(selector[strings.LastIndex(selector, ")")+1:], "<>=") {
-			g.Objective = slo.Objective{Scope: o.Scope, Name: o.Name, Service: o.Service, Metric: o.Metric, PPM: o.PPM, Wait: o.Wait}
-			if g.Tolerance == 0 && !g.IsCount() {
-				return Gate{}, fmt.Errorf("gate %q: no measurement can show a change of 0%%; allow some", text)
-			}
-			return g, nil
-		}
 	}
 	return Gate{}, fmt.Errorf("%q is no metric to gate on; write an SLO's selector, such as p50, cpu_per_op, op(login).p95 or span(*).per_trace, "+
 		"or %s, and after it if you like a tolerance such as +10%%", text, AllCalls)
 }
 
-// Lines is the gates in texts that each hold one on a line.
-func Lines(texts ...string) []string {
-	return strings.FieldsFunc(strings.Join(texts, "\n"), func(r rune) bool { return r == '\n' })
+// standIns are, for each figure that only gates have, an SLO's that takes the same prefixes.
+var standIns = map[slo.Metric]slo.Metric{slo.Startup: slo.Memory, slo.ReplySize: slo.Throughput}
+
+func parseSelector(selector string) (slo.Objective, bool) {
+	if strings.EqualFold(selector, AllCalls) {
+		return slo.Objective{Scope: slo.Run, Metric: slo.PerTrace}, true
+	}
+	for metric, standIn := range standIns {
+		if prefix, is := strings.CutSuffix(selector, string(metric)); is {
+			o, known := parseSelector(prefix + string(standIn))
+			o.Metric = metric
+			return o, known && !o.OfParts() && o.Scope != slo.Span
+		}
+	}
+	for _, limit := range []string{"< 1s", "< 1%", "> 1/s", "< 1M", "< 1"} {
+		if o, err := slo.Parse(selector + limit); err == nil && !strings.ContainsAny(selector[strings.LastIndex(selector, ")")+1:], "<>=") {
+			return Selector(o), true
+		}
+	}
+	return slo.Objective{}, false
 }
 
-// ParseAll reads gates, and adds one on errors unless there is one. Without any it gives the family.
+// Selector is an objective without its limit.
+func Selector(o slo.Objective) slo.Objective {
+	return slo.Objective{Scope: o.Scope, Name: o.Name, Service: o.Service, Metric: o.Metric, PPM: o.PPM, Wait: o.Wait}
+}
+
+// Lines is the gates in texts that each hold one on a line.
+func Lines(texts ...string) []string {
+	return slices.DeleteFunc(strings.Split(strings.Join(texts, "\n"), "\n"), func(line string) bool { return strings.TrimSpace(line) == "" })
+}
+
+// Family stands for the default gates, in a list that must not be empty.
+const Family = "default"
+
+// ParseAll reads gates, or without any gives the family. It adds those on errors and replies, without which no time means anything.
 func ParseAll(texts []string, tolerance float64) ([]Gate, error) {
 	if !(tolerance >= 0) || math.IsInf(tolerance, 0) {
 		return nil, fmt.Errorf("the tolerance is %v; it must be above zero", tolerance)
 	}
-	if len(texts) == 0 {
-		return family(tolerance), nil
+	if len(texts) == 0 || slices.Equal(texts, []string{Family}) {
+		return append(family(tolerance), sameWork...), nil
 	}
 	var gates []Gate
 	for _, text := range texts {
@@ -87,11 +115,20 @@ func ParseAll(texts []string, tolerance float64) ([]Gate, error) {
 		}
 		gates = append(gates, g)
 	}
-	if !slices.ContainsFunc(gates, func(g Gate) bool { return g.Scope == slo.Run && g.Metric == slo.Errors }) {
-		gates = append(gates, Gate{Objective: slo.Objective{Scope: slo.Run, Metric: slo.Errors}, Weight: 0.1, Optional: true})
-	}
-	return gates, nil
+	return append(gates, sameWork...), nil
 }
+
+// sameWork is the gates that show that both sides did what was asked. A rise in errors that is under a request's
+// tolerance still shows among all errors.
+var sameWork = []Gate{
+	{Objective: slo.Objective{Scope: slo.Run, Metric: slo.Errors}, Weight: 0.1, Optional: true, Default: true},
+	{Objective: slo.Objective{Scope: slo.Op, Name: Each, Metric: slo.Errors}, Tolerance: 0.05, Weight: 0.1, Optional: true, Default: true},
+	{Objective: slo.Objective{Scope: slo.Run, Metric: slo.ReplySize}, Tolerance: 0.75, Weight: 0.05, Optional: true, Default: true},
+	{Objective: slo.Objective{Scope: slo.Op, Name: Each, Metric: slo.ReplySize}, Tolerance: 0.75, Weight: 0.05, Optional: true, Default: true},
+}
+
+// EachTail is the PPM of the family's gates on the tail of each request and step, which show a slow part of the load.
+const EachTail = 900_000
 
 // Tail is the PPM of the family's gate on the highest percentile that a round has the samples for.
 const Tail = -1
@@ -101,7 +138,7 @@ const Tail = -1
 func family(tolerance float64) []Gate {
 	const µs, ms = float64(time.Microsecond), float64(time.Millisecond)
 	of := func(scope slo.Scope, metric slo.Metric, ppm int, usual, floor, weight float64) Gate {
-		g := Gate{slo.Objective{Scope: scope, Metric: metric, PPM: ppm}, usual, floor, weight, true}
+		g := Gate{slo.Objective{Scope: scope, Metric: metric, PPM: ppm}, usual, floor, weight, true, true}
 		if scope != slo.Run {
 			g.Name = Each
 		}
@@ -120,6 +157,8 @@ func family(tolerance float64) []Gate {
 		of(slo.Op, slo.Percentile, 500_000, 0.15, 10*µs, 3),
 		of(slo.Run, slo.PerTrace, 0, 0.10, 0.05, 0.2),
 		of(slo.Span, slo.PerTrace, 0, 0.10, 0.05, 0.2),
+		of(slo.Run, slo.Throughput, 0, 0.15, 10*µs, 1), // of a closed loop
+		of(slo.Run, slo.Startup, 0, 0.50, 250*ms, 0.5),
 	}
 	gates[0].Optional = false
 	ofStreams := func(wait slo.Wait, g Gate) Gate {
@@ -131,12 +170,19 @@ func family(tolerance float64) []Gate {
 		ofStreams(slo.FirstMessage, of(slo.Step, slo.Percentile, 500_000, 0.15, 10*µs, 1)),
 		ofStreams(slo.Gap, of(slo.Step, slo.Percentile, 500_000, 0.15, ms, 0.5)), // messages that come in one read have no gap to speak of
 		ofStreams(slo.Gap, of(slo.Step, slo.Percentile, 990_000, 1.5, 5*ms, 0.5)),
+		of(slo.Op, slo.Percentile, EachTail, 1.5, 5*ms, 0.5),
+		of(slo.Step, slo.Percentile, EachTail, 1.5, 5*ms, 0.5),
 	)
 	return gates
 }
 
 // IsCount reports whether the figure is counted and not timed, so that it is nearly free of noise.
-func (g Gate) IsCount() bool { return g.Metric == slo.PerTrace || g.Metric == slo.Errors }
+func (g Gate) IsCount() bool {
+	return g.Metric == slo.PerTrace || g.Metric == slo.Errors || g.Metric == slo.ReplySize
+}
+
+// Falls reports whether less of the figure is worse. Its tolerance is then the share by which it may fall.
+func (g Gate) Falls() bool { return g.Metric == slo.Throughput || g.Metric == slo.ReplySize }
 
 // NeedsSpans reports whether the figure comes from spans.
 func (g Gate) NeedsSpans() bool { return g.Scope == slo.Span || g.Metric == slo.PerTrace }

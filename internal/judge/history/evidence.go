@@ -14,7 +14,6 @@ import (
 	"github.com/perfcage/perfcage/internal/judge"
 	"github.com/perfcage/perfcage/internal/judge/compare"
 	"github.com/perfcage/perfcage/internal/judge/gate"
-	"github.com/perfcage/perfcage/internal/judge/stats"
 )
 
 // Pair is two commits by their places in the line, the older first.
@@ -38,23 +37,23 @@ func Read(ctx context.Context, study *artifacts.Study, g gate.Gate) (*Evidence, 
 		if err != nil {
 			return nil, err
 		}
-		for _, dirs := range Rounds(stored) {
-			if _, err := e.Add(ctx, Pair{p.From, p.To}, g, dirs[0], dirs[1]); err != nil {
-				return nil, err
-			}
+		replayed, err := compare.Replay(ctx, stored, compare.Only(g))
+		if err != nil {
+			return nil, err
+		}
+		if rounds := differences(replayed.Rounds); len(rounds) > 0 {
+			e.Rounds[Pair{p.From, p.To}] = rounds
 		}
 	}
 	return e, nil
 }
 
-// Rounds is the directories of base and head in each round of a comparison that counts.
-func Rounds(c *artifacts.Study) (rounds [][2]string) {
-	for i, run := range c.Runs {
-		if i > 0 && run.Role == artifacts.Head && c.Runs[i-1].Role == artifacts.Base {
-			rounds = append(rounds, [2]string{filepath.Join(c.Dir, c.Runs[i-1].Dir), filepath.Join(c.Dir, run.Dir)})
-		}
+// differences is those of a comparison's one gate.
+func differences(r *compare.Rounds) []float64 {
+	if outcomes := r.Rule(false).Outcomes; len(outcomes) > 0 && outcomes[0].Gates {
+		return outcomes[0].Rounds
 	}
-	return rounds
+	return nil
 }
 
 // First is the step with which the change passes the gate's tolerance.
@@ -78,17 +77,13 @@ func (e *Evidence) Add(ctx context.Context, p Pair, g gate.Gate, baseDir, headDi
 			return false, err
 		}
 	}
-	round := compare.New([]gate.Gate{g}, stats.FalseAlarms)
-	if err := round.Add(ctx, runs[0], runs[1]); err != nil {
-		return false, err
+	round := compare.New(compare.Only(g))
+	err = round.Add(ctx, runs[0], runs[1])
+	added := differences(round)
+	if len(added) > 0 {
+		e.Rounds[p] = append(e.Rounds[p], added...)
 	}
-	for _, o := range round.Rule(false).Outcomes {
-		if o.Gates && len(o.Rounds) > 0 {
-			e.Rounds[p] = append(e.Rounds[p], o.Rounds[0])
-			return true, nil
-		}
-	}
-	return false, nil
+	return len(added) > 0, err
 }
 
 // Whole is the good commit and the bad one.

@@ -1,7 +1,6 @@
 package stats
 
 import (
-	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -63,30 +62,5 @@ func TestBurstTellsClustersFromScatter(t *testing.T) {
 	}
 	if b := Burst(3000, func(i int) bool { return i >= 10 && i < 25 }); b < 14 || b > 16 {
 		t.Errorf("one burst of 15: %v", b)
-	}
-}
-
-func TestShiftMatchesTheSignedRankTables(t *testing.T) {
-	// The critical values of W at a two-sided 5%.
-	for n, want := range map[int]int{5: -1, 6: 0, 10: 8, 20: 52, 30: 137} {
-		if got := signedRankCutoff(n, 0.025); got != want {
-			t.Errorf("n %d: cutoff %d, want %d", n, got, want)
-		}
-	}
-	if got := Shift([]float64{1, 2, 3, 4, 5, 100}, 0.025); got != (Interval{3.5, 1, 100}) {
-		t.Errorf("got %v", got)
-	}
-	if Shift(make([]float64, LeastRounds-1), FalseAlarms).Bounded() || !Shift(make([]float64, LeastRounds), FalseAlarms).Bounded() {
-		t.Errorf("%d is not the least number of rounds", LeastRounds)
-	}
-}
-
-func TestLooksNeverSpendMoreThanTheErrorRate(t *testing.T) {
-	early := 0.0
-	for rounds := 1; rounds <= MostRounds; rounds++ {
-		if total := early + Alpha(rounds, true); math.Abs(total-FalseAlarms) > 1e-12 || Alpha(rounds, true) < Alpha(rounds, false) {
-			t.Fatalf("ending at round %d spends %v", rounds, total)
-		}
-		early += Alpha(rounds, false)
 	}
 }

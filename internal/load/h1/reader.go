@@ -171,6 +171,7 @@ func (p *reader) skipTrailers() error {
 // readBody takes the next n bytes as part of the body.
 func (p *reader) readBody(n int64) error {
 	p.size += n
+	p.reply.Size = p.size
 	if p.size > p.want.MaxBody {
 		return ErrBodyTooLarge
 	}

@@ -14,6 +14,10 @@ type Reply struct {
 	Status int
 	// Start is the first StartBytes of the body, if the reply is no success.
 	Start []byte
+	// Size is the length of as much of the body as was read.
+	Size int64
+	// Encoded says that the body has a content coding, such as gzip.
+	Encoded bool
 	// Gzipped says that gzip is a transfer coding of the body, which is given as it came.
 	Gzipped bool
 
@@ -104,6 +108,8 @@ func (r *Reply) parseField(line []byte, keep bool) error {
 			r.last = r.last || is(option, "close")
 			r.keepAlive = r.keepAlive || is(option, "keep-alive")
 		}
+	case is(name, "content-encoding"):
+		r.Encoded, r.foldable = !is(trim(value), "identity"), true
 	case is(name, "keep-alive"):
 		r.maxRest = restAllowed(value)
 	default:

@@ -204,6 +204,7 @@ func (c *caller) perform(ctx context.Context, op *load.Op, f *flow) error {
 		if err != nil {
 			c.failures.note(s, err, &c.reply)
 		}
+		c.received, c.compressed = c.received+c.reply.size, c.compressed || c.reply.encoded
 		c.release()
 		c.endStep(ctx, op, s, err)
 		switch {

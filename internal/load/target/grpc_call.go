@@ -60,7 +60,7 @@ func (s *grpcSender) send(ctx context.Context, op *load.Op, v *fill.Values, keep
 	if lack := shortage(err); lack != nil {
 		return reply{}, lack
 	}
-	r := reply{protobuf: true}
+	r := reply{protobuf: true, size: x.Received, encoded: s.in.prefix[0] != 0}
 	if x.Status != 0 {
 		r.headers = grpcHeaders{x}
 	}

@@ -64,7 +64,7 @@ func (s *h1Sender) send(ctx context.Context, op *load.Op, v *fill.Values, keep k
 	if s.closes {
 		s.conn.Close()
 	}
-	r := reply{status: got.Status, headers: got, body: keep.body.bytes(), start: got.Start, gzipped: got.Gzipped}
+	r := reply{status: got.Status, headers: got, body: keep.body.bytes(), start: got.Start, gzipped: got.Gzipped, size: got.Size, encoded: got.Encoded || got.Gzipped}
 	s.caller.transcript.received(&r)
 	return r, nil
 }

@@ -49,7 +49,7 @@ func (s *h2Sender) send(ctx context.Context, op *load.Op, v *fill.Values, keep k
 	if err := s.pool.Do(ctx, op.Deadline, x); err != nil && !errors.Is(err, errEnough) {
 		return reply{}, networkError(err, keep.body)
 	}
-	r := reply{status: x.Status, headers: x, body: keep.body.bytes(), start: x.Start}
+	r := reply{status: x.Status, headers: x, body: keep.body.bytes(), start: x.Start, size: x.Received, encoded: x.Last("content-encoding") != ""}
 	s.caller.transcript.received(&r)
 	return r, nil
 }

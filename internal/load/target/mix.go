@@ -3,6 +3,7 @@ package target
 import (
 	"context"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/perfcage/perfcage/internal/load"
@@ -46,11 +47,15 @@ type mix struct {
 	requests int
 	shared   *shared
 	users    *crowd // nil without users
+	only     int    // one more than the choice that every operation is, or zero
 }
 
 // choose steps round a circle by the golden ratio. Any stretch of operations then has very nearly
 // the stated shares, and no choice falls into step with the rows of a data file.
 func (m *mix) choose(seq uint64) int {
+	if m.only > 0 {
+		return m.only - 1
+	}
 	point := seq * 0x9e3779b97f4a7c15 >> 11
 	for i, bound := range m.bounds {
 		if point < bound {
@@ -61,6 +66,16 @@ func (m *mix) choose(seq uint64) int {
 }
 
 func (m *mix) Name(seq uint64) string { return m.choices[m.choose(seq)].name }
+
+// Only implements [load.Chooser].
+func (m *mix) Only(name string) {
+	m.only = 1 + slices.IndexFunc(m.choices, func(c choice) bool { return name != "" && c.name == name })
+}
+
+// Received implements [load.Sizer].
+func (c *caller) Received() (bytes int64, compressed, known bool) {
+	return c.received, c.compressed, c.sized
+}
 
 func (m *mix) NewCaller() load.Caller {
 	c := newCaller(m.data, m.requests, m.shared)
@@ -93,6 +108,9 @@ type caller struct {
 	user       *user   // of the operation in hand; nil without users
 	retrying   bool    // the step in hand was refused once, and its user has logged in again
 	unmeasured time.Duration
+	received   int64         // by the operation in hand
+	sized      bool          // that is known
+	compressed bool          // some of it was
 	stepStart  time.Duration // of the step in hand, moved on by the pauses in it
 	listener   listener
 	transcript *transcript // nil unless each request is to be shown
@@ -116,6 +134,7 @@ func (c *caller) Call(ctx context.Context, op load.Op) error {
 func (c *caller) call(ctx context.Context, op load.Op, i int) error {
 	choice := &c.mix.choices[i]
 	c.op, c.unmeasured, c.stepStart = op, 0, op.Due
+	c.received, c.compressed, c.sized = 0, false, choice.flow != nil
 	if c.mix.users != nil {
 		return c.visit(ctx, &c.op, choice.flow)
 	}

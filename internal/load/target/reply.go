@@ -25,6 +25,8 @@ type reply struct {
 	headers  headers
 	body     []byte // of a stream, all its messages
 	message  []byte // the last of a stream
+	size     int64  // of the body as it came, kept or not
+	encoded  bool   // it was compressed
 	gzipped  bool   // as a transfer coding
 	start    []byte // of the body of an HTTP reply that is no success, even if it was not to be kept
 	protobuf bool   // the body was a protobuf message, whose fields go by two spellings

@@ -63,6 +63,7 @@ type listener struct {
 	all      *heldBody // nil unless the messages are kept
 	protobuf bool
 	count    int
+	size     int64 // of the messages together
 	enough   bool
 	last     time.Duration // when the step began, or its latest message came
 	longest  time.Duration // of the gaps, or until there is one, the wait for the first message
@@ -75,7 +76,7 @@ type listener struct {
 func (c *caller) listen(op *load.Op, keep keep, protobuf bool) *listener {
 	l := &c.listener
 	l.active, l.op, l.values, l.all, l.protobuf = true, op, &c.values, keep.body, protobuf
-	l.count, l.enough, l.last, l.longest, l.latest = 0, false, c.stepStart, 0, l.latest[:0]
+	l.count, l.size, l.enough, l.last, l.longest, l.latest = 0, 0, false, c.stepStart, 0, l.latest[:0]
 	l.lines = lines{listener: l, line: l.lines.line[:0], event: l.lines.event[:0], data: l.lines.data[:0]}
 	return l
 }
@@ -92,6 +93,7 @@ func (l *listener) message(text, content []byte) error {
 	if l.count == 1 {
 		l.longest = 0 // a slow start must not excuse a stall at the end
 	}
+	l.size += int64(len(text))
 	l.count, l.last, l.longest = l.count+1, now, max(l.longest, now-l.last)
 	if l.all != nil {
 		l.latest = append(l.latest[:0], content...)
@@ -140,6 +142,9 @@ func (l *listener) finish(r *reply, err error) error {
 		l.recordSilence(load.ErrTimedOut) // expecting the deadline excuses the call, but not its silence
 	} else {
 		l.recordSilence(err)
+	}
+	if l.count > 0 {
+		r.size = l.size // what follows the last one that is wanted comes or not by chance
 	}
 	if l.count > 0 && l.all != nil {
 		r.body, r.message = l.all.bytes(), l.latest

@@ -106,8 +106,9 @@ func TestAComparisonsCaseFollowsItsExitCode(t *testing.T) {
 	}{
 		{analyze.Finding{Verdict: analyze.Regression}, Failed},
 		{analyze.Finding{Verdict: analyze.Improvement}, Passed},
-		{analyze.Finding{Verdict: analyze.Inconclusive}, Undecided},
-		{analyze.Finding{Verdict: analyze.Inconclusive, Strict: true}, Unjudged},
+		{analyze.Finding{Verdict: analyze.Inconclusive}, Unjudged},
+		{analyze.Finding{Verdict: analyze.Inconclusive, Bounded: true}, Undecided},
+		{analyze.Finding{Verdict: analyze.Inconclusive, Bounded: true, Strict: true}, Unjudged},
 		{analyze.Finding{Verdict: analyze.NoChange, Interrupted: true}, Unjudged},
 	} {
 		r := Comparison(&analyze.Comparison{Finding: c.finding, Metrics: []analyze.Change{{Metric: "p50", Unit: slo.Nanoseconds}}})

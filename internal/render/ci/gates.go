@@ -20,7 +20,7 @@ func gateChecks(c *analyze.Comparison, whole Check) (checks []Check) {
 			Measured: units.Change(row.Change), Limit: figure.Tolerance(row), Evidence: figure.Interval(row.Low, row.High),
 		}
 		switch {
-		case c.Verdict == analyze.Invalid || c.Interrupted, g.Verdict == analyze.Inconclusive && c.Verdict == analyze.Inconclusive:
+		case c.Verdict == analyze.Invalid || c.Interrupted, g.Verdict == analyze.Inconclusive && c.Verdict == analyze.Inconclusive && (g.Open || c.Bounded):
 			check.Status, check.Message = whole.Status, whole.Message
 		case g.Verdict == analyze.Regression:
 			check.Status, check.Message = Failed, fmt.Sprintf("%s regressed: %s\n%s", g.Metric, check.Measured, whole.Message)

@@ -12,7 +12,7 @@ import (
 
 func gated(verdict analyze.Verdict, p50, p99 analyze.Verdict) *analyze.Comparison {
 	return &analyze.Comparison{
-		Finding: analyze.Finding{Scenario: "shop", Verdict: verdict, Summary: "about 9 rounds would decide it"},
+		Finding: analyze.Finding{Scenario: "shop", Verdict: verdict, Bounded: verdict == analyze.Inconclusive, Summary: "about 9 rounds would decide it"},
 		Gates:   []analyze.Gate{{Metric: "p50", Verdict: p50, Tolerance: 0.05}, {Metric: "p99", Verdict: p99, Tolerance: 0.5}},
 		Metrics: []analyze.Change{{Metric: "p50", Unit: slo.Nanoseconds, Gate: p50, Tolerance: 0.05, Confidence: 0.95}},
 	}
@@ -43,6 +43,8 @@ func TestInconclusiveIsNeverShownAsPassed(t *testing.T) {
 func TestEachGateIsACase(t *testing.T) {
 	strict := gated(analyze.Inconclusive, analyze.NoChange, analyze.Inconclusive)
 	strict.Strict = true
+	open := gated(analyze.Inconclusive, analyze.Inconclusive, analyze.Inconclusive)
+	open.Bounded, open.Gates[1].Open = false, true
 	for name, c := range map[string]struct {
 		comparison *analyze.Comparison
 		want       []Status
@@ -50,6 +52,7 @@ func TestEachGateIsACase(t *testing.T) {
 		"one regressed": {gated(analyze.Regression, analyze.Regression, analyze.Inconclusive), []Status{Failed, Undecided}},
 		"head died":     {gated(analyze.Regression, analyze.NoChange, analyze.NoChange), []Status{Passed, Passed, Failed}},
 		"invalid":       {gated(analyze.Invalid, analyze.NoChange, analyze.Regression), []Status{Unjudged, Unjudged}},
+		"one is open":   {open, []Status{Undecided, Unjudged}},
 		"strict":        {strict, []Status{Passed, Unjudged}},
 	} {
 		var got []Status

@@ -48,6 +48,9 @@ func Comparison(c *analyze.Comparison) Result {
 	res := finding(&c.Finding, check)
 	res.Checks = gateChecks(c, res.Checks[0])
 	res.Causes, res.Notes = sentences(c.Causes, nil), append(res.Notes, c.Hints...)
+	for line := range strings.Lines(figure.ToAccept(c)) {
+		res.Notes = append(res.Notes, "if this is deliberate, end a commit's message with "+strings.TrimSpace(line))
+	}
 	if c.Changed != nil {
 		res.Facts = strings.TrimSuffix(res.Facts, ".") + ". Changed: " + figure.Changed(c.Changed)
 	}

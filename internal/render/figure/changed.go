@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
+	"github.com/perfcage/perfcage/analyze"
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/text"
 	"github.com/perfcage/perfcage/internal/text/units"
@@ -25,3 +27,15 @@ func Changed(c *artifacts.ChangedFiles) string {
 	}
 	return fmt.Sprintf("%s, of which the base read %s; head read %s", units.Counted(c.Count, "file"), list(c.ReadByBase), list(c.ReadByHead))
 }
+
+// ToAccept is the trailers that would let a comparison pass, one on each line. It is empty if none would.
+func ToAccept(c *analyze.Comparison) string {
+	var b strings.Builder
+	for _, line := range c.ToAccept {
+		b.WriteString("Perf-Accept: " + line + "\n")
+	}
+	return strings.TrimSuffix(b.String(), "\n")
+}
+
+// HowToAccept goes above those.
+const HowToAccept = "If this is deliberate, end a commit's message with these lines, or give each to --accept"

@@ -4,6 +4,7 @@ package figure
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/perfcage/perfcage/analyze"
@@ -44,7 +45,7 @@ func Interval(low, high *float64) string {
 	if low == nil || high == nil {
 		return ""
 	}
-	return units.Change(*low) + " to " + units.Change(*high)
+	return units.Interval(*low, *high)
 }
 
 // Accounting prints what became of a load's operations.
@@ -68,7 +69,7 @@ func Tolerance(c analyze.Change) string {
 		return ""
 	case c.Tolerance == 0:
 		return "any rise"
-	case c.Unit == slo.PerSecond:
+	case c.Unit == slo.PerSecond, strings.HasSuffix(c.Metric, string(slo.ReplySize)):
 		return units.Change(-c.Tolerance)
 	}
 	return units.Change(c.Tolerance)

@@ -47,6 +47,7 @@ func Comparison(w io.Writer, c *analyze.Comparison) error {
 	figures := []tile{
 		{"How much worse in " + c.Metric, units.Change(c.Change), joined(", ", "of the base", figure.Interval(c.Low, c.High)), only(c.Verdict == analyze.Regression, bad)},
 		{"Tolerance", units.Percent(c.Tolerance), "of the base", ""},
+		{"Ceiling", units.Percent(c.Ceiling), "which a pass must rule out", ""},
 		{"Rounds", units.Count(c.Rounds), "", ""},
 	}
 	if c.Detectable != nil {
@@ -57,6 +58,7 @@ func Comparison(w io.Writer, c *analyze.Comparison) error {
 		when(len(c.Causes) > 0, heading("What grew")), causes(c.Causes, traces.links),
 		list("warnings", slices.Concat(c.Warnings, c.Hints)), when(len(c.Metrics) > 0, tiles(figures...)),
 		note(only(len(c.Metrics) > 0 && c.Design != "", "Design: "+c.Design+".")),
+		code(figure.HowToAccept, figure.ToAccept(c)),
 		note(only(c.Changed != nil, "Changed: "+figure.Changed(c.Changed)+".")),
 	})...)
 	p.add("metrics", "Metrics", note("Changes, intervals and tolerances are shares of the base's figure. For a figure that is itself a share, such as errors, they are differences."), changeTable(c))
@@ -82,7 +84,7 @@ func changeTable(c *analyze.Comparison) block {
 			drawn.Whisker.From, drawn.Whisker.Width = place(*m.Low), place(*m.High)-place(*m.Low)
 		}
 		metric := name(m.Metric)
-		metric.Detail = joined(", ", only(m.Gate != "", "gates at "+figure.Tolerance(m)), only(m.Gate == analyze.Inconclusive, "undecided"))
+		metric.Detail = joined(", ", only(m.Gate != "", "gates at "+figure.Tolerance(m)), only(m.Gate == analyze.Inconclusive, cmp.Or(only(m.Open, "open"), "undecided")))
 		t.row(metric, num(m.Unit.Format(m.Base)), num(m.Unit.Format(m.Head)), cell{Text: units.Change(m.Change), Class: "num " + tone},
 			wide(num(joined(" at ", figure.Interval(m.Low, m.High), figure.Confidence(m)))), wide(drawn))
 	}

@@ -33,6 +33,9 @@ func Index(w io.Writer, dir string, all []stages.Stage, kept []Kept) error {
 		if s.Outcome() != analyze.Pass {
 			failures = append(failures, s.Name()+": "+strings.Join(s.Why(), "\n"))
 		}
+		if s.Run == nil && s.Comparison != nil { // a comparison that followed no run
+			continue
+		}
 		p50, p99, cpu := s.Figures()
 		var origin string
 		if s.Run != nil {

@@ -34,8 +34,15 @@ func (s Stage) AgainstBase() (verdict, gate string) {
 	if c == nil {
 		return "not compared", ""
 	}
-	if at := slices.IndexFunc(c.Gates, func(g analyze.Gate) bool { return g.Verdict == c.Verdict }); at >= 0 {
+	at := slices.IndexFunc(c.Gates, func(g analyze.Gate) bool { return g.Verdict == c.Verdict && g.Metric == c.Metric })
+	if at < 0 {
+		at = slices.IndexFunc(c.Gates, func(g analyze.Gate) bool { return g.Verdict == c.Verdict })
+	}
+	if at >= 0 {
 		gate = c.Gates[at].Metric + " " + units.Change(c.Gates[at].Change)
+	}
+	if c.Verdict == analyze.Inconclusive && c.Bounded {
+		return "bounded", gate
 	}
 	return string(c.Verdict), gate
 }

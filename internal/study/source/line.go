@@ -77,3 +77,13 @@ func (r Revision) unrelated(ctx context.Context, end Revision) error {
 	}
 	return fmt.Errorf("%s is no ancestor of %s, and they share no history", r, end)
 }
+
+// TrailersSince is the values of a trailer in the commits that HEAD has and r lacks, one on each line.
+func (r Revision) TrailersSince(ctx context.Context, key string) (string, error) {
+	commits := r.Commit + "..HEAD"
+	if shared, _ := r.source.git(ctx, "merge-base", r.Commit, "HEAD"); shared == "" {
+		commits = "HEAD^!" // a shallow clone cannot tell which of the others came before r
+	}
+	return r.source.git(ctx, "-c", "log.showSignature=false", "log", "--ignore-missing", "--encoding=UTF-8",
+		"--format=%(trailers:key="+key+",valueonly,unfold)", commits, "--")
+}

@@ -1,6 +1,7 @@
 package units
 
 import (
+	"fmt"
 	"math"
 	"strconv"
 	"strings"
@@ -71,7 +72,7 @@ func Change(change float64) string {
 	if change < 0 {
 		return "-" + Percent(-change)
 	}
-	return "+" + Percent(change)
+	return "+" + Percent(math.Abs(change))
 }
 
 // Confidence prints a level to the first digit that tells it from 100%, rounded down.
@@ -79,4 +80,12 @@ func Confidence(level float64) string {
 	digits := max(0, int(math.Ceil(-math.Log10((1-level)*100)-1e-9)))
 	scale := math.Pow10(digits)
 	return strconv.FormatFloat(math.Floor(level*100*scale+1e-6)/scale, 'f', digits, 64) + "%"
+}
+
+// Interval prints the bounds of a change. Of a gross one whose upper bound says nothing, it gives the lower as a multiple.
+func Interval(low, high float64) string {
+	if low >= 1 && high+1 > 3*(low+1) {
+		return fmt.Sprintf("at least %s times", strconv.FormatFloat(math.Floor(10*(low+1))/10, 'f', -1, 64))
+	}
+	return Change(low) + " to " + Change(high)
 }

@@ -1,0 +1,214 @@
+package study
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/perfcage/perfcage/analyze"
+	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/judge"
+	"github.com/perfcage/perfcage/internal/judge/compare"
+	"github.com/perfcage/perfcage/internal/judge/gate"
+	"github.com/perfcage/perfcage/internal/judge/stats"
+	"github.com/perfcage/perfcage/internal/scenario"
+	"github.com/perfcage/perfcage/internal/study/side"
+	"github.com/perfcage/perfcage/internal/text/units"
+)
+
+// comparison is one under way.
+type comparison struct {
+	*study
+	asked Comparison
+	terms compare.Terms
+
+	versions [2]*version
+	group    *side.Group // nil where they have no sides
+	// checked says that its premises have been, and oneAtATime why they let only one side run at once.
+	checked    bool
+	oneAtATime string
+
+	schedule
+	started time.Time // after the builds
+
+	design design
+	rounds *compare.Rounds // that count
+	fewest int             // operations that a side has had in a round, or zero before any
+	died   bool            // a process has, under the load of a run that is no round
+}
+
+// agree settles the terms. Where the sides ask for different ones, the stricter apply.
+func (c *comparison) agree() (err error) {
+	base, head := c.versions[0].plan, c.asked.Plans[1]
+	if len(gate.Lines(c.asked.Rule.Metric, c.asked.Rule.Gates)) == 0 && !slices.Equal(base.Compare.Gates, head.Compare.Gates) {
+		if c.BaseGates = base.Compare.Gates; len(c.BaseGates) == 0 {
+			c.BaseGates = []string{gate.Family}
+		}
+	}
+	c.Dropped, c.schedule = base.Dropped, agreeOnTime(c.asked.Budget, base.Compare, head)
+	c.terms, err = compare.TermsOf(&c.Study)
+	return err
+}
+
+// play runs rounds until the answer is clear or there is no time for another.
+func (c *comparison) play(ctx context.Context) error {
+	if err := c.begin(ctx); err != nil {
+		return err
+	}
+	for late := false; ; {
+		reports, took, err := c.fitRound(ctx)
+		if err == nil {
+			err = errors.Join(c.add(artifacts.Base, reports[0]), c.add(artifacts.Head, reports[1]))
+		}
+		if err != nil || ctx.Err() != nil || c.died || slices.ContainsFunc(reports[:], troubled) {
+			return err
+		}
+		found, err := c.count(ctx, reports)
+		spent := time.Since(c.started)
+		switch {
+		case err != nil:
+			return err
+		case found.Verdict == stats.Up:
+			return c.profile(ctx)
+		case found.Settled() || !c.goesOn(found, spent, took):
+			return nil
+		case !late && spent+took > c.budget:
+			late = true
+			c.say.Line("the budget of %s is spent and there is no answer yet, so it goes on; a round takes %s", units.Duration(c.budget), units.Duration(took))
+		}
+	}
+}
+
+// fitRound plays a round, and plays it again if it shows that it was unfit to count.
+func (c *comparison) fitRound(ctx context.Context) (reports [2]*analyze.Report, took time.Duration, err error) {
+	for err == nil {
+		began := time.Now()
+		c.observe()
+		reports = c.playRound(ctx, c.roundPlans(), false)
+		again, refusal := c.again()
+		if !again && refusal == nil && ctx.Err() == nil {
+			refusal = c.checkPremises(ctx, reports)
+		}
+		next := c.design.review(reports, c.roundPlans()[1])
+		if c.oneAtATime != "" {
+			next = wholeRounds(c.oneAtATime)
+		}
+		switch {
+		case refusal != nil:
+			return reports, 0, errors.Join(refusal, c.setAside(reports))
+		case again && ctx.Err() == nil:
+			err = c.setAside(reports)
+		case next.kind != c.design.kind:
+			err = c.restart(next, reports)
+		case slices.ContainsFunc(reports[:], slowedByObserving) && !slices.ContainsFunc(reports[:], troubled):
+			err = c.setAside(reports)
+			c.started = c.started.Add(min(time.Since(began), time.Since(c.started))) // the budget is not for that
+		default:
+			return reports, min(time.Since(began), time.Since(c.started)), nil
+		}
+	}
+	return reports, 0, err
+}
+
+// begin chooses the design, from a run of head where the plans do not settle it.
+func (c *comparison) begin(ctx context.Context) error {
+	plans, pilot := c.roundPlans(), c.asked.Pilot
+	next, known := obviousDesign(plans, c.asked.WholeRounds)
+	for !known && pilot == nil {
+		c.observe()
+		pilot = c.playPilot(ctx, plans)
+		again, refusal := c.again()
+		if again && refusal == nil && ctx.Err() == nil {
+			refusal, pilot = c.add(artifacts.SetAside, pilot), nil
+		} else {
+			refusal, c.died = errors.Join(refusal, c.add(artifacts.Pilot, pilot)), diedUnderLoad(pilot)
+			c.noteSize(pilot)
+		}
+		if refusal != nil {
+			return refusal
+		}
+	}
+	if !known {
+		next = chooseDesign(plans[1], pilot)
+	}
+	c.use(next)
+	return ctx.Err()
+}
+
+func (c *comparison) use(next design) {
+	c.design, c.Design, c.rounds = next, next.String(), compare.New(c.terms)
+	c.say.Line("%s", next)
+}
+
+// restart changes the design. The rounds so far do not count: they were measured in a way that has proved unfit.
+func (c *comparison) restart(next design, last [2]*analyze.Report) error {
+	for i, run := range c.Runs {
+		if slices.Contains(Sides[:], run.Role) {
+			c.Runs[i].Role = artifacts.SetAside
+		}
+	}
+	c.use(next)
+	return c.setAside(last)
+}
+
+func troubled(r *analyze.Report) bool { return !judge.Clean(r.Run) }
+
+// count judges the rounds with this one added.
+func (c *comparison) count(ctx context.Context, reports [2]*analyze.Report) (found compare.Ruling, err error) {
+	var runs [2]*judge.Run
+	for i, r := range reports {
+		runs[i], err = judge.Open(ctx, r.Dir, 0)
+		if err != nil {
+			return found, err
+		}
+		c.noteSize(r)
+	}
+	err = c.rounds.Add(ctx, runs[0], runs[1])
+	found = c.rounds.Rule(false)
+	c.say.Status("round %d, %.0fs of %s: p50 %s against the base's %s", found.Rounds, time.Since(c.started).Seconds(),
+		units.Duration(c.budget), units.Duration(reports[1].Load.P50), units.Duration(reports[0].Load.P50))
+	return found, err
+}
+
+func (c *comparison) noteSize(r *analyze.Report) {
+	c.fewest = min(cmp.Or(c.fewest, math.MaxInt), max(1, r.Load.Planned))
+}
+
+// roundPlans is the plans with the load of a round.
+func (c *comparison) roundPlans() (plans [2]*scenario.Plan) {
+	for i, v := range c.versions {
+		plan := *v.plan
+		if c.round > 0 {
+			plan.Load.Duration, plan.Load.Count = c.round, 0
+		}
+		plan.Rare = plan.Load.Rare(c.fewest)
+		plans[i] = &plan
+	}
+	return plans
+}
+
+// profileLength gives a CPU profile some hundreds of samples.
+const profileLength = 3 * time.Second
+
+// profile runs one further round with the profilers on. They are off in the rounds that decide.
+func (c *comparison) profile(ctx context.Context) error {
+	plans := c.roundPlans()
+	if c.asked.Unprofiled || !slices.ContainsFunc(plans[1].Members(), func(m *scenario.Member) bool { return !m.NoProfile }) {
+		return nil
+	}
+	for _, plan := range plans {
+		if plan.Load.Count == 0 && len(plan.Faults) == 0 {
+			plan.Load.Duration = max(plan.Load.Duration, profileLength)
+		}
+	}
+	c.say.Status("profiling both sides")
+	c.observe()
+	reports := c.playRound(ctx, plans, true)
+	if err := ctx.Err(); err != nil {
+		return err // a study that goes on profiles again
+	}
+	return errors.Join(c.add(artifacts.ProfiledBase, reports[0]), c.add(artifacts.ProfiledHead, reports[1]))
+}
