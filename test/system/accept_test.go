@@ -29,6 +29,7 @@ func TestOnlyAnAcceptedCostLoosensAGate(t *testing.T) {
 
 	s.amend("it is deliberate\n\nPerf-Accept: p50 +3000%")
 	s.run("compare", "api.yaml", "--base-ref", "c0").expect(0, "accepted for this change: p50 +3000%")
+	s.run("summary", "_artifacts").expect(0, "accepted: p50 +3000%")
 
 	// Once that is merged, it allows nothing.
 	s.amend("tighten the gate", "p50 +5000%", "p50 +80%")

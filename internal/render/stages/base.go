@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/perfcage/perfcage/analyze"
+	"github.com/perfcage/perfcage/internal/text"
 	"github.com/perfcage/perfcage/internal/text/units"
 )
 
@@ -70,14 +71,22 @@ func tallyCompared(all []Stage) string {
 	if !Compared(all) {
 		return ""
 	}
-	counts := map[string]int{}
+	counts, accepted := map[string]int{}, map[string]bool{}
 	for _, s := range all {
 		verdict, _ := s.AgainstBase()
-		counts[verdict]++
+		if counts[verdict]++; s.Comparison != nil {
+			for _, cost := range s.Comparison.Accepted {
+				accepted[text.Safe(cost)] = true
+			}
+		}
 	}
 	var words []string
 	for _, verdict := range slices.Sorted(maps.Keys(counts)) {
 		words = append(words, fmt.Sprintf("%d %s", counts[verdict], verdict))
 	}
-	return "; against the base: " + strings.Join(words, ", ")
+	tally := "; against the base: " + strings.Join(words, ", ")
+	if len(accepted) > 0 {
+		tally += "; accepted: " + strings.Join(slices.Sorted(maps.Keys(accepted)), ", ")
+	}
+	return tally
 }
