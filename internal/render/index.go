@@ -47,7 +47,7 @@ func SaveIndex(ctx context.Context, path string, judged []stages.Stage, kept []s
 		seen[id] = true
 		k := html.Kept{Item: item, Judged: slices.ContainsFunc(judged, func(s stages.Stage) bool {
 			return item.Question == "" && s.Run != nil && s.Run.Epoch.Equal(item.Started) && s.Scenario == item.Name ||
-				s.Comparison != nil && filepath.Base(s.Comparison.Dir) == filepath.Base(item.Dir)
+				s.Run != nil && s.Comparison != nil && filepath.Base(s.Comparison.Dir) == filepath.Base(item.Dir)
 		})}
 		// Judging thousands of runs again would take minutes, so each stands as it was last reported.
 		if report, err := os.ReadFile(filepath.Join(item.Dir, JSONFile)); err != nil || json.Unmarshal(report, &k.Reported) != nil {

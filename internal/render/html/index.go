@@ -33,7 +33,7 @@ func Index(w io.Writer, dir string, all []stages.Stage, kept []Kept) error {
 		if s.Outcome() != analyze.Pass {
 			failures = append(failures, s.Name()+": "+strings.Join(s.Why(), "\n"))
 		}
-		if s.Run == nil && s.Comparison != nil { // a comparison that followed no run
+		if s.Run == nil && s.Comparison != nil { // a comparison that followed no run is among the studies
 			continue
 		}
 		p50, p99, cpu := s.Figures()
@@ -59,7 +59,7 @@ func Index(w io.Writer, dir string, all []stages.Stage, kept []Kept) error {
 func comparisons(dir string, all []stages.Stage) block {
 	t := table{Head: []string{"", "Run", "Finding"}}
 	for _, s := range all {
-		if c := s.Comparison; c != nil {
+		if c := s.Comparison; c != nil && s.Run != nil {
 			t.row(
 				pill(string(c.Verdict), toneOf(string(c.Verdict))), cell{Text: s.Name(), Class: "name", Href: reportLink(dir, c.Dir)}, cell{Detail: c.Summary},
 			)
