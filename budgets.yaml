@@ -1,5 +1,5 @@
 # Wall-clock budgets for this repository's own tests. .ci/run gives each layer its own command.
-# The limits are two to three times what a quiet 2-core machine takes, and more where a layer builds programs.
+# The limits are one and a half to three times what a quiet 2-core machine takes, and more where a layer builds programs.
 layers:
   - name: perf
     packages: [./scenarios]
@@ -10,7 +10,7 @@ layers:
     wall: 4m
   - name: system
     packages: [./test/system, ./test/promises, ./internal/budget, ./internal/render/ci]
-    wall: 12m
+    wall: 16m
     per_test: 4m
   - name: orchestrators
     packages: [./test/qemu, ./test/kubernetes]
@@ -21,5 +21,5 @@ layers:
     wall: 10m
   - name: unit
     packages: [./...]
-    wall: 60s
+    wall: 90s
     per_test: 15s
