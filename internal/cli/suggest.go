@@ -14,6 +14,7 @@ import (
 
 	"github.com/perfcage/perfcage/analyze"
 	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/judge"
 	"github.com/perfcage/perfcage/internal/store"
 	"github.com/perfcage/perfcage/internal/text"
 	"github.com/perfcage/perfcage/internal/text/units"
@@ -72,7 +73,7 @@ func fitToSuggestFrom(r *analyze.Report) error {
 		return fmt.Errorf("its state is %s, not complete", r.Run.State)
 	case len(r.Run.Problems) > 0:
 		return errors.New(r.Run.Problems[0])
-	case r.Resources.OOMKills > 0 || slices.ContainsFunc(r.Run.Exits, func(e artifacts.Exit) bool { return e.UnderLoad }):
+	case r.Resources.OOMKills > 0 || judge.DiedUnderLoad(r.Run):
 		return errors.New("a process died")
 	case r.Load.OK == 0:
 		return errors.New("no operation succeeded")

@@ -109,8 +109,7 @@ func (l *Live) drive(plan load.Plan, meter *progress.Meter) error {
 	s := l.system
 	defer l.watchStalls()()
 	plan.Parts = func(parts []artifacts.Sample) {
-		s.Edit(func(run *artifacts.Run) { run.AddParts(parts) })
-		s.Stored(l.out.WriteParts(parts))
+		l.storeParts(parts)
 		for _, tap := range s.Taps.Parts {
 			s.Stored(tap(parts))
 		}
@@ -129,6 +128,11 @@ func (l *Live) drive(plan load.Plan, meter *progress.Meter) error {
 		}
 		meter.Add(samples)
 	})
+}
+
+func (l *Live) storeParts(parts []artifacts.Sample) {
+	l.system.Edit(func(run *artifacts.Run) { run.AddParts(parts) })
+	l.system.Stored(l.out.WriteParts(parts))
 }
 
 func (l *Live) conceal(samples []artifacts.Sample) {
@@ -167,19 +171,15 @@ const extraTime = 2 * time.Second
 // SendRare comes after the measurement. It sends each of the plan's rare requests alone, so that no pooled figure has them.
 func (l *Live) SendRare() error {
 	s := l.system
-	store := func(parts []artifacts.Sample) {
-		s.Edit(func(run *artifacts.Run) { run.AddParts(parts) })
-		s.Stored(l.out.WriteParts(parts))
-	}
 	for _, name := range s.Plan.Rare {
-		plan := load.Plan{Only: name, Concurrency: 1, Count: artifacts.EnoughSamples, Duration: extraTime, Timeout: s.Plan.Load.Timeout, Parts: store}
+		plan := load.Plan{Only: name, Concurrency: 1, Count: artifacts.EnoughSamples, Duration: extraTime, Timeout: s.Plan.Load.Timeout, Parts: l.storeParts}
 		err := l.run(plan, s.Taps.WarmupTraces, func(samples []artifacts.Sample) {
 			l.conceal(samples)
 			for i := range samples {
 				samples[i].Part = artifacts.Extra
 			}
 			s.Edit(func(run *artifacts.Run) { noteReplies(run, samples) })
-			store(samples)
+			l.storeParts(samples)
 		})
 		if err != nil {
 			return err

@@ -105,8 +105,10 @@ func (s Samples) between(from, to time.Duration) Samples {
 
 // Extra is the operations of rare requests that followed the measurement, with their steps, as a run of their own.
 func (r *Run) Extra() *Run {
-	c := r.Between(r.End+time.Microsecond, math.MaxInt64)
-	c.Samples, c.Spans = r.ofPart(artifacts.Extra).Samples, nil
+	untraced := *r
+	untraced.Spans = nil
+	c := untraced.Between(r.End+time.Microsecond, math.MaxInt64)
+	c.Samples = r.ofPart(artifacts.Extra).Samples
 	c.judged = c.All
 	return c
 }

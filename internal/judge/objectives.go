@@ -169,9 +169,6 @@ func (r *Run) OverErrorLimit(objectives []Objective) bool {
 	})
 }
 
-// Implied reports whether it is the limit of zero on errors, which nobody wrote.
-func (o Objective) Implied() bool { return o.implied }
-
 // AllowsErrors reports whether an SLO expects some operations to fail.
 func (r *Run) AllowsErrors() bool {
 	return slices.ContainsFunc(r.Objectives, func(o Objective) bool {

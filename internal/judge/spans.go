@@ -205,22 +205,6 @@ func (c *Coverage) Describe() string {
 		units.Count(c.Traced), units.Count(c.Operations))
 }
 
-// CallsPerTrace is the system's spans for each traced operation, or zero without any.
-func (d *Spans) CallsPerTrace() float64 {
-	if d == nil || d.Traced() == 0 {
-		return 0
-	}
-	calls := 0
-	for t := range d.traces() {
-		for i, hi := d.Store.Trace(t); i < hi; i++ {
-			if d.Store.Ops[d.Store.Op[i]].Service != artifacts.GeneratorService {
-				calls++
-			}
-		}
-	}
-	return float64(calls) / float64(d.Traced())
-}
-
 // CallsEach is how many spans of the matching operations each traced operation made.
 func (d *Spans) CallsEach(matches []bool) (each []float64) {
 	s := d.Store

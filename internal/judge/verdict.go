@@ -91,3 +91,8 @@ func Failed(reasons []Reason) bool {
 func Clean(run *artifacts.Run) bool {
 	return run.State == artifacts.Complete && len(run.Problems)+len(run.Exits)+len(run.Shortages) == 0 && run.Stray == nil
 }
+
+// DiedUnderLoad reports whether a process of a run, which may be nil, did.
+func DiedUnderLoad(run *artifacts.Run) bool {
+	return run != nil && slices.ContainsFunc(run.Exits, func(e artifacts.Exit) bool { return e.UnderLoad })
+}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/perfcage/perfcage/analyze"
 	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/judge"
 	"github.com/perfcage/perfcage/internal/judge/compare"
 	"github.com/perfcage/perfcage/internal/judge/history"
 )
@@ -125,7 +126,7 @@ func (l *line) round(ctx context.Context, p *pair) (bool, error) {
 		}
 		roles, sound := Sides, !slices.ContainsFunc(p.last[:], troubled)
 		ends := p.From == 0 && p.To == len(l.Commits)-1
-		fatal := ends && (p.died || diedUnderLoad(p.last[1])) && !atFault(p.last[0])
+		fatal := ends && (p.died || judge.DiedUnderLoad(p.last[1].Run)) && !atFault(p.last[0])
 		if !sound && !fatal && (!ends || !atFault(p.last[1])) { // what goes wrong in the newest commit counts, as in any comparison
 			roles = [2]artifacts.Role{artifacts.SetAside, artifacts.SetAside}
 		}
@@ -136,7 +137,7 @@ func (l *line) round(ctx context.Context, p *pair) (bool, error) {
 			return false, errNewestDied
 		}
 		for side, commit := range []int{p.From, p.To} {
-			if diedUnderLoad(p.last[side]) {
+			if judge.DiedUnderLoad(p.last[side].Run) {
 				l.warn(l.name(commit) + " died under load in a round, which does not count")
 			}
 		}
@@ -164,10 +165,6 @@ var errNewestDied = errors.New("the newest commit died under a load that the old
 // atFault is false for a side that was only called off.
 func atFault(r *analyze.Report) bool {
 	return r.Run != nil && len(r.Run.Problems)+len(r.Run.Exits) > 0
-}
-
-func diedUnderLoad(r *analyze.Report) bool {
-	return r.Run != nil && slices.ContainsFunc(r.Run.Exits, func(e artifacts.Exit) bool { return e.UnderLoad })
 }
 
 // explain gives a pair its profiled round, unless it has had one.

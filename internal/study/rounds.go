@@ -124,7 +124,7 @@ func (c *comparison) begin(ctx context.Context) error {
 		if again && refusal == nil && ctx.Err() == nil {
 			refusal, pilot = c.add(artifacts.SetAside, pilot), nil
 		} else {
-			refusal, c.died = errors.Join(refusal, c.add(artifacts.Pilot, pilot)), diedUnderLoad(pilot)
+			refusal, c.died = errors.Join(refusal, c.add(artifacts.Pilot, pilot)), judge.DiedUnderLoad(pilot.Run)
 			c.noteSize(pilot)
 		}
 		if refusal != nil {

@@ -188,10 +188,9 @@ func (r *Rounds) add(base, head stretch, withSpans bool) {
 func (r *Rounds) begin(base, head stretch) {
 	for _, asked := range r.terms.Gates {
 		for _, s := range r.expand(asked, base, head) {
-			switch at := r.find(s.Objective); {
-			case at < 0:
+			if at := r.find(s.Objective); at < 0 {
 				r.series = append(r.series, s)
-			default:
+			} else { // the stricter of the two sides' applies
 				both := &r.series[at].Gate
 				both.Tolerance, both.Floor, both.Default = min(both.Tolerance, s.Tolerance), min(both.Floor, s.Floor), both.Default && s.Default
 			}

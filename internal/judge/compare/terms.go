@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/perfcage/perfcage/artifacts"
@@ -70,7 +69,7 @@ func Replay(ctx context.Context, study *artifacts.Study, terms Terms) (*Replayed
 			stored, err := artifacts.Open(dir)
 			if err != nil {
 				return nil, err
-			} else if !slices.ContainsFunc(stored.Exits, func(e artifacts.Exit) bool { return e.UnderLoad }) {
+			} else if !judge.DiedUnderLoad(stored) {
 				if judge.Clean(stored) {
 					r.Runs[entry.Role] = append(r.Runs[entry.Role], stored)
 				}

@@ -1,15 +1,8 @@
 package stats
 
-import (
-	"math"
-)
-
 // Interval is an estimate of a shift. Low and High are infinite when there are too few
 // differences to bound it.
 type Interval struct{ Estimate, Low, High float64 }
-
-// Bounded reports whether the ends are finite.
-func (i Interval) Bounded() bool { return !math.IsInf(i.High, 0) }
 
 // FalseAlarms bounds the chance, over all the looks of one comparison, that the interval of
 // identical versions lies wholly above zero; and the same for below.
