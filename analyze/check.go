@@ -9,6 +9,7 @@ import (
 
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/judge"
+	"github.com/perfcage/perfcage/internal/text/units"
 	"github.com/perfcage/perfcage/slo"
 )
 
@@ -86,6 +87,10 @@ func measure(in *judge.Run) *Report {
 		}
 	}
 	slices.SortFunc(r.Operations, func(a, b Load) int { return cmp.Compare(a.Name, b.Name) })
+	if run.Relogins > 0 {
+		r.Warnings = append(r.Warnings, fmt.Sprintf("users were answered 401 and logged in again %s, off the clock, beside %s",
+			units.Counted(run.Relogins, "time"), units.Counted(run.Planned+run.WarmupPlanned, "operation")))
+	}
 	r.Steps = steps(in)
 	r.Resources = resources(in, r.Load.OK)
 	for i, o := range in.Outages {

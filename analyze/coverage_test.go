@@ -169,13 +169,13 @@ func TestSpansThatAPlannedKillTookAreExcused(t *testing.T) {
 	}
 }
 
-func TestOfflineALossOrDamageIsAWarningAndUnderStrictNoPass(t *testing.T) {
+func TestOfflineALossThatCouldMissAnSLOIsNoPass(t *testing.T) {
 	whole, lossy := tracedRun(func(int, *call) {}).spans, tracedRun(func(i int, c *call) { c.noSpan = c.slowWhen(i%25 == 0) }).spans
-	for input, sound := range map[string]bool{whole: true, lossy: false, whole[:len(whole)-40]: false} {
-		for _, strict := range []bool{false, true} {
+	for input, want := range map[string][2]Verdict{whole: {Pass, Pass}, lossy: {Invalid, Invalid}, whole[:len(whole)-40]: {Pass, Invalid}} {
+		for n, strict := range []bool{false, true} {
 			r, err := Spans(t.Context(), []string{"-"}, SpanOptions{Stdin: strings.NewReader(input), SLOs: []string{"span(query).p99 < 5ms"}, Strict: strict})
-			if err != nil || (r.Verdict == Pass) != (sound || !strict) || !strict && (len(r.Warnings) == 0) != sound {
-				t.Errorf("sound %v, strict %v: %s, %q, %v", sound, strict, r.Verdict, r.Warnings, err)
+			if err != nil || r.Verdict != want[n] {
+				t.Errorf("strict %v: %s, want %s: %q, %v", strict, r.Verdict, want[n], r.Reasons, err)
 			}
 		}
 	}

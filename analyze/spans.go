@@ -12,12 +12,14 @@ import (
 
 	"github.com/perfcage/perfcage/internal/judge"
 	"github.com/perfcage/perfcage/internal/spans"
+	"github.com/perfcage/perfcage/internal/store"
 	"github.com/perfcage/perfcage/internal/text/units"
 	"github.com/perfcage/perfcage/slo"
 )
 
 // Spans analyses span files of any known format: OTLP JSON or protobuf, Tempo, Jaeger, Zipkin v2, Datadog, Elastic APM,
-// the console output of the Go and Python SDKs, and one span a row in CSV or JSON. A path may also be a folder, a run directory,
+// the console output of the Go, Python and JavaScript SDKs, the Collector's debug exporter,
+// and one span a row in CSV or JSON. A path may also be a folder, a run directory,
 // or "-" for opts.Stdin; traces are joined across all of them.
 //
 // Damaged input gives a report with warnings. The error is for bad options, a file without spans,
@@ -26,6 +28,13 @@ func Spans(ctx context.Context, paths []string, opts SpanOptions) (*SpanReport, 
 	objectives, err := opts.check(paths)
 	if err != nil {
 		return nil, err
+	}
+	if opts.Export != "" {
+		release, err := store.Claim("export", opts.Export, spans.ExportFile)
+		if err != nil {
+			return nil, err
+		}
+		defer release()
 	}
 	base := new(judge.Spans)
 	if len(opts.Base) > 0 {
@@ -106,15 +115,9 @@ func Spans(ctx context.Context, paths []string, opts SpanOptions) (*SpanReport, 
 		r.Multiplier = cmp.Or(opts.Multiplier, 1)
 		var results []judge.Result
 		for _, o := range objectives {
-			result, doubt := head.Judge(o, r.Multiplier)
-			// Files from elsewhere are seldom whole, so only strict mode makes more of a doubt than a warning.
-			switch lost := head.Store.Quality.Lost(); {
-			case opts.Strict && result.Met && lost > 0:
+			result := head.Judge(o, r.Multiplier)
+			if lost := head.Store.Quality.Lost(); opts.Strict && result.Met && lost > 0 {
 				result.Distrust(fmt.Sprintf("strict mode wants whole input, and %s records are damaged or could not be used", units.Count(lost)))
-			case opts.Strict && doubt != "":
-				result.Distrust(doubt)
-			case doubt != "":
-				r.Warnings = append(r.Warnings, o.Text+": "+doubt)
 			}
 			results = append(results, result)
 		}
@@ -131,7 +134,7 @@ func Spans(ctx context.Context, paths []string, opts SpanOptions) (*SpanReport, 
 	r.Causes = append(slices.Insert(r.Causes, 0, before...), after...)
 	r.sumUp(head, zone)
 	addExamples(all, r, r.Causes, r.Shift)
-	if err := r.export(ctx, all, paths, opts); err != nil {
+	if err := r.export(ctx, all, opts); err != nil {
 		return nil, err
 	}
 	if err := ctx.Err(); err != nil {
@@ -182,9 +185,8 @@ func describe(d *judge.Spans, summary bool, slowest int) *SpanReport {
 		Operations: []Operation{}, Links: []Link{}, Causes: []Cause{}, Markers: []Marker{},
 	}
 	var wg sync.WaitGroup
-	r.Notes = s.Quality.Notes
+	r.Notes = qualityNotes(&s.Quality, summary)
 	if !summary {
-		r.Notes = qualityNotes(&s.Quality)
 		wg.Go(func() { r.describeTraces(s, slowest) })
 		wg.Go(func() { r.Links = links(s) })
 	}

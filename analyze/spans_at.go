@@ -26,6 +26,9 @@ func (o *SpanOptions) moment(s *spans.Store) (time.Time, error) {
 			candidates = append(candidates, time.Date(from.Year(), from.Month(), from.Day()+day, o.At.Hour(), o.At.Minute(), o.At.Second(), o.At.Nanosecond(), zone))
 		}
 	}
+	if !o.AtClock && o.At.Year() == 0 {
+		candidates, asked = []time.Time{o.At.AddDate(from.Year(), 0, 0), o.At.AddDate(from.Year()+1, 0, 0)}, o.At.Format(time.Stamp)
+	}
 	var inside []time.Time
 	for _, t := range candidates {
 		if t.After(from) && !t.After(to) {

@@ -54,11 +54,18 @@ func filter(d *judge.Spans, o SpanOptions) error {
 // matchSpans returns the operation of each span that matches, and judge.LeftOut for the others. why names a
 // filter that can match nothing.
 func matchSpans(s *spans.Store, o SpanOptions) (rows []uint32, why string) {
-	services, names := text.Wildcards(o.Services...), text.Wildcards(o.Operations...)
+	matching := func(patterns []string) func(string) bool {
+		patterns = slices.Clone(patterns)
+		for i := range patterns {
+			patterns[i] = spans.Name(patterns[i])
+		}
+		return text.Wildcards(patterns...)
+	}
+	services, names := matching(o.Services), matching(o.Operations)
 	rowOf := make([]uint32, len(s.Ops))
 	var anyService, anyName bool
 	for n, op := range s.Ops {
-		service, name := services(op.Service), names(op.Name)
+		service, name := services(spans.Name(op.Service)), names(spans.Name(op.Name))
 		anyService, anyName, rowOf[n] = anyService || service, anyName || name, judge.LeftOut
 		if service && name {
 			rowOf[n] = uint32(n)

@@ -14,7 +14,7 @@ import (
 const mostLinks = 5000
 
 // links counts each span whose parent is of another service. A call that failed without reaching its
-// callee counts too, where it names that in peer.service.
+// callee counts too, where it names that as its peer, and so does a span that has a link to another service's.
 func links(s *spans.Store) []Link {
 	var names []string
 	services := make([]uint32, len(s.Ops))
@@ -40,7 +40,8 @@ func links(s *spans.Store) []Link {
 			c.errors++
 		}
 	}
-	lo, hi := s.Values("peer.service")
+	lo, hi := s.Values("service.peer.name")
+	oldLo, oldHi := s.Values("peer.service")
 	for i := range int32(s.Len()) {
 		parent, own := s.Parent[i], services[s.Op[i]]
 		if parent >= 0 && services[s.Op[parent]] != own {
@@ -50,12 +51,21 @@ func links(s *spans.Store) []Link {
 			}
 			add(services[s.Op[parent]], own, s.Dur[seen], s.Flags[i]|s.Flags[seen])
 		}
-		if lo == hi || s.Flags[i]&spans.Failed == 0 || s.After[i] != i+1 || s.Flags[i].Kind() == spans.Server {
+		for _, op := range s.Linked(i) {
+			if from := services[op]; from != own && (parent < 0 || from != services[s.Op[parent]]) {
+				add(from, own, s.Dur[i], s.Flags[i])
+			}
+		}
+		if lo == hi && oldLo == oldHi || s.Flags[i]&spans.Failed == 0 || s.After[i] != i+1 || s.Flags[i].Kind() == spans.Server {
 			continue
 		}
 		for _, a := range s.Attrs(i) {
-			if peer, known := slices.BinarySearch(names, s.Attributes[a].Value); known && lo <= a && a < hi && uint32(peer) != own {
+			if (a < lo || a >= hi) && (a < oldLo || a >= oldHi) {
+				continue
+			}
+			if peer, known := slices.BinarySearch(names, s.Attributes[a].Value); known && uint32(peer) != own {
 				add(own, uint32(peer), s.Dur[i], spans.Failed)
+				break
 			}
 		}
 	}

@@ -20,7 +20,12 @@ func spanQuality(q *spans.Quality) SpanQuality {
 
 // qualityWarnings says what was wrong with the input and what was done about it.
 func qualityWarnings(q *spans.Quality) []string {
-	warnings := append([]string{}, q.Problems...)
+	warnings := []string{}
+	if len(q.Unlinked) > 0 {
+		warnings = append(warnings, "no column for the parent was found in "+text.List(q.Unlinked, 3)+
+			", so each span stands alone, and links, own times, critical paths and causes are unknown; name it with --columns parent=COLUMN")
+	}
+	warnings = append(warnings, q.Problems...)
 	// Each sentence has its count, then a noun with %s for the plural.
 	for _, w := range []struct {
 		n          int
@@ -49,14 +54,21 @@ func qualityWarnings(q *spans.Quality) []string {
 	return warnings
 }
 
-func qualityNotes(q *spans.Quality) (notes []string) {
+func qualityNotes(q *spans.Quality, summary bool) (notes []string) {
 	notes = slices.Clone(q.Notes)
+	if q.NoOutcome > 0 {
+		notes = append(notes, fmt.Sprintf("errors are unknown for %s, since no column that is understood says whether they failed; "+
+			"name one with --columns status=COLUMN or error=COLUMN", units.Counted(q.NoOutcome, "span")))
+	}
+	if summary {
+		return notes
+	}
 	if len(q.IDLikeKeys) > 0 {
 		notes = append(notes, fmt.Sprintf("attributes with more than %s values are taken for ids and are never markers: %s",
 			units.Count(spans.MaxValues), text.List(q.IDLikeKeys, 5)))
 	}
 	if q.DetailsCut {
-		notes = append(notes, "the input has more events or error messages than are kept, so some spans show none; --trace shows all of one trace's")
+		notes = append(notes, "the input has more events, links, attributes or error messages than are kept, so some spans lack theirs; --trace shows all of one trace's")
 	}
 	if q.TooManyKeys {
 		notes = append(notes, fmt.Sprintf("only %s attribute keys are kept, and the input has more", units.Count(spans.MaxKeys)))

@@ -16,7 +16,7 @@ import (
 
 // tabulate describes n groups of spans, without their names. rows holds each span's group, or judge.LeftOut.
 func tabulate(s *spans.Store, rows []uint32, n int, ownTime bool) []Operation {
-	type tally struct{ count, errors, traces, lastTrace, calls, mostCalls int32 }
+	type tally struct{ count, errors, unknown, traces, lastTrace, calls, mostCalls int32 }
 	tallies := make([]tally, n)
 	for t := range s.Traces() {
 		lo, hi := s.Trace(t)
@@ -34,6 +34,8 @@ func tabulate(s *spans.Store, rows []uint32, n int, ownTime bool) []Operation {
 			c.mostCalls = max(c.mostCalls, c.calls)
 			if s.Flags[i]&spans.Failed != 0 {
 				c.errors++
+			} else if s.Flags[i]&spans.NoOutcome != 0 {
+				c.unknown++
 			}
 		}
 	}
@@ -53,7 +55,7 @@ func tabulate(s *spans.Store, rows []uint32, n int, ownTime bool) []Operation {
 	inParallel(n, func(take func() (int, bool)) {
 		for row, ok := take(); ok; row, ok = take() {
 			if c := tallies[row]; c.count > 0 {
-				table[row] = Operation{Count: int(c.count), Errors: int(c.errors), PerTrace: float64(c.count) / float64(c.traces), MaxPerTrace: int(c.mostCalls)}
+				table[row] = Operation{Count: int(c.count), Errors: int(c.errors), Unknown: int(c.unknown), PerTrace: float64(c.count) / float64(c.traces), MaxPerTrace: int(c.mostCalls)}
 				table[row].setLengths(lengths[next[row]-c.count : next[row]])
 			}
 		}

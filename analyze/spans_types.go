@@ -20,7 +20,7 @@ type SpanOptions struct {
 	SLOs []string
 	// Multiplier relaxes the time limits of SLOs; 0 means 1.
 	Multiplier float64
-	// Strict makes the verdict invalid when a met SLO is close or has too few spans.
+	// Strict makes the verdict invalid when a met SLO is close or has too few spans, or the input has any damage.
 	Strict bool
 
 	// Services, Operations and Attributes choose the spans of the table and of SLOs; the rest of the
@@ -33,7 +33,7 @@ type SpanOptions struct {
 	// Since and Until, where not zero, keep the traces that start at or after Since and before Until.
 	Since, Until time.Time
 	// At, where not zero, explains the traces that start at or after it against those before it.
-	// With AtClock only its time of day counts, and the input gives the day.
+	// With AtClock only its time of day counts, and the input gives the day. For the year 0, the input gives the year.
 	At      time.Time
 	AtClock bool
 
@@ -151,12 +151,14 @@ type Operation struct {
 	Name    string `json:"name"`
 	Count   int    `json:"count"`
 	Errors  int    `json:"errors"`
-	P50Ns   int64  `json:"p50_ns"`
-	P90Ns   int64  `json:"p90_ns"`
-	P95Ns   int64  `json:"p95_ns"`
-	P99Ns   int64  `json:"p99_ns"`
-	MaxNs   int64  `json:"max_ns"`
-	TotalNs int64  `json:"total_ns"`
+	// Unknown counts the spans of which the input does not say whether they failed.
+	Unknown int   `json:"errors_unknown,omitempty"`
+	P50Ns   int64 `json:"p50_ns"`
+	P90Ns   int64 `json:"p90_ns"`
+	P95Ns   int64 `json:"p95_ns"`
+	P99Ns   int64 `json:"p99_ns"`
+	MaxNs   int64 `json:"max_ns"`
+	TotalNs int64 `json:"total_ns"`
 	// PerTrace is the mean number of calls in the traces that have any.
 	PerTrace    float64 `json:"per_trace"`
 	MaxPerTrace int     `json:"max_per_trace"`

@@ -1,10 +1,5 @@
 package artifacts
 
-import (
-	"os"
-	"path/filepath"
-)
-
 // Part is what a sample times. One that is not Whole has its operation's Seq, and its step's Name.
 type Part uint8
 
@@ -47,7 +42,7 @@ func (w *Writer) WriteParts(samples []Sample) (err error) {
 
 func (w *Writer) writePart(part Part) (err error) {
 	if w.parts[part] == nil {
-		w.parts[part], err = os.Create(filepath.Join(w.dir, part.File()))
+		w.parts[part], err = w.dir.Create(part.File())
 		if err != nil {
 			return err
 		}

@@ -29,6 +29,14 @@ const (
 // GeneratorService is the service of the root spans that perfcage writes for its operations.
 const GeneratorService = "perfcage"
 
+// Secrets is what must not be stored.
+type Secrets interface {
+	// Text is text without them.
+	Text(text string) string
+	// Len grows whenever they do.
+	Len() int
+}
+
 // State is how far a run got.
 type State string
 
@@ -43,6 +51,8 @@ const (
 // Run is the content of run.json.
 type Run struct {
 	Dir string `json:"-"` // where it was read from or is written to
+	// Secrets, if set, are redacted in all that is stored of the run.
+	Secrets Secrets `json:"-"`
 
 	Format   int       `json:"format"`
 	ID       string    `json:"id"`
@@ -77,6 +87,10 @@ type Run struct {
 	SpanCount    int `json:"span_count,omitempty"`
 	// PartCounts is the same for the file of each [Part].
 	PartCounts map[string]int `json:"part_counts,omitempty"`
+	// LostSpans says that the span files which a merge added were damaged, so that some may be missing.
+	LostSpans bool `json:"lost_spans,omitempty"`
+	// Relogins is how often a user was answered 401, and logged in again.
+	Relogins int `json:"relogins,omitempty"`
 	// Replies are those of the operations that succeeded, by their request's name.
 	Replies map[string]Replies `json:"replies,omitempty"`
 

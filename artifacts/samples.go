@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/perfcage/perfcage/internal/text"
+	"github.com/perfcage/perfcage/internal/text/input"
 )
 
 // Outcome is how an operation ended.
@@ -148,7 +149,7 @@ func (r *Run) Parts(part Part, visit func(Sample)) error {
 	row := rowParser{cells: map[string]string{}}
 	return eachLine(filepath.Join(r.Dir, part.File()), func(number int, line []byte) error {
 		if number == 1 {
-			if header := strings.TrimSpace(samplesHeader); string(bytes.TrimPrefix(line, []byte("\ufeff"))) != header {
+			if header := strings.TrimSpace(samplesHeader); text.Visible(string(line)) != header {
 				return fmt.Errorf("the header is not %q", header)
 			}
 			return nil
@@ -165,7 +166,7 @@ func (r *Run) Parts(part Part, visit func(Sample)) error {
 
 // eachLine visits the lines of a file that end in a newline and are not blank.
 func eachLine(path string, visit func(number int, line []byte) error) error {
-	f, err := os.Open(path)
+	f, err := input.Open(path)
 	if err != nil {
 		return err
 	}

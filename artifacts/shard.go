@@ -15,7 +15,20 @@ type Shard struct {
 	StartAt time.Time `json:"start_at,omitzero"`
 	Host    string    `json:"host,omitempty"`
 	Bodies  string    `json:"bodies,omitempty"` // a digest of what it sends
+	// Variables are the scenario's ${env...}. DataFile is where its data was read, if that has SecretColumns.
+	Variables     []Variable `json:"variables,omitempty"`
+	DataFile      string     `json:"data_file,omitempty"`
+	SecretColumns []string   `json:"secret_columns,omitempty"`
 }
+
+// Variable stands for a value that is not stored.
+type Variable struct {
+	Name   string `json:"name"`
+	Digest string `json:"digest"`
+}
+
+// DigestsFile lets a merge redact a traced shard's long secrets in a collector's spans. None can be read back from it.
+const DigestsFile = "secrets.digests"
 
 // ShardRow is one shard of a merged run. One that is missing has only its place and its trouble.
 type ShardRow struct {

@@ -25,13 +25,15 @@ const (
 
 // Study is the content of study.json. It holds no result: that is derived from its runs.
 type Study struct {
-	Dir string `json:"-"`
+	Dir     string  `json:"-"`
+	Secrets Secrets `json:"-"` // as for a [Run]
 
 	Format   int       `json:"format"`
 	Question Question  `json:"question"`
 	Name     string    `json:"name"`
 	State    State     `json:"state"`
 	Started  time.Time `json:"started"`
+	Used     time.Time `json:"used,omitzero"` // when it was last worked on
 	Repeat   string    `json:"repeat,omitempty"`
 	Strict   bool      `json:"strict,omitempty"`
 
@@ -115,7 +117,10 @@ type StudyRun struct {
 }
 
 // Save replaces study.json in one step.
-func (s *Study) Save() error { return store.WriteJSON(filepath.Join(s.Dir, StudyFile), s) }
+func (s *Study) Save() error {
+	s.Used = time.Now()
+	return (&store.Dir{Path: s.Dir, Secrets: s.Secrets}).WriteJSON(StudyFile, s)
+}
 
 // OpenStudy reads study.json; dir is as for [Open]. The error matches fs.ErrNotExist if dir holds no study.
 func OpenStudy(dir string) (*Study, error) {

@@ -1,9 +1,11 @@
 package perf
 
 import (
+	"os"
 	"testing"
 
 	"github.com/perfcage/perfcage/internal/study/gobuild"
+	"github.com/perfcage/perfcage/internal/text/progress"
 )
 
 // Build compiles a main package, once for each test binary and outside the cap, and returns the
@@ -11,7 +13,7 @@ import (
 // Like [Test], it skips unless the gate is open.
 func Build(t testing.TB, pkg string) string {
 	t.Helper()
-	program, err := gobuild.Build(t.Context(), pkg, gate(t).Lock)
+	program, err := gobuild.Build(t.Context(), pkg, gate(t).Lock, progress.New(os.Stderr))
 	if err != nil {
 		t.Fatal(err)
 	}

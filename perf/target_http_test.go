@@ -21,6 +21,7 @@ import (
 
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/load"
+	"github.com/perfcage/perfcage/internal/load/target"
 	"github.com/perfcage/perfcage/internal/scenario"
 	"github.com/perfcage/perfcage/internal/text/redact"
 )
@@ -48,9 +49,9 @@ func openLoad(t *testing.T, dir string, l Load) (*openedLoad, error) {
 	t.Helper()
 	plan := planOf(t, dir, l)
 	g := &openedLoad{plan: plan.Load.Plan}
-	target, err := plan.Connect(t.Context(), plan.Lookup, g.secrets.Add, func(string) {})
+	opened, err := plan.Connect(t.Context(), target.System{Lookup: plan.Lookup, Secret: g.secrets.Add, Warn: func(string) {}})
 	if err == nil {
-		g.Generator = load.New(target)
+		g.Generator = load.New(opened)
 		t.Cleanup(g.Close)
 	}
 	return g, err

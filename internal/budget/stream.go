@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/perfcage/perfcage/internal/text"
 	"github.com/perfcage/perfcage/internal/text/textfile"
 )
 
@@ -57,15 +58,8 @@ type pkg struct {
 // Read reads the output of `go test -json` to its end. Lines that are not events are passed over,
 // since CI often merges standard error into the stream.
 func Read(r io.Reader) (*Stream, error) {
-	s, in := new(Stream), bufio.NewReader(r)
-	head, err := in.Peek(textfile.HeadSize)
-	if err != nil && !errors.Is(err, io.EOF) {
-		return s, fmt.Errorf("reading the test stream: %w", err)
-	}
-	if wide := textfile.Wide(head); wide != nil { // as PowerShell saves redirected output
-		return s, eachLine(wide.NewDecoder().Reader(in), s.line)
-	}
-	return s, eachLine(in, s.line)
+	s := new(Stream)
+	return s, eachLine(textfile.Unicode(r), s.line)
 }
 
 // Interrupt records that reading was broken off, so that what was read cannot pass.
@@ -91,7 +85,7 @@ var plainBuildFailure = regexp.MustCompile(`^FAIL\s+(\S+) \[(?:build|setup) fail
 
 func (s *Stream) line(line []byte) {
 	s.lines++
-	line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff")))
+	line = bytes.TrimFunc(line, text.Invisible)
 	if len(line) == 0 {
 		return
 	}

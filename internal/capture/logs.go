@@ -3,7 +3,6 @@ package capture
 import (
 	"context"
 	"errors"
-	"os"
 	"path/filepath"
 	"sync"
 
@@ -28,15 +27,11 @@ func (l *logs) file(name string) (*logfile.File, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.files[name] == nil {
-		dir := l.round.Path(artifacts.LogsDir)
-		if err := os.MkdirAll(dir, 0o777); err != nil {
-			return nil, journal.StorageError(err)
-		}
-		log, err := logfile.Create(filepath.Join(dir, name+".log"), &l.round.Secrets)
+		file, err := l.round.Out.Create(filepath.Join(artifacts.LogsDir, name+".log"))
 		if err != nil {
 			return nil, journal.StorageError(err)
 		}
-		l.files[name] = log
+		l.files[name] = logfile.New(file, l.round.Secrets)
 	}
 	return l.files[name], nil
 }

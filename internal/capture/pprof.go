@@ -36,6 +36,7 @@ func (p *pprof) Mark(ctx context.Context, moment Moment) {
 			all.Go(func() {
 				p.captures[i] = profiles.Start(ctx, profiles.Config{
 					URL: m.Pprof.In(p.round.Places), Process: m.Name, Dir: p.round.Path(artifacts.ProfilesDir), Duration: p.round.Length, ExecTrace: m.ExecTrace,
+					Redact: p.round.Secrets.Text,
 				})
 			})
 		case End:

@@ -5,10 +5,10 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
+	"io"
 	"maps"
 	"math"
 	"math/rand/v2"
-	"os"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -25,7 +25,7 @@ import (
 // starts during the measurement.
 type spans struct {
 	round            Round
-	file             *os.File
+	file             io.WriteCloser
 	receiver         *otlp.Receiver
 	warmup, measured uint64 // trace id prefixes
 
@@ -44,11 +44,11 @@ func (t *spans) Start(round Round, taps *Taps) (err error) {
 	t.exporters = newExporters(t.warmup, t.measured, round.Plan.Record().Scenario)
 	t.from.Store(math.MaxUint64)
 	t.to.Store(math.MaxUint64)
-	t.file, err = os.Create(round.Path(artifacts.SpansFile))
+	t.file, err = round.Out.Create(artifacts.SpansFile)
 	if err != nil {
 		return journal.StorageError(err)
 	}
-	t.receiver, err = otlp.Listen(otlp.Config{Out: t.file, Keep: t.keep, Seen: t.exporters.note, Redact: round.Secrets.Text})
+	t.receiver, err = otlp.Listen(otlp.Config{Out: t.file, Keep: t.keep, Seen: t.exporters.note})
 	if err != nil {
 		return errors.Join(err, t.file.Close())
 	}
@@ -160,7 +160,7 @@ func (t *spans) await(ctx context.Context) {
 		if waited >= backlogPatience {
 			for _, what := range waiting {
 				t.round.Warn("%s was still sending spans %s after the load ended, so its last ones are missing; lower the rate if it cannot keep up",
-					cmp.Or(t.round.Secrets.Text(what.sender.Service), "a service"), backlogPatience)
+					cmp.Or(what.sender.Service, "a service"), backlogPatience)
 			}
 			return
 		}

@@ -114,8 +114,7 @@ func (m *meter) jobs(s *spans.Store, root int32) []job {
 	var jobs []job
 	for i := root + 1; i < s.After[root]; i++ {
 		parent := s.Parent[i]
-		detached := s.End(i)-s.End(parent) > s.Dur[i]/2 ||
-			s.Flags[i].Kind() == spans.Consumer && s.Flags[parent].Kind() == spans.Producer
+		detached := s.End(i)-s.End(parent) > s.Dur[i]/2 || !s.Flags[parent].Awaits(s.Flags[i])
 		if s.Dur[i] > 0 && s.End(i) <= s.End(root) && (detached || !onPath[i-root] && onPath[parent-root]) {
 			jobs = append(jobs, job{span: i, detached: detached})
 		}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -39,8 +40,8 @@ func analyzeCommand() *cobra.Command {
 		Short: "Analyse span files: percentiles, critical paths, causes and SLOs",
 		Long: `Analyse span files: percentiles, critical paths, causes and SLOs.
 
-A FILE is OTLP JSON or protobuf, Tempo, Jaeger, Zipkin, Datadog or Elastic APM JSON, the console output of the Go or
-Python SDK, or one span a row in CSV or JSON, plain or compressed; or a folder, a run directory, or - for standard input.`,
+A FILE is OTLP JSON or protobuf, Tempo, Jaeger, Zipkin, Datadog or Elastic APM JSON, the console output of an SDK or of the
+Collector, or one span a row in CSV or JSON, plain or compressed; or a folder, a run directory, or - for standard input.`,
 		Example: `  perfcage analyze traces.jsonl.gz
   perfcage analyze traces/ --service api --group-by tenant
   perfcage analyze new.json --base old.json
@@ -72,7 +73,7 @@ Python SDK, or one span a row in CSV or JSON, plain or compressed; or a folder, 
 	f.BoolVar(&flags.csv, "csv", false, "the same as --format csv")
 	f.StringVar(&flags.html, "html", "", "also write the report as one HTML `FILE`")
 	outs := addOutputs(cmd)
-	addExport(cmd, &flags.opts.Export)
+	f.StringVar(&flags.opts.Export, "export", "", "also write the table's spans to `FILE` as CSV, one a row")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		if len(paths) == 0 {
 			if info, err := os.Stdin.Stat(); err != nil || info.Mode()&os.ModeCharDevice != 0 {
@@ -100,7 +101,12 @@ Python SDK, or one span a row in CSV or JSON, plain or compressed; or a folder, 
 		if err != nil {
 			return err
 		}
-		return outs.finish(cmd, report.ExitCode(), ci.Spans(text.List(paths, 3), report))
+		code := report.ExitCode()
+		if err := flags.savePage(report); err != nil {
+			printLines(cmd.ErrOrStderr(), "--html: ", []string{err.Error()})
+			code = cmp.Or(code, exitUnwritten)
+		}
+		return outs.finish(cmd, code, ci.Spans(text.List(paths, 3), report))
 	}
 	return cmd
 }
@@ -128,7 +134,7 @@ func (flags *analyzeFlags) resolve(cmd *cobra.Command) error {
 		return errors.New("--summary is the table alone; leave it out for --graph or --brief")
 	case cmd.Flags().Changed("at"):
 		var err error
-		o.At, o.AtClock, err = parseAt(flags.at)
+		o.At, o.AtClock, err = units.ParseTime(flags.at, time.Local)
 		if err != nil {
 			return fmt.Errorf("--at: %w", err)
 		}
@@ -161,15 +167,12 @@ func (flags *analyzeFlags) resolve(cmd *cobra.Command) error {
 		}
 		o.Columns[strings.TrimSpace(role)] = column
 	}
-	if flags.html == "-" {
-		return errors.New("--html: name a file")
-	}
-	if flags.html != "" {
-		if err := writable(cmd, flags.html); err != nil {
-			return fmt.Errorf("--html: %w", err)
+	if cmd.Flags().Changed("export") { // the analysis claims it
+		if err := writable("--export", o.Export); err != nil {
+			return err
 		}
 	}
-	return nil
+	return claimFlag(cmd, "html", html.File)
 }
 
 // variableUnlessFlag reads a variable that is set, unless its flag was given.
@@ -183,32 +186,27 @@ func variableUnlessFlag[T any](cmd *cobra.Command, flag, variable string, into *
 	return nil
 }
 
-// parseMoment reads RFC 3339, in UTC if it names no zone, or Unix time, whose length gives its unit.
+// parseMoment reads a time that has its date, in UTC if it names no zone.
 func parseMoment(s string) (time.Time, error) {
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04Z07:00", "2006-01-02T15:04", time.DateOnly} {
-		if t, err := time.Parse(layout, strings.Replace(s, " ", "T", 1)); err == nil {
-			return t, nil
-		}
+	t, _, err := units.ParseTime(s, time.UTC)
+	if err == nil && t.Year() == 0 {
+		err = fmt.Errorf("%q is not a time with its date; write 2026-03-01T12:00:00Z, or Unix time in s, ms, µs or ns", s)
 	}
-	whole, _, _ := strings.Cut(s, ".")
-	if unit, ok := map[int]string{10: "s", 13: "ms", 16: "us", 19: "ns"}[len(whole)]; ok && strings.Trim(s, "0123456789.") == "" {
-		if d, err := time.ParseDuration(s + unit); err == nil {
-			return time.Unix(0, int64(d)), nil
-		}
+	return t, err
+}
+
+func (flags *analyzeFlags) savePage(r *analyze.SpanReport) error {
+	if flags.html == "" {
+		return nil
 	}
-	return time.Time{}, fmt.Errorf("%q is not a time; write 2026-03-01T12:00:00Z, or Unix time in s, ms, µs or ns", s)
+	var page bytes.Buffer
+	if err := html.Spans(&page, r); err != nil {
+		return err
+	}
+	return writeOutput(flags.html, os.O_TRUNC, page.Bytes())
 }
 
 func (flags *analyzeFlags) print(cmd *cobra.Command, r *analyze.SpanReport) error {
-	if flags.html != "" {
-		var page bytes.Buffer
-		if err := html.Spans(&page, r); err != nil {
-			return err
-		}
-		if err := os.WriteFile(flags.html, page.Bytes(), 0o644); err != nil {
-			return fmt.Errorf("--html: %w", err)
-		}
-	}
 	w := cmd.OutOrStdout()
 	switch flags.format {
 	case "json":
@@ -217,6 +215,7 @@ func (flags *analyzeFlags) print(cmd *cobra.Command, r *analyze.SpanReport) erro
 		return flags.page.Markdown(w, r)
 	case "csv": // which has no room for anything but the table
 		printLines(cmd.ErrOrStderr(), "warning: ", r.Warnings)
+		printLines(cmd.ErrOrStderr(), "note: ", r.Notes)
 		printLines(cmd.ErrOrStderr(), "", r.Reasons)
 		if flags.page.Graph {
 			return render.LinksCSV(w, r)

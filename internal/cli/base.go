@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"os"
 	"path/filepath"
 
@@ -12,6 +11,8 @@ import (
 	"github.com/perfcage/perfcage/analyze"
 	"github.com/perfcage/perfcage/internal/render/ci"
 	"github.com/perfcage/perfcage/internal/study/gobuild"
+	"github.com/perfcage/perfcage/internal/text/input"
+	"github.com/perfcage/perfcage/internal/text/progress"
 )
 
 func buildBaseCommand() *cobra.Command {
@@ -23,10 +24,7 @@ func buildBaseCommand() *cobra.Command {
 		Example: "  perfcage build-base origin/main ./cmd/api bin/api-base",
 		Args:    needs(3, 3),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if info, err := os.Stat(args[2]); err == nil && (!info.Mode().IsRegular() || info.Mode()&0o111 == 0) {
-				return errors.New(args[2] + " exists and is not a program; name another file")
-			}
-			return gobuild.BuildAt(cmd.Context(), args[0], args[1], os.Getenv("PERF_LOCK"), args[2])
+			return gobuild.BuildAt(cmd.Context(), args[0], args[1], os.Getenv("PERF_LOCK"), args[2], progress.New(cmd.ErrOrStderr()))
 		},
 	}
 }
@@ -36,7 +34,7 @@ func comparisonOf(ctx context.Context, r *analyze.Report, strict bool) *analyze.
 	if r.Run == nil || r.Run.Comparison == "" {
 		return nil
 	}
-	return storedComparison(ctx, filepath.Join(realPath(r.Dir), r.Run.Comparison), r.Scenario, strict)
+	return storedComparison(ctx, filepath.Join(input.RealPath(r.Dir), r.Run.Comparison), r.Scenario, strict)
 }
 
 func storedComparison(ctx context.Context, dir, scenario string, strict bool) *analyze.Comparison {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -14,10 +15,14 @@ import (
 	"github.com/perfcage/perfcage/analyze"
 	"github.com/perfcage/perfcage/internal/budget"
 	"github.com/perfcage/perfcage/internal/render/ci"
+	"github.com/perfcage/perfcage/internal/store"
 	"github.com/perfcage/perfcage/perf"
 )
 
 const mostShards = 1000
+
+// savedStream knows what --save writes.
+var savedStream = regexp.MustCompile(`(?m)^\{"(Time|ImportPath)":"[^"]*","Action":`)
 
 type budgetFlags struct {
 	multiplier float64
@@ -83,6 +88,9 @@ func (flags *budgetFlags) judge(cmd *cobra.Command, path string, command []strin
 	if cmd.Flags().Changed("shards") && (flags.shards < 1 || flags.shards > mostShards) {
 		return nil, fmt.Errorf("--shards must be from 1 to %d", mostShards)
 	}
+	if err := claimFlag(cmd, "save", savedStream); err != nil {
+		return nil, err
+	}
 	file, err := budget.Open(path)
 	if err == nil && len(flags.layers) > 0 {
 		err = file.Keep(flags.layers)
@@ -126,9 +134,9 @@ func (flags *budgetFlags) stream(cmd *cobra.Command, file *budget.File, command 
 	if flags.save != "" {
 		save, createErr := os.Create(flags.save)
 		if createErr != nil {
-			return nil, fmt.Errorf("--save: %w", createErr)
+			return nil, fmt.Errorf("--save: %w", store.Failed(createErr))
 		}
-		defer func() { err = errors.Join(err, save.Close()) }()
+		defer func() { err = errors.Join(err, store.Failed(save.Close())) }()
 		c.Save = save
 	}
 	return budget.Run(cmd.Context(), file, c)

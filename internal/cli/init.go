@@ -11,6 +11,7 @@ import (
 
 	"github.com/perfcage/perfcage/internal/scenario/from"
 	"github.com/perfcage/perfcage/internal/scenario/yaml"
+	"github.com/perfcage/perfcage/internal/store"
 	"github.com/perfcage/perfcage/internal/text"
 )
 
@@ -85,19 +86,19 @@ func deliver(cmd *cobra.Command, path string, s from.Scenario, next string) (err
 
 func writeNew(path string, content []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return err
+		return store.Failed(err)
 	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if errors.Is(err, fs.ErrExist) {
 		return fmt.Errorf("%s already exists and was left as it is; name another file, as in perfcage init other.yaml", path)
 	}
 	if err != nil {
-		return err
+		return store.Failed(err)
 	}
 	_, err = file.Write(content)
 	err = errors.Join(err, file.Close())
 	if err != nil {
 		_ = os.Remove(path) // half a file would block the next try
 	}
-	return err
+	return store.Failed(err)
 }

@@ -50,7 +50,7 @@ func loadCommand() *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		options, errOptions := flags.options()
 		scenario, errHeaders := described.build(args[0])
-		if err := errors.Join(errOptions, errHeaders, atFlags(scenario.Validate()), refuseOverwrite(cmd, inputsOf(scenario))); err != nil {
+		if err := errors.Join(errOptions, errHeaders, atFlags(scenario.Validate())); err != nil {
 			return err
 		}
 		words := []string{target.PublicURL(args[0])}

@@ -7,13 +7,16 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
+	"regexp"
 
 	"github.com/spf13/cobra"
 
 	"github.com/perfcage/perfcage/internal/render/ci"
 	"github.com/perfcage/perfcage/internal/text"
+	"github.com/perfcage/perfcage/internal/text/input"
 )
+
+const stepSummary = "GITHUB_STEP_SUMMARY"
 
 // outputs is the files for CI that a command with a verdict can write.
 type outputs []*output
@@ -21,14 +24,15 @@ type outputs []*output
 type output struct {
 	flag, variable, help string
 	write                func(io.Writer, []ci.Result) error
+	own                  *regexp.Regexp
 	path                 string
 }
 
 func ciOutputs() outputs {
 	return outputs{
-		{flag: "junit", variable: "PERF_JUNIT", help: "JUnit XML", write: ci.JUnit},
-		{flag: "markdown", variable: "PERF_MARKDOWN", help: "a Markdown summary", write: ci.Markdown},
-		{flag: "bench", variable: "PERF_BENCH", help: "Go benchmark format", write: ci.Bench},
+		{flag: "junit", variable: "PERF_JUNIT", help: "JUnit XML", write: ci.JUnit, own: ci.JUnitFile},
+		{flag: "markdown", variable: "PERF_MARKDOWN", help: "a Markdown summary", write: ci.Markdown, own: ci.MarkdownFile},
+		{flag: "bench", variable: "PERF_BENCH", help: "Go benchmark format", write: ci.Bench, own: ci.BenchFile},
 	}
 }
 
@@ -39,23 +43,30 @@ func addOutputs(cmd *cobra.Command) outputs {
 	for _, o := range all {
 		cmd.Flags().StringVar(&o.path, o.flag, "", fmt.Sprintf("write %s to `FILE` (%s)", o.help, o.variable))
 	}
-	cmd.PreRunE = func(cmd *cobra.Command, args []string) error {
-		if err := guardFiles(cmd, args); err != nil {
-			return err
+	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
+		summary := os.Getenv(stepSummary)
+		if summary != "" { // it is added to
+			if _, err := input.Reserve(stepSummary, summary); err != nil {
+				return err
+			}
 		}
 		for _, o := range all {
 			source := "--" + o.flag
 			if !cmd.Flags().Changed(o.flag) {
 				o.path, source = os.Getenv(o.variable), o.variable
 			}
-			if o.path == "" {
-				continue
-			}
-			if err := writable(cmd, o.path); err != nil {
-				return fmt.Errorf("%s: %w", source, err)
-			}
-			if o.path == "-" {
+			switch {
+			case o.path == "":
+			case o.flag == "markdown" && summary != "" && input.SameFile(o.path, summary):
+				o.path = ""
+			case o.path == "-" && printsData(cmd):
+				return errors.New(source + ": standard output is taken; name a file")
+			case o.path == "-":
 				cmd.SetOut(cmd.ErrOrStderr()) // the page must not run into the document
+			default:
+				if err := claim(source, o.path, o.own); err != nil {
+					return err
+				}
 			}
 		}
 		return nil
@@ -69,34 +80,8 @@ func printsData(cmd *cobra.Command) bool {
 	return asJSON || cmd.Flags().Changed("format") || cmd.Flags().Changed("csv") || cmd.Flags().Changed("suggest")
 }
 
-// writable makes the file's folder and tries the file, leaving it as it was.
-func writable(cmd *cobra.Command, path string) error {
-	if path == "-" {
-		if printsData(cmd) {
-			return errors.New("standard output is taken; name a file")
-		}
-		return nil
-	}
-	info, err := os.Lstat(path)
-	existed := err == nil
-	if existed && info.Mode()&os.ModeNamedPipe != 0 {
-		return nil
-	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return err
-	}
-	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o644)
-	if err != nil {
-		return err
-	}
-	if err := f.Close(); err != nil || existed {
-		return err
-	}
-	return os.Remove(path)
-}
-
 // finish writes the outputs and returns the error that ends the command with code. An output that
-// cannot be written is reported; it turns a pass into exit 2, and never hides another verdict.
+// cannot be written is reported; it turns a pass into exit 3, and never hides another verdict.
 func (all outputs) finish(cmd *cobra.Command, code int, results ...ci.Result) error {
 	var errs []error
 	for _, o := range all {
@@ -118,12 +103,11 @@ func (all outputs) finish(cmd *cobra.Command, code int, results ...ci.Result) er
 	}
 	if err := errors.Join(errs...); err != nil {
 		fmt.Fprintln(cmd.ErrOrStderr(), "perfcage: writing the outputs for CI:", text.SafeLines(err.Error(), "perfcage: "))
-		code = cmp.Or(code, exitUsage)
+		code = cmp.Or(code, exitUnwritten)
 	}
 	return exit(code)
 }
 
-// writeResults writes in place and not by renaming, since the path may be a pipe or a device.
 func writeResults(path string, mode int, write func(io.Writer, []ci.Result) error, results []ci.Result) error {
 	var data bytes.Buffer
 	if mode == os.O_APPEND {
@@ -132,10 +116,5 @@ func writeResults(path string, mode int, write func(io.Writer, []ci.Result) erro
 	if err := write(&data, results); err != nil {
 		return err
 	}
-	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|mode, 0o644)
-	if err != nil {
-		return err
-	}
-	_, err = f.Write(data.Bytes())
-	return errors.Join(err, f.Close())
+	return writeOutput(path, mode, data.Bytes())
 }

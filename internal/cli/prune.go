@@ -22,7 +22,7 @@ func pruneCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "prune [FOLDER]",
 		Short: "Keep an artifacts folder to an age or a size",
-		Long: "Prune removes runs and studies, oldest first. It keeps the newest of each scenario, what may still be running,\n" +
+		Long: "Prune removes runs and studies, those that were last used longest ago first. It keeps the newest of each scenario, what may still be running,\n" +
 			"the comparison of a run that stays, a run that you have renamed, and every file that is not its own.",
 		Example: "  perfcage prune --older-than 30d\n  perfcage prune _artifacts --max-size 2G --dry-run",
 		Args:    needs(0, 1),
@@ -35,18 +35,24 @@ func pruneCommand() *cobra.Command {
 		if age == 0 && size == 0 {
 			return errors.New("prune needs --older-than or --max-size")
 		}
-		items := shelf.Read(root)
+		items, unreadable := shelf.Read(root)
 		if _, notOne := shelf.Open(root); len(items) == 0 || notOne == nil {
 			return fmt.Errorf("%s is not a folder of runs; give the artifacts folder, which has a folder for each scenario", root)
+		}
+		if len(unreadable) > 0 {
+			warn("keeping what holds no run that can be read: " + text.List(unreadable, 5))
 		}
 		surplus, freed, left := shelf.Surplus(items, time.Now(), age, size)
 		out, verb := cmd.OutOrStdout(), "would remove"
 		for _, item := range surplus {
 			fmt.Fprintln(out, text.Safe(item.Dir))
+			if _, others := item.Files(); len(others) > 0 {
+				warn("keeping what perfcage did not write: " + text.List(others, 5))
+			}
 			if *dry {
 				continue
 			}
-			if err := os.RemoveAll(item.Dir); err != nil {
+			if err := item.Remove(); err != nil {
 				return err
 			}
 		}
@@ -61,7 +67,8 @@ func pruneCommand() *cobra.Command {
 		if *dry || len(surplus) == 0 || !render.IsIndex(index) {
 			return nil
 		}
-		return render.SaveIndex(cmd.Context(), index, nil, shelf.Read(root)) // the old one has links to what is gone
+		items, _ = shelf.Read(root)
+		return render.SaveIndex(cmd.Context(), index, nil, items) // the old one has links to what is gone
 	}
 	return cmd
 }

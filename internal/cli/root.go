@@ -10,9 +10,11 @@ import (
 	"fmt"
 	"os"
 	"syscall"
+	_ "time/tzdata" // a container may have no zones for --at
 
 	"github.com/spf13/cobra"
 
+	"github.com/perfcage/perfcage/internal/store"
 	"github.com/perfcage/perfcage/internal/system/interrupt"
 	"github.com/perfcage/perfcage/internal/text"
 	"github.com/perfcage/perfcage/internal/version"
@@ -21,11 +23,12 @@ import (
 // The exit codes that are not verdicts.
 const (
 	exitUsage       = 2
+	exitUnwritten   = 3
 	exitInterrupted = interrupt.ExitCode
 )
 
 // exitCode ends a command that has already said all there is to say. Any other error is printed,
-// and exits 2: bad flags, variables or input.
+// and exits 2 for bad flags, variables or input, or 3 if something could not be written.
 type exitCode int
 
 func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) }
@@ -81,8 +84,7 @@ func Main() int {
 	root.AddCommand(commands()...)
 	refuseUnknownHelp(root)
 
-	cmd, err := root.ExecuteContextC(ctx)
-	return stdout.settle(cmd, exitCodeOf(ctx, err))
+	return stdout.settle(exitCodeOf(ctx, root.ExecuteContext(ctx)))
 }
 
 // exitCodeOf also prints the error, unless the command has.
@@ -95,6 +97,9 @@ func exitCodeOf(ctx context.Context, err error) int {
 		return exitInterrupted
 	}
 	fmt.Fprintln(text.Guard(os.Stderr), "perfcage:", text.SafeLines(err.Error(), "perfcage: "))
+	if _, unwritten := errors.AsType[store.WriteError](err); unwritten {
+		return exitUnwritten
+	}
 	return exitUsage
 }
 

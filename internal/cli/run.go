@@ -113,7 +113,7 @@ func (f *runFlags) load(files ...string) (perf.Options, []perf.Scenario, error) 
 	for i, file := range files {
 		scenarios[i], err = yaml.Load(file)
 		if !slices.Contains(files[:i], file) {
-			errs = append(errs, err, refuseOverwrite(f.cmd, inputsOf(scenarios[i])))
+			errs = append(errs, err)
 			warnOfEncoding(file)
 		}
 	}

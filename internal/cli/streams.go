@@ -1,13 +1,12 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
 	"sync/atomic"
 	"syscall"
-
-	"github.com/spf13/cobra"
 )
 
 // stream is standard output or error. It keeps a failure to itself, so that no command ends
@@ -29,27 +28,12 @@ func (s *stream) Write(p []byte) (int, error) {
 // Fd lets a page find the terminal behind the stream.
 func (s *stream) Fd() uintptr { return s.file.Fd() }
 
-// settle reports lost output, and returns the exit code. A verdict's stands; a command whose
-// only result is what it prints has failed. A reader that left wanted no more.
-func (s *stream) settle(cmd *cobra.Command, code int) int {
+// settle reports lost output, which turns a success into exit 3. A reader that left wanted no more.
+func (s *stream) settle(code int) int {
 	failed := s.failed.Load()
 	if failed == nil || errors.Is(*failed, syscall.EPIPE) {
 		return code
 	}
 	fmt.Fprintln(os.Stderr, "perfcage: standard output is incomplete:", *failed)
-	if code == 0 && !givesVerdict(cmd) {
-		return exitUsage
-	}
-	return code
-}
-
-func givesVerdict(cmd *cobra.Command) bool {
-	switch flags := cmd.Flags(); cmd.Name() {
-	case "doctor":
-		return true
-	case "analyze":
-		return flags.Changed("slo")
-	default:
-		return flags.Lookup("junit") != nil && !flags.Changed("suggest") && !flags.Changed("help")
-	}
+	return cmp.Or(code, exitUnwritten)
 }

@@ -14,10 +14,12 @@ import (
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/render"
 	"github.com/perfcage/perfcage/internal/render/ci"
+	"github.com/perfcage/perfcage/internal/render/html"
 	"github.com/perfcage/perfcage/internal/render/stages"
 	"github.com/perfcage/perfcage/internal/store"
 	"github.com/perfcage/perfcage/internal/store/shelf"
 	"github.com/perfcage/perfcage/internal/text"
+	"github.com/perfcage/perfcage/internal/text/input"
 	"github.com/perfcage/perfcage/internal/text/textfile"
 	"github.com/perfcage/perfcage/perf"
 )
@@ -40,14 +42,23 @@ func summaryCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		if err := claimFlag(cmd, "html", html.File); err != nil {
+			return err
+		}
 		dirs, err = listedRuns(dirs, list)
 		if err != nil {
 			return err
 		}
 		root := cmp.Or(env.Artifacts, "_artifacts")
 		dirs, compared, kept := gather(cmd, dirs, &root)
-		index = cmp.Or(index, filepath.Join(root, render.IndexFile))
-		kept = append(kept, shelf.Read(filepath.Dir(index))...)
+		if index == "" {
+			index = filepath.Join(root, render.IndexFile)
+			if _, err := store.Claim("the index", index, html.File); err != nil {
+				return err
+			}
+		}
+		others, _ := shelf.Read(filepath.Dir(index))
+		kept = append(kept, others...)
 		if len(dirs)+len(compared) == 0 {
 			if err := render.SaveIndex(cmd.Context(), index, nil, kept); err != nil {
 				return err
@@ -75,14 +86,14 @@ func summaryCommand() *cobra.Command {
 			reports, results = append(reports, r), append(results, ci.Run(r))
 			r.Comparison = comparisonOf(cmd.Context(), r, env.Strict)
 			if c := r.Comparison; c != nil {
-				results, judged[realPath(c.Dir)] = append(results, againstBase(c)), true
+				results, judged[input.RealPath(c.Dir)] = append(results, againstBase(c)), true
 				if c.Interrupted {
 					code = exitInterrupted
 				}
 			}
 		}
 		for _, item := range compared {
-			if dir := realPath(item.Dir); !judged[dir] {
+			if dir := input.RealPath(item.Dir); !judged[dir] {
 				c := storedComparison(cmd.Context(), dir, item.Name, env.Strict)
 				// It has no SLOs of its own to miss.
 				reports = append(reports, &analyze.Report{Scenario: item.Name + " (compare)", Verdict: analyze.Pass, Comparison: c})
@@ -95,7 +106,7 @@ func summaryCommand() *cobra.Command {
 
 		if err := render.SaveIndex(cmd.Context(), index, all, kept); err != nil {
 			fmt.Fprintln(cmd.ErrOrStderr(), "perfcage: writing the index:", text.Safe(err.Error()))
-			index, code = "", cmp.Or(code, exitUsage)
+			index, code = "", cmp.Or(code, exitUnwritten)
 		}
 		if *asJSON {
 			err = store.EncodeJSON(cmd.OutOrStdout(), map[string]any{"verdict": verdict, "index": index, "runs": reports})
@@ -122,7 +133,7 @@ type runIdentity struct {
 
 func identify(dir string, r *analyze.Report) runIdentity {
 	if r.Run == nil || r.Run.ID == "" {
-		return runIdentity{id: realPath(cmp.Or(r.Dir, dir))}
+		return runIdentity{id: input.RealPath(cmp.Or(r.Dir, dir))}
 	}
 	return runIdentity{r.Scenario, r.Run.ID, r.Verdict}
 }
@@ -164,15 +175,24 @@ func gather(cmd *cobra.Command, given []string, root *string) (runs []string, co
 		case err == nil:
 			runs, kept = append(runs, dir), append(kept, item)
 		default:
-			items := shelf.Read(dir)
-			if len(items) == 0 {
+			items, unreadable := shelf.Read(dir)
+			for _, lost := range unreadable {
+				// An older run must not pass for it.
+				newer := func(item shelf.Item) bool { return filepath.Dir(item.Dir) == filepath.Dir(lost) && item.Dir > lost }
+				if slices.ContainsFunc(items, newer) {
+					warn(lost + " cannot be read, and is left out")
+				} else {
+					runs = append(runs, lost)
+				}
+			}
+			if len(items)+len(unreadable) == 0 {
 				runs = append(runs, dir) // judging it says what is wrong
 				continue
 			}
 			*root, kept = dir, append(kept, items...)
 			for _, item := range items {
 				followsRun := func(run shelf.Item) bool {
-					return run.Comparison != "" && realPath(run.Comparison) == realPath(item.Dir)
+					return run.Comparison != "" && input.RealPath(run.Comparison) == input.RealPath(item.Dir)
 				}
 				if item.Newest && item.Question == "" {
 					runs = append(runs, item.Dir)

@@ -115,7 +115,6 @@ func (l *Live) drive(plan load.Plan, meter *progress.Meter) error {
 		}
 	}
 	return l.run(plan, s.Taps.MeasuredTraces, func(samples []artifacts.Sample) {
-		l.conceal(samples)
 		s.Edit(func(run *artifacts.Run) {
 			run.Planned += len(samples)
 			noteShortages(run, samples)
@@ -133,14 +132,6 @@ func (l *Live) drive(plan load.Plan, meter *progress.Meter) error {
 func (l *Live) storeParts(parts []artifacts.Sample) {
 	l.system.Edit(func(run *artifacts.Run) { run.AddParts(parts) })
 	l.system.Stored(l.out.WriteParts(parts))
-}
-
-func (l *Live) conceal(samples []artifacts.Sample) {
-	for i := range samples {
-		if sample := &samples[i]; sample.Error != "" {
-			sample.Error = l.system.Secrets.Text(sample.Error)
-		}
-	}
 }
 
 // noteReplies looks a name up once for each stretch of samples that have it.
@@ -174,7 +165,6 @@ func (l *Live) SendRare() error {
 	for _, name := range s.Plan.Rare {
 		plan := load.Plan{Only: name, Concurrency: 1, Count: artifacts.EnoughSamples, Duration: extraTime, Timeout: s.Plan.Load.Timeout, Parts: l.storeParts}
 		err := l.run(plan, s.Taps.WarmupTraces, func(samples []artifacts.Sample) {
-			l.conceal(samples)
 			for i := range samples {
 				samples[i].Part = artifacts.Extra
 			}

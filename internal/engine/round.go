@@ -5,12 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"time"
 
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/capture"
 	"github.com/perfcage/perfcage/internal/capture/journal"
 	"github.com/perfcage/perfcage/internal/load"
+	"github.com/perfcage/perfcage/internal/load/target"
 	"github.com/perfcage/perfcage/internal/scenario"
 	"github.com/perfcage/perfcage/internal/system"
 	"github.com/perfcage/perfcage/internal/system/proc"
@@ -29,9 +31,10 @@ type Round struct {
 	// The caller's ends at an interrupt, and alive also when the round is aborted.
 	caller, alive context.Context
 
-	out     *artifacts.Writer // nil if the directory could not be made
-	unmade  error             // why not
-	undoing []func()
+	out       *artifacts.Writer // nil if the directory could not be made
+	unmade    error             // why not
+	undoing   []func()
+	connected bool // the load has been opened, and has told its secrets
 }
 
 // Begin makes the run directory, under root. If it cannot, Prepare and Finish say so.
@@ -39,15 +42,26 @@ func (e *Engine) Begin(ctx context.Context, plan *scenario.Plan, root string, sa
 	run := plan.Record()
 	run.State, run.Epoch, run.Host = artifacts.Running, time.Now(), describeHost()
 	alive, abort := context.WithCancelCause(ctx)
-	r := &Round{engine: e, plan: plan, say: say, journal: journal.New(run, abort), caller: ctx, alive: alive}
+	secrets := plan.Secrets()
+	r := &Round{engine: e, plan: plan, say: say.Redacting(secrets), journal: journal.New(run, secrets, abort), caller: ctx, alive: alive}
 	r.later(func() { abort(nil) })
-	plan.Conceal(&r.journal.Secrets)
 	out, err := artifacts.Create(root, run)
 	r.out, r.unmade = out, journal.StorageError(err)
 	if err == nil {
-		r.later(func() { r.journal.Problem(journal.StorageError(out.Close())) })
+		r.later(func() { r.journal.Problem(journal.StorageError(r.close())) })
 	}
 	return r
+}
+
+// close comes last, when every secret is known.
+func (r *Round) close() (err error) {
+	if !r.connected {
+		r.plan.AddDataSecrets(r.journal.Secrets)
+	}
+	if digests := r.journal.Secrets.Digests(); len(digests) > 0 {
+		err = os.WriteFile(r.journal.Path(artifacts.DigestsFile), digests, 0o666)
+	}
+	return errors.Join(err, r.out.Close())
 }
 
 // later adds to what Undo does.
@@ -70,9 +84,6 @@ func (r *Round) Finish(cut error) (run *artifacts.Run, err error) {
 	}
 	r.say.Status("%s: stopping", r.plan.Name)
 	r.Undo()
-	if r.journal.Secrets.Full() {
-		r.journal.Warn("too many tokens were captured to remember them all; any later one that the system echoed is in its logs and spans")
-	}
 	state := artifacts.Aborted
 	switch {
 	case r.caller.Err() != nil:
@@ -129,6 +140,7 @@ func (r *Round) Prepare(sliced bool) (*Prepared, error) {
 		s.AfterSetUp = side.Keep
 		r.later(side.Leave) // after the recorders, which read its programs' symbols
 	}
+	r.later(func() { r.plan.AddFileSecrets(r.journal.Secrets, s.Places) })
 	recorders := capture.Recorders()
 	for _, recorder := range recorders {
 		if err := recorder.Start(told, s.Taps); err != nil {
@@ -195,6 +207,7 @@ func (p *Prepared) Play() error {
 }
 
 // Once starts the system and sends each request once. failed is the requests' error, and err the system's.
+// They and shown have their secrets still in them.
 func (p *Prepared) Once() (shown string, failed, err error) {
 	r := p.round
 	sys, err := system.Start(r.alive, p.setting)
@@ -202,11 +215,8 @@ func (p *Prepared) Once() (shown string, failed, err error) {
 	if err != nil {
 		return "", nil, err
 	}
-	shown, failed = r.plan.SendOnce(sys.Alive(), sys.Lookup, r.journal.Secrets.Add, func(string) {})
-	if failed != nil {
-		failed = errors.New(r.journal.Secrets.Text(failed.Error()))
-	}
-	return r.journal.Secrets.Text(shown), failed, context.Cause(sys.Alive())
+	shown, failed = r.plan.SendOnce(sys.Alive(), target.System{Lookup: sys.Lookup, Secret: r.journal.Secrets.Add, Warn: func(string) {}})
+	return shown, failed, context.Cause(sys.Alive())
 }
 
 // Launch starts the processes and connects the load to them.
@@ -217,11 +227,16 @@ func (p *Prepared) Launch() (*Live, error) {
 	if err != nil {
 		return nil, err
 	}
-	target, err := r.plan.Connect(sys.Alive(), sys.Lookup, r.journal.Secrets.Add, func(warning string) { r.journal.Warn("%s", warning) })
+	opened, err := r.plan.Connect(sys.Alive(), target.System{
+		Lookup: sys.Lookup, Secret: r.journal.Secrets.Add,
+		Warn:    func(warning string) { r.journal.Warn("%s", warning) },
+		Relogin: func() { r.journal.Edit(func(run *artifacts.Run) { run.Relogins++ }) },
+	})
+	r.connected = err == nil
 	if err != nil {
 		return nil, cmp.Or(context.Cause(sys.Alive()), fmt.Errorf("preparing the load: %w", err))
 	}
-	live := &Live{system: sys, generator: load.New(target), recorders: p.recorders, out: r.out, plainTimers: r.engine.PlainTimers}
+	live := &Live{system: sys, generator: load.New(opened), recorders: p.recorders, out: r.out, plainTimers: r.engine.PlainTimers}
 	r.later(func() { live.mark(capture.Drain) })
 	r.later(live.generator.Close)
 	r.later(sys.Load())

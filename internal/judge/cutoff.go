@@ -59,6 +59,8 @@ func (r *Run) checkSpans() string {
 		return cutOff(artifacts.SpansFile, "it has %s spans, but the run stored %s", units.Count(found.Records), units.Count(run.SpanCount))
 	case roots < r.All.Len():
 		return cutOff(artifacts.SpansFile, "it has the traces of %s of %s operations", units.Count(roots), units.Count(r.All.Len()))
+	case run.LostSpans:
+		return "the span files that were added are damaged; merge again with whole ones"
 	case found.Damaged > 0:
 		return cutOff(artifacts.SpansFile, "%d of its records are broken", found.Damaged)
 	}

@@ -8,8 +8,6 @@ import (
 	"io/fs"
 	"iter"
 	"math"
-	"os"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"time"
@@ -57,18 +55,7 @@ func ReadSpans(ctx context.Context, paths []string, o spans.Options) (*Spans, er
 
 // SpansOf reads a run's spans. It returns nil, nil if their file is missing or has none.
 func SpansOf(ctx context.Context, run *artifacts.Run) (*Spans, error) {
-	paths := []string{filepath.Join(run.Dir, artifacts.SpansFile), filepath.Join(run.Dir, artifacts.CollectedDir)}
-	if _, absent := os.Stat(paths[1]); absent != nil {
-		paths = paths[:1]
-	}
-	d, err := ReadSpans(ctx, paths, spans.Options{})
-	if err == nil && len(paths) > 1 { // a collector also has the warm-up, and other people's traffic
-		d.Store = d.Store.Select(func(t int) bool {
-			_, ours := d.operationRoot(t)
-			return ours
-		})
-		d.Rows = d.Store.Op
-	}
+	d, err := ReadSpans(ctx, []string{run.Dir}, spans.Options{})
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, spans.ErrNoSpans) {
 		return nil, nil
 	}
@@ -95,18 +82,21 @@ func (d *Spans) traces() iter.Seq[int] {
 	}
 }
 
-// Judge holds the spans against one objective of the span form. If it is met, doubt says why lost
-// spans may be the reason, or nothing.
-func (d *Spans) Judge(o slo.Objective, multiplier float64) (result Result, doubt string) {
+// Judge holds the spans against one objective of the span form. One that may be met only because spans were lost is not.
+func (d *Spans) Judge(o slo.Objective, multiplier float64) (result Result) {
 	s := d.Store
 	named := s.Named(o.Service, o.Name)
 	var samples slo.Samples
 	var traces, mostCalls int
+	var unsure []int
 	for t := range d.traces() {
 		lo, hi := s.Trace(t)
 		first := len(samples)
 		for i := lo; i < hi; i++ {
 			if row := d.Rows[i]; row != LeftOut && named[row] {
+				if s.Flags[i]&spans.NoOutcome != 0 {
+					unsure = append(unsure, len(samples))
+				}
 				samples = append(samples, slo.Sample{At: time.Duration(s.Start[i]), Latency: time.Duration(s.Dur[i]), Failed: s.Flags[i]&spans.Failed != 0})
 			}
 		}
@@ -116,16 +106,19 @@ func (d *Spans) Judge(o slo.Objective, multiplier float64) (result Result, doubt
 	}
 	switch {
 	case len(samples) == 0:
-		return noData(o, multiplier, "%s", d.whyNoSpans(o, slices.Contains(named, true))), ""
+		return noData(o, multiplier, "%s", d.whyNoSpans(o, slices.Contains(named, true)))
 	case o.Metric == slo.PerTrace:
 		result = newResult(o, o.Judge(float64(mostCalls), traces, multiplier))
 	default:
-		result = evaluateSpans(o, samples, multiplier)
+		result = evaluateSpans(o, slices.Clone(samples), multiplier)
 	}
-	if result.Met {
-		doubt = d.doubt(o, multiplier, named, samples)
+	if !result.Met {
+		return result
 	}
-	return result, doubt
+	if why := cmp.Or(d.damage(o, multiplier, samples, unsure, mostCalls), d.doubt(o, multiplier, named, samples)); why != "" {
+		result.Distrust(why)
+	}
+	return result
 }
 
 // evaluateSpans sorts samples.
@@ -144,7 +137,7 @@ func (d *Spans) whyNoSpans(o slo.Objective, exists bool) string {
 	if exists {
 		return "spans of that name exist, but none among those that are judged"
 	}
-	sameName := slices.DeleteFunc(slices.Clone(d.Store.Ops), func(op spans.Operation) bool { return op.Name != o.Name })
+	sameName := slices.DeleteFunc(slices.Clone(d.Store.Ops), func(op spans.Operation) bool { return op.Name != spans.Name(o.Name) })
 	if len(sameName) > 0 {
 		return "that service has no such span; the services that do are " + text.Choices(o.Service, sameName, func(op spans.Operation) string { return op.Service })
 	}
@@ -183,13 +176,11 @@ func (r *Run) judgeSpans(o slo.Objective) Result {
 	if r.Spans == nil {
 		return noData(o, r.Multiplier, "%s", cmp.Or(r.spansCut, "the run has no spans; turn trace on"))
 	}
-	result, doubt := r.Spans.Judge(o, r.Multiplier)
+	result := r.Spans.Judge(o, r.Multiplier)
 	switch {
 	case r.spansCut != "":
 		result.Distrust(r.spansCut)
-	case doubt != "":
-		result.Distrust(doubt)
-	case result.Evidence == slo.NoData && r.Coverage.Thin():
+	case result.Evidence == slo.NoData && result.N == 0 && r.Coverage.Thin():
 		result.Note += "; " + r.Coverage.Describe()
 	}
 	return result

@@ -41,7 +41,7 @@ func TestRunSpansCoverageAndTracesLeftOutOfSLOs(t *testing.T) {
 	d := read()
 	d.keep(func(start int64) bool { return start > epoch.UnixNano() })
 	o, err := slo.Parse("span(work).max < 10ms")
-	if r, _ := d.Judge(o, 1); err != nil || !r.Met || r.N != 1 || d.Traced() != 1 || d.Store.Len() != 7 {
+	if r := d.Judge(o, 1); err != nil || !r.Met || r.N != 1 || d.Traced() != 1 || d.Store.Len() != 7 {
 		t.Errorf("result %+v (%v), coverage %d", r, err, d.Traced())
 	}
 }

@@ -32,6 +32,8 @@ type Config struct {
 	Dir       string        // created when there is something to save
 	Duration  time.Duration // of the window; 0 if unknown, and profiles of 1 s are merged
 	ExecTrace bool          // also capture a Go execution trace
+	// Redact, if set, rewrites the labels and comments that the program has put in its profiles.
+	Redact func(string) string
 }
 
 // Result is what a capture left.
@@ -201,6 +203,18 @@ func since(base, now *profile.Profile) (*profile.Profile, error) {
 }
 
 func (c *Capture) save(kind string, p *profile.Profile) {
+	if redact := c.config.Redact; redact != nil {
+		for i, comment := range p.Comments {
+			p.Comments[i] = redact(comment)
+		}
+		for _, sample := range p.Sample {
+			for _, values := range sample.Label {
+				for i, value := range values {
+					values[i] = redact(value)
+				}
+			}
+		}
+	}
 	c.write(kind+" profile", c.config.Process+"."+kind+suffix, func(f *os.File) error { return p.Write(f) })
 }
 

@@ -105,7 +105,7 @@ func (page SpanPage) operationTable(r *analyze.SpanReport) spanTable {
 		} else if r.GroupBy != "" {
 			row = append(row, g.Value)
 		}
-		row = append(row, units.Count(g.Count), units.Count(g.Errors))
+		row = append(row, units.Count(g.Count), figure.Errors(g.Operation))
 		if r.Compared {
 			base := figure.BaseOf(g.Operation)
 			row = append(row, base.P50, nanos(g.P50Ns), base.Change, base.P99, nanos(g.P99Ns), base.PerTrace, units.Number(g.PerTrace))
@@ -213,7 +213,7 @@ func SpansCSV(w io.Writer, r *analyze.SpanReport) error {
 		if r.GroupBy != "" {
 			row = append(row, text.Cell(g.Value))
 		}
-		row = append(row, strconv.Itoa(g.Count), strconv.Itoa(g.Errors), strconv.FormatFloat(g.PerTrace, 'f', 3, 64))
+		row = append(row, strconv.Itoa(g.Count), knownErrors(g.Operation), strconv.FormatFloat(g.PerTrace, 'f', 3, 64))
 		numbers := []int64{int64(g.MaxPerTrace), g.P50Ns, g.P90Ns, g.P95Ns, g.P99Ns, g.MaxNs, g.TotalNs}
 		if !r.Summary {
 			numbers = append(numbers, g.OwnNs, g.CriticalNs)
@@ -239,4 +239,12 @@ func baseCells(o analyze.Operation) []string {
 		cells[3] = strconv.FormatFloat(*o.Change, 'f', 4, 64)
 	}
 	return cells
+}
+
+// knownErrors is an empty cell if no span says whether it failed.
+func knownErrors(o analyze.Operation) string {
+	if o.Unknown == o.Count {
+		return ""
+	}
+	return strconv.Itoa(o.Errors)
 }

@@ -65,7 +65,7 @@ func (r *resolver) command(path string, self *Member, step Step) Command {
 	}
 	r.commandSecrets(c)
 	if len(step.Command) > 0 {
-		c.Label = cmp.Or(step.Name, label(r.public(step.Command...)))
+		c.Label = cmp.Or(step.Name, label(public(step.Command...)))
 	}
 	if step.Dir != "" {
 		c.Dir = r.text(path+".dir", self, step.Dir)

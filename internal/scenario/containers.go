@@ -98,11 +98,6 @@ func (r *resolver) describeContainer(path string, m *Member, p Process) Command 
 	if !p.Uncapped && slices.ContainsFunc(c.Binds(&Places{}), container.Bind.IsEngine) {
 		r.errs.Add(path, "%s mounts the engine's socket, so it could start containers outside the cap; remove the mount, or give it capped: false", m.Group)
 	}
-	if c.Service != nil {
-		for name, value := range c.Service.Env {
-			r.commandSecrets(Command{Env: map[string]Text{name: {{text: value}}}})
-		}
-	}
 	if slices.ContainsFunc(slices.Concat(p.Before, p.After), func(s Step) bool { return s.Once }) &&
 		!slices.ContainsFunc(slices.Concat(c.Mounts.Words...), func(p part) bool { return p.kind == folder }) {
 		r.errs.Add(path, "a step that runs once must leave its work in a scratch folder; add a volume such as ${self.dir}:/data")

@@ -72,19 +72,20 @@ func (r *resolver) load(l Load, filesMayAppear bool) {
 		l.Concurrency = min(l.Concurrency, checked.Users)
 	}
 	r.stepNames, r.streamNames = checked.Steps, checked.Streams
-	r.dataDigest, r.users = checked.Data, checked.Users
+	r.dataDigest, r.users, r.sentFiles, r.hidden = checked.Data, checked.Users, checked.Files, checked.Hidden
 	r.Load, r.columns, r.errs = l, checked.Columns, append(r.errs, checked.Problems...)
 }
 
-// Connect makes the target of a system that is ready. lookup gives the value of a reference, secret
-// is told each value that must not be stored, and warn each doubt about the load's files.
-func (p *Plan) Connect(ctx context.Context, lookup func(string) (string, error), secret, warn func(string)) (load.Target, error) {
-	return p.Load.Open(ctx, target.System{Lookup: lookup, Path: p.loadPath, Secret: secret, Warn: warn, Seed: p.Load.Seed, Owns: p.Load.Owns}, p.columns, p.Load.Timeout)
+// Connect makes the target of a system that is ready. It gives sys the plan's paths, seed and users.
+func (p *Plan) Connect(ctx context.Context, sys target.System) (load.Target, error) {
+	sys.Path, sys.Seed, sys.Owns = p.loadPath, p.Load.Seed, p.Load.Owns
+	return p.Load.Open(ctx, sys, p.columns, p.Load.Timeout)
 }
 
 // SendOnce is as Connect, but performs each kind of operation once and returns what went each way.
-func (p *Plan) SendOnce(ctx context.Context, lookup func(string) (string, error), secret, warn func(string)) (string, error) {
-	return p.Load.Once(ctx, target.System{Lookup: lookup, Path: p.loadPath, Secret: secret, Warn: warn, Seed: p.Load.Seed}, p.columns, p.Load.Timeout)
+func (p *Plan) SendOnce(ctx context.Context, sys target.System) (string, error) {
+	sys.Path, sys.Seed = p.loadPath, p.Load.Seed
+	return p.Load.Once(ctx, sys, p.columns, p.Load.Timeout)
 }
 
 // schedule finds the mistakes in when operations are due.

@@ -234,7 +234,7 @@ func (r *resolver) probes(path string, m *Member, ready Ready) Probes {
 func (r *resolver) url(path string, self *Member, source string) Text {
 	t := r.text(path, self, source)
 	url := t.In(&Places{})
-	r.credential(redact.Find(t.withoutPlaces()))
+	r.credentials.Add(redact.Find(t.withoutPlaces())...)
 	if t != nil && !strings.HasPrefix(url, "http://") && !strings.HasPrefix(url, "https://") {
 		r.errs.Add(path, "%q is not a URL; write one such as http://${%s.addr}/...", redact.Blank(source), self.Group)
 		return nil

@@ -13,6 +13,7 @@ import (
 	"github.com/perfcage/perfcage/internal/system/cgroup"
 	"github.com/perfcage/perfcage/internal/system/container"
 	"github.com/perfcage/perfcage/internal/system/view"
+	"github.com/perfcage/perfcage/internal/text/redact"
 	"github.com/perfcage/perfcage/internal/text/units"
 )
 
@@ -80,9 +81,11 @@ type Plan struct {
 	imports    []string
 	loadOf     *Plan // whose load this is, if another's
 
-	variables   []string // the values of its ${env...} references
-	credentials []string // the values that look secret, in commands and environments
-	accounts    []string // users and databases, whose names a test system often takes as passwords
+	hidden      []string           // the columns of data that are secrets
+	sentFiles   []string           // whose content the load sends
+	variables   map[string]string  // the values of its ${env...} references
+	credentials redact.Credentials // of its commands and their environments
+	accounts    []string           // users and databases, whose names a test system often takes as passwords
 }
 
 // resolver records each mistake and goes on, so that all are found at once.
@@ -116,7 +119,7 @@ func Check(s Spec) error {
 
 func resolve(s Spec, o Options) (*Plan, error) {
 	r := &resolver{Plan: &Plan{
-		Name: cmp.Or(s.Name, "scenario"), Dir: s.Dir, Trace: s.Trace, SLOs: s.SLOs, options: o, spec: s,
+		Name: cmp.Or(s.Name, "scenario"), Dir: s.Dir, Trace: s.Trace, SLOs: s.SLOs, options: o, spec: s, variables: map[string]string{},
 		Limits: Limits{
 			CPU:    cmp.Or(o.CPU, s.Limits.CPU, defaultCPU),
 			Memory: cmp.Or(o.Memory, s.Limits.Memory, DefaultMemory),
@@ -133,10 +136,9 @@ func resolve(s Spec, o Options) (*Plan, error) {
 	}
 	entries := r.entries(s)
 	if s.Compose != "" && r.Compose == nil {
-		return nil, r.errs // each reference to a service would be a further mistake
+		return nil, r.mistakes() // each reference to a service would be a further mistake
 	}
 	r.Groups, r.Uncapped = nameMembers(entries), o.Uncapped || !slices.ContainsFunc(entries, func(e entry) bool { return !e.Uncapped })
-	r.inheritedSecrets()
 	r.limits("limits", r.Limits)
 	r.Build = r.steps("build", nil, s.Build)
 	hasSteps := len(s.Build) > 0
@@ -165,12 +167,21 @@ func resolve(s Spec, o Options) (*Plan, error) {
 	r.refuseFixedLoadPorts()
 	r.SharesHost = len(r.Groups) == 0 || len(r.Ports) > 0 && !r.fixedPorts
 	if len(r.errs) > 0 {
-		return nil, r.errs
+		return nil, r.mistakes()
 	}
 	if err := r.shard(o); err != nil {
 		return nil, err
 	}
 	return r.Plan, nil
+}
+
+// mistakes may quote what a reference stands for.
+func (r *resolver) mistakes() field.Errors {
+	secrets := r.Secrets()
+	for i := range r.errs {
+		r.errs[i].Msg = secrets.Text(r.errs[i].Msg)
+	}
+	return r.errs
 }
 
 // CheckQuota refuses a CPU quota that the kernel would refuse.

@@ -9,7 +9,6 @@ import (
 
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/system/container"
-	"github.com/perfcage/perfcage/internal/text/redact"
 )
 
 // ParseLabels reads KEY=VALUE from each line. The last value of a key counts.
@@ -33,17 +32,15 @@ func ParseLabels(text string) (labels map[string]string, err error) {
 // Record is the plan as run.json keeps it. Texts go in unexpanded and blanked, environments by name only, and
 // headers and bodies not at all, so that no secret does.
 func (p *Plan) Record() *artifacts.Run {
-	var secrets redact.Set
-	p.concealCredentials(&secrets)
 	l := p.Load
 	data, _ := l.DataFile()
 	run := &artifacts.Run{
-		Repeat: secrets.Text(p.options.Repeat), Multiplier: cmp.Or(p.options.Multiplier, 1), Strict: p.options.Strict, Cap: artifacts.Cap{Uncapped: p.Uncapped},
+		Repeat: p.options.Repeat, Multiplier: cmp.Or(p.options.Multiplier, 1), Strict: p.options.Strict, Cap: artifacts.Cap{Uncapped: p.Uncapped},
 		Origin: p.Origin, Shard: p.shardRecord(),
 		Scenario: artifacts.Scenario{
 			Name: p.Name, Trace: p.Trace, Processes: []artifacts.Process{}, SLOs: append([]artifacts.SLO{}, p.SLOs...),
 			Load: artifacts.Load{
-				Target: secrets.Text(l.Describe()), Names: l.Names(), Rate: l.Rate, RampTo: l.RampTo, Poisson: l.Poisson,
+				Target: l.Describe(), Names: l.Names(), Rate: l.Rate, RampTo: l.RampTo, Poisson: l.Poisson,
 				Concurrency: l.Concurrency, Users: p.users, Count: l.Count, Warmup: l.Warmup, Duration: l.Duration, Timeout: l.Timeout,
 				Content: &artifacts.LoadContent{Shares: l.Shares(), Seed: l.Seed, HasData: data != "", Data: p.dataDigest},
 			},
@@ -54,7 +51,7 @@ func (p *Plan) Record() *artifacts.Run {
 	}
 	for _, m := range p.Members() {
 		process := artifacts.Process{
-			Name: m.Name, Command: p.public(m.written.Command...), Env: slices.Sorted(maps.Keys(m.written.Env)),
+			Name: m.Name, Command: public(m.written.Command...), Env: slices.Sorted(maps.Keys(m.written.Env)),
 			Limits: artifacts.Limits(m.Limits), Uncapped: m.Uncapped, Profiled: m.Pprof != nil, ExecTrace: m.ExecTrace,
 		}
 		if c := m.Container; c != nil {

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,7 +19,8 @@ func (p *Plan) WithLoadOf(other *Plan) *Plan {
 	plan := *p
 	plan.Load, plan.LoadPorts, plan.Warnings, plan.loadOf = other.Load, other.LoadPorts, other.Warnings, other
 	plan.columns, plan.dataDigest, plan.users = other.columns, other.dataDigest, other.users
-	plan.variables = slices.Concat(p.variables, other.variables)
+	plan.variables, plan.sentFiles, plan.hidden = maps.Clone(p.variables), other.sentFiles, other.hidden
+	maps.Copy(plan.variables, other.variables)
 	return &plan
 }
 

@@ -1,11 +1,11 @@
 package scenario
 
 import (
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/perfcage/perfcage/artifacts"
 )
@@ -40,8 +40,12 @@ func (p *Plan) shardRecord() *artifacts.Shard {
 		return nil
 	}
 	host, _ := os.Hostname()
-	bodies := sha256.Sum256(fmt.Appendf(nil, "%q %s", p.Load.Bodies(p.loadPath), p.Load.Requests()))
-	return &artifacts.Shard{Index: p.Load.Shard + 1, Of: p.Load.Shards, StartAt: p.StartAt, Host: host, Bodies: fmt.Sprintf("%x", bodies[:4])}
+	shard := &artifacts.Shard{Index: p.Load.Shard + 1, Of: p.Load.Shards, StartAt: p.StartAt, Host: host}
+	shard.Bodies, shard.Variables = p.sends()
+	if source, _ := p.Load.DataFile(); len(p.hidden) > 0 && !strings.Contains(source, "${") {
+		shard.DataFile, shard.SecretColumns = p.dataFile(), p.hidden
+	}
+	return shard
 }
 
 // Imports is the paths of the files that the load's files have brought in.

@@ -192,11 +192,12 @@ func (p *Plan) bind(self *Member, ref string, secret func(string)) (part, error)
 	return part{}, fmt.Errorf("a process has addr, host, port, addr.LABEL, port.LABEL, dir and name, but no %q", what)
 }
 
-func (r *resolver) secret(value string) { r.variables = append(r.variables, value) }
-
 // reference is Bind, and enters the port that it names in the plan.
 func (r *resolver) reference(self *Member, ref string) (Text, error) {
-	t, err := r.Bind(self, ref, r.secret)
+	t, err := r.Bind(self, ref, func(value string) {
+		name, _, _ := strings.Cut(strings.TrimPrefix(ref, "env."), ":-")
+		r.variables[name] = value
+	})
 	for _, port := range t.Ports() {
 		if !slices.Contains(r.Ports, port) {
 			r.Ports = append(r.Ports, port)

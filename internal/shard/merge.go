@@ -5,15 +5,16 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/store"
+	"github.com/perfcage/perfcage/internal/text/input"
 )
 
 // Merging is what to merge.
@@ -27,7 +28,7 @@ type Merging struct {
 
 // Merge writes the run under root. It holds one shard's operations at a time. What is wrong with the shards is among the run's problems.
 func Merge(ctx context.Context, m Merging, root string) (*artifacts.Run, error) {
-	runs, err := find(m.Paths)
+	runs, leftOut, err := find(m.Paths)
 	if err != nil {
 		return nil, err
 	}
@@ -47,7 +48,7 @@ func Merge(ctx context.Context, m Merging, root string) (*artifacts.Run, error) 
 	}
 	r := &roll{run: &artifacts.Run{
 		State: artifacts.Running, Epoch: time.Now(), Scenario: like.Scenario, Origin: like.Origin, Multiplier: like.Multiplier, Strict: like.Strict,
-		Cap: like.Cap, Host: like.Host, Problems: m.Problems,
+		Cap: like.Cap, Host: like.Host, Problems: m.Problems, Warnings: leftOut,
 	}}
 	if asked := m.Like; asked != nil {
 		r.run.Scenario, r.run.Origin, r.run.Multiplier, r.run.Strict, r.run.Repeat = asked.Scenario, asked.Origin, asked.Multiplier, asked.Strict, asked.Repeat
@@ -55,9 +56,15 @@ func Merge(ctx context.Context, m Merging, root string) (*artifacts.Run, error) 
 	if err := r.call(ctx, like, runs); err != nil {
 		return nil, err
 	}
-	out, err := artifacts.Create(root, r.run)
+	secrets := secretsOf(like, r.members)
+	collected, err := readCollected(ctx, r.run, m.Spans, secrets)
 	if err != nil {
 		return nil, err
+	}
+	r.run.Secrets = secrets
+	out, err := artifacts.Create(root, r.run)
+	if err != nil {
+		return nil, store.Failed(err)
 	}
 	for _, shard := range r.members {
 		err = cmp.Or(err, ctx.Err())
@@ -65,8 +72,11 @@ func Merge(ctx context.Context, m Merging, root string) (*artifacts.Run, error) 
 			err = r.copy(out, shard)
 		}
 	}
-	if err := errors.Join(err, out.Close(), collect(m.Spans, filepath.Join(r.run.Dir, artifacts.CollectedDir))); err != nil {
-		return nil, err
+	if r.spans != nil {
+		err = errors.Join(err, r.spans.Close())
+	}
+	if err := errors.Join(err, out.Close(), storeCollected(collected, r.run)); err != nil {
+		return nil, store.Failed(err)
 	}
 	// With a part of the load amiss, a missed SLO would tell of that and not of the system.
 	r.run.State = artifacts.Complete
@@ -74,21 +84,6 @@ func Merge(ctx context.Context, m Merging, root string) (*artifacts.Run, error) 
 		r.run.State = artifacts.Aborted
 	}
 	return r.run, r.run.Save()
-}
-
-// CheckSpans refuses span files that could not be joined to a scenario's operations.
-func CheckSpans(like *artifacts.Run, paths []string) error {
-	if len(paths) > 0 && !like.Scenario.Trace {
-		return errors.New("span files need a scenario with trace: true, so that its requests carry trace ids")
-	}
-	for _, path := range paths {
-		f, err := os.Open(path)
-		if err != nil {
-			return err
-		}
-		_ = f.Close()
-	}
-	return nil
 }
 
 // copy adds a shard's samples and spans. It fails only if they cannot be written: the roll has named a shard that cannot be read.
@@ -122,40 +117,24 @@ func (r *roll) copy(out *artifacts.Writer, shard *artifacts.Run) (err error) {
 		}
 	}
 	r.run.SpanCount += shard.SpanCount
-	absent := appendFile(filepath.Join(r.run.Dir, artifacts.SpansFile), filepath.Join(shard.Dir, artifacts.SpansFile))
-	if errors.Is(absent, fs.ErrNotExist) {
-		return err
-	}
-	return cmp.Or(err, absent)
+	r.run.Relogins += shard.Relogins
+	return cmp.Or(err, r.copySpans(out, shard))
 }
 
-func appendFile(to, from string) error {
-	in, err := os.Open(from)
-	if err != nil {
+// copySpans ends a last line that was cut off, so that it takes no other with it.
+func (r *roll) copySpans(out *artifacts.Writer, shard *artifacts.Run) error {
+	in, err := input.Open(filepath.Join(shard.Dir, artifacts.SpansFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
 		return err
 	}
 	defer func() { _ = in.Close() }()
-	out, err := os.OpenFile(to, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(out, in)
-	return errors.Join(err, out.Close())
-}
-
-// collect copies span files as they are, so that the run can be judged again without them.
-func collect(paths []string, dir string) error {
-	for i, path := range paths {
-		to := filepath.Join(dir, fmt.Sprintf("%d-%s", i+1, filepath.Base(path)))
-		info, err := os.Stat(path)
-		if err == nil && info.IsDir() {
-			err = os.CopyFS(to, os.DirFS(path))
-		} else if err == nil {
-			err = cmp.Or(os.MkdirAll(dir, 0o777), appendFile(to, path))
-		}
-		if err != nil {
+	if r.spans == nil {
+		if r.spans, err = out.Create(artifacts.SpansFile); err != nil {
 			return err
 		}
 	}
-	return nil
+	_, err = io.Copy(r.spans, io.MultiReader(in, strings.NewReader("\n")))
+	return err
 }

@@ -3,6 +3,7 @@ package shard
 import (
 	"context"
 	"fmt"
+	"io"
 	"reflect"
 	"slices"
 	"strings"
@@ -28,6 +29,7 @@ const (
 type roll struct {
 	run     *artifacts.Run
 	members []*artifacts.Run // those whose operations count, by index
+	spans   io.WriteCloser   // nil until a shard has some
 }
 
 // unlike is how a run differs from a shard, beyond being another part of the same load.
@@ -46,15 +48,21 @@ func unlike(a, b *artifacts.Run) []string {
 		return slos
 	}
 	for what, differs := range map[string]bool{
-		"its name": a.Scenario.Name != b.Scenario.Name, "its SLOs": !slices.Equal(texts(a), texts(b)), "what it sends": a.Shard.Bodies != b.Shard.Bodies,
+		fmt.Sprintf("its name (%s against %s)", b.Scenario.Name, a.Scenario.Name): a.Scenario.Name != b.Scenario.Name,
+		"its SLOs": !slices.Equal(texts(a), texts(b)), "what it sends": a.Shard.Bodies != b.Shard.Bodies,
 		"its load": len(differences) == 0 && !reflect.DeepEqual(a.Scenario.Load, b.Scenario.Load),
 	} {
 		if differs {
 			differences = append(differences, what)
 		}
 	}
+	for _, v := range slices.Concat(a.Shard.Variables, b.Shard.Variables) {
+		if !slices.Contains(a.Shard.Variables, v) || !slices.Contains(b.Shard.Variables, v) {
+			differences = append(differences, "the value of "+v.Name)
+		}
+	}
 	slices.Sort(differences)
-	return differences
+	return slices.Compact(differences)
 }
 
 // typical is a shard of the scenario that most of them ran.

@@ -19,7 +19,7 @@ type Span struct {
 // Build returns the store that a file of these spans would give, in any order. It serves tests,
 // and panics past a limit.
 func Build(spans []Span) *Store {
-	d, t := newDictionary(nil), new(table)
+	d, t := newDictionary(nil, nil), new(table)
 	in := newInterner(d)
 	var b batch
 	add := func(attrs map[string]string) {

@@ -1,8 +1,8 @@
 package spans
 
 import (
-	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -10,6 +10,9 @@ import (
 	"io"
 	"os"
 	"sync"
+
+	"github.com/perfcage/perfcage/internal/text/input"
+	"github.com/perfcage/perfcage/internal/text/textfile"
 )
 
 const (
@@ -33,12 +36,13 @@ type chunk struct {
 	last     bool
 	damage   error // why the stream ended early
 	fatal    error
+	warning  string        // of its encoding
 	parsed   chan struct{} // gets one value when the worker is done
 
 	batch
 	runs    []run
-	adopted int     // runs that the walker has passed
-	broken  []int64 // offsets of protobuf records
+	adopted int        // runs that the walker has passed
+	broken  [][2]int64 // the offsets and sizes of protobuf records
 	signals int
 }
 
@@ -89,27 +93,30 @@ func (m *meter) status() (int64, error) {
 }
 
 // feed sends one input as chunks, of which the final one is marked last.
-func (f *feeder) feed(ctx context.Context, in input) {
-	source, file, fatal := &meter{r: f.stdin}, (*os.File)(nil), error(nil)
+func (f *feeder) feed(ctx context.Context, in source) {
+	counted, file, fatal := &meter{r: f.stdin}, (*os.File)(nil), error(nil)
 	if in.path != "-" {
-		file, fatal = os.Open(in.path)
-		source.r, fatal = file, errors.Unwrap(fatal)
+		file, fatal = input.Open(in.path)
+		counted.r, fatal = file, cmp.Or(errors.Unwrap(fatal), fatal)
 	} else if f.stdin == nil {
 		fatal = errors.New("there is none to read")
 	}
 	var s *stream
 	var damage error
 	if fatal == nil {
-		s, damage = unwrap(source)
+		s, damage = unwrap(counted)
 		defer s.close()
 	}
 	f.layout, f.hint = nil, ""
 	if fatal == nil && damage == nil && !s.proto {
-		s.Reader = bufio.NewReaderSize(s.Reader, headSize)
-		head, _ := s.Peek(headSize) // the error comes again to whoever reads that far
-		f.layout, f.hint, fatal = learnLayout(head, f.columns)
+		head, err := s.Peek(headSize) // the error comes again to whoever reads that far
+		if errors.Is(err, textfile.ErrUnknownEncoding) {
+			damage = err
+		} else {
+			f.layout, f.hint, fatal = learnLayout(head, f.columns)
+		}
 	}
-	if fatal == nil && damage == nil && !s.proto && !s.unpacked && in.size > int64(max(f.size, sniffSize)) {
+	if fatal == nil && damage == nil && !s.proto && !s.unpacked && !s.text.Converted && f.layout == nil && in.size > int64(max(f.size, sniffSize)) {
 		f.feedPlain(ctx, file, in.size)
 		return
 	}
@@ -124,12 +131,15 @@ func (f *feeder) feed(ctx context.Context, in input) {
 			damage = c.fill(s, f.size)
 		}
 		offset += int64(len(c.data))
-		n, readErr := source.status()
+		n, readErr := counted.status()
 		last = fatal != nil || damage != nil
 		if last {
 			c.last, c.fatal = true, errors.Join(fatal, readErr)
 			if !errors.Is(damage, io.EOF) {
 				c.damage = damage
+			}
+			if s != nil && s.text != nil {
+				c.warning = s.text.Warning(in.name())
 			}
 			f.consumed, n = f.consumed+n, 0
 		}

@@ -14,8 +14,12 @@ const (
 	statusMessage byte = iota
 	eventMessage
 	tagMessage
+	errorType   // which has to do for a message
 	eventDetail // eight bytes of time, then the name, then keys and values
 	wholeAttribute
+	linkDetail
+
+	lastMessage = errorType
 )
 
 // An Event is a moment within a span.
@@ -38,33 +42,30 @@ func (s *Store) split(i int32) (attrs, details []AttrID) {
 	return list[:n:n], list[n:]
 }
 
-// Message returns what span i says of its failure: in its status, or else its exception, or else its tags.
+// Message returns what span i says of its failure: in its status, or else its exception, or else its tags,
+// or else the type of its error.
 func (s *Store) Message(i int32) string {
 	_, details := s.split(i)
+	best := string(lastMessage + 1)
 	for _, id := range details {
-		if d := s.details[id&^detailBit]; d[0] <= tagMessage {
-			text, _ := cutText(d[1:])
-			return text
+		if d := s.details[id&^detailBit]; d[0] < best[0] {
+			best = d
 		}
 	}
-	return ""
+	return best[1:]
 }
 
-// Events returns the events of span i, in the order of the input.
+// Events returns the events of span i in the order of the input, and its links as events of that name.
 func (s *Store) Events(i int32) (events []Event) {
 	_, details := s.split(i)
 	for _, id := range details {
-		d := s.details[id&^detailBit]
-		if d[0] != eventDetail {
-			continue
+		switch d := s.details[id&^detailBit]; d[0] {
+		case linkDetail:
+			events = append(events, s.linkAsEvent(d))
+		case eventDetail:
+			name, pairs := cutText(d[9:])
+			events = append(events, Event{s.value("", name), int64(binary.LittleEndian.Uint64([]byte(d[1:9]))), s.appendAttributes(nil, pairs)})
 		}
-		e := Event{Offset: int64(binary.LittleEndian.Uint64([]byte(d[1:9])))}
-		for e.Name, d = cutText(d[9:]); d != ""; {
-			var a Attribute
-			a, d = cutAttribute(d)
-			e.Attributes = append(e.Attributes, a)
-		}
-		events = append(events, e)
 	}
 	return events
 }
@@ -75,8 +76,7 @@ func (s *Store) Recorded(i int32) (own, ofResource []Attribute) {
 	attrs, details := s.split(i)
 	for _, id := range details {
 		if d := s.details[id&^detailBit]; d[0] == wholeAttribute {
-			a, _ := cutAttribute(d[1:])
-			own = append(own, a)
+			own = s.appendAttributes(own, d[1:])
 		}
 	}
 	add := func(to []Attribute, ids []AttrID) []Attribute {
@@ -105,8 +105,12 @@ func cutText(d string) (text, rest string) {
 	return validText(d[2:end]), d[end:]
 }
 
-func cutAttribute(d string) (a Attribute, rest string) {
-	a.Key, rest = cutText(d)
-	a.Value, rest = cutText(rest)
-	return a, rest
+func (s *Store) appendAttributes(to []Attribute, pairs string) []Attribute {
+	for pairs != "" {
+		var key, value string
+		key, pairs = cutText(pairs)
+		value, pairs = cutText(pairs)
+		to = append(to, Attribute{key, s.value(key, value)})
+	}
+	return to
 }

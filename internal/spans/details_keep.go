@@ -20,14 +20,16 @@ const (
 	forFailedEvents
 	forEvents
 	forWholeSpans
+	forLinks
 )
 
-var detailBudgets = [...]int64{forMessages: 16 << 20, forFailedEvents: 8 << 20, forEvents: 8 << 20, forWholeSpans: 256 << 20}
+var detailBudgets = [...]int64{forMessages: 16 << 20, forFailedEvents: 8 << 20, forEvents: 8 << 20, forWholeSpans: 256 << 20, forLinks: 128 << 20}
 
 // detailSet is a dictionary's details.
 type detailSet struct {
 	details   []string
 	detailIDs map[string]AttrID
+	dropped   atomic.Bool // a span had more than one may keep
 	spent     [len(detailBudgets)]atomic.Int64
 
 	wholeAll   bool
@@ -98,6 +100,7 @@ func (in *interner) begin(kind byte) []byte {
 
 func (in *interner) end(list []AttrID, b []byte) []AttrID {
 	if len(in.held) >= maxAttrsPerSpan {
+		in.dict.dropped.Store(true)
 		return list
 	}
 	in.held = append(in.held, b)
@@ -134,7 +137,7 @@ func (in *interner) settle(out, list []AttrID, r *row) []AttrID {
 			continue
 		}
 		switch b := in.held[id&^detailBit]; {
-		case b[0] <= tagMessage:
+		case b[0] <= lastMessage:
 			if failed && (message == nil || b[0] < message[0]) {
 				message = b
 			}
@@ -144,6 +147,12 @@ func (in *interner) settle(out, list []AttrID, r *row) []AttrID {
 				binary.LittleEndian.PutUint64(b[1:], uint64(at-r.start))
 			}
 			out, events = in.detail(out, b, budget), events+1
+		case b[0] == eventDetail:
+			in.dict.dropped.Store(true)
+		case b[0] == linkDetail && follows(b, r):
+			r.flags |= Detached
+		case b[0] == linkDetail:
+			out = in.detail(out, b, forLinks)
 		case b[0] == wholeAttribute && whole:
 			out = in.detail(out, b, budget)
 		}

@@ -6,7 +6,9 @@ import (
 	"sync"
 	"unicode/utf8"
 
-	"github.com/perfcage/perfcage/internal/text/textfile"
+	"github.com/perfcage/perfcage/internal/spans/fold"
+	"github.com/perfcage/perfcage/internal/text"
+	"github.com/perfcage/perfcage/internal/text/redact"
 )
 
 const (
@@ -35,7 +37,8 @@ type dictionary struct {
 	resources   []resource // 0 stands for none
 	resourceIDs map[string]uint32
 	textIDs     map[traceID]string
-	legacy      sync.Map // the strings that were not UTF-8, as decoded
+	notUTF8     sync.Map // the strings that were not, as they are kept
+	*concealer
 	detailSet
 }
 
@@ -46,8 +49,9 @@ type keyValues struct {
 	idLike bool
 }
 
-func newDictionary(pinned []Attribute) *dictionary {
+func newDictionary(pinned []Attribute, secrets *redact.Set) *dictionary {
 	d := &dictionary{
+		concealer:   &concealer{secrets: secrets},
 		names:       []string{"", unknownService},
 		nameIDs:     map[string]uint32{"": 0, unknownService: 1},
 		keys:        map[string]*keyValues{},
@@ -82,27 +86,30 @@ func shorten(s string, limit int) string {
 	return validText(s)
 }
 
-func validText(s string) string { return strings.ToValidUTF8(s, "\uFFFD") }
+// validText spells out the bytes that are not UTF-8, so that texts which differ stay apart.
+func validText(s string) string {
+	if utf8.ValidString(s) {
+		return s
+	}
+	return text.Safe(s)
+}
 
 // head returns as much of b as Shorten looks at.
 func head(b []byte) []byte { return b[:min(len(b), MaxValueLen+1)] }
 
-// decode returns what keep makes of b. Legacy text is converted here, once for each distinct string,
-// so that the bytes of a UTF-8 file need no pass of their own.
+// decode returns what keep makes of b, and notes text that is not UTF-8. Doing so here, once for each distinct
+// string, spares the bytes of a large JSON file a pass of their own.
 func (d *dictionary) decode(b []byte, keep func(string) string) string {
 	s := keep(string(b))
-	if strings.Contains(s, "\uFFFD") {
-		if text, legacy, _ := textfile.Narrow(b); legacy { // damaged UTF-8 keeps its sound characters
-			s = keep(string(text))
-			d.legacy.Store(s, true)
-		}
+	if strings.Contains(s, `\x`) && !utf8.Valid(b) {
+		d.notUTF8.Store(s, true)
 	}
 	return s
 }
 
-// showsLegacy asks the store, since a worker may have decoded text that proved to be no span.
-func (d *dictionary) showsLegacy(s *Store) bool {
-	has := func(text string) bool { _, ok := d.legacy.Load(text); return ok }
+// showsNotUTF8 asks the store, since a worker may have decoded text that proved to be no span.
+func (d *dictionary) showsNotUTF8(s *Store) bool {
+	has := func(text string) bool { _, ok := d.notUTF8.Load(text); return ok }
 	return slices.ContainsFunc(s.Ops, func(op Operation) bool { return has(op.Service) || has(op.Name) }) ||
 		slices.ContainsFunc(s.Attributes, func(a Attribute) bool { return has(a.Key) || has(a.Value) })
 }
@@ -112,7 +119,14 @@ func (d *dictionary) name(b []byte, ofSpan bool) (uint32, error) {
 	if len(b) > MaxName {
 		return 0, errNameLength
 	}
-	s := d.decode(b, validText)
+	s := fold.Queries(d.decode(b, validText))
+	if ofSpan {
+		s = d.secrets.Text(s)
+	}
+	// White space stays until joinTwins has seen the other names. A CSV reader would change a carriage return.
+	if plain := Name(s); plain != strings.Join(strings.Fields(s), " ") || strings.Contains(s, "\r") {
+		s = plain
+	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	id, ok := d.nameIDs[s]
@@ -135,6 +149,7 @@ func (d *dictionary) name(b []byte, ofSpan bool) (uint32, error) {
 // a number any more.
 func (d *dictionary) attr(rawKey, rawValue []byte) (id AttrID, closed bool) {
 	key, value := d.decode(head(rawKey), Shorten), d.decode(head(rawValue), Shorten)
+	value = d.value(key, value)
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	k := d.keys[key]

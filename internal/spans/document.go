@@ -5,6 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"unicode/utf8"
+
+	"github.com/perfcage/perfcage/internal/text"
 )
 
 // A document walks the text of one input from start to end: a run of JSON values, with anything
@@ -14,26 +17,28 @@ type document struct {
 	quality *Quality
 	name    string // of the input, for problems
 	first   int    // the table's rows before this input
+	gaps    []gap
 }
 
 // read returns an error only past a limit. Damage goes into the quality statement.
 func (d *document) read() error {
-	if d.layout != nil && d.layout.separator != 0 {
+	defer d.sayWhatIsUnknown()
+	d.largest = 0
+	if d.layout != nil && d.layout.Separator != 0 {
 		return d.readCSV()
 	}
 	for d.have(1) {
 		d.err, d.depth, d.objects, d.sawKey = nil, 0, 0, false
 		switch c := d.buf[d.pos]; {
-		case isSpace(c) || c == 0x1e || c == 0x1a: // RFC 7464's separator, and the end of a DOS file
+		case isSpace(c):
 			d.pos++
 		case c == '{' || c == '[':
 			d.record(c)
 			for _, remark := range d.remarks {
-				d.quality.Damaged++
-				d.quality.problem("%s: %s", d.name, remark)
+				d.quality.damage(unbounded, "%s: %s", d.name, remark)
 			}
 			d.remarks = nil
-		case d.skipPrefix("\uFEFF") || d.skipPrefix(",\n") || d.skipPrefix(",\r"):
+		case d.skipInvisible() || d.skipPrefix(",\n") || d.skipPrefix(",\r"):
 		default:
 			d.quality.TextLines++
 			d.resume(false)
@@ -42,7 +47,19 @@ func (d *document) read() error {
 			return fmt.Errorf("%s: at byte %d: %w", d.name, d.offset(), d.err)
 		}
 	}
+	d.quality.weighGaps(d.gaps, d.largest, d.table.n-d.first, d.offset())
 	return nil
+}
+
+// skipInvisible passes over what stands between joined files or records, such as RFC 7464's separator.
+func (d *document) skipInvisible() bool {
+	d.have(utf8.UTFMax)
+	r, size := utf8.DecodeRune(d.buf[d.pos:])
+	if r == 0 || !text.Invisible(r) { // a crash leaves zeros in place of what was written
+		return false
+	}
+	d.pos += size
+	return true
 }
 
 func (d *document) skipPrefix(prefix string) bool {
@@ -56,13 +73,17 @@ func (d *document) skipPrefix(prefix string) bool {
 // record reads one top-level value, and recovers if it is broken.
 func (d *document) record(bracket byte) {
 	start, rows, before := d.offset(), d.table.n, d.tally
+	adopted := bracket == '{' && d.adopt(bySpace)
 	if bracket == '[' {
 		d.topArray()
-	} else if !d.adopt(bySpace) {
+	} else if !adopted {
 		d.object(anywhere)
 	}
 	broken, at := d.err, d.offset()
 	if !errors.Is(broken, errCut) && !errors.Is(broken, errSyntax) {
+		if !adopted {
+			d.largest = max(d.largest, d.table.n-rows)
+		}
 		return
 	}
 	// A record written straight after a cut one has its brace and quote taken for the end of a string.
@@ -75,7 +96,6 @@ func (d *document) record(bracket byte) {
 		return
 	}
 	d.resume(true)
-	d.quality.Damaged++
 
 	// The elements of an array are records in their own right, and a single document is all there
 	// is. Otherwise a record counts only if it is whole.
@@ -84,12 +104,22 @@ func (d *document) record(bracket byte) {
 	case whole > 0 && (bracket == '[' || rows == d.first):
 		outcome = fmt.Sprintf("its %d whole spans are kept", whole)
 	case whole > 0:
-		d.table.n, outcome = rows, fmt.Sprintf("it is left out, with the %d spans before that point", whole)
+		d.table.takeBack(rows)
+		outcome = fmt.Sprintf("it is left out, with the %d spans before that point", whole)
 	}
-	if skipped := d.offset() - at; skipped > 1 {
+	skipped, lost := d.offset()-at, 0
+	if skipped > 1 {
 		outcome += fmt.Sprintf(", and the next %d bytes are skipped", skipped)
 	}
-	d.quality.problem("%s: the record at byte %d is %v at byte %d; %s", d.name, start, broken, at, outcome)
+	switch ends := skipped <= 2 && !d.have(1); {
+	case ends && rows == d.first:
+		lost = unbounded
+	case ends:
+		lost = cutEnd
+	default:
+		d.gaps = append(d.gaps, gap{whole, skipped})
+	}
+	d.quality.damage(lost, "%s: the record at byte %d is %v at byte %d; %s", d.name, start, broken, at, outcome)
 }
 
 // topArray reads a top-level array. Once it has shown a span, lines of other text may stand between

@@ -16,8 +16,8 @@ func TestALateAccentIsReadRightAndLegacyTextWarnsOnce(t *testing.T) {
 	}{
 		"UTF-8":                         {raw: "café €", want: "café €"},
 		"Windows-1252":                  {raw: "caf\xe9 \x80", want: "café €", warns: true},
-		"Windows-1251":                  {raw: "\xc8\xe2\xe0\xed", want: "Èâàí", warns: true},
-		"UTF-8 that an exporter cut":    {raw: "grö\xc3", want: "grö\uFFFD"},
+		"Windows-1251":                  {raw: "\xc8\xe2\xe0\xed", want: "Иван", warns: true},
+		"UTF-8 that an exporter cut":    {raw: "grö\xc3", want: `grö\xc3`, warns: true},
 		"a replacement character":       {raw: "a\uFFFD", want: "a\uFFFD"},
 		"UTF-8 across a value's length": {raw: long + "€", want: long + "€", wantValue: long + "…"},
 	} {
@@ -32,7 +32,7 @@ func TestALateAccentIsReadRightAndLegacyTextWarnsOnce(t *testing.T) {
 				t.Errorf("%s, %s: read %q with %q", name, form, s.Ops, s.Attributes)
 			}
 			said := s.Quality.Problems
-			if len(said) != pick(c.warns, 1, 0) || c.warns && !strings.HasPrefix(said[0], path+" is not Unicode") {
+			if len(said) != pick(c.warns, 1, 0) || c.warns && !(strings.HasPrefix(said[0], path) && strings.HasSuffix(said[0], "save it as UTF-8")) {
 				t.Errorf("%s, %s: said %q", name, form, said)
 			}
 		}

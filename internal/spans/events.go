@@ -8,14 +8,15 @@ import (
 
 // An eventDraft gathers an event's fields, which come in any order.
 type eventDraft struct {
-	at                   int64
-	name, pairs, message []byte
-	limit                int
+	at                         int64
+	name, pairs, message, kind []byte
+	full                       bool
+	limit                      int
 }
 
 func (p *parser) newEvent() *eventDraft {
 	e := &p.draft
-	*e = eventDraft{name: e.name[:0], pairs: e.pairs[:0], message: e.message[:0], limit: p.in.valueLimit()}
+	*e = eventDraft{name: e.name[:0], pairs: e.pairs[:0], message: e.message[:0], kind: e.kind[:0], limit: p.in.valueLimit()}
 	return e
 }
 
@@ -29,7 +30,10 @@ func (e *eventDraft) add(key, value []byte) {
 	case k == "message" && string(e.name) == "error":
 		e.message = append(e.message[:0], value...)
 	}
-	if len(e.pairs) < maxEventLen {
+	if string(key) == "exception.type" {
+		e.kind = append(e.kind[:0], value...)
+	}
+	if e.full = len(e.pairs) >= maxEventLen; !e.full {
 		e.pairs = appendText(appendText(e.pairs, key, MaxValueLen), value, e.limit)
 	}
 }
@@ -47,7 +51,11 @@ func (p *parser) keepEvent(e *eventDraft) {
 	if len(e.name) == 0 {
 		e.name = append(e.name, "log"...)
 	}
+	if e.full {
+		p.in.dict.dropped.Store(true)
+	}
 	p.keepMessage(eventMessage, e.message)
+	p.keepMessage(errorType, e.kind)
 	b := binary.LittleEndian.AppendUint64(p.in.begin(eventDetail), uint64(e.at))
 	p.attrs = p.in.end(p.attrs, append(appendText(b, e.name, MaxValueLen), e.pairs...))
 }
@@ -55,7 +63,7 @@ func (p *parser) keepEvent(e *eventDraft) {
 // onlyFailedEvents reports whether there is no room left for the events of a span that did not fail.
 func (p *parser) onlyFailedEvents() bool { return p.in.dict.full(forEvents) && !p.in.dict.keepsWhole() }
 
-// events reads the events of OTLP, Go or Python, Jaeger's logs or Zipkin's annotations.
+// events reads the events of OTLP, Go, Python or JavaScript, Jaeger's logs or Zipkin's annotations.
 func (p *parser) events() {
 	if p.flat {
 		p.skip()
@@ -73,6 +81,11 @@ func (p *parser) events() {
 				e.name = append(e.name[:0], head(text)...)
 			case "timeUnixNano", "time_unix_nano":
 				e.at = p.nanos().ns
+			case "time": // JavaScript's seconds and nanoseconds
+				for k, open := 0, p.enter('['); open && p.element(k); k++ {
+					text, _ := p.scalar()
+					e.at += parseDecimal(text, 9*(1-min(k, 1))).ns
+				}
 			case "timestamp", "Time":
 				text, _ := p.scalar()
 				at := parseMicros(text)

@@ -1,20 +1,28 @@
 package spans
 
 import (
-	"bytes"
 	"encoding/csv"
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 )
 
-const exportHeader = "trace_id,span_id,parent_id,service,name,kind,start,duration_ns,status,message,attributes,resource"
+// ExportStart is how an export begins. The last release's had no further column.
+const ExportStart = "trace_id,span_id,parent_id,service,name,kind,start,duration_ns,status,message,attributes,resource"
 
-// CSV readers change the line ends within a cell, so a name with a carriage return goes among the attributes too.
-const exactName, exactService = "perfcage.name", "perfcage.service"
+const exportHeader = ExportStart + ",events"
+
+// ExportFile knows one.
+var ExportFile = regexp.MustCompile(`^` + ExportStart + `(,events)?\n`)
+
+// detachedKey is the attribute under which an export has that flag.
+const detachedKey = "perfcage.detached"
 
 // notText matches what a spreadsheet would take for a formula, a number, a date or a truth value, or would trim.
 var notText = regexp.MustCompile(`(?i)^([=+\-@'\s\pZ]|[\d.,:/%$ -]+(e[+-]?\d+)?$|(true|false)$)`)
@@ -60,14 +68,21 @@ func (s *Store) exportRow(trace string, i int32) []string {
 	}
 	if s.Flags[i]&Failed != 0 {
 		status = "error"
+	} else if s.Flags[i]&NoOutcome != 0 {
+		status = "unknown"
 	}
 	own, resource := s.Recorded(i)
-	if strings.Contains(op.Name+op.Service, "\r") {
-		own = append(own, Attribute{exactName, op.Name}, Attribute{exactService, op.Service})
+	if s.Flags[i]&Detached != 0 {
+		own = append(own, Attribute{detachedKey, "true"})
+	}
+	var events []exportedEvent
+	for _, e := range s.Events(i) {
+		events = append(events, exportedEvent{e.Name, e.Offset, object(e.Attributes)})
 	}
 	return []string{
 		trace, s.spanIDText(s.ids[i].own), s.spanIDText(parent), asText(op.Service), asText(op.Name), s.Flags[i].Kind().Name(),
-		start, fmt.Sprint(s.Dur[i]), status, asText(s.Message(i)), jsonObject(own), jsonObject(resource),
+		start, fmt.Sprint(s.Dur[i]), status, asText(s.Message(i)), jsonCell(object(own)), jsonCell(object(resource)),
+		strings.TrimPrefix(jsonCell(events), "null"),
 	}
 }
 
@@ -81,44 +96,51 @@ func (s *Store) spanIDText(id uint64) string {
 	return asText(fmt.Sprintf("%016x", id))
 }
 
-func jsonObject(attrs []Attribute) string {
+type exportedEvent struct {
+	Name       string            `json:"name"`
+	Offset     int64             `json:"offset_ns"`
+	Attributes map[string]string `json:"attributes,omitempty"`
+}
+
+// object drops the last word of a value that was cut, since half of a secret is not recognised.
+func object(attrs []Attribute) map[string]string {
 	object := make(map[string]string, len(attrs))
 	for _, a := range attrs {
+		if len(a.Value) > MaxValueLen-utf8.UTFMax && strings.HasSuffix(a.Value, "…") {
+			a.Value = a.Value[:strings.LastIndexAny(a.Value, " ,=&")+1] + "…"
+		}
 		object[a.Key] = a.Value
 	}
+	return object
+}
+
+func jsonCell(v any) string {
 	var b strings.Builder
 	out := json.NewEncoder(&b)
 	out.SetEscapeHTML(false)
-	_ = out.Encode(object) // strings always encode
+	_ = out.Encode(v) // strings always encode
 	return strings.TrimSuffix(b.String(), "\n")
 }
 
-// exportLayout returns nil unless the input begins as Export writes it.
-func exportLayout(head []byte) *layout {
-	text := bytes.TrimPrefix(head, []byte("\uFEFF"))
-	if !bytes.HasPrefix(text, []byte(exportHeader+"\n")) && !bytes.HasPrefix(text, []byte(exportHeader+"\r\n")) {
-		return nil
-	}
-	return &layout{exported: true, separator: ',', header: strings.Split(exportHeader, ","), offset: len(head) - len(text)}
+func isExportHeader(header []string) bool {
+	return ExportFile.MatchString(strings.Join(header, ",") + "\n")
 }
 
 // addExported adds a row that Export wrote. Nothing in it is trimmed or guessed at.
 func (p *parser) addExported(cells []string) bool {
-	var c [12]string
+	var c [13]string
 	for n := range min(len(cells), len(c)) {
 		c[n] = fromText(cells[n])
 	}
 	trace, id, parent, service, name, kind, start, length, status, message, own, resource := c[0], c[1], c[2], c[3], c[4], c[5], c[6], c[7], c[8], c[9], c[10], c[11]
-	if trace == "" || service == "" { // such as a row of totals
+	if trace == "" || service == "" {
 		return false
 	}
 	r := row{trace: p.rowTrace(trace), id: p.spanID([]byte(id)), parent: p.spanID([]byte(parent)), flags: Flags(parseKind([]byte(kind)))}
 	if r.id == r.parent && r.id != 0 {
 		r.flags |= shared
 	}
-	if failed(status, "") {
-		r.flags |= Failed
-	}
+	r.flags |= statusOutcome(status, r.flags.Kind())
 	r.setLength(p.layout.moment(new(column), start), p.layout.length(&column{unit: nano}, length))
 	entries := func(object string) []field {
 		p.fields = (&lexer{buf: []byte(object)}).flatten(p.fields[:0], "", func([]field) bool { return false })
@@ -126,15 +148,13 @@ func (p *parser) addExported(cells []string) bool {
 	}
 	attrs := len(p.attrs)
 	for _, f := range entries(own) {
-		switch f.key {
-		case exactName:
-			name = f.value
-		case exactService:
-			service = f.value
-		default:
+		if f.key == detachedKey {
+			r.flags |= Detached
+		} else {
 			p.keepAttr([]byte(f.key), []byte(f.value))
 		}
 	}
+	p.keepExportedEvents(c[12], r.start)
 	p.keepMessage(statusMessage, []byte(message))
 	ofResource := len(p.attrs)
 	for _, f := range entries(resource) {
@@ -144,4 +164,32 @@ func (p *parser) addExported(cells []string) bool {
 	p.emit(&r, attrs)
 	p.attrs = p.attrs[:attrs]
 	return true
+}
+
+func (p *parser) keepExportedEvents(cell string, start int64) {
+	var events []exportedEvent
+	if p.flat || cell == "" {
+		return
+	}
+	if json.Unmarshal([]byte(cell), &events) != nil {
+		p.in.dict.dropped.Store(true)
+	}
+	for _, e := range events {
+		var to spanKey
+		if e.Name == linkEvent && e.Attributes["span_id"] != "" {
+			to = spanKey{p.rowTrace(e.Attributes["trace_id"]), p.rowID(e.Attributes["span_id"])}
+			delete(e.Attributes, "trace_id")
+			delete(e.Attributes, "span_id")
+		}
+		draft := p.newEvent()
+		draft.at, draft.name = start+e.Offset, append(draft.name, e.Name...)
+		for _, key := range slices.Sorted(maps.Keys(e.Attributes)) {
+			draft.add([]byte(key), []byte(e.Attributes[key]))
+		}
+		if to.id != 0 {
+			p.keepLink(to, draft.pairs)
+		} else {
+			p.keepEvent(draft)
+		}
+	}
 }

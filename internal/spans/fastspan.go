@@ -185,8 +185,13 @@ func (p *parser) scanOther(r *row, w *window, i int) bool {
 		} else {
 			p.events()
 		}
+	case string(w[:8]) == `"links":`:
+		p.pos = i + 8
+		p.links()
 	case string(w[:9]) == `"status":`:
-		p.pos = i + 9
+		if p.pos = i + 9; p.peek() != '{' {
+			return false
+		}
 		r.flags &^= Failed
 		if p.status() {
 			r.flags |= Failed
@@ -211,7 +216,7 @@ func (p *parser) scanTraceID(text *[32]byte) bool {
 	return ok1 && ok2
 }
 
-var unusedKeys = []string{`"flags":`, `"traceState":`, `"links":`, `"droppedAttributesCount":`, `"droppedEventsCount":`, `"droppedLinksCount":`}
+var unusedKeys = []string{`"flags":`, `"traceState":`, `"droppedAttributesCount":`, `"droppedEventsCount":`, `"droppedLinksCount":`}
 
 // unusedKey returns the length of a key, with its colon, whose value nothing reads; or 0.
 func unusedKey(w *window) int {

@@ -29,51 +29,22 @@ func (p *parser) spanID(text []byte) uint64 {
 	return id.lo
 }
 
-// spanContext reads the pair of ids that Go and Python write.
+// spanContext reads the pair of ids that Go, Python and JavaScript write.
 func (p *parser) spanContext(f *fields) (trace traceID, id uint64) {
 	if !p.enter('{') {
 		return trace, 0
 	}
 	for n := 0; p.member(n); n++ {
 		switch string(p.key) {
-		case "TraceID", "trace_id":
+		case "TraceID", "trace_id", "traceId":
 			trace = p.id(f, 16)
-		case "SpanID", "span_id":
+		case "SpanID", "span_id", "spanId":
 			id = p.id(f, 8).lo
 		default:
 			p.skip()
 		}
 	}
 	return trace, id
-}
-
-// childOf returns the first CHILD_OF among Jaeger's references. FOLLOWS_FROM may be a mere link.
-func (p *parser) childOf(f *fields) (parent uint64) {
-	if !p.enter('[') {
-		return 0
-	}
-	for n := 0; p.element(n); n++ {
-		if !p.enter('{') {
-			continue
-		}
-		var id uint64
-		isParent := true // protobuf's JSON leaves the default out
-		for m := 0; p.member(m); m++ {
-			switch string(p.key) {
-			case "refType":
-				text, _ := p.scalar()
-				isParent = string(text) == "CHILD_OF"
-			case "spanID", "spanId":
-				id = p.id(f, 8).lo
-			default:
-				p.skip()
-			}
-		}
-		if isParent && parent == 0 {
-			parent = id
-		}
-	}
-	return parent
 }
 
 func (p *parser) spanName(f *fields) {
@@ -126,7 +97,7 @@ func (p *parser) status() (failed bool) {
 		switch string(p.key) {
 		case "code":
 			text, _ := p.scalar()
-			failed = string(text) == "2" || string(text) == "STATUS_CODE_ERROR"
+			failed = string(text) == "2" || len(text) > 1 && statusWord(string(text)) == "error"
 		case "Code":
 			text, _ := p.scalar()
 			failed = string(text) == "1" || string(text) == "Error"
@@ -196,24 +167,36 @@ func (p *parser) listEntry(use func(key, value []byte)) {
 	p.texts = p.texts[:from]
 }
 
-// value appends an attribute's value to p.texts, out of whatever wraps it. A list becomes [a,b].
-// It returns false for null and for a map, which have no text.
+// value appends an attribute's value to p.texts, out of whatever wraps it. A list becomes [a,b], and a
+// map [k=v,l=w]. It returns false for null, which has no text.
 func (p *parser) value() (found bool) {
 	switch p.peek() {
 	case '{':
-		if !p.enter('{') {
-			return false
-		}
-		for n := 0; p.member(n); n++ {
+		from, entries := len(p.texts), 0
+		for n, open := 0, p.enter('{'); open && p.member(n); n++ {
 			switch string(p.key) {
-			case "stringValue", "intValue", "boolValue", "doubleValue", "bytesValue", "arrayValue", "values", "Value",
-				"string_value", "int_value", "bool_value", "double_value", "bytes_value", "array_value":
+			case "stringValue", "intValue", "boolValue", "doubleValue", "bytesValue", "arrayValue", "kvlistValue", "values", "Value", "value",
+				"string_value", "int_value", "bool_value", "double_value", "bytes_value", "array_value", "kvlist_value":
 				found = p.value() || found
-			default:
+			case "key": // of an entry in OTLP's map
+				key, _ := p.scalar()
+				p.texts = slices.Insert(p.texts, from, append(slices.Clone(head(key)), '=')...)
+			case "Type":
 				p.skip()
+			default:
+				if len(p.texts)-from > MaxValueLen {
+					p.skip()
+					continue
+				}
+				p.texts = append(append(append(p.texts, "[,"[min(entries, 1)]), p.key...), '=')
+				p.value()
+				entries++
 			}
 		}
-		return found
+		if entries > 0 {
+			p.texts = append(p.texts, ']')
+		}
+		return found || entries > 0
 	case '[':
 		if !p.enter('[') {
 			return false

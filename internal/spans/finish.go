@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/perfcage/perfcage/internal/text"
 )
 
 // stageRows is how many rows are moved to the store before the table's memory is given back, so that
@@ -16,11 +18,12 @@ const stageRows = 1 << 21
 
 // finish turns the table into a store, and uses the table up. q holds what the readers counted.
 func finish(t *table, d *dictionary, q Quality) (*Store, error) {
-	s := &Store{Quality: q, textIDs: d.textIDs, lists: &t.lists, resources: d.resources, details: d.details}
+	s := &Store{Quality: q, textIDs: d.textIDs, lists: &t.lists, resources: d.resources, details: d.details, concealer: d.concealer}
 	if d.wholeAll {
 		s.ids = []spanIDs{}
 	}
 	d.detailIDs = nil
+	s.Quality.DetailsCut = d.dropped.Load()
 	for budget := range detailBudgets {
 		s.Quality.DetailsCut = s.Quality.DetailsCut || d.full(budget)
 	}
@@ -29,6 +32,8 @@ func finish(t *table, d *dictionary, q Quality) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.concealMessages()
+	s.resolveLinks(t)
 	traces := make([]uint32, 0, len(counts))
 	for n, c := range counts {
 		if c > 0 {
@@ -91,7 +96,9 @@ func finish(t *table, d *dictionary, q Quality) (*Store, error) {
 	renumbering.Wait()
 	for _, l := range linkers {
 		s.addFindings(&l.findings)
+		t.lost = append(t.lost, l.lost...)
 	}
+	s.addLost(t.lost, d)
 
 	// Close the gaps that duplicates and untimed rows have left.
 	s.first, s.traceIDs = append(make([]int32, 0, len(first)), 0), make([]traceID, 0, len(traces))
@@ -118,11 +125,7 @@ func (s *Store) survey(t *table, d *dictionary) (counts []int32, earliest []int6
 	for n := range earliest {
 		earliest[n] = math.MaxInt64
 	}
-	type numbered struct {
-		Operation
-		n uint32
-	}
-	var ops []numbered
+	var ops []Operation
 	numbers := map[uint64]uint32{}
 	var recent [1 << 10]struct { // spares most rows the map
 		key uint64
@@ -149,6 +152,9 @@ func (s *Store) survey(t *table, d *dictionary) (counts []int32, earliest []int6
 		case f&NoStart == 0:
 			earliest[pg.trace[k]] = min(earliest[pg.trace[k]], pg.start[k])
 		}
+		if pg.flags[k]&NoOutcome != 0 {
+			q.NoOutcome++
+		}
 		service := d.resources[pg.resource[k]].service // never 0, so no key is
 		key := uint64(service)<<32 | uint64(pg.name[k])
 		r := &recent[key*0x9e3779b97f4a7c15>>54]
@@ -160,19 +166,18 @@ func (s *Store) survey(t *table, d *dictionary) (counts []int32, earliest []int6
 				}
 				n = uint32(len(ops))
 				numbers[key] = n
-				ops = append(ops, numbered{Operation{d.names[service], d.names[pg.name[k]]}, n})
+				ops = append(ops, Operation{d.names[service], d.names[pg.name[k]]})
 			}
 			r.key, r.n = key, n
 		}
 		pg.name[k] = r.n
 	}
-	slices.SortFunc(ops, func(a, b numbered) int {
-		return cmp.Or(strings.Compare(a.Service, b.Service), strings.Compare(a.Name, b.Name))
-	})
+	joinTwins(ops)
+	s.Ops = slices.Compact(slices.SortedFunc(slices.Values(ops), compareOps))
 	rank := make([]uint32, len(ops))
-	s.Ops = make([]Operation, len(ops))
-	for i, op := range ops {
-		s.Ops[i], rank[op.n] = op.Operation, uint32(i)
+	for n, op := range ops {
+		at, _ := slices.BinarySearchFunc(s.Ops, op, compareOps)
+		rank[n] = uint32(at)
 	}
 	for i := range t.n {
 		if pg, k := t.at(i); pg.flags[k]&leftOut == 0 {
@@ -180,6 +185,33 @@ func (s *Store) survey(t *table, d *dictionary) (counts []int32, earliest []int6
 		}
 	}
 	return counts, earliest, nil
+}
+
+func compareOps(a, b Operation) int {
+	return cmp.Or(strings.Compare(a.Service, b.Service), strings.Compare(a.Name, b.Name))
+}
+
+// joinTwins gives one spelling to the services, and then to the names in each, that differ only in white space.
+// One that has no twin stays as it was recorded.
+func joinTwins(ops []Operation) {
+	join := func(part func(*Operation) (scope string, name *string)) {
+		spellings := map[[2]string]string{}
+		for i := range ops {
+			scope, name := part(&ops[i])
+			key := [2]string{scope, text.Visible(*name)}
+			if first, known := spellings[key]; !known {
+				spellings[key] = *name
+			} else if first != *name {
+				spellings[key] = key[1]
+			}
+		}
+		for i := range ops {
+			scope, name := part(&ops[i])
+			*name = spellings[[2]string{scope, text.Visible(*name)}]
+		}
+	}
+	join(func(op *Operation) (string, *string) { return "", &op.Service })
+	join(func(op *Operation) (string, *string) { return op.Service, &op.Name })
 }
 
 // renumberAttributes sorts the attributes that are in use, and drops those of id-like keys.

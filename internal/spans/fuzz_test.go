@@ -64,7 +64,7 @@ func FuzzReaders(f *testing.F) {
 // the scanner took it.
 func checkScanner(t *testing.T, data []byte, flat bool) bool {
 	data = append(slices.Clip(data), bytes.Repeat([]byte(" "), slack)...)
-	dict := newDictionary(nil)
+	dict := newDictionary(nil, nil)
 	fast := &parser{lexer: lexer{buf: data}, in: newInterner(dict), flat: flat, out: new(batch)}
 	if data[0] != '{' || !fast.fastSpan() {
 		return false
@@ -131,7 +131,7 @@ func TestWorkersDoTheWorkOfOneHugeDocument(t *testing.T) {
 	for name, encode := range textFormats {
 		data := encode(r, spans)
 		c := &chunk{data: data[len(data)/3 : 2*len(data)/3]}
-		(&parser{in: newInterner(newDictionary(nil))}).scanAhead(c)
+		(&parser{in: newInterner(newDictionary(nil, nil))}).scanAhead(c)
 		var covered int64
 		for _, run := range c.runs {
 			covered += run.end - run.start

@@ -13,6 +13,8 @@ type interner struct {
 	dict                                     *dictionary
 	names, attrs, closed, resources, details memo
 	held                                     [][]byte // the details of the spans at hand
+	queries                                  map[string]query
+	queryBytes                               int
 	key, folded                              []byte
 	err                                      error // a limit that was passed
 }
@@ -43,11 +45,16 @@ const (
 func (in *interner) attr(list []AttrID, key, value []byte) []AttrID {
 	switch string(key) {
 	case "db.statement", "db.query.text", "sql.query":
-		in.folded = fold.Statement(in.folded[:0], value)
-		list = in.plainAttr(list, []byte(StatementKey), in.folded)
+		q := in.query(value)
+		list, value = in.plainAttr(list, []byte(StatementKey), q.statement), q.text
 	case "url.full", "url.path", "http.url", "http.target", "http.path":
 		in.folded = fold.Path(in.folded[:0], value)
 		list = in.plainAttr(list, []byte(PathKey), in.folded)
+	case "error.type", "exception.type":
+		list = in.hold(list, errorType, value)
+	case leftOutKey:
+		in.dict.dropped.Store(true)
+		return list
 	case "otel.status_description":
 		list = in.hold(list, statusMessage, value)
 	case "exception.message", "error.message", "error.msg", "error":
@@ -59,6 +66,32 @@ func (in *interner) attr(list []AttrID, key, value []byte) []AttrID {
 		list = in.hold(list, wholeAttribute, key, value)
 	}
 	return in.plainAttr(list, key, value)
+}
+
+// A query is a statement without its literals, as it is shown and as it is grouped.
+type query struct{ text, statement []byte }
+
+const mostQueries = 4096
+
+// query remembers those that it has met, with their literals or without.
+func (in *interner) query(raw []byte) query {
+	if q, known := in.queries[string(raw)]; known {
+		return q
+	}
+	if in.queries == nil || in.queryBytes > memoBytes {
+		in.queries, in.queryBytes = map[string]query{}, 0
+	}
+	source := string(raw)
+	text := fold.Query(source)
+	q, known := in.queries[text]
+	if !known {
+		q = query{[]byte(text), []byte(fold.Statement(text))}
+		in.queries[text], in.queryBytes = q, in.queryBytes+3*len(text)+detailOverhead
+	}
+	if len(in.queries) < mostQueries {
+		in.queries[source], in.queryBytes = q, in.queryBytes+len(source)
+	}
+	return q
 }
 
 // plainAttr appends nothing for an attribute that is not kept.

@@ -14,6 +14,7 @@ type findings struct {
 	maxSkew   int64
 	missingID uint64
 	missingIn traceID
+	lost      []row
 }
 
 // A node is a row of the trace at hand. Its links are indexes into linker.nodes, or -1.
@@ -65,6 +66,7 @@ func (l *linker) trace(id traceID, rows []int32, at int32) int32 {
 		l.countReused()
 		l.joinParts()
 	}
+	l.noteLost(id)
 	l.findParents(id)
 	l.cutCycles()
 	l.layOut(at)
@@ -119,6 +121,7 @@ func (l *linker) sortAndMerge() {
 		n := &nodes[k]
 		if last := len(out) - 1; last >= 0 && n.id != 0 && n.id == out[last].id && compareNodes(n, &out[last]) == 0 {
 			out[last].flags |= n.flags & Failed
+			out[last].flags &^= ^n.flags & (NoOutcome | collected)
 			l.duplicates++
 			continue
 		}

@@ -56,6 +56,10 @@ func TestTreesAndQuality(t *testing.T) {
 			c.quality.Records = len(c.spans)
 			for range 2 {
 				s := mustRead(t, "["+strings.Join(c.spans, ",")+"]")
+				if lost := s.Quality.Loss.Known; len(lost) != s.Quality.Lost() || len(lost) > 0 && lost[0].Name != "b" {
+					t.Errorf("the lost spans are %v", lost)
+				}
+				s.Quality.Loss.Known = nil
 				if got, want := fmt.Sprintf("%s %+v", outline(s), s.Quality), fmt.Sprintf("%s %+v", c.outline, c.quality); got != want {
 					t.Errorf("\n got %s\nwant %s", got, want)
 				}

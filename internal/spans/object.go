@@ -21,14 +21,17 @@ type parser struct {
 	layout  *layout  // of an input with one span a row, which the walker reads alone
 	fields  []field  // of the row at hand
 	remarks []string // of a backend, on the record at hand
+	pages   pages
+	largest int // spans in one record of the input at hand
 
 	draft    eventDraft
 	eventsAt int // of events that the scanner has passed over, and reads if their span failed
 
 	// What the walker has read of spans in other records than their own.
-	upperHalves  map[uint64]uint64
-	errorRecords map[spanKey][]errorRecord
-	errorsRead   int
+	upperHalves       map[uint64]uint64
+	eventRecords      map[spanKey][]eventRecord
+	eventsRead        int
+	composites, calls int // spans that stand for several, and how many in all
 
 	// Stacks, which each object leaves as it found them.
 	attrs     []AttrID
@@ -85,8 +88,11 @@ type fields struct {
 	textDur              stamp
 	nameFrom, nameTo     int // in parser.texts
 	kind                 Kind
+	numberedKind         bool
 	failed, tagFailed    bool
-	reply
+
+	reply            []field // what a store may have said beside the spans
+	hasData, hasHits bool
 }
 
 // object reads one object, and reports whether it is a span or holds spans by its own keys, that
@@ -102,12 +108,12 @@ func (p *parser) object(at place) (evident bool) {
 // anyObject is the general reader's part of object.
 func (p *parser) anyObject(at place) (evident bool) {
 	var f fields
-	held := len(p.in.held)
+	held, others := len(p.in.held), p.others
 	rows, attrs, texts, processes := p.rows(), len(p.attrs), len(p.texts), len(p.processes)
 	if p.enter('{') {
 		for n := 0; p.member(n); n++ {
 			f.keys |= hasAny
-			if !p.envelopeField(&f) && !p.spanField(&f) {
+			if !p.envelopeField(&f) && !p.spanField(&f) && !p.replyField(&f) {
 				p.skip()
 			}
 		}
@@ -116,8 +122,8 @@ func (p *parser) anyObject(at place) (evident bool) {
 	if f.keys&hasChildren != 0 && (p.err == nil || p.table != nil) {
 		p.inherit(rows, &f, p.processes[processes:])
 	}
-	if p.err == nil && (f.hasData || f.keys&hasChildren != 0) {
-		p.remark(&f.reply)
+	if p.err == nil && len(f.reply) > 0 {
+		p.endReply(&f, p.rows()-rows+p.others-others)
 	}
 	if p.err == nil {
 		evident = p.rows() > rows || p.conclude(&f, at, attrs) // what holds spans is not one
@@ -138,20 +144,9 @@ func (p *parser) envelopeField(f *fields) bool {
 		p.children(f, inEnvelope)
 	case "spans":
 		p.children(f, inSpans)
-	case "data", "trace", "result":
-		f.hasData = true
+	case "data", "trace", "result", "_source", "hits", "responses", "response":
+		f.hasData, f.hasHits = true, f.hasHits || string(p.key) == "hits"
 		p.children(f, anywhere)
-	case "hits", "_source":
-		f.hasData = true
-		p.children(f, anywhere)
-	case "timed_out":
-		text, _ := p.scalar()
-		f.timedOut = string(text) == "true"
-	case "errors":
-		p.replyErrors(&f.reply)
-	case "message":
-		text, _ := p.scalar()
-		f.message = Shorten(string(head(text)))
 	case "resource", "Resource":
 		f.resource = p.repeatedResource()
 	case "process", "localEndpoint":
@@ -198,10 +193,12 @@ func (p *parser) spanField(f *fields) bool {
 		if trace, id := p.spanContext(f); id != 0 || trace != (traceID{}) {
 			f.trace, f.id = trace, id
 		}
-	case "Parent":
+	case "Parent", "parentSpanContext":
 		_, f.parent = p.spanContext(f)
 	case "references":
-		f.reference = p.childOf(f)
+		p.references(f)
+	case "links", "Links":
+		p.links()
 	case "operationName":
 		f.keys |= hasOperationName
 		p.spanName(f)
@@ -209,7 +206,7 @@ func (p *parser) spanField(f *fields) bool {
 		p.spanName(f)
 	case "kind", "SpanKind":
 		text, _ := p.scalar()
-		f.kind = parseKind(text)
+		f.kind, f.numberedKind = parseKind(text), len(text) == 1
 	case "startTimeUnixNano", "start_time_unix_nano":
 		f.keys |= hasNanos
 		f.nanoStart = p.nanos()
@@ -237,7 +234,8 @@ func (p *parser) spanField(f *fields) bool {
 		f.textEnd = p.stamp(parseClock)
 	case "status", "Status":
 		if p.peek() == '"' {
-			f.partial = string(p.str()) == "PARTIAL"
+			word := string(head(p.str()))
+			f.failed, f.reply = failedWords[statusWord(word)], append(f.reply, field{"status", word})
 		} else {
 			f.failed = p.status()
 		}
@@ -273,6 +271,9 @@ func (p *parser) conclude(f *fields, at place, attrs int) (evident bool) {
 		f.setLength(f.microStart, f.microDur)
 	case k.all(hasTraceID | hasID):
 		f.id = f.zipkinID
+		if f.numberedKind { // Zipkin's are words. The JavaScript SDK counts from internal.
+			f.kind = min(f.kind+1, Consumer)
+		}
 		f.microStart.known, f.microDur.known = f.microStart.ns != 0, f.microDur.ns != 0
 		f.setLength(f.microStart, f.microDur)
 	case k&hasChildren != 0:
@@ -307,6 +308,9 @@ func (p *parser) conclude(f *fields, at place, attrs int) (evident bool) {
 // emit adds a row whose attributes are p.attrs[attrs:].
 func (p *parser) emit(r *row, attrs int) {
 	from := len(p.out.attrs)
+	if len(p.attrs)-attrs > maxAttrsPerSpan {
+		p.in.dict.dropped.Store(true)
+	}
 	if len(p.in.held) == 0 {
 		p.out.attrs = append(p.out.attrs, p.attrs[attrs:]...)
 	} else {

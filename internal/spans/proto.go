@@ -66,7 +66,7 @@ func (p *parser) protoChunk(c *chunk) {
 		p.err = nil
 		isSpans := p.protoResourceSpans(record)
 		if p.err != nil {
-			c.broken = append(c.broken, c.offset+int64(len(c.data)-len(b)))
+			c.broken = append(c.broken, [2]int64{c.offset + int64(len(c.data)-len(b)), int64(n)})
 		} else if !isSpans {
 			c.signals++
 		}
@@ -151,6 +151,8 @@ func (p *parser) protoSpan(b []byte) bool {
 			}
 		case f.is(11, bytes) && !p.flat:
 			p.protoEvent(f.bytes)
+		case f.is(13, bytes) && !p.flat:
+			p.protoLink(f.bytes)
 		case f.is(15, bytes):
 			for g := range p.message(f.bytes) {
 				if g.is(3, varint) && g.n == 2 {
@@ -199,8 +201,8 @@ func (p *parser) protoValue(b []byte) (found bool) {
 			p.texts = strconv.AppendInt(p.texts, int64(f.n), 10)
 		case f.is(4, protowire.Fixed64Type):
 			p.texts = strconv.AppendFloat(p.texts, math.Float64frombits(f.n), 'f', -1, 64)
-		case f.is(5, protowire.BytesType):
-			p.protoList(f.bytes)
+		case f.is(5, protowire.BytesType), f.is(6, protowire.BytesType):
+			p.protoList(f.bytes, f.number == 6)
 		case f.is(7, protowire.BytesType):
 			p.texts = base64.StdEncoding.AppendEncode(p.texts, head(f.bytes))
 		default:
@@ -211,7 +213,7 @@ func (p *parser) protoValue(b []byte) (found bool) {
 	return found
 }
 
-func (p *parser) protoList(b []byte) {
+func (p *parser) protoList(b []byte, isMap bool) {
 	p.texts = append(p.texts, '[')
 	n := 0
 	for f := range p.message(b) {
@@ -222,7 +224,17 @@ func (p *parser) protoList(b []byte) {
 		if n > 1 {
 			p.texts = append(p.texts, ',')
 		}
-		p.protoValue(f.bytes)
+		if !isMap {
+			p.protoValue(f.bytes)
+			continue
+		}
+		for g := range p.message(f.bytes) {
+			if g.is(1, protowire.BytesType) {
+				p.texts = append(append(p.texts, head(g.bytes)...), '=')
+			} else if g.is(2, protowire.BytesType) {
+				p.protoValue(g.bytes)
+			}
+		}
 	}
 	p.texts = append(p.texts, ']')
 }

@@ -56,7 +56,11 @@ type Quality struct {
 	OtherSignals int // records of metrics, logs or profiles
 	OtherRecords int // well-formed records that are no span
 	TextLines    int // lines that are no JSON
-	Damaged      int // records that were cut short or broken
+	Damaged      int // records that were cut short or broken, and replies that are partial
+	Loss         Loss
+
+	NoOutcome int      // records that do not say whether they failed
+	Unlinked  []string // the inputs in which no column for the parent was found
 
 	// Problems describes the first damaged records and unused files, each with its file and offset,
 	// and says if text was not Unicode.
@@ -66,7 +70,7 @@ type Quality struct {
 
 	IDLikeKeys  []string // attribute keys with more than MaxValues values, sorted
 	TooManyKeys bool     // keys past MaxKeys were left out
-	DetailsCut  bool     // some messages, events or whole attributes were left out, for want of memory
+	DetailsCut  bool     // some messages, events, links or attributes were left out, for want of memory
 }
 
 func (q *Quality) problem(format string, args ...any) {
@@ -80,3 +84,9 @@ func (q *Quality) problem(format string, args ...any) {
 
 // Lost is how many records may have been spans, and are not in the store.
 func (q *Quality) Lost() int { return q.Damaged + q.Untimed + q.Negative + q.Malformed }
+
+func (q *Quality) note(format string, args ...any) {
+	if len(q.Notes) < maxProblems {
+		q.Notes = append(q.Notes, fmt.Sprintf(format, args...))
+	}
+}

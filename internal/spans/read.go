@@ -11,14 +11,17 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/perfcage/perfcage/internal/text/redact"
 	"github.com/perfcage/perfcage/internal/text/textfile"
+	"github.com/perfcage/perfcage/internal/text/units"
 )
 
 // ErrNoSpans is in the error for an input that holds no span to count.
 var ErrNoSpans = errors.New("no spans")
 
 const knownFormats = "the known formats are OTLP JSON and protobuf, Tempo, Jaeger JSON, Zipkin v2 JSON, Datadog, Elastic APM, " +
-	"Go stdouttrace and Python console output, and one span a row in CSV or JSON, saved as UTF-8, plain or with gzip, zstd or bzip2"
+	"the console output of the Go, Python and JavaScript SDKs, the Collector's debug exporter with verbosity: detailed, " +
+	"and one span a row in CSV or JSON, plain or with gzip, zstd or bzip2"
 
 // Options says how to read. The zero value builds the full store.
 type Options struct {
@@ -32,6 +35,8 @@ type Options struct {
 	Export bool
 	// Columns says what the columns hold in an input with one span a row, where their names do not.
 	Columns Columns
+	// Secrets, if not nil, are redacted in all that the store shows.
+	Secrets *redact.Set
 	// Stdin is what the path "-" reads.
 	Stdin io.Reader
 	// Progress is called after each chunk with the bytes read and the bytes in all, 0 if unknown.
@@ -44,20 +49,27 @@ type Options struct {
 // Read reads files, folders and run directories into one store, joining traces across them. Damage
 // is reported in the store's Quality; a named file without spans, or input past a limit, is an error.
 func Read(ctx context.Context, paths []string, opts Options) (*Store, error) {
-	inputs, err := listInputs(paths)
+	w := &walker{progress: opts.Progress}
+	inputs, err := listInputs(paths, &w.quality)
 	if err != nil {
 		return nil, err
 	}
-	dict := newDictionary(opts.Keep)
+	dict := newDictionary(opts.Keep, opts.Secrets)
 	dict.wholeAll, dict.wholeTrace = opts.Export, strings.TrimPrefix(strings.ToLower(strings.TrimSpace(opts.Trace)), "0x")
 	dict.wholeID, _ = parseID([]byte(strings.TrimSpace(opts.Trace)), 16)
-	w := &walker{progress: opts.Progress}
 	w.parser = parser{in: newInterner(dict), flat: opts.Flat, out: new(batch), table: &table{flat: opts.Flat}}
-	w.upperHalves, w.errorRecords = map[uint64]uint64{}, map[spanKey][]errorRecord{}
+	w.upperHalves, w.eventRecords = map[uint64]uint64{}, map[spanKey][]eventRecord{}
 	if err := w.run(ctx, inputs, opts); err != nil {
 		return nil, err
 	}
-	w.attachErrors()
+	w.pages.settle(&w.quality)
+	if strays := w.attachEvents(); strays > 0 {
+		w.quality.note("the input lacks the spans of %s, left out", units.Counted(strays, "event"))
+	}
+	if w.composites > 0 {
+		w.quality.note("%s of Elastic's stand for %s calls, each counted with the mean length of its run",
+			units.Counted(w.composites, "composite span"), units.Count(w.calls))
+	}
 	w.widenTraces()
 	s, err := finish(w.table, dict, w.quality)
 	if err != nil {
@@ -72,12 +84,11 @@ func Read(ctx context.Context, paths []string, opts Options) (*Store, error) {
 	if !opts.Flat {
 		s.cutPauses()
 	}
-	if dict.showsLegacy(s) {
-		name := "some of the input"
-		if len(inputs) == 1 {
-			name = inputs[0].name()
-		}
-		s.Quality.Problems = append(s.Quality.Problems, textfile.LegacyWarning(name))
+	if dict.showsNotUTF8(s) {
+		s.Quality.problem("%s: some text is not UTF-8, and is shown with its bytes spelt out; save it as UTF-8", strings.Join(paths, ", "))
+	}
+	if slices.ContainsFunc(inputs, func(in source) bool { return in.collected }) {
+		s = s.keepOwnTraces()
 	}
 	return s, nil
 }
@@ -100,11 +111,11 @@ type walker struct {
 	total    int64
 }
 
-func (w *walker) run(ctx context.Context, inputs []input, opts Options) error {
+func (w *walker) run(ctx context.Context, inputs []source, opts Options) error {
 	for _, in := range inputs {
 		w.total += in.size
 	}
-	if slices.ContainsFunc(inputs, func(in input) bool { return in.size < 0 }) {
+	if slices.ContainsFunc(inputs, func(in source) bool { return in.size < 0 }) {
 		w.total = 0
 	}
 	var wg sync.WaitGroup
@@ -158,9 +169,9 @@ func (p *parser) work(ctx context.Context, chunks <-chan *chunk, scanAhead bool)
 }
 
 // read takes the chunks of one input.
-func (w *walker) read(in input) error {
+func (w *walker) read(in source) error {
 	rows, problems, lines, passed := w.table.n, len(w.quality.Problems), w.quality.TextLines, w.tally
-	w.errorsRead = 0
+	events := w.eventsRead
 	w.lexer = lexer{more: w.advance}
 	if w.chunk != nil {
 		w.feeder.free <- w.chunk
@@ -171,20 +182,22 @@ func (w *walker) read(in input) error {
 	}
 	name := in.name()
 	w.layout = w.chunk.layout
-	if w.layout != nil && w.layout.note != "" && len(w.quality.Notes) < maxProblems {
-		w.quality.Notes = append(w.quality.Notes, name+": "+w.layout.note)
+	if w.layout != nil {
+		for _, note := range w.layout.notes {
+			w.quality.note("%s: %s", name, note)
+		}
 	}
 	if w.chunk.unpacked {
 		name += " (unpacked)"
 	}
 	if w.chunk.proto {
-		w.readProto(name)
-	} else if err := (&document{&w.parser, &w.quality, name, rows}).read(); err != nil {
+		w.readProto(name, rows)
+	} else if err := (&document{parser: &w.parser, quality: &w.quality, name: name, first: rows}).read(); err != nil {
 		return err
 	}
 	c := w.chunk
 	closeRead(c.file)
-	if limit := LimitError(""); errors.As(c.damage, &limit) {
+	if limit := LimitError(""); errors.As(c.damage, &limit) || errors.Is(c.damage, textfile.ErrUnknownEncoding) && (!in.inFolder || w.table.n > rows) {
 		c.fatal = c.damage
 	}
 	if w.table.n > MaxSpans {
@@ -193,15 +206,23 @@ func (w *walker) read(in input) error {
 	if c.fatal != nil {
 		return fmt.Errorf("%s: %w", in.name(), c.fatal)
 	}
-	if c.damage != nil {
-		w.quality.Damaged++
-		if errors.Is(c.damage, io.ErrUnexpectedEOF) {
-			c.damage = fmt.Errorf("the compressed data is cut short, after %d bytes unpacked", c.offset+int64(len(c.data)))
-		}
-		w.quality.problem("%s: %v", in.name(), c.damage)
+	if errors.Is(c.damage, io.ErrUnexpectedEOF) {
+		c.damage = fmt.Errorf("the compressed data is cut short, after %d bytes unpacked", c.offset+int64(len(c.data)))
+	}
+	if errors.As(c.damage, new(cutRecord)) && w.table.n > rows {
+		w.quality.damage(cutEnd, "%s: %v", in.name(), c.damage)
+	} else if c.damage != nil {
+		w.quality.damage(unbounded, "%s: %v", in.name(), c.damage)
+	}
+	if c.warning != "" && w.table.n > rows {
+		w.quality.problem("%s", c.warning)
+	}
+	for i := rows; in.collected && i < w.table.n; i++ {
+		pg, k := w.table.at(i)
+		pg.flags[k] |= collected
 	}
 	switch {
-	case w.table.n > rows, w.errorsRead > 0:
+	case w.table.n > rows, w.eventsRead > events:
 	case in.inFolder:
 		w.quality.TextLines, w.tally = lines, passed
 		w.quality.problem("%s holds no spans", in.name())
@@ -213,16 +234,18 @@ func (w *walker) read(in input) error {
 	return nil
 }
 
-func (w *walker) readProto(name string) {
+func (w *walker) readProto(name string, first int) {
+	var gaps []gap
 	for more := true; more; more = w.advance() {
 		c := w.chunk
 		w.table.add(c.rows, c.attrs)
 		w.signals += c.signals
-		for _, offset := range c.broken {
-			w.quality.Damaged++
-			w.quality.problem("%s: the record at byte %d is not valid protobuf; it is left out", name, offset)
+		for _, record := range c.broken {
+			w.quality.damage(0, "%s: the record at byte %d is not valid protobuf; it is left out", name, record[0])
+			gaps = append(gaps, gap{bytes: record[1]})
 		}
 	}
+	w.quality.weighGaps(gaps, 0, w.table.n-first, w.chunk.offset+int64(len(w.chunk.data)))
 }
 
 // advance moves to the input's next chunk, carrying over the text that the lexer still needs.

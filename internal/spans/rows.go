@@ -1,12 +1,14 @@
 package spans
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/perfcage/perfcage/internal/text"
+	"github.com/perfcage/perfcage/internal/text/csvfile"
 )
 
 // A layout says how to read an input with one span a row: CSV (rows_csv.go) or flat JSON (rows_json.go).
@@ -17,17 +19,15 @@ type layout struct {
 	level   int // of the trace id: containers down to here hold the row, and deeper ones its attributes
 	clock   int // the last of clockLayouts that fitted
 
-	separator   rune // zero for JSON
-	header      []string
-	offset      int  // of the header
-	oldMac      bool // lines end with CR
-	decimalMark byte // a comma or a point, once a duration has shown which
+	csvfile.Format      // its separator is zero for JSON
+	decimalMark    byte // a comma or a point, once a duration has shown which
 
-	exported bool    // by Store.Export
-	metadata []field // of Elastic's intake API, for the events that follow
+	ofProduct bool    // which leaves out a parent or an error that a span does not have
+	exported  bool    // by Store.Export
+	metadata  []field // of Elastic's intake API, for the events that follow
 
 	services map[string]string // by pod
-	note     string            // on what was inferred
+	notes    []string          // on what was inferred
 }
 
 // A field is a key of a row, with its containers before it, and its value.
@@ -45,16 +45,16 @@ const headSize = 128 << 10
 // learnLayout returns nil for an input that has no rows, or that the general reader understands. The error
 // is for one that has rows which cannot be read without doubt; the hint, for one that may have.
 func learnLayout(head []byte, stated Columns) (l *layout, hint string, err error) {
-	if l := exportLayout(head); l != nil && len(stated) == 0 {
-		return l, "", nil
-	}
 	timed, named := readsNatively(head)
-	if named && len(stated) == 0 {
+	if named && len(stated) == 0 && !bytes.HasPrefix(head, []byte(ExportStart)) {
 		return nil, "", nil
 	}
 	l = &layout{stated: stated, columns: map[string]*column{}, services: map[string]string{}}
 	sample := l.sampleCSV(head)
-	if l.separator == 0 {
+	if l.exported = isExportHeader(l.Header) && len(stated) == 0; l.exported {
+		return l, "", nil
+	}
+	if l.Separator == 0 {
 		sample = l.sampleJSON(head)
 	}
 	var keys []string
@@ -74,7 +74,7 @@ func learnLayout(head []byte, stated Columns) (l *layout, hint string, err error
 	for _, key := range keys {
 		has[l.column(key).role] = true
 	}
-	if slices.ContainsFunc(sample, isErrorRecord) { // whose spans may come later, or in another file
+	if slices.ContainsFunc(sample, isEventRecord) { // whose spans may come later, or in another file
 		has[spanRole], has[nameRole], has[durationRole] = true, true, true
 	}
 	listed := "the columns are " + text.List(keys, 20)
@@ -83,8 +83,10 @@ func learnLayout(head []byte, stated Columns) (l *layout, hint string, err error
 	case named && (missing != "" || len(sample) == 0), timed && len(stated) == 0 && (missing != "" || !has[serviceRole] && !has[podRole]):
 		return nil, "", nil
 	case missing == "":
+		l.learnParent(sample, keys)
+		l.learnOutcomes(sample, keys)
 		return l, "", l.learnUnits(sample)
-	case len(sample) > 0 && len(stated) > 0, l.separator != 0 && has[traceRole] && has[spanRole]:
+	case len(sample) > 0 && len(stated) > 0, l.Separator != 0 && has[traceRole] && has[spanRole]:
 		return nil, "", fmt.Errorf("%s; %s", missing, listed)
 	case len(keys) >= 4:
 		return nil, fmt.Sprintf("if each row is a span, %s; %s", missing, listed), nil
@@ -94,7 +96,7 @@ func learnLayout(head []byte, stated Columns) (l *layout, hint string, err error
 
 // readsNatively reports whether the general reader finds a span in the head, and one with a service.
 func readsNatively(head []byte) (timed, named bool) {
-	p := parser{lexer: lexer{buf: head}, in: newInterner(newDictionary(nil)), flat: true, out: new(batch), table: &table{flat: true}}
+	p := parser{lexer: lexer{buf: head}, in: newInterner(newDictionary(nil, nil)), flat: true, out: new(batch), table: &table{flat: true}}
 	_ = (&document{parser: &p, quality: new(Quality)}).read() // the reading proper meets the same limit
 	for i := range p.table.n {
 		pg, k := p.table.at(i)
@@ -108,7 +110,7 @@ func readsNatively(head []byte) (timed, named bool) {
 func (l *layout) missing(keys []string, has [roles]bool) string {
 	for name, c := range l.stated {
 		// In JSON a key may be absent from every row of the head.
-		if !has[c.role] && (l.separator != 0 || c.role != parentRole && c.role < kindRole) && !slices.ContainsFunc(keys, func(key string) bool { return plainName(key) == name }) {
+		if !has[c.role] && (l.Separator != 0 || c.role != parentRole && c.role < kindRole) && !slices.ContainsFunc(keys, func(key string) bool { return plainName(key) == name }) {
 			return fmt.Sprintf("there is no column %q", c.written)
 		}
 	}
@@ -162,13 +164,21 @@ func (l *layout) column(key string) *column {
 	return c
 }
 
-var nothings = []string{"", "null", "NULL", "None", "NaN", "nan", "nil", `\N`, "-", "(empty)"}
+// What is written for no value. The second kind could be a name.
+var (
+	nothings    = wordSet(`null NULL None NaN nan nil \N - (empty) #N/A`)
+	notAnswered = wordSet("n/a na none null nil undefined <nil> <na> (null) (none) [null] -- – —")
+)
+
+func isNothing(cell string, r role) bool {
+	return cell == "" || len(cell) < 10 && (nothings[cell] || r != nameRole && r != serviceRole && notAnswered[strings.ToLower(cell)])
+}
 
 // pick takes each role from its best column that has a value. clash is another as good, with another value.
 func (l *layout) pick(row []field) (picked cells, clash error) {
 	for _, f := range row {
 		c := l.column(f.key)
-		if c.role == noRole || slices.Contains(nothings, f.value) {
+		if c.role == noRole || isNothing(f.value, c.role) {
 			continue
 		}
 		switch best := &picked[c.role]; {
@@ -197,7 +207,7 @@ func (l *layout) learnUnits(sample [][]field) error {
 		for _, r := range []role{startRole, endRole} {
 			switch cell := picked[r]; {
 			case cell.column == nil:
-			case l.separator != 0 && len(rows) == 0 && rounded.MatchString(cell.text):
+			case l.Separator != 0 && len(rows) == 0 && rounded.MatchString(cell.text):
 				return fmt.Errorf("column %q has lost its digits (%s), as when a spreadsheet takes it for a number; export it again, as text", cell.key, cell.text)
 			case len(rows) == 0 && l.moment(cell.column, cell.text).bad && cell.unit == 0:
 				return fmt.Errorf("column %q holds %q, which is no Unix time and no date with seconds; if it counts from some other moment, give its unit, as in --columns %s",
@@ -215,7 +225,8 @@ func (l *layout) learnUnits(sample [][]field) error {
 	u, usual := l.unitOfDurations(rows)
 	key := unitless[0][durationRole].key
 	if u != usual {
-		l.note = fmt.Sprintf("column %q does not say its unit, and was read in %s, going by how spans nest; --columns can give another", key, strings.SplitN(unitNames[u], " ", 2)[0])
+		name, _, _ := strings.Cut(unitNames[u], " ")
+		l.notes = append(l.notes, fmt.Sprintf("column %q does not say its unit, and was read in %s, going by how spans nest; --columns can give another", key, name))
 	}
 	if u == 0 {
 		return fmt.Errorf("column %q does not say its unit; give it, as in --columns %s (or ns, us or s)", key, text.Shell("duration="+key+":ms"))
@@ -226,24 +237,30 @@ func (l *layout) learnUnits(sample [][]field) error {
 	return nil
 }
 
-// addRow adds the span of a row, if it is one. An event has no id of its own, and a link has only ids.
+// addRow adds the span of a row, or its event, and reports whether it has one. A link has only ids.
 func (p *parser) addRow(fields []field) bool {
 	l := p.layout
 	fields = l.respell(fields)
 	c, _ := l.pick(fields)
-	if p.noteError(fields, &c) {
+	if p.noteEvent(fields, &c) {
 		return true
 	}
-	if c[traceRole].column == nil || c[spanRole].column == nil || c[startRole].column == nil && c[nameRole].column == nil {
+	has := func(r role) bool { return c[r].column != nil }
+	switch timed := has(startRole) && (has(durationRole) || has(endRole)); {
+	case has(traceRole) && has(spanRole) && (has(startRole) || has(nameRole)):
+	case has(traceRole) && has(nameRole) && timed: // it has no id, and so no children
+	case has(spanRole) && has(nameRole) && timed:
+	default:
 		return false
 	}
-	r := row{trace: p.rowTrace(c[traceRole].text), id: p.rowID(c[spanRole].text), name: p.in.name([]byte(c[nameRole].text), true), flags: Flags(parseKind([]byte(c[kindRole].text)))}
-	p.noteUpperHalf(r.trace, fields)
-	if parent := c[parentRole].text; !p.flat && !strings.EqualFold(parent, "root") && parent != "-1" {
-		r.parent = p.rowID(parent)
+	r := row{trace: p.rowTrace(c[traceRole].text), id: p.rowID(c[spanRole].text), name: p.in.name([]byte(c[nameRole].text), true)}
+	kind := parseKind([]byte(c[kindRole].text))
+	if r.flags = Flags(kind) | rowOutcome(&c, kind); !has(traceRole) {
+		r.flags |= malformed
 	}
-	if failed(c[statusRole].text, c[errorRole].text) {
-		r.flags |= Failed
+	p.noteUpperHalf(r.trace, fields)
+	if parent := c[parentRole].text; !p.flat && !isNoParent(parent) {
+		r.parent = p.rowID(parent)
 	}
 	start := l.moment(c[startRole].column, c[startRole].text)
 	length := l.length(c[durationRole].column, c[durationRole].text)
@@ -266,8 +283,11 @@ func (p *parser) addRow(fields []field) bool {
 	}
 	p.keepFields(fields, &c, true)
 	r.resource = p.takeResource([]byte(service), attrs)
+	if l.Separator == 0 {
+		fields = p.rowLinks(fields)
+	}
 	p.keepFields(fields, &c, false)
-	p.emit(&r, attrs)
+	p.emitCalls(&r, attrs, fields)
 	p.attrs = p.attrs[:attrs]
 	return true
 }
@@ -279,7 +299,7 @@ func (p *parser) keepFields(fields []field, used *cells, ofResource bool) {
 	}
 	for _, f := range fields {
 		c := p.layout.column(f.key)
-		if c.isMessage && !ofResource && !slices.Contains(nothings, f.value) {
+		if c.isMessage && !ofResource && !isNothing(f.value, noRole) {
 			p.keepMessage(statusMessage, []byte(f.value))
 		}
 		spare := c.role == noRole || c.role == statusRole || used[c.role].key != f.key && (c.role == nameRole || c.role >= serviceRole)
@@ -298,9 +318,4 @@ func (p *parser) rowTrace(cell string) traceID {
 		p.in.dict.textID(id, []byte(cell))
 	}
 	return id
-}
-
-func failed(status, isError string) bool {
-	return slices.Contains([]string{"2", "error", "status_code_error", "statuscode.error", "failure"}, strings.ToLower(status)) ||
-		!slices.Contains([]string{"", "0", "0.0", "false", "no"}, strings.ToLower(isError))
 }

@@ -45,8 +45,11 @@ var usualNames = [roles]string{
 	podRole:      "podname k8spodname kubernetespodname pod cmdbid",
 	kindRole:     "spankind kind",
 	statusRole:   "statuscode otelstatuscode spanstatus status eventoutcome outcome",
-	errorRole:    "error haserror iserror",
+	errorRole:    "error haserror iserror failed isfailed errored haserrors errorflag " + successNames,
 }
+
+// successNames are the columns in which true is no error.
+const successNames = "success issuccess succeeded"
 
 // A unit is the power of ten that turns a number into nanoseconds, plus one so that zero is unknown.
 type unit int
@@ -80,6 +83,9 @@ type column struct {
 	level      int    // how many those are
 	ofResource bool
 	isMessage  bool
+
+	// Of an error column: true is a success; and none of its first values is a no that we know.
+	saysSuccess, neverSaysNo bool
 }
 
 func plainName(key string) string {
@@ -100,6 +106,7 @@ func guessColumn(key string) column {
 	}
 	name := plainName(c.attribute)
 	c.isMessage = slices.Contains([]string{"message", "statusmessage", "statusdescription", "errormessage"}, name)
+	c.saysSuccess = slices.Contains(strings.Fields(successNames), name)
 	if strings.HasSuffix(key, "custom.duration") { // Datadog's, beside times that are rounded
 		name, c.level = "durationns", c.level-1
 	}

@@ -2,156 +2,133 @@ package spans
 
 import (
 	"bytes"
-	"encoding/csv"
 	"errors"
 	"fmt"
 	"io"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/perfcage/perfcage/internal/text/csvfile"
 )
 
-// mostTitleLines may stand above the header.
-const mostTitleLines = 30
-
-func newCSV(r io.Reader, separator rune) *csv.Reader {
-	in := csv.NewReader(r)
-	in.Comma, in.FieldsPerRecord, in.LazyQuotes, in.TrimLeadingSpace, in.ReuseRecord = separator, -1, true, separator != '\t', true
-	return in
-}
-
-// sampleCSV finds the header and the separator, and returns the rows of the head. The header is the line
-// with the most known names; or, with none, a first line of four cells or more. It leaves the separator zero if there is none.
+// sampleCSV returns the rows of the head. The header is the line with the most known names; or, with few,
+// a first line of four cells or more. It leaves the separator zero if there is none.
 func (l *layout) sampleCSV(head []byte) (sample [][]field) {
-	l.oldMac = !bytes.Contains(head, []byte("\n"))
-	if l.oldMac {
-		head = bytes.ReplaceAll(head, []byte("\r"), []byte("\n"))
+	known := func(cells []string) int {
+		return len(slices.DeleteFunc(slices.Clone(cells), func(name string) bool { return len(cells) < 4 || l.guess(name).role == noRole }))
 	}
-	best, offset := -1, len(head)-len(bytes.TrimLeft(head, "\uFEFF"))
-	for n := 0; n < mostTitleLines && offset < len(head); n++ {
-		line, _, _ := bytes.Cut(head[offset:], []byte("\n"))
-		if bytes.ContainsAny(line, "{}") {
-			break
-		}
-		for _, separator := range ",;\t|" {
-			names, _ := newCSV(bytes.NewReader(line), separator).Read()
-			known := 0
-			for i, name := range names {
-				names[i] = strings.TrimSpace(name)
-				if l.guess(names[i]).role != noRole {
-					known++
-				}
-			}
-			if len(names) >= 4 && !slices.Contains(names[1:4], "") && known > best && (n == 0 || known >= 3) {
-				best, l.separator, l.header, l.offset = known, separator, names, offset
-			}
-		}
-		offset += len(line) + 1
-	}
-	if l.separator == 0 {
+	beforeJSON, _, hasJSON := bytes.Cut(head, []byte("{"))
+	if hasJSON && !bytes.ContainsAny(beforeJSON, "\r\n") {
 		return nil
 	}
-	if len(head) == headSize {
-		head = head[:max(l.offset, bytes.LastIndexByte(head, '\n'))]
+	f := csvfile.Sniff(head, known)
+	lines := max(bytes.Count(beforeJSON, []byte("\n")), bytes.Count(beforeJSON, []byte("\r")))
+	if len(f.Header) < 4 || slices.Contains(f.Header[1:4], "") || f.Line > 1 && known(f.Header) < 3 || hasJSON && f.Line > lines {
+		return nil
 	}
-	sample = [][]field{l.fields(nil, make([]string, len(l.header)))}
-	for in := newCSV(bytes.NewReader(head[l.offset:]), l.separator); ; {
+	l.Format = f
+	sample = [][]field{l.fields(nil, nil)}
+	for in := csvfile.NewReader(bytes.NewReader(head), f); ; {
 		row, err := in.Read()
-		if err != nil {
+		if err != nil || row.Unended && len(head) == headSize {
 			return sample
 		}
-		if !l.isHeader(row) && len(row) <= len(l.header) {
-			sample = append(sample, l.fields(nil, row))
+		if len(row.Cells) > 1 && len(row.Cells) <= f.Width && !csvfile.IsTotal(row.Cells) {
+			sample = append(sample, l.fields(nil, row.Cells))
 		}
 	}
-}
-
-// isHeader knows the header's repeat too, where two files were joined.
-func (l *layout) isHeader(row []string) bool {
-	return len(row) >= 4 && strings.TrimSpace(row[1]) == l.header[1] && strings.TrimSpace(row[2]) == l.header[2]
 }
 
 // mapEntries matches ClickHouse's and Python's way to print a map of strings.
-var mapEntries = regexp.MustCompile(`'((?:[^'\\]|\\.)*)': ?'((?:[^'\\]|\\.)*)'`)
+var mapEntries = regexp.MustCompile(`'((?:[^'\\]|\\.)*)': ?('(?:[^'\\]|\\.)*'|"[^"]*"|\[[^\]]*\]|[^,}]+)`)
 
 // fields appends a row's cells, and in place of a map of attributes its entries.
 func (l *layout) fields(into []field, row []string) []field {
-	for i, cell := range row[:min(len(row), len(l.header))] {
-		key, cell := l.header[i], strings.TrimSpace(cell)
+	for i, key := range l.Header {
+		var cell string
+		if i < len(row) {
+			cell = strings.TrimSpace(row[i])
+		}
 		switch {
 		case !strings.HasPrefix(cell, "{") || !containers.MatchString(key+"."):
 			into = append(into, field{key, cell})
 		case strings.HasPrefix(cell, "{'"):
 			for _, entry := range mapEntries.FindAllStringSubmatch(cell, -1) {
-				into = append(into, field{key + "." + entry[1], strings.ReplaceAll(entry[2], `\'`, "'")})
+				value := entry[2]
+				if value[0] == '\'' || value[0] == '"' {
+					value = strings.TrimSuffix(value[1:], value[:1])
+				}
+				into = append(into, field{key + "." + entry[1], strings.ReplaceAll(value, `\'`, "'")})
 			}
 		default:
-			into = (&lexer{buf: []byte(cell)}).flatten(into, key, func([]field) bool { return false })
+			object := lexer{buf: []byte(cell)}
+			if into = object.flatten(into, key, func([]field) bool { return false }); object.err != nil {
+				into = append(into, field{key, cell})
+			}
 		}
 	}
 	return into
 }
 
-// csvText reads the walker's window, and refuses an endless row.
-type csvText struct {
-	*parser
-	rowStart, read int64
-	last           byte
-}
+// A windowReader reads the walker's text.
+type windowReader struct{ *parser }
 
-func (t *csvText) Read(b []byte) (int, error) {
-	switch {
-	case t.offset()-t.rowStart > MaxRecord:
-		return 0, errTooLong
-	case !t.have(1):
+func (w windowReader) Read(b []byte) (int, error) {
+	if !w.have(1) {
 		return 0, io.EOF
 	}
-	n := copy(b, t.buf[t.pos:])
-	t.pos, t.read, t.last = t.pos+n, t.read+int64(n), b[n-1]
-	if t.layout.oldMac {
-		copy(b, bytes.ReplaceAll(b[:n], []byte("\r"), []byte("\n")))
-	}
+	n := copy(b, w.buf[w.pos:])
+	w.pos += n
 	return n, nil
 }
 
 // readCSV returns an error only past a limit.
 func (d *document) readCSV() error {
-	l, source := d.layout, &csvText{parser: d.parser}
-	d.have(l.offset)
-	titles := bytes.Count(d.buf[:l.offset], []byte("\n"))
-	d.pos = l.offset
+	l := d.layout
 	var fields []field
 	ragged := false // rows leave their last empty cells out
-	for in := newCSV(source, l.separator); d.in.err == nil; source.rowStart = d.offset() {
+	for in := csvfile.NewReader(windowReader{d.parser}, l.Format); d.in.err == nil; {
 		row, err := in.Read()
 		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
-			return fmt.Errorf("%s: %w", d.name, err)
+			return fmt.Errorf("%s: %w", d.name, errTooLong)
 		}
-		line, _ := in.FieldPos(0)
-		whole := len(row) >= len(l.header)
-		for len(row) > 0 && strings.TrimSpace(row[len(row)-1]) == "" {
-			row = row[:len(row)-1]
+		damage := func(spans int, what string, args ...any) {
+			d.quality.damage(spans, "%s: the row at line %d %s; it is left out", d.name, row.Line, fmt.Sprintf(what, args...))
 		}
+		short := row.Width < len(l.Header)
 		switch {
-		case len(row) == 0 || l.isHeader(row):
-		case len(row) > len(l.header) || !whole && strings.Contains(row[len(row)-1], "\n"):
-			d.quality.Damaged++
-			d.quality.problem("%s: the row at line %d has %d cells and the header %d, so a quote is missing or stray; it is left out", d.name, titles+line, len(row), len(l.header))
-		case !whole && !ragged && source.last >= ' ' && in.InputOffset() == source.read && !d.have(1):
-			d.quality.Damaged++
-			d.quality.problem("%s: the row at line %d is cut short; it is left out", d.name, titles+line)
+		case len(row.Cells) == 1 && isRemark(row.Cells[0]):
+			d.quality.TextLines++
+		case row.Unended && (row.OpenQuote || short && !ragged):
+			damage(cutEnd, "is cut short")
+		case row.OpenQuote:
+			damage(1, "has a quote that is never closed")
+		case len(row.Cells) > l.Width:
+			damage((len(row.Cells)+l.Width/2)/l.Width, "has %d cells and the header %d, so a quote is missing or stray", len(row.Cells), l.Width)
+		case isTotal(row.Cells):
+			d.quality.TextLines++
+		case l.exported && d.addExported(row.Cells):
+		case l.exported:
+			damage(1, "has no trace or no service")
 		default:
-			if !l.exported {
-				fields = l.fields(fields[:0], row)
-			}
-			if l.exported && d.addExported(row) || !l.exported && d.addRow(fields) {
-				ragged = ragged || !whole
-			} else {
-				d.quality.TextLines++
+			fields = l.fields(fields[:0], row.Cells)
+			if ragged = ragged || short; !d.addRow(fields) {
+				damage(1, "has no trace id, or neither a name nor a start")
 			}
 		}
 	}
 	return fmt.Errorf("%s: %w", d.name, d.in.err)
+}
+
+// isRemark tells a footer, such as (400 rows), from the beginning of a row.
+func isRemark(cell string) bool {
+	return strings.HasPrefix(cell, "#") || strings.Contains(cell, " ") && !isDigit(cell[0]) || strings.Trim(cell, "`-=\x1a") == ""
+}
+
+// isTotal spares most rows the full test: a total leaves some of its first cells empty.
+func isTotal(cells []string) bool {
+	return (len(cells) < 4 || slices.Contains(cells, "")) && len(cells[0]) < 16 && csvfile.IsTotal(cells)
 }

@@ -2,12 +2,11 @@ package spans
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 )
-
-// maxErrorRecords bounds the error documents that wait for their spans.
-const maxErrorRecords = 50_000
 
 // intakeKeys has the stored names of the intake API's fields. Those with a leading point go under span or transaction.
 var intakeKeys = map[string]string{
@@ -99,76 +98,100 @@ func fromElastic(row []field) []field {
 	return out
 }
 
+// otelKeys has the fields of Elastic's OpenTelemetry documents that the reader of rows knows by other names.
+var otelKeys = map[string]string{"duration": "duration_ns", "status.code": "status_code", "status.message": "status_message"}
+
+// fromElasticOTel respells a document that the Collector's exporter wrote in its otel mode, and returns nil for any other record.
+func fromElasticOTel(row []field) []field {
+	at := slices.IndexFunc(row, func(f field) bool { return strings.HasSuffix(f.key, "@timestamp") })
+	if at < 0 {
+		return nil
+	}
+	prefix := strings.TrimSuffix(row[at].key, "@timestamp")
+	value := func(key string) string { return valueOf(row, prefix+key) }
+	ofResource := func(f field) bool { return strings.HasPrefix(f.key, prefix+"resource.attributes.") }
+	switch {
+	case value("trace_id") == "" || !strings.HasSuffix(value("data_stream.dataset"), ".otel") && !slices.ContainsFunc(row, ofResource):
+		return nil
+	case value("duration") == "" && value("event_name") == "" && value("name") == "": // a log record
+		return []field{}
+	case value("duration") == "" && value("event_name") == "":
+		return nil
+	}
+	out := make([]field, 0, len(row))
+	for _, f := range row {
+		// The attributes repeat the span's own fields for the APM app, less exactly.
+		if key, inside := strings.CutPrefix(f.key, prefix); inside && !apmCopies[strings.TrimPrefix(key, "attributes.")] {
+			out = append(out, field{cmp.Or(otelKeys[key], key), f.value})
+		}
+	}
+	return out
+}
+
+var apmCopies = wordSet("processor.event timestamp.us span.name span.duration.us transaction.name transaction.duration.us")
+
 // respell gives a product's record the keys and values that the reader of rows understands.
 func (l *layout) respell(row []field) []field {
 	if len(l.stated) > 0 || len(row) == 0 {
 		return row
 	}
-	if l.separator != 0 {
+	if l.Separator != 0 {
 		return fromDatadogCSV(row)
 	}
-	if out := fromDatadog(row); out != nil {
-		return out
-	}
 	row = l.fromIntake(row)
-	if out := fromElastic(row); out != nil {
-		return out
+	for _, from := range []func([]field) []field{fromDatadog, fromElasticOTel, fromElastic} {
+		if out := from(row); out != nil {
+			l.ofProduct = true
+			return out
+		}
 	}
 	return row
 }
 
-type spanKey struct {
-	trace traceID
-	id    uint64
-}
+// maxCalls bounds the spans that composite ones stand for.
+const maxCalls = 20_000_000
 
-type errorRecord struct {
-	at            int64
-	kind, message string
-}
+var errCalls = LimitError(fmt.Sprintf("composite spans stand for more than %d calls, which is the limit", maxCalls))
 
-func isErrorRecord(row []field) bool { return valueOf(row, "processor.event") == "error" }
-
-// noteError keeps one of Elastic's error documents for the span in which it happened, and reports whether row is one.
-func (p *parser) noteError(row []field, c *cells) bool {
-	if c[durationRole].column != nil || !isErrorRecord(row) {
-		return false
-	}
-	p.errorsRead++
-	if !p.flat && len(p.errorRecords) < maxErrorRecords {
-		trace, _ := parseID([]byte(c[traceRole].text), 16)
-		key := spanKey{trace, p.rowID(cmp.Or(c[parentRole].text, c[spanRole].text))}
-		message := cmp.Or(valueOf(row, "error.exception.message"), valueOf(row, "error.log.message"), valueOf(row, "message"))
-		if len(p.errorRecords[key]) < 4 {
-			record := errorRecord{p.layout.moment(c[startRole].column, c[startRole].text).ns, Shorten(valueOf(row, "error.exception.type")), Shorten(message)}
-			p.errorRecords[key] = append(p.errorRecords[key], record)
+// emitCalls is emit for a row that may be one of Elastic's composite spans, which stands for a run of like calls.
+// Only their number and their sum are known, so each gets the mean length, and they are spread evenly.
+func (p *parser) emitCalls(r *row, attrs int, fields []field) {
+	var count int
+	var sum stamp
+	for _, f := range fields {
+		switch _, key, found := strings.Cut(f.key, "span.composite."); {
+		case !found:
+		case key == "count":
+			count, _ = strconv.Atoi(strings.ReplaceAll(f.value, ",", ""))
+		case key == "sum.us":
+			sum = p.layout.number(f.value, micro)
+		case key == "sum": // in the intake API
+			sum = p.layout.number(f.value, milli)
 		}
 	}
-	return true
-}
-
-// attachErrors makes each error document an exception event of its span. Whether the span failed is for its outcome to say.
-func (p *parser) attachErrors() {
-	if len(p.errorRecords) == 0 {
+	p.emit(r, attrs)
+	if count < 2 || r.flags&leftOut != 0 {
 		return
 	}
-	t := p.table
-	for i := range t.n {
-		pg, k := t.at(i)
-		r := row{trace: t.traces.ids[pg.trace[k]], start: pg.start[k], flags: pg.flags[k]}
-		p.attrs, p.in.held = p.attrs[:0], p.in.held[:0]
-		for _, record := range p.errorRecords[spanKey{r.trace, pg.id[k]}] {
-			e := p.newEvent()
-			e.at, e.name = record.at, append(e.name, "exception"...)
-			if record.kind != "" {
-				e.add([]byte("exception.type"), []byte(record.kind))
-			}
-			e.add([]byte("exception.message"), []byte(record.message))
-			p.keepEvent(e)
-		}
-		if len(p.attrs) > 0 {
-			ref := &t.treePages[i>>pageBits].attrs[k]
-			*ref = t.lists.add(p.in.settle(slices.Clone(t.lists.at(*ref)), p.attrs, &r))
-		}
+	if p.composites++; count > maxCalls-p.calls {
+		p.in.err = errCalls
+		return
+	}
+	p.calls += count
+	call, length := *r, r.dur
+	if sum.known && sum.ns >= 0 {
+		length = min(sum.ns, r.dur)
+	}
+	call.dur = length / int64(count)
+	pg, k := p.table.at(p.table.n - 1)
+	pg.dur[k] = call.dur
+	var list []AttrID
+	if !p.flat {
+		list = slices.Clone(p.table.lists.at(p.table.treePages[(p.table.n-1)>>pageBits].attrs[k]))
+	}
+	call.attrsAt, call.attrCount = 0, uint16(len(list))
+	for n := 1; n < count; n++ {
+		call.id, call.start = mix(r.id, uint64(n))|1, r.start+(r.dur-call.dur)/int64(count-1)*int64(n)
+		p.table.add([]row{call}, list)
 	}
 }

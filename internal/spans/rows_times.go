@@ -40,12 +40,12 @@ func (l *layout) number(cell string, u unit) stamp {
 	if strings.ContainsAny(cell, " \u00a0\u202f") && spaced.MatchString(cell) {
 		cell = strings.Join(strings.Fields(cell), "")
 	}
-	whole := u == nano && l.separator == ';' // a spreadsheet's nanoseconds, which have no fraction
+	whole := u == nano && l.Separator == ';' // a spreadsheet's nanoseconds, which have no fraction
 	switch commas, points := strings.Count(cell, ","), strings.Count(cell, "."); {
 	case points > 0 && (points+commas > 1 || l.decimalMark == ',' || whole) && groupedByPoints.MatchString(cell):
 		cell = strings.NewReplacer(".", "", ",", ".").Replace(cell)
 	case commas == 0:
-	case (commas+points > 1 || l.decimalMark == '.' || whole || l.separator != ';' && l.decimalMark == 0) && grouped.MatchString(cell):
+	case (commas+points > 1 || l.decimalMark == '.' || whole || l.Separator != ';' && l.decimalMark == 0) && grouped.MatchString(cell):
 		cell = strings.ReplaceAll(cell, ",", "")
 	default:
 		cell = strings.Replace(cell, ",", ".", 1)

@@ -7,6 +7,7 @@ import "bytes"
 type run struct {
 	start, end int64
 	from, to   int // rows of the chunk
+	largest    int // rows of one object
 	joined     joint
 	tally
 }
@@ -67,12 +68,13 @@ func (p *parser) noteObject(at place, follows, then joint) joint {
 		return alone
 	}
 	r.end, r.to, r.tally = p.offset(), len(c.rows), p.minus(before)
-	c.runs = c.runs[:inner]
+	r.largest, c.runs = r.to-r.from, c.runs[:inner]
 	if follows == alone {
 		c.runs = append(c.runs, r)
 	} else {
 		last := &c.runs[inner-1]
 		last.end, last.to, last.joined, last.tally = r.end, r.to, follows, last.plus(r.tally)
+		last.largest = max(last.largest, r.largest)
 	}
 	return then
 }
@@ -96,5 +98,8 @@ func (p *parser) adopt(allowed joint) bool {
 	p.table.add(c.rows[r.from:r.to], c.attrs)
 	p.tally, p.sawKey = p.plus(r.tally), true
 	p.pos = int(r.end - p.base)
+	if allowed == bySpace {
+		p.largest = max(p.largest, r.largest)
+	}
 	return true
 }

@@ -49,7 +49,9 @@ type Store struct {
 	lists     *attrLists
 	resources []resource
 	details   []string
-	ids       []spanIDs // per span, only with Options.Export
+	linked    map[spanKey]uint32 // the operations of the spans that others have links to
+	*concealer
+	ids []spanIDs // per span, only with Options.Export
 }
 
 type spanIDs struct{ own, parent uint64 }
@@ -91,11 +93,16 @@ const (
 	Orphan
 	// NoStart marks a span recorded with a length but no start. Its Start is 0.
 	NoStart
+	// NoOutcome marks a span of which the input does not say whether it failed.
+	NoOutcome
+	// Detached marks a span that follows from its parent, which does not wait for it.
+	Detached
 
 	shared // the server half of a Zipkin span, which has the id of the client half
 	untimed
 	negative
 	malformed
+	collected // from a file that was added to a run
 
 	leftOut = untimed | negative | malformed
 )
@@ -119,8 +126,9 @@ func (s *Store) TraceOf(i int32) int {
 }
 
 // TraceID returns the id of trace t as 32 hex digits, or as it was written if that was no number.
-func (s *Store) TraceID(t int) string {
-	id := s.traceIDs[t]
+func (s *Store) TraceID(t int) string { return s.traceText(s.traceIDs[t]) }
+
+func (s *Store) traceText(id traceID) string {
 	if text, ok := s.textIDs[id]; ok {
 		return text
 	}
@@ -164,17 +172,30 @@ func (s *Store) Values(key string) (lo, hi AttrID) {
 // Named says of each operation whether it has this name and service. An empty service is any, and * stands for
 // any text, unless some span has that very name.
 func (s *Store) Named(service, name string) []bool {
-	inService := func(op Operation) bool { return service == "" || op.Service == service }
-	matches := func(other string) bool { return other == name }
-	if strings.Contains(name, "*") && !slices.ContainsFunc(s.Ops, func(op Operation) bool { return inService(op) && op.Name == name }) {
-		matches = text.Wildcards(name)
-	}
-	named := make([]bool, len(s.Ops))
+	matches, named := s.Matcher(service, name), make([]bool, len(s.Ops))
 	for n, op := range s.Ops {
-		// A pattern is about the system, and not about the generator's own spans.
-		named[n] = inService(op) && matches(op.Name) && (op.Name == name || service != "" || op.Service != artifacts.GeneratorService)
+		named[n] = matches(op)
 	}
 	return named
+}
+
+// Matcher is Named for any operation.
+func (s *Store) Matcher(service, name string) func(Operation) bool {
+	service, name = Name(service), Name(name)
+	inService := func(op Operation) bool { return service == "" || Name(op.Service) == service }
+	matches := func(other string) bool { return other == name }
+	if strings.Contains(name, "*") && !slices.ContainsFunc(s.Ops, func(op Operation) bool { return inService(op) && Name(op.Name) == name }) {
+		matches = text.Wildcards(name)
+	}
+	return func(op Operation) bool {
+		// A pattern is about the system, and not about the generator's own spans.
+		return inService(op) && matches(Name(op.Name)) && (op.Name == name || service != "" || op.Service != artifacts.GeneratorService)
+	}
+}
+
+// Awaits reports whether a span may have waited for a child with these flags. A producer does not wait for its consumer.
+func (f Flags) Awaits(child Flags) bool {
+	return child&Detached == 0 && (child.Kind() != Consumer || f.Kind() != Producer)
 }
 
 // Copy returns a store that has each of these spans, with all under it, as a trace of its own. Its columns may be changed.

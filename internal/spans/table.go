@@ -67,6 +67,7 @@ type table struct {
 	treePages []*treePage
 	traces    traceIndex
 	lists     attrLists
+	lost      []row   // of broken records
 	released  []int32 // rows of each page
 }
 

@@ -24,7 +24,8 @@ const (
 // A stream is an input with its compression, framing and text encoding taken off.
 type stream struct {
 	*bufio.Reader
-	proto    bool // ResourceSpans, one after another; otherwise text, as dictionary.decode takes it
+	proto    bool // ResourceSpans, one after another; otherwise text
+	text     *textfile.Reader
 	unpacked bool // offsets are not those of the file
 	closers  []func()
 }
@@ -66,15 +67,22 @@ func unwrap(r io.Reader) (*stream, error) {
 			s.proto = true
 			return s, nil
 		default:
-			wide := textfile.Wide(b)
-			if wide == nil {
-				return s, nil
-			}
-			r = wide.NewDecoder().Reader(s.Reader)
+			s.readAsText()
+			return s, nil
 		}
 		s.unpacked = true
 	}
 	return s, fmt.Errorf("compressed or framed more than %d times over", maxWrappers-1)
+}
+
+// readAsText decodes the stream, and makes JSON of spans that were printed for people. It leaves the head in the buffer.
+func (s *stream) readAsText() {
+	s.text = textfile.NewReader(s.Reader)
+	s.Reader = bufio.NewReaderSize(&stickyReader{r: s.text}, headSize)
+	head, _ := s.Peek(headSize)
+	if newConverter := converterFor(head); newConverter != nil {
+		s.Reader, s.unpacked = bufio.NewReaderSize(newConvertedLog(s.Reader, newConverter), headSize), true
+	}
 }
 
 // A stickyReader repeats its first error, which bufio would hand out only once.

@@ -3,6 +3,7 @@ package store
 
 import (
 	"bufio"
+	"cmp"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
@@ -45,12 +46,12 @@ func Dirs(folder string) (dirs []string) {
 func NewDir(root, name string, now time.Time) (string, error) {
 	parent := Folder(root, name)
 	if err := os.MkdirAll(parent, 0o777); err != nil {
-		return "", err
+		return "", WriteError{err}
 	}
 	dir := filepath.Join(parent, now.UTC().Format("20060102-150405-")+strings.ToLower(rand.Text()[:6]))
 	if err := os.Mkdir(dir, 0o777); err != nil {
 		dropLatest(dir)
-		return "", err
+		return "", WriteError{err}
 	}
 	return dir, nil
 }
@@ -87,12 +88,13 @@ func Write(path string, fill func(io.Writer) error) error {
 	staged := path + "." + rand.Text()[:6] + ".tmp"
 	f, err := os.Create(staged)
 	if err != nil {
-		return err
+		return WriteError{err}
 	}
 	out := bufio.NewWriter(f)
-	err = errors.Join(fill(out), out.Flush(), f.Close())
+	err = fill(out)
+	err = cmp.Or(Failed(out.Flush()), Failed(f.Close()), err)
 	if err == nil {
-		err = os.Rename(staged, path)
+		err = Failed(os.Rename(staged, path))
 	}
 	if err != nil {
 		_ = os.Remove(staged)

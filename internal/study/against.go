@@ -40,7 +40,7 @@ func AgainstBase(ctx context.Context, ref string, asked Comparison, head *analyz
 	if err != nil {
 		return err
 	}
-	keep(&head.Warnings, render.SaveRun(head)) // its page now leads to the comparison
+	keep(head, render.SaveRun(head)) // its page now leads to the comparison
 	return head.Run.Save()
 }
 

@@ -87,7 +87,7 @@ func TestBaseSendsHeadsFiles(t *testing.T) {
 	if err != nil || len(plans[1].Warnings) > 0 {
 		t.Fatal(err, plans[1].Warnings)
 	}
-	to, err := plans[0].Connect(t.Context(), plans[0].Lookup, func(string) {}, func(string) {})
+	to, err := plans[0].Connect(t.Context(), target.System{Lookup: plans[0].Lookup, Secret: func(string) {}, Warn: func(string) {}})
 	if err != nil {
 		t.Fatal(err)
 	}

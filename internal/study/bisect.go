@@ -26,7 +26,7 @@ func Bisect(ctx context.Context, asked History, o Options) (*analyze.Bisection, 
 	defer l.all.close()
 	return question[analyze.Bisection]{
 		record: l.record(artifacts.Bisect, commits), work: l.conduct(ctx, l.bisect),
-		check: analyze.CheckBisection, save: render.SaveBisection,
+		budget: l.budget, check: analyze.CheckBisection, save: render.SaveBisection,
 		finding: func(b *analyze.Bisection) *analyze.Finding { return &b.Finding },
 	}.answer(ctx, asked.Plans[1], o)
 }

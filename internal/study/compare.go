@@ -106,6 +106,9 @@ func CompareWithBase(ctx context.Context, asked Comparison, ref string, describe
 	})
 }
 
+// longestWait is for the machine, where no budget was stated.
+const longestWait = 30 * time.Minute
+
 // answer compares the versions that get gives, once it is the study's turn.
 func (c Comparison) answer(ctx context.Context, o Options, group *side.Group, get func(*study) ([2]*version, error)) (*analyze.Comparison, error) {
 	head, record := c.Plans[1], c.record()
@@ -113,7 +116,7 @@ func (c Comparison) answer(ctx context.Context, o Options, group *side.Group, ge
 		return nil, err
 	}
 	return question[analyze.Comparison]{
-		record: record,
+		record: record, budget: cmp.Or(c.Budget, head.Compare.Budget, longestWait),
 		work: func(s *study) (err error) {
 			playing := &comparison{study: s, asked: c, group: group}
 			if playing.versions, err = get(s); err != nil {

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/capture/journal"
 	"github.com/perfcage/perfcage/internal/judge/compare"
 	"github.com/perfcage/perfcage/internal/judge/history"
 	"github.com/perfcage/perfcage/internal/judge/stats"
@@ -87,7 +88,7 @@ func (l *line) record(question artifacts.Question, commits []artifacts.Commit) a
 	for _, p := range l.all.programs { // each process builds into a folder of its own
 		described = bytes.ReplaceAll(described, []byte(filepath.Dir(p.Path)), nil)
 	}
-	record.Key = cache.Key(string(described), head.Recipe())
+	record.Key = cache.Key(string(described), head.Digest())
 	return record
 }
 
@@ -99,15 +100,16 @@ func (l *line) conduct(ctx context.Context, work func(context.Context) error) fu
 		if errors.Is(err, errNewestDied) {
 			err = nil
 		}
+		var unstored error
 		for _, p := range l.Pairs {
 			if ctx.Err() != nil {
 				break
 			}
 			if c, err := checkComparison(ctx, filepath.Join(l.Dir, p.Dir)); err == nil {
-				keep(&l.Warnings, render.SaveComparison(c))
+				unstored = cmp.Or(unstored, render.SaveComparison(c))
 			}
 		}
-		return err
+		return cmp.Or(err, journal.StorageError(unstored))
 	}
 }
 

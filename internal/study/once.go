@@ -19,7 +19,7 @@ import (
 func Once(ctx context.Context, plan *scenario.Plan, o Options, w io.Writer) (analyze.Verdict, error) {
 	say := progress.New(o.Progress)
 	o.warn(plan.Warnings)
-	release, err := turn.Take(ctx, o.Lock, say)
+	release, err := turn.Take(ctx, o.Lock, turn.Wait{Say: say})
 	if err != nil {
 		return "", err
 	}
@@ -43,18 +43,18 @@ func Once(ctx context.Context, plan *scenario.Plan, o Options, w io.Writer) (ana
 	}
 	run, _ := round.Finish(err) // which is among its problems
 	say.Clear()
-	_, err = io.WriteString(w, shown)
+	_, err = io.WriteString(w, run.Secrets.Text(shown))
 	troubles := run.Problems
 	for _, exit := range run.Exits {
 		troubles = append(troubles, fmt.Sprint(exit.Process, " ", exit.How, journal.LogEnd(exit.Log)))
 	}
 	switch {
 	case len(troubles) > 0:
-		return analyze.Invalid, errors.New(strings.Join(troubles, "\n"))
+		return analyze.Invalid, errors.New(run.Secrets.Text(strings.Join(troubles, "\n")))
 	case ctx.Err() != nil || err != nil:
 		return analyze.Invalid, cmp.Or(ctx.Err(), err)
 	case failed != nil:
-		return analyze.Fail, failed
+		return analyze.Fail, errors.New(run.Secrets.Text(failed.Error()))
 	}
 	return analyze.Pass, nil
 }

@@ -55,7 +55,7 @@ func Run(ctx context.Context, plan *scenario.Plan, o Options) (*analyze.Report, 
 		return cluster.measure(ctx, plan, o)
 	}
 	if plan.Load.Shards == 0 { // shards run at once
-		release, err := turn.Take(ctx, o.Lock, say)
+		release, err := turn.Take(ctx, o.Lock, turn.Wait{Say: say})
 		if err != nil {
 			return nil, err
 		}
@@ -88,11 +88,12 @@ func judged(ctx context.Context, run *artifacts.Run, unstored error, save func(*
 	if unstored == nil {
 		r, err := analyze.Check(context.WithoutCancel(ctx), run.Dir, analyze.CheckOptions{})
 		if err == nil {
-			keep(&r.Warnings, save(r))
+			keep(r, save(r))
 			return r
 		}
 		run.Problems = append(run.Problems, err.Error())
 	}
+	store.Redact(run, run.Secrets) // it has not passed through its directory
 	return &analyze.Report{
 		Scenario: run.Scenario.Name, Verdict: analyze.Invalid, Reasons: run.Problems, Dir: run.Dir,
 		Uncapped: run.Cap.Uncapped, Multiplier: run.Multiplier, Run: run,
@@ -100,9 +101,14 @@ func judged(ctx context.Context, run *artifacts.Run, unstored error, save func(*
 	}
 }
 
-// keep makes a warning of a failure to store derived files: the result stands without them.
-func keep(warnings *[]string, err error) {
-	if err != nil {
-		*warnings = append(*warnings, "the report could not be stored: "+err.Error())
+// keep takes the pass from a run whose derived files could not be stored.
+func keep(r *analyze.Report, err error) {
+	if err == nil {
+		return
+	}
+	if r.Reasons = append(r.Reasons, unstoredReport(err)); r.ExitCode() == 0 {
+		r.Verdict = analyze.Invalid
 	}
 }
+
+func unstoredReport(err error) string { return "the report could not be stored: " + err.Error() }

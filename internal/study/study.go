@@ -27,6 +27,7 @@ type study struct {
 // question is one kind of question, whose answer is a T.
 type question[T any] struct {
 	record  artifacts.Study
+	budget  time.Duration // if it has one, it also ends the wait for the machine
 	work    func(*study) error
 	check   func(ctx context.Context, dir string) (*T, error)
 	save    func(*T) error
@@ -39,12 +40,19 @@ func (q question[T]) answer(ctx context.Context, plan *scenario.Plan, o Options)
 	if plan.Load.Shards > 0 {
 		return nil, errors.New("only a single run can be sharded")
 	}
-	s := &study{Study: q.record, say: progress.New(o.Progress)}
+	secrets := plan.Secrets()
+	s := &study{Study: q.record, say: progress.New(o.Progress).Redacting(secrets)}
 	placeIn(ctx, plan)
 	loose := plan.LooseSLOs()
 	o.warn(loose)
-	release, err := turn.Take(ctx, o.Lock, s.say)
-	if err != nil {
+	wait := turn.Wait{Say: s.say, Limit: q.budget}
+	if _, limited := ctx.Deadline(); limited { // as a test is, which queues behind those of other packages
+		wait.Limit = 0
+	}
+	release, err := turn.Take(ctx, o.Lock, wait)
+	if errors.Is(err, turn.ErrOutOfTime) {
+		return q.invalid(plan.Name, err), nil
+	} else if err != nil {
 		return nil, err
 	}
 	defer release()
@@ -53,16 +61,28 @@ func (q question[T]) answer(ctx context.Context, plan *scenario.Plan, o Options)
 		s.Study = *earlier
 		s.say.Line("going on from %s", earlier.Dir)
 	}
+	s.Secrets = secrets
 	if err := s.conduct(ctx, plan.Record(), o.root(), q.work); err != nil {
-		lost, reason := new(T), journal.StorageError(err).Error()
-		*q.finding(lost) = analyze.Finding{Scenario: s.Name, Verdict: analyze.Invalid, Summary: reason, Reasons: []string{reason}, Warnings: []string{}}
-		return lost, nil
+		return q.invalid(plan.Name, journal.StorageError(err)), nil
 	}
 	result, err := q.check(context.WithoutCancel(ctx), s.Dir)
-	if err == nil {
-		keep(&q.finding(result).Warnings, q.save(result))
+	if err != nil {
+		return nil, err
 	}
-	return result, err
+	if err := q.save(result); err != nil {
+		found := q.finding(result)
+		if found.Reasons = append(found.Reasons, unstoredReport(err)); found.ExitCode() == 0 {
+			found.Verdict, found.Summary = analyze.Invalid, unstoredReport(err)
+		}
+	}
+	return result, nil
+}
+
+// invalid is the answer of a study that has no directory.
+func (q question[T]) invalid(name string, why error) *T {
+	answer := new(T)
+	*q.finding(answer) = analyze.Finding{Scenario: name, Verdict: analyze.Invalid, Summary: why.Error(), Reasons: []string{why.Error()}, Warnings: []string{}}
+	return answer
 }
 
 // unfinished is the newest study of the key, if it was cut short.

@@ -37,7 +37,7 @@ func Trend(ctx context.Context, asked History, most int, tags bool, o Options) (
 	}
 	return question[analyze.Trend]{
 		record: l.record(artifacts.Trend, commits), work: l.conduct(ctx, l.trend),
-		check: analyze.CheckTrend, save: render.SaveTrend,
+		budget: l.budget, check: analyze.CheckTrend, save: render.SaveTrend,
 		finding: func(t *analyze.Trend) *analyze.Finding { return &t.Finding },
 	}.answer(ctx, asked.Plans[1], o)
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/perfcage/perfcage/internal/study/side"
 	"github.com/perfcage/perfcage/internal/study/source"
 	"github.com/perfcage/perfcage/internal/system/view"
+	"github.com/perfcage/perfcage/internal/text/progress"
 )
 
 // A Description is a scenario's file, of which each revision has its own. Without Read, one scenario describes them all.
@@ -66,6 +67,7 @@ func openVersions(ctx context.Context, head *scenario.Plan, described Descriptio
 	if err != nil {
 		return nil, err
 	}
+	group.Say = progress.New(o.Progress)
 	all := &versions{Group: group, head: head, described: described, options: o, programs: gobuild.Programs(head)}
 	err = group.Find(ctx, head.Dir)
 	if errors.Is(err, source.ErrNoRepository) && len(all.programs) > 0 {

@@ -13,7 +13,6 @@ import (
 	"github.com/perfcage/perfcage/internal/load"
 	"github.com/perfcage/perfcage/internal/load/target"
 	"github.com/perfcage/perfcage/internal/scenario"
-	"github.com/perfcage/perfcage/internal/text/textfile"
 )
 
 const cyrillic = "name\n\xc8\xe2\xe0\xed\n" // in Windows-1251
@@ -40,7 +39,7 @@ func planWithData(t *testing.T, content string) (*scenario.Plan, Options) {
 }
 
 func TestADataFileThatIsNotUnicodeIsWarnedOfOnce(t *testing.T) {
-	once := []string{textfile.LegacyWarning("${env.FIXTURES}/users.csv")}
+	once := []string{"${env.FIXTURES}/users.csv is not Unicode and was read as windows-1251, in which its first character beyond ASCII is 'И'; if that is wrong, save it as UTF-8"}
 	for name, c := range map[string]struct {
 		checked, loaded string
 		want            []string

@@ -159,6 +159,10 @@ func TestACollectorsSpansJoinTheShardsOperations(t *testing.T) {
 	if r.SLOs[0].N != 40 || r.Coverage.Share != 1 {
 		t.Errorf("%+v, %+v", r.SLOs, r.Coverage)
 	}
+	var alone analyze.SpanReport
+	if s.run("analyze", "--json", r.Dir).expect(0).decode(&alone); alone.Spans != r.Spans.Spans {
+		t.Errorf("analyze sees %d spans, and the report %d", alone.Spans, r.Spans.Spans)
+	}
 }
 
 func TestShardsOfAClosedLoopSendEachRowOnceAfterAWarmUp(t *testing.T) {
@@ -172,7 +176,7 @@ func TestShardsOfAClosedLoopSendEachRowOnceAfterAWarmUp(t *testing.T) {
 	}
 }
 
-func TestAFolderStandsForItsNewestShardsWhoseFlowsMustAgree(t *testing.T) {
+func TestOnlyAnEarlierAttemptAtTheSameLoadIsLeftOutOfAFolder(t *testing.T) {
 	s, target := newSandbox(t), newRecorder(t)
 	flow := func(path string) string {
 		return s.write("s.yaml", fmt.Sprintf(`load: {rate: 100, warmup: 0s, count: 10, flow: [{http: "%s/"}, {http: "%[1]s/%s"}]}`, target.URL, path))
@@ -182,7 +186,19 @@ func TestAFolderStandsForItsNewestShardsWhoseFlowsMustAgree(t *testing.T) {
 	s.shell("mkdir copied; cp -RL parts/1/s copied/1; cp -RL parts/2/s copied/2")
 	copies, _ := filepath.Glob(filepath.Join(s.Dir, "copied/*/*"))
 	s.run(append([]string{"merge"}, copies...)...).expect(0)
+	s.shards("s.yaml", "parts", 2)
+	s.run("merge", "parts").expect(0, "left out, as an earlier attempt")
 	s.run("run", flow("b"), "--shard", "2/2", "--artifacts", "parts/3").expect(0)
-	s.run("merge", "parts").expect(3, "shard 1/2 is missing")
-	s.run("merge", "parts/1", "parts/3").expect(3, "differs in what it sends")
+	s.run("merge", "parts").expect(3, "is from another scenario")
+	s.run("merge", "parts/1/s/latest", "parts/3").expect(3, "differs in what it sends")
+}
+
+func TestShardsMustHaveTheSameVariables(t *testing.T) {
+	s, target := newSandbox(t), newRecorder(t)
+	s.write("s.yaml", fmt.Sprintf(`load: {rate: 100, count: 4, http: "%s/${env.TENANT}"}`, target.URL))
+	for n, tenant := range []string{"acme", "other"} {
+		s.Env = append(s.Env, "TENANT="+tenant)
+		s.run("run", "s.yaml", "--shard", fmt.Sprint(n+1, "/2"), "--artifacts", "parts").expect(0)
+	}
+	s.run("merge", "parts").expect(3, "differs in the value of TENANT")
 }

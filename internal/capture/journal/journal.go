@@ -18,8 +18,8 @@ import (
 
 // Journal is what has happened in one round so far. It is safe for concurrent use.
 type Journal struct {
-	// Secrets are blanked in everything that the round stores.
-	Secrets redact.Set
+	// Secrets are redacted in everything that the round stores.
+	Secrets *redact.Set
 	// Abort ends the round, for a cause that the run will name.
 	Abort context.CancelCauseFunc
 
@@ -28,8 +28,9 @@ type Journal struct {
 }
 
 // New takes charge of run.
-func New(run *artifacts.Run, abort context.CancelCauseFunc) *Journal {
-	return &Journal{run: run, Abort: abort}
+func New(run *artifacts.Run, secrets *redact.Set, abort context.CancelCauseFunc) *Journal {
+	run.Secrets = secrets
+	return &Journal{run: run, Secrets: secrets, Abort: abort}
 }
 
 // Epoch is the instant from which the run's times count.
@@ -91,7 +92,7 @@ func (j *Journal) Problem(err error) {
 	}
 	at := j.note(&j.run.Problems, err.Error())
 	if log, _ := errors.AsType[LogEnd](err); log != "" {
-		brief := j.Secrets.Text(strings.TrimSuffix(err.Error(), log.Error()))
+		brief := strings.TrimSuffix(err.Error(), log.Error())
 		j.Edit(func(run *artifacts.Run) { run.Briefs = map[int]string{at: brief} }) // such a problem ends the run
 	}
 }
@@ -102,7 +103,6 @@ func (j *Journal) Warn(format string, args ...any) {
 }
 
 func (j *Journal) note(list *[]string, message string) (at int) {
-	message = j.Secrets.Text(message)
 	j.Edit(func(*artifacts.Run) {
 		if !slices.Contains(*list, message) {
 			*list = append(*list, message)

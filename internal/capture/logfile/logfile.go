@@ -1,4 +1,4 @@
-// Package logfile stores a process's output without its secrets, in bounded memory and space.
+// Package logfile stores a process's output in bounded memory and space.
 package logfile
 
 import (
@@ -6,12 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"regexp"
 	"strings"
 	"sync"
 
-	"github.com/perfcage/perfcage/internal/store"
 	"github.com/perfcage/perfcage/internal/text"
 	"github.com/perfcage/perfcage/internal/text/redact"
 	"github.com/perfcage/perfcage/internal/text/units"
@@ -20,20 +18,18 @@ import (
 const (
 	headLimit   = 16 << 20 // a longer log keeps this much of its start
 	tailLimit   = 256 << 10
-	longestLine = 64 << 10 // a longer one is stored without waiting for its end
+	longestLine = 64 << 10 // a longer one is matched without waiting for its end
 )
 
 // File is one log. Its Write never fails, so that a full disk cannot block or break the process;
 // Close reports what went wrong.
 type File struct {
 	secrets *redact.Set
-	known   int // how many secrets there were when the log began
 
 	mu      sync.Mutex
-	file    *os.File
+	file    io.WriteCloser
 	err     error
-	partial []byte // the unfinished line, held back so that a secret is never split
-	split   bool   // a line was stored in pieces, and a secret may lie across them
+	partial []byte // the unfinished line
 	tail    []byte
 	stored  int
 	skipped int64 // bytes past headLimit
@@ -41,14 +37,8 @@ type File struct {
 	matches int
 }
 
-// Create starts a log at path.
-func Create(path string, secrets *redact.Set) (*File, error) {
-	file, err := os.Create(path)
-	if err != nil {
-		return nil, err
-	}
-	return &File{secrets: secrets, known: secrets.Len(), file: file}, nil
-}
+// New starts a log in file. The secrets are for its tail, whose lines are cut.
+func New(file io.WriteCloser, secrets *redact.Set) *File { return &File{secrets: secrets, file: file} }
 
 func (f *File) Write(p []byte) (int, error) {
 	f.mu.Lock()
@@ -56,7 +46,7 @@ func (f *File) Write(p []byte) (int, error) {
 	f.partial = append(f.partial, p...)
 	end := bytes.LastIndexByte(f.partial, '\n') + 1
 	if len(f.partial)-end > longestLine {
-		end, f.split = len(f.partial), true
+		end = len(f.partial)
 	}
 	f.take(end)
 	return len(p), nil
@@ -87,7 +77,7 @@ func (f *File) take(n int) {
 func (f *File) store(lines []byte) {
 	f.stored += len(lines)
 	if f.err == nil && len(lines) > 0 {
-		_, f.err = f.file.WriteString(f.secrets.Text(string(lines)))
+		_, f.err = f.file.Write(lines)
 	}
 }
 
@@ -129,8 +119,7 @@ func (f *File) Tail(n int) string {
 	return strings.Join(lines, "\n")
 }
 
-// Close completes the file: it adds the end of a log that was too long, and blanks the secrets
-// that became known only after the process had logged them.
+// Close completes the file with the end of a log that was too long.
 func (f *File) Close() error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -139,15 +128,5 @@ func (f *File) Close() error {
 		end := wholeLines(f.tail, int(min(f.skipped, tailLimit)))
 		f.store(fmt.Appendf(nil, "[perfcage left out %s of this log]\n%s", units.Size(f.skipped-int64(len(end))), end))
 	}
-	if err := errors.Join(f.err, f.file.Close()); err != nil || f.secrets.Len() == f.known && !f.split {
-		return err
-	}
-	content, err := os.ReadFile(f.file.Name())
-	if err != nil {
-		return err
-	}
-	return store.Write(f.file.Name(), func(w io.Writer) error {
-		_, err := io.WriteString(w, f.secrets.Text(string(content)))
-		return err
-	})
+	return errors.Join(f.err, f.file.Close())
 }

@@ -1,6 +1,7 @@
 package logfile
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -8,20 +9,22 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/perfcage/perfcage/internal/store"
 	"github.com/perfcage/perfcage/internal/text/redact"
 )
 
 func open(t *testing.T, secrets *redact.Set) (log *File, stored func() string) {
-	path := filepath.Join(t.TempDir(), "log")
-	log, err := Create(path, secrets)
+	dir := &store.Dir{Path: t.TempDir(), Secrets: secrets}
+	file, err := dir.Create("log")
 	if err != nil {
 		t.Fatal(err)
 	}
+	log = New(file, secrets)
 	return log, func() string {
-		if err := log.Close(); err != nil {
+		if err := errors.Join(log.Close(), dir.Finish()); err != nil {
 			t.Fatal(err)
 		}
-		content, _ := os.ReadFile(path)
+		content, _ := os.ReadFile(filepath.Join(dir.Path, "log"))
 		return string(content)
 	}
 }

@@ -36,10 +36,9 @@ var (
 // An encoder turns a protobuf export request into a line of OTLP JSON. The Collector's pdata and
 // protojson take several times its CPU, while the clock runs: see BenchmarkLibraryTranscoder.
 type encoder struct {
-	keep   func(traceID []byte, startUnixNs uint64) bool
-	redact func(string) string
-	w      jx.Writer
-	count  tally // of the last line
+	keep  func(traceID []byte, startUnixNs uint64) bool
+	w     jx.Writer
+	count tally // of the last line
 
 	seen    func(Sighting)
 	sender  Sender // of the spans being written
@@ -223,12 +222,11 @@ func (e *encoder) bytes(f *field, b []byte) error {
 	case f.isID:
 		e.w.Buf = append(hex.AppendEncode(append(e.w.Buf, '"'), b), '"')
 	case f.kind == protoreflect.BytesKind:
-		if e.redact != nil {
-			b = []byte(e.redact(string(b)))
-		}
 		e.w.Buf = append(base64.StdEncoding.AppendEncode(append(e.w.Buf, '"'), b), '"')
 	default:
-		b = e.clean(b)
+		if !utf8.Valid(b) {
+			b = []byte(validText(string(b)))
+		}
 		if len(b) > 1<<20 && len(e.w.Buf)+escapedSize(b) > maxLine {
 			return errTooLarge
 		}
@@ -246,19 +244,6 @@ func escapedSize(b []byte) int {
 		}
 	}
 	return size
-}
-
-// clean returns text redacted and as valid UTF-8.
-func (e *encoder) clean(text []byte) []byte {
-	if e.redact != nil {
-		if s := e.redact(string(text)); s != string(text) {
-			text = []byte(s)
-		}
-	}
-	if !utf8.Valid(text) {
-		return []byte(validText(string(text)))
-	}
-	return text
 }
 
 func validText(s string) string { return strings.ToValidUTF8(s, "\uFFFD") }

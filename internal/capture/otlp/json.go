@@ -14,6 +14,8 @@ import (
 	"github.com/go-faster/jx"
 	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/reflect/protoreflect"
+
+	"github.com/perfcage/perfcage/internal/text"
 )
 
 // jsonToWire turns an OTLP/JSON request into protobuf, so that both encodings are stored by the
@@ -22,7 +24,7 @@ import (
 // (see BenchmarkLibraryTranscoder), but refuses a whole export for a base64 id, a null or a time
 // such as 1.7e18.
 func jsonToWire(body []byte) ([]byte, error) {
-	body = bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\uFEFF")))
+	body = bytes.TrimFunc(body, text.Invisible)
 	if len(body) == 0 {
 		return nil, nil
 	}

@@ -32,7 +32,7 @@ type Span struct {
 	Error      string // empty if the span succeeded
 }
 
-// Write stores spans under the given service. They are redacted, but pass Keep and MaxBytes by:
+// Write stores spans under the given service. They pass Keep and MaxBytes by:
 // a flood from the system must not cost the record of the operations.
 func (r *Receiver) Write(service string, spans []Span) error {
 	r.mu.Lock()
@@ -40,7 +40,7 @@ func (r *Receiver) Write(service string, spans []Span) error {
 	if r.closed {
 		return errors.New("writing spans: the receiver is closed")
 	}
-	own := encoder{redact: r.encoder.redact}
+	var own encoder
 	for batch := range slices.Chunk(spans, 512) {
 		wire, err := proto.Marshal(tracesData(service, batch))
 		if err != nil {

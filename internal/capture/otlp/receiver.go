@@ -42,8 +42,6 @@ type Config struct {
 	Keep func(traceID []byte, startUnixNs uint64) bool
 	// Seen, if not nil, is told of each span, kept or not.
 	Seen func(Sighting)
-	// Redact rewrites every string before it is stored; nil changes nothing.
-	Redact func(string) string
 	// MaxBytes bounds what received spans may add to Out; 0 means 2 GiB. Later ones are refused.
 	MaxBytes int64
 }
@@ -90,7 +88,7 @@ func Listen(c Config) (*Receiver, error) {
 		grpc:     newGRPCServer(),
 		inFlight: semaphore.NewWeighted(maxInFlight),
 		out:      bufio.NewWriterSize(c.Out, 256<<10),
-		encoder:  encoder{keep: c.Keep, seen: c.Seen, redact: c.Redact},
+		encoder:  encoder{keep: c.Keep, seen: c.Seen},
 		room:     cmp.Or(c.MaxBytes, defaultMaxFile),
 	}
 	var protocols http.Protocols
@@ -201,7 +199,7 @@ func (r *Receiver) countRefusal(f *refusal) {
 	defer r.mu.Unlock()
 	r.stats.RefusedRequests++
 	if r.stats.Reason == "" {
-		r.stats.Reason = string(r.encoder.clean([]byte(f.message)))
+		r.stats.Reason = validText(f.message)
 	}
 }
 

@@ -248,10 +248,9 @@ func TestFloodIsRefusedAndCountedOverGRPC(t *testing.T) {
 	}
 }
 
-func TestKeepAndRedact(t *testing.T) {
+func TestOnlyTheSpansThatKeepAcceptsAreStored(t *testing.T) {
 	r, stored := listen(t, Config{
-		Keep:   func(id []byte, start uint64) bool { return id[1] == 1 && start == 1777555053780274702 },
-		Redact: strings.NewReplacer("refused", "***", "api", "***", "retry", "***").Replace,
+		Keep: func(id []byte, start uint64) bool { return id[1] == 1 && start == 1777555053780274702 },
 	})
 	data := batch(3)
 	data.ResourceSpans = append(batch(1).ResourceSpans, data.ResourceSpans...)
@@ -265,7 +264,7 @@ func TestKeepAndRedact(t *testing.T) {
 	if got := decode(t, received+"\n").ResourceSpans; len(got) != 1 || len(got[0].ScopeSpans[0].Spans) != 1 {
 		t.Errorf("want one span in one resource, got %v", got)
 	}
-	if regexp.MustCompile("refused|api|retry").MatchString(stored()) || strings.Contains(own, "parentSpanId") {
+	if strings.Contains(own, "parentSpanId") {
 		t.Errorf("stored %s", stored())
 	}
 	decode(t, own)

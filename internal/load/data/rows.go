@@ -121,6 +121,19 @@ func (t *Table) Row(seq uint64, reuse []string) []string {
 	return cells
 }
 
+// Cells yields those of a column that are not empty.
+func (t *Table) Cells(column int) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for _, row := range t.packedRows() {
+			for i, cell := range unpack(row) {
+				if i == column && !yield(cell) {
+					return
+				}
+			}
+		}
+	}
+}
+
 // WriteColumns writes all the cells of each of these columns in turn, with a NUL after each cell.
 //
 // A pass over the rows for each column would take quadratic time on a wide table, so one pass

@@ -77,7 +77,7 @@ func TestLateMistakesNameTheirLine(t *testing.T) {
 	for content, want := range map[string]string{
 		strings.Repeat("{\n\"id\":1}\n", 5000) + "\n{id}":           ":10002: not JSON",
 		"id,n\n" + strings.Repeat("1,2\n", 5000) + "1,2,3\n4,5,6\n": ":5002: 3 cells",
-		"id,n\n1,2,3\n4,5\n6,\"7\n8,9\n":                            ":4: a quoted value does not end",
+		"id,n\n1,2\n4,5\n6,\"7\n8,9\n":                              ":4: a quoted value does not end",
 	} {
 		if _, err := read(t, content, "id"); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

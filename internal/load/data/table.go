@@ -100,7 +100,7 @@ func find(columns []string, name string) int {
 	if i := slices.Index(columns, name); i >= 0 {
 		return i
 	}
-	return slices.IndexFunc(columns, func(c string) bool { return strings.EqualFold(c, name) })
+	return slices.IndexFunc(columns, func(c string) bool { return strings.EqualFold(c, text.Visible(name)) })
 }
 
 // lineError is a mistake in a file. It never quotes a row's cells, which may be passwords.

@@ -4,13 +4,13 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/perfcage/perfcage/internal/load/fill"
 	"github.com/perfcage/perfcage/internal/text"
+	"github.com/perfcage/perfcage/internal/text/input"
 )
 
 // bodyKeys is those of the ways to give a body that the request uses.
@@ -52,6 +52,7 @@ func (b *builder) textBody(path string, spec HTTP, h *httpRequest, headers map[s
 		headers["Content-Type"] = contentType
 	}
 	if spec.BodyFile != "" {
+		b.hideSent(path, string(start[:min(len(start), maxSearchedBody)]))
 		h.body = fill.Literal(start)
 		return
 	}
@@ -87,7 +88,8 @@ func (b *builder) bodyFile(path, source string) []byte {
 	if !ok {
 		return nil
 	}
-	file, err := os.Open(name)
+	b.files = append(b.files, name)
+	file, err := input.Open(name)
 	if err != nil {
 		b.problems.Check(path, err)
 		return nil

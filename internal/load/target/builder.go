@@ -18,7 +18,6 @@ import (
 	"github.com/perfcage/perfcage/internal/scenario/expand"
 	"github.com/perfcage/perfcage/internal/scenario/field"
 	"github.com/perfcage/perfcage/internal/text"
-	"github.com/perfcage/perfcage/internal/text/redact"
 )
 
 // Limits on what is sent and received, in bytes.
@@ -38,10 +37,7 @@ const (
 // SeqVar is the variable that holds the operation's sequence number.
 const SeqVar = "seq"
 
-const (
-	userAgent     = "perfcage"
-	maxHiddenRows = 50_000
-)
+const userAgent = "perfcage"
 
 // System is what a workload needs of the system under test.
 type System struct {
@@ -55,6 +51,8 @@ type System struct {
 	Secret func(string)
 	// Warn is told of a doubt that leaves the verdict alone.
 	Warn func(string)
+	// Relogin, if set, is told each time that a user is turned away and logs in again.
+	Relogin func()
 	// Seed chooses the generated numbers and choices.
 	Seed uint64
 	// Owns, if set, says which users are this generator's.
@@ -72,9 +70,12 @@ type builder struct {
 	hasData bool
 	data    *data.Table
 
-	problems  field.Errors
-	columns   []string // the names in the ${data...} references so far
-	addresses []string // of the servers
+	problems     field.Errors
+	columns      []string // the names in the ${data...} references so far
+	addresses    []string // of the servers
+	files        []string // whose content is sent
+	hidden       []string // the columns of data that are secrets
+	sentAsSecret []string // the other references that stand under a secret's name
 
 	login    map[string]string  // captured before the load; the values are empty while checking
 	captured []string           // by the earlier steps of the flow being built; index in Values.Vars
@@ -88,24 +89,10 @@ type builder struct {
 	generators generators
 }
 
-// hideData marks as secret the cells of the data columns whose names say that they are.
-func (b *builder) hideData() {
-	if b.data == nil {
-		return
-	}
-	for i, name := range b.data.Columns {
-		if redact.InData(name) {
-			// Not all of a long file, which would leave no room for the tokens that are captured.
-			var row []string
-			for seq := range uint64(min(b.data.Len(), maxHiddenRows)) {
-				row = b.data.Row(seq, row)
-				b.system.Secret(row[i])
-			}
-		}
-	}
-}
-
 func (b *builder) template(path, source string, place fill.Place) fill.Template {
+	if place != fill.PartHeader {
+		b.hideSent(path, source)
+	}
 	t, _ := fill.Compile(source, place, func(ref string) (fill.Source, error) {
 		s, err := b.resolve(path, ref)
 		if err != nil {

@@ -1,6 +1,7 @@
 package target
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -92,7 +93,11 @@ func (b *builder) flow(f Flow, at func(step int) string) *flow {
 	}
 	for _, s := range built.steps {
 		for i := range s.captures {
-			s.captures[i].link = b.links[s.captures[i].name]
+			c := &s.captures[i]
+			c.link = b.links[c.name]
+			if c.hide == nil && (slices.Contains(b.sentAsSecret, "var."+c.name) || slices.Contains(b.userVars, c.name)) {
+				c.hide = b.hideToken
+			}
 		}
 	}
 	return built
@@ -167,9 +172,7 @@ func (b *builder) logIn(ctx context.Context, f *flow, timeout time.Duration) err
 	err := c.perform(ctx, &load.Op{Deadline: time.Now().Add(timeout)}, f)
 	for i, name := range f.vars {
 		b.login[name] = c.values.Vars[i]
-		if len(b.login[name]) >= shortestToken {
-			b.system.Secret(b.login[name])
-		}
+		b.hideToken(b.login[name])
 	}
 	return err
 }
@@ -191,7 +194,8 @@ func (c *caller) perform(ctx context.Context, op *load.Op, f *flow) error {
 		err := c.step(ctx, op, s)
 		if c.mayLogInAgain(err, s) {
 			c.release()
-			if err := c.logInAgain(ctx, op); err != nil {
+			lost := c.turnedAway()
+			if err := cmp.Or(c.logInAgain(ctx, op), lost); err != nil {
 				if s.streams() {
 					op.Record(artifacts.FirstMessage, s.name, c.stepStart, op.Now(), err)
 				}
@@ -203,6 +207,8 @@ func (c *caller) perform(ctx context.Context, op *load.Op, f *flow) error {
 		}
 		if err != nil {
 			c.failures.note(s, err, &c.reply)
+		} else if c.user != nil {
+			c.user.served++
 		}
 		c.received, c.compressed = c.received+c.reply.size, c.compressed || c.reply.encoded
 		c.release()

@@ -51,17 +51,9 @@ func (b *builder) form(path string, fields []Field, headers map[string]named) fi
 		headers["Content-Type"] = named{"Content-Type", FormType}
 	}
 	for _, field := range fields {
-		b.hideField(field.Name, field.Value)
+		b.hideSent(path+"."+field.Name, field.Value)
 	}
 	return b.template(path, formText(fields), fill.Form)
-}
-
-// hideField marks as secret a value that is written out under a name which says that it is one.
-func (b *builder) hideField(name, value string) {
-	if !strings.Contains(value, "${") {
-		b.hide(name, value)
-		b.hide(name, url.QueryEscape(value))
-	}
 }
 
 // multipart also gives the Content-Type its boundary: the user's, or else one that no value will hold.
@@ -85,7 +77,6 @@ func (b *builder) multipart(path string, parts []Part, headers map[string]named)
 		if part.File != "" {
 			pieces = append(pieces, fill.Literal(b.bodyFile(at+".file", part.File)))
 		} else {
-			b.hideField(part.Name, part.Value)
 			pieces = append(pieces, b.template(at, part.Value, fill.Plain))
 		}
 	}

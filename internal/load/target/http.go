@@ -11,7 +11,6 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/perfcage/perfcage/internal/load/fill"
-	"github.com/perfcage/perfcage/internal/text/redact"
 )
 
 // HTTP mirrors perf.HTTP.
@@ -137,13 +136,6 @@ func (b *builder) checkURL(path string, spec HTTP, url *fill.Template) {
 	}
 }
 
-// hide marks the secrets in a value that goes by that name.
-func (b *builder) hide(name, value string) {
-	for _, secret := range redact.Under(name, value) {
-		b.system.Secret(secret)
-	}
-}
-
 // named is a header as the user spelt it.
 type named struct{ name, value string }
 
@@ -189,22 +181,9 @@ func (b *builder) httpHeader(path, key string, field named, h *httpRequest) {
 	h.headers = append(h.headers, header{field.name, value})
 }
 
-// hideCredential marks as secret the value of a header whose name says that it is one.
+// hideCredential marks as secret the value of a header whose name says that it is one, as it is once its settings are filled in.
 func (b *builder) hideCredential(name string, value *fill.Template) {
-	if !value.Static() {
-		return
-	}
-	whole := value.Fill(nil)
-	b.hide(name, whole)
-	if !redact.Name(name) {
-		return
-	}
-	if scheme, token, ok := strings.Cut(whole, " "); ok && !strings.Contains(scheme, "=") {
-		b.hide(name, token)
-	} else if strings.EqualFold(name, "Cookie") {
-		for cookie := range strings.SplitSeq(whole, ";") {
-			_, token, _ := strings.Cut(cookie, "=")
-			b.hide(name, token)
-		}
+	if value.Static() {
+		b.hide(name, value.Fill(nil))
 	}
 }

@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/go-faster/jx"
+
+	"github.com/perfcage/perfcage/internal/text/textfile"
 )
 
 // jsonPath leads to one value in a JSON document, such as order.items[0].id.
@@ -50,7 +52,7 @@ func (p jsonPath) find(body []byte, loose bool) (value string, quoted bool, err 
 	d := jx.GetDecoder()
 	defer jx.PutDecoder(d)
 	// The walk stops at its value, and would not notice that the document is cut short after it.
-	body = bytes.TrimPrefix(body, []byte("\ufeff"))
+	body = textfile.Unmarked(body)
 	d.ResetBytes(body)
 	if d.Validate() != nil {
 		return "", false, errNotJSON

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/perfcage/perfcage/internal/load"
+	"github.com/perfcage/perfcage/internal/text/textfile"
 )
 
 // head is an HTTP reply whose body is still to come.
@@ -54,7 +55,7 @@ func (s *lines) Write(p []byte) (int, error) {
 		if slices.ContainsFunc(s.head.Values("Content-Encoding"), func(v string) bool { return !strings.EqualFold(v, "identity") }) {
 			return 0, errCompressedStream
 		}
-		s.begun, p = true, bytes.TrimPrefix(p, []byte("\ufeff"))
+		s.begun, p = true, textfile.Unmarked(p)
 		s.events = strings.Contains(strings.ToLower(strings.Join(s.head.Values("Content-Type"), "")), "text/event-stream")
 	}
 	for len(p) > 0 {

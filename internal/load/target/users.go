@@ -37,6 +37,10 @@ type user struct {
 	vars      []string  // what its login captures
 	renew     time.Time // when it logs in again, if there is a period
 	loggingIn bool
+	// Of its present login: when it began, and how many requests it has served.
+	since  time.Time
+	served int
+	lost   int // logins that ended too soon to have expired
 }
 
 // crowd is a built Users.
@@ -46,7 +50,8 @@ type crowd struct {
 	count   int
 	ownRows bool          // each user has a row of data, in place of each operation
 	timeout time.Duration // of one login
-	secret  func(string)
+	hide    func(string)
+	relogin func()
 	free    chan *user // a queue, so that all take turns
 }
 
@@ -69,7 +74,7 @@ func (b *builder) crowd(w Workload) *crowd {
 		b.problems.Add("load.users.every", "is the time between a user's logins, so it needs a login and must be above 0")
 	}
 	b.hasUsers = true
-	c := &crowd{login: b.flow(spec.Login, indexed("load.users.login")), every: spec.Every, ownRows: spec.Data != "", secret: b.system.Secret}
+	c := &crowd{login: b.flow(spec.Login, indexed("load.users.login")), every: spec.Every, ownRows: spec.Data != "", hide: b.hideToken, relogin: b.system.Relogin}
 	b.userVars = c.login.vars
 	return c
 }
@@ -83,12 +88,6 @@ func (b *builder) userCount(w Workload) int {
 		return cmp.Or(w.Users.Count, min(b.data.Len(), MaxUsers))
 	}
 	return w.Users.Count
-}
-
-func (c *crowd) hide(value string) {
-	if len(value) >= shortestToken {
-		c.secret(value)
-	}
 }
 
 // gather makes the users and logs each in.
@@ -137,7 +136,7 @@ func (c *caller) logInUser(ctx context.Context) error {
 		for _, value := range u.vars {
 			crowd.hide(value)
 		}
-		u.renew = start.Add(crowd.every)
+		u.renew, u.since, u.served = start.Add(crowd.every), start, 0
 	}
 	u.loggingIn, c.values = false, operation
 	return err
@@ -195,4 +194,29 @@ func (c *caller) neverBegan(op *load.Op, err error) error {
 func (c *caller) mayLogInAgain(err error, s *step) bool {
 	return err != nil && !c.retrying && c.user != nil && !c.user.loggingIn && len(c.mix.users.login.steps) > 0 &&
 		c.reply.status == s.statuses.loggedOut && !slices.Contains(s.expect.status, c.reply.status)
+}
+
+// A login that is turned away this soon, or after one request, has not expired: the service has lost it.
+// So does a restart, which is why each user may lose a few.
+const (
+	shortestLogin  = 500 * time.Millisecond
+	mostLostLogins = 2
+)
+
+var errLostLogin = errors.New("the service keeps losing its users' logins; if they expire that soon, set users.every")
+
+// turnedAway counts an unexpected 401. Its error is for one that fails the operation.
+func (c *caller) turnedAway() error {
+	if c.mix.users.relogin != nil {
+		c.mix.users.relogin()
+	}
+	u := c.user
+	if u.served > 1 && time.Since(u.since) >= shortestLogin {
+		u.lost = max(0, u.lost-1)
+		return nil
+	}
+	if u.lost++; u.lost > mostLostLogins {
+		return errLostLogin
+	}
+	return nil
 }

@@ -1,6 +1,7 @@
 package target
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -143,6 +144,15 @@ func TestEachOperationOfAUserLeavesOneOfEachFirstPart(t *testing.T) {
 		}
 		if _, _, told := s.measureWorkload(w, c.timeout, c.arrange); told != c.want {
 			t.Errorf("%s: %s, want %s", name, told, c.want)
+		}
+	}
+}
+
+func TestLoggingInAgainCannotHideAServiceThatLosesLogins(t *testing.T) {
+	for operations, want := range map[uint64]error{1 + mostLostLogins: nil, 2 + mostLostLogins: errLostLogin} {
+		s, _, w := openClub(t, 1, Users{Count: 1})
+		if err := s.send(w, operations); !errors.Is(err, want) {
+			t.Errorf("%d operations gave %v", operations, err)
 		}
 	}
 }

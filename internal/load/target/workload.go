@@ -119,6 +119,8 @@ type Checked struct {
 	Users     int      // 0 if there are none, or their file has not been read
 	Steps     []string // the names of the measured steps
 	Streams   []string // those of the steps that may be streams
+	Files     []string // whose content it sends
+	Hidden    []string // the columns that are secrets
 }
 
 // Check finds the mistakes in a workload and in the files that it reads, and sends nothing. With
@@ -131,7 +133,8 @@ func (w Workload) Check(sys System, filesMayAppear bool) Checked {
 	login := len(b.addresses)
 	steps, streams := stepNames(b.choices(ctx, w))
 	b.readData(w, b.columns)
-	return Checked{b.problems, b.columns, b.addresses, b.addresses[login:], digest(b.data), b.userCount(w), steps, streams}
+	b.hideData()
+	return Checked{b.problems, b.columns, b.addresses, b.addresses[login:], digest(b.data), b.userCount(w), steps, streams, b.files, b.hidden}
 }
 
 // Open reads the workload's files, logs in and connects. columns is what Check found.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -11,6 +12,9 @@ import (
 
 	"github.com/perfcage/perfcage/internal/text"
 )
+
+// BenchFile tells what Bench writes from the output of go test, by its cap or the names of its benchmarks.
+var BenchFile = regexp.MustCompile(`(?m)^(cap: (UNCAPPED|\S+% \S+)$|BenchmarkSpan/service=|BenchmarkBudget/layer=|Benchmark\S+/(side=base|capacity|fit)\t)`)
 
 // Bench writes the Go benchmark format. Files of several runs can be joined with cat, which gives
 // benchstat its samples.
@@ -27,7 +31,7 @@ func Bench(w io.Writer, results []Result) error {
 		for _, bench := range r.Benchmarks {
 			fmt.Fprintf(&b, "%s\t%d", benchName(bench.Name), max(bench.N, 1))
 			for _, m := range bench.Metrics {
-				fmt.Fprintf(&b, "\t%s %s", strconv.FormatFloat(math.Round(m.Value*1e4)/1e4, 'f', -1, 64), m.Unit)
+				fmt.Fprintf(&b, "\t%s %s", strconv.FormatFloat(math.Round(m.Value*1e4)/1e4, 'f', -1, 64), oneWord(m.Unit))
 			}
 			b.WriteString("\n")
 		}
@@ -38,12 +42,17 @@ func Bench(w io.Writer, results []Result) error {
 
 // benchName joins the parts as one word, with a capital after "Benchmark" as the format asks.
 func benchName(parts []string) string {
-	name := strings.Map(func(r rune) rune {
+	name := oneWord(strings.Join(parts, "/"))
+	first, size := utf8.DecodeRuneInString(name)
+	return "Benchmark" + string(unicode.ToUpper(first)) + name[size:]
+}
+
+// oneWord is for a name or a unit, which white space would end.
+func oneWord(s string) string {
+	return strings.Map(func(r rune) rune {
 		if unicode.IsSpace(r) {
 			return '_'
 		}
 		return r
-	}, text.Safe(strings.Join(parts, "/")))
-	first, size := utf8.DecodeRuneInString(name)
-	return "Benchmark" + string(unicode.ToUpper(first)) + name[size:]
+	}, text.Safe(s))
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -160,5 +161,17 @@ func TestBenchHasOneLineForEachTrustedRun(t *testing.T) {
 		"BenchmarkCheck_out\t100\t2000000 ns/op\t1000000 p50-ns/op\t140000000 p99-ns/op\t50 ops/s\t0 errors\n")
 	if got != want {
 		t.Errorf("got:\n%swant:\n%s", got, want)
+	}
+}
+
+func TestAUnitIsOneWordAndEachOutputIsKnownAgain(t *testing.T) {
+	results := []Result{{Name: "shop", Verdict: "no-change", Benchmarks: []Benchmark{{[]string{"shop", "side=base"}, 1, []Metric{{5, "span(GET /cart).p50-ns/op"}}}}}}
+	for own, write := range map[*regexp.Regexp]func(io.Writer, []Result) error{BenchFile: Bench, JUnitFile: JUnit, MarkdownFile: Markdown} {
+		for _, results := range [][]Result{results, append(results, results...)} {
+			var out strings.Builder
+			if err := write(&out, results); err != nil || !own.MatchString(out.String()) || strings.Contains(out.String(), "GET /cart") {
+				t.Errorf("%v: %s", err, out.String())
+			}
+		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/xml"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -49,6 +50,9 @@ type junitProblem struct {
 	Type    string `xml:"type,attr,omitempty"`
 	Text    string `xml:",chardata"`
 }
+
+// JUnitFile knows what JUnit writes.
+var JUnitFile = regexp.MustCompile(`^<\?xml.*\n<testsuites name="perfcage"`)
 
 // JUnit writes one suite for each result and one case for each check. A miss is a failure; a check
 // that could not be judged is an error; one that is undecided is skipped.

@@ -19,6 +19,9 @@ const (
 
 var marks = map[Status]string{Passed: "✅", Failed: "❌", Unjudged: "⚠️", Undecided: "⚠️"}
 
+// MarkdownFile knows what Markdown writes.
+var MarkdownFile = regexp.MustCompile(`^(## perfcage: \d+ of \d+ passed|### (✅|❌|⚠️) .*: (no SLOs|[a-z-]*))\n\n`)
+
 // Markdown writes a summary for a pull request or a job page. Several results get one table, and
 // then a section for each that did not pass.
 func Markdown(w io.Writer, results []Result) error {

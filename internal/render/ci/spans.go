@@ -26,8 +26,10 @@ func Spans(name string, r *analyze.SpanReport) Result {
 	for _, o := range r.Operations {
 		res.Benchmarks = append(res.Benchmarks, Benchmark{[]string{"Span", "service=" + o.Service, "name=" + o.Name}, o.Count, []Metric{
 			{float64(o.TotalNs) / float64(max(o.Count, 1)), "ns/op"}, {float64(o.P50Ns), "p50-ns/op"}, {float64(o.P99Ns), "p99-ns/op"},
-			{float64(o.Errors), "errors"},
 		}})
+		if last := &res.Benchmarks[len(res.Benchmarks)-1]; o.Unknown == 0 {
+			last.Metrics = append(last.Metrics, Metric{float64(o.Errors), "errors"})
+		}
 	}
 	return res
 }

@@ -101,3 +101,14 @@ func Gone(operations []analyze.Operation) string {
 	}
 	return "Only in the base: " + text.List(names, 5) + "."
 }
+
+// Errors is an operation's count of them, which may be unknown, or known only to be at least so many.
+func Errors(o analyze.Operation) string {
+	switch {
+	case o.Unknown == 0:
+		return units.Count(o.Errors)
+	case o.Errors == 0:
+		return "?"
+	}
+	return "≥" + units.Count(o.Errors)
+}

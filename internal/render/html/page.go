@@ -207,3 +207,6 @@ func (p *page) write(w io.Writer) error {
 	_, err := w.Write(one.Bytes())
 	return err
 }
+
+// File knows a page that perfcage wrote.
+var File = regexp.MustCompile(`(?s)^<!DOCTYPE html>.* · perfcage</title>`)

@@ -80,9 +80,9 @@ func spanTable(r *analyze.SpanReport) block {
 	for _, o := range order {
 		share := float64(weight(o)) / max(total, 1)
 		times := []cell{num(duration(o.P50Ns)), num(duration(o.P99Ns)), wide(num(duration(o.MaxNs)))}
-		count, errors, each := wide(num(units.Count(o.Count))), wide(errorCount(o.Errors)), wide(num(units.Number(o.PerTrace)))
+		count, errors, each := wide(num(units.Count(o.Count))), wide(spanErrors(*o)), wide(num(units.Number(o.PerTrace)))
 		if b := o.Base; b != nil {
-			errors.Detail, each.Detail = unlike(errors, units.Count(b.Errors)), unlike(each, units.Number(b.PerTrace))
+			errors.Detail, each.Detail = unlike(errors, figure.Errors(*b)), unlike(each, units.Number(b.PerTrace))
 		}
 		if r.Compared {
 			base := figure.BaseOf(*o)
@@ -106,7 +106,7 @@ func groupTable(r *analyze.SpanReport) block {
 	t := table{Title: "By " + r.GroupBy, Head: []string{"Span", r.GroupBy, "Count", "Errors", "p50", "p99"}}
 	for _, g := range r.Groups {
 		t.row(operation(g.Service, g.Name), name(g.Value+only(g.Missing, "(not set)")), wide(num(units.Count(g.Count))),
-			wide(errorCount(g.Errors)), num(duration(g.P50Ns)), num(duration(g.P99Ns)))
+			wide(spanErrors(g.Operation)), num(duration(g.P50Ns)), num(duration(g.P99Ns)))
 	}
 	return t.block()
 }
@@ -126,4 +126,10 @@ func slowestTable(requests []analyze.SlowRequest, traces *gallery) block {
 			wide(num(units.Count(r.Spans))), wide(errorCount(r.Errors)), num(duration(r.DurationNs)))
 	}
 	return t.block()
+}
+
+func spanErrors(o analyze.Operation) cell {
+	c := errorCount(o.Errors)
+	c.Text = figure.Errors(o)
+	return c
 }

@@ -1,6 +1,10 @@
 package fold
 
-import "testing"
+import (
+	"cmp"
+	"strings"
+	"testing"
+)
 
 func TestStatementsLoseTheirLiteralsAndKeepTheirTables(t *testing.T) {
 	for query, want := range map[string]string{
@@ -11,9 +15,35 @@ func TestStatementsLoseTheirLiteralsAndKeepTheirTables(t *testing.T) {
 		"GET cart:01db723f-5de7-4f1e":                                                                "GET cart:?",
 		`{"find": "users", "filter": {"age": 3}}`:                                                    `{"find": ?, "filter": {"age": ?}}`,
 		"SELECT 'cut": "SELECT ?",
+		`SELECT id FROM mounts WHERE root = 'D:\' AND key = 'hidden'`:           "SELECT id FROM mounts WHERE root = ? AND key = ?",
+		`SELECT 1 FROM t WHERE a = 'x\' AND hidden = \'y'`:                      "SELECT ? FROM t WHERE a = ? …",
+		"SELECT price FROM items WHERE id IN (%s, %s, %(third)s)":               "SELECT price FROM items WHERE id IN (?)",
+		"SELECT a FROM t WHERE id IN (:id_1, :id_2) AND b::text = @p1":          "SELECT a FROM t WHERE id IN (?) AND b::text = ?",
+		"UPDATE t SET body = $tag$hidden$tag$, raw = 0xBEEF, e = E'a\\'hidden'": "UPDATE t SET body = ?, raw = ?, e = E?",
+		"SELECT `id` FROM `users` WHERE `name` = \"hidden\"":                    "SELECT `id` FROM `users` WHERE `name` = ?",
+		`SELECT id FROM users WHERE name = "hidden"`:                            "SELECT id FROM users WHERE name = ?",
+		`SELECT "a" FROM "t" WHERE "a" = "b"`:                                   `SELECT "a" FROM "t" WHERE "a" = "b"`,
+		`{"filter": {"name": {"$in": ["hidden", "too"]}, "b": "c"}}`:            `{"filter": {"name": {"$in": [?]}, "b": ?}}`,
+		"SET session:7 hidden EX 60":                                            "SET session:? ?",
+		"AUTH hidden":                                                           "AUTH ?",
 	} {
-		if got := string(Statement([]byte("> "), []byte(query))); got != "> "+want {
-			t.Errorf("%s\n got %s\nwant > %s", query, got, want)
+		if got := Statement(query); got != want {
+			t.Errorf("%s\n got %s\nwant %s", query, got, want)
+		}
+		if got := Query(query); strings.Contains(got, "hidden") || Statement(got) != want {
+			t.Errorf("%s is shown as %s, and grouped as %s", query, got, Statement(got))
+		}
+	}
+}
+
+func TestOnlyTheSQLInANameLosesItsLiterals(t *testing.T) {
+	for name, want := range map[string]string{
+		"SELECT total FROM carts WHERE id = 12 AND token = 'hidden' AND n = $1": "SELECT total FROM carts WHERE id = ? AND token = ? AND n = $1",
+		"pg.query: insert into t values ('hidden')":                             "pg.query: insert into t values (?)",
+		"DELETE /users/42": "", "update cart 7": "", "SELECT shop.carts2": "", "retry 3 of 'pay'": "",
+	} {
+		if got := Queries(name); got != cmp.Or(want, name) {
+			t.Errorf("%s: got %s", name, got)
 		}
 	}
 }

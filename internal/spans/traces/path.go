@@ -38,8 +38,8 @@ type child struct {
 // Path returns the critical path under root, in time order. No piece is empty, and together they
 // cover the root exactly. The slice is valid until the next call.
 //
-// The path is inferred from timing. Each child is clipped to its parent, and a consumer under a
-// producer is left out, since nothing waits for it. Going back from the parent's end, the child
+// The path is inferred from timing. Each child is clipped to its parent, and one that is not
+// awaited is left out. Going back from the parent's end, the child
 // that ends last at or before the current time is on the path.
 func (w *Walker) Path(s *spans.Store, root int32) []Piece {
 	w.pieces = w.pieces[:0]
@@ -63,10 +63,9 @@ func (w *Walker) Path(s *spans.Store, root int32) []Piece {
 // together, the one that started first comes last, and so wins.
 func (w *Walker) clipChildren(s *spans.Store, parent Piece) {
 	kids, sorted := w.children[:0], true
-	producer := s.Flags[parent.Span].Kind() == spans.Producer
 	for c := parent.Span + 1; c < s.After[parent.Span]; c = s.After[c] {
 		k := child{Piece{c, max(s.Start[c], parent.Start), min(s.End(c), parent.End)}, -1, math.MaxInt64}
-		if k.Start >= k.End || producer && s.Flags[c].Kind() == spans.Consumer {
+		if k.Start >= k.End || !s.Flags[parent.Span].Awaits(s.Flags[c]) {
 			continue
 		}
 		if len(kids) > 0 {
@@ -112,7 +111,7 @@ func (w *Walker) barelyOverlaps(i int, later *child, parentLength int64) bool {
 func Own(s *spans.Store, i int32) int64 {
 	own, covered, end := s.Dur[i], s.Start[i], s.End(i)
 	for c := i + 1; c < s.After[i]; c = s.After[c] {
-		if from, to := max(s.Start[c], covered), min(s.End(c), end); from < to {
+		if from, to := max(s.Start[c], covered), min(s.End(c), end); from < to && s.Flags[c]&spans.Detached == 0 {
 			own -= to - from
 			covered = to
 		}

@@ -19,8 +19,9 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/perfcage/perfcage/internal/system/clock"
 	"github.com/perfcage/perfcage/internal/system/proc"
+	"github.com/perfcage/perfcage/internal/system/turn"
+	"github.com/perfcage/perfcage/internal/text/progress"
 )
 
 const (
@@ -47,27 +48,24 @@ type Entry struct {
 	lock *os.File
 }
 
-// Hold waits for the folder of a [Key], which is empty the first time.
-func Hold(ctx context.Context, key string) (*Entry, error) {
+// longestWait is short, since a holder only copies, and whoever waits can do without.
+const longestWait = 2 * time.Second
+
+// Hold waits for the folder of a [Key], which is empty the first time. If another keeps it, there is [ErrNone].
+func Hold(ctx context.Context, key string, say *progress.Printer) (*Entry, error) {
 	root, err := makeRoot()
 	if err != nil {
 		return nil, err
 	}
-	for dir := filepath.Join(root, key); ; {
-		if err := os.MkdirAll(dir, 0o700); err != nil {
-			return nil, fmt.Errorf("%w; set PERF_CACHE to a folder of your own, or to off", err)
-		}
-		e, err := try(dir)
-		if err != nil {
-			return nil, fmt.Errorf("locking %s: %w; set PERF_CACHE to a folder on a local disk, or to off", dir, err)
-		}
-		if e != nil {
-			return e, nil
-		}
-		if !clock.Sleep(ctx, 50*time.Millisecond) {
-			return nil, ctx.Err()
-		}
+	dir := filepath.Join(root, key)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, fmt.Errorf("%w; set PERF_CACHE to a folder of your own, or to off", err)
 	}
+	e, err := lock(ctx, dir, turn.Wait{Say: say, Limit: longestWait})
+	if e == nil && (err == nil || errors.Is(err, turn.ErrOutOfTime)) {
+		return nil, ErrNone
+	}
+	return e, err
 }
 
 // Folder is where the cache is, or would be. It is empty if there is to be none.
@@ -96,24 +94,21 @@ func makeRoot() (string, error) {
 	return root, nil
 }
 
-// try gives nil if another holds dir, or has just removed it.
-func try(dir string) (*Entry, error) {
+// lock gives nil, nil if another has just removed dir.
+func lock(ctx context.Context, dir string, wait turn.Wait) (*Entry, error) {
 	f, err := os.Open(dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
 	}
-	err = syscall.Flock(int(f.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
+	err = wait.Lock(ctx, f, "a cached build", "PERF_CACHE")
 	locked, _ := f.Stat()
 	named, _ := os.Stat(dir)
 	if err == nil && os.SameFile(locked, named) {
 		return &Entry{dir, f}, nil
 	}
 	_ = f.Close()
-	if errors.Is(err, syscall.EWOULDBLOCK) {
-		return nil, nil
-	}
 	return nil, err
 }
 
@@ -153,7 +148,7 @@ func prune(root string, bytes int64, entries int) {
 		if bytes >= 0 && i < entries {
 			continue
 		}
-		if e, _ := try(u.dir); e != nil {
+		if e, _ := lock(context.Background(), u.dir, turn.Wait{Limit: -1}); e != nil {
 			_ = proc.RemoveAll(e.Dir)
 			_ = e.lock.Close()
 		}

@@ -5,15 +5,19 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
+
+	"github.com/perfcage/perfcage/internal/text/progress"
 )
 
 func TestPruningTakesTheOldestThatNobodyHolds(t *testing.T) {
 	t.Setenv("PERF_CACHE", t.TempDir())
 	var dirs []string
 	for i, name := range []string{"held", "old", "new"} {
-		e, err := Hold(t.Context(), Key(name))
+		e, err := Hold(t.Context(), Key(name), nil)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -24,14 +28,14 @@ func TestPruningTakesTheOldestThatNobodyHolds(t *testing.T) {
 		}
 		dirs = append(dirs, e.Dir)
 	}
-	held, err := Hold(t.Context(), Key("held"))
+	held, err := Hold(t.Context(), Key("held"), nil)
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer held.Release()
 	ended, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := Hold(ended, Key("held")); !errors.Is(err, context.Canceled) {
+	if _, err := Hold(ended, Key("held"), nil); !errors.Is(err, context.Canceled) {
 		t.Errorf("a second holder got %v", err)
 	}
 	prune(filepath.Dir(held.Dir), 3<<19, mostEntries)
@@ -40,4 +44,19 @@ func TestPruningTakesTheOldestThatNobodyHolds(t *testing.T) {
 			t.Errorf("entry %d: kept should be %v: %v", i, want, err)
 		}
 	}
+}
+
+func TestAnEntryThatAnotherKeepsIsDoneWithout(t *testing.T) {
+	t.Setenv("PERF_CACHE", t.TempDir())
+	synctest.Test(t, func(t *testing.T) {
+		held, err := Hold(t.Context(), Key("a"), nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer held.Release()
+		var said strings.Builder
+		if _, err := Hold(t.Context(), Key("a"), progress.New(&said)); !errors.Is(err, ErrNone) || !strings.Contains(said.String(), "waiting for a cached build") {
+			t.Errorf("got %v, and it said %q", err, said.String())
+		}
+	})
 }

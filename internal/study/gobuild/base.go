@@ -2,6 +2,8 @@ package gobuild
 
 import (
 	"context"
+	"debug/buildinfo"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -14,6 +16,7 @@ import (
 	"github.com/perfcage/perfcage/internal/study/cache"
 	"github.com/perfcage/perfcage/internal/study/side"
 	"github.com/perfcage/perfcage/internal/system/turn"
+	"github.com/perfcage/perfcage/internal/text/progress"
 )
 
 // A Program is one that a test has built or declared.
@@ -27,18 +30,19 @@ type Program struct {
 }
 
 // Declare enters a program that something else made, with its base version.
-func Declare(path, base string) {
-	builds.Lock()
-	defer builds.Unlock()
-	builds.programs = slices.DeleteFunc(builds.programs, func(p Program) bool { return p.Path == path })
-	builds.programs = append(builds.programs, Program{Path: path, Prebuilt: true, Base: base})
+func Declare(path, base string) { enter(Program{Path: path, Prebuilt: true, Base: base}) }
+
+func enter(program Program) {
+	programs.Lock()
+	defer programs.Unlock()
+	programs.all = append(slices.DeleteFunc(programs.all, func(p Program) bool { return p.Path == program.Path }), program)
 }
 
 // Programs lists those of this process that a plan names.
 func Programs(plan *scenario.Plan) []Program {
-	builds.Lock()
-	defer builds.Unlock()
-	return slices.DeleteFunc(slices.Clone(builds.programs), func(p Program) bool {
+	programs.Lock()
+	defer programs.Unlock()
+	return slices.DeleteFunc(slices.Clone(programs.all), func(p Program) bool {
 		if p.Prebuilt {
 			return !plan.Names(p.Path)
 		}
@@ -70,7 +74,7 @@ func (p Program) MakeFor(ctx context.Context, g *side.Group, s *side.Side) (stri
 }
 
 // BuildAt writes a main package's program, as a git revision has it, to the file into.
-func BuildAt(ctx context.Context, ref, pkg, lock, into string) error {
+func BuildAt(ctx context.Context, ref, pkg, lock, into string, say *progress.Printer) error {
 	dir, err := buildFolder(pkg)
 	if err != nil {
 		return err
@@ -80,6 +84,7 @@ func BuildAt(ctx context.Context, ref, pkg, lock, into string) error {
 		return err
 	}
 	defer g.Close()
+	g.Say = say
 	if err := g.Find(ctx, dir); err != nil {
 		return err
 	}
@@ -87,7 +92,7 @@ func BuildAt(ctx context.Context, ref, pkg, lock, into string) error {
 	if err != nil {
 		return err
 	}
-	release, err := turn.Take(ctx, lock, nil)
+	release, err := turn.Take(ctx, lock, turn.Wait{Say: say})
 	if err != nil {
 		return err
 	}
@@ -103,8 +108,15 @@ func BuildAt(ctx context.Context, ref, pkg, lock, into string) error {
 	return copyProgram(built, into)
 }
 
-// copyProgram leaves a whole file or none.
+// copyProgram leaves a whole file or none, and replaces only another build of the same package.
 func copyProgram(from, to string) error {
+	if info, err := os.Stat(to); err == nil && (info.Size() > 0 || !info.Mode().IsRegular()) {
+		old, oldErr := buildinfo.ReadFile(to)
+		built, err := buildinfo.ReadFile(from)
+		if oldErr != nil || err != nil || old.Path != built.Path {
+			return errors.New(to + " exists and is not a program of that package; name another file")
+		}
+	}
 	f, err := os.Open(from)
 	if err != nil {
 		return err

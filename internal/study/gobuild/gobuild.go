@@ -17,18 +17,24 @@ import (
 	"github.com/perfcage/perfcage/internal/system/proc"
 	"github.com/perfcage/perfcage/internal/system/turn"
 	"github.com/perfcage/perfcage/internal/system/view"
+	"github.com/perfcage/perfcage/internal/text/progress"
 )
+
+// programs has a lock of its own, since a study asks for them while it has the turn for which a build may be waiting.
+var programs struct {
+	sync.Mutex
+	all []Program
+}
 
 // builds lasts as long as the test binary. Its cage is never closed: the reaper removes it.
 var builds struct {
 	sync.Mutex
-	cage     proc.Cage
-	results  map[string]func() (string, error)
-	programs []Program
+	cage    proc.Cage
+	results map[string]func() (string, error)
 }
 
 // Build compiles a main package once, while it holds lock, and returns the program's path.
-func Build(ctx context.Context, pkg, lock string) (string, error) {
+func Build(ctx context.Context, pkg, lock string, say *progress.Printer) (string, error) {
 	dir, err := buildFolder(pkg)
 	if err != nil {
 		return "", err
@@ -40,10 +46,10 @@ func Build(ctx context.Context, pkg, lock string) (string, error) {
 	}
 	return once(dir+"\x00"+pkg, func() (string, error) {
 		into := filepath.Join(builds.cage.Scratch(), strconv.Itoa(len(builds.results))+".go", programName(dir, pkg))
-		if err := compile(ctx, lock, dir, pkg, into); err != nil {
+		if err := compile(ctx, lock, dir, pkg, into, say); err != nil {
 			return "", err
 		}
-		builds.programs = append(builds.programs, Program{Path: into, dir: dir, pkg: pkg})
+		enter(Program{Path: into, dir: dir, pkg: pkg})
 		return into, readSources(ctx, dir, pkg)
 	})
 }
@@ -86,8 +92,8 @@ func buildFolder(pkg string) (string, error) {
 }
 
 // compile takes the machine's turn, since a compiler would spoil another package's measurement.
-func compile(ctx context.Context, lock, dir, pkg, into string) error {
-	release, err := turn.Take(ctx, lock, nil)
+func compile(ctx context.Context, lock, dir, pkg, into string, say *progress.Printer) error {
+	release, err := turn.Take(ctx, lock, turn.Wait{Say: say})
 	if err != nil {
 		return err
 	}

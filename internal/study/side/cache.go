@@ -111,7 +111,7 @@ func (s *Side) hold(ctx context.Context, recipe string) (*cache.Entry, error) {
 			key = append(key, pair)
 		}
 	}
-	entry, err := cache.Hold(ctx, cache.Key(key...))
+	entry, err := cache.Hold(ctx, cache.Key(key...), g.Say)
 	if errors.Is(err, cache.ErrNone) {
 		return nil, nil
 	}

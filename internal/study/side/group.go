@@ -35,6 +35,7 @@ import (
 	"github.com/perfcage/perfcage/internal/system/container"
 	"github.com/perfcage/perfcage/internal/system/proc"
 	"github.com/perfcage/perfcage/internal/system/view"
+	"github.com/perfcage/perfcage/internal/text/progress"
 )
 
 // Needs is what the sides' scenario asks of them.
@@ -47,6 +48,7 @@ type Needs struct {
 
 // A Group is the sides of one study, and what has been learnt of the places that they would share.
 type Group struct {
+	Say *progress.Printer // of a wait; it may be nil
 	// Source is nil where the sides are the user's own folders, as when two scenario files are compared.
 	Source *source.Source
 	Cage   proc.Cage

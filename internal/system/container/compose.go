@@ -18,6 +18,7 @@ import (
 
 	"github.com/perfcage/perfcage/internal/system/cgroup"
 	"github.com/perfcage/perfcage/internal/system/view"
+	"github.com/perfcage/perfcage/internal/text/input"
 )
 
 // object is a part of compose's model. It is passed on whole, but for the keys that perfcage must set.
@@ -73,6 +74,9 @@ func ReadProject(in *view.View, files ...string) (*Project, error) {
 	defer cancel()
 	key, args := strings.Join(os.Environ(), "\x00"), []string{"--project-name", "perfcage"}
 	for _, file := range files {
+		if err := input.Check(file); err != nil {
+			return nil, err
+		}
 		content, err := os.ReadFile(in.Path(file))
 		if err != nil {
 			return nil, fmt.Errorf("open %s: %w", file, errors.Unwrap(err))

@@ -14,7 +14,7 @@ import (
 func TestSecondTakerWaitsForTheFirstOrGivesUp(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		path, start, said := t.TempDir(), time.Now(), new(strings.Builder)
-		say := progress.New(said)
+		say := Wait{Say: progress.New(said)}
 		release, err := Take(t.Context(), path, say)
 		if err != nil || said.Len() > 0 {
 			t.Fatalf("a free lock: %v, and it said %q", err, said)
@@ -30,6 +30,11 @@ func TestSecondTakerWaitsForTheFirstOrGivesUp(t *testing.T) {
 		if told := strings.Count(said.String(), "waiting"); err != nil || time.Since(start) < 2*time.Second || told != 2 {
 			t.Fatalf("took it after %s, told %d times: %v", time.Since(start), told, err)
 		}
-		second()
+		defer second()
+		began := time.Now()
+		_, err = Take(t.Context(), path, Wait{Limit: time.Minute})
+		if !errors.Is(err, ErrOutOfTime) || !strings.Contains(err.Error(), "has the lock on "+path) || time.Since(began) != time.Minute {
+			t.Errorf("a wait of a minute gave %v after %s", err, time.Since(began))
+		}
 	})
 }

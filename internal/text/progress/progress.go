@@ -12,13 +12,15 @@ import (
 	"github.com/perfcage/perfcage/internal/judge/stats"
 	"github.com/perfcage/perfcage/internal/system/clock"
 	"github.com/perfcage/perfcage/internal/text"
+	"github.com/perfcage/perfcage/internal/text/redact"
 	"github.com/perfcage/perfcage/internal/text/units"
 )
 
 // Printer writes progress. A nil Printer is silent.
 type Printer struct {
-	mu       sync.Mutex
+	mu       *sync.Mutex
 	out      io.Writer
+	secrets  *redact.Set
 	terminal bool
 }
 
@@ -27,7 +29,15 @@ func New(out io.Writer) *Printer {
 	if out == nil {
 		return nil
 	}
-	return &Printer{out: text.Guard(out), terminal: text.IsTerminal(out)}
+	return &Printer{mu: new(sync.Mutex), out: text.Guard(out), terminal: text.IsTerminal(out)}
+}
+
+// Redacting is p without these secrets.
+func (p *Printer) Redacting(secrets *redact.Set) *Printer {
+	if p == nil {
+		return nil
+	}
+	return &Printer{p.mu, p.out, secrets, p.terminal}
 }
 
 // OnTerminal is p if its status lines replace each other, and is silent where they would pile up.
@@ -52,7 +62,7 @@ func (p *Printer) print(stays bool, format string, args ...any) {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	switch line := text.Safe(fmt.Sprintf(format, args...)); {
+	switch line := text.Safe(p.secrets.Text(fmt.Sprintf(format, args...))); {
 	case !p.terminal:
 		fmt.Fprintln(p.out, line)
 	case stays:

@@ -2,6 +2,7 @@ package progress
 
 import (
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -16,7 +17,7 @@ func TestMeterRedrawsOnATerminalAndWritesPlainLinesElsewhere(t *testing.T) {
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			var out strings.Builder
-			p := &Printer{out: &out, terminal: terminal}
+			p := &Printer{mu: new(sync.Mutex), out: &out, terminal: terminal}
 			m := p.Meter("api", 6*time.Second, 0)
 			samples := make([]artifacts.Sample, 10)
 			samples[0].Done, samples[1] = 3*time.Millisecond, artifacts.Sample{Done: time.Hour, Outcome: artifacts.Failed}

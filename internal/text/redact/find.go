@@ -30,7 +30,7 @@ var (
 )
 
 // places is where the secrets in text start and end, in order.
-func places(text string) (found [][2]int) {
+func places(text string, isSecret func(name string) bool) (found [][2]int) {
 	add := func(from, to int) {
 		if to-from > 1 && strings.ContainsRune(`"'`, rune(text[from])) && text[to-1] == text[from] {
 			from, to = from+1, to-1
@@ -51,7 +51,7 @@ func places(text string) (found [][2]int) {
 				break
 			}
 			// In a DSN, PWD is no folder.
-			if name := text[at+m[2] : at+m[3]]; Name(name) || name == "PWD" {
+			if name := text[at+m[2] : at+m[3]]; isSecret(name) || name == "PWD" {
 				add(at+m[4], at+m[5])
 				at += m[5]
 			} else {
@@ -72,7 +72,7 @@ func concealable(value string) bool {
 func Blank(text string) string {
 	var b strings.Builder
 	copied := 0
-	for _, place := range places(text) {
+	for _, place := range places(text, Name) {
 		if place[0] >= copied {
 			b.WriteString(text[copied:place[0]] + Mark)
 		}
@@ -82,8 +82,27 @@ func Blank(text string) string {
 }
 
 // Find is the secrets that [Blank] would take from text, but for the [Ordinary].
-func Find(text string) (secrets []string) {
-	for _, place := range places(text) {
+func Find(text string) []string { return find(text, Name) }
+
+// Sent is [Find] for the text of a request, whose names are those of data.
+func Sent(text string) []string { return find(text, InData) }
+
+// Field is [Under] for a header, which may hold a scheme and a token, or several cookies.
+func Field(name, value string) []string {
+	secrets := Under(name, value)
+	if scheme, token, ok := strings.Cut(value, " "); ok && Name(name) && !strings.Contains(scheme, "=") {
+		secrets = append(secrets, parts(token)...)
+	} else if strings.EqualFold(name, "Cookie") {
+		for cookie := range strings.SplitSeq(value, ";") {
+			_, token, _ := strings.Cut(cookie, "=")
+			secrets = append(secrets, parts(token)...)
+		}
+	}
+	return secrets
+}
+
+func find(text string, isSecret func(name string) bool) (secrets []string) {
+	for _, place := range places(text, isSecret) {
 		secrets = append(secrets, parts(text[place[0]:place[1]])...)
 	}
 	return secrets

@@ -57,6 +57,11 @@ func Name(name string) bool {
 	return slices.ContainsFunc(words, strong.MatchString) || weak.MatchString(words[len(words)-1])
 }
 
+var credential = regexp.MustCompile(`(?i)(passw(or)?d|secret|token|authori[sz]ation|api[._-]?key|cookie)$`)
+
+// Credential is [Name] for the attributes of spans, among which many are keys and sessions that open nothing.
+func Credential(name string) bool { return credential.MatchString(name) && Name(name) }
+
 var identifier = regexp.MustCompile(`[\w-]+`)
 
 // InData is [Name] for each name in a data column, a capture or a body. There a bare key is that

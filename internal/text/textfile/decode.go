@@ -1,7 +1,9 @@
 package textfile
 
 import (
+	"bufio"
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -9,91 +11,139 @@ import (
 
 	"github.com/wlynxg/chardet"
 	"github.com/wlynxg/chardet/consts"
-	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/encoding/unicode/utf32"
 	"golang.org/x/text/transform"
 )
 
-// HeadSize is how much of a text Wide looks at: a mark, or four characters of UTF-32.
-const HeadSize = 16
+const (
+	headSize   = 16       // a byte order mark, or four characters of UTF-32
+	sampleSize = 64 << 10 // from the first character that is not ASCII
+)
 
-// Wide returns the UTF-16 or UTF-32 that a text with this beginning is in, or nil. The library's
-// other answers are guesses from letter counts, which take a UTF-8 file with one accent for Latin-1.
-func Wide(head []byte) encoding.Encoding {
-	return map[string]encoding.Encoding{
-		consts.UTF16Le: unicode.UTF16(unicode.LittleEndian, unicode.UseBOM),
-		consts.UTF16Be: unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
-		consts.UTF32Le: utf32.UTF32(utf32.LittleEndian, utf32.UseBOM),
-		consts.UTF32Be: utf32.UTF32(utf32.BigEndian, utf32.UseBOM),
-	}[chardet.Detect(head[:min(len(head), HeadSize)]).Encoding]
+// ErrUnknownEncoding is for text that is not Unicode, and whose encoding the library cannot tell.
+var ErrUnknownEncoding = errors.New("the text is not Unicode, and its encoding cannot be told; save it as UTF-8")
+
+// A Reader turns text in any usual encoding into UTF-8 without a byte order mark. ASCII is the same in
+// all the narrow ones, so the library is asked only once something else has come.
+type Reader struct {
+	raw     *bufio.Reader
+	decoded io.Reader // nil while all has been ASCII
+	// Converted says that offsets are not those of the input.
+	Converted bool
+	legacy    string // how it is read, if it is not Unicode
 }
 
-// Narrow converts text that is not Wide to UTF-8. What is not UTF-8 already is legacy text, and is
-// read as Windows-1252. A mixture is refused, since either reading would garble a part of it.
-func Narrow(raw []byte) (text []byte, legacy bool, err error) {
-	if utf8.Valid(raw) {
-		return raw, false, nil
+// NewReader reads r. Bytes that damage UTF-8 are passed on as they are.
+func NewReader(r io.Reader) *Reader {
+	t := &Reader{raw: bufio.NewReaderSize(r, sampleSize)}
+	head, _ := t.raw.Peek(headSize) // an error comes again to whoever reads that far
+	if decoder := unicodeDecoder(head); decoder != nil {
+		t.decoded, t.Converted = transform.NewReader(t.raw, decoder), true
 	}
-	if bytes.ContainsFunc(raw, isMultibyte) || bytes.Contains(raw, []byte("\ufffd")) {
-		_, bad, _ := transform.Bytes(encoding.UTF8Validator, raw)
-		line := 1 + bytes.Count(raw[:bad], []byte("\n"))
-		return nil, false, fmt.Errorf("line %d is not UTF-8 (byte 0x%02X) though other text in the file is; save it as UTF-8", line, raw[bad])
+	return t
+}
+
+// Unicode is NewReader for a stream that can only be Unicode. It never waits for more than its first bytes.
+func Unicode(r io.Reader) io.Reader {
+	t := NewReader(r)
+	if t.decoded == nil {
+		return t.raw
 	}
-	text, err = convert(charmap.Windows1252, raw)
-	return text, true, err
+	return t.decoded
 }
 
-// isMultibyte leaves out U+FFFD, which also stands for each byte that is not UTF-8.
-func isMultibyte(r rune) bool { return r >= utf8.RuneSelf && r != utf8.RuneError }
+// Unmarked is UTF-8 without the byte order mark that it may begin with.
+func Unmarked(text []byte) []byte { return bytes.TrimPrefix(text, []byte(consts.UTF8BOM)) }
 
-// convert decodes raw. It measures a long text first, since a buffer that grows leaves copies behind.
-func convert(from encoding.Encoding, raw []byte) ([]byte, error) {
-	size := int64(len(raw))
-	if size > 64<<10 {
-		size, _ = io.Copy(io.Discard, from.NewDecoder().Reader(bytes.NewReader(raw))) // Append meets the same error
+// unicodeDecoder is nil unless the first bytes show which Unicode a text is in.
+func unicodeDecoder(head []byte) transform.Transformer {
+	switch chardet.Detect(head).Encoding {
+	case consts.UTF8SIG:
+		return unicode.BOMOverride(transform.Nop)
+	case consts.UTF16Le:
+		return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewDecoder()
+	case consts.UTF16Be:
+		return unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewDecoder()
+	case consts.UTF32Le:
+		return utf32.UTF32(utf32.LittleEndian, utf32.UseBOM).NewDecoder()
+	case consts.UTF32Be:
+		return utf32.UTF32(utf32.BigEndian, utf32.UseBOM).NewDecoder()
 	}
-	text, _, err := transform.Append(from.NewDecoder(), make([]byte, 0, size+utf8.UTFMax), raw)
-	return text, err
+	return nil
 }
 
-// LegacyWarning is what to say, once, of an input that held legacy text.
-func LegacyWarning(name string) string {
-	return name + " is not Unicode and was read as Windows-1252, which garbles other alphabets such as Cyrillic; save it as UTF-8"
+func (t *Reader) Read(b []byte) (int, error) {
+	if t.decoded != nil {
+		return t.decoded.Read(b)
+	}
+	if _, err := t.raw.Peek(1); err != nil {
+		return 0, err
+	}
+	ready, _ := t.raw.Peek(min(len(b), t.raw.Buffered()))
+	if n := leadingASCII(ready); n > 0 || len(b) == 0 {
+		return t.raw.Read(b[:n])
+	}
+	sample, _ := t.raw.Peek(sampleSize)
+	if err := t.choose(sample); err != nil {
+		return 0, err
+	}
+	return t.decoded.Read(b)
 }
 
-// decode converts a whole file to UTF-8 without a mark, and CRLF or CR to LF. Line numbers are preserved.
-// It may overwrite raw.
-func decode(raw []byte) (text []byte, legacy bool, err error) {
-	if wide := Wide(raw); wide != nil {
-		if len(raw)%2 != 0 {
-			return nil, false, errors.New("UTF-16 text that is cut off or was appended to in another encoding; save it as UTF-8")
+func leadingASCII(b []byte) (n int) {
+	for n+8 <= len(b) && binary.LittleEndian.Uint64(b[n:])&0x8080808080808080 == 0 {
+		n += 8
+	}
+	for n < len(b) && b[n] < utf8.RuneSelf {
+		n++
+	}
+	return n
+}
+
+// choose settles how the rest is read.
+func (t *Reader) choose(sample []byte) error {
+	if isMostlyUTF8(sample) {
+		t.decoded = t.raw
+		return nil
+	}
+	for _, guess := range chardet.DetectAll(sample) {
+		// The library finds MacRoman as likely as Windows-1252 in much Western text, and few programs still write it.
+		found, err := htmlindex.Get(guess.Charset)
+		if err != nil || found == charmap.Macintosh {
+			continue
 		}
-		raw, _ = convert(wide, raw) // it replaces what it cannot read
+		name, _ := htmlindex.Name(found)
+		word, _ := found.NewDecoder().Bytes(sample[:min(len(sample), 8)])
+		first, _ := utf8.DecodeRune(word)
+		t.legacy = fmt.Sprintf("%s, in which its first character beyond ASCII is %q", name, first)
+		t.decoded, t.Converted = found.NewDecoder().Reader(t.raw), true
+		return nil
 	}
-	if bytes.IndexByte(raw, 0) >= 0 {
-		return nil, false, errors.New("not a text file: it holds NUL bytes; save it as plain UTF-8 text")
-	}
-	text, legacy, err = Narrow(raw)
-	if bytes.IndexByte(text, '\r') >= 0 {
-		// A CRLF file written once more in Windows text mode ends its lines with CR CR LF.
-		for _, end := range []string{"\r\r\n", "\r\n", "\r"} {
-			text = endLinesWithLF(text, []byte(end))
-		}
-	}
-	return bytes.TrimLeft(text, "\ufeff"), legacy, err
+	return ErrUnknownEncoding
 }
 
-// endLinesWithLF is bytes.ReplaceAll(text, end, LF) without the copy.
-func endLinesWithLF(text, end []byte) []byte {
-	out := text[:0]
-	for {
-		line, rest, found := bytes.Cut(text, end)
-		out = append(out, line...)
-		if !found {
-			return out
+// isMostlyUTF8 allows for a character that an exporter has cut in two.
+func isMostlyUTF8(sample []byte) bool {
+	balance := 0
+	for len(sample) > 0 {
+		r, size := utf8.DecodeRune(sample)
+		if size > 1 {
+			balance++
+		} else if r == utf8.RuneError {
+			balance--
 		}
-		out, text = append(out, '\n'), rest
+		sample = sample[size:]
 	}
+	return balance >= 0
+}
+
+// Warning is what to say of an input that has been read. It is empty for Unicode.
+func (t *Reader) Warning(name string) string {
+	if t.legacy == "" {
+		return ""
+	}
+	return name + " is not Unicode and was read as " + t.legacy + "; if that is wrong, save it as UTF-8"
 }

@@ -5,12 +5,12 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
 	"testing"
 	"unicode/utf16"
 	"unicode/utf8"
 
+	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode/utf32"
 )
 
@@ -20,6 +20,29 @@ func wide(order binary.AppendByteOrder, s string) string {
 		out = order.AppendUint16(out, unit)
 	}
 	return string(out)
+}
+
+func decode(t *testing.T, raw string) (text, warning string, err error) {
+	path := filepath.Join(t.TempDir(), "text")
+	if err := os.WriteFile(path, []byte(raw), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	content, warning, err := Read(path, 1<<20)
+	return string(content), warning, err
+}
+
+func TestLegacyEncodingsAreReadRightAndNamed(t *testing.T) {
+	for name, words := range map[string]string{
+		"windows-1252": "Müller,Größe,Köln", "windows-1251": "оплата заказа,запрос корзины", "gbk": "支付订单,支付请求",
+		"shift_jis": "カート,表示する", "euc-kr": "주문 결제,장바구니", "big5": "訂單查詢,付款處理",
+	} {
+		want := "id,name,city\n" + strings.Repeat("1,"+words+"\n", 20)
+		encoding, _ := htmlindex.Get(name)
+		raw, _ := encoding.NewEncoder().String(want)
+		if got, warning, err := decode(t, raw); err != nil || got != want || !strings.Contains(warning, "is not Unicode and was read as") {
+			t.Errorf("%s: got %.40q, %q, %v", name, got, warning, err)
+		}
+	}
 }
 
 func TestDecodeGivesTheSameTextHoweverItWasSaved(t *testing.T) {
@@ -41,7 +64,7 @@ func TestDecodeGivesTheSameTextHoweverItWasSaved(t *testing.T) {
 		"UTF-16BE without marks": wide(binary.BigEndian, want),
 		"Windows-1252":           "name: caf\xe9 \x80\r\nrate: 5\r\n",
 	} {
-		if got, legacy, err := decode([]byte(raw)); err != nil || string(got) != want || legacy != (name == "Windows-1252") {
+		if got, legacy, err := decode(t, raw); err != nil || got != want || (legacy != "") != (name == "Windows-1252") {
 			t.Errorf("%s: got %q, legacy %v, %v", name, got, legacy, err)
 		}
 	}
@@ -58,7 +81,7 @@ func TestDecodeIsNotMisledByWhatComesFirst(t *testing.T) {
 		"Cyrillic UTF-16 without":       {wide(binary.LittleEndian, "id,name\n1,Иван\n"), "id,name\n1,Иван\n"},
 		"nothing":                       {"", ""},
 	} {
-		if got, _, err := decode([]byte(c.raw)); err != nil || string(got) != c.want {
+		if got, _, err := decode(t, c.raw); err != nil || got != c.want {
 			t.Errorf("%s: ends in %q, %v", name, got[max(0, len(got)-20):], err)
 		}
 	}
@@ -68,7 +91,7 @@ func FuzzDecodeGivesUTF8OrAnError(f *testing.F) {
 	f.Add([]byte("\xc8\xe2\xe0\xed\n"))
 	f.Add([]byte("\x1b$B\xff\xfe"))
 	f.Fuzz(func(t *testing.T, raw []byte) {
-		if got, _, err := decode(slices.Clone(raw)); err == nil && !utf8.Valid(got) {
+		if got, _, err := decode(t, string(raw)); err == nil && !utf8.ValidString(got) {
 			t.Errorf("got %q", got)
 		}
 	})
@@ -76,13 +99,14 @@ func FuzzDecodeGivesUTF8OrAnError(f *testing.F) {
 
 func TestDecodeRefusesWhatItWouldMisread(t *testing.T) {
 	for raw, want := range map[string]string{
-		"PK\x03\x04\x14\x00\x00\x00\x08\x00\x00\xff": "not a text file",
+		"PK\x03\x04\x14\x00\x00\x00\x08\x00\x00\xff":                          "not a text file",
+		"\x8d\xdd\x8c\xc9\x8f\xc6\x89\xef \x8c\x88\x8d\xcf\x8f\x88\x97\x9d\n": "its encoding cannot be told",
 		"\ufffd\n\xe9\n": "line 2 is not UTF-8",
 		"é\nb\n\xe9\n":   "line 3 is not UTF-8",
 		wide(binary.LittleEndian, "\ufeffabc") + "x": "cut off",
 		wide(binary.LittleEndian, "имя,город\n"):     "save it as plain UTF-8",
 	} {
-		if _, _, err := decode([]byte(raw)); err == nil || !strings.Contains(err.Error(), want) {
+		if _, _, err := decode(t, raw); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("decode(%q): got %v, want %q", raw, err, want)
 		}
 	}
@@ -96,8 +120,8 @@ func TestReadCopiesAFileOnlyToChangeItsEncoding(t *testing.T) {
 	}{
 		"LF":           {"12345,Zoë\n", 1.2},
 		"CRLF":         {"12345,Zoë\r\n", 1.2},
-		"Windows-1252": {"12345,Zo\xeb\r\n", 2.3},
-		"UTF-16":       {wide(binary.LittleEndian, "12345,Zoë\r\n"), 1.7},
+		"Windows-1252": {"12345,Zo\xeb\r\n", 1.5},
+		"UTF-16":       {wide(binary.LittleEndian, "12345,Zoë\r\n"), 1.3},
 	} {
 		path := filepath.Join(t.TempDir(), "long.txt")
 		if err := os.WriteFile(path, []byte(strings.Repeat(c.line, lines)), 0o600); err != nil {
