@@ -184,6 +184,7 @@ func describe(d *judge.Spans, summary bool, slowest int) *SpanReport {
 		Warnings: qualityWarnings(&s.Quality), Quality: spanQuality(&s.Quality),
 		Operations: []Operation{}, Links: []Link{}, Causes: []Cause{}, Markers: []Marker{},
 	}
+	r.Warnings = append(r.Warnings, nearTwins(s.Ops)...)
 	var wg sync.WaitGroup
 	r.Notes = qualityNotes(&s.Quality, summary)
 	if !summary {

@@ -71,3 +71,10 @@ func TestLinksPeersAndErrorTypesAreRead(t *testing.T) {
 		t.Errorf("\n got %s\nwant %s", got, want)
 	}
 }
+
+func TestNamesThatDifferOnlyInCaseAreNamed(t *testing.T) {
+	r, err := Spans(t.Context(), []string{"-"}, SpanOptions{Stdin: strings.NewReader(batch(0, 5) + strings.Replace(batch(1, 5), "query", "Query", 1))})
+	if err != nil || len(r.Warnings) != 1 || !strings.Contains(r.Warnings[0], "spelt nearly alike") {
+		t.Errorf("%+v, %v", r, err)
+	}
+}

@@ -3,7 +3,10 @@ package analyze
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
+
+	"golang.org/x/text/width"
 
 	"github.com/perfcage/perfcage/internal/spans"
 	"github.com/perfcage/perfcage/internal/text"
@@ -74,4 +77,17 @@ func qualityNotes(q *spans.Quality, summary bool) (notes []string) {
 		notes = append(notes, fmt.Sprintf("only %s attribute keys are kept, and the input has more", units.Count(spans.MaxKeys)))
 	}
 	return notes
+}
+
+// nearTwins names the first two operations that differ only in case, in the width of their letters or in a final point.
+func nearTwins(ops []spans.Operation) []string {
+	seen := map[string]spans.Operation{}
+	for _, op := range ops {
+		key := strings.ToLower(width.Fold.String(strings.TrimSuffix(op.Service, ".") + "\n" + strings.TrimSuffix(op.Name, ".")))
+		if other, taken := seen[key]; taken {
+			return []string{fmt.Sprintf("%q and %q are spelt nearly alike, and are counted apart", other.Service+" "+other.Name, op.Service+" "+op.Name)}
+		}
+		seen[key] = op
+	}
+	return nil
 }

@@ -85,7 +85,6 @@ type Plan struct {
 	sentFiles   []string           // whose content the load sends
 	variables   map[string]string  // the values of its ${env...} references
 	credentials redact.Credentials // of its commands and their environments
-	accounts    []string           // users and databases, whose names a test system often takes as passwords
 }
 
 // resolver records each mistake and goes on, so that all are found at once.

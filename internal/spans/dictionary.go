@@ -114,6 +114,8 @@ func (d *dictionary) showsNotUTF8(s *Store) bool {
 		slices.ContainsFunc(s.Attributes, func(a Attribute) bool { return has(a.Key) || has(a.Value) })
 }
 
+var withoutJoiners = strings.NewReplacer("\u200c", "", "\u200d", "", "\ufe0f", "")
+
 // name numbers the name of a span, or else of a service or process.
 func (d *dictionary) name(b []byte, ofSpan bool) (uint32, error) {
 	if len(b) > MaxName {
@@ -123,8 +125,9 @@ func (d *dictionary) name(b []byte, ofSpan bool) (uint32, error) {
 	if ofSpan {
 		s = d.secrets.Text(s)
 	}
-	// White space stays until joinTwins has seen the other names. A CSV reader would change a carriage return.
-	if plain := Name(s); plain != strings.Join(strings.Fields(s), " ") || strings.Contains(s, "\r") {
+	// White space, and the joiners that emoji and some scripts need, stay until joinTwins has seen the other names.
+	// A CSV reader would change a carriage return.
+	if plain := Name(s); plain != strings.Join(strings.Fields(withoutJoiners.Replace(s)), " ") || strings.Contains(s, "\r") {
 		s = plain
 	}
 	d.mu.Lock()

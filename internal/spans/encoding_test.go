@@ -32,7 +32,7 @@ func TestALateAccentIsReadRightAndLegacyTextWarnsOnce(t *testing.T) {
 				t.Errorf("%s, %s: read %q with %q", name, form, s.Ops, s.Attributes)
 			}
 			said := s.Quality.Problems
-			if len(said) != pick(c.warns, 1, 0) || c.warns && !(strings.HasPrefix(said[0], path) && strings.HasSuffix(said[0], "save it as UTF-8")) {
+			if len(said) != pick(c.warns, 1, 0) || c.warns && (!strings.HasPrefix(said[0], path) || !strings.HasSuffix(said[0], "save it as UTF-8")) {
 				t.Errorf("%s, %s: said %q", name, form, said)
 			}
 		}

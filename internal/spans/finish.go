@@ -191,7 +191,7 @@ func compareOps(a, b Operation) int {
 	return cmp.Or(strings.Compare(a.Service, b.Service), strings.Compare(a.Name, b.Name))
 }
 
-// joinTwins gives one spelling to the services, and then to the names in each, that differ only in white space.
+// joinTwins gives one spelling to the services, and then to the names in each, that differ only in what does not show.
 // One that has no twin stays as it was recorded.
 func joinTwins(ops []Operation) {
 	join := func(part func(*Operation) (scope string, name *string)) {

@@ -12,9 +12,11 @@ package spans
 //   - start: start_time, start, timestamp, time; needed: a date, in UTC if it has no zone, or Unix time, whose size gives its
 //     unit
 //   - duration or end: duration_ms, elapsed; end_time; one is needed
-//   - parent: parent_span_id, parent_id; empty, 0, -1, null and root mean none
+//   - parent: parent_span_id, parent_id, or else the column that holds the ids of other rows; empty, 0, -1, null, N/A and root
+//     mean none
 //   - service or pod: service_name, service; pod_name; a pod's name loses the ending that Kubernetes gave it
-//   - kind, status, error: span_kind; status_code; error, has_error
+//   - kind, status, error: span_kind; status_code; error, has_error, failed, success; a status may be OpenTelemetry's, HTTP's or
+//     gRPC's, and a span with none that is understood has NoOutcome
 //
 // Other columns, and maps such as SpanAttributes, become attributes. A duration without a unit gets one from where children
 // begin within their parents in the first 128 KiB, with a note; failing that, from a start in µs or ns. ClickHouse's is ns. If
@@ -27,7 +29,9 @@ package spans
 //
 // Each item gives: found; done.
 //   - Log lines, metrics or other JSON between spans: skipped; a span behind a log prefix is still read
-//   - A trace that Tempo marks as partial, a Jaeger reply with errors, a search that timed out: read, and counted as damage
+//   - A trace that Tempo marks as partial, a reply with errors, a search that timed out or whose other pages are absent:
+//     read, and counted as damage
+//   - A CSV row with an open quote, too many cells or no trace id: left out as damage, and it takes no other row with it
 //   - A record cut short or broken: left out, with its file and offset, and reading resumes at the next record. In an array, or
 //     in the file's first record, the whole spans before the damage are kept
 //   - Duplicates: equal in trace, id, service, name, start and length: counted once, as an error if any copy is

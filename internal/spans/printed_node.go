@@ -93,15 +93,15 @@ func appendJSON(out []byte, v any) []byte {
 func cutInspectedString(s string) (value, rest string) {
 	var b strings.Builder
 	for quote, s := s[0], s[1:]; s != "" && s[0] != '\n'; {
-		switch {
-		case s[0] == quote:
+		switch s[0] {
+		case quote:
 			gap := continued.FindString(s[1:])
 			if rest := s[1+len(gap):]; gap != "" && rest != "" {
 				quote, s = rest[0], rest[1:]
 				continue
 			}
 			return b.String(), s[1+len(shortened.FindString(s[1:])):]
-		case s[0] == '\\':
+		case '\\':
 			if r, _, tail, err := strconv.UnquoteChar(s, quote); err == nil {
 				b.WriteRune(r)
 				s = tail

@@ -85,9 +85,10 @@ func nextString(b []byte, at int) (start, end int) {
 		return -1, 0
 	}
 	for end = at + start + 1; end < len(b); end++ {
-		if b[end] == '"' {
+		switch b[end] {
+		case '"':
 			return at + start, end + 1
-		} else if b[end] == '\\' {
+		case '\\':
 			end++
 		}
 	}

@@ -3,6 +3,7 @@ package data
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 
@@ -49,6 +50,12 @@ func readCSV(content []byte, wanted []string) (*Table, []byte, *lineError) {
 				len(row.Cells), format.Width, format.Separator)
 		case row.Width < needed:
 			return nil, nil, errorAt(row.Line, "the row ends before column %q", columns[needed-1])
+		}
+		if len(packed) == 0 && len(wanted) > 1 && !slices.ContainsFunc(wanted, func(name string) bool {
+			i := find(columns, name)
+			return i < len(row.Cells) && row.Cells[i] != ""
+		}) {
+			table.Warning = fmt.Sprintf("line %d has no value in any column that the load uses, and is sent; if it is a part of the header, remove it", row.Line)
 		}
 		last, lastAt = append(last[:0], row.Cells[:min(len(row.Cells), len(columns))]...), len(packed)
 		packed = packRow(packed, last)

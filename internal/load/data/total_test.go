@@ -26,3 +26,9 @@ func TestClosingTotalIsLeftOutWithAWarning(t *testing.T) {
 		}
 	}
 }
+
+func TestARowOfUnitsUnderTheHeaderIsNamed(t *testing.T) {
+	if got, err := read(t, "id,name,price\n,,EUR\n1,Ann,5\n", "id", "name"); err != nil || !strings.Contains(got.Warning, "line 2 has no value") {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}

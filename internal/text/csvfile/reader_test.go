@@ -8,7 +8,7 @@ import (
 )
 
 // outline has each row's line and last cell, or ! for an open quote.
-func outline(t *testing.T, text string) string {
+func outline(text string) string {
 	var rows []string
 	in := NewReader(iotest.HalfReader(strings.NewReader(text)), Sniff([]byte(text), func([]string) int { return 0 }))
 	for row, err := in.Read(); err == nil; row, err = in.Read() {
@@ -33,7 +33,7 @@ func TestAStrayQuoteCostsOnlyItsOwnLine(t *testing.T) {
 			text += "1,2,3,4," + note + "\n"
 		}
 		for _, end := range []string{"\n", "\r\n", "\r"} {
-			if got := outline(t, strings.ReplaceAll(text, "\n", end)); got != want {
+			if got := outline(strings.ReplaceAll(text, "\n", end)); got != want {
 				t.Errorf("%s with %q: got %q, want %q", notes, end, got, want)
 			}
 		}
@@ -41,7 +41,7 @@ func TestAStrayQuoteCostsOnlyItsOwnLine(t *testing.T) {
 }
 
 func TestAHeaderThatComesAgainIsNoRow(t *testing.T) {
-	if got := outline(t, "Users\n\"id\",\"name\"\n1,a\n\n\ufeff\"id\",\"name\"\n2,b"); got != "3:a 6:b" {
+	if got := outline("Users\n\"id\",\"name\"\n1,a\n\n\ufeff\"id\",\"name\"\n2,b"); got != "3:a 6:b" {
 		t.Error(got)
 	}
 }
