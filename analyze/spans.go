@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"path/filepath"
 	"slices"
 	"sync"
 	"time"
@@ -30,6 +31,10 @@ func Spans(ctx context.Context, paths []string, opts SpanOptions) (*SpanReport, 
 		return nil, err
 	}
 	if opts.Export != "" {
+		// A pattern after --export gives it the first match, and makes the others inputs.
+		if store.Begins(opts.Export, spans.ExportFile) && filepath.Dir(opts.Export) == filepath.Dir(paths[0]) && store.Begins(paths[0], spans.ExportFile) && opts.Export < paths[0] {
+			return nil, fmt.Errorf("export: %s looks like one of the inputs, and would be overwritten; name another file, or remove it", opts.Export)
+		}
 		release, err := store.Claim("export", opts.Export, spans.ExportFile)
 		if err != nil {
 			return nil, err

@@ -18,10 +18,6 @@ type concealer struct {
 	secretKeys sync.Map    // whether each key names a credential
 }
 
-func isQueryKey(key string) bool {
-	return key == "db.statement" || key == "db.query.text" || key == "sql.query"
-}
-
 func isURLKey(key string) bool {
 	switch key {
 	case "url.full", "url.path", "http.url", "http.target", "http.path":
@@ -40,11 +36,13 @@ func (c *concealer) value(key, value string) string {
 	switch {
 	case secret == true && !redact.Ordinary(value):
 		return redact.Mark
-	case strings.HasPrefix(key, "db.") && (strings.Contains(key, ".parameter") || strings.HasSuffix(key, ".values")):
+	case fold.IsParameterKey(key):
 		return "?"
 	case key == StatementKey:
-	case isQueryKey(key):
+	case fold.IsQueryKey(key):
 		value = fold.Query(value)
+	case key == "url.query":
+		value = redact.Blank("?" + value)[1:]
 	case strings.Contains(value, "://") && strings.Contains(value, "@"), isURLKey(key) && strings.Contains(value, "="), key == "db.connection_string":
 		value = redact.Blank(value)
 	default:

@@ -62,7 +62,6 @@ func Read(ctx context.Context, paths []string, opts Options) (*Store, error) {
 	if err := w.run(ctx, inputs, opts); err != nil {
 		return nil, err
 	}
-	w.pages.settle(&w.quality)
 	if strays := w.attachEvents(); strays > 0 {
 		w.quality.note("the input lacks the spans of %s, left out", units.Counted(strays, "event"))
 	}
@@ -75,6 +74,7 @@ func Read(ctx context.Context, paths []string, opts Options) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
+	w.pages.settle(&s.Quality)
 	if q := s.Quality; q.Records == 0 {
 		return nil, noSpans(strings.Join(paths, ", "), q.Problems)
 	} else if s.Len() == 0 {

@@ -17,6 +17,7 @@ const hitCount = "hits.hits.#"
 type pages struct {
 	hits, total  int
 	totalIsLeast bool
+	searches     [8]int // the totals of the latest
 	// Datadog's have a cursor, but for the last.
 	withCursor, last int
 }
@@ -57,7 +58,12 @@ func (p *pages) add(reply []field) bool {
 	hits, _ := strconv.Atoi(valueOf(reply, hitCount))
 	total, _ := strconv.Atoi(valueOf(reply, "hits.total.value") + valueOf(reply, "hits.total"))
 	if least := valueOf(reply, "hits.total.relation") == "gte"; hits > 0 && (hits < total || least) {
-		p.hits, p.total, p.totalIsLeast = p.hits+hits, max(p.total, total), p.totalIsLeast || least
+		// A live index grows a little between pages. Another total is another search.
+		if !slices.ContainsFunc(p.searches[:], func(known int) bool { return 20*max(known-total, total-known) <= total }) {
+			copy(p.searches[1:], p.searches[:])
+			p.searches[0], p.total = total, p.total+total
+		}
+		p.hits, p.totalIsLeast = p.hits+hits, p.totalIsLeast || least
 	}
 	if valueOf(reply, "meta.page.after") != "" {
 		p.withCursor++
@@ -69,6 +75,9 @@ func (p *pages) add(reply []field) bool {
 
 // settle counts the pages that were never saved as damage.
 func (p *pages) settle(q *Quality) {
+	if p.total > 0 {
+		p.hits = max(0, p.hits-q.Duplicates) // a page that was saved twice
+	}
 	switch missing := p.total - p.hits; {
 	case missing >= 0 && p.totalIsLeast:
 		q.damage(unbounded, "the search matched over %s documents and only %s were saved, so spans are missing", units.Count(p.total), units.Count(p.hits))

@@ -21,7 +21,11 @@ func TestAPartialReplyIsDamageUnlessItsOtherPagesCameToo(t *testing.T) {
 			return `{"took":1,` + more + `"hits":{"total":` + total + `,"hits":[{"_source":` + document + `}]}}`
 		}
 		whole := reply(`"timed_out":false,"_shards":{"total":3,"failed":0},`, `{"value":1,"relation":"eq"}`)
-		cases[whole], cases[strings.Repeat(reply("", "3"), 3)], cases[reply("", `{"value":3}`)] = Loss{}, Loss{}, Loss{Unknown: 2}
+		cases[whole], cases[reply("", `{"value":3}`)] = Loss{}, Loss{Unknown: 2}
+		page := func(trace, total string) string { return strings.Replace(reply("", total), `:"1"`, `:"`+trace+`"`, 1) }
+		cases[page("1", "3")+page("2", "3")+page("3", "3")] = Loss{}
+		cases[page("1", "2")+page("1", "2")] = Loss{Unknown: 1}
+		cases[page("1", "2")+page("2", "3")+page("3", "3")] = Loss{Unknown: 2}
 		for _, partial := range []string{
 			reply("", `{"value":1,"relation":"gte"}`), reply(`"_shards":{"failed":1},`, "1"), reply(`"terminated_early":true,`, "1"),
 			`{"responses":[` + reply(`"timed_out":true,`, "1") + `]}`,

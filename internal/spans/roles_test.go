@@ -21,7 +21,10 @@ func TestColumnsAreToldByTheirValues(t *testing.T) {
 		"messages":              {either(rowsOf(head+"error\n", row+"$failed\n", ""), "n/a", "no route"), [2]Flags{0, Failed}},
 		"HTTP":                  {either(rowsOf(head+"status_code\n", row+"$failed\n", ""), "404", "503"), [2]Flags{0, Failed}},
 		"gRPC":                  {either(rowsOf(head+"status_code\n", row+"$failed\n", ""), "0", "14"), [2]Flags{0, Failed}},
-		"HTTP beside a status":  {rowsOf(head+"status_code,status\n", row+"500,$status\n", ""), [2]Flags{0, Failed}},
+		"HTTP beside a status":  {rowsOf(head+"status_code,status\n", row+"200,$status\n", ""), [2]Flags{0, Failed}},
+		"HTTP beside UNSET":     {either(rowsOf(head+"status,http_status_code\n", row+"UNSET,$failed\n", ""), "200", "503"), [2]Flags{0, Failed}},
+		"HTTP beside OK":        {either(rowsOf(head+"status,http_status_code\n", row+"OK,$failed\n", ""), "200", "503"), [2]Flags{0, 0}},
+		"a type of error":       {either(rowsOf(head+"status,error_type\n", row+"Unset,$failed\n", ""), "", "Timeout"), [2]Flags{0, Failed}},
 		"no column":             {rowsOf(head+"note\n", row+"$failed\n", ""), [2]Flags{NoOutcome, NoOutcome}},
 		"words for a status":    {either(rowsOf(head+"status\n", row+"$failed\n", ""), "ok", "kaputt"), [2]Flags{0, NoOutcome}},
 		"words for no and yes":  {either(rowsOf(head+"error\n", row+"$failed\n", ""), "ei", "kyllä"), [2]Flags{NoOutcome, NoOutcome}},
@@ -80,6 +83,21 @@ func TestAQueryOrACredentialIsNeverShownWhole(t *testing.T) {
 		own, _ := s.Recorded(0)
 		if shown := fmt.Sprint(s.Ops, s.Attributes, own, s.Message(0)); strings.Contains(shown, "hidden") || !s.Named("", query)[0] {
 			t.Error(shown)
+		}
+	}
+}
+
+func TestFootersAreNoDamageUnlessTheySaySo(t *testing.T) {
+	rows := rowsOf("trace_id,span_id,parent_id,service,name,start,duration_ms,note\n", "$T,$S,$P,$service,$name,$iso,$Dms,\n", "")
+	const row = "f1,f2,,web,get,2023-11-14T22:13:20Z,"
+	for last, want := range map[string]Loss{
+		"24 rows selected.": {}, "24 rows in set (0.01 sec)": {}, "Exported by ops, 1 March 2026": {}, ",,,,,Average,10,": {},
+		row + "1,\"INSERT INTO t (a,b,c,d,e,f,g,h,i)\nVALUES (1,2,3,4,5,6,7,8,9)\"": {},
+		"ERROR:  canceling statement due to statement timeout":                      {Unbounded: true}, "... 4000 more rows truncated": {Unbounded: true},
+		row + "1,200,": {Unknown: 1},
+	} {
+		if q := mustRead(t, rows+last+"\n").Quality; fmt.Sprint(q.Loss) != fmt.Sprint(want) {
+			t.Errorf("%s: %+v, %q", last, q.Loss, q.Problems)
 		}
 	}
 }

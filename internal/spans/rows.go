@@ -20,14 +20,16 @@ type layout struct {
 	clock   int // the last of clockLayouts that fitted
 
 	csvfile.Format      // its separator is zero for JSON
+	rowWidth       int  // of most rows, which may end with a separator that the header lacks
 	decimalMark    byte // a comma or a point, once a duration has shown which
 
 	ofProduct bool    // which leaves out a parent or an error that a span does not have
 	exported  bool    // by Store.Export
 	metadata  []field // of Elastic's intake API, for the events that follow
 
-	services map[string]string // by pod
-	notes    []string          // on what was inferred
+	hasEvidence bool              // a column holds HTTP statuses, or types of error
+	services    map[string]string // by pod
+	notes       []string          // on what was inferred
 }
 
 // A field is a key of a row, with its containers before it, and its value.
@@ -255,7 +257,7 @@ func (p *parser) addRow(fields []field) bool {
 	}
 	r := row{trace: p.rowTrace(c[traceRole].text), id: p.rowID(c[spanRole].text), name: p.in.name([]byte(c[nameRole].text), true)}
 	kind := parseKind([]byte(c[kindRole].text))
-	if r.flags = Flags(kind) | rowOutcome(&c, kind); !has(traceRole) {
+	if r.flags = Flags(kind) | l.outcome(fields, &c, kind); !has(traceRole) {
 		r.flags |= malformed
 	}
 	p.noteUpperHalf(r.trace, fields)

@@ -86,6 +86,7 @@ type column struct {
 
 	// Of an error column: true is a success; and none of its first values is a no that we know.
 	saysSuccess, neverSaysNo bool
+	holdsHTTP, namesError    bool // it has HTTP statuses, or the type of an error
 }
 
 func plainName(key string) string {

@@ -29,12 +29,17 @@ func (l *layout) sampleCSV(head []byte) (sample [][]field) {
 	}
 	l.Format = f
 	sample = [][]field{l.fields(nil, nil)}
+	l.rowWidth = f.Width
+	widths := map[int]int{}
 	for in := csvfile.NewReader(bytes.NewReader(head), f); ; {
 		row, err := in.Read()
 		if err != nil || row.Unended && len(head) == headSize {
 			return sample
 		}
 		if len(row.Cells) > 1 && len(row.Cells) <= f.Width && !csvfile.IsTotal(row.Cells) {
+			if widths[max(row.Width, f.Width)]++; widths[max(row.Width, f.Width)] > widths[l.rowWidth] {
+				l.rowWidth = max(row.Width, f.Width)
+			}
 			sample = append(sample, l.fields(nil, row.Cells))
 		}
 	}
@@ -100,7 +105,9 @@ func (d *document) readCSV() error {
 		}
 		short := row.Width < len(l.Header)
 		switch {
-		case len(row.Cells) == 1 && isRemark(row.Cells[0]):
+		case isRemark(row.Cells, l.Width) && saysIncomplete.MatchString(strings.Join(row.Cells, ",")):
+			d.quality.damage(unbounded, "%s: line %d says that the export is not whole: %s", d.name, row.Line, Shorten(strings.Join(row.Cells, ",")))
+		case isRemark(row.Cells, l.Width):
 			d.quality.TextLines++
 		case row.Unended && (row.OpenQuote || short && !ragged):
 			damage(cutEnd, "is cut short")
@@ -108,6 +115,8 @@ func (d *document) readCSV() error {
 			damage(1, "has a quote that is never closed")
 		case len(row.Cells) > l.Width:
 			damage((len(row.Cells)+l.Width/2)/l.Width, "has %d cells and the header %d, so a quote is missing or stray", len(row.Cells), l.Width)
+		case row.Width > l.rowWidth && !isTotal(row.Cells):
+			damage(1, "has %d cells and the others %d, so a separator is stray", row.Width, l.rowWidth)
 		case isTotal(row.Cells):
 			d.quality.TextLines++
 		case l.exported && d.addExported(row.Cells):
@@ -123,9 +132,20 @@ func (d *document) readCSV() error {
 	return fmt.Errorf("%s: %w", d.name, d.in.err)
 }
 
-// isRemark tells a footer, such as (400 rows), from the beginning of a row.
-func isRemark(cell string) bool {
-	return strings.HasPrefix(cell, "#") || strings.Contains(cell, " ") && !isDigit(cell[0]) || strings.Trim(cell, "`-=\x1a") == ""
+var (
+	rowCount       = regexp.MustCompile(`(?i)^\d+ (rows?|records?|results?)\b`)
+	holdsID        = regexp.MustCompile(`[\da-fA-F]{8}`)
+	saysIncomplete = regexp.MustCompile(`(?i)^[^#]*?\b(error:|fatal:|exception|timeout|timed out|truncated|more rows|limit (was )?(exceeded|reached))`)
+)
+
+// isRemark tells a footer, such as (400 rows), from the beginning of a row of this width.
+func isRemark(cells []string, width int) bool {
+	if len(cells) == 0 || len(cells) > 1 && (2*len(cells) > width || slices.ContainsFunc(cells, holdsID.MatchString)) {
+		return false
+	}
+	cell := cells[0]
+	return strings.HasPrefix(cell, "#") || strings.Contains(cell, " ") && (!isDigit(cell[0]) || rowCount.MatchString(cell)) ||
+		len(cells) == 1 && strings.Trim(cell, "`-=\x1a") == ""
 }
 
 // isTotal spares most rows the full test: a total leaves some of its first cells empty.

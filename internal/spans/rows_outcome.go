@@ -2,6 +2,7 @@ package spans
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -77,29 +78,47 @@ func errorOutcome(c *column, cell string) Flags {
 	return Failed
 }
 
-func rowOutcome(c *cells, kind Kind) Flags {
-	flags := statusOutcome(c[statusRole].text, kind) | errorOutcome(c[errorRole].column, c[errorRole].text)
-	if flags&Failed != 0 {
+// outcome lets a row's own word on failure stand. Where it has none, any column that shows a failure counts.
+func (l *layout) outcome(row []field, c *cells, kind Kind) Flags {
+	status := c[statusRole]
+	flags := statusOutcome(status.text, kind) | errorOutcome(c[errorRole].column, c[errorRole].text)
+	if flags&Failed != 0 || status.column != nil && status.holdsHTTP && status.text == "0" { // no reply came
 		return Failed
 	}
 	if c[errorRole].column != nil && errorOutcome(c[errorRole].column, c[errorRole].text) == 0 {
 		return 0
 	}
+	saysOK := statusWord(status.text) == "ok"
+	for i := 0; i < len(row) && !saysOK && l.hasEvidence; i++ {
+		other := l.column(row[i].key)
+		if other.holdsHTTP && statusOutcome(row[i].value, kind) == Failed || other.namesError && !isNothing(row[i].value, errorRole) {
+			return Failed
+		}
+	}
 	return flags
 }
+
+var httpStatusName = regexp.MustCompile(`^(http|httpresponse|response)(status|statuscode|code)$`)
 
 // learnOutcomes looks at the values of the columns that may say what failed.
 func (l *layout) learnOutcomes(sample [][]field, keys []string) {
 	for _, key := range keys {
 		c := l.column(key)
+		if name := plainName(c.attribute); c.role == noRole && c.level <= l.level {
+			c.holdsHTTP, c.namesError = httpStatusName.MatchString(name), name == "errortype" || name == "exceptiontype"
+			l.hasEvidence = l.hasEvidence || c.holdsHTTP || c.namesError
+		}
 		if c.role != statusRole && c.role != errorRole {
 			continue
 		}
-		var filled, statuses, denials int
+		var filled, statuses, zeros, denials int
 		for _, row := range sample {
 			if cell := valueOf(row, key); !isNothing(cell, c.role) {
 				filled++
 				statuses += min(1, httpStatus(cell))
+				if cell == "0" {
+					zeros++
+				}
 				if errorOutcome(&column{}, cell) == 0 {
 					denials++
 				}
@@ -107,9 +126,10 @@ func (l *layout) learnOutcomes(sample [][]field, keys []string) {
 		}
 		// Messages stand beside empty cells. A column that is always filled has words of its own for no.
 		c.neverSaysNo = denials == 0 && filled >= max(leastPairs, len(sample)-1)
-		if c.role == errorRole || statuses == 0 || statuses < filled {
+		if c.role == errorRole || statuses <= zeros || statuses+zeros < filled {
 			continue
 		}
+		c.holdsHTTP, l.hasEvidence = true, true
 		another := func(other string) bool {
 			o := l.column(other)
 			return o != c && (o.role == statusRole || o.role == errorRole)

@@ -38,7 +38,8 @@ var (
 type encoder struct {
 	keep  func(traceID []byte, startUnixNs uint64) bool
 	w     jx.Writer
-	count tally // of the last line
+	count tally                          // of the last line
+	keys  map[string]func(string) string // see concealment
 
 	seen    func(Sighting)
 	sender  Sender // of the spans being written
@@ -127,6 +128,9 @@ func (e *encoder) message(m *message, wire []byte, depth int) error {
 		e.sender = senderOf(l.bytes(resourceField, wire))
 	}
 	if m.isSpan && !e.admit(&l, wire) {
+		return nil
+	}
+	if m.isAttribute && e.conceal(&l, wire) {
 		return nil
 	}
 	e.put("{")

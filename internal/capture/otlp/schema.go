@@ -16,10 +16,11 @@ const (
 
 // A message is the part of a protobuf descriptor that transcoding needs, in a form quick to index.
 type message struct {
-	byNumber [maxFieldNumber + 1]*field
-	byName   map[string]*field
-	isSpan   bool
-	oneOf    bool // at most one field may be written
+	byNumber    [maxFieldNumber + 1]*field
+	byName      map[string]*field
+	isSpan      bool
+	isAttribute bool
+	oneOf       bool // at most one field may be written
 }
 
 type field struct {
@@ -43,7 +44,7 @@ func describe(d protoreflect.MessageDescriptor, known map[protoreflect.FullName]
 	if m := known[d.FullName()]; m != nil {
 		return m
 	}
-	m := &message{byName: map[string]*field{}, isSpan: d.Name() == "Span", oneOf: d.Name() == "AnyValue"}
+	m := &message{byName: map[string]*field{}, isSpan: d.Name() == "Span", isAttribute: d.Name() == "KeyValue", oneOf: d.Name() == "AnyValue"}
 	known[d.FullName()] = m
 	for i := range d.Fields().Len() {
 		fd := d.Fields().Get(i)

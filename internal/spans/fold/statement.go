@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/DataDog/go-sqllexer"
 )
@@ -16,7 +17,13 @@ var (
 	beginsQuery = regexp.MustCompile(`(?is)\b(select\s.*\bfrom\b|select\s+['\w]+[('"]|select\s+'|(insert|replace|merge)\s+(\w+\s+)?into\s|` +
 		`update\s+\S+\s+(\S+\s+){0,2}set\s|delete\s+from\s|with\s+(recursive\s+)?\S+\s+as\s*\(|call\s+[\w.]+\s*\(|exec(ute)?\s+[\w.]+\s*[(@']|` +
 		`(create|alter)\s+(user|role|table)\s|set\s+[\w.@]+\s*(=|to\s)\s*')`)
-	verbs = strings.Fields("select into update delete call exec create alter set") // a quick test for that
+	// showsSQL tells a query in lower case from prose, such as "could not select a replica from pool 3".
+	showsSQL = regexp.MustCompile(`^[A-Z]{3}|(?i:\b(where|values|join|limit|set|having|password|identified)\b|[=*@]|\w\(|^\w+\s+(\S+\s+)?')`)
+	// isCommand is a text that begins as a statement of some database does.
+	isCommand = regexp.MustCompile(`^\s*(SELECT|INSERT|UPSERT|UPDATE|DELETE|MERGE|EXEC|EXECUTE|CALL|GRANT|CREATE|ALTER|MATCH|COPY)\b[\s\x{a0}]*[^\s/][^/]*'|^[A-Z]{0,3}SET[A-Z]{0,2} \w+:\S+ `)
+	// A quote that a word or a bracket holds can put the lexer out of step.
+	innerQuote = regexp.MustCompile(`\w\w'\w|(?i:\bn?q)'`)
+	verbs      = strings.Fields("select into update delete call exec create alter set") // a quick test for that
 	// A command of Redis has its values bare, after its key.
 	redisWrite = regexp.MustCompile(`(?s)^(?:(?i:AUTH|HELLO)|(?:[A-Z]{0,3}SET[A-Z]{0,2}|[LR]PUSHX?|[SZX]ADD|APPEND|PUBLISH|[a-z]{0,3}set[a-z]{0,2}|[lr]pushx?|[szx]add) \S+) `)
 	parameter  = regexp.MustCompile(`%(\(\w+\))?[sdb]\b|\{\w+:\w+\}`) // of Python's drivers, and ClickHouse's
@@ -67,6 +74,9 @@ func Query(query string) string { return strip(query, false) }
 
 // Queries is any text, such as a span's name or an error's message, with Query applied from where SQL begins in it.
 func Queries(text string) string {
+	if strings.ContainsAny(text, "':") && isCommand.MatchString(text) {
+		return Query(text)
+	}
 	if !strings.Contains(text, " ") || !strings.ContainsAny(text, `'"$0123456789`) {
 		return text
 	}
@@ -75,7 +85,7 @@ func Queries(text string) string {
 		return text
 	}
 	at := beginsQuery.FindStringIndex(text)
-	if at == nil {
+	if at == nil || !showsSQL.MatchString(text[at[0]:]) {
 		return text
 	}
 	return text[:at[0]] + Query(text[at[0]:])
@@ -92,6 +102,11 @@ func strip(query string, parameters bool) string {
 		dialect = sqllexer.DBMSMySQL
 	}
 	plain, closed := scan(query, dialect, parameters)
+	if !closed && innerQuote.MatchString(query) && !strings.Contains(query, `\'`) {
+		before, _, _ := strings.Cut(query, "'")
+		plain, _ = scan(before, dialect, parameters)
+		return plain + " …"
+	}
 	if dialect == sqllexer.DBMSMySQL || !strings.Contains(query, `\'`) {
 		return plain
 	}
@@ -111,9 +126,11 @@ func strip(query string, parameters bool) string {
 func scan(query string, dialect sqllexer.DBMSType, parameters bool) (_ string, closed bool) {
 	out, closed := make([]byte, 0, len(query)), true
 	isJSON, previous := strings.HasPrefix(query, "{") || strings.Contains(query, `({`), ""
+	rest, quotesNames := query, sync.OnceValue(func() bool { return quotesTable.MatchString(query) })
 	for lexer := sqllexer.New(query, sqllexer.WithDBMS(dialect)); ; {
 		token := lexer.Scan()
 		word := token.Value
+		rest = rest[min(len(word), len(rest)):]
 		switch token.Type {
 		case sqllexer.EOF:
 			return strings.TrimSpace(string(out)), closed
@@ -131,7 +148,7 @@ func scan(query string, dialect sqllexer.DBMSType, parameters bool) (_ string, c
 				word = "?"
 			}
 		case sqllexer.QUOTED_IDENT:
-			if isQuotedValue(word, previous, query, isJSON) {
+			if isQuotedValue(word, previous, rest, isJSON) && (isJSON || !quotesNames()) {
 				word = "?"
 			}
 		}
@@ -141,12 +158,22 @@ func scan(query string, dialect sqllexer.DBMSType, parameters bool) (_ string, c
 
 // isQuotedValue tells text in double quotes from a name. In JSON it follows a colon or stands in a list. MySQL and
 // SQLite take it for text too, which shows where a query compares with it and quotes no table.
-func isQuotedValue(word, previous, query string, isJSON bool) bool {
+func isQuotedValue(word, previous, rest string, isJSON bool) bool {
 	if isJSON {
-		return previous == ":" || previous == "[" || previous == "," && !strings.Contains(query, word+":") && !strings.Contains(query, word+" :")
+		return previous == ":" || previous == "[" || previous == "," && !strings.HasPrefix(strings.TrimLeft(rest, " "), ":")
 	}
-	compared := strings.ContainsAny(previous, "=<>(,") && len(previous) <= 2 || strings.EqualFold(previous, "like")
-	return word[0] == '"' && compared && !strings.Contains(word, `"."`) && !quotesTable.MatchString(query)
+	compared := strings.ContainsAny(previous, "=<>(,") && len(previous) <= 2 || strings.EqualFold(previous, "like") || strings.EqualFold(previous, "between")
+	return word[0] == '"' && compared && !strings.Contains(word, `"."`)
 }
 
 var quotesTable = regexp.MustCompile(`(?i)\b(from|into|update|join|table) +(\w+\.)?"`)
+
+// IsQueryKey reports whether an attribute holds a query's text.
+func IsQueryKey(key string) bool {
+	return key == "db.statement" || key == "db.query.text" || key == "sql.query"
+}
+
+// IsParameterKey reports whether an attribute holds the values that were bound to a query.
+func IsParameterKey(key string) bool {
+	return strings.HasPrefix(key, "db.") && (strings.Contains(key, ".parameter") || strings.HasSuffix(key, ".values"))
+}

@@ -19,7 +19,7 @@ var (
 	// These follow a process's name.
 	ownLog       = regexp.MustCompile(`^(\.steps)?\.log$`)
 	ownProfile   = regexp.MustCompile(`^\.([a-z]+\.pb\.gz|trace)$`)
-	ownCollected = regexp.MustCompile(`^(spans\.csv$|\d+-)`)
+	ownCollected = regexp.MustCompile(`^(spans\.csv$|\d{1,3}-)`) // the second as the first format has them
 	unfinished   = regexp.MustCompile(`\.([A-Z2-7]{6}\.tmp|partial)$`)
 )
 
@@ -41,9 +41,13 @@ func (l *listing) add(dir string, run *artifacts.Run) {
 		run = opened
 	}
 	entries, _ := os.ReadDir(dir)
+	merged := folder == artifacts.CollectedDir && slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == "spans.csv" })
 	for _, entry := range entries {
 		path, name := filepath.Join(dir, entry.Name()), unfinished.ReplaceAllString(entry.Name(), "")
 		switch {
+		case merged && name != "spans.csv":
+			l.others = append(l.others, path)
+			continue
 		case entry.IsDir() && run != nil && folder == "" && slices.Contains([]string{artifacts.LogsDir, artifacts.ProfilesDir, artifacts.CollectedDir}, name):
 			l.add(path, run)
 		case entry.IsDir() && folder == artifacts.CollectedDir && ownCollected.MatchString(name):

@@ -122,11 +122,23 @@ func (t *Reader) lone(line []byte) (cells []string, openQuote bool) {
 	return cells, false
 }
 
-// areRows reports whether the lines of one record are each as wide as a table's row. Two stray quotes have then closed each other.
+var wordRun = regexp.MustCompile(`[\pL\d]+`)
+
+// areRows reports whether the lines of one record are each as wide as a table's row, and begin alike. Two stray
+// quotes have then closed each other.
 func (f Format) areRows(raw []byte) bool {
 	const telling = 4 // separators; prose has fewer by chance
+	separator := []byte{byte(f.Separator)}
+	first, _, _ := bytes.Cut(raw, separator)
+	width := -1
 	for line := range bytes.Lines(raw) {
-		if n := bytes.Count(line, []byte{byte(f.Separator)}); n < telling || n < len(f.Header)-1 {
+		n := bytes.Count(line, separator)
+		cell, _, _ := bytes.Cut(line, separator)
+		if width < 0 {
+			width = n
+		}
+		if n < telling || n < len(f.Header)-1 || n != width && len(cell) != len(first) ||
+			!bytes.Equal(wordRun.ReplaceAll(cell, []byte("a")), wordRun.ReplaceAll(first, []byte("a"))) {
 			return false
 		}
 	}
@@ -165,7 +177,7 @@ func (s *source) Read(b []byte) (int, error) {
 }
 
 var (
-	totalLabel = regexp.MustCompile(`(?i)^((grand |sub)?totals?|sum|summe|gesamt|totale|totaal|somme|suma|итого|合計|合计):?$`)
+	totalLabel = regexp.MustCompile(`(?i)^((grand |sub)?totals?|sum|average|avg|mean|summe|gesamt|totale|totaal|somme|suma|итого|合計|合计):?$`)
 	amount     = regexp.MustCompile(`^(\PL*|[\d.,]+[eE]\+\d+)$`)
 )
 

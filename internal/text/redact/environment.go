@@ -19,6 +19,9 @@ type Credentials struct {
 	accounts []string
 }
 
+// A longer name that is also a password was generated.
+const longestAccount = 15
+
 var account = regexp.MustCompile(`(?i)(user|username|_db|database|db_name)$`)
 
 // Add notes values that are secrets.
@@ -27,7 +30,7 @@ func (c *Credentials) Add(secrets ...string) { c.secrets = append(c.secrets, sec
 // Variable notes the secrets in one that the system is given.
 func (c *Credentials) Variable(name, value string) {
 	c.Add(Under(name, value)...)
-	if account.MatchString(name) && !Name(name) && !strings.Contains(value, ":") {
+	if account.MatchString(name) && !Name(name) && !strings.Contains(value, ":") && len(value) <= longestAccount {
 		c.accounts = append(c.accounts, value)
 	}
 }

@@ -21,6 +21,7 @@ var (
 	}
 	passwords = []*regexp.Regexp{
 		regexp.MustCompile(`://[^\s:/@]*:([^\s/?#"']+|[^\s@"'\d$\x00][^\s@"']*)@`),
+		regexp.MustCompile(`https?://([\w-]{20,})@`),                           // a token in place of a user
 		regexp.MustCompile(`(?:^|[\s="'])[\w.-]+:(\S+)@(?:(?:tcp|unix)?\(|/)`), // a DSN of Go's MySQL driver
 		regexp.MustCompile(`(?:^|\s)(?:-u|--user)[ =]["']?[^\s:]+:([^\s"']+)["']?.*https?://`),
 	}

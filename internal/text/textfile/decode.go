@@ -115,6 +115,10 @@ func (t *Reader) choose(sample []byte) error {
 		if err != nil || found == charmap.Macintosh {
 			continue
 		}
+		// The sample may end within a character.
+		if text, _ := found.NewDecoder().Bytes(sample); bytes.Contains(text[:max(0, len(text)-2*utf8.UTFMax)], []byte("\ufffd")) {
+			continue
+		}
 		name, _ := htmlindex.Name(found)
 		word, _ := found.NewDecoder().Bytes(sample[:min(len(sample), 8)])
 		first, _ := utf8.DecodeRune(word)

@@ -10,10 +10,12 @@ import (
 )
 
 var (
-	unixTime  = regexp.MustCompile(`^@?(\d{10}|\d{13}|\d{16}|\d{19})(\.\d+)?$`)
-	compact   = regexp.MustCompile(`(?i)^(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)?`)
-	zonePath  = regexp.MustCompile(`[(\[]?\b([A-Za-z]{2,}(?:/[A-Za-z][\w+-]*){1,2})[)\]]?`)
-	clockPart = regexp.MustCompile(`(?i)(?:^|[\sT:,_])(?:(\d{1,2})[:h](\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)?(?: ?([ap])\.?m\b\.?)?|(\d{1,2}) ?([ap])\.?m\b\.?)` +
+	unixTime = regexp.MustCompile(`^@?(\d{10}|\d{13}|\d{16}|\d{19})(\.\d+)?$`)
+	compact  = regexp.MustCompile(`(?i)^(\d{4})(\d\d)(\d\d)T?(\d\d)(\d\d)(\d\d)?`)
+	// JavaScript and Java name the zone again after the offset, and Windows puts the offset in brackets.
+	zoneRemark = regexp.MustCompile(`(\d{4}|Z) ?[(\[][A-Za-z ]+[)\]]$|\((UTC[+-][\d:]+)\)$`)
+	zonePath   = regexp.MustCompile(`[(\[]?\b([A-Za-z]{2,}(?:/[A-Za-z][\w+-]*){1,2})[)\]]?`)
+	clockPart  = regexp.MustCompile(`(?i)(?:^|[\sT:,_])(?:(\d{1,2})[:h](\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)?(?: ?([ap])\.?m\b\.?)?|(\d{1,2}) ?([ap])\.?m\b\.?)` +
 		`(?: ?(?:UTC|GMT)? ?([+-])(\d{1,2}):?(\d\d)?\b| ?(Z)\b)?`)
 	zoneWord  = regexp.MustCompile(`(?i)\(?\b(UTC|GMT|[A-Z]{1,3}[SDE]?T|MSK)\b\)?`)
 	fillers   = regexp.MustCompile(`(?i)\b((mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?|at|on|of)\b|[@,]`)
@@ -33,7 +35,7 @@ var dateLayouts = []string{"2006 1 2", "2 1 2006", "2 Jan 2006", "2 January 2006
 // ParseTime reads a time as people, logs and dashboards write it, in zone unless it names another. Without a year
 // it is in the year 0, and clockOnly says that it has no day either. It refuses what could be two times.
 func ParseTime(written string, zone *time.Location) (t time.Time, clockOnly bool, err error) {
-	s := strings.Join(strings.Fields(written), " ")
+	s := zoneRemark.ReplaceAllString(strings.Join(strings.Fields(strings.ReplaceAll(written, "\u2212", "-")), " "), "$1$2")
 	if m := unixTime.FindStringSubmatch(s); m != nil {
 		since, err := time.ParseDuration(m[1] + m[2] + map[int]string{10: "s", 13: "ms", 16: "us", 19: "ns"}[len(m[1])])
 		return time.Unix(0, int64(since)).In(zone), false, err
@@ -83,6 +85,8 @@ func zoneOf(zone *time.Location, path, word, clock []string) (*time.Location, er
 	switch {
 	case clock != nil && clock[11] != "":
 		return time.UTC, nil
+	case clock != nil && clock[8] != "" && (number(clock[9]) > 14 || number(clock[10])%15 != 0):
+		return nil, fmt.Errorf("%s%s:%s is no zone's offset; give one time, not a range", clock[8], clock[9], clock[10])
 	case clock != nil && clock[8] != "":
 		return time.FixedZone("", number(clock[8]+"1")*(number(clock[9])*3600+number(clock[10])*60)), nil
 	case path != nil:
