@@ -30,6 +30,9 @@ type Load struct {
 	// at a rate.
 	Concurrency int
 
+	// Connections is how many HTTP/2 or gRPC connections to a server the operations are spread over.
+	// By default each of the Users has its own, and without users there are up to eight.
+	Connections int
 	// Warmup is how long load runs before the measurement starts.
 	Warmup time.Duration
 	// Duration is how long operations are started for. Set either this or Count.
@@ -42,14 +45,14 @@ type Load struct {
 
 	// Login runs once, before the warm-up. Every operation can use the values that it captures.
 	Login Flow
-	// Data is the path of a CSV or JSON Lines file. Each operation takes the next row, and the
+	// Data is the path of a CSV or JSON file. Each operation takes the next row, and the
 	// rows start again after the last.
 	Data string
 	// Users, if set, gives each operation to one of a number of users.
 	Users *Users
 }
 
-// Users are visitors who each have their own cookies, captured values and row of data, and who do
+// Users are visitors who each have their own connections, cookies, captured values and row of data, and who do
 // one thing at a time. At a Rate, the wait for a free user is part of an operation's latency.
 type Users struct {
 	// Count defaults to the Concurrency in a closed loop, and to the rows of Data at a Rate.

@@ -83,9 +83,10 @@ func (p Process) spec() scenario.Process {
 
 func (l Load) spec() scenario.Load {
 	return scenario.Load{
-		Workload: target.Workload{Name: l.Name, Operation: operation(l.Target), Login: each(l.Login, FlowStep.spec), Data: l.Data, Users: l.Users.spec()},
-		Plan:     load.Plan{Rate: l.Rate, RampTo: l.RampTo, Seed: l.Seed, Concurrency: l.Concurrency, Count: l.Count, Duration: l.Duration, Timeout: l.Timeout},
-		Arrival:  string(l.Arrival), Warmup: l.Warmup,
+		Workload: target.Workload{Name: l.Name, Operation: operation(l.Target), Login: each(l.Login, FlowStep.spec), Data: l.Data, Users: l.Users.spec(),
+			Connections: l.Connections},
+		Plan:    load.Plan{Rate: l.Rate, RampTo: l.RampTo, Seed: l.Seed, Concurrency: l.Concurrency, Count: l.Count, Duration: l.Duration, Timeout: l.Timeout},
+		Arrival: string(l.Arrival), Warmup: l.Warmup,
 	}
 }
 
@@ -108,33 +109,43 @@ func (h HTTP) operation() target.Operation {
 	return target.HTTP{URL: h.URL, Method: h.Method, Headers: h.Headers, Body: h.Body, BodyFile: h.BodyFile,
 		Form:      each(h.Form, func(f Field) target.Field { return target.Field(f) }),
 		Multipart: each(h.Multipart, func(p Part) target.Part { return target.Part(p) }),
-		Redirects: h.Redirects, HTTP2: h.HTTP2, TLS: (*target.TLS)(h.TLS), Expect: target.Match(h.Expect), Stream: h.Stream.spec()}
+		Redirects: h.Redirects, HTTP2: h.HTTP2, Socket: h.Socket, TLS: (*target.TLS)(h.TLS), Expect: target.Match(h.Expect), Stream: h.Stream.spec()}
 }
 
 func (g GRPC) operation() target.Operation {
-	return target.GRPC{Addr: g.Addr, Method: g.Method, Body: g.Body, Send: g.Send, Metadata: g.Metadata,
+	return target.GRPC{Addr: g.Addr, Method: g.Method, Body: g.Body, Send: g.Send, Metadata: g.Metadata, Socket: g.Socket,
 		Descriptors: g.Descriptors, ImportPaths: g.ImportPaths, TLS: (*target.TLS)(g.TLS), Expect: target.Match(g.Expect), Stream: g.Stream.spec()}
 }
 
 func (w WebSocket) operation() target.Operation {
-	return target.WebSocket{URL: w.URL, Headers: w.Headers, Send: w.Send, TLS: (*target.TLS)(w.TLS), Expect: target.Match(w.Expect), Stream: *w.Stream.spec()}
+	return target.WebSocket{URL: w.URL, Headers: w.Headers, Send: w.Send, Flow: each(w.Flow, Turn.spec), Socket: w.Socket,
+		TLS: (*target.TLS)(w.TLS), Expect: target.Match(w.Expect), Stream: *w.Stream.spec()}
 }
 
 func (s *Stream) spec() *target.Stream {
 	if s == nil {
 		return nil
 	}
-	return &target.Stream{Messages: s.Messages, Until: target.Match(s.Until)}
+	return &target.Stream{Messages: s.Messages, Until: target.Match(s.Until), First: target.Match(s.First), UntilClosed: s.UntilClosed}
+}
+
+func (t Turn) spec() target.Turn {
+	return target.Turn{Send: t.Send, SendBase64: t.SendBase64, SendFile: t.SendFile, Until: target.Match(t.Until), Capture: captures(t.Capture)}
+}
+
+func captures(all map[string]Capture) map[string]target.Capture {
+	converted := map[string]target.Capture{}
+	for name, c := range all {
+		converted[name] = target.Capture(c)
+	}
+	return converted
 }
 
 func (f Flow) operation() target.Operation { return target.Flow(each(f, FlowStep.spec)) }
 
 func (s FlowStep) spec() target.Step {
-	step := target.Step{Name: s.Name, Think: s.Think, ThinkUpTo: s.ThinkUpTo, Capture: map[string]target.Capture{}, Until: target.Match(s.Until), Every: s.Every}
+	step := target.Step{Name: s.Name, Think: s.Think, ThinkUpTo: s.ThinkUpTo, Capture: captures(s.Capture), Until: target.Match(s.Until), Every: s.Every}
 	step.Request, _ = operation(s.Request).(target.Protocol)
-	for name, c := range s.Capture {
-		step.Capture[name] = target.Capture(c)
-	}
 	return step
 }
 

@@ -40,6 +40,8 @@ type HTTP struct {
 	Redirects int
 	// HTTP2 selects HTTP/2 in place of HTTP/1.1; without TLS, by prior knowledge.
 	HTTP2 bool
+	// Socket is the path of a Unix socket to connect to. The URL still gives the path and the Host.
+	Socket string
 	// TLS adjusts an https:// connection. Nil trusts the host's certificate authorities.
 	TLS *TLS
 	// Expect is what a reply must be for the request to succeed. By default, any status 2xx.
@@ -51,26 +53,48 @@ type HTTP struct {
 // Stream says when a stream ends: at whichever of these comes first, or with neither, when the
 // server closes it. The wait for its first message and the gaps between its messages are measured.
 //
-// Contains and Regexp, in Expect and in a Capture, see all the messages; a JSON path sees the last.
+// Contains and Regexp, in Expect and in a Capture, see all the messages; a JSON path sees the last
+// that has it, and Absent holds for each. Keep-alives and end marks are not messages, and an event named error is a failure.
 type Stream struct {
 	// Messages is how many are awaited.
 	Messages int
 	// Until is a condition on one message.
 	Until Match
+	// First says which message is timed as the first. By default, that is the first that is not the empty opening of a chat.
+	First Match
+	// UntilClosed reads a [WebSocket] until the server closes it. Other streams do that unasked.
+	UntilClosed bool
 }
 
-// WebSocket opens a connection, sends its messages, reads the server's, and closes it.
+// WebSocket opens a connection, sends its messages, reads the server's, and closes it. Without a Stream
+// it ends at its answer: the message that meets Expect, or else one message for each that was sent.
 type WebSocket struct {
 	// URL starts with ws:// or wss://.
 	URL     string
 	Headers map[string]string
 	// Send is text messages, which go out without waiting for replies.
 	Send []string
+	// Flow is turns on the one connection, in place of Send. Without a Stream, the last ends the request.
+	Flow []Turn
+	// Socket is as in [HTTP].
+	Socket string
 	// TLS adjusts a wss:// connection.
 	TLS *TLS
 	// Expect is a condition on the handshake's status, by default 101, and on the messages.
 	Expect Match
 	Stream Stream
+}
+
+// Turn is a part of a dialogue on a [WebSocket]. It may send one message, then wait for one, and capture from that.
+type Turn struct {
+	// Send is a text message.
+	Send string
+	// SendBase64 is a binary message in base64, and SendFile the path of one.
+	SendBase64, SendFile string
+	// Until is the message that is awaited. Without it, a turn that captures waits for one that has its values.
+	Until Match
+	// Capture takes values from that message, for later turns and steps.
+	Capture map[string]Capture
 }
 
 // Field is one field of a form. A name may be repeated.
@@ -101,6 +125,8 @@ type GRPC struct {
 	Descriptors string
 	// ImportPaths are searched for a .proto file's imports, before its own folder and those above.
 	ImportPaths []string
+	// Socket is the path of a Unix socket to connect to. Addr may then be left out.
+	Socket string
 	// TLS turns TLS on. Nil means plain text.
 	TLS *TLS
 	// Expect is what a reply must be for the call to succeed. By default, the code OK.
@@ -133,7 +159,8 @@ type Match struct {
 	// JSON maps paths in the body, such as "order.items[0].state", to the values that they must
 	// have: a string without its quotes, anything else as JSON writes it.
 	JSON map[string]string
-	// Absent lists paths at which a JSON body must have nothing, null or an empty list.
+	// Absent lists paths at which a JSON body must have nothing, null or an empty list. Where
+	// a path meets a list, such as a batch of results, it holds for each element.
 	Absent []string
 }
 
@@ -155,7 +182,7 @@ type FlowStep struct {
 	Think, ThinkUpTo time.Duration
 }
 
-// Capture says where in a reply a value is. Set exactly one field.
+// Capture says where in a reply a value is. Set one of JSON, Header, Cookie and Regexp.
 type Capture struct {
 	// JSON is a path in the body, such as "items[0].id".
 	JSON string
@@ -165,6 +192,10 @@ type Capture struct {
 	Cookie string
 	// Regexp is matched against the body. The value is its first group, or the whole match.
 	Regexp string
+	// Query takes a parameter of the URL that is found there; alone, of the URL that Redirects led to.
+	Query string
+	// Decode undoes an encoding of the value: "url" for percent signs, "base64" or "html".
+	Decode string
 }
 
 // A Mix gives each operation to one of several named targets, in proportion to their weights.

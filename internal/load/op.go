@@ -29,6 +29,9 @@ func (o *Op) Now() time.Duration {
 	return o.run.now()
 }
 
+// Paced reports whether the operation fell due by a rate.
+func (o *Op) Paced() bool { return o.run != nil && o.run.plan.Rate > 0 }
+
 // Record keeps a part of the operation, which ended with err. It may be called on any goroutine.
 func (o *Op) Record(part artifacts.Part, name string, from, to time.Duration, err error) {
 	r := o.run

@@ -35,6 +35,9 @@ func (r *resolver) load(l Load, filesMayAppear bool) {
 	if l.Rate > 0 {
 		l.Concurrency = cmp.Or(l.Concurrency, OpenConcurrency)
 	}
+	if l.Users == nil && l.Rate == 0 {
+		l.Concurrency = cmp.Or(l.Concurrency, max(0, l.Connections))
+	}
 	if l.Users != nil && l.Rate == 0 {
 		l.Users = new(*l.Users)
 		l.Users.Count = cmp.Or(l.Users.Count, l.Concurrency, 1)
@@ -71,14 +74,59 @@ func (r *resolver) load(l Load, filesMayAppear bool) {
 		}
 		l.Concurrency = min(l.Concurrency, checked.Users)
 	}
+	r.connections(l, checked.Multiplexes)
+	if warning := reusedRows(l, checked); warning != "" {
+		warn(warning)
+		r.reusesRows = true
+	}
 	r.stepNames, r.streamNames = checked.Steps, checked.Streams
 	r.dataDigest, r.users, r.sentFiles, r.hidden = checked.Data, checked.Users, checked.Files, checked.Hidden
 	r.Load, r.columns, r.errs = l, checked.Columns, append(r.errs, checked.Problems...)
 }
 
+func (r *resolver) connections(l Load, multiplexes bool) {
+	switch {
+	case l.Connections < 0 || l.Connections > target.MaxConnections:
+		r.errs.Add("load.connections", "%d is outside 1 to %s", l.Connections, units.Count(target.MaxConnections))
+	case l.Connections > 0 && !multiplexes && l.Connections != l.Concurrency:
+		r.errs.Add("load.connections", "is for HTTP/2 and gRPC; HTTP/1.1 has one for each request in flight, so set concurrency to %d", l.Connections)
+	case l.Connections > l.Concurrency && l.Rate == 0:
+		r.errs.Add("load.connections", "%d callers cannot use %d; raise concurrency", l.Concurrency, l.Connections)
+	}
+}
+
+const usedAgain = ", so rows are used again, and a cache or a check for duplicates may be what answers"
+
+// reusedRows says whether the data will run out. How many operations a closed loop makes in a time is
+// not known before it runs, so that is said when it happens.
+func reusedRows(l Load, checked target.Checked) string {
+	file, key := l.DataFile()
+	rows, needed := checked.Rows, l.Count+int(l.Rate*l.Warmup.Seconds()+(l.Rate+cmp.Or(l.RampTo, l.Rate))/2*l.Duration.Seconds())
+	switch {
+	case rows == 0:
+	case key == "load.users.data" && checked.Users > rows:
+		return fmt.Sprintf("%s has %s for %s users, so some will share one", file, units.Counted(rows, "row"), units.Count(checked.Users))
+	case key == "load.data" && needed > rows && rows > 1:
+		return fmt.Sprintf("%s has %s for %s operations"+usedAgain, file, units.Counted(rows, "row"), units.Count(needed))
+	}
+	return ""
+}
+
 // Connect makes the target of a system that is ready. It gives sys the plan's paths, seed and users.
 func (p *Plan) Connect(ctx context.Context, sys target.System) (load.Target, error) {
 	sys.Path, sys.Seed, sys.Owns = p.loadPath, p.Load.Seed, p.Load.Owns
+	warn := sys.Warn
+	for _, warning := range p.Warnings {
+		warn(warning)
+	}
+	sys.Warn = func(warning string) {
+		if !slices.Contains(p.Warnings, warning) {
+			warn(warning)
+		}
+	}
+	if !p.reusesRows {
+		sys.RanOut = func() { sys.Warn(p.Load.Data + " ran out of rows" + usedAgain) }
+	}
 	return p.Load.Open(ctx, sys, p.columns, p.Load.Timeout)
 }
 

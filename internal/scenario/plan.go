@@ -67,7 +67,7 @@ type Plan struct {
 	Ports []Port // all that its texts name
 	// SharesHost says that a second copy of the system would get addresses of its own.
 	SharesHost bool
-	// Warnings are about the files that could be read before any step. A round is told them again by Connect.
+	// Warnings are about the load, and those of its files that could be read before any step. A round is told them again by Connect.
 	Warnings []string
 	// Made, if set, is where a side's steps have made one of the load's files, or empty if they have not.
 	Made func(path string) string
@@ -75,6 +75,7 @@ type Plan struct {
 	spec       Spec
 	options    Options
 	columns    []string // of the data file, that the load uses
+	reusesRows bool     // that has been said
 	dataDigest string   // of those; empty if the file could not be read yet
 	users      int
 	loadFiles  []string

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
 
 	"github.com/perfcage/perfcage/analyze"
 	"github.com/perfcage/perfcage/artifacts"
@@ -49,7 +50,7 @@ func (o Options) engine() *engine.Engine {
 // Run is perf.Run.
 func Run(ctx context.Context, plan *scenario.Plan, o Options) (*analyze.Report, error) {
 	say := progress.New(o.Progress)
-	o.warn(plan.LooseSLOs())
+	o.warn(slices.Concat(plan.Warnings, plan.LooseSLOs()))
 	placeIn(ctx, plan)
 	if cluster, asked := ctx.Value(clusterKey{}).(elsewhere); asked {
 		return cluster.measure(ctx, plan, o)

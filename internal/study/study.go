@@ -44,7 +44,7 @@ func (q question[T]) answer(ctx context.Context, plan *scenario.Plan, o Options)
 	s := &study{Study: q.record, say: progress.New(o.Progress).Redacting(secrets)}
 	placeIn(ctx, plan)
 	loose := plan.LooseSLOs()
-	o.warn(loose)
+	o.warn(slices.Concat(plan.Warnings, loose))
 	wait := turn.Wait{Say: s.say, Limit: q.budget}
 	if _, limited := ctx.Deadline(); limited { // as a test is, which queues behind those of other packages
 		wait.Limit = 0

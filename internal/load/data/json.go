@@ -7,6 +7,10 @@ import (
 	"io"
 	"maps"
 	"slices"
+
+	"github.com/go-faster/jx"
+
+	"github.com/perfcage/perfcage/internal/text"
 )
 
 // maxKeys keeps a file whose objects are keyed by their data from making a vast, empty table.
@@ -16,6 +20,9 @@ const maxKeys = 1000
 // columns. A cell is a string's text, or any other value as compact JSON. Like readCSV, it packs
 // the rows over content.
 func readJSON(content []byte, wanted []string) (*Table, []byte, *lineError) {
+	if problem := unwrap(content, wanted); problem != nil {
+		return nil, nil, problem
+	}
 	in := json.NewDecoder(bytes.NewReader(content))
 	// Lines are counted before they are overwritten: content[passed] is on this line.
 	line, passed := 1, int64(0)
@@ -49,6 +56,53 @@ func readJSON(content []byte, wanted []string) (*Table, []byte, *lineError) {
 		return nil, nil, errorAt(lineAfter(end), "the brackets do not match; is the file cut short?")
 	}
 	return rows.table, packed, nil
+}
+
+// unwrap is for a file that is one object, as an API exports rows: {"users": [...]}. If that object lacks a
+// wanted key, it blanks all but the list whose objects have them. The lines keep their numbers.
+func unwrap(content []byte, wanted []string) *lineError {
+	if len(wanted) == 0 || jx.DecodeBytes(content).Next() != jx.Object || jx.DecodeBytes(content).Validate() != nil || hasKeys(content, wanted) {
+		return nil
+	}
+	var names []string
+	var rows, anyRows []byte
+	var search func(in *jx.Decoder, key []byte) error
+	search = func(in *jx.Decoder, key []byte) error {
+		if in.Next() == jx.Object {
+			return in.ObjBytes(search)
+		}
+		value, err := in.Raw()
+		if err == nil && value[0] == '[' && startsAsJSON.Match(value) {
+			if anyRows = value; hasKeys(value[1:], wanted) {
+				names, rows = append(names, string(key)), value
+			}
+		}
+		return err
+	}
+	_ = search(jx.DecodeBytes(content), nil) // it is valid
+	if len(names) > 1 {
+		return errorAt(1, "each of %s could be the rows; keep one list", text.Safe(text.List(names, 4)))
+	}
+	if rows == nil {
+		rows = anyRows // whose keys the error will list
+	}
+	start := cap(content) - cap(rows)
+	for i := 0; i < len(content) && rows != nil; i++ {
+		if content[i] != '\n' && (i < start || i >= start+len(rows)) {
+			content[i] = ' '
+		}
+	}
+	return nil
+}
+
+// hasKeys reports whether the object that content starts with has them all.
+func hasKeys(content []byte, wanted []string) bool {
+	var keys []string
+	_ = jx.DecodeBytes(content).Obj(func(in *jx.Decoder, key string) error {
+		keys = append(keys, key)
+		return in.Skip()
+	})
+	return !slices.ContainsFunc(wanted, func(name string) bool { return find(keys, name) < 0 })
 }
 
 // objectRows turns objects into rows, giving the table a column for each new key.

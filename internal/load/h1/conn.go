@@ -30,12 +30,13 @@ const (
 // Conn is a connection to one server, made when it is first needed and again after it has ended.
 // It carries one exchange at a time.
 type Conn struct {
-	addr string
+	addr socket.Address
 	tls  *tls.Config
 	born time.Time // the origin of restingSince, since time.Since is cheaper than time.Now
 
 	tcp          net.Conn
 	stream       net.Conn // tcp, or TLS over it
+	records      *records // between the two
 	raw          syscall.RawConn
 	deadline     time.Time
 	slack        time.Duration
@@ -52,8 +53,8 @@ type Conn struct {
 	stepErr error
 }
 
-// NewConn returns a connection to addr, a host:port. A nil config means plain text.
-func NewConn(addr string, config *tls.Config) *Conn {
+// NewConn returns a connection to addr. A nil config means plain text.
+func NewConn(addr socket.Address, config *tls.Config) *Conn {
 	c := &Conn{addr: addr, tls: config, born: time.Now()}
 	c.step = c.sendThenReceive
 	return c
@@ -81,7 +82,12 @@ func (c *Conn) Do(ctx context.Context, deadline time.Time, request []byte, want 
 	}
 	reply := &c.reader.reply
 	reply.Status = 0
-	err := c.send(request)
+	var err error
+	if want.Upload != nil {
+		c.unsent = request
+	} else {
+		err = c.send(request)
+	}
 	if len(c.unsent) > 0 {
 		err = c.readWhileWriting(want)
 	} else if err == nil {
@@ -123,14 +129,15 @@ func (c *Conn) stale() bool {
 func (c *Conn) dial(ctx context.Context, deadline time.Time) error {
 	ctx, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
-	tcp, err := (&net.Dialer{KeepAlive: -1}).DialContext(ctx, "tcp", c.addr)
+	tcp, err := c.addr.Dial(ctx)
 	if err != nil {
 		return err
 	}
 	stream := tcp
-	raw, err := tcp.(*net.TCPConn).SyscallConn()
+	raw, err := tcp.(syscall.Conn).SyscallConn()
 	if err == nil && c.tls != nil {
-		secure := tls.Client(tcp, c.tls)
+		c.records = newRecords(tcp, raw)
+		secure := tls.Client(c.records, c.tls)
 		stream, err = secure, secure.HandshakeContext(ctx)
 	}
 	if err != nil {
@@ -158,8 +165,9 @@ func (c *Conn) send(request []byte) (err error) {
 	case c.tls == nil:
 		err = c.raw.Read(c.step)
 	case len(request) <= alwaysFits:
+		c.records.holding = true
 		_, err = c.stream.Write(request)
-		c.unsent = nil
+		c.unsent, c.records.holding = nil, false
 	}
 	return cmp.Or(err, c.stepErr)
 }
@@ -170,6 +178,12 @@ func (c *Conn) readWhileWriting(want Want) error {
 	written := make(chan error, 1)
 	go func() {
 		_, err := c.stream.Write(c.unsent)
+		if err == nil && want.Upload != nil {
+			_, err = io.Copy(struct{ io.Writer }{c.stream}, want.Upload)
+		}
+		if errors.Is(err, ErrUpload) {
+			_ = c.tcp.Close() // or the server would wait for the rest
+		}
 		written <- err
 	}()
 	reply, err := &c.reader.reply, c.reader.read(want)
@@ -179,6 +193,9 @@ func (c *Conn) readWhileWriting(want Want) error {
 	}
 	writeErr := <-written
 	reply.last = reply.last || writeErr != nil
+	if errors.Is(writeErr, ErrUpload) {
+		return writeErr
+	}
 	return err
 }
 

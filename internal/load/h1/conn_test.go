@@ -13,6 +13,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/perfcage/perfcage/internal/load/socket"
 )
 
 const get = "GET / HTTP/1.1\r\nHost: x\r\n\r\n"
@@ -27,7 +29,7 @@ func serve(t *testing.T, handler http.HandlerFunc) (*Conn, *httptest.Server, *at
 	}
 	server.Start()
 	t.Cleanup(server.Close)
-	c := NewConn(server.Listener.Addr().String(), nil)
+	c := NewConn(socket.Address{HostPort: server.Listener.Addr().String()}, nil)
 	t.Cleanup(c.Close)
 	return c, server, accepted
 }
@@ -136,7 +138,7 @@ func TestAnExchangeAllocatesNothing(t *testing.T) {
 			}
 		}
 	}()
-	c, request, ctx := NewConn(listener.Addr().String(), nil), []byte(get), t.Context()
+	c, request, ctx := NewConn(socket.Address{HostPort: listener.Addr().String()}, nil), []byte(get), t.Context()
 	defer c.Close()
 	if n := testing.AllocsPerRun(100, func() {
 		if _, err := c.Do(ctx, time.Now().Add(time.Minute), request, Want{MaxBody: 2}); err != nil {

@@ -20,12 +20,16 @@ var (
 	ErrMalformed    = errors.New("malformed HTTP reply")
 	ErrHeadTooLarge = errors.New("reply headers over 256 KiB")
 	ErrBodyTooLarge = errors.New("reply too large")
+	// ErrUpload is the one error of a [Want.Upload].
+	ErrUpload = errors.New("a file could not be read to its end while it was sent")
 	// ErrClosedOnReuse is a connection that had carried a request, and ended before the next had a reply.
 	ErrClosedOnReuse = errors.New("reused connection closed without a reply")
 )
 
-// Want says how a reply is to be read.
+// Want says how a request ends, and how its reply is to be read.
 type Want struct {
+	// Upload, if not nil, is sent after the request's bytes.
+	Upload io.Reader
 	// NoBody is set for the reply to a HEAD request.
 	NoBody bool
 	// Headers keeps the headers, which are otherwise read and dropped.
@@ -106,7 +110,7 @@ func (p *reader) read(want Want) error {
 
 func (p *reader) readHead(budget *int) error {
 	reply := &p.reply
-	*reply = Reply{fields: reply.fields[:0], Start: reply.Start[:0], length: -1}
+	*reply = Reply{fields: reply.fields[:0], Start: reply.Start[:0], length: -1, contentType: reply.contentType[:0], codings: reply.codings[:0]}
 	for first := true; ; first = false {
 		line, err := p.line()
 		if err != nil {

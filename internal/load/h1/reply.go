@@ -16,19 +16,17 @@ type Reply struct {
 	Start []byte
 	// Size is the length of as much of the body as was read.
 	Size int64
-	// Encoded says that the body has a content coding, such as gzip.
-	Encoded bool
-	// Gzipped says that gzip is a transfer coding of the body, which is given as it came.
-	Gzipped bool
 
-	fields    []byte // the header lines, each ending in \n
-	length    int64  // from Content-Length, or -1
-	chunked   bool
-	coded     bool // it has a transfer coding, which overrules its length
-	old       bool // HTTP/1.0
-	keepAlive bool
-	last      bool // the connection cannot be used again
-	maxRest   time.Duration
+	contentType, codings []byte
+	gzipped              bool   // as a transfer coding
+	fields               []byte // the header lines, each ending in \n
+	length               int64  // from Content-Length, or -1
+	chunked              bool
+	coded                bool // it has a transfer coding, which overrules its length
+	old                  bool // HTTP/1.0
+	keepAlive            bool
+	last                 bool // the connection cannot be used again
+	maxRest              time.Duration
 	// foldable is whether the last header may go on in the next line: one that frames the reply
 	// may not, since its value has already been acted on.
 	foldable bool
@@ -36,6 +34,9 @@ type Reply struct {
 
 // Code is the status.
 func (r *Reply) Code() int { return r.Status }
+
+// Format is the body's Content-Type, and the list of the codings that it still has.
+func (r *Reply) Format() (contentType, codings []byte) { return r.contentType, r.codings }
 
 // All gives each header.
 func (r *Reply) All(yield func(name, value string) bool) {
@@ -109,7 +110,9 @@ func (r *Reply) parseField(line []byte, keep bool) error {
 			r.keepAlive = r.keepAlive || is(option, "keep-alive")
 		}
 	case is(name, "content-encoding"):
-		r.Encoded, r.foldable = !is(trim(value), "identity"), true
+		r.codings, r.foldable = append(append(r.codings, trim(value)...), ','), true
+	case is(name, "content-type"):
+		r.contentType, r.foldable = append(r.contentType[:0], trim(value)...), true
 	case is(name, "keep-alive"):
 		r.maxRest = restAllowed(value)
 	default:
@@ -126,8 +129,8 @@ func (r *Reply) parseCodings(value []byte) error {
 			return ErrMalformed
 		case is(coding, "chunked"):
 			r.chunked = true
-		case !r.Gzipped && (is(coding, "gzip") || is(coding, "x-gzip")):
-			r.Gzipped = true
+		case !r.gzipped && (is(coding, "gzip") || is(coding, "x-gzip")):
+			r.gzipped = true
 		default:
 			return ErrMalformed
 		}
@@ -136,6 +139,9 @@ func (r *Reply) parseCodings(value []byte) error {
 }
 
 func (r *Reply) finishHead() {
+	if r.gzipped {
+		r.codings = append(r.codings, "gzip"...)
+	}
 	if r.coded {
 		r.length = -1
 	}

@@ -78,7 +78,7 @@ func (c *conn) open(x *Exchange) bool {
 	if c.retired || len(c.streams) >= c.maxStreams {
 		return false
 	}
-	x.conn, x.id, x.window, x.unacked, x.length = c, c.nextID, c.streamWindow, 0, -1
+	x.conn, x.id, x.window, x.unacked, x.length, x.failure = c, c.nextID, c.streamWindow, 0, -1, nil
 	c.streams[x.id] = x
 	c.nextID += 2
 	c.retired = c.nextID > math.MaxInt32
@@ -103,13 +103,15 @@ func (c *conn) setTimer(at time.Time) {
 	c.timer.Reset(time.Until(at))
 }
 
-// expire ends the exchanges whose deadline has passed or whose context has ended.
+// expire ends the exchanges whose deadline has passed, whose context has ended or whose upload has failed.
 func (c *conn) expire() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	now, next := time.Now(), time.Time{}
 	for _, x := range c.streams {
 		switch {
+		case x.failure != nil:
+			c.abandon(x, x.failure)
 		case x.ctx.Err() != nil:
 			c.abandon(x, x.ctx.Err())
 		case !x.deadline.After(now):

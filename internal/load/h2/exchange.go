@@ -27,6 +27,8 @@ type Exchange struct {
 	// Head starts with :method and the other pseudo-headers.
 	Head []Field
 	Body []byte
+	// Upload, if not nil, opens a body that is too long to hold, in place of Body.
+	Upload func() io.Reader
 	// KeepOpen leaves the request unfinished after its body.
 	KeepOpen bool
 	// Into, if not nil, is given the reply's body, on another goroutine. Its error ends the exchange.
@@ -40,6 +42,7 @@ type Exchange struct {
 	Received int64   // the length of its body
 	Start    []byte  // the start of that body, if the status is no success
 
+	format   []byte
 	ctx      context.Context
 	deadline time.Time
 	ended    chan error
@@ -48,14 +51,29 @@ type Exchange struct {
 	// The rest is guarded by the connection's lock.
 	id       uint32
 	unsent   []byte
-	finished bool  // the request's end has been sent
-	window   int64 // of the server, for this stream
-	unacked  int   // bytes received since our window was last widened
-	length   int64 // from content-length, or -1
+	unread   io.Reader // what follows unsent, or nil
+	piece    []byte    // that unread is read into
+	failure  error     // of reading unread
+	finished bool      // the request's end has been sent
+	window   int64     // of the server, for this stream
+	unacked  int       // bytes received since our window was last widened
+	length   int64     // from content-length, or -1
 }
 
 // Code is the reply's status.
 func (x *Exchange) Code() int { return x.Status }
+
+// Format is the body's Content-Type, and the list of its codings.
+func (x *Exchange) Format() (contentType, codings []byte) {
+	x.format = append(x.format[:0], x.Last("content-type")...)
+	n := len(x.format)
+	for i := range x.Fields {
+		if x.Fields[i].Name == "content-encoding" {
+			x.format = append(append(x.format, x.Fields[i].Value...), ',')
+		}
+	}
+	return x.format[:n], x.format[n:]
+}
 
 // All gives each header and trailer.
 func (x *Exchange) All(yield func(name, value string) bool) {
@@ -108,7 +126,7 @@ func (x *Exchange) whole() error {
 	switch {
 	case x.Status == 0:
 		return ErrMalformed
-	case x.length < 0, x.length == x.Received, x.Status == 304, x.Head[0].Value == "HEAD":
+	case x.length < 0, x.length == x.Received, x.Received == 0 && (x.Status == 204 || x.Status == 304 || x.Head[0].Value == "HEAD"):
 		return nil
 	case x.Received < x.length:
 		return io.ErrUnexpectedEOF

@@ -31,7 +31,7 @@ const maxMoves = 8
 // Pool holds the connections to one server. It adds one when the others have no stream free, so
 // that no request waits inside the client.
 type Pool struct {
-	addr    string
+	addr    socket.Address
 	tls     *tls.Config
 	dialing chan struct{} // holds a token while a connection is being made
 
@@ -39,8 +39,8 @@ type Pool struct {
 	conns []*conn
 }
 
-// NewPool returns a pool for addr, a host:port. A nil config means plain text, by prior knowledge.
-func NewPool(addr string, config *tls.Config) *Pool {
+// NewPool returns a pool for addr. A nil config means plain text, by prior knowledge.
+func NewPool(addr socket.Address, config *tls.Config) *Pool {
 	return &Pool{addr: addr, tls: config, dialing: make(chan struct{}, 1)}
 }
 
@@ -110,11 +110,11 @@ func (p *Pool) open(x *Exchange) bool {
 
 // dial returns once the server's settings are in force, since they say how many streams it allows.
 func (p *Pool) dial(ctx context.Context) (*conn, error) {
-	tcp, err := (&net.Dialer{}).DialContext(ctx, "tcp", p.addr)
+	tcp, err := p.addr.Dial(ctx)
 	if err != nil {
 		return nil, err
 	}
-	stream, err := socket.Wrap(tcp.(*net.TCPConn))
+	stream, err := socket.Wrap(tcp)
 	if err == nil && p.tls != nil {
 		secure := tls.Client(stream, p.tls)
 		stream, err = secure, secure.HandshakeContext(ctx)

@@ -17,6 +17,8 @@ import (
 	"time"
 
 	"golang.org/x/net/http2"
+
+	"github.com/perfcage/perfcage/internal/load/socket"
 )
 
 var errTooLarge = errors.New("too large")
@@ -34,7 +36,7 @@ func serve(t testing.TB, handler http.HandlerFunc) *Pool {
 	server.Config.Protocols.SetUnencryptedHTTP2(true)
 	server.Start()
 	t.Cleanup(server.Close)
-	p := NewPool(server.Listener.Addr().String(), nil)
+	p := NewPool(socket.Address{HostPort: server.Listener.Addr().String()}, nil)
 	t.Cleanup(p.Close)
 	return p
 }
@@ -66,7 +68,7 @@ func script(t testing.TB, reply func(f *http2.Framer, conn int, id uint32) (goOn
 			}()
 		}
 	}()
-	p := NewPool(listener.Addr().String(), nil)
+	p := NewPool(socket.Address{HostPort: listener.Addr().String()}, nil)
 	t.Cleanup(p.Close)
 	return p
 }
@@ -208,7 +210,7 @@ func BenchmarkExchange(b *testing.B) {
 		transport.Protocols.SetUnencryptedHTTP2(true)
 		defer transport.CloseIdleConnections()
 		for b.Loop() {
-			response, err := (&http.Client{Transport: transport, Timeout: time.Minute}).Get("http://" + p.addr)
+			response, err := (&http.Client{Transport: transport, Timeout: time.Minute}).Get("http://" + p.addr.HostPort)
 			if err != nil {
 				b.Fatal(err)
 			}

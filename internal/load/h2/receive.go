@@ -9,7 +9,8 @@ import (
 
 const (
 	frameHeader = 9
-	readBuffer  = 64 << 10
+	// Each user has a connection, so the buffer starts small, and doubles whenever a read fills it.
+	leastBuffer, mostBuffer = 2 << 10, 64 << 10
 )
 
 // headerBlock is a HEADERS frame that waits for its continuations.
@@ -20,7 +21,7 @@ type headerBlock struct {
 }
 
 func (c *conn) read() {
-	buf, held := make([]byte, readBuffer), 0
+	buf, held := make([]byte, leastBuffer), 0
 	for {
 		n, readErr := c.stream.Read(buf[held:])
 		c.mu.Lock()
@@ -34,6 +35,9 @@ func (c *conn) read() {
 		c.mu.Unlock()
 		if err != nil {
 			return
+		}
+		if held+n == len(buf) && len(buf) < mostBuffer {
+			buf = make([]byte, 2*len(buf))
 		}
 		held = copy(buf, rest)
 	}

@@ -2,14 +2,20 @@ package h2
 
 import (
 	"encoding/binary"
+	"errors"
+	"io"
 	"runtime"
 	"slices"
+	"time"
 
 	"golang.org/x/net/http2"
 )
 
-// maxQueued is how far bodies may run ahead of the socket.
-const maxQueued = 256 << 10
+const (
+	// maxQueued is how far bodies may run ahead of the socket.
+	maxQueued   = 256 << 10
+	uploadPiece = 64 << 10
+)
 
 func (c *conn) greet() {
 	c.out = append(c.out, http2.ClientPreface...)
@@ -38,7 +44,10 @@ func (c *conn) sendWord(kind http2.FrameType, id, word uint32) {
 }
 
 func (c *conn) sendRequest(x *Exchange) {
-	x.unsent, x.finished = x.Body, len(x.Body) == 0 && !x.KeepOpen
+	x.unsent, x.unread, x.finished = x.Body, nil, len(x.Body) == 0 && x.Upload == nil && !x.KeepOpen
+	if x.Upload != nil {
+		x.unread, x.piece = x.Upload(), slices.Grow(x.piece[:0], uploadPiece)[:uploadPiece]
+	}
 	kind, flags := http2.FrameHeaders, http2.Flags(0)
 	if x.finished {
 		flags = http2.FlagHeadersEndStream
@@ -55,19 +64,38 @@ func (c *conn) sendRequest(x *Exchange) {
 
 // sendBody sends as much as the windows allow, and reports whether that was all.
 func (c *conn) sendBody(x *Exchange) bool {
-	for len(x.unsent) > 0 {
+	for len(x.unsent) > 0 || x.unread != nil {
+		if len(x.unsent) == 0 {
+			c.readUpload(x)
+			continue
+		}
 		n := min(int64(len(x.unsent)), int64(c.maxFrame), c.window, x.window)
 		if n <= 0 || len(c.out) >= maxQueued {
 			return false
 		}
 		var flags http2.Flags
-		if int(n) == len(x.unsent) && !x.KeepOpen {
+		if int(n) == len(x.unsent) && x.unread == nil && !x.KeepOpen {
 			flags, x.finished = http2.FlagDataEndStream, true
 		}
 		c.send(http2.FrameData, flags, x.id, x.unsent[:n])
 		x.unsent, x.window, c.window = x.unsent[n:], x.window-n, c.window-n
 	}
 	return true
+}
+
+// readUpload fills x.unsent, or at the upload's end ends the request.
+func (c *conn) readUpload(x *Exchange) {
+	n, err := io.ReadAtLeast(x.unread, x.piece, 1)
+	switch {
+	case err == nil:
+		x.unsent = x.piece[:n]
+	case errors.Is(err, io.EOF):
+		x.unread, x.finished = nil, true
+		c.send(http2.FrameData, http2.FlagDataEndStream, x.id, nil)
+	default:
+		x.unread, x.failure = nil, err
+		c.setTimer(time.Now()) // x cannot be ended while c.blocked is being gone through
+	}
 }
 
 // resume is called when a window has widened, or the queue has shortened.

@@ -1,4 +1,4 @@
-// Package socket reads and writes TCP connections with the cheapest calls that the system has.
+// Package socket makes connections, and reads and writes them with the cheapest calls that the system has.
 package socket
 
 import (
@@ -27,10 +27,10 @@ type transfer struct {
 	err   error
 }
 
-// Wrap returns tcp with its reads and writes made by Receive and Transmit.
-func Wrap(tcp *net.TCPConn) (net.Conn, error) {
-	raw, err := tcp.SyscallConn()
-	c := &conn{Conn: tcp, raw: raw}
+// Wrap returns a connection that Dial made, with its reads and writes made by Receive and Transmit.
+func Wrap(dialed net.Conn) (net.Conn, error) {
+	raw, err := dialed.(syscall.Conn).SyscallConn()
+	c := &conn{Conn: dialed, raw: raw}
 	c.in.step = func(fd uintptr) bool {
 		c.in.n, c.in.err = Receive(fd, c.in.bytes)
 		return !WouldBlock(c.in.err)

@@ -2,7 +2,6 @@ package target
 
 import (
 	"encoding/json"
-	"io"
 	"net/http"
 	"regexp"
 	"slices"
@@ -10,7 +9,6 @@ import (
 
 	"github.com/perfcage/perfcage/internal/load/fill"
 	"github.com/perfcage/perfcage/internal/text"
-	"github.com/perfcage/perfcage/internal/text/input"
 )
 
 // bodyKeys is those of the ways to give a body that the request uses.
@@ -33,7 +31,7 @@ func (b *builder) httpBody(path string, spec HTTP, h *httpRequest, headers map[s
 	}
 	switch {
 	case len(spec.Form) > 0:
-		h.body = b.form(path+".form", spec.Form, headers)
+		h.body.tail = b.form(path+".form", spec.Form, headers)
 	case len(spec.Multipart) > 0:
 		h.body = b.multipart(path+".multipart", spec.Multipart, headers)
 	default:
@@ -44,7 +42,7 @@ func (b *builder) httpBody(path string, spec HTTP, h *httpRequest, headers map[s
 func (b *builder) textBody(path string, spec HTTP, h *httpRequest, headers map[string]named) {
 	start := []byte(spec.Body)
 	if spec.BodyFile != "" {
-		start = b.bodyFile(path+".body_file", spec.BodyFile)
+		start = b.addFile(&h.body, path+".body_file", spec.BodyFile)
 	}
 	contentType, stated := headers["Content-Type"]
 	if !stated && startsAsJSON.Match(start) {
@@ -53,7 +51,6 @@ func (b *builder) textBody(path string, spec HTTP, h *httpRequest, headers map[s
 	}
 	if spec.BodyFile != "" {
 		b.hideSent(path, string(start[:min(len(start), maxSearchedBody)]))
-		h.body = fill.Literal(start)
 		return
 	}
 	place := fill.Plain
@@ -67,10 +64,10 @@ func (b *builder) textBody(path string, spec HTTP, h *httpRequest, headers map[s
 	case strings.HasPrefix(mediaType, "multipart/") && !strings.Contains(spec.Body, "\r"):
 		spec.Body = strings.ReplaceAll(spec.Body, "\n", "\r\n") // a YAML block cannot hold the line ends that the format needs
 	}
-	h.body = b.template(path+".body", spec.Body, place)
+	h.body.tail = b.template(path+".body", spec.Body, place)
 	// With a Content-Type of the user's, a body that is not JSON may be meant: JSON Lines, say.
 	if !stated && place == fill.JSON {
-		b.checkJSON(path+".body", &h.body, "; to send it as it is, set a Content-Type header")
+		b.checkJSON(path+".body", &h.body.tail, "; to send it as it is, set a Content-Type header")
 	}
 }
 
@@ -80,26 +77,4 @@ func (b *builder) checkJSON(path string, body *fill.Template, advice string) {
 	if err := json.Unmarshal([]byte(example), &value); err != nil {
 		b.problems.Add(path, "is not JSON: %s%s", text.Safe(err.Error()), advice)
 	}
-}
-
-// bodyFile reads a file as bytes. It returns nil if there is none to read yet.
-func (b *builder) bodyFile(path, source string) []byte {
-	name, ok := b.file(path, source)
-	if !ok {
-		return nil
-	}
-	b.files = append(b.files, name)
-	file, err := input.Open(name)
-	if err != nil {
-		b.problems.Check(path, err)
-		return nil
-	}
-	defer func() { _ = file.Close() }()
-	content, err := io.ReadAll(io.LimitReader(file, MaxRequestBody+1))
-	if err != nil {
-		b.problems.Check(path, err)
-	} else if len(content) > MaxRequestBody {
-		b.problems.Add(path, "%s is larger than the limit of %d MiB", name, MaxRequestBody>>20)
-	}
-	return content
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"net/http/cookiejar"
 	"net/url"
 	"regexp"
 	"slices"
@@ -24,7 +23,6 @@ type browseTransport struct {
 	*httpRequest
 	redirects int
 	http2     bool
-	shared    *shared
 }
 
 func (t *browseTransport) prepare(context.Context) error { return nil }
@@ -32,7 +30,7 @@ func (t *browseTransport) prepare(context.Context) error { return nil }
 func (t *browseTransport) newSender(c *caller) sender {
 	s := &browseSender{browseTransport: t, caller: c}
 	if t.http2 {
-		s.plain = &h2Sender{h2Transport: &h2Transport{httpRequest: &s.hop, shared: t.shared}, caller: c}
+		s.plain = &h2Sender{h2Transport: &h2Transport{httpRequest: &s.hop}, caller: c}
 	} else {
 		s.plain = &h1Sender{h1Transport: &h1Transport{httpRequest: &s.hop}, caller: c}
 	}
@@ -58,13 +56,14 @@ func (s *browseSender) send(ctx context.Context, op *load.Op, v *fill.Values, ke
 	jar := s.caller.jar()
 	var earlier []string
 	for followed := 0; ; followed++ {
-		s.hop = request.with(jar.Cookies(at), v)
+		site := request.site(at, v)
+		s.hop = request.with(jar.Cookies(site), v)
 		r, err := s.plain.send(ctx, op, v, keep)
 		if err != nil {
 			return r, err
 		}
 		set := r.headers.Values("Set-Cookie")
-		jar.SetCookies(at, s.caller.parseCookies(set))
+		jar.SetCookies(site, s.caller.parseCookies(set))
 		r.url, r.earlierCookies = at, earlier
 		location := r.headers.Values("Location")
 		if followed == s.redirects || len(location) == 0 || !slices.Contains([]int{301, 302, 303, 307, 308}, r.status) {
@@ -74,6 +73,7 @@ func (s *browseSender) send(ctx context.Context, op *load.Op, v *fill.Values, ke
 		if err != nil {
 			return r, errURL
 		}
+		s.caller.transcript.received(&r)
 		request.redirect(r.status, at, next)
 		at, earlier = next, append(earlier, set...)
 		if keep.body != nil {
@@ -107,7 +107,7 @@ func (h *httpRequest) with(cookies []*http.Cookie, v *fill.Values) httpRequest {
 func (h *httpRequest) redirect(status int, from, to *url.URL) {
 	var dropped []string
 	if status == http.StatusSeeOther && h.method != http.MethodHead || status <= http.StatusFound && h.method == http.MethodPost {
-		h.method, h.body, h.hasBody = http.MethodGet, fill.Template{}, false
+		h.method, h.body, h.hasBody = http.MethodGet, body{}, false
 		dropped = []string{"Content-Type", "Content-Encoding", "Content-Language", "Content-Location"}
 	}
 	if from.Scheme != to.Scheme || !strings.EqualFold(from.Host, to.Host) {
@@ -118,43 +118,6 @@ func (h *httpRequest) redirect(status int, from, to *url.URL) {
 	h.headers = slices.DeleteFunc(slices.Clone(h.headers), func(field header) bool {
 		return slices.Contains(dropped, http.CanonicalHeaderKey(field.name))
 	})
-}
-
-func newJar() *cookiejar.Jar {
-	jar, _ := cookiejar.New(nil) // it cannot fail
-	return jar
-}
-
-// jar is the user's cookies. Without users, cookies last for one chain of redirects.
-func (c *caller) jar() *cookiejar.Jar {
-	if c.user != nil {
-		return c.user.jar
-	}
-	return newJar()
-}
-
-func (c *caller) parseCookies(lines []string) (cookies []*http.Cookie) {
-	for _, line := range lines {
-		if cookie := parseCookie(line); cookie != nil {
-			cookies = append(cookies, cookie)
-			if c.user != nil && c.user.loggingIn {
-				c.mix.users.hide(cookie.Value)
-			}
-		}
-	}
-	return cookies
-}
-
-// parseCookie keeps the value as it came, as a browser does; net/http refuses one that holds quotes.
-func parseCookie(line string) *http.Cookie {
-	pair, attributes, _ := strings.Cut(line, ";")
-	name, value, ok := strings.Cut(pair, "=")
-	cookie, err := http.ParseSetCookie("name=value;" + attributes)
-	if err != nil || !ok {
-		return nil
-	}
-	cookie.Name, cookie.Value = strings.TrimSpace(name), strings.TrimSpace(value)
-	return cookie
 }
 
 // linkUse is how a later step's URL uses a captured value.

@@ -22,8 +22,8 @@ import (
 
 // Limits on what is sent and received, in bytes.
 const (
-	// MaxRequestBody bounds a body that is read from a file.
-	MaxRequestBody = 64 << 20
+	// maxReadFile bounds a file that must be held in memory: a message, descriptors, or a body from a pipe.
+	maxReadFile = 64 << 20
 	// MaxKeptReply bounds an HTTP body that is held in memory, to be checked or captured from.
 	MaxKeptReply = 64 << 20
 	// MaxHeld bounds all such bodies that are in flight at once, past the first block of each.
@@ -53,6 +53,8 @@ type System struct {
 	Warn func(string)
 	// Relogin, if set, is told each time that a user is turned away and logs in again.
 	Relogin func()
+	// RanOut, if set, is told when the rows of data start again.
+	RanOut func()
 	// Seed chooses the generated numbers and choices.
 	Seed uint64
 	// Owns, if set, says which users are this generator's.
@@ -77,14 +79,17 @@ type builder struct {
 	hidden       []string // the columns of data that are secrets
 	sentAsSecret []string // the other references that stand under a secret's name
 
-	login    map[string]string  // captured before the load; the values are empty while checking
-	captured []string           // by the earlier steps of the flow being built; index in Values.Vars
-	links    map[string]linkUse // how the flow being built uses what it captures
-	hasUsers bool
-	userVars []string // captured by each user's login; the first of captured
-	requests int
-	tls      map[TLS]*tls.Config
-	shared   shared
+	login       map[string]string  // captured before the load; the values are empty while checking
+	captured    []string           // by the earlier steps of the flow being built; index in Values.Vars
+	capturing   [][]capturer       // of the flow being built
+	links       map[string]linkUse // how the flow being built uses what it captures
+	hasUsers    bool
+	userVars    []string // captured by each user's login; the first of captured
+	requests    int
+	multiplexes bool
+	paths       *jsonPaths // of the request being built
+	tls         map[TLS]*tls.Config
+	shared      shared
 
 	generators generators
 }

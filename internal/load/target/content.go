@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"io"
 	"os"
 	"slices"
 	"time"
@@ -83,6 +84,9 @@ func bodies(operation Operation, path func(string) string) (all []string) {
 		all = append([]string{o.Body}, o.Send...)
 	case WebSocket:
 		all = slices.Clone(o.Send)
+		for _, turn := range o.Flow {
+			all = append(all, turn.Send, turn.SendBase64, fileContent(path(turn.SendFile)))
+		}
 	case HTTP:
 		all = []string{o.Body, fileContent(path(o.BodyFile)), formText(o.Form)}
 		for _, part := range o.Multipart {
@@ -92,11 +96,22 @@ func bodies(operation Operation, path func(string) string) (all []string) {
 	return slices.DeleteFunc(all, func(body string) bool { return body == "" })
 }
 
-// fileContent is empty for anything but a regular file, since a pipe can be read only once.
+// fileContent is empty for anything but a regular file, since a pipe can be read only once. A long file's is its digest.
 func fileContent(name string) string {
-	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() {
+	info, err := os.Stat(name)
+	if err != nil || !info.Mode().IsRegular() {
 		return ""
 	}
-	content, _ := os.ReadFile(name) // Open reports an error
+	file, err := os.Open(name)
+	if err != nil {
+		return "" // Open reports it
+	}
+	defer func() { _ = file.Close() }()
+	if info.Size() > maxInlineFile {
+		sum := sha256.New()
+		_, _ = io.Copy(sum, file)
+		return fmt.Sprintf("%x", sum.Sum(nil))
+	}
+	content, _ := io.ReadAll(file)
 	return string(content)
 }

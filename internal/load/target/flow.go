@@ -5,9 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"net/url"
-	"regexp"
 	"slices"
 	"time"
 
@@ -15,7 +12,6 @@ import (
 	"github.com/perfcage/perfcage/internal/load"
 	"github.com/perfcage/perfcage/internal/load/fill"
 	"github.com/perfcage/perfcage/internal/system/clock"
-	"github.com/perfcage/perfcage/internal/text/redact"
 )
 
 // DefaultEvery is the pause between the repeats of a step that polls.
@@ -52,13 +48,14 @@ type request struct {
 	transport transport
 	statuses  statuses
 	expect    matcher
+	paths     *jsonPaths
 	url       *fill.Template // nil unless it is HTTP
 	stream    *streamEnd     // nil unless it is known to be a stream
 }
 
 func (b *builder) newRequest(path string, expect Match, kind statuses) *request {
-	b.requests++
-	return &request{id: b.requests - 1, path: path, statuses: kind, expect: b.matcher(path+".expect", expect, kind)}
+	b.requests, b.paths = b.requests+1, &jsonPaths{}
+	return &request{id: b.requests - 1, paths: b.paths, path: path, statuses: kind, expect: b.matcher(path+".expect", expect, kind)}
 }
 
 type step struct {
@@ -82,7 +79,7 @@ type flow struct {
 
 // flow builds the steps of f, each at the path that at gives. Later steps can use what earlier ones capture.
 func (b *builder) flow(f Flow, at func(step int) string) *flow {
-	b.captured, b.links = slices.Clone(b.userVars), map[string]linkUse{}
+	b.captured, b.capturing, b.links = slices.Clone(b.userVars), nil, map[string]linkUse{}
 	built := &flow{vars: b.captured}
 	for i, s := range f {
 		if s.Request == nil {
@@ -91,9 +88,9 @@ func (b *builder) flow(f Flow, at func(step int) string) *flow {
 			b.add(built, at(i), s.Request.build(b, at(i)), s)
 		}
 	}
-	for _, s := range built.steps {
-		for i := range s.captures {
-			c := &s.captures[i]
+	for _, captures := range b.capturing {
+		for i := range captures {
+			c := &captures[i]
 			c.link = b.links[c.name]
 			if c.hide == nil && (slices.Contains(b.sentAsSecret, "var."+c.name) || slices.Contains(b.userVars, c.name)) {
 				c.hide = b.hideToken
@@ -102,8 +99,6 @@ func (b *builder) flow(f Flow, at func(step int) string) *flow {
 	}
 	return built
 }
-
-var variableName = regexp.MustCompile(`^[A-Za-z_][\w-]*$`)
 
 func (b *builder) add(f *flow, path string, r *request, spec Step) {
 	b.checkName(path, spec.Name)
@@ -121,23 +116,8 @@ func (b *builder) add(f *flow, path string, r *request, spec Step) {
 	case spec.Every == 0:
 		s.every = DefaultEvery
 	}
-	for _, name := range slices.Sorted(maps.Keys(spec.Capture)) {
-		at, from := path+".capture."+name, spec.Capture[name]
-		if name == SeqVar {
-			b.problems.Add(at, "${var.%s} is the operation's sequence number; choose another name", SeqVar)
-		} else if !variableName.MatchString(name) {
-			b.problems.Add(at, "a name may hold letters, digits, _ and - only, and not start with a digit")
-		}
-		if !slices.Contains(b.captured, name) {
-			b.captured = append(b.captured, name)
-		}
-		c := capturer{name: name, slot: slices.Index(b.captured, name), take: b.capture(at, from)}
-		if from.Cookie != "" || redact.InData(name+" "+from.JSON+" "+from.Header) {
-			c.hide = b.system.Secret
-		}
-		s.captures = append(s.captures, c)
-		s.readsBody = s.readsBody || from.JSON != "" || from.Regexp != ""
-	}
+	s.captures = b.capturers(path, spec.Capture)
+	s.readsBody = s.readsBody || slices.ContainsFunc(s.captures, func(c capturer) bool { return c.readsBody })
 	s.keep = s.readsBody || len(s.captures) > 0
 	f.steps, f.vars = append(f.steps, s), b.captured
 }
@@ -247,23 +227,7 @@ func (c *caller) step(ctx context.Context, op *load.Op, s *step) error {
 	if err := s.expect.checkBody(r, &c.values); err != nil {
 		return err
 	}
-	for _, capture := range s.captures {
-		value, err := capture.take(r)
-		if err != nil {
-			return fmt.Errorf("capture %s: %w", capture.name, err)
-		}
-		if capture.link != notALink {
-			if r.url == nil && s.url != nil {
-				r.url, _ = url.Parse(s.url.Fill(&c.values)) // without it the link stays as it is
-			}
-			value = capture.link.resolve(value, r.url)
-		}
-		c.values.Vars[capture.slot] = value
-		if capture.hide != nil {
-			capture.hide(value)
-		}
-	}
-	return nil
+	return c.capture(s.captures, r, s.url)
 }
 
 // exchange sends the step's request once, and leaves the answer in c.reply. A status that nobody
@@ -279,6 +243,7 @@ func (c *caller) exchange(ctx context.Context, op *load.Op, s *step) (err error)
 	}
 	c.listener.step = s
 	*r, err = c.senders[s.id].send(ctx, op, &c.values, needed)
+	c.transcript.received(r)
 	awaited := s.until != nil && slices.Contains(s.until.status, r.status)
 	if err == nil && !awaited && !s.statuses.accepts(s.expect.status, r.status) {
 		err = s.statuses.failure(r.status, r.cause)
@@ -287,18 +252,19 @@ func (c *caller) exchange(ctx context.Context, op *load.Op, s *step) (err error)
 	case c.listener.active && c.listener.count == 0 && c.mayLogInAgain(err, s):
 		c.listener.active = false // the wait for its first message goes on in the second try
 	case c.listener.active:
-		return c.listener.finish(r, err)
-	case err == nil && s.readsBody:
-		return r.decompress(&c.unzipped)
+		err = c.listener.finish(r, err)
+	}
+	if err == nil && s.readsBody && !r.known {
+		s.paths.find(r.body, r.protobuf, &c.document)
+		r.document = c.document
 	}
 	return err
 }
 
 // release lets go of the last reply.
 func (c *caller) release() {
-	c.reply.body, c.reply.message = nil, nil
+	c.reply.body = nil
 	c.body.reset()
-	c.unzipped.reset()
 }
 
 var errNeverMatched = errors.New("no reply matched until before the timeout")

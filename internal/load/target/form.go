@@ -57,31 +57,31 @@ func (b *builder) form(path string, fields []Field, headers map[string]named) fi
 }
 
 // multipart also gives the Content-Type its boundary: the user's, or else one that no value will hold.
-func (b *builder) multipart(path string, parts []Part, headers map[string]named) fill.Template {
+func (b *builder) multipart(path string, parts []Part, headers map[string]named) (all body) {
 	var framing bytes.Buffer
 	w := multipart.NewWriter(&framing)
 	mediaType, parameters, err := mime.ParseMediaType(cmp.Or(headers["Content-Type"].value, "multipart/form-data"))
 	if err != nil || !strings.HasPrefix(mediaType, "multipart/") || w.SetBoundary(cmp.Or(parameters["boundary"], w.Boundary())) != nil {
 		b.problems.Add(path, "cannot be sent under the Content-Type in headers; drop that header")
-		return fill.Template{}
+		return all
 	}
 	parameters["boundary"] = w.Boundary()
 	headers["Content-Type"] = named{"Content-Type", mime.FormatMediaType(mediaType, parameters)}
 
-	var pieces []fill.Template
 	for _, part := range parts {
 		at := path + "." + part.Name
 		_, _ = w.CreatePart(b.partHeader(at, part)) // a buffer takes everything
-		pieces = append(pieces, b.template(at, framing.String(), fill.PartHeader))
+		all.add(b.template(at, framing.String(), fill.PartHeader))
 		framing.Reset()
 		if part.File != "" {
-			pieces = append(pieces, fill.Literal(b.bodyFile(at+".file", part.File)))
+			b.addFile(&all, at+".file", part.File)
 		} else {
-			pieces = append(pieces, b.template(at, part.Value, fill.Plain))
+			all.add(b.template(at, part.Value, fill.Plain))
 		}
 	}
 	_ = w.Close()
-	return fill.Join(append(pieces, fill.Literal(framing.Bytes()))...)
+	all.add(fill.Literal(framing.Bytes()))
+	return all
 }
 
 // partHeader describes a part as a browser would.

@@ -1,6 +1,7 @@
 package target
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,6 +23,7 @@ type GRPC struct {
 	Metadata     map[string]string
 	Descriptors  string
 	ImportPaths  []string
+	Socket       string
 	TLS          *TLS
 	Expect       Match
 	Stream       *Stream
@@ -46,14 +48,22 @@ type grpcTransport struct {
 	method atomic.Pointer[grpcMethod]
 }
 
-func (spec GRPC) describe() string { return "gRPC " + spec.Method + " at " + spec.Addr }
+func (spec GRPC) describe() string {
+	return "gRPC " + spec.Method + " at " + cmp.Or(spec.Socket, spec.Addr)
+}
 
 func (spec GRPC) build(b *builder, path string) *request {
 	path += ".grpc"
 	t := &grpcTransport{shared: &b.shared}
+	t.endpoint.File, b.multiplexes = b.unixSocket(path, spec.Socket), true
+	if spec.Socket != "" {
+		spec.Addr = cmp.Or(spec.Addr, "localhost:80")
+	}
 	t.addr = b.template(path+".addr", strings.TrimSpace(spec.Addr), fill.Plain)
 	example, open := t.addr.Example()
-	b.addresses = append(b.addresses, example)
+	if spec.Socket == "" {
+		b.addresses = append(b.addresses, example)
+	}
 	if !open && !isHostPort(example) {
 		b.problems.Add(path+".addr", "must be host:port without a scheme, such as ${api.addr}")
 	}
@@ -62,6 +72,7 @@ func (spec GRPC) build(b *builder, path string) *request {
 	} else {
 		b.problems.Add(path+".method", "must be a full name, such as shop.v1.Orders/Get")
 	}
+	r := b.newRequest(path, spec.Expect, grpcStatuses)
 	t.messages, t.stream = b.grpcMessages(path, spec), b.streamEnd(path+".stream", spec.Stream)
 	fields := b.distinct(path+".metadata", spec.Metadata)
 	for _, key := range slices.Sorted(maps.Keys(fields)) {
@@ -73,7 +84,6 @@ func (spec GRPC) build(b *builder, path string) *request {
 	if files := b.descriptors(path, spec); files != nil && t.name != "" {
 		b.problems.Check(path+".descriptors", t.describe(files, nil))
 	}
-	r := b.newRequest(path, spec.Expect, grpcStatuses)
 	r.transport, r.stream = t, t.stream
 	return r
 }
@@ -127,8 +137,8 @@ func (t *grpcTransport) prepare(ctx context.Context) error {
 }
 
 func (t *grpcTransport) endpointFor(v *fill.Values) (endpoint, error) {
-	e := endpoint{t.addr.Fill(v), t.endpoint.tls}
-	if !isHostPort(e.addr) {
+	e := t.endpoint
+	if e.HostPort = t.addr.Fill(v); !isHostPort(e.HostPort) {
 		return e, errAddress
 	}
 	return e, nil

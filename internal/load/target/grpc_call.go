@@ -27,8 +27,8 @@ func (t *grpcTransport) newSender(c *caller) sender {
 type grpcSender struct {
 	*grpcTransport
 	caller  *caller
-	same    bool // the head is, for every untraced operation
-	pool    *h2.Pool
+	same    bool     // the head is, for every untraced operation
+	to      endpoint // of head
 	head    []h2.Field
 	timeout time.Duration // that head gives
 	body    []byte
@@ -44,18 +44,19 @@ func (s *grpcSender) send(ctx context.Context, op *load.Op, v *fill.Values, keep
 		return reply{}, err
 	}
 	x := &s.caller.h2
-	s.in = grpcReader{method: m, exchange: x, decodes: keep.body != nil, unzipped: &s.caller.unzipped, message: s.in.message[:0]}
+	s.in = grpcReader{method: m, exchange: x, decodes: keep.body != nil, message: s.in.message[:0]}
 	if m.streams() {
-		s.in.listener = s.caller.listen(op, keep, true)
+		s.in.listener = s.caller.listen(op, keep, protobufMessages)
 		s.in.decodes = s.in.listener.readsMessages()
 	}
-	x.Head, x.Body, x.Into, x.MaxBody, x.TooLarge = s.head, s.body, &s.in, MaxReply, h1.ErrBodyTooLarge
+	x.Head, x.Body, x.Upload, x.Into, x.MaxBody, x.TooLarge = s.head, s.body, nil, &s.in, MaxReply, h1.ErrBodyTooLarge
 	// Many servers end a two-way stream when its client has.
 	x.KeepOpen = m.clientStreams && m.serverStreams && s.stream.early()
 	s.caller.transcript.sentMessages(s.head, s.messages, v)
-	err = s.pool.Do(ctx, op.Deadline, x)
+	pool := s.caller.pool(s.to)
+	err = pool.Do(ctx, op.Deadline, x)
 	if reset, is := errors.AsType[h2.Reset](err); is && reset.Code == http2.ErrCodeRefusedStream && x.Status == 0 {
-		err = s.pool.Do(ctx, op.Deadline, x) // the server did nothing with it, and stock clients try once more
+		err = pool.Do(ctx, op.Deadline, x) // the server did nothing with it, and stock clients try once more
 	}
 	if lack := shortage(err); lack != nil {
 		return reply{}, lack
@@ -75,7 +76,6 @@ func (s *grpcSender) send(ctx context.Context, op *load.Op, v *fill.Values, keep
 	if m.streams() {
 		r.body = keep.body.bytes()
 	}
-	s.caller.transcript.received(&r)
 	return r, err
 }
 
@@ -96,7 +96,7 @@ func (s *grpcSender) write(ctx context.Context, op *load.Op, v *fill.Values) (m 
 		}
 	}
 	m = s.method.Load()
-	if s.pool == nil || !s.same || op.TracePrefix != 0 {
+	if s.head == nil || !s.same || op.TracePrefix != 0 {
 		if err := s.writeHead(m, op, v); err != nil {
 			return nil, err
 		}
@@ -118,11 +118,11 @@ func (s *grpcSender) writeHead(m *grpcMethod, op *load.Op, v *fill.Values) error
 	if err != nil {
 		return err
 	}
-	scheme, authority := "http", e.addr
+	scheme, authority := "http", e.HostPort
 	if e.tls != nil {
-		scheme, authority = "https", cmp.Or(e.tls.ServerName, e.addr)
+		scheme, authority = "https", cmp.Or(e.tls.ServerName, e.HostPort)
 	}
-	s.pool, s.timeout = s.shared.h2Pool(e), -1
+	s.to, s.timeout = e, -1
 	s.head = append(s.head[:0], h2.Field{Name: ":method", Value: "POST"}, h2.Field{Name: ":scheme", Value: scheme},
 		h2.Field{Name: ":path", Value: m.path}, h2.Field{Name: ":authority", Value: authority}, h2.Field{Name: "grpc-timeout"},
 		h2.Field{Name: "te", Value: "trailers"}, h2.Field{Name: "content-type", Value: "application/grpc"}, h2.Field{Name: "user-agent", Value: userAgent})

@@ -1,6 +1,7 @@
 package target
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/binary"
@@ -20,7 +21,6 @@ type grpcReader struct {
 	exchange *h2.Exchange
 	listener *listener // nil for a unary call
 	decodes  bool
-	unzipped *heldBody
 
 	prefix  [messagePrefix]byte
 	have    int // of the prefix
@@ -79,19 +79,20 @@ func (g *grpcReader) endMessage() (err error) {
 			return err
 		}
 	}
-	return g.listener.message(text, text)
+	g.listener.arrive()
+	return g.listener.message(text, text, nil)
 }
 
 // decode gives the latest message as JSON.
 func (g *grpcReader) decode() ([]byte, error) {
-	r := reply{body: g.message}
-	if g.prefix[0] != 0 {
-		defer g.unzipped.reset()
-		if r.gunzip(g.unzipped) != nil {
-			return nil, errUndecodable
-		}
+	if g.prefix[0] == 0 {
+		return g.method.decode(g.message)
 	}
-	return g.method.decode(r.body)
+	var plain bytes.Buffer
+	if decompress(&plain, bytes.NewReader(g.message), []string{cmp.Or(g.exchange.Last("grpc-encoding"), "gzip")}, MaxMessage) != nil {
+		return nil, errUndecodable
+	}
+	return g.method.decode(plain.Bytes())
 }
 
 // The protocol's codes for a reply that has none of its own.

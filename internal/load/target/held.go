@@ -2,12 +2,9 @@ package target
 
 import (
 	"fmt"
-	"io"
 	"slices"
 	"sync"
 	"sync/atomic"
-
-	"github.com/perfcage/perfcage/internal/load/h1"
 )
 
 const blockSize = 32 << 10
@@ -42,16 +39,6 @@ func (h *heldBody) Write(p []byte) (int, error) {
 		*last, n = append(*last, p[n:n+more]...), n+more
 	}
 	return n, nil
-}
-
-func (h *heldBody) readAll(from io.Reader) error {
-	buffer := blocks.Get().(*[blockSize]byte)
-	defer blocks.Put(buffer)
-	n, err := io.CopyBuffer(h, io.LimitReader(from, MaxKeptReply+1), buffer[:])
-	if n > MaxKeptReply {
-		return h1.ErrBodyTooLarge
-	}
-	return err
 }
 
 // bytes returns the body, which is valid until reset. A nil heldBody has none.

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/perfcage/perfcage/internal/load/fill"
+	"github.com/perfcage/perfcage/internal/load/socket"
 )
 
 // HTTP mirrors perf.HTTP.
@@ -22,6 +23,7 @@ type HTTP struct {
 	Multipart      []Part
 	Redirects      int
 	HTTP2          bool
+	Socket         string
 	TLS            *TLS
 	Expect         Match
 	Stream         *Stream
@@ -46,9 +48,10 @@ type httpRequest struct {
 	headers []header
 	hasAuth bool // an Authorization header, which wins over a password in the URL
 	closes  bool // Connection: close
-	body    fill.Template
+	body    body
 	hasBody bool // even an empty one, for the methods that expect a length
 	tls     *tls.Config
+	socket  string
 }
 
 type header struct {
@@ -63,11 +66,12 @@ func (spec HTTP) build(b *builder, path string) *request {
 	h := b.httpRequest(path, spec)
 	r := b.newRequest(path, spec.Expect, httpStatuses)
 	r.url, r.stream = &h.url, b.streamEnd(path+".stream", spec.Stream)
+	b.multiplexes = b.multiplexes || spec.HTTP2
 	switch {
 	case b.hasUsers || spec.Redirects > 0:
-		r.transport = &browseTransport{httpRequest: h, redirects: spec.Redirects, http2: spec.HTTP2, shared: &b.shared}
+		r.transport = &browseTransport{httpRequest: h, redirects: spec.Redirects, http2: spec.HTTP2}
 	case spec.HTTP2:
-		r.transport = &h2Transport{httpRequest: h, shared: &b.shared}
+		r.transport = &h2Transport{httpRequest: h}
 	default:
 		r.transport = newH1Transport(h)
 	}
@@ -75,7 +79,7 @@ func (spec HTTP) build(b *builder, path string) *request {
 }
 
 func (b *builder) httpRequest(path string, spec HTTP) *httpRequest {
-	h := &httpRequest{method: spec.verb()}
+	h := &httpRequest{method: spec.verb(), socket: b.unixSocket(path, spec.Socket)}
 	if !httpguts.ValidHeaderFieldName(h.method) || h.method == http.MethodConnect {
 		b.problems.Add(path+".method", "%q is not a method that can be sent; write GET, POST, PUT or the like", spec.Method)
 	}
@@ -104,7 +108,7 @@ func (b *builder) httpRequest(path string, spec HTTP) *httpRequest {
 
 // static reports whether the request is the same for every untraced operation.
 func (h *httpRequest) static() bool {
-	return h.url.Static() && h.body.Static() && (h.host == nil || h.host.Static()) && allStatic(h.headers)
+	return h.url.Static() && h.body.static() && (h.host == nil || h.host.Static()) && allStatic(h.headers)
 }
 
 func allStatic(headers []header) bool {
@@ -117,7 +121,9 @@ func (b *builder) checkURL(path string, spec HTTP, url *fill.Template) {
 		return
 	}
 	o, _, err := splitURL(example)
-	b.addresses = append(b.addresses, o.addr)
+	if spec.Socket == "" {
+		b.addresses = append(b.addresses, o.addr)
+	}
 	switch {
 	case example == "":
 		b.problems.Add(path+".url", "is missing; write one such as http://${api.addr}/")
@@ -186,4 +192,12 @@ func (b *builder) hideCredential(name string, value *fill.Template) {
 	if value.Static() {
 		b.hide(name, value.Fill(nil))
 	}
+}
+
+func (h *httpRequest) endpoint(o origin) endpoint {
+	e := endpoint{Address: socket.Address{HostPort: o.addr, File: h.socket}}
+	if o.secure {
+		e.tls = h.tls
+	}
+	return e
 }

@@ -2,7 +2,7 @@ package target
 
 import (
 	"context"
-	"errors"
+	"io"
 	"net/http"
 	"strconv"
 	"strings"
@@ -12,7 +12,7 @@ import (
 	"github.com/perfcage/perfcage/internal/load/h1"
 )
 
-// h1Transport sends a request by HTTP/1.1, on the connections of the caller that performs it.
+// h1Transport sends a request by HTTP/1.1, on the connection of its user or its caller.
 type h1Transport struct {
 	*httpRequest
 	// prebuilt is the whole request, if it is the same for every untraced operation.
@@ -37,10 +37,10 @@ func (t *h1Transport) newSender(c *caller) sender {
 type h1Sender struct {
 	*h1Transport
 	caller *caller
-	last   origin   // of the request that was last written
-	conn   *h1.Conn // to last, or nil if it has not been looked up
+	last   origin // of the request that was last written
 	// Buffers that are reused, so that a request allocates nothing.
 	request, scratch []byte
+	upload           func() io.Reader
 }
 
 func (s *h1Sender) send(ctx context.Context, op *load.Op, v *fill.Values, keep keep) (reply, error) {
@@ -51,40 +51,29 @@ func (s *h1Sender) send(ctx context.Context, op *load.Op, v *fill.Values, keep k
 		}
 		request = s.request
 	}
-	if s.conn == nil {
-		s.conn = s.caller.conn(s.endpoint(s.last))
+	conn := s.caller.conn(s.endpoint(s.last))
+	want := h1.Want{NoBody: s.method == http.MethodHead, Headers: keep.headers, MaxBody: replyLimit(keep.body), Body: s.caller.decode(op, keep, conn.Reply())}
+	if s.upload != nil {
+		want.Upload = s.upload()
 	}
-	want := h1.Want{NoBody: s.method == http.MethodHead, Headers: keep.headers, MaxBody: replyLimit(keep.body)}
-	want.Body = s.caller.bodyWriter(op, keep, s.conn.Reply())
 	s.caller.transcript.sentBytes(request)
-	got, err := s.conn.Do(ctx, op.Deadline, request, want)
-	if err != nil && !errors.Is(err, errEnough) {
-		return reply{}, networkError(err, keep.body)
-	}
+	got, err := conn.Do(ctx, op.Deadline, request, want)
 	if s.closes {
-		s.conn.Close()
+		conn.Close()
 	}
-	r := reply{status: got.Status, headers: got, body: keep.body.bytes(), start: got.Start, gzipped: got.Gzipped, size: got.Size, encoded: got.Encoded || got.Gzipped}
-	s.caller.transcript.received(&r)
-	return r, nil
-}
-
-func (h *httpRequest) endpoint(o origin) endpoint {
-	if o.secure {
-		return endpoint{o.addr, h.tls}
+	r, err := s.caller.decoder.end(err)
+	if err == nil {
+		r.start, r.size = got.Start, got.Size
 	}
-	return endpoint{addr: o.addr}
+	return r, err
 }
 
 // write builds the request for one operation.
 func (s *h1Sender) write(op *load.Op, v *fill.Values) error {
 	s.scratch = s.url.Append(s.scratch[:0], v)
-	target, moved, err := s.last.follow(s.scratch)
+	target, err := s.last.follow(s.scratch)
 	if err != nil {
 		return err
-	}
-	if moved {
-		s.conn = nil
 	}
 	b := append(append(s.request[:0], s.method...), ' ')
 	if len(target) == 0 || target[0] != '/' {
@@ -107,9 +96,10 @@ func (s *h1Sender) write(op *load.Op, v *fill.Values) error {
 	if op.TracePrefix != 0 {
 		b = op.AppendTraceparent(append(b, "\r\ntraceparent: "...))
 	}
-	s.scratch = s.body.Append(s.scratch[:0], v)
+	var length int64
+	s.scratch, s.upload, length = s.body.fill(s.scratch[:0], v)
 	if s.hasBody {
-		b = strconv.AppendInt(append(b, "\r\nContent-Length: "...), int64(len(s.scratch)), 10)
+		b = strconv.AppendInt(append(b, "\r\nContent-Length: "...), length, 10)
 	}
 	s.request = append(append(b, "\r\n\r\n"...), s.scratch...)
 	return nil

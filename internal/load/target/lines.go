@@ -1,75 +1,49 @@
 package target
 
-import (
-	"bytes"
-	"errors"
-	"io"
-	"slices"
-	"strings"
-
-	"github.com/perfcage/perfcage/internal/load"
-	"github.com/perfcage/perfcage/internal/text/textfile"
-)
-
-// head is an HTTP reply whose body is still to come.
-type head interface {
-	headers
-	Code() int
-}
-
-// bodyWriter is where the body of an HTTP reply goes, or nil.
-func (c *caller) bodyWriter(op *load.Op, keep keep, h head) io.Writer {
-	switch {
-	case keep.stream:
-		l := c.listen(op, keep, false)
-		l.lines.head = h
-		return &l.lines
-	case keep.body != nil:
-		return keep.body
-	}
-	return nil
-}
+import "bytes"
 
 // lines cuts an HTTP body into messages: server-sent events, or else its lines that are not blank.
 type lines struct {
 	listener *listener
-	head     head
+	format   *format
 
-	begun, events bool
-	afterCR       bool
-	line          []byte
-	event, data   []byte // the lines of the event in hand, and the values of its data fields
+	begun, afterCR bool
+	line           []byte // whose end has not come yet
+	// Of the event in hand: its lines, its name, and the values of its data fields.
+	event, name, data []byte
 }
 
-var errCompressedStream = errors.New("a compressed stream cannot be timed; leave Accept-Encoding out")
+func (s *lines) reset(l *listener, f *format) *lines {
+	*s = lines{listener: l, format: f, line: s.line[:0], event: s.event[:0], name: s.name[:0], data: s.data[:0]}
+	return s
+}
 
 func (s *lines) Write(p []byte) (int, error) {
 	n := len(p)
-	if !httpStatuses.accepts(nil, s.head.Code()) { // a refusal or a redirect is an ordinary reply
-		if s.listener.all != nil {
-			return s.listener.all.Write(p)
+	s.listener.arrive()
+	for feed := -1; len(p) > 0; {
+		if s.afterCR && p[0] == '\n' {
+			p, feed = p[1:], -1
 		}
-		return n, nil
-	}
-	if !s.begun && n > 0 {
-		if slices.ContainsFunc(s.head.Values("Content-Encoding"), func(v string) bool { return !strings.EqualFold(v, "identity") }) {
-			return 0, errCompressedStream
+		if feed < 0 { // it is looked for once, or lines that end in CR alone would take quadratic time
+			if feed = bytes.IndexByte(p, '\n'); feed < 0 {
+				feed = len(p)
+			}
 		}
-		s.begun, p = true, textfile.Unmarked(p)
-		s.events = strings.Contains(strings.ToLower(strings.Join(s.head.Values("Content-Type"), "")), "text/event-stream")
-	}
-	for len(p) > 0 {
-		if s.afterCR {
-			p, s.afterCR = bytes.TrimPrefix(p, []byte("\n")), false
-			continue
+		end := bytes.IndexByte(p[:feed], '\r')
+		if s.afterCR = end >= 0; !s.afterCR {
+			end = feed
 		}
-		end := bytes.IndexAny(p, "\r\n")
-		if end < 0 {
-			s.line = append(s.line, p...)
+		line := p[:end]
+		if len(s.line) > 0 || end == len(p) {
+			s.line = append(s.line, line...)
+			line = s.line
+		}
+		if end == len(p) {
 			break
 		}
-		s.line, s.afterCR, p = append(s.line, p[:end]...), p[end] == '\r', p[end+1:]
-		if err := s.endLine(); err != nil {
+		s.line, p, feed = s.line[:0], p[end+1:], feed-end-1
+		if err := s.endLine(line); err != nil {
 			return 0, err
 		}
 	}
@@ -79,33 +53,46 @@ func (s *lines) Write(p []byte) (int, error) {
 	return n, nil
 }
 
-// endLine follows the HTML standard for events: a blank line ends one, and one without data, such as a heartbeat, is none.
-func (s *lines) endLine() error {
-	line := s.line
-	s.line = line[:0]
-	switch field, value, _ := bytes.Cut(line, []byte(":")); {
-	case !s.events && len(bytes.TrimSpace(line)) > 0:
-		return s.listener.message(line, line)
-	case !s.events:
-	case len(line) == 0:
-		event, data := s.event, s.data
-		s.event, s.data = event[:0], data[:0]
-		if len(data) > 0 {
-			return s.listener.message(event, data[:len(data)-1])
-		}
-	case len(field) > 0:
-		s.event = append(append(s.event, line...), '\n')
-		if string(field) == "data" {
-			s.data = append(append(s.data, bytes.TrimPrefix(value, []byte(" "))...), '\n')
-		}
+// endLine follows the HTML standard for events: a blank line ends one, and a comment is no part of it.
+func (s *lines) endLine(line []byte) error {
+	if len(line) > 0 && (!s.begun || s.format.charset != nil) {
+		line, s.begun = s.format.utf8(line), true
 	}
+	if !s.format.events {
+		if line = bytes.TrimPrefix(line, []byte("\x1e")); len(bytes.TrimSpace(line)) == 0 { // a JSON sequence has that before each text
+			return nil
+		}
+		return s.listener.message(line, line, nil)
+	}
+	if len(line) == 0 {
+		event, name, data := s.event, s.name, s.data
+		s.event, s.name, s.data = event[:0], name[:0], data[:0]
+		if len(data)+len(name) == 0 {
+			return nil
+		}
+		return s.listener.message(event, data[:max(0, len(data)-1)], name)
+	}
+	field, value, _ := bytes.Cut(line, []byte(":"))
+	switch value = bytes.TrimPrefix(value, []byte(" ")); string(field) {
+	case "":
+		return nil
+	case "data":
+		s.data = append(append(s.data, value...), '\n')
+	case "event":
+		s.name = append(s.name[:0], value...)
+	}
+	s.event = append(append(s.event, line...), '\n')
 	return nil
 }
 
-// flush takes a last line that has no end. An event without its blank line was never sent.
+// flush takes a last line that has no end. An event without its blank line was never sent, but a server that got as far as naming an error has failed.
 func (s *lines) flush() error {
-	if s.events || len(s.line) == 0 {
-		return nil
+	var err error
+	if len(s.line) > 0 {
+		err = s.endLine(s.line)
 	}
-	return s.endLine()
+	if isErrorEvent(s.name) {
+		return s.endLine(nil)
+	}
+	return err
 }

@@ -28,11 +28,11 @@ type matcher struct {
 	contains *fill.Template
 	regexp   *regexp.Regexp
 	fields   []fieldMatch
-	absent   []jsonPath
+	absent   []*jsonPath
 }
 
 type fieldMatch struct {
-	path jsonPath
+	path *jsonPath
 	want fill.Template
 }
 
@@ -51,7 +51,8 @@ func (b *builder) matcher(path string, spec Match, kind statuses) matcher {
 		m.fields = append(m.fields, fieldMatch{b.jsonPath(at, key), b.template(at, spec.JSON[key], fill.Plain)})
 	}
 	for _, source := range spec.Absent {
-		m.absent = append(m.absent, b.jsonPath(path+".absent", source))
+		p := b.jsonPath(path+".absent", source)
+		p.anywhere, m.absent = true, append(m.absent, p)
 	}
 	return m
 }
@@ -68,7 +69,7 @@ func (b *builder) regexp(path, source string) *regexp.Regexp {
 }
 
 func (m *matcher) readsBody() bool {
-	return m.contains != nil || m.regexp != nil || len(m.fields) > 0 || len(m.absent) > 0
+	return m.asksFor() || len(m.absent) > 0
 }
 
 var (
@@ -84,18 +85,15 @@ func (m *matcher) checkBody(r *reply, v *fill.Values) error {
 	if m.regexp != nil && !m.regexp.Match(r.body) {
 		return errNoMatch
 	}
-	for _, path := range m.absent {
-		got, quoted, err := path.find(r.document(), r.protobuf)
-		if errors.Is(err, errNotJSON) {
-			return err
-		}
-		if err == nil && (quoted || got != "null" && got != "[]") {
-			return fmt.Errorf("the body has %s", path.text)
-		}
+	if len(m.absent) > 0 && (r.notJSON || !r.known) {
+		return errNotJSON
+	}
+	if err := m.checkAbsent(r); err != nil {
+		return err
 	}
 	for i := range m.fields {
 		f := &m.fields[i]
-		got, quoted, err := f.path.find(r.document(), r.protobuf)
+		got, quoted, err := f.path.value(r)
 		if err != nil {
 			return err
 		}
@@ -106,63 +104,21 @@ func (m *matcher) checkBody(r *reply, v *fill.Values) error {
 	return nil
 }
 
+func (m *matcher) checkAbsent(r *reply) error {
+	for _, path := range m.absent {
+		if len(r.values[path.slot]) > 0 {
+			return fmt.Errorf("the body has %s", path.text)
+		}
+	}
+	return nil
+}
+
+// asksFor reports whether it wants something of a body, and not only that something be missing.
+func (m *matcher) asksFor() bool { return m.contains != nil || m.regexp != nil || len(m.fields) > 0 }
+
 // sameNumber takes 2.50 for 2.5. Integers are left to compare as text: a float would round long ones.
 func sameNumber(a, b string) bool {
 	x, errA := strconv.ParseFloat(a, 64)
 	y, errB := strconv.ParseFloat(b, 64)
 	return errA == nil && errB == nil && x == y && strings.ContainsAny(a+b, ".eE")
-}
-
-// Capture mirrors perf.Capture.
-type Capture struct {
-	JSON   string
-	Header string
-	Cookie string
-	Regexp string
-}
-
-// capturer takes one value from a reply.
-type capturer struct {
-	name string
-	slot int // in Values.Vars
-	take func(*reply) (string, error)
-	hide func(string) // told each value, if they are credentials; else nil
-	link linkUse
-}
-
-func (b *builder) capture(path string, spec Capture) func(*reply) (string, error) {
-	set := slices.DeleteFunc([]string{spec.JSON, spec.Header, spec.Cookie, spec.Regexp}, func(s string) bool { return s == "" })
-	switch {
-	case len(set) != 1:
-		b.problems.Add(path, "needs exactly one of json, header, cookie and regexp")
-		return nil
-	case spec.JSON != "":
-		return b.jsonPath(path+".json", spec.JSON).capture
-	case spec.Header != "":
-		return func(r *reply) (string, error) {
-			if values := r.headers.Values(spec.Header); len(values) > 0 {
-				return values[0], nil
-			}
-			return "", fmt.Errorf("the reply has no header %s", spec.Header)
-		}
-	case spec.Cookie != "":
-		return func(r *reply) (string, error) { return cookie(r, spec.Cookie) }
-	}
-	re := b.regexp(path+".regexp", spec.Regexp)
-	return func(r *reply) (string, error) {
-		if groups := re.FindSubmatch(r.body); groups != nil {
-			return r.decodeEntities(string(groups[min(1, len(groups)-1)])), nil
-		}
-		return "", errNoMatch
-	}
-}
-
-// cookie returns the last value that the reply gives a cookie, as a browser would keep it.
-func cookie(r *reply, name string) (string, error) {
-	for _, line := range slices.Backward(slices.Concat(r.earlierCookies, r.headers.Values("Set-Cookie"))) {
-		if c := parseCookie(line); c != nil && c.Name == name {
-			return c.Value, nil
-		}
-	}
-	return "", fmt.Errorf("the reply sets no cookie %s", name)
 }

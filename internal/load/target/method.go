@@ -2,7 +2,7 @@ package target
 
 // # Users
 //
-// An operation goes to the user who has been free longest. Connections belong to slots, not to users. At a rate, the wait for a
+// An operation goes to the user who has been free longest. Each has connections of its own. At a rate, the wait for a
 // free user is latency, and a run warns when more than 1% of its operations waited.
 //
 // Users log in four at a time before the warm-up, and one failure ends the run. A user logs in again, with no cookies, when
@@ -19,8 +19,8 @@ package target
 //
 // first_message runs from the start of the stream's step, and gap from one message to the next. A wait that ends in a timeout
 // is over any limit, and the silence before a close counts as a gap if it was the stream's longest (after a single message, if
-// it outlasted the wait for that). A message is an event with data (not a heartbeat), a line that is not blank, a gRPC message
-// or a WebSocket message. All of send goes out at the start. The client then ends its side of a gRPC stream, unless the stream
+// it outlasted the wait for that). A message is an event, a line, a gRPC message or a WebSocket message, but
+// for those of isMark. All of send goes out at the start. The client then ends its side of a gRPC stream, unless the stream
 // is two-way and has messages or until. Each WebSocket step has a connection of its own, with its user's cookies.
 //
 // # What is sent
@@ -33,10 +33,10 @@ package target
 // and traceparent in a traced scenario.
 //
 // Each item gives: protocol; connections.
-//   - HTTP/1.1: One for each slot and server. A resting one is checked before use, and replaced if the server has closed it or
+//   - HTTP/1.1: One for each user, or slot, and server. A resting one is checked before use, and replaced if the server has closed it or
 //     its Keep-Alive timeout is near. One that breaks under a request is an error, counted apart if the connection was reused.
 //     A reply is read while a large body is still going out
-//   - HTTP/2: Shared; another is added when no stream is free. A request that a server's GOAWAY left unread moves to the next
+//   - HTTP/2: One for each user, or else a few that callers are spread over; another is added when no stream is free. A request that a server's GOAWAY left unread moves to the next
 //     connection, and the time counts. A refused stream is an error
 //   - gRPC: The same, but a refused stream is sent once more, as stock clients do. DEADLINE_EXCEEDED is a timeout, unless it is
 //     expected and comes before timeout
@@ -71,6 +71,6 @@ package target
 // body that is written out as text is sent with CRLF line ends.
 //
 // These are blanked in what is stored: a URL's password, captured cookies, any value of eight bytes or more that the login
-// captures, and headers, query parameters, form fields, captures and data columns (their first 50,000 rows) whose names suggest
+// captures, and headers, query parameters, form fields, captures and data columns whose names suggest
 // a credential, such as token, password, session or api_key. Headers and bodies are not in run.json, except in the command that
 // repeats a perfcage load, which leaves out those with such names.

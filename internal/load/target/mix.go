@@ -9,7 +9,6 @@ import (
 	"github.com/perfcage/perfcage/internal/load"
 	"github.com/perfcage/perfcage/internal/load/data"
 	"github.com/perfcage/perfcage/internal/load/fill"
-	"github.com/perfcage/perfcage/internal/load/h1"
 	"github.com/perfcage/perfcage/internal/load/h2"
 )
 
@@ -47,6 +46,8 @@ type mix struct {
 	requests int
 	shared   *shared
 	users    *crowd // nil without users
+	rows     uint64 // of data
+	ranOut   func() // told when they start again, or nil
 	only     int    // one more than the choice that every operation is, or zero
 }
 
@@ -89,17 +90,22 @@ func (m *mix) Close() {
 			c.other.Close()
 		}
 	}
+	for i := 0; m.users != nil && i < len(m.users.connections); i++ {
+		m.users.connections[i].close()
+	}
 	m.shared.close()
 }
 
-// caller performs one operation at a time. All of its HTTP/1.1 requests to an endpoint share one
-// connection, so concurrency is also the most connections that a server sees.
+// caller performs one operation at a time.
 type caller struct {
 	mix     *mix
 	data    *data.Table
 	senders []sender      // by request, made at first use
 	others  []load.Caller // by choice, made at first use
-	conns   map[endpoint]*h1.Conn
+	shared  *shared
+	own     connections
+	lane    int
+	last    lastPool
 	values  fill.Values
 	reply   reply
 
@@ -113,16 +119,19 @@ type caller struct {
 	compressed bool          // some of it was
 	stepStart  time.Duration // of the step in hand, moved on by the pauses in it
 	listener   listener
+	decoder    decoder
+	document   document
 	transcript *transcript // nil unless each request is to be shown
 	h2         h2.Exchange
 
-	body, unzipped heldBody
+	body heldBody
 }
 
 func newCaller(table *data.Table, requests int, s *shared) *caller {
 	return &caller{
 		data: table, failures: &s.failures, transcript: s.transcript, senders: make([]sender, requests),
-		body: heldBody{held: &s.held}, unzipped: heldBody{held: &s.held},
+		shared: s, lane: int(s.callers.Add(1)),
+		body: heldBody{held: &s.held},
 	}
 }
 
@@ -135,6 +144,12 @@ func (c *caller) call(ctx context.Context, op load.Op, i int) error {
 	choice := &c.mix.choices[i]
 	c.op, c.unmeasured, c.stepStart = op, 0, op.Due
 	c.received, c.compressed, c.sized = 0, false, choice.flow != nil
+	if op.Seq == c.mix.rows && c.mix.ranOut != nil {
+		c.mix.ranOut()
+	}
+	if op.Paced() { // at a modest rate one caller does nearly everything
+		c.lane++
+	}
 	if c.mix.users != nil {
 		return c.visit(ctx, &c.op, choice.flow)
 	}
@@ -147,32 +162,8 @@ func (c *caller) call(ctx context.Context, op load.Op, i int) error {
 	return c.others[i].Call(ctx, op)
 }
 
-// maxOpen bounds a caller's connections where the data names ever more hosts.
-const maxOpen = 64
-
-func (c *caller) conn(e endpoint) *h1.Conn {
-	if c.conns[e] == nil {
-		if c.conns == nil || len(c.conns) == maxOpen {
-			c.closeConns()
-		}
-		c.conns[e] = h1.NewConn(e.addr, e.clientTLS("http/1.1"))
-	}
-	return c.conns[e]
-}
-
-// closeConns also forgets the senders, which point at the connections.
-func (c *caller) closeConns() {
-	if len(c.conns) > 0 {
-		clear(c.senders)
-	}
-	for _, conn := range c.conns {
-		conn.Close()
-	}
-	c.conns = map[endpoint]*h1.Conn{}
-}
-
 func (c *caller) Close() {
-	c.closeConns()
+	c.own.close()
 	for _, other := range c.others {
 		if other != nil {
 			other.Close()

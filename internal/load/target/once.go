@@ -9,7 +9,6 @@ import (
 	"iter"
 	"net/http"
 	"strings"
-	"sync/atomic"
 	"time"
 	"unicode/utf8"
 
@@ -120,15 +119,19 @@ func joined(messages []fill.Template, v *fill.Values) (lines []byte) {
 	return lines
 }
 
+func (t *transcript) sentMessage(message []byte) {
+	if t != nil {
+		t.show('>', "message", netHeaders(nil).All, message)
+	}
+}
+
 func (t *transcript) received(r *reply) {
 	if t == nil || r.headers == nil {
 		return
 	}
-	plain := *r
-	_ = plain.decompress(&heldBody{held: new(atomic.Int64)}) // or else it is shown as it came
 	first := r.statusText()
 	if !r.protobuf {
 		first = fmt.Sprint(r.status, " ", http.StatusText(r.status))
 	}
-	t.show('<', first, r.headers.All, plain.body)
+	t.show('<', first, r.headers.All, r.body)
 }

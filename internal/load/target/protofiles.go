@@ -28,7 +28,7 @@ func (b *builder) descriptors(path string, spec GRPC) []*descriptorpb.FileDescri
 	if len(spec.ImportPaths) > 0 && !isSource {
 		b.problems.Add(path+".import_paths", "are for the imports of a .proto file; name it in descriptors")
 	}
-	content, set := b.bodyFile(path+".descriptors", spec.Descriptors), &descriptorpb.FileDescriptorSet{}
+	content, set := b.wholeFile(path+".descriptors", spec.Descriptors), &descriptorpb.FileDescriptorSet{}
 	switch {
 	case content == nil:
 		return nil
@@ -82,7 +82,7 @@ func compileProto(name string, roots []string, opened func(path string)) ([]*des
 		}
 		return nil, fmt.Errorf("the import %q is not found; add its folder to import_paths", imported)
 	}
-	compiler := protocompile.Compiler{Resolver: protocompile.WithStandardImports(&protocompile.SourceResolver{Accessor: open})}
+	compiler := protocompile.Compiler{Resolver: protocompile.WithStandardImports(protocompile.CompositeResolver{&protocompile.SourceResolver{Accessor: open}, protocompile.ResolverFunc(commonImport)})}
 	compiled, err := compiler.Compile(context.Background(), filepath.Base(name))
 	if err != nil {
 		return nil, err

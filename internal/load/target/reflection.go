@@ -39,10 +39,10 @@ func (t *grpcTransport) describeByReflection(ctx context.Context, v *fill.Values
 		security = credentials.NewTLS(e.tls)
 	}
 	var dialErr atomic.Pointer[error] // the client keeps only its words
-	conn, err := grpc.NewClient("passthrough:///"+e.addr, grpc.WithTransportCredentials(security), grpc.WithUserAgent(userAgent),
+	conn, err := grpc.NewClient("passthrough:///"+e.HostPort, grpc.WithTransportCredentials(security), grpc.WithUserAgent(userAgent),
 		grpc.WithNoProxy(), grpc.WithDisableServiceConfig(), grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(MaxMessage)),
-		grpc.WithContextDialer(func(ctx context.Context, addr string) (net.Conn, error) {
-			conn, err := (&net.Dialer{}).DialContext(ctx, "tcp", addr)
+		grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) {
+			conn, err := e.Dial(ctx)
 			dialErr.Store(&err)
 			return conn, err
 		}))

@@ -1,16 +1,12 @@
 package target
 
 import (
-	"bytes"
-	"compress/gzip"
 	"errors"
-	"fmt"
 	"html"
 	"net/url"
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"google.golang.org/grpc/codes"
 
@@ -24,10 +20,10 @@ type reply struct {
 	cause    string // why a gRPC call failed, where the client knows
 	headers  headers
 	body     []byte // of a stream, all its messages
-	message  []byte // the last of a stream
+	document        // what the request's JSON paths found in it
 	size     int64  // of the body as it came, kept or not
 	encoded  bool   // it was compressed
-	gzipped  bool   // as a transfer coding
+	page     bool   // it is HTML
 	start    []byte // of the body of an HTTP reply that is no success, even if it was not to be kept
 	protobuf bool   // the body was a protobuf message, whose fields go by two spellings
 
@@ -40,51 +36,12 @@ type headers interface {
 	All(yield func(name, value string) bool)
 }
 
-// document is what a JSON path looks into.
-func (r *reply) document() []byte {
-	if r.message != nil {
-		return r.message
-	}
-	return r.body
-}
-
-// decompress undoes a transfer coding, and the encoding that a user's own Accept-Encoding header asked for.
-func (r *reply) decompress(into *heldBody) error {
-	if r.gzipped && len(r.body) > 0 {
-		if err := r.gunzip(into); err != nil {
-			return err
-		}
-		r.body = bytes.Clone(r.body)
-		into.reset()
-	}
-	encoding := r.headers.Values("Content-Encoding")
-	if len(encoding) == 0 || len(r.body) == 0 || strings.EqualFold(encoding[0], "identity") {
-		return nil
-	}
-	if !strings.EqualFold(encoding[0], "gzip") && !strings.EqualFold(encoding[0], "x-gzip") {
-		return errors.New("the body is compressed, and not by gzip; change Accept-Encoding to check it")
-	}
-	return r.gunzip(into)
-}
-
-func (r *reply) gunzip(into *heldBody) error {
-	in, err := gzip.NewReader(bytes.NewReader(r.body))
-	if err == nil {
-		err = into.readAll(in)
-	}
-	if err != nil {
-		return fmt.Errorf("gzip body: %w", networkError(err, into))
-	}
-	r.body = into.bytes()
-	return nil
-}
-
 // Only with its semicolon: in an attribute, a browser leaves the &copy of ?a=1&copy=2 alone.
 var entity = regexp.MustCompile(`&#?\w+;`)
 
 // decodeEntities reads a piece of the body as a browser would, if the body is a page.
 func (r *reply) decodeEntities(piece string) string {
-	if kind := r.headers.Values("Content-Type"); len(kind) == 0 || !strings.Contains(strings.ToLower(kind[0]), "html") {
+	if !r.page {
 		return piece
 	}
 	return entity.ReplaceAllStringFunc(piece, html.UnescapeString)

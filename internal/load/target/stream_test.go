@@ -39,11 +39,11 @@ func TestHTTPStreams(t *testing.T) {
 		"events end at a count":  {feed(sse, events, false), HTTP{Stream: &Stream{Messages: 2}, Expect: Match{Contains: "event: a", JSON: map[string]string{"n": "2"}}}, 2, ""},
 		"data lines are joined":  {feed(sse, events, false), HTTP{Stream: &Stream{Until: Match{JSON: map[string]string{"n": "1"}}}}, 1, ""},
 		"events end at a match":  {feed(sse, events, false), HTTP{Stream: &Stream{Until: Match{Contains: "[DONE]"}}}, 3, ""},
-		"half an event is none":  {feed(sse, events, true), HTTP{Stream: &Stream{Messages: 4}}, 3, errStreamCut.Error()},
-		"no match":               {feed(sse, events, true), HTTP{Stream: &Stream{Until: Match{Contains: "cut"}}}, 3, errStreamUnmatched.Error()},
+		"half an event is none":  {feed(sse, events, true), HTTP{Stream: &Stream{Messages: 3}}, 2, errStreamCut.Error()},
+		"no match":               {feed(sse, events, true), HTTP{Stream: &Stream{Until: Match{Contains: "cut"}}}, 2, errStreamUnmatched.Error()},
 		"expect is still held":   {feed(sse, events, false), HTTP{Stream: &Stream{Messages: 1}, Expect: Match{Contains: "DONE"}}, 1, errLacksText.Error()},
 		"and so is its status":   {feed(sse, events, false), HTTP{Stream: &Stream{Messages: 1}, Expect: Match{Status: []int{201}}}, 1, "status 200"},
-		"lines, the last open":   {feed("application/x-ndjson", "{}\r\n\n{\"a\":1}", true), HTTP{Stream: &Stream{Messages: 2}, Expect: Match{JSON: map[string]string{"a": "1"}}}, 2, ""},
+		"lines, the last open":   {feed("application/x-ndjson", "[]\r\n\n{\"a\":1}", true), HTTP{Stream: &Stream{Messages: 2}, Expect: Match{JSON: map[string]string{"a": "1"}}}, 2, ""},
 		"heartbeats alone":       {feed(sse, ":\n\n", true), HTTP{Stream: &Stream{}}, 0, errStreamEmpty.Error()},
 		"a refusal has no lines": {http.NotFound, HTTP{Stream: &Stream{Messages: 1}}, 0, "status 404"},
 	} {
@@ -125,10 +125,10 @@ func TestGzipAsATransferCodingIsUndone(t *testing.T) {
 
 func TestASlowStartDoesNotExcuseAStallBeforeTheClose(t *testing.T) {
 	c := &caller{stepStart: -time.Hour}
-	c.listener.step = &step{request: &request{}}
-	l := c.listen(&load.Op{}, keep{}, false)
+	c.listener.step = &step{request: &request{paths: &jsonPaths{}}}
+	l := c.listen(&load.Op{}, keep{}, messageKind{})
 	for _, want := range []time.Duration{time.Hour, 0} {
-		if err := l.message(nil, nil); err != nil || l.longest != want {
+		if err := l.message(nil, nil, nil); err != nil || l.longest != want {
 			t.Errorf("after %d messages a silence must pass %v, want %v; %v", l.count, l.longest, want, err)
 		}
 	}

@@ -64,12 +64,6 @@ func (b *builder) pem(path, source string) []byte {
 	return content
 }
 
-// endpoint identifies the connections that requests can share. tls is nil for plain text.
-type endpoint struct {
-	addr string
-	tls  *tls.Config
-}
-
 // clientTLS returns the config for one connection, or nil for plain text.
 func (e endpoint) clientTLS(protocol string) *tls.Config {
 	if e.tls == nil {
@@ -78,7 +72,7 @@ func (e endpoint) clientTLS(protocol string) *tls.Config {
 	config := e.tls.Clone()
 	config.NextProtos = []string{protocol}
 	if config.ServerName == "" {
-		config.ServerName, _, _ = net.SplitHostPort(e.addr)
+		config.ServerName, _, _ = net.SplitHostPort(e.HostPort)
 	}
 	return config
 }

@@ -68,18 +68,18 @@ func splitURL(raw string) (o origin, rest string, err error) {
 }
 
 // follow makes o the URL's origin, which it parses only when it has moved, and returns the path and query.
-func (o *origin) follow(url []byte) (target []byte, moved bool, err error) {
+func (o *origin) follow(url []byte) (target []byte, err error) {
 	n := len(o.text)
-	moved = n == 0 || len(url) < n || string(url[:n]) != o.text || len(url) > n && url[n] != '/' && url[n] != '?'
+	moved := n == 0 || len(url) < n || string(url[:n]) != o.text || len(url) > n && url[n] != '/' && url[n] != '?'
 	if moved {
 		next, _, err := splitURL(string(url))
 		if err != nil {
-			return nil, false, err
+			return nil, err
 		}
 		*o = next
 	}
 	target, _, _ = bytes.Cut(url[len(o.text):], []byte("#"))
-	return target, moved, nil
+	return target, nil
 }
 
 var (

@@ -33,6 +33,7 @@ type Users struct {
 // user is one visitor. It belongs to the caller that took it from the crowd.
 type user struct {
 	index     uint64
+	own       *connections // nil if it uses its caller's
 	jar       *cookiejar.Jar
 	vars      []string  // what its login captures
 	renew     time.Time // when it logs in again, if there is a period
@@ -45,14 +46,15 @@ type user struct {
 
 // crowd is a built Users.
 type crowd struct {
-	login   *flow
-	every   time.Duration
-	count   int
-	ownRows bool          // each user has a row of data, in place of each operation
-	timeout time.Duration // of one login
-	hide    func(string)
-	relogin func()
-	free    chan *user // a queue, so that all take turns
+	login       *flow
+	every       time.Duration
+	count       int
+	ownRows     bool          // each user has a row of data, in place of each operation
+	timeout     time.Duration // of one login
+	hide        func(string)
+	relogin     func()
+	connections []connections // one for each user, or none
+	free        chan *user    // a queue, so that all take turns
 }
 
 // crowd builds the users' login, whose captures every later flow can use. It is nil without users.
@@ -91,7 +93,7 @@ func (b *builder) userCount(w Workload) int {
 }
 
 // gather makes the users and logs each in.
-func (m *mix) gather(ctx context.Context, owns func(uint64) bool) error {
+func (m *mix) gather(ctx context.Context, owns func(uint64) bool, ownConnections bool) error {
 	crowd := m.users
 	crowd.free = make(chan *user, crowd.count)
 	var users []user
@@ -100,8 +102,14 @@ func (m *mix) gather(ctx context.Context, owns func(uint64) bool) error {
 			users = append(users, user{index: index, vars: make([]string, len(crowd.login.vars))})
 		}
 	}
+	if ownConnections {
+		crowd.connections = make([]connections, len(users))
+	}
+	for i := range crowd.connections {
+		users[i].own = &crowd.connections[i]
+	}
 	var taken atomic.Int64
-	group, ctx := errgroup.WithContext(ctx)
+	var group errgroup.Group // without a context, whose end would close the users' connections
 	for range loginsAtOnce {
 		group.Go(func() error {
 			c := m.NewCaller().(*caller)
@@ -109,6 +117,7 @@ func (m *mix) gather(ctx context.Context, owns func(uint64) bool) error {
 			for i := taken.Add(1) - 1; i < int64(len(users)); i = taken.Add(1) - 1 {
 				c.user = &users[i]
 				if err := c.logInUser(ctx); err != nil {
+					taken.Store(int64(len(users)))
 					return fmt.Errorf("the login of user %d of %d failed: %w", users[i].index+1, crowd.count, err)
 				}
 				// Spread over the second half of the first period, so that they do not all come back at once.

@@ -1,15 +1,18 @@
 package target
 
 import (
+	"bufio"
+	"bytes"
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
+	"math"
 	"net"
 	"net/http"
-	"net/http/httptrace"
 	"net/url"
 	"regexp"
 	"slices"
@@ -21,6 +24,7 @@ import (
 	"github.com/perfcage/perfcage/internal/load"
 	"github.com/perfcage/perfcage/internal/load/fill"
 	"github.com/perfcage/perfcage/internal/load/h1"
+	"github.com/perfcage/perfcage/internal/load/socket"
 )
 
 // WebSocket mirrors perf.WebSocket.
@@ -28,6 +32,8 @@ type WebSocket struct {
 	URL     string
 	Headers map[string]string
 	Send    []string
+	Flow    []Turn
+	Socket  string
 	TLS     *TLS
 	Expect  Match
 	Stream  Stream
@@ -51,23 +57,16 @@ func (spec WebSocket) build(b *builder, path string) *request {
 		b.problems.Add(path+".url", "must start with ws:// or wss://")
 		address = "http://" + cmp.Or(address, "localhost")
 	}
-	t := &socketTransport{httpRequest: b.httpRequest(path, HTTP{URL: address, Headers: spec.Headers, TLS: spec.TLS})}
-	for i, source := range spec.Send {
-		place := fill.Plain
-		if startsAsJSON.MatchString(source) {
-			place = fill.JSON
-		}
-		t.messages = append(t.messages, b.template(fmt.Sprintf("%s.send[%d]", path, i), source, place))
-	}
+	t := &socketTransport{httpRequest: b.httpRequest(path, HTTP{URL: address, Headers: spec.Headers, TLS: spec.TLS, Socket: spec.Socket})}
 	r := b.newRequest(path, spec.Expect, socketStatuses)
-	r.transport, r.url, r.stream = t, &t.url, b.streamEnd(path+".stream", &spec.Stream)
+	r.transport, r.url, r.stream = t, &t.url, b.dialogue(path, spec, &r.expect, &t.dialogue)
 	return r
 }
 
 // socketTransport opens a connection for each request.
 type socketTransport struct {
 	*httpRequest
-	messages []fill.Template
+	dialogue
 }
 
 func (t *socketTransport) prepare(context.Context) error { return nil }
@@ -79,61 +78,94 @@ type socketSender struct {
 	*socketTransport
 	caller *caller
 	tcp    net.Conn // of the request in hand
+	conn   *websocket.Conn
+	sent   chan struct{} // nil unless messages are going out on another goroutine
+	in     bytes.Buffer
+	out    []byte
 }
 
 func (s *socketSender) send(ctx context.Context, op *load.Op, v *fill.Values, keep keep) (reply, error) {
 	ctx, cancel := context.WithDeadline(ctx, op.Deadline)
 	defer cancel()
-	listener := s.caller.listen(op, keep, false)
-	conn, r, err := s.dial(ctx, op, v)
-	if conn == nil {
-		s.caller.transcript.received(&r)
+	s.caller.listen(op, keep, s.kind)
+	r, err := s.dial(ctx, op, v)
+	if s.conn == nil {
 		return r, err
 	}
-	// Sending has a goroutine of its own, since a server may answer each message before it reads the next.
-	texts, sent := make([][]byte, len(s.messages)), make(chan struct{})
-	for i := range s.messages {
-		texts[i] = s.messages[i].Append(nil, v)
-	}
-	go func() {
-		defer close(sent)
-		for _, text := range texts {
-			if conn.Write(ctx, websocket.MessageText, text) != nil {
-				return // reading meets the reason
-			}
-		}
-	}()
-	for err == nil {
-		var message []byte
-		_, message, err = conn.Read(ctx)
-		if err == nil {
-			err = listener.message(message, message)
-		}
-	}
+	// One watch serves every read and write, where the library would set up one for each.
+	tcp := s.tcp
+	unwatch := context.AfterFunc(ctx, func() { _ = tcp.Close() })
+	err = s.converse(v, keep)
 	err = socketError(cmp.Or(ctx.Err(), err), err)
+	unwatch()
 	s.caller.offTheClock(op, func() {
-		_ = s.tcp.SetDeadline(time.Now().Add(farewell))
-		<-sent
-		_ = conn.Close(websocket.StatusNormalClosure, "")
+		_ = tcp.SetDeadline(time.Now().Add(farewell))
+		s.waitUntilSent()
+		_ = s.conn.Close(websocket.StatusNormalClosure, "")
 	})
 	r.body = keep.body.bytes()
-	s.caller.transcript.received(&r)
 	return r, err
 }
 
-// dial returns no connection if the server refused, and then its reply.
-func (s *socketSender) dial(ctx context.Context, op *load.Op, v *fill.Values) (*websocket.Conn, reply, error) {
+// RoundTrip sends the handshake on a new connection, which is the body of a reply that accepts it.
+func (s *socketSender) RoundTrip(request *http.Request) (*http.Response, error) {
+	ctx := request.Context()
+	to, _, err := splitURL(request.URL.String())
+	if err != nil {
+		return nil, err
+	}
+	e := s.endpoint(to)
+	tcp, err := e.Dial(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s.tcp = tcp
+	defer context.AfterFunc(ctx, func() { _ = tcp.Close() })()
+	stream, err := socket.Wrap(tcp)
+	if e.tls != nil {
+		stream = tls.Client(stream, e.clientTLS("http/1.1"))
+	}
+	if err == nil {
+		err = request.Write(stream)
+	}
+	if err != nil {
+		return nil, err
+	}
+	head := &io.LimitedReader{R: stream, N: h1.MaxHead}
+	in := bufio.NewReaderSize(head, 1<<10)
+	response, err := http.ReadResponse(in, request)
+	if errors.Is(err, io.ErrUnexpectedEOF) && head.N == h1.MaxHead {
+		err = io.EOF
+	}
+	if err == nil && response.StatusCode == http.StatusSwitchingProtocols {
+		head.N, response.Body = math.MaxInt64, struct {
+			io.Reader
+			io.Writer
+			io.Closer
+		}{in, stream, tcp}
+	}
+	return response, err
+}
+
+// dial leaves s.conn nil if the server refused.
+func (s *socketSender) dial(ctx context.Context, op *load.Op, v *fill.Values) (reply, error) {
+	s.conn, s.tcp = nil, nil
+	defer func() {
+		if s.conn == nil && s.tcp != nil {
+			_ = s.tcp.Close()
+		}
+	}()
 	at, err := url.Parse(s.url.Fill(v))
 	if err != nil {
-		return nil, reply{}, errURL
+		return reply{}, errURL
 	}
 	at.Scheme = strings.Replace(at.Scheme, "ws", "http", 1) // of a captured URL
 	options := &websocket.DialOptions{HTTPHeader: http.Header{}, HTTPClient: &http.Client{
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-		Transport:     &http.Transport{TLSClientConfig: s.tls, DisableKeepAlives: true, DisableCompression: true},
+		Transport:     s,
 	}}
-	jar := s.caller.jar()
-	for _, h := range s.with(jar.Cookies(at), v).headers {
+	jar, site := s.caller.jar(), s.site(at, v)
+	for _, h := range s.with(jar.Cookies(site), v).headers {
 		options.HTTPHeader.Set(h.name, h.value.Fill(v))
 	}
 	if offered := options.HTTPHeader.Get("Sec-WebSocket-Protocol"); offered != "" {
@@ -146,24 +178,24 @@ func (s *socketSender) dial(ctx context.Context, op *load.Op, v *fill.Values) (*
 		options.HTTPHeader.Set("Traceparent", op.Traceparent())
 	}
 	if t := s.caller.transcript; t != nil {
-		t.show('>', "WebSocket "+PublicURL(at.String()), netHeaders(options.HTTPHeader).All, joined(s.messages, v))
+		t.show('>', "WebSocket "+PublicURL(at.String()), netHeaders(options.HTTPHeader).All, nil)
 	}
-	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(got httptrace.GotConnInfo) { s.tcp = got.Conn }})
 	conn, response, err := websocket.Dial(ctx, at.String(), options) //nolint:bodyclose // Dial closes it
 	if response == nil {
-		return nil, reply{}, socketError(cmp.Or(ctx.Err(), err), err)
+		return reply{}, socketError(cmp.Or(ctx.Err(), err), err)
 	}
 	r := reply{status: response.StatusCode, headers: netHeaders(response.Header), url: at}
-	jar.SetCookies(at, s.caller.parseCookies(response.Header.Values("Set-Cookie")))
+	jar.SetCookies(site, s.caller.parseCookies(response.Header.Values("Set-Cookie")))
 	switch {
 	case err == nil:
 		conn.SetReadLimit(MaxMessage)
-		return conn, r, nil
+		s.conn = conn
+		return r, nil
 	case r.status == http.StatusSwitchingProtocols:
-		return nil, r, errors.New("the server's WebSocket handshake is not valid")
+		return r, errors.New("the server's WebSocket handshake is not valid")
 	}
 	r.body, _ = io.ReadAll(io.LimitReader(response.Body, h1.StartBytes))
-	return nil, r, nil
+	return r, nil
 }
 
 // socketError is nil for a stream that ended in good order.

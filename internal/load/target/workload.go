@@ -13,15 +13,17 @@ import (
 	"github.com/perfcage/perfcage/internal/load/data"
 	"github.com/perfcage/perfcage/internal/scenario/field"
 	"github.com/perfcage/perfcage/internal/text"
+	"github.com/perfcage/perfcage/internal/text/units"
 )
 
 // Workload is what a load sends. Package perf documents its parts.
 type Workload struct {
-	Name      string
-	Operation Operation
-	Login     Flow
-	Data      string
-	Users     *Users
+	Name        string
+	Operation   Operation
+	Login       Flow
+	Data        string
+	Users       *Users
+	Connections int
 }
 
 // DataFile is the one file that ${data...} reads, and the key that names it.
@@ -111,16 +113,18 @@ func (w Workload) Names() (names []string) {
 
 // Checked is what can be known of a workload before the system is up.
 type Checked struct {
-	Problems  field.Errors
-	Columns   []string // of the data file, that it uses
-	Addresses []string // that it sends to
-	Measured  []string // those that are not the login's
-	Data      string   // a digest of the data that it uses; empty if none was read
-	Users     int      // 0 if there are none, or their file has not been read
-	Steps     []string // the names of the measured steps
-	Streams   []string // those of the steps that may be streams
-	Files     []string // whose content it sends
-	Hidden    []string // the columns that are secrets
+	Problems    field.Errors
+	Columns     []string // of the data file, that it uses
+	Addresses   []string // that it sends to
+	Measured    []string // those that are not the login's
+	Data        string   // a digest of the data that it uses; empty if none was read
+	Users       int      // 0 if there are none, or their file has not been read
+	Steps       []string // the names of the measured steps
+	Streams     []string // those of the steps that may be streams
+	Files       []string // whose content it sends
+	Hidden      []string // the columns that are secrets
+	Rows        int      // of its data; 0 if none was read
+	Multiplexes bool     // it sends by HTTP/2 or gRPC
 }
 
 // Check finds the mistakes in a workload and in the files that it reads, and sends nothing. With
@@ -130,11 +134,20 @@ func (w Workload) Check(sys System, filesMayAppear bool) Checked {
 	b, ctx := &builder{system: sys, hasData: file != "", checking: true, filesMayAppear: filesMayAppear}, context.Background()
 	_ = b.logIn(ctx, b.flow(w.Login, indexed("load.login")), 0)
 	b.crowd(w)
+	defer b.shared.close()
 	login := len(b.addresses)
 	steps, streams := stepNames(b.choices(ctx, w))
 	b.readData(w, b.columns)
 	b.hideData()
-	return Checked{b.problems, b.columns, b.addresses, b.addresses[login:], digest(b.data), b.userCount(w), steps, streams, b.files, b.hidden}
+	checked := Checked{Problems: b.problems, Columns: b.columns, Addresses: b.addresses, Measured: b.addresses[login:], Data: digest(b.data),
+		Users: b.userCount(w), Steps: steps, Streams: streams, Files: b.files, Hidden: b.hidden, Multiplexes: b.multiplexes}
+	if b.data != nil {
+		checked.Rows = b.data.Len()
+	}
+	if checked.Users > 0 && w.Connections == 0 && !w.usersOwnConnections(checked.Users) {
+		sys.Warn(fmt.Sprintf("%s users are too many for each to have a connection here, so they share; set load.connections to say over how many", units.Count(checked.Users)))
+	}
+	return checked
 }
 
 // Open reads the workload's files, logs in and connects. columns is what Check found.
@@ -150,6 +163,7 @@ func (w Workload) open(ctx context.Context, sys System, columns []string, timeou
 	file, _ := w.DataFile()
 	b := &builder{system: sys, hasData: file != "", generators: generators{seed: sys.Seed}}
 	b.shared.failures.warn, b.shared.transcript = sys.Warn, shown
+	b.shared.lanes = make([]connections, cmp.Or(w.Connections, defaultLanes))
 	b.readData(w, columns)
 	if len(b.problems) > 0 {
 		return nil, b.problems
@@ -161,6 +175,9 @@ func (w Workload) open(ctx context.Context, sys System, columns []string, timeou
 	}
 	users := b.crowd(w)
 	t := b.mix(ctx, b.choices(ctx, w), timeout)
+	if sys.RanOut != nil && w.Data != "" && b.data.Len() > 1 {
+		t.rows, t.ranOut = uint64(b.data.Len()), sys.RanOut
+	}
 	if users != nil && len(b.problems) == 0 {
 		b.prepare(ctx, users.login, timeout)
 	}
@@ -170,7 +187,7 @@ func (w Workload) open(ctx context.Context, sys System, columns []string, timeou
 	}
 	if users != nil {
 		t.users, users.count, users.timeout = users, b.userCount(w), timeout
-		if err := t.gather(ctx, b.system.Owns); err != nil {
+		if err := t.gather(ctx, b.system.Owns, w.usersOwnConnections(users.count)); err != nil {
 			t.Close()
 			return nil, err
 		}

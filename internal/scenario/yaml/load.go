@@ -11,7 +11,7 @@ import (
 
 var loadHints = map[string]string{
 	"rps": "rate", "qps": "rate",
-	"vus": "concurrency", "connections": "concurrency", "workers": "concurrency",
+	"vus": "concurrency", "workers": "concurrency",
 	"iterations": "count", "requests": "mix", "steps": "flow", "ramp": "ramp_to",
 	"url": underHTTP, "method": underHTTP, "headers": underHTTP, "body": underHTTP, "stream": underHTTP, "ws": "websocket",
 	"slos": "objectives go at the top of the file, or in an entry of mix",
@@ -21,13 +21,14 @@ const underHTTP = "it belongs one level down, under http"
 
 // readLoad also returns the objectives that the entries of a mix state for themselves.
 func readLoad(v yamlfile.Value) (perf.Load, []objective) {
-	f := v.FieldsWithHints(loadHints, "name", "rate", "ramp_to", "arrival", "seed", "concurrency",
+	f := v.FieldsWithHints(loadHints, "name", "rate", "ramp_to", "arrival", "seed", "concurrency", "connections",
 		"warmup", "duration", "count", "timeout", "data", "login", "users", "http", "grpc", "websocket", "flow", "mix")
 	load := perf.Load{
 		Name:        f.Get("name").String(),
 		RampTo:      positive(f.Get("ramp_to"), rate),
 		Arrival:     perf.Arrival(strings.ToLower(f.Get("arrival").String())),
 		Concurrency: positive(f.Get("concurrency"), yamlfile.Value.Int),
+		Connections: positive(f.Get("connections"), yamlfile.Value.Int),
 		Warmup:      duration(f.Get("warmup")),
 		Duration:    positiveDuration(f.Get("duration")),
 		Count:       positive(f.Get("count"), yamlfile.Value.Int),
@@ -136,11 +137,13 @@ func readCapture(v yamlfile.Value) perf.Capture {
 	if !v.IsMap() {
 		return perf.Capture{JSON: v.String()}
 	}
-	f := v.Fields("json", "header", "cookie", "regexp")
+	f := v.Fields("json", "header", "cookie", "regexp", "query", "decode")
 	return perf.Capture{
 		JSON:   f.Get("json").String(),
 		Header: f.Get("header").String(),
 		Cookie: f.Get("cookie").String(),
 		Regexp: f.Get("regexp").String(),
+		Query:  f.Get("query").String(),
+		Decode: f.Get("decode").String(),
 	}
 }

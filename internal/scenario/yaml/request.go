@@ -1,8 +1,8 @@
 package yaml
 
 import (
-	"cmp"
 	"fmt"
+	"reflect"
 	"regexp"
 	"strconv"
 	"strings"
@@ -39,7 +39,7 @@ func readHTTP(v yamlfile.Value) perf.HTTP {
 	if !v.IsMap() {
 		return perf.HTTP{URL: v.String()}
 	}
-	f := v.FieldsWithHints(requestHints, "url", "method", "headers", "body", "body_file", "form", "multipart", "redirects", "http2", "tls", "expect", "stream")
+	f := v.FieldsWithHints(requestHints, "url", "method", "headers", "body", "body_file", "form", "multipart", "redirects", "http2", "socket", "tls", "expect", "stream")
 	h := perf.HTTP{
 		URL:       f.Get("url").String(),
 		Method:    strings.ToUpper(f.Get("method").String()),
@@ -48,6 +48,7 @@ func readHTTP(v yamlfile.Value) perf.HTTP {
 		Form:      readForm(f.Get("form")),
 		Multipart: readParts(f.Get("multipart")),
 		Redirects: f.Get("redirects").Int(),
+		Socket:    f.Get("socket").String(),
 		HTTP2:     f.Get("http2").Bool(),
 		TLS:       readTLS(f.Get("tls")),
 		Stream:    readStream(f.Get("stream")),
@@ -104,13 +105,14 @@ func eachField(v yamlfile.Value, visit func(name string, value yamlfile.Value)) 
 }
 
 func readGRPC(v yamlfile.Value) perf.GRPC {
-	f := v.FieldsWithHints(requestHints, "addr", "method", "body", "send", "metadata", "descriptors", "import_paths", "tls", "expect", "stream")
+	f := v.FieldsWithHints(requestHints, "addr", "method", "body", "send", "metadata", "descriptors", "import_paths", "socket", "tls", "expect", "stream")
 	return perf.GRPC{
 		Addr:        f.Get("addr").String(),
 		Method:      f.Get("method").String(),
 		Body:        readBody(f.Get("body")),
 		Metadata:    mapOf(f.Get("metadata"), yamlfile.Value.String),
 		Send:        readMessages(f.Get("send")),
+		Socket:      f.Get("socket").String(),
 		Descriptors: f.Get("descriptors").String(),
 		ImportPaths: f.Get("import_paths").Strings(),
 		Stream:      readStream(f.Get("stream")),
@@ -123,15 +125,32 @@ func readWebSocket(v yamlfile.Value) perf.WebSocket {
 	if !v.IsMap() {
 		return perf.WebSocket{URL: v.String()}
 	}
-	f := v.FieldsWithHints(map[string]string{"body": "send", "message": "send", "messages": "send"}, "url", "headers", "send", "tls", "expect", "stream")
-	return perf.WebSocket{
+	f := v.FieldsWithHints(map[string]string{"body": "send", "message": "send", "messages": "send"}, "url", "headers", "send", "flow", "socket", "tls", "expect", "stream")
+	w := perf.WebSocket{
+		Flow:    readTurns(f.Get("flow")),
+		Socket:  f.Get("socket").String(),
 		URL:     f.Get("url").String(),
 		Headers: mapOf(f.Get("headers"), yamlfile.Value.String),
 		Send:    readMessages(f.Get("send")),
 		TLS:     readTLS(f.Get("tls")),
 		Expect:  readMatch(f.Get("expect"), "http"),
-		Stream:  *cmp.Or(readStream(f.Get("stream")), &perf.Stream{}),
 	}
+	if stream := readStream(f.Get("stream")); stream != nil {
+		w.Stream = *stream
+		w.Stream.UntilClosed = stream.Messages == 0 && reflect.ValueOf(stream.Until).IsZero()
+	}
+	return w
+}
+
+func readTurns(v yamlfile.Value) (turns []perf.Turn) {
+	for _, item := range v.List() {
+		f := item.FieldsWithHints(map[string]string{"expect": "until", "wait": "until", "binary": "send_base64"}, "send", "send_base64", "send_file", "until", "capture")
+		turns = append(turns, perf.Turn{
+			Send: readBody(f.Get("send")), SendBase64: f.Get("send_base64").String(), SendFile: f.Get("send_file").String(),
+			Until: readMessageMatch(f.Get("until")), Capture: mapOf(f.Get("capture"), readCapture),
+		})
+	}
+	return turns
 }
 
 func readMessages(v yamlfile.Value) (messages []string) {
@@ -149,14 +168,16 @@ func readStream(v yamlfile.Value) *perf.Stream {
 		}
 		return nil
 	}
-	f := v.FieldsWithHints(map[string]string{"count": "messages", "match": "until", "send": "it belongs one level up, beside stream"}, "messages", "until")
-	stream := &perf.Stream{Messages: positive(f.Get("messages"), yamlfile.Value.Int)}
-	if until := f.Get("until"); until.IsMap() {
-		stream.Until = readMatch(until, "http")
-	} else {
-		stream.Until.Contains = until.String()
+	f := v.FieldsWithHints(map[string]string{"count": "messages", "match": "until", "send": "it belongs one level up, beside stream"}, "messages", "until", "first")
+	return &perf.Stream{Messages: positive(f.Get("messages"), yamlfile.Value.Int), Until: readMessageMatch(f.Get("until")), First: readMessageMatch(f.Get("first"))}
+}
+
+// readMessageMatch takes a text for what the message contains.
+func readMessageMatch(v yamlfile.Value) perf.Match {
+	if v.IsMap() {
+		return readMatch(v, "http")
 	}
-	return stream
+	return perf.Match{Contains: v.String()}
 }
 
 // mayBeNumber leaves out the likes of ${gen.port}, which belong to a process of that name.

@@ -8,7 +8,6 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"net/url"
 
@@ -18,6 +17,8 @@ import (
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/status"
+
+	"github.com/perfcage/perfcage/internal/load/socket"
 )
 
 // HTTP wants a GET answered with 2xx or 3xx. It follows no redirect and reads no body.
@@ -46,7 +47,7 @@ func HTTP(ctx context.Context, target string) error {
 
 // TCP wants a connection accepted.
 func TCP(ctx context.Context, addr string) error {
-	conn, err := new(net.Dialer).DialContext(ctx, "tcp", addr)
+	conn, err := socket.Address{HostPort: addr}.Dial(ctx)
 	if err != nil {
 		return err
 	}

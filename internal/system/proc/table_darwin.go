@@ -33,7 +33,9 @@ func inspect(pid int) (task, bool) {
 }
 
 // resident reports nothing: macOS gives another process's memory and CPU time only through libproc.
-func resident(int) (private, shared int64) { return 0, 0 }
+func resident(int) pages { return pages{} }
+
+func proportional(int) pages { return pages{} }
 
 func (mark) brand(int) {}
 

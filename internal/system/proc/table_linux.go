@@ -56,14 +56,22 @@ func inspect(pid int) (task, bool) {
 	}, true
 }
 
-// resident splits a process's resident memory into the anonymous and the file-backed.
-func resident(pid int) (private, shared int64) {
-	var size, total int64
-	if _, err := fmt.Sscan(string(procFile(pid, "statm")), &size, &total, &shared); err != nil {
-		return 0, 0
+// resident is all of a process's pages, whoever shares them.
+func resident(pid int) pages { return readPages(pid, "status", "RssAnon:", "RssShmem:", "RssFile:") }
+
+// proportional divides each page among the processes that share it. It walks the page tables, which is slow.
+func proportional(pid int) pages {
+	return readPages(pid, "smaps_rollup", "Pss_Anon:", "Pss_Shmem:", "Pss_File:")
+}
+
+func readPages(pid int, file, anonymous, shared, mapped string) pages {
+	content := string(procFile(pid, file))
+	size := func(key string) (kB int64) {
+		_, value, _ := strings.Cut(content, "\n"+key)
+		_, _ = fmt.Sscan(value, &kB) // a process that has ended has none
+		return kB << 10
 	}
-	page := int64(os.Getpagesize())
-	return (total - shared) * page, shared * page
+	return pages{memory: size(anonymous) + size(shared), cache: size(mapped)}
 }
 
 // brand marks a process a second way, for the daemons (nginx, PostgreSQL, Redis) that write their

@@ -66,6 +66,9 @@ type tally struct {
 	seen, listed []int         // all processes at the last reading but one, and at the last
 	retired      time.Duration // the CPU time of those that left with no parent to take it over
 	counters     cgroup.Counters
+	// What each process's resident size counted that others share, and when to look at that again.
+	overcounted map[int]pages
+	nextWalk    time.Time
 }
 
 // count takes a reading, given the sorted list of all processes. Known strangers cost nothing.
@@ -92,11 +95,45 @@ func (m *marked) count(pids []int) cgroup.Counters {
 	m.tally.family, m.tally.seen, m.tally.listed = family, m.tally.listed, pids
 
 	now := cgroup.Counters{CPU: m.tally.retired}
-	for pid, t := range family {
-		private, shared := resident(pid)
-		now.CPU, now.Memory, now.Cache = now.CPU+t.cpu, now.Memory+private, now.Cache+shared
+	for _, t := range family {
+		now.CPU += t.cpu
 	}
+	held := m.tally.held(family)
+	now.Memory, now.Cache = held.memory, held.cache
 	now.CPU, now.Peak = max(now.CPU, m.tally.counters.CPU), max(now.Memory+now.Cache, m.tally.counters.Peak)
 	m.tally.counters = now
 	return now
+}
+
+// pages is bytes, divided as in [cgroup.Counters].
+type pages struct{ memory, cache int64 }
+
+// walkShare keeps the walks of page tables to a small part of the time.
+const walkShare = 30
+
+// held counts once the pages that processes share, as a cgroup does.
+func (t *tally) held(family map[int]task) (all pages) {
+	start := time.Now()
+	walk := start.After(t.nextWalk) || len(family) != len(t.overcounted)
+	for pid := range family {
+		_, known := t.overcounted[pid]
+		walk = walk || !known
+	}
+	if walk {
+		t.overcounted = make(map[int]pages, len(family))
+	}
+	for pid := range family {
+		whole, over := resident(pid), t.overcounted[pid]
+		if walk && len(family) > 1 {
+			if part := proportional(pid); part.memory > 0 { // or else it may not be read
+				over = pages{whole.memory - part.memory, whole.cache - part.cache}
+			}
+		}
+		t.overcounted[pid] = over
+		all.memory, all.cache = all.memory+max(0, whole.memory-over.memory), all.cache+max(0, whole.cache-over.cache)
+	}
+	if walk {
+		t.nextWalk = start.Add(walkShare * time.Since(start))
+	}
+	return all
 }

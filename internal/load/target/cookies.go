@@ -1,0 +1,114 @@
+package target
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/http/cookiejar"
+	"net/url"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"golang.org/x/net/publicsuffix"
+
+	"github.com/perfcage/perfcage/internal/load/fill"
+)
+
+func newJar() *cookiejar.Jar {
+	jar, _ := cookiejar.New(&cookiejar.Options{PublicSuffixList: publicsuffix.List}) // it cannot fail
+	return jar
+}
+
+// jar is the user's cookies. Without users, cookies last for one chain of redirects.
+func (c *caller) jar() *cookiejar.Jar {
+	if c.user != nil {
+		return c.user.jar
+	}
+	return newJar()
+}
+
+func (c *caller) parseCookies(lines []string) (cookies []*http.Cookie) {
+	for _, line := range lines {
+		if cookie := parseCookie(line); cookie != nil {
+			cookies = append(cookies, cookie)
+			if c.user != nil && c.user.loggingIn {
+				c.mix.users.hide(cookie.Value)
+			}
+		}
+	}
+	return cookies
+}
+
+// parseCookie follows RFC 6265, 5.2, and the jar does the rest. The parser of net/http follows the stricter rules for
+// servers: it refuses a value that holds quotes, Max-Age=00, and most spellings of a date.
+func parseCookie(line string) *http.Cookie {
+	pair, attributes, _ := strings.Cut(line, ";")
+	name, value, ok := strings.Cut(pair, "=")
+	cookie := &http.Cookie{Name: strings.TrimSpace(name), Value: strings.TrimSpace(value)}
+	if !ok || cookie.Name == "" {
+		return nil
+	}
+	for attribute := range strings.SplitSeq(attributes, ";") {
+		name, value, _ := strings.Cut(attribute, "=")
+		switch name, value = strings.TrimSpace(name), strings.TrimSpace(value); {
+		case strings.EqualFold(name, "expires"):
+			if date, ok := cookieDate(value); ok {
+				cookie.Expires = date
+			}
+		case strings.EqualFold(name, "max-age"):
+			if seconds, err := strconv.ParseInt(value, 10, 32); err == nil || errors.Is(err, strconv.ErrRange) {
+				cookie.MaxAge = cmp.Or(int(seconds), -1)
+			}
+		case strings.EqualFold(name, "domain"):
+			cookie.Domain = value
+		case strings.EqualFold(name, "path"):
+			cookie.Path = value
+		case strings.EqualFold(name, "secure"):
+			cookie.Secure = true
+		}
+	}
+	return cookie
+}
+
+// site is the URL by which cookies are kept and sent. As for curl, a Host header names it.
+func (h *httpRequest) site(at *url.URL, v *fill.Values) *url.URL {
+	if h.host == nil {
+		return at
+	}
+	site := *at
+	site.Host = h.host.Fill(v)
+	return &site
+}
+
+// The tokens of a date, in the order in which RFC 6265, 5.1.1 tries them: the time, the day, the month and the year.
+var dateTokens = [4]*regexp.Regexp{
+	regexp.MustCompile(`^(\d\d?:\d\d?:\d\d?)(?:\D|$)`), regexp.MustCompile(`^(\d\d?)(?:\D|$)`),
+	regexp.MustCompile(`(?i)^(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)`), regexp.MustCompile(`^(\d{2,4})(?:\D|$)`),
+}
+
+func cookieDate(text string) (time.Time, bool) {
+	if date, err := time.Parse(http.TimeFormat, text); err == nil && date.Year() > 1600 {
+		return date, true
+	}
+	var found [4]string
+	for token := range strings.FieldsFuncSeq(text, func(r rune) bool { return r < 0x7f && r != ':' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+		for i, pattern := range dateTokens {
+			if match := pattern.FindStringSubmatch(token); match != nil && found[i] == "" {
+				found[i] = match[1]
+				break
+			}
+		}
+	}
+	year, err := strconv.Atoi(found[3])
+	if year < 70 {
+		year += 2000
+	} else if year < 100 {
+		year += 1900
+	}
+	date, invalid := time.Parse("15:4:5 2 Jan 2006", fmt.Sprintf("%s %s %s %d", found[0], found[1], found[2], year))
+	return date, err == nil && invalid == nil && year > 1600
+}

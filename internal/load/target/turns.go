@@ -1,0 +1,201 @@
+package target
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/coder/websocket"
+
+	"github.com/perfcage/perfcage/internal/load/fill"
+)
+
+// Turn mirrors perf.Turn.
+type Turn struct {
+	Send, SendBase64, SendFile string
+	Until                      Match
+	Capture                    map[string]Capture
+}
+
+// dialogue is what is said on a WebSocket once it is open.
+type dialogue struct {
+	turns []turn
+	kind  messageKind
+	// last is what is awaited after the turns, or nil. With answer, that is only so if expect is not yet met.
+	last   *streamEnd
+	answer bool
+}
+
+type turn struct {
+	messages []socketMessage
+	wait     streamEnd
+	captures []capturer
+}
+
+type socketMessage struct {
+	content fill.Template
+	kind    websocket.MessageType
+	base64  bool
+}
+
+// dialogue fills d in, and returns the request's stream.
+func (b *builder) dialogue(path string, spec WebSocket, expect *matcher, d *dialogue) *streamEnd {
+	if len(spec.Send) > 0 && len(spec.Flow) > 0 {
+		b.problems.Add(path+".flow", "cannot be used together with send; give each turn its own")
+	}
+	// Whoever sends a ping wants to see what comes back.
+	pings := slices.ContainsFunc(spec.Send, func(text string) bool { return isMark([]byte(text), nil) })
+	var all turn
+	for i, source := range spec.Send {
+		all.messages = append(all.messages, b.textMessage(fmt.Sprintf("%s.send[%d]", path, i), source))
+	}
+	d.turns = []turn{all}
+	for i, t := range spec.Flow {
+		d.turns = append(d.turns, b.turn(indexed(path+".flow")(i), t))
+	}
+	stream := b.streamEnd(path+".stream", &spec.Stream)
+	d.kind = messageKind{timed: true, marks: !pings}
+	switch {
+	case stream.early() || spec.Stream.UntilClosed:
+		d.last, d.kind.openings = stream, len(spec.Flow) == 0 && spec.Stream.Messages != len(spec.Send)
+	case expect.asksFor():
+		d.last, d.answer = &streamEnd{until: expect, mayClose: true}, true
+	case len(spec.Flow) == 0:
+		d.last = &streamEnd{messages: max(1, len(spec.Send)), mayClose: true}
+	}
+	return stream
+}
+
+func (b *builder) textMessage(path, source string) socketMessage {
+	place := fill.Plain
+	if startsAsJSON.MatchString(source) {
+		place = fill.JSON
+	}
+	return socketMessage{content: b.template(path, source, place), kind: websocket.MessageText}
+}
+
+func (b *builder) turn(path string, spec Turn) (t turn) {
+	if spec.Send != "" {
+		t.messages = append(t.messages, b.textMessage(path+".send", spec.Send))
+	}
+	if spec.SendBase64 != "" {
+		m := socketMessage{content: b.template(path+".send_base64", spec.SendBase64, fill.Plain), kind: websocket.MessageBinary, base64: true}
+		if m.content.Static() {
+			_, err := m.fill(nil, nil)
+			b.problems.Check(path+".send_base64", err)
+		}
+		t.messages = append(t.messages, m)
+	}
+	if spec.SendFile != "" {
+		t.messages = append(t.messages, socketMessage{content: fill.Literal(b.wholeFile(path+".send_file", spec.SendFile)), kind: websocket.MessageBinary})
+	}
+	t.wait.until, t.captures = b.messageMatcher(path+".until", spec.Until), b.capturers(path, spec.Capture)
+	t.wait.gives = t.captures
+	switch {
+	case len(t.messages) > 1:
+		b.problems.Add(path, "a turn sends one message; keep one of send, send_base64 and send_file")
+	case len(t.messages) == 0 && !t.wait.early():
+		b.problems.Add(path, "a turn needs something to do: send, until or capture")
+	case slices.ContainsFunc(t.captures, func(c capturer) bool { return !c.readsBody }):
+		b.problems.Add(path+".capture", "a message has only a body; capture from it with json or regexp")
+	}
+	return t
+}
+
+var errNotBase64 = errors.New("the message is not base64")
+
+func (m *socketMessage) fill(buffer []byte, v *fill.Values) ([]byte, error) {
+	content := m.content.Append(buffer, v)
+	if !m.base64 {
+		return content, nil
+	}
+	plain, err := decodings["base64"](strings.Join(strings.Fields(string(content)), ""))
+	if err != nil {
+		return nil, errNotBase64
+	}
+	return []byte(plain), nil
+}
+
+// converse takes the turns. Its error is errEnough if all went as the listener wanted, or the listener has the failure.
+func (s *socketSender) converse(v *fill.Values, keep keep) error {
+	l := &s.caller.listener
+	for i := range s.turns {
+		t := &s.turns[i]
+		if err := s.say(t.messages, v); err != nil {
+			return err
+		}
+		if !t.wait.early() {
+			continue
+		}
+		if err := s.hear(&t.wait); !errors.Is(err, errEnough) || l.failure != nil {
+			return err
+		}
+		if err := s.caller.capture(t.captures, &l.latest, &s.url); err != nil {
+			return l.fail(err)
+		}
+	}
+	if s.last != nil && (!s.answer || l.step.expect.checkBody(&reply{body: keep.body.bytes(), document: l.kept}, v) != nil) {
+		return s.hear(s.last)
+	}
+	l.enough = true
+	return errEnough
+}
+
+// fitsAtOnce is a message that the sockets' buffers take whether or not the server reads.
+const fitsAtOnce = 16 << 10
+
+// say uses a goroutine for more than that, since a server may answer one message before it reads the next.
+// If a write fails there, reading meets the reason.
+func (s *socketSender) say(messages []socketMessage, v *fill.Values) (err error) {
+	s.waitUntilSent()
+	var later [][]byte
+	for i := range messages {
+		if s.out, err = messages[i].fill(s.out[:0], v); err != nil {
+			return err
+		}
+		s.caller.transcript.sentMessage(s.out)
+		if len(messages) > 1 || len(s.out) > fitsAtOnce {
+			later = append(later, bytes.Clone(s.out))
+		} else if err := s.conn.Write(context.Background(), messages[i].kind, s.out); err != nil {
+			return err
+		}
+	}
+	if later != nil {
+		s.sent = make(chan struct{})
+		go func() {
+			defer close(s.sent)
+			for i := 0; i < len(later) && s.conn.Write(context.Background(), messages[i].kind, later[i]) == nil; {
+				i++
+			}
+		}()
+	}
+	return nil
+}
+
+func (s *socketSender) waitUntilSent() {
+	if s.sent != nil {
+		<-s.sent
+		s.sent = nil
+	}
+}
+
+func (s *socketSender) hear(end *streamEnd) error {
+	l := &s.caller.listener
+	for l.await(end); ; {
+		kind, message, err := s.conn.Reader(context.Background())
+		if s.in.Reset(); err == nil {
+			_, err = s.in.ReadFrom(message)
+		}
+		if err != nil {
+			return err
+		}
+		l.arrive()
+		l.marks = s.kind.marks && kind == websocket.MessageText
+		if err := l.message(s.in.Bytes(), s.in.Bytes(), nil); err != nil {
+			return err
+		}
+	}
+}
