@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -63,6 +64,12 @@ func deliver(cmd *cobra.Command, path string, s from.Scenario, next string) (err
 		_, err = cmd.OutOrStdout().Write(s.YAML)
 	} else {
 		err = writeNew(path, s.YAML)
+	}
+	for name, content := range s.Files {
+		file := filepath.Join(filepath.Dir(path), name)
+		if there, _ := os.ReadFile(file); err == nil && !bytes.Equal(there, content) {
+			err = writeNew(file, content)
+		}
 	}
 	if err != nil {
 		return err

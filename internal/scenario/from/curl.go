@@ -4,112 +4,67 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
-	"net/url"
 	"path/filepath"
-	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
 	"golang.org/x/net/http/httpguts"
 
-	"github.com/perfcage/perfcage/internal/text/textfile"
+	"github.com/perfcage/perfcage/internal/text/input"
 )
 
 // maxRedirects is the most that a scenario may follow.
 const maxRedirects = 20
 
-// curl is one command while it is read.
+// curl is one request of a command while it is read.
 type curl struct {
 	*draft
+	options
 	request
-	stdin   string
-	options []pair
-	data    []pair // the options that make up the body
+	stdin  string
+	upload string // the file that --upload-file pairs with this URL
+	given  names  // the headers that --header sets or removes, in lower case
 }
 
-func (c *curl) last(name string) (value string) {
-	for _, o := range c.options {
-		if o.name == name {
-			value = o.value
-		}
-	}
-	return value
-}
-
-func (c *curl) has(name string) bool { return c.last(name) != "" }
-
-func (c *curl) read(args []string) (err error) {
-	if c.options, err = parseOptions(args); err != nil {
+// command adds a request for each URL of a command.
+func (d *draft) command(args []string, stdin string) error {
+	all, err := d.parseOptions(args)
+	if err != nil {
 		return err
 	}
-	var query []string
-	for _, o := range c.options {
-		switch o.name {
-		case "header":
-			err = c.readHeader(o.value)
-		case "data", "data-ascii", "data-raw", "data-binary", "data-urlencode", "json":
-			c.data = append(c.data, o)
-		case "form", "form-string":
-			err = c.readPart(o)
-		case "url-query":
-			var field string
-			field, err = c.encoded(o.value)
-			query = append(query, field)
-		case "cookie":
-			if strings.Contains(o.value, "=") || mark.MatchString(o.value) {
-				c.add("Cookie", o.value)
-			} else {
-				c.users = true
-				c.notef("No cookie file is read: each user starts with no cookies, and keeps those that replies set.")
+	if !all.has("url") {
+		return errors.New("the command has no URL")
+	}
+	uploads := all.values("upload-file")
+	for i, pattern := range all.values("url") {
+		urls, files := []string{pattern}, []string{""}
+		if i < len(uploads) {
+			files[0] = uploads[i]
+		}
+		if !all.has("globoff") {
+			var badFile error
+			urls, err = unglob(pattern)
+			files, badFile = unglob(files[0])
+			if err := cmp.Or(err, badFile); err != nil {
+				return err
 			}
-		case "cookie-jar":
-			c.users = true
 		}
-		if err != nil {
-			return fmt.Errorf("--%s: %w", o.name, err)
+		for _, file := range files {
+			for _, address := range urls {
+				c := &curl{draft: d, options: all, stdin: stdin, upload: file, given: names{}}
+				if err := cmp.Or(c.readHeaders(), c.readBody(), c.readRange(), c.readURL(address), c.readSettings()); err != nil {
+					return err
+				}
+				d.requests = append(d.requests, &c.request)
+			}
 		}
 	}
-	if c.has("get") {
-		fields, err := c.joinData()
-		if err != nil {
-			return err
-		}
-		c.data, query = nil, append(query, fields)
-	}
-	if err := cmp.Or(c.readBody(), c.readSettings()); err != nil {
-		return err
-	}
-	return c.addRequests(query)
-}
-
-func (c *curl) readHeader(line string) error {
-	name, value, ok := strings.Cut(line, ":")
-	if !ok {
-		name, ok = strings.CutSuffix(line, ";") // curl's way to send an empty one
-	} else if strings.TrimSpace(value) == "" {
-		return nil // and to send none
-	}
-	if !ok || !httpguts.ValidHeaderFieldName(name) || mark.MatchString(name) || !httpguts.ValidHeaderFieldValue(value) {
-		return errors.New("write each header on one line, as 'Name: value'")
-	}
-	c.add(name, value)
 	return nil
 }
 
 func (c *curl) readSettings() error {
-	for _, h := range []struct{ name, prefix, value string }{
-		{"User-Agent", "", c.last("user-agent")}, {"Referer", "", strings.TrimSuffix(c.last("referer"), ";auto")},
-		{"Range", "bytes=", c.last("range")}, {"Authorization", "Bearer ", c.last("oauth2-bearer")},
-	} {
-		if h.value != "" {
-			c.addDefault(h.name, h.prefix+h.value)
-		}
-	}
-	if c.has("compressed") {
-		c.headers = append(c.headers, pair{"Accept-Encoding", "gzip"})
-	}
 	if strings.Contains(c.last("cert"), ":") {
 		return errors.New("--cert: a certificate with a password cannot be used; give PEM files without one")
 	}
@@ -121,58 +76,51 @@ func (c *curl) readSettings() error {
 	if c.has("insecure") {
 		c.tls = append(c.tls, pair{"insecure", "yes"})
 	}
-	if c.has("location") || c.has("location-trusted") {
-		c.redirects = maxRedirects
-		if n, err := strconv.Atoi(c.last("max-redirs")); err == nil && n >= 0 {
-			c.redirects = min(n, maxRedirects)
-		}
+	if socket := c.last("unix-socket"); socket != "" {
+		c.socket = c.path(socket)
 	}
+	c.readVersion()
 	if c.has("head") {
+		if c.method != "" {
+			return errors.New("--head sends no body; remove one of the two")
+		}
 		c.method = http.MethodHead
 	}
-	c.method = strings.ToUpper(cmp.Or(c.last("request"), c.method, http.MethodGet))
-	if !httpguts.ValidHeaderFieldName(c.method) || mark.MatchString(c.last("request")) {
+	c.readRedirects()
+	c.method = cmp.Or(c.last("request"), c.method, http.MethodGet)
+	if !httpguts.ValidHeaderFieldName(c.method) || mark.MatchString(c.method) {
 		return errors.New("--request: write a method, such as POST")
 	}
 	return nil
 }
 
-var webURL = regexp.MustCompile(`^(?i:https?)://[^/?#\s]+(?:[/?].*)?$`)
+func (c *curl) readVersion() {
+	version := ""
+	for _, o := range c.only("http1.1", "http2", "http2-prior-knowledge") {
+		version = o.name
+	}
+	secure := strings.HasPrefix(strings.ToLower(c.url), "https://")
+	c.http2 = version == "http2-prior-knowledge" || version == "http2" && secure
+	if !c.http2 && (version == "http2" || version == "" && secure) {
+		c.notef("HTTP/1.1 is used, where curl would offer HTTP/2; if the server takes that, add http2: true.")
+	}
+}
 
-func (c *curl) addRequests(query []string) error {
-	if !c.has("url") {
-		return errors.New("the command has no URL")
+func (c *curl) readRedirects() {
+	if !c.has("location") && !c.has("location-trusted") {
+		return
 	}
-	for _, o := range c.options {
-		if o.name != "url" {
-			continue
-		}
-		r := c.request
-		r.headers, r.parts = slices.Clone(r.headers), slices.Clone(r.parts)
-		r.url, _, _ = strings.Cut(o.value, "#")
-		if !strings.HasPrefix(r.url, markStart) {
-			if host, _, _ := strings.Cut(r.url, "?"); !strings.Contains(host, "://") {
-				r.url = "http://" + r.url
-			}
-			if !webURL.MatchString(r.url) {
-				return errors.New("a URL must start with http:// or https://, and name a host")
-			}
-		}
-		if c.has("upload-file") && strings.HasSuffix(r.url, "/") {
-			r.url += url.PathEscape(filepath.Base(r.bodyFile))
-		}
-		for _, field := range query {
-			r.addQuery(field)
-		}
-		r.http2 = c.has("http2-prior-knowledge") || c.has("http2") && strings.HasPrefix(r.url, "https://")
-		if user, password, ok := strings.Cut(c.last("user"), ":"); ok {
-			c.login(&r, url.PathEscape(user)+":"+url.PathEscape(password))
-		} else if user != "" { // curl would ask for it
-			c.login(&r, url.PathEscape(user)+":"+c.env("API_PASSWORD", "the password of the user"))
-		}
-		c.requests = append(c.requests, &r)
+	c.redirects = maxRedirects
+	if n, err := strconv.Atoi(c.last("max-redirs")); err == nil && n >= 0 {
+		c.redirects = min(n, maxRedirects)
 	}
-	return nil
+	if !c.users {
+		c.notef("A cookie that a redirect sets is sent on, as by a browser; curl does that only with a cookie file.")
+	}
+	forced := cmp.Or(c.last("request"), http.MethodGet) != http.MethodGet
+	if forced || c.has("location-trusted") || strings.HasSuffix(c.last("referer"), ";auto") {
+		c.notef("Redirects follow a browser's rules: --request, --location-trusted and a referer's ;auto do not apply to them.")
+	}
 }
 
 // path is a file of the command's, as seen from the scenario's folder.
@@ -188,15 +136,24 @@ func (c *curl) path(name string) string {
 	return name
 }
 
+// content is a file's bytes, which curl neither decodes nor gives other line ends.
 func (c *curl) content(name string) (string, error) {
-	if name == "-" && c.stdin == "" {
-		return "", errors.New("the body comes from standard input; name a file, as in @body.json")
-	} else if name == "-" {
+	switch {
+	case name == "-" && c.stdin == "":
+		return "", errors.New("it reads standard input; name a file, as in @body.json")
+	case name == "-":
 		return c.stdin, nil
+	case mark.MatchString(name):
+		return "", errors.New("the file has to be read now, so its name cannot hold a variable or ~; write it out")
 	}
-	content, warning, err := textfile.Read(name, maxScenario)
-	if warning != "" {
-		c.notef("%s", warning)
+	file, err := input.Open(name)
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = file.Close() }()
+	content, err := io.ReadAll(io.LimitReader(file, maxSource+1))
+	if len(content) > maxSource {
+		return "", fmt.Errorf("%s is larger than the limit of %d MiB", name, maxSource>>20)
 	}
 	return string(content), err
 }

@@ -5,57 +5,53 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"regexp"
+	"strconv"
 	"strings"
 )
 
+func (c *curl) data() options {
+	return c.only("data", "data-ascii", "data-raw", "data-binary", "data-urlencode", "json")
+}
+
+// readBody sets the method too, if there is a body.
 func (c *curl) readBody() (err error) {
-	upload := c.last("upload-file")
+	data, form := c.data(), c.only("form", "form-string")
 	switch {
-	case c.parts != nil && c.data != nil, upload != "" && (c.parts != nil || c.data != nil):
+	case len(data) > 0 && len(form) > 0, c.upload != "" && len(data)+len(form) > 0:
 		return errors.New("--data, --form and --upload-file each give the body; keep one")
-	case upload != "":
-		c.method, c.bodyFile = http.MethodPut, c.path(upload)
+	case c.upload == "-" || c.upload == ".":
+		return errors.New("--upload-file: it reads standard input; name a file")
+	case c.upload != "":
+		c.method, c.bodyFile = http.MethodPut, c.path(c.upload)
 		return nil
-	case c.parts != nil:
+	case len(form) > 0:
 		c.method = http.MethodPost
-		return nil
-	case c.data == nil:
+		return c.readForm(form)
+	case len(data) == 0 || c.has("get"):
 		return nil
 	}
 	c.method = http.MethodPost
-	if c.has("json") {
-		c.addDefault("Content-Type", "application/json")
-		c.addDefault("Accept", "application/json")
-	}
-	c.addDefault("Content-Type", formType)
-	// --data takes the line ends out of a file, which changes nothing in JSON.
-	first := c.data[0]
-	whole := first.name == "data-binary" || first.name == "json" || first.name == "data" && strings.HasSuffix(c.mediaType(), "/json")
-	if file, ok := strings.CutPrefix(first.value, "@"); ok && whole && file != "-" && len(c.data) == 1 {
+	c.imply("Content-Type", formType)
+	file, fromFile := strings.CutPrefix(data[0].value, "@")
+	if fromFile && file != "-" && len(data) == 1 && (data[0].name == "data-binary" || data[0].name == "json") {
 		c.bodyFile = c.path(file)
 		return nil
 	}
-	c.body, err = c.joinData()
+	c.body, err = c.join(data)
 	if c.mediaType() == formType && startsAsJSON.MatchString(c.body) {
 		c.notef("A JSON body is sent as a form, as curl does without a Content-Type; if the server takes JSON, set application/json.")
+	}
+	if c.sends("Content-Length") && c.header("Content-Length") != strconv.Itoa(len(c.body)) {
+		c.notef("The command's Content-Length is not that of its body; the whole body is sent, with its own length.")
 	}
 	return err
 }
 
-func (c *curl) joinData() (string, error) {
+// join makes one text of the options that give data or a query.
+func (c *curl) join(pieces options) (string, error) {
 	var all strings.Builder
-	for i, o := range c.data {
-		var err error
-		piece := o.value
-		if o.name == "data-urlencode" {
-			piece, err = c.encoded(o.value)
-		} else if file, ok := strings.CutPrefix(o.value, "@"); ok && o.name != "data-raw" {
-			piece, err = c.content(file)
-			if o.name == "data" || o.name == "data-ascii" {
-				piece = strings.ReplaceAll(piece, "\n", "")
-			}
-		}
+	for i, o := range pieces {
+		piece, err := c.piece(o)
 		if err != nil {
 			return "", fmt.Errorf("--%s: %w", o.name, err)
 		}
@@ -65,6 +61,22 @@ func (c *curl) joinData() (string, error) {
 		all.WriteString(piece)
 	}
 	return all.String(), nil
+}
+
+func (c *curl) piece(o pair) (string, error) {
+	file, fromFile := strings.CutPrefix(o.value, "@")
+	switch {
+	case o.name == "url-query" && strings.HasPrefix(o.value, "+"):
+		return o.value[1:], nil
+	case o.name == "url-query" || o.name == "data-urlencode":
+		return c.encoded(o.value)
+	case o.name == "data-raw" || !fromFile:
+		return o.value, nil
+	case o.name == "data" || o.name == "data-ascii":
+		content, err := c.content(file)
+		return strings.NewReplacer("\r", "", "\n", "", "\x00", "").Replace(content), err
+	}
+	return c.content(file)
 }
 
 // encoded reads content, =content, name=content, @file and name@file.
@@ -78,44 +90,4 @@ func (c *curl) encoded(argument string) (_ string, err error) {
 		value, err = c.content(value)
 	}
 	return strings.TrimPrefix(name+"="+url.QueryEscape(value), "="), err
-}
-
-var partSetting = regexp.MustCompile(`(?s)^(.*);\s*(type|filename|headers|encoder)=(.*)$`)
-
-func (c *curl) readPart(o pair) (err error) {
-	name, value, ok := strings.Cut(o.value, "=")
-	if !ok || name == "" {
-		return errors.New("write name=value or name=@file")
-	}
-	p := part{name: name, value: value}
-	if o.name == "form" {
-		for m := partSetting.FindStringSubmatch(value); m != nil; m = partSetting.FindStringSubmatch(value) {
-			switch value = m[1]; m[2] {
-			case "type":
-				p.contentType = unquoted(m[3])
-			case "filename":
-				p.filename = unquoted(m[3])
-			default:
-				return fmt.Errorf("a scenario has nothing like a part's %s; remove it", m[2])
-			}
-		}
-		switch {
-		case strings.HasPrefix(value, "@"):
-			p.value, p.file = "", c.path(unquoted(value[1:]))
-		case strings.HasPrefix(value, "<"):
-			p.value, err = c.content(unquoted(value[1:]))
-		default:
-			p.value = unquoted(value)
-		}
-	}
-	c.parts = append(c.parts, p)
-	return err
-}
-
-// unquoted takes off curl's own quotes, which Postman puts around every value.
-func unquoted(s string) string {
-	if len(s) < 2 || s[0] != '"' || s[len(s)-1] != '"' {
-		return s
-	}
-	return strings.NewReplacer(`\"`, `"`, `\\`, `\`).Replace(s[1 : len(s)-1])
 }

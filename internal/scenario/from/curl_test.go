@@ -2,6 +2,7 @@ package from
 
 import (
 	"reflect"
+	"strings"
 	"testing"
 
 	"github.com/perfcage/perfcage/perf"
@@ -23,8 +24,6 @@ func TestCurlOptionsBecomeTheRequest(t *testing.T) {
 		"curl a.test -u me:pw":                             {URL: "http://${env.API_USER}:${env.API_PASSWORD}@a.test"},
 		`curl "$BASE_URL/u/${ID}" -u me:pw`:                {URL: "${env.BASE_URL}/u/${env.ID}", Headers: headers{"Authorization": "Basic ${env.BASIC_AUTH}"}},
 		`curl a.test -H "Authorization: Bearer $(login)"`:  {URL: at, Headers: headers{"Authorization": "Bearer ${env.OUTPUT}"}},
-		"curl a.test -A me -e http://b.test --compressed -H 'If-None-Match: x' -H 'X-A: 1' -H 'x-a: 2'": {URL: at,
-			Headers: headers{"User-Agent": "me", "Referer": "http://b.test", "Accept-Encoding": "gzip", "X-A": "1, 2"}},
 		"curl a.test \\\n -H 'content-type: text/plain' \\\n --data-raw $'it\\'s\\r\\n\\u00e9 ${env.HOME}' ;": {URL: at, Method: "POST",
 			Headers: headers{"content-type": "text/plain"}, Body: "it's\r\né $${env.HOME}"},
 		`curl a.test --json "{\"n\": $N, \"key\": \"k\", \"max_tokens\": 4096}"`: {URL: at, Method: "POST",
@@ -35,6 +34,9 @@ func TestCurlOptionsBecomeTheRequest(t *testing.T) {
 		t.Run(command, func(t *testing.T) {
 			_, s := loaded(t, command)
 			got := s.Load.Target.(perf.HTTP)
+			if got.Headers["Accept"] == "*/*" {
+				delete(got.Headers, "Accept")
+			}
 			if len(got.Headers) == 0 {
 				got.Headers = nil
 			}
@@ -44,6 +46,40 @@ func TestCurlOptionsBecomeTheRequest(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestWhatACommandLosesIsSaid(t *testing.T) {
+	t.Chdir(t.TempDir())
+	save(t, "order.json", "{}")
+	for arguments, want := range map[string]string{
+		`--limit-rate 1k`: "--limit-rate is left out",
+		`-H 'Transfer-Encoding: chunked' -H 'Expect: 100-continue' -d a`: "Transfer-Encoding",
+		`-H 'Content-Length: 1' -d abc`:                                  "whole body is sent",
+		`-A ''`:                                                          "without a User-Agent",
+		`-X post`:                                                        "sent as POST",
+		`-L -X PUT`:                                                      "browser's rules",
+		`-L`:                                                             "cookie that a redirect sets",
+		`-d a=%USER_ID%`:                                                 "sent as text",
+		`--http2`:                                                        "http2: true",
+		`-T order.json`:                                                  "sent as application/json",
+		`-F a=1 -F b=2 -F a=3`:                                           "parts named a",
+		`-F 'a=@order.json;filename='`:                                   "empty filename",
+		`-F 'a=1;filename=x'`:                                            "had no Content-Type",
+		`-d "$FIELDS"`:                                                   "percent-encoded",
+		`-G -d 'a="b"'`:                                                  "percent-encoded",
+		`|| curl b.test`:                                                 "is left out",
+	} {
+		written, _ := loaded(t, "curl a.test "+arguments)
+		holds(t, strings.Join(written.Notes, "\n"), want)
+	}
+}
+
+func TestAUnixSocketIsSeenFromTheScenariosFolder(t *testing.T) {
+	written, err := convert("curl --unix-socket app.sock http://app/", "perf")
+	if err != nil {
+		t.Fatal(err)
+	}
+	holds(t, string(written.YAML), "socket: ../app.sock")
 }
 
 func TestSeveralCommandsAreAFlowWithDistinctNames(t *testing.T) {

@@ -7,12 +7,11 @@ import (
 	"fmt"
 	"net/url"
 	"path"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
-
-	"golang.org/x/net/http/httpguts"
 
 	"github.com/perfcage/perfcage/internal/text"
 )
@@ -26,12 +25,15 @@ type draft struct {
 	users    bool // whether replies may set cookies
 	notes    []string
 	holds    map[string]string // what each variable stands for
+	files    map[string][]byte // to be written beside the scenario
 }
 
 type request struct {
 	name, method, url string
 	headers           []pair
+	repeated          []string // the headers whose values were joined
 	body, bodyFile    string
+	socket            string
 	parts             []part
 	tls               []pair
 	redirects, status int
@@ -73,6 +75,18 @@ func (d *draft) notef(format string, args ...any) {
 	}
 }
 
+// inDir is where a path of the scenario's leads.
+func (d *draft) inDir(name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(d.dir, name)
+}
+
+func (r *request) sends(name string) bool {
+	return slices.ContainsFunc(r.headers, func(h pair) bool { return strings.EqualFold(h.name, name) })
+}
+
 func (r *request) header(name string) string { return valueOf(r.headers, name) }
 
 func valueOf(pairs []pair, name string) string {
@@ -88,22 +102,16 @@ func (r *request) drop(name string) {
 	r.headers = slices.DeleteFunc(r.headers, func(p pair) bool { return strings.EqualFold(p.name, name) })
 }
 
-// unwanted headers belong to one connection or one trace, or would turn a reply into a 304 or
-// into an encoding that checks cannot read.
-var unwanted = regexp.MustCompile(`(?i)^(connection|keep-alive|proxy-.*|te|trailer|transfer-encoding|upgrade|http2-settings|expect|` +
-	`content-length|accept-encoding|if-none-match|if-modified-since|if-range|traceparent|tracestate)$`)
-
 // add joins the values of a repeated header, since a scenario names each once.
 func (r *request) add(name, value string) {
 	value = strings.TrimSpace(value)
-	if !httpguts.ValidHeaderFieldName(name) || unwanted.MatchString(name) {
-		return
-	}
 	for i, h := range r.headers {
 		if strings.EqualFold(h.name, name) {
 			separator := ", "
 			if strings.EqualFold(name, "Cookie") {
 				separator = "; "
+			} else {
+				r.repeated = append(r.repeated, h.name)
 			}
 			r.headers[i].value += separator + value
 			return
@@ -113,7 +121,7 @@ func (r *request) add(name, value string) {
 }
 
 func (r *request) addDefault(name, value string) {
-	if r.header(name) == "" {
+	if !r.sends(name) {
 		r.add(name, value)
 	}
 }
@@ -121,6 +129,8 @@ func (r *request) addDefault(name, value string) {
 func (r *request) addQuery(query string) {
 	switch {
 	case query == "":
+	case strings.HasSuffix(r.url, "?"), strings.HasSuffix(r.url, "&"):
+		r.url += query
 	case strings.Contains(r.url, "?"):
 		r.url += "&" + query
 	default:

@@ -1,7 +1,8 @@
 // Package from writes a scenario file from a curl command, a HAR recording or an OpenAPI description.
 //
-// Each reader gives a draft of plain requests. One pass then takes the credentials out of them, and
-// another writes them as YAML. Nothing here runs a command or opens a connection.
+// Each reader gives a draft of plain requests. One pass then takes the credentials out of them, a second
+// fits them to what a scenario can send and says what that changes, and a third writes them as YAML.
+// Nothing here runs a command or opens a connection.
 package from
 
 import (
@@ -21,8 +22,9 @@ const maxSource = 256 << 20
 // A Scenario is the text of a scenario file, and what its user must be told.
 type Scenario struct {
 	YAML      []byte
-	Variables []Variable // to be set before a run, in order of first use
-	Notes     []string   // what was left out or changed
+	Variables []Variable        // to be set before a run, in order of first use
+	Notes     []string          // what was left out or changed
+	Files     map[string][]byte // bodies to be saved in its folder, under names that follow from their content
 }
 
 // A Variable is one that the scenario reads from the environment.
@@ -65,11 +67,12 @@ func Read(source, dir string) (Scenario, error) {
 }
 
 func convert(source, dir string) (Scenario, error) {
-	d := &draft{dir: dir, holds: map[string]string{}}
+	d := &draft{dir: dir, holds: map[string]string{}, files: map[string][]byte{}}
 	if err := d.read(source); err != nil {
 		return Scenario{}, err
 	}
 	conceal(d)
+	d.settle()
 	return d.write()
 }
 
@@ -92,6 +95,8 @@ func (d *draft) read(source string) error {
 		return d.readOpenAPI(source)
 	case curlLine.MatchString(source):
 		return d.readCurl(source)
+	case powerShell.MatchString(source):
+		return errPowerShell
 	}
 	return errKind
 }

@@ -13,13 +13,23 @@ import (
 // loaded converts a source and reads the result as a run does. Each variable is set to its name in lower case.
 func loaded(t *testing.T, source string) (Scenario, perf.Scenario) {
 	t.Helper()
+	return loadedWith(t, source, func(name string) string {
+		return strings.Replace(strings.ToLower(name), "base_url", "http://base.test", 1)
+	})
+}
+
+func loadedWith(t *testing.T, source string, value func(variable string) string) (Scenario, perf.Scenario) {
+	t.Helper()
 	dir := t.TempDir()
 	written, err := convert(source, dir)
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, v := range written.Variables {
-		t.Setenv(v.Name, strings.Replace(strings.ToLower(v.Name), "base_url", "http://base.test", 1))
+		t.Setenv(v.Name, value(v.Name))
+	}
+	for name, content := range written.Files {
+		save(t, filepath.Join(dir, name), string(content))
 	}
 	path := filepath.Join(dir, "perfcage.yaml")
 	save(t, path, string(written.YAML))
@@ -65,12 +75,24 @@ func TestARefusalNamesItsCauseAndNoCredential(t *testing.T) {
 		"curl a.test/?a=1&token=hunter2":            "put the URL in quotes",
 		"curl a.test\nrm hunter2":                   "line 2: this is not a curl command",
 		"curl 'a.test":                              "not a command that bash can read",
-		`curl ^"http://a.test^"`:                    "Copy as cURL (bash)",
+		`curl a.test -d "^{^\^"a^\^":1^}"`:          "quoted for cmd",
+		"curl.exe a.test `\n -d a=1":                "PowerShell",
+		"curl a.test -d \"{`\"a`\":1}\"":            "PowerShell",
+		`Invoke-WebRequest -Uri "a.test"`:           "PowerShell",
+		`curl 'a.test/?a[b]=hunter2'`:               "add --globoff",
+		`curl 'a.test/[1-999]'`:                     "up to 100 requests",
+		`curl -C - a.test`:                          "stated offset",
+		`curl -z file a.test`:                       "write the date",
+		`curl -r 0-1 -F a=1 a.test`:                 "Content-Range",
+		`curl -F a=@x,y a.test`:                     "nested parts",
+		`curl -F 'a=1;headers=hunter2' a.test`:      "part's headers",
+		`curl -I -d a=1 a.test`:                     "--head sends no body",
+		`curl --request-target '*' a.test`:          "only a path",
 		"curl -d a=1 -F b=2 a.test":                 "keep one",
 		"curl -d @- a.test":                         "standard input",
 		`curl "a.test/${ID%.x}"`:                    "only a plain $NAME",
 		`curl -d "price=\$$N" -H 'A: $'"$N" a.test`: "straight before a variable",
-		`curl --data-raw $'\xff' a.test`:            "not UTF-8",
+		`curl -d $'a=\xff&pwd=hunter2' a.test`:      "not UTF-8",
 		"{\n\"log\": {":                             "line 2: not valid JSON",
 		`{"log": {"entries": [null]}}`:              "no request of the page's own",
 		`{"info": {}}`:                              "not a curl command, a HAR",

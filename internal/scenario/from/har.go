@@ -22,7 +22,7 @@ import (
 // A shorter gap is the browser's own work, and a longer one is somebody's distraction.
 const minThink, maxThink = 100 * time.Millisecond, 5 * time.Second
 
-type harField struct{ Name, Value, FileName, ContentType string }
+type harField struct{ Name, Value, FileName, ContentType, Encoding string }
 
 type harFields []harField
 
@@ -35,14 +35,22 @@ func (fields harFields) get(name string) string {
 	return ""
 }
 
+func (fields harFields) pairs() (pairs []pair) {
+	for _, f := range fields {
+		pairs = append(pairs, pair{f.Name, f.Value})
+	}
+	return pairs
+}
+
 type entry struct {
 	StartedDateTime string
 	Time            float64 // milliseconds
 	Kind            string  `json:"_resourceType"`
 	Request         struct {
-		Method, URL      string
-		Headers, Cookies harFields
-		PostData         postData
+		Method, URL, HTTPVersion      string
+		Headers, Cookies, QueryString harFields
+		BodySize                      float64 // -1 if it is not known
+		PostData                      postData
 	}
 	Response struct {
 		Status           int
@@ -80,7 +88,10 @@ func (d *draft) readHAR(source string) error {
 		if end := e.start.Add(time.Duration(e.Time * float64(time.Millisecond))); !e.start.IsZero() && end.After(busyUntil) {
 			busyUntil = end
 		}
-		r := d.recorded(e)
+		r, err := d.recorded(e)
+		if err != nil {
+			return fmt.Errorf("the request %s: %w", r.shortName(), err)
+		}
 		for _, cookie := range e.sentCookies() {
 			if at, set := setAt[cookie.name]; !set {
 				r.add("Cookie", strings.TrimPrefix(cookie.name+"="+cookie.value, "="))
@@ -203,17 +214,13 @@ func (e *entry) sentCookies() (cookies []pair) {
 		}
 	}
 	if cookies == nil {
-		for _, c := range e.Request.Cookies {
-			cookies = append(cookies, pair{c.Name, c.Value})
-		}
+		return e.Request.Cookies.pairs()
 	}
 	return cookies
 }
 
 func (e *entry) setCookies() (cookies []pair) {
-	for _, c := range e.Response.Cookies {
-		cookies = append(cookies, pair{c.Name, c.Value})
-	}
+	cookies = e.Response.Cookies.pairs()
 	for _, h := range e.Response.Headers {
 		if strings.EqualFold(h.Name, "Set-Cookie") {
 			for line := range strings.Lines(h.Value) { // Firefox joins them

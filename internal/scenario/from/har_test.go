@@ -26,8 +26,8 @@ func fixture(t *testing.T, name string) string {
 func TestARecordingKeepsThePagesOwnRequests(t *testing.T) {
 	written, _ := loaded(t, fixture(t, "shop.har"))
 	holds(t, written.Notes[0], "6 of 9", "1 failed, 2 not HTTP, 1 preflight, 1 static, 1 to other sites")
-	holds(t, string(written.YAML), "think: 150ms", "users: {count: ", "name: post_notes", "status: 404", "form:", "multipart:")
-	lacks(t, string(written.YAML), "recorded-", "authority", "accept-encoding", "if-none-match", "connection", "sid=", "think: 10ms")
+	holds(t, string(written.YAML), "accept-encoding: br", "again: If-None-Match", "think: 150ms", "users: {count: ", "name: post_notes", "status: 404", "form:", "multipart:")
+	lacks(t, string(written.YAML), "recorded-", "authority", "if-none-match", "connection", "sid=", "think: 10ms")
 }
 
 func TestALongPauseIsCappedAndASubdomainIsThePagesOwn(t *testing.T) {

@@ -14,9 +14,9 @@ import (
 
 var (
 	prompt = regexp.MustCompile(`(?m)^[ \t]*\$ +(curl\s)`)
-	// Pages often leave spaces after the backslash, where a shell would end the command.
-	paddedContinuation = regexp.MustCompile(`(?m) \\[ \t]+$`)
-	windowsShell       = regexp.MustCompile("(?m)curl(\\.exe)? +\\^\"| [\\^`]$")
+	// Pages often leave spaces after the backslash or the caret, where a shell would end the command.
+	paddedContinuation = regexp.MustCompile(`(?m) ([\\^])[ \t]+$`)
+	singleQuoted       = regexp.MustCompile(`'[^']*'`)
 	shellVariable      = regexp.MustCompile(`^[A-Za-z_]\w*$`)
 )
 
@@ -24,13 +24,19 @@ var (
 // commands, become references.
 func (d *draft) readCurl(script string) error {
 	d.origin = "curl"
-	if windowsShell.MatchString(script) {
-		return errors.New(`the command is quoted for cmd or PowerShell; use "Copy as cURL (bash)"`)
+	if powerShell.MatchString(singleQuoted.ReplaceAllString(script, "''")) {
+		return errPowerShell
 	}
-	script = paddedContinuation.ReplaceAllString(prompt.ReplaceAllString(script, "$1"), ` \`)
+	script = paddedContinuation.ReplaceAllString(prompt.ReplaceAllString(script, "$1"), ` $1`)
 	file, err := syntax.NewParser().Parse(strings.NewReader(script), "")
+	if err == nil && quotedForCmd(file) || err != nil && (strings.Contains(script, ` ^"`) || strings.Contains(script, " ^\n")) {
+		return d.readCmd(script)
+	}
 	if err != nil {
 		return fmt.Errorf("not a command that bash can read: %w", err)
+	}
+	if likeCmdVariable.MatchString(script) {
+		d.notef("The command is read as bash would read it, so a %%NAME%% is sent as text; write $NAME for a variable.")
 	}
 	for _, statement := range file.Stmts {
 		if err := d.statement(statement); err != nil {
@@ -51,6 +57,9 @@ func (d *draft) statement(s *syntax.Stmt) error {
 	}
 	switch command := s.Cmd.(type) {
 	case *syntax.BinaryCmd:
+		if command.Op != syntax.AndStmt && curlCalls(command.Y) != nil {
+			d.notef("A curl command after | or || is left out.")
+		}
 		if err := d.statement(command.X); err != nil || command.Op != syntax.AndStmt {
 			return err // what takes the reply, or handles a failure, is no part of the request
 		}
@@ -61,11 +70,23 @@ func (d *draft) statement(s *syntax.Stmt) error {
 		if len(command.Args) == 0 {
 			return nil
 		}
-		if program := path.Base(command.Args[0].Lit()); program == "curl" || program == "curl.exe" {
+		if isCurl(command.Args[0].Lit()) {
 			return d.call(command.Args[1:], s.Redirs)
 		}
 	}
 	return errNotCurl
+}
+
+func isCurl(program string) bool { return strings.TrimSuffix(path.Base(program), ".exe") == "curl" }
+
+func curlCalls(root syntax.Node) (calls []*syntax.CallExpr) {
+	syntax.Walk(root, func(n syntax.Node) bool {
+		if call, ok := n.(*syntax.CallExpr); ok && len(call.Args) > 0 && isCurl(call.Args[0].Lit()) {
+			calls = append(calls, call)
+		}
+		return true
+	})
+	return calls
 }
 
 func (d *draft) call(words []*syntax.Word, redirects []*syntax.Redirect) error {
@@ -94,19 +115,29 @@ func (d *draft) call(words []*syntax.Word, redirects []*syntax.Redirect) error {
 	if err != nil {
 		return err
 	}
-	c := &curl{draft: d}
+	stdin := ""
 	for _, redirect := range redirects {
-		if redirect.Hdoc == nil {
-			continue
-		}
-		if err := plainExpansions(redirect.Hdoc); err != nil {
-			return err
-		}
-		if c.stdin, err = expand.Document(config, redirect.Hdoc); err != nil {
-			return err
+		if redirect.Hdoc != nil {
+			if stdin, err = hereDocument(config, redirect); err != nil {
+				return err
+			}
 		}
 	}
-	return c.read(args)
+	return d.command(args, stdin)
+}
+
+var leadingTabs = regexp.MustCompile(`(?m)^\t+`)
+
+func hereDocument(config *expand.Config, redirect *syntax.Redirect) (content string, err error) {
+	if end := redirect.Word.Lit(); end == "" || strings.Contains(end, `\`) { // quoted, so nothing is expanded
+		content = redirect.Hdoc.Lit()
+	} else if err = plainExpansions(redirect.Hdoc); err == nil {
+		content, err = expand.Document(config, redirect.Hdoc)
+	}
+	if redirect.Op == syntax.DashHdoc {
+		content = leadingTabs.ReplaceAllString(content, "")
+	}
+	return content, err
 }
 
 // plainExpansions refuses what would compute with a variable, whose value is not known here.

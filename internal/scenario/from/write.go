@@ -43,15 +43,9 @@ type writer struct {
 }
 
 func (d *draft) write() (Scenario, error) {
-	for _, r := range d.requests {
-		if r.streams() {
-			r.drop("Accept-Encoding") // a compressed stream cannot be timed
-			d.notef("Server-sent events are read until the server closes. If it never does, write stream: {messages: N}.")
-		}
-	}
 	w := &writer{}
 	allowed := w.load(d)
-	s := Scenario{Notes: d.notes}
+	s := Scenario{Notes: d.notes, Files: d.files}
 	head := "# A perfcage scenario, written from " + d.origin + ". Run it with: perfcage run FILE\n"
 	for _, note := range d.notes {
 		head += "# " + note + "\n"
@@ -134,6 +128,9 @@ func (w *writer) http(r *request) *yaml.Node {
 	if r.method != http.MethodGet || r.body != "" || r.bodyFile != "" || r.parts != nil {
 		put(n, "method", scalar(r.method))
 	}
+	if r.socket != "" {
+		put(n, "socket", w.text(r.socket))
+	}
 	form := formFields(r)
 	if r.parts != nil || form != nil && r.header("Content-Type") == formType {
 		r.drop("Content-Type")
@@ -163,11 +160,13 @@ func (w *writer) http(r *request) *yaml.Node {
 	}
 	if r.status != 0 {
 		put(n, "expect", put(mapping(), "status", bare(strconv.Itoa(r.status))))
+	} else if (r.method == http.MethodGet || r.method == http.MethodHead) && slices.ContainsFunc(r.headers, isValidator) {
+		put(n, "expect", put(put(mapping(), "status", bare("2xx")), "status", bare("304")))
 	}
 	return n
 }
 
-// formFields is nil unless a mapping can say what the body does, in the same order.
+// formFields is nil unless a mapping gives the same bytes.
 func formFields(r *request) (fields []pair) {
 	if r.mediaType() != formType || startsAsJSON.MatchString(r.body) {
 		return nil
@@ -181,6 +180,9 @@ func formFields(r *request) (fields []pair) {
 			return nil
 		}
 		fields, seen[name] = append(fields, pair{name, value}), true
+	}
+	if encode(fields) != r.body {
+		return nil
 	}
 	return fields
 }
@@ -214,7 +216,7 @@ func (w *writer) text(s string) *yaml.Node {
 		w.err = errors.New("a $ stands straight before a variable, which a scenario cannot spell; move it into the variable")
 	}
 	if !utf8.ValidString(s) {
-		w.err = errors.New("a request holds bytes that are not UTF-8; put its body in a file, and give that as --data-binary @FILE")
+		w.err = errors.New("a request holds bytes that are not UTF-8 in its URL, in a header, or in a body with a credential or a variable; percent-encode them, or send a file")
 	}
 	s = braced.ReplaceAllStringFunc(s, func(match string) string {
 		if expand.Parse(match)[0].Ref != "" && !mark.MatchString(match) {
