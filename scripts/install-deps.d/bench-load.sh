@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# What scripts/bench-load needs from the system. It builds vegeta and ghz itself.
+# What scripts/bench-load needs from the system. It builds vegeta and ghz itself, and gets Locust with micromamba.
 set -euo pipefail
 
 missing=()

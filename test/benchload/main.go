@@ -2,6 +2,10 @@
 //
 //	benchload port                  print a free loopback port
 //	benchload grpc PORT             serve gRPC's own health service and reflection
+//	benchload streams PORT          serve a WebSocket echo and server-sent events
+//	benchload nothing PORT          serve HTTP/2 at nearly no cost
+//	benchload site DIR              write a certificate and a JSON reply, for nginx
+//	benchload client WORK URL CALLERS SECONDS    be a plain Go client; print how many operations it made
 //	benchload sleep RATE SECONDS    pace with time.Sleep; print the p50 and p99 of its lateness, in ns
 //	benchload store DIR COUNT       store a run of COUNT made-up samples; print their true p50 and p99, in ns
 package main
@@ -32,12 +36,20 @@ func main() {
 		err = port()
 	case len(args) == 2 && args[0] == "grpc":
 		err = serveGRPC(args[1])
+	case len(args) == 2 && args[0] == "streams":
+		err = serveStreams(args[1])
+	case len(args) == 2 && args[0] == "nothing":
+		err = serveNothing(args[1])
+	case len(args) == 2 && args[0] == "site":
+		err = writeSite(args[1])
+	case len(args) == 5 && args[0] == "client":
+		err = plainClient(args[1], args[2], positive(args[3]), positive(args[4]))
 	case len(args) == 3 && args[0] == "sleep":
 		sleep(positive(args[1]), positive(args[2]))
 	case len(args) == 3 && args[0] == "store":
 		err = store(args[1], positive(args[2]))
 	default:
-		err = errors.New("usage: benchload port | grpc PORT | sleep RATE SECONDS | store DIR COUNT")
+		err = errors.New("usage: benchload port | grpc|streams|nothing PORT | site DIR | client WORK URL CALLERS SECONDS | sleep RATE SECONDS | store DIR COUNT")
 	}
 	if err != nil {
 		log.Fatal(err)

@@ -47,3 +47,11 @@ func TestExampleShopPassesAndItsNPlusOneVariantFails(t *testing.T) {
 		})
 	}
 }
+
+func TestExampleDialogueLogsInAndSubscribes(t *testing.T) {
+	t.Parallel()
+	report := newSandboxIn(t, "EXAMPLES").runExample(example("dialogue/perfcage.yaml")).report(0)
+	if report.Load.OK != 200 || len(report.Warnings) > 0 {
+		t.Errorf("%d of 200 operations succeeded; warnings %q", report.Load.OK, report.Warnings)
+	}
+}
