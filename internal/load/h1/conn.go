@@ -35,8 +35,8 @@ type Conn struct {
 	born time.Time // the origin of restingSince, since time.Since is cheaper than time.Now
 
 	tcp          net.Conn
-	stream       net.Conn // tcp, or TLS over it
-	records      *records // between the two
+	stream       net.Conn // records, or TLS over them
+	records      *records
 	raw          syscall.RawConn
 	deadline     time.Time
 	slack        time.Duration
@@ -133,10 +133,10 @@ func (c *Conn) dial(ctx context.Context, deadline time.Time) error {
 	if err != nil {
 		return err
 	}
-	stream := tcp
 	raw, err := tcp.(syscall.Conn).SyscallConn()
+	c.records = newRecords(tcp, raw)
+	stream := net.Conn(c.records)
 	if err == nil && c.tls != nil {
-		c.records = newRecords(tcp, raw)
 		secure := tls.Client(c.records, c.tls)
 		stream, err = secure, secure.HandshakeContext(ctx)
 	}

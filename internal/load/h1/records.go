@@ -8,7 +8,7 @@ import (
 	"github.com/perfcage/perfcage/internal/load/socket"
 )
 
-// records is the connection beneath TLS. It holds a request's records back until the reply is read,
+// records is the connection, read by the cheapest call. Beneath TLS, it holds a request's records back until the reply is read,
 // so that it can send them as [Conn.sendThenReceive] does.
 type records struct {
 	net.Conn

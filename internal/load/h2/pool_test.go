@@ -219,3 +219,13 @@ func BenchmarkExchange(b *testing.B) {
 		}
 	})
 }
+
+func TestAReplyWithNoContentMayStateALength(t *testing.T) {
+	for status, want := range map[int]error{204: nil, 304: nil, 200: io.ErrUnexpectedEOF} {
+		x := get(nil)
+		x.Status, x.length = status, 17
+		if err := x.whole(); !errors.Is(err, want) {
+			t.Errorf("%d: %v", status, err)
+		}
+	}
+}

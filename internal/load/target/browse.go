@@ -42,64 +42,63 @@ type browseSender struct {
 	caller *caller
 	hop    httpRequest
 	plain  sender // sends hop
+	// Buffers that are reused.
+	written, cookies []byte
+	fields           []header
 }
 
 func (s *browseSender) send(ctx context.Context, op *load.Op, v *fill.Values, keep keep) (reply, error) {
 	keep.headers = true
-	request := *s.httpRequest
-	written := request.url.Fill(v)
-	at, err := url.Parse(written)
-	if err != nil {
-		return reply{}, errURL
-	}
-	request.url = fill.Literal([]byte(written))
+	request := s.httpRequest
+	s.written = request.url.Append(s.written[:0], v)
 	jar := s.caller.jar()
+	var at *url.URL // parsed only when it is needed
 	var earlier []string
 	for followed := 0; ; followed++ {
-		site := request.site(at, v)
-		s.hop = request.with(jar.Cookies(site), v)
+		s.cookies = jar.appendCookies(s.cookies[:0], s.written, request.hostName(v))
+		s.hop = request.with(s.fields[:0], s.cookies, v)
+		s.hop.url, s.fields = fill.Literal(s.written), s.hop.headers
 		r, err := s.plain.send(ctx, op, v, keep)
 		if err != nil {
 			return r, err
 		}
 		set := r.headers.Values("Set-Cookie")
-		jar.SetCookies(site, s.caller.parseCookies(set))
+		jar.set(s.written, request.hostName(v), s.caller.parseCookies(set))
 		r.url, r.earlierCookies = at, earlier
-		location := r.headers.Values("Location")
-		if followed == s.redirects || len(location) == 0 || !slices.Contains([]int{301, 302, 303, 307, 308}, r.status) {
+		if followed == s.redirects || !slices.Contains([]int{301, 302, 303, 307, 308}, r.status) || len(r.headers.Values("Location")) == 0 {
 			return r, nil
 		}
-		next, err := at.Parse(location[0])
+		from, err := url.Parse(string(s.written))
+		if err == nil {
+			at, err = from.Parse(r.headers.Values("Location")[0])
+		}
 		if err != nil {
 			return r, errURL
 		}
 		s.caller.transcript.received(&r)
-		request.redirect(r.status, at, next)
-		at, earlier = next, append(earlier, set...)
+		request = new(*request)
+		request.redirect(r.status, from, at)
+		s.written, earlier = request.url.Append(s.written[:0], v), append(earlier, set...)
 		if keep.body != nil {
 			keep.body.reset()
 		}
 	}
 }
 
-// with returns the request with the cookies added to those that it has.
-func (h *httpRequest) with(cookies []*http.Cookie, v *fill.Values) httpRequest {
+// with returns the request with the cookies added to those that it has. Its headers are appended to fields.
+func (h *httpRequest) with(fields []header, cookies []byte, v *fill.Values) httpRequest {
 	request := *h
-	if len(cookies) == 0 {
-		return request
-	}
-	var pairs []string
-	request.headers = slices.DeleteFunc(slices.Clone(h.headers), func(field header) bool {
-		own := strings.EqualFold(field.name, "Cookie")
-		if own {
-			pairs = append(pairs, field.value.Fill(v))
+	for _, field := range h.headers {
+		if len(cookies) > 0 && strings.EqualFold(field.name, "Cookie") {
+			cookies = append(append(field.value.Append(nil, v), "; "...), cookies...)
+		} else {
+			fields = append(fields, field)
 		}
-		return own
-	})
-	for _, c := range cookies {
-		pairs = append(pairs, c.Name+"="+c.Value)
 	}
-	request.headers = append(request.headers, header{"Cookie", fill.Literal([]byte(strings.Join(pairs, "; ")))})
+	if len(cookies) > 0 {
+		fields = append(fields, header{"Cookie", fill.Literal(cookies)})
+	}
+	request.headers = fields
 	return request
 }
 

@@ -18,17 +18,81 @@ import (
 	"github.com/perfcage/perfcage/internal/load/fill"
 )
 
-func newJar() *cookiejar.Jar {
-	jar, _ := cookiejar.New(&cookiejar.Options{PublicSuffixList: publicsuffix.List}) // it cannot fail
-	return jar
+// jar is one user's cookies. Asking the library for each request cost a fifth of a journey's CPU (see
+// scripts/bench-load), so the last answer is kept for as long as it must be the same.
+type jar struct {
+	all       *cookiejar.Jar // nil while it is empty
+	pathsVary bool           // a cookie has had a path other than /
+	soonest   time.Time      // at which one expires, or zero. Past that, the library is asked each time
+
+	header    []byte
+	url, host string // that header is for: with pathsVary the whole URL, and else its origin
 }
 
+var originOf = regexp.MustCompile(`^[^/]*//[^/?#]*`)
+
 // jar is the user's cookies. Without users, cookies last for one chain of redirects.
-func (c *caller) jar() *cookiejar.Jar {
+func (c *caller) jar() *jar {
 	if c.user != nil {
-		return c.user.jar
+		return &c.user.jar
 	}
-	return newJar()
+	return &jar{}
+}
+
+// appendCookies appends the value of the Cookie header of a request to this URL, with this Host header or none.
+func (j *jar) appendCookies(b, written []byte, host string) []byte {
+	if j.all == nil {
+		return b
+	}
+	n := len(j.url)
+	same := n > 0 && host == j.host && len(written) >= n && string(written[:n]) == j.url && (len(written) == n || !j.pathsVary && written[n] == '/')
+	if !same || !j.soonest.IsZero() && time.Until(j.soonest) < time.Second {
+		at := cookieSite(written, host)
+		j.header, j.url, j.host = j.header[:0], string(written), host
+		for i, c := range j.all.Cookies(at) {
+			if i > 0 {
+				j.header = append(j.header, "; "...)
+			}
+			j.header = append(append(append(j.header, c.Name...), '='), c.Value...)
+		}
+		if !j.pathsVary {
+			j.url = j.url[:len(originOf.FindString(j.url))]
+		}
+	}
+	return append(b, j.header...)
+}
+
+func (j *jar) set(written []byte, host string, cookies []*http.Cookie) {
+	if len(cookies) == 0 {
+		return
+	}
+	if j.all == nil {
+		j.all, _ = cookiejar.New(&cookiejar.Options{PublicSuffixList: publicsuffix.List}) // it cannot fail
+	}
+	j.all.SetCookies(cookieSite(written, host), cookies)
+	j.url = ""
+	now := time.Now()
+	for _, c := range cookies {
+		j.pathsVary = j.pathsVary || c.Path != "/"
+		ends := c.Expires
+		if c.MaxAge != 0 {
+			ends = now.Add(time.Duration(c.MaxAge) * time.Second)
+		}
+		if ends.After(now) && (j.soonest.IsZero() || ends.Before(j.soonest)) {
+			j.soonest = ends
+		}
+	}
+}
+
+// cookieSite is the URL by which cookies are kept and sent. As for curl, a Host header names it.
+func cookieSite(written []byte, host string) *url.URL {
+	at, err := url.Parse(string(written))
+	if err != nil { // a path is sent as written, even with a stray percent sign
+		origin, _, _ := splitURL(string(written))
+		at = &url.URL{Scheme: map[bool]string{false: "http", true: "https"}[origin.secure], Host: origin.host}
+	}
+	at.Host = cmp.Or(host, at.Host)
+	return at
 }
 
 func (c *caller) parseCookies(lines []string) (cookies []*http.Cookie) {
@@ -74,14 +138,11 @@ func parseCookie(line string) *http.Cookie {
 	return cookie
 }
 
-// site is the URL by which cookies are kept and sent. As for curl, a Host header names it.
-func (h *httpRequest) site(at *url.URL, v *fill.Values) *url.URL {
+func (h *httpRequest) hostName(v *fill.Values) string {
 	if h.host == nil {
-		return at
+		return ""
 	}
-	site := *at
-	site.Host = h.host.Fill(v)
-	return &site
+	return h.host.Fill(v)
 }
 
 // The tokens of a date, in the order in which RFC 6265, 5.1.1 tries them: the time, the day, the month and the year.

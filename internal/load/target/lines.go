@@ -55,7 +55,7 @@ func (s *lines) Write(p []byte) (int, error) {
 
 // endLine follows the HTML standard for events: a blank line ends one, and a comment is no part of it.
 func (s *lines) endLine(line []byte) error {
-	if len(line) > 0 && (!s.begun || s.format.charset != nil) {
+	if len(line) > 0 && (!s.begun || s.format.charset != nil || s.format.page) {
 		line, s.begun = s.format.utf8(line), true
 	}
 	if !s.format.events {

@@ -2,13 +2,12 @@ package target
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/coder/websocket"
+	"github.com/gobwas/ws"
 
 	"github.com/perfcage/perfcage/internal/load/fill"
 )
@@ -37,7 +36,7 @@ type turn struct {
 
 type socketMessage struct {
 	content fill.Template
-	kind    websocket.MessageType
+	kind    ws.OpCode
 	base64  bool
 }
 
@@ -74,7 +73,7 @@ func (b *builder) textMessage(path, source string) socketMessage {
 	if startsAsJSON.MatchString(source) {
 		place = fill.JSON
 	}
-	return socketMessage{content: b.template(path, source, place), kind: websocket.MessageText}
+	return socketMessage{content: b.template(path, source, place), kind: ws.OpText}
 }
 
 func (b *builder) turn(path string, spec Turn) (t turn) {
@@ -82,7 +81,7 @@ func (b *builder) turn(path string, spec Turn) (t turn) {
 		t.messages = append(t.messages, b.textMessage(path+".send", spec.Send))
 	}
 	if spec.SendBase64 != "" {
-		m := socketMessage{content: b.template(path+".send_base64", spec.SendBase64, fill.Plain), kind: websocket.MessageBinary, base64: true}
+		m := socketMessage{content: b.template(path+".send_base64", spec.SendBase64, fill.Plain), kind: ws.OpBinary, base64: true}
 		if m.content.Static() {
 			_, err := m.fill(nil, nil)
 			b.problems.Check(path+".send_base64", err)
@@ -90,7 +89,7 @@ func (b *builder) turn(path string, spec Turn) (t turn) {
 		t.messages = append(t.messages, m)
 	}
 	if spec.SendFile != "" {
-		t.messages = append(t.messages, socketMessage{content: fill.Literal(b.wholeFile(path+".send_file", spec.SendFile)), kind: websocket.MessageBinary})
+		t.messages = append(t.messages, socketMessage{content: fill.Literal(b.wholeFile(path+".send_file", spec.SendFile)), kind: ws.OpBinary})
 	}
 	t.wait.until, t.captures = b.messageMatcher(path+".until", spec.Until), b.capturers(path, spec.Capture)
 	t.wait.gives = t.captures
@@ -159,7 +158,7 @@ func (s *socketSender) say(messages []socketMessage, v *fill.Values) (err error)
 		s.caller.transcript.sentMessage(s.out)
 		if len(messages) > 1 || len(s.out) > fitsAtOnce {
 			later = append(later, bytes.Clone(s.out))
-		} else if err := s.conn.Write(context.Background(), messages[i].kind, s.out); err != nil {
+		} else if err := s.conn.write(messages[i].kind, s.out); err != nil {
 			return err
 		}
 	}
@@ -167,7 +166,7 @@ func (s *socketSender) say(messages []socketMessage, v *fill.Values) (err error)
 		s.sent = make(chan struct{})
 		go func() {
 			defer close(s.sent)
-			for i := 0; i < len(later) && s.conn.Write(context.Background(), messages[i].kind, later[i]) == nil; {
+			for i := 0; i < len(later) && s.conn.write(messages[i].kind, later[i]) == nil; {
 				i++
 			}
 		}()
@@ -185,16 +184,13 @@ func (s *socketSender) waitUntilSent() {
 func (s *socketSender) hear(end *streamEnd) error {
 	l := &s.caller.listener
 	for l.await(end); ; {
-		kind, message, err := s.conn.Reader(context.Background())
-		if s.in.Reset(); err == nil {
-			_, err = s.in.ReadFrom(message)
-		}
+		kind, message, err := s.conn.read()
 		if err != nil {
 			return err
 		}
 		l.arrive()
-		l.marks = s.kind.marks && kind == websocket.MessageText
-		if err := l.message(s.in.Bytes(), s.in.Bytes(), nil); err != nil {
+		l.marks = s.kind.marks && kind == ws.OpText
+		if err := l.message(message, message, nil); err != nil {
 			return err
 		}
 	}

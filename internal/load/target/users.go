@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http/cookiejar"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -34,7 +33,7 @@ type Users struct {
 type user struct {
 	index     uint64
 	own       *connections // nil if it uses its caller's
-	jar       *cookiejar.Jar
+	jar       jar
 	vars      []string  // what its login captures
 	renew     time.Time // when it logs in again, if there is a period
 	loggingIn bool
@@ -136,7 +135,7 @@ func (m *mix) gather(ctx context.Context, owns func(uint64) bool, ownConnections
 // logInUser starts the user's session afresh.
 func (c *caller) logInUser(ctx context.Context) error {
 	crowd, u, start, operation := c.mix.users, c.user, time.Now(), c.values
-	u.jar, u.loggingIn, c.values.Vars = newJar(), true, nil
+	u.jar, u.loggingIn, c.values.Vars = jar{}, true, nil
 	c.values.Row = nil // or the login's row would overwrite the operation's
 	err := c.perform(ctx, &load.Op{Seq: u.index, Deadline: start.Add(crowd.timeout)}, crowd.login)
 	if err == nil {

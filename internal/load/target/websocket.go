@@ -1,16 +1,16 @@
 package target
 
 import (
-	"bufio"
-	"bytes"
 	"cmp"
 	"context"
+	"crypto/rand"
+	"crypto/sha1"
 	"crypto/tls"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
-	"math"
 	"net"
 	"net/http"
 	"net/url"
@@ -19,7 +19,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/coder/websocket"
+	"github.com/gobwas/ws"
+	"github.com/gobwas/ws/wsutil"
 
 	"github.com/perfcage/perfcage/internal/load"
 	"github.com/perfcage/perfcage/internal/load/fill"
@@ -77,143 +78,105 @@ func (t *socketTransport) newSender(c *caller) sender {
 type socketSender struct {
 	*socketTransport
 	caller *caller
-	tcp    net.Conn // of the request in hand
-	conn   *websocket.Conn
+	conn   wsConn
 	sent   chan struct{} // nil unless messages are going out on another goroutine
-	in     bytes.Buffer
 	out    []byte
 }
 
 func (s *socketSender) send(ctx context.Context, op *load.Op, v *fill.Values, keep keep) (reply, error) {
-	ctx, cancel := context.WithDeadline(ctx, op.Deadline)
-	defer cancel()
 	s.caller.listen(op, keep, s.kind)
-	r, err := s.dial(ctx, op, v)
-	if s.conn == nil {
+	written := socketScheme.ReplaceAllString(s.url.Fill(v), "http$1") // of a captured URL
+	to, _, err := splitURL(written)
+	if err != nil {
+		return reply{}, err
+	}
+	dialing, cancel := context.WithDeadline(ctx, op.Deadline)
+	e := s.endpoint(to)
+	tcp, err := e.Dial(dialing)
+	cancel()
+	if err != nil {
+		return reply{}, networkError(err, nil)
+	}
+	defer func() { _ = tcp.Close() }()
+	defer context.AfterFunc(ctx, func() { _ = tcp.Close() })()
+	_ = tcp.SetDeadline(op.Deadline) // it is open
+	stream, err := socket.Wrap(tcp)
+	if err != nil {
+		return reply{}, err
+	}
+	if e.tls != nil {
+		stream = tls.Client(stream, e.clientTLS("http/1.1"))
+	}
+	r, err := s.shakeHands(stream, written, to, op, v)
+	if err != nil || r.status != http.StatusSwitchingProtocols {
 		return r, err
 	}
-	// One watch serves every read and write, where the library would set up one for each.
-	tcp := s.tcp
-	unwatch := context.AfterFunc(ctx, func() { _ = tcp.Close() })
-	err = s.converse(v, keep)
-	err = socketError(cmp.Or(ctx.Err(), err), err)
-	unwatch()
+	err = socketError(s.converse(v, keep))
 	s.caller.offTheClock(op, func() {
 		_ = tcp.SetDeadline(time.Now().Add(farewell))
 		s.waitUntilSent()
-		_ = s.conn.Close(websocket.StatusNormalClosure, "")
+		s.conn.close()
 	})
 	r.body = keep.body.bytes()
 	return r, err
 }
 
-// RoundTrip sends the handshake on a new connection, which is the body of a reply that accepts it.
-func (s *socketSender) RoundTrip(request *http.Request) (*http.Response, error) {
-	ctx := request.Context()
-	to, _, err := splitURL(request.URL.String())
-	if err != nil {
-		return nil, err
-	}
-	e := s.endpoint(to)
-	tcp, err := e.Dial(ctx)
-	if err != nil {
-		return nil, err
-	}
-	s.tcp = tcp
-	defer context.AfterFunc(ctx, func() { _ = tcp.Close() })()
-	stream, err := socket.Wrap(tcp)
-	if e.tls != nil {
-		stream = tls.Client(stream, e.clientTLS("http/1.1"))
-	}
-	if err == nil {
-		err = request.Write(stream)
-	}
-	if err != nil {
-		return nil, err
-	}
-	head := &io.LimitedReader{R: stream, N: h1.MaxHead}
-	in := bufio.NewReaderSize(head, 1<<10)
-	response, err := http.ReadResponse(in, request)
-	if errors.Is(err, io.ErrUnexpectedEOF) && head.N == h1.MaxHead {
-		err = io.EOF
-	}
-	if err == nil && response.StatusCode == http.StatusSwitchingProtocols {
-		head.N, response.Body = math.MaxInt64, struct {
-			io.Reader
-			io.Writer
-			io.Closer
-		}{in, stream, tcp}
-	}
-	return response, err
-}
+// acceptSuffix is what a server hashes a client's key with (RFC 6455, 4.2.2).
+const acceptSuffix = "258EAFA5-E914-47DA-95CA-C5AB0DC85B11"
 
-// dial leaves s.conn nil if the server refused.
-func (s *socketSender) dial(ctx context.Context, op *load.Op, v *fill.Values) (reply, error) {
-	s.conn, s.tcp = nil, nil
-	defer func() {
-		if s.conn == nil && s.tcp != nil {
-			_ = s.tcp.Close()
-		}
-	}()
-	at, err := url.Parse(s.url.Fill(v))
+// shakeHands makes s.conn ready, unless the reply is a refusal. The library's own handshake refuses
+// replies that browsers take, such as Connection: upgrade, keep-alive.
+func (s *socketSender) shakeHands(stream net.Conn, written string, to origin, op *load.Op, v *fill.Values) (reply, error) {
+	at, err := url.Parse(written)
 	if err != nil {
 		return reply{}, errURL
 	}
-	at.Scheme = strings.Replace(at.Scheme, "ws", "http", 1) // of a captured URL
-	options := &websocket.DialOptions{HTTPHeader: http.Header{}, HTTPClient: &http.Client{
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-		Transport:     s,
-	}}
-	jar, site := s.caller.jar(), s.site(at, v)
-	for _, h := range s.with(jar.Cookies(site), v).headers {
-		options.HTTPHeader.Set(h.name, h.value.Fill(v))
+	sent, jar, key := http.Header{}, s.caller.jar(), make([]byte, 16)
+	if to.authorization != "" {
+		sent.Set("Authorization", to.authorization)
 	}
-	if offered := options.HTTPHeader.Get("Sec-WebSocket-Protocol"); offered != "" {
-		options.Subprotocols = strings.Split(strings.ReplaceAll(offered, " ", ""), ",")
-	}
-	if s.host != nil {
-		options.Host = s.host.Fill(v)
+	for _, h := range s.with(nil, jar.appendCookies(nil, []byte(written), s.hostName(v)), v).headers {
+		sent.Set(h.name, h.value.Fill(v))
 	}
 	if op.TracePrefix != 0 {
-		options.HTTPHeader.Set("Traceparent", op.Traceparent())
+		sent.Set("Traceparent", op.Traceparent())
 	}
 	if t := s.caller.transcript; t != nil {
-		t.show('>', "WebSocket "+PublicURL(at.String()), netHeaders(options.HTTPHeader).All, nil)
+		t.show('>', "WebSocket "+PublicURL(written), netHeaders(sent).All, nil)
 	}
-	conn, response, err := websocket.Dial(ctx, at.String(), options) //nolint:bodyclose // Dial closes it
-	if response == nil {
-		return reply{}, socketError(cmp.Or(ctx.Err(), err), err)
+	_, _ = rand.Read(key) // it never fails
+	nonce := base64.StdEncoding.EncodeToString(key)
+	sent.Set("Connection", "Upgrade")
+	sent.Set("Upgrade", "websocket")
+	sent.Set("Sec-WebSocket-Version", "13")
+	sent.Set("Sec-WebSocket-Key", nonce)
+	sent.Del("Sec-WebSocket-Extensions")                                                                             // copied from a browser, it would offer compression
+	response, err := s.conn.open(stream, &http.Request{URL: at, Host: cmp.Or(s.hostName(v), to.host), Header: sent}) //nolint:bodyclose // its connection is closed
+	if err != nil {
+		return reply{}, networkError(err, nil)
 	}
-	r := reply{status: response.StatusCode, headers: netHeaders(response.Header), url: at}
-	jar.SetCookies(site, s.caller.parseCookies(response.Header.Values("Set-Cookie")))
-	switch {
-	case err == nil:
-		conn.SetReadLimit(MaxMessage)
-		s.conn = conn
-		return r, nil
-	case r.status == http.StatusSwitchingProtocols:
+	r, accept := reply{status: response.StatusCode, headers: netHeaders(response.Header), url: at}, sha1.Sum([]byte(nonce+acceptSuffix))
+	jar.set([]byte(written), s.hostName(v), s.caller.parseCookies(response.Header.Values("Set-Cookie")))
+	if r.status != http.StatusSwitchingProtocols {
+		r.body, _ = io.ReadAll(io.LimitReader(response.Body, h1.StartBytes))
+	} else if response.Header.Get("Sec-WebSocket-Accept") != base64.StdEncoding.EncodeToString(accept[:]) {
 		return r, errors.New("the server's WebSocket handshake is not valid")
 	}
-	r.body, _ = io.ReadAll(io.LimitReader(response.Body, h1.StartBytes))
 	return r, nil
 }
 
 // socketError is nil for a stream that ended in good order.
-func socketError(cause, err error) error {
-	switch code := websocket.CloseStatus(err); {
-	case errors.Is(err, errEnough), code == websocket.StatusNormalClosure, code == websocket.StatusNoStatusRcvd:
+func socketError(err error) error {
+	closed, isClose := errors.AsType[wsutil.ClosedError](err)
+	switch {
+	case errors.Is(err, errEnough), isClose && (closed.Code == ws.StatusNormalClosure || closed.Code.Empty()):
 		return nil
-	case code >= 0:
-		return fmt.Errorf("WebSocket closed with code %d", code)
-	case errors.Is(err, websocket.ErrMessageTooBig):
-		return errMessageTooLarge
-	case errors.Is(cause, io.EOF):
+	case isClose:
+		return fmt.Errorf("WebSocket closed with code %d", closed.Code)
+	case errors.Is(err, io.EOF):
 		return errors.New("connection closed without a WebSocket close")
 	}
-	if request, is := errors.AsType[*url.Error](cause); is {
-		cause = request.Err // without the URL
-	}
-	return networkError(cause, nil)
+	return networkError(err, nil)
 }
 
 type netHeaders http.Header

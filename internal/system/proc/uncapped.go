@@ -114,16 +114,16 @@ const walkShare = 30
 // held counts once the pages that processes share, as a cgroup does.
 func (t *tally) held(family map[int]task) (all pages) {
 	start := time.Now()
-	walk := start.After(t.nextWalk) || len(family) != len(t.overcounted)
-	for pid := range family {
-		_, known := t.overcounted[pid]
-		walk = walk || !known
-	}
+	walk := start.After(t.nextWalk)
 	if walk {
 		t.overcounted = make(map[int]pages, len(family))
 	}
 	for pid := range family {
-		whole, over := resident(pid), t.overcounted[pid]
+		over, known := t.overcounted[pid]
+		if !known && !walk { // a new fork has next to nothing of its own
+			continue
+		}
+		whole := resident(pid)
 		if walk && len(family) > 1 {
 			if part := proportional(pid); part.memory > 0 { // or else it may not be read
 				over = pages{whole.memory - part.memory, whole.cache - part.cache}

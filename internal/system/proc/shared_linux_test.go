@@ -1,0 +1,31 @@
+package proc
+
+import (
+	"errors"
+	"fmt"
+	"os/exec"
+	"testing"
+)
+
+func TestPagesThatProcessesShareCountOnce(t *testing.T) {
+	const size = 32 << 20
+	shell := exec.Command("bash", "-c", fmt.Sprintf(`exec 3<&0; text=$(head -c %d /dev/zero | tr '\0' x); for _ in 1 2 3; do read -r <&3 & echo $!; done; wait`, size))
+	in, _ := shell.StdinPipe()
+	out, _ := shell.StdoutPipe()
+	if err := shell.Start(); err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = errors.Join(in.Close(), shell.Wait()) }()
+	family := map[int]task{shell.Process.Pid: {}}
+	for range 3 {
+		var pid int
+		if _, err := fmt.Fscanln(out, &pid); err != nil {
+			t.Fatal(err)
+		}
+		family[pid] = task{}
+	}
+	one := resident(shell.Process.Pid).memory
+	if all := new(tally).held(family).memory; one < size || all < one*9/10 || all > one*3/2 {
+		t.Errorf("one process holds %d bytes, and with three forks of it %d", one, all)
+	}
+}
