@@ -28,20 +28,29 @@ type browseTransport struct {
 func (t *browseTransport) prepare(context.Context) error { return nil }
 
 func (t *browseTransport) newSender(c *caller) sender {
-	s := &browseSender{browseTransport: t, caller: c}
-	if t.http2 {
-		s.plain = &h2Sender{h2Transport: &h2Transport{httpRequest: &s.hop}, caller: c}
-	} else {
-		s.plain = &h1Sender{h1Transport: &h1Transport{httpRequest: &s.hop}, caller: c}
+	if c.browser == nil {
+		c.browser = &browser{caller: c}
+		c.browser.h1 = h1Sender{h1Transport: &h1Transport{httpRequest: &c.browser.hop}, caller: c}
+		c.browser.h2 = h2Sender{h2Transport: &h2Transport{httpRequest: &c.browser.hop}, caller: c}
 	}
-	return s
+	if t.http2 {
+		return &browseSender{t, c.browser, &c.browser.h2}
+	}
+	return &browseSender{t, c.browser, &c.browser.h1}
 }
 
 type browseSender struct {
 	*browseTransport
+	*browser
+	plain sender // sends hop
+}
+
+// browser serves all of a caller's steps, so that with many callers what they touch still fits the CPU's cache.
+type browser struct {
 	caller *caller
 	hop    httpRequest
-	plain  sender // sends hop
+	h1     h1Sender
+	h2     h2Sender
 	// Buffers that are reused.
 	written, cookies []byte
 	fields           []header

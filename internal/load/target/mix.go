@@ -105,6 +105,7 @@ type caller struct {
 	shared  *shared
 	own     connections
 	lane    int
+	browser *browser // made at first use
 	last    lastPool
 	values  fill.Values
 	reply   reply
