@@ -52,6 +52,7 @@ type Revision struct {
 	Gates   []Gate  `json:"gates,omitempty"`
 	Broken  string  `json:"broken,omitempty"` // why it cannot be measured
 	Dir     string  `json:"dir,omitempty"`    // of the comparison
+	Causes  []Cause `json:"causes,omitempty"` // of a trend's step
 }
 
 // Name is its tag, or the start of its hash.

@@ -99,6 +99,13 @@ func measure(in *judge.Run) *Report {
 			Fault: judge.DescribeFault(run.Faults[i]), At: o.From - in.Start, Took: o.To - o.From, Recovered: o.Recovered, Load: summarise(ops, o.To-o.From),
 		})
 	}
+	if len(in.Outages) > 0 && slices.ContainsFunc(in.Objectives, func(o judge.Objective) bool { return o.Metric == slo.Recovery }) {
+		elapsed := in.Elapsed
+		for _, recovery := range r.Recoveries {
+			elapsed -= recovery.Took
+		}
+		r.OutsideFaults = new(summarise(in.All.Where(func(op judge.Operation) bool { return !in.SetApart(op.Due(), op.Done()) }), elapsed))
+	}
 	profiles, warnings := readProfiles(filepath.Join(run.Dir, artifacts.ProfilesDir))
 	r.Profiles, r.Warnings = profiles, append(r.Warnings, warnings...)
 	return r

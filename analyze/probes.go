@@ -53,7 +53,7 @@ func (r *Report) Probe(role artifacts.Role) Probe {
 	p := Probe{
 		Role: role, Dir: r.Dir, Rate: r.Run.Scenario.Load.Rate, CPU: r.Run.Cap.Asked.CPU, Memory: r.Run.Cap.Asked.Memory,
 		P50: r.Load.P50, P99: r.Load.P99, Throughput: r.Load.Throughput, Errors: 1 - float64(r.Load.OK)/float64(max(r.Load.Planned, 1)),
-		CPUUsed: r.Resources.CPUCores, Throttled: r.Resources.Throttled, PeakMemory: r.Resources.PeakMemory,
+		CPUUsed: r.Resources.CPUCores, Throttled: r.Resources.Throttled, PeakMemory: r.Resources.PeakMemory, OOMKilled: r.Resources.OOMKills > 0,
 	}
 	for _, reason := range r.against() {
 		if reason.Kind < judge.Missed || role != artifacts.RateProbe || r.SLOs[reason.Index].Unit != slo.PerSecond {
@@ -151,6 +151,14 @@ func (p *probes) bounds(role artifacts.Role) (bounds []Bound) {
 				}
 			}
 			return 0, false
+		})
+	}
+	if failed.Resources.OOMKills > 0 {
+		follow(Bound{Name: "memory, up to an OOM kill", Unit: slo.Bytes, Limit: float64(failed.Run.Cap.Applied.Memory)}, func(r *Report) (float64, bool) {
+			if r.Resources.OOMKills > 0 { // it reached its cap, though no reading may show that
+				return float64(r.Run.Cap.Applied.Memory), true
+			}
+			return float64(r.Resources.PeakMemory), r.Resources.Measured
 		})
 	}
 	if len(bounds) == 0 && failed.queueGrowth() > 0 {

@@ -55,6 +55,8 @@ type Report struct {
 	Shards     []artifacts.ShardRow `json:"shards,omitempty"`
 	Resources  Resources            `json:"resources"`
 	Recoveries []Recovery           `json:"recoveries,omitempty"`
+	// OutsideFaults is the operations that the SLOs judge, where a recovery SLO leaves others out.
+	OutsideFaults *Load `json:"outside_faults,omitempty"`
 
 	Causes  []Cause  `json:"causes"`
 	Markers []Marker `json:"markers,omitempty"`
@@ -70,6 +72,8 @@ type Report struct {
 
 	// Comparison is the scenario against PERF_BASE_REF, where perf.Test made one. Verdict leaves it out.
 	Comparison *Comparison `json:"comparison,omitempty"`
+	// NotHeld says why a run that passed did not hold as a probe of a search.
+	NotHeld string `json:"not_held,omitempty"`
 
 	Run *artifacts.Run `json:"run"` // the settings and the host
 }

@@ -123,6 +123,7 @@ type Probe struct {
 	Memory     int64          `json:"memory_bytes"`
 	Held       bool           `json:"held"`
 	Why        string         `json:"why,omitempty"` // it did not
+	OOMKilled  bool           `json:"oom_killed,omitempty"`
 	P50        time.Duration  `json:"p50_ns"`
 	P99        time.Duration  `json:"p99_ns"`
 	Throughput float64        `json:"throughput"`

@@ -64,6 +64,7 @@ func CheckTrend(ctx context.Context, dir string) (*Trend, error) {
 		}
 		neighbours := !slices.ContainsFunc(study.Commits[p.From+1:p.To], func(c artifacts.Commit) bool { return c.Broken == "" })
 		if neighbours && (r.Verdict == Regression || r.Verdict == Improvement) {
+			r.Causes = c.Causes
 			t.Steps = append(t.Steps, r)
 		}
 	}

@@ -50,7 +50,11 @@ func renderAgain(ctx context.Context, path string) (any, error) {
 	case artifacts.Trend:
 		return saved(render.SaveTrend)(analyze.CheckTrend(ctx, path))
 	}
-	return saved(render.SaveRun)(analyze.Check(ctx, path, analyze.CheckOptions{}))
+	r, err := analyze.Check(ctx, path, analyze.CheckOptions{})
+	if err == nil {
+		r.Comparison = comparisonOf(ctx, r, false)
+	}
+	return saved(render.SaveRun)(r, err)
 }
 
 func saved[T any](save func(*T) error) func(*T, error) (any, error) {

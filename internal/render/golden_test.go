@@ -17,6 +17,7 @@ import (
 	"github.com/perfcage/perfcage/analyze"
 	"github.com/perfcage/perfcage/internal/render"
 	"github.com/perfcage/perfcage/internal/render/ci"
+	"github.com/perfcage/perfcage/internal/render/document"
 	"github.com/perfcage/perfcage/internal/render/html"
 	"github.com/perfcage/perfcage/internal/text"
 )
@@ -71,7 +72,7 @@ func TestEachKindOfReportInEachForm(t *testing.T) {
 	} {
 		written := func(write func(render.SpanPage, io.Writer, *analyze.SpanReport) error, r *analyze.SpanReport) string {
 			var b strings.Builder
-			for _, page := range []render.SpanPage{{Top: 5}, {Graph: true}} {
+			for _, page := range []render.SpanPage{{SpanView: document.SpanView{Top: 5}}, {SpanView: document.SpanView{Graph: true}}} {
 				_ = write(page, &b, r)
 			}
 			return b.String()

@@ -73,14 +73,21 @@ func linkUp(page, above, label string) {
 	}
 }
 
+// studyAbove is the study that holds dir, or nil.
+func studyAbove(dir string) *artifacts.Study {
+	for range 3 {
+		dir = filepath.Join(dir, "..")
+		if study, err := artifacts.OpenStudy(dir); err == nil && study.Dir == dir {
+			return study
+		}
+	}
+	return nil
+}
+
 // above is the page of the study that holds dir, or else the index of its artifacts folder, if there is one.
 func above(dir string) (page, label string) {
-	up := dir
-	for range 3 {
-		up = filepath.Join(up, "..")
-		if study, err := artifacts.OpenStudy(up); err == nil && study.Dir == up {
-			return filepath.Join(up, HTMLFile), "The whole " + string(study.Question)
-		}
+	if study := studyAbove(dir); study != nil {
+		return filepath.Join(study.Dir, HTMLFile), "The whole " + string(study.Question)
 	}
 	if index := filepath.Join(dir, "..", "..", IndexFile); IsIndex(index) {
 		return index, html.IndexTitle

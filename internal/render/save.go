@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 
 	"github.com/perfcage/perfcage/analyze"
+	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/render/html"
 	"github.com/perfcage/perfcage/internal/store"
 )
@@ -17,7 +18,12 @@ const (
 )
 
 // SaveRun writes a run's derived files into its directory.
-func SaveRun(r *analyze.Report) error { return save(r.Dir, r, html.Run) }
+func SaveRun(r *analyze.Report) error {
+	if study := studyAbove(r.Dir); study != nil && r.Verdict == analyze.Pass && (study.Question == artifacts.Capacity || study.Question == artifacts.Fit) {
+		r.NotHeld = r.Probe(artifacts.RateProbe).Why
+	}
+	return save(r.Dir, r, html.Run)
+}
 
 // SaveComparison writes a comparison's derived files into its directory.
 func SaveComparison(c *analyze.Comparison) error { return save(c.Dir, c, html.Comparison) }

@@ -7,176 +7,107 @@ import (
 	"strings"
 
 	"github.com/perfcage/perfcage/analyze"
+	"github.com/perfcage/perfcage/internal/render/document"
+	"github.com/perfcage/perfcage/internal/render/markdown"
 	"github.com/perfcage/perfcage/internal/text"
 	"github.com/perfcage/perfcage/internal/text/units"
 )
 
-// SpanPage says how much of a span report a page shows.
+// SpanPage prints a span report.
 type SpanPage struct {
-	// Top is the most rows of the table, those with the most time; 0 shows all.
-	Top int
-	// All also shows every entry point and every step.
-	All bool
-	// Graph shows the links between services in place of the tables.
-	Graph bool
+	document.SpanView
 	// Brief makes Markdown the summary alone.
 	Brief bool
 }
 
 // Text writes the report for a terminal. With a trace asked for, its waterfall replaces the rest.
 func (page SpanPage) Text(w io.Writer, r *analyze.SpanReport) error {
-	style := text.StyleFor(w)
-	var b strings.Builder
-	fmt.Fprintln(&b, style.Bold(spanHeadline(r)))
-	if len(r.Warnings) == 0 {
-		fmt.Fprintln(&b, "Data quality:", cleanInput(r))
-	} else {
-		fmt.Fprintln(&b, "Data quality:")
-	}
-	for _, warning := range r.Warnings {
-		fmt.Fprintf(&b, "  %s %s\n", style.Warn("warning:"), text.Safe(warning))
-	}
-	for _, note := range r.Notes {
-		fmt.Fprintf(&b, "  %s %s\n", style.Dim("note:"), text.Safe(note))
-	}
+	d, t := document.Spans(r, page.SpanView, document.Terminal), terminal{style: text.StyleFor(w), titles: true}
+	t.line(t.style.Bold(d.Title))
+	t.line(strings.TrimSpace("Data quality: " + cleanInput(r)))
+	t.labelled(t.style.Warn("warning:"), r.Warnings)
+	t.labelled(t.style.Dim("note:"), r.Notes)
 	if r.Trace != nil {
-		fmt.Fprintf(&b, "\n%s\n%s", style.Bold(text.Safe(waterfallTitle(r.Trace))), waterfallText(style, r.Trace))
+		fmt.Fprintf(&t, "\n%s\n%s", t.style.Bold(text.Safe(waterfallTitle(r.Trace))), waterfallText(t.style, r.Trace))
 	} else {
-		if !r.Summary {
-			fmt.Fprintf(&b, "\n%s", explanation(style, causesHeading(r), r.Causes, r.Markers, r.Shift, r.Hints))
+		for _, why := range document.All[document.Explanation](d, document.Terminal) {
+			t.block(why)
 		}
 		if r.Catch != "" {
-			fmt.Fprintf(&b, "%s %s\n", style.Bold("An SLO that would catch it:"), text.Safe(r.Catch))
-		}
-		for _, t := range page.tables(r) {
-			t.writeText(&b, style)
+			t.line(t.style.Bold("An SLO that would catch it:"), text.Safe(r.Catch))
 		}
 	}
-	if r.Verdict != "" {
-		fmt.Fprintf(&b, "\n%s\n", heading(r.Verdict, units.Counted(len(r.SLOs), "SLO"), false, style))
-		b.WriteString(sloTable(r.SLOs, r.Multiplier, style) + remarks(r.Verdict, r.Reasons, nil, style))
+	for _, b := range d.Blocks {
+		table, isTable := b.Content.(*document.Table)
+		if b.Section == "slos" {
+			t.line()
+			t.heading(&document.Document{Verdict: r.Verdict, Title: units.Counted(len(r.SLOs), "SLO")})
+			t.block(table)
+			t.block(document.Remarks{Reasons: r.Reasons})
+		} else if isTable && r.Trace == nil {
+			t.block(table)
+		}
 	}
-	_, err := io.WriteString(w, b.String())
+	_, err := io.WriteString(w, t.String())
 	return err
-}
-
-// writeText leaves names whole unless they are very long, so that they can be copied into an SLO.
-func (t spanTable) writeText(b *strings.Builder, style text.Style) {
-	rows := make([][]string, len(t.rows))
-	for i, row := range t.rows {
-		rows[i] = slices.Clone(row)
-		for k, cell := range row {
-			rows[i][k] = text.Clip(text.Safe(cell), 64)
-			if i == 0 {
-				rows[i][k] = style.Dim(rows[i][k])
-			}
-		}
-	}
-	fmt.Fprintf(b, "\n%s\n%s", style.Bold(text.Clip(text.Safe(t.title), 200)), text.Table("  ", t.align, rows))
-	if t.footer != "" {
-		fmt.Fprintf(b, "  %s\n", style.Dim(text.Safe(t.footer)))
-	}
 }
 
 // Markdown writes the same page as Markdown.
 func (page SpanPage) Markdown(w io.Writer, r *analyze.SpanReport) error {
-	var b strings.Builder
-	list := func(heading string, items []string) {
-		fmt.Fprintf(&b, "\n### %s\n\n", text.Markdown(heading))
-		for _, item := range items {
-			fmt.Fprintf(&b, "- %s\n", text.Markdown(item))
-		}
-	}
 	if page.Brief {
 		_, err := io.WriteString(w, incident(r))
 		return err
 	}
-	fmt.Fprintf(&b, "## %s\n", spanHeadline(r))
+	d, m := document.Spans(r, page.SpanView, document.Markdown), markdown.Writer{}
+	m.Raw("## " + d.Title)
 	if r.Headline != "" {
-		fmt.Fprintf(&b, "\n%s", incident(r))
+		m.Raw(strings.TrimSuffix(incident(r), "\n"))
 	}
-	if quality := slices.Concat(r.Warnings, r.Notes); len(r.Warnings) > 0 {
-		list("Data quality", quality)
-	} else {
-		list("Data quality", append([]string{cleanInput(r)}, quality...))
-	}
+	m.Section("Data quality", slices.DeleteFunc(append([]string{cleanInput(r)}, d.Remarks().Warnings...), func(s string) bool { return s == "" }))
 	if r.Verdict != "" {
 		var results []string
 		for _, result := range r.SLOs {
 			results = append(results, result.Summary())
 		}
-		list(spanVerdict(r), results)
+		m.Section(spanVerdict(r), results)
 	}
 	if r.Trace != nil {
 		// Indented rather than fenced, so that no name can close the block.
-		bars := strings.ReplaceAll(strings.TrimRight(waterfallText(false, r.Trace), "\n"), "\n", "\n  ")
-		fmt.Fprintf(&b, "\n### %s\n\n  %s\n", text.Markdown(waterfallTitle(r.Trace)), bars)
-		_, err := io.WriteString(w, b.String())
-		return err
+		m.Section(waterfallTitle(r.Trace), nil)
+		m.Raw("  " + strings.ReplaceAll(strings.TrimRight(waterfallText(false, r.Trace), "\n"), "\n", "\n  "))
+		d = &document.Document{}
 	}
-	if !r.Summary {
-		list(causesHeading(r), append(sentences(r.Causes, r.Markers), r.Hints...))
+	for _, why := range document.All[document.Explanation](d, document.Markdown) {
+		m.Section(why.Heading, append(sentences(why.Causes, why.Markers), why.Hints...))
+		if shift := why.Shift; shift != nil {
+			m.Section("Shift", append([]string{shift.Text}, sentences(shift.Causes, shift.Markers)...))
+		}
 	}
-	if r.Shift != nil {
-		list("Shift", append([]string{r.Shift.Text}, sentences(r.Shift.Causes, r.Shift.Markers)...))
+	for _, table := range document.All[*document.Table](d, document.Markdown) {
+		m.Section(table.Title, nil)
+		m.Table(table)
 	}
-	for _, t := range page.tables(r) {
-		t.writeMarkdown(&b)
-	}
-	_, err := io.WriteString(w, b.String())
+	_, err := io.WriteString(w, strings.TrimSuffix(m.String(), "\n"))
 	return err
 }
 
-func sentences(causes []analyze.Cause, markers []analyze.Marker) (lines []string) {
+func sentences(causes []analyze.Cause, markers []analyze.Marker) []string {
+	all := document.Sentences(causes, markers, "Marker: ")
 	if len(causes) == 0 {
-		lines = append(lines, "No clear cause.")
+		return append([]string{document.NoCause}, all...)
 	}
-	for _, c := range causes {
-		lines = append(lines, c.Text)
-	}
-	for _, m := range markers {
-		lines = append(lines, "Marker: "+m.Text)
-	}
-	return lines
+	return all
 }
 
-func (t spanTable) writeMarkdown(b *strings.Builder) {
-	fmt.Fprintf(b, "\n### %s\n\n", text.Markdown(t.title))
-	text.MarkdownTable(b, t.align, t.rows, text.Markdown)
-	if t.footer != "" {
-		fmt.Fprintf(b, "\n%s\n", text.Markdown(t.footer))
-	}
-}
-
-func spanHeadline(r *analyze.SpanReport) string {
-	s := fmt.Sprintf("%s in %s, %s", units.Counted(r.Spans, "span"), units.Counted(r.Traces, "trace"), units.Counted(len(r.Operations), "operation"))
-	if r.StartUnixNs > 0 {
-		s += fmt.Sprintf(", over %s from %s", nanos(r.EndUnixNs-r.StartUnixNs), clock(r.StartUnixNs))
-	}
-	return s
-}
-
+// cleanInput is empty if the input was not.
 func cleanInput(r *analyze.SpanReport) string {
-	if r.Summary {
+	switch {
+	case len(r.Warnings) > 0:
+		return ""
+	case r.Summary:
 		return "every record was read, and none is a duplicate or untimed"
 	}
 	return "every record was read; no duplicates, missing parents, untimed spans, cycles or clock skew"
-}
-
-func causesHeading(r *analyze.SpanReport) string {
-	if r.AtUnixNs != 0 {
-		return "What changed at that time"
-	}
-	if r.Compared {
-		return "What changed from the base"
-	}
-	if len(r.Causes) > 0 && slices.Contains([]string{"errors", "retries", "silent"}, r.Causes[0].Kind) {
-		return "What went wrong"
-	}
-	if r.Verdict == analyze.Fail {
-		return "Why"
-	}
-	return "Why the slowest requests are slow"
 }
 
 func spanVerdict(r *analyze.SpanReport) string {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/perfcage/perfcage/analyze"
+	"github.com/perfcage/perfcage/internal/render/document"
 	"github.com/perfcage/perfcage/internal/text"
 )
 
@@ -16,7 +17,7 @@ func incident(r *analyze.SpanReport) string {
 	if r.Headline != "" {
 		fmt.Fprintf(&b, "**%s**\n\n", text.Markdown(r.Headline))
 	}
-	item("%s", spanHeadline(r))
+	item("%s", document.SpanHeadline(r))
 	if r.AtUnixNs != 0 {
 		item("%s", fmt.Sprintf("After against before %s, which was read in %s", time.Unix(0, r.AtUnixNs).UTC().Format("2006-01-02 15:04:05 UTC"), r.Zone))
 	}

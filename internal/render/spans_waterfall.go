@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/perfcage/perfcage/analyze"
+	"github.com/perfcage/perfcage/internal/render/figure"
 	"github.com/perfcage/perfcage/internal/text"
 	"github.com/perfcage/perfcage/internal/text/units"
 )
@@ -16,7 +17,7 @@ const (
 )
 
 func waterfallTitle(w *analyze.Waterfall) string {
-	return fmt.Sprintf("Trace %s: %s, %s from %s", w.TraceID, units.Counted(len(w.Spans), "span"), nanos(w.DurationNs), clock(w.StartUnixNs))
+	return fmt.Sprintf("Trace %s: %s, %s from %s", w.TraceID, units.Counted(len(w.Spans), "span"), figure.Nanos(w.DurationNs), figure.Clock(w.StartUnixNs))
 }
 
 // spanDetails is the lines under a span's bar.
@@ -31,7 +32,7 @@ func spanDetails(s *analyze.WaterfallSpan) (lines []string) {
 		lines = append(lines, a.Key+" = "+a.Value)
 	}
 	for _, e := range s.Events {
-		lines = append(lines, "at "+nanos(e.OffsetNs)+": "+e.Name)
+		lines = append(lines, "at "+figure.Nanos(e.OffsetNs)+": "+e.Name)
 		for _, a := range e.Attributes {
 			lines = append(lines, "  "+a.Key+" = "+a.Value)
 		}
@@ -67,9 +68,9 @@ func waterfallText(style text.Style, w *analyze.Waterfall) string {
 		}
 		critical := ""
 		if s.CriticalNs > 0 {
-			critical = nanos(s.CriticalNs)
+			critical = figure.Nanos(s.CriticalNs)
 		}
-		rows = append(rows, []string{name, nanos(s.OffsetNs), nanos(s.DurationNs), critical, "│" + string(cells) + "│"})
+		rows = append(rows, []string{name, figure.Nanos(s.OffsetNs), figure.Nanos(s.DurationNs), critical, "│" + string(cells) + "│"})
 	}
 	var out strings.Builder
 	for n, line := range slices.Collect(strings.Lines(text.Table("  ", "lrrrl", rows))) {

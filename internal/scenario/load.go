@@ -115,6 +115,7 @@ func reusedRows(l Load, checked target.Checked) string {
 // Connect makes the target of a system that is ready. It gives sys the plan's paths, seed and users.
 func (p *Plan) Connect(ctx context.Context, sys target.System) (load.Target, error) {
 	sys.Path, sys.Seed, sys.Owns = p.loadPath, p.Load.Seed, p.Load.Owns
+	sys.Faults = len(p.Faults) > 0
 	warn := sys.Warn
 	for _, warning := range p.Warnings {
 		warn(warning)

@@ -12,6 +12,7 @@ import (
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/judge/compare"
 	"github.com/perfcage/perfcage/internal/judge/history"
+	"github.com/perfcage/perfcage/internal/judge/stats"
 	"github.com/perfcage/perfcage/internal/render"
 )
 
@@ -117,6 +118,9 @@ func (l *line) confirmSteps(ctx context.Context) error {
 			}
 			l.tell(fmt.Sprintf("confirming a step at %s, round %d", l.name(suspect.To), p.found.Rounds+1), most*(len(suspects)-i)-p.found.Rounds)
 			sound, err = l.round(ctx, p)
+		}
+		if err == nil && p.found.Verdict == stats.Up && l.hasTime(1) {
+			err = l.explain(ctx, p)
 		}
 		if err != nil {
 			return err

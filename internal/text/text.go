@@ -98,18 +98,3 @@ func List(names []string, limit int) string {
 	}
 	return fmt.Sprintf("%s and %d more", strings.Join(names[:limit], ", "), len(names)-limit)
 }
-
-// MarkdownTable writes rows, of which the first is the heading, with each cell passed through
-// escape. align is as for Table.
-func MarkdownTable(b *strings.Builder, align string, rows [][]string, escape func(string) string) {
-	for i, row := range rows {
-		for _, cell := range row {
-			fmt.Fprintf(b, "| %s ", escape(cell))
-		}
-		b.WriteString("|\n")
-		if i == 0 {
-			columns := (align + strings.Repeat("l", len(row)))[:len(row)]
-			b.WriteString(strings.NewReplacer("l", "|:--", "r", "|--:").Replace(columns) + "|\n")
-		}
-	}
-}

@@ -55,6 +55,8 @@ type System struct {
 	Relogin func()
 	// RanOut, if set, is told when the rows of data start again.
 	RanOut func()
+	// Faults says that processes are to be stopped on purpose, which closes their connections.
+	Faults bool
 	// Seed chooses the generated numbers and choices.
 	Seed uint64
 	// Owns, if set, says which users are this generator's.

@@ -24,15 +24,16 @@ const (
 
 // failures shows the first reply of each kind of failure, as a warning.
 type failures struct {
-	warn  func(string)
-	mu    sync.Mutex
-	shown map[string]bool
+	warn   func(string)
+	faults bool // are planned
+	mu     sync.Mutex
+	shown  map[string]bool
 }
 
 // note is told why a step failed, and the reply that it had, if any.
 func (f *failures) note(s *step, err error, r *reply) {
 	switch {
-	case errors.Is(err, h1.ErrClosedOnReuse) && f.first("reuse"):
+	case errors.Is(err, h1.ErrClosedOnReuse) && !f.faults && f.first("reuse"):
 		f.warn("the server closed a kept connection just as a request was sent on it; browsers try again there, and perfcage does not. " +
 			"If the server stayed up, lengthen its keep-alive timeout, or send the header Connection: close")
 	case r.headers != nil && f.first(s.path+err.Error()):

@@ -163,6 +163,7 @@ func (w Workload) open(ctx context.Context, sys System, columns []string, timeou
 	file, _ := w.DataFile()
 	b := &builder{system: sys, hasData: file != "", generators: generators{seed: sys.Seed}}
 	b.shared.failures.warn, b.shared.transcript = sys.Warn, shown
+	b.shared.failures.faults = sys.Faults
 	b.shared.lanes = make([]connections, cmp.Or(w.Connections, defaultLanes))
 	b.readData(w, columns)
 	if len(b.problems) > 0 {

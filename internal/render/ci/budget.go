@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/perfcage/perfcage/internal/budget"
+	"github.com/perfcage/perfcage/internal/render/document"
 	"github.com/perfcage/perfcage/internal/text/units"
 )
 
@@ -27,7 +28,7 @@ func Budget(r *budget.Report) Result {
 		Name: "budget " + r.File, Verdict: r.Verdict, Status: statusOf(r.Verdict), Reasons: r.Reasons, File: r.File,
 		Config: [][2]string{{"goos", runtime.GOOS}, {"goarch", runtime.GOARCH}},
 	}
-	slowest := Table{"llr", [][]string{{"Layer", "Slowest tests", "Time"}}}
+	slowest := [][]string{{"Layer", "Slowest tests", "Time"}}
 	var facts []string
 	for _, l := range r.Layers {
 		res.Time += l.Wall
@@ -41,7 +42,7 @@ func Budget(r *budget.Report) Result {
 				Check{Measured: units.Duration(l.Longest()), Limit: units.Duration(l.PerTestLimit), Line: l.PerTestLine}))
 		}
 		for _, t := range l.Slowest {
-			slowest.Rows = append(slowest.Rows, []string{l.Name, t.Test + " (" + t.Package + ")", units.Duration(t.Time)})
+			slowest = append(slowest, []string{l.Name, t.Test + " (" + t.Package + ")", units.Duration(t.Time)})
 		}
 		if l.Verdict != budget.Invalid && l.Tests > 0 {
 			res.Benchmarks = append(res.Benchmarks, Benchmark{[]string{"Budget", "layer=" + l.Name}, 1, []Metric{
@@ -54,7 +55,7 @@ func Budget(r *budget.Report) Result {
 			res.Checks = append(res.Checks, Check{Name: p.Message, Status: statusOf(p.Verdict), Message: p.Message, Output: p.Output})
 		}
 	}
-	res.Facts, res.Tables = strings.Join(facts, ", "), []Table{slowest}
+	res.Facts, res.Tables = strings.Join(facts, ", "), []*document.Table{document.Plain("", "llr", slowest)}
 	return res
 }
 

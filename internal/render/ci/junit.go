@@ -62,7 +62,7 @@ func JUnit(w io.Writer, results []Result) error {
 	var total time.Duration
 	for _, r := range results {
 		suite := junitSuite{junitCounts: junitCounts{Name: text.Safe(r.Name), Time: seconds(r.Time)}}
-		suite.Out = text.SafeLines(strings.Join(slices.Concat([]string{r.Verdict, r.Facts}, r.Reasons, r.Notes), "\n"), "")
+		suite.Out = text.SafeLines(strings.Join(slices.Concat([]string{r.Verdict}, r.Lead, []string{r.Facts}, r.Reasons, r.Notes), "\n"), "")
 		cases := r.cases()
 		for _, c := range cases {
 			out := junitCase{

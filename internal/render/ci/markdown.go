@@ -5,9 +5,9 @@ import (
 	"io"
 	"regexp"
 	"slices"
-	"strings"
 
-	"github.com/perfcage/perfcage/internal/text"
+	"github.com/perfcage/perfcage/internal/render/document"
+	"github.com/perfcage/perfcage/internal/render/markdown"
 )
 
 // GitHub drops a step's whole summary when it passes 1 MiB, and a step may run several commands.
@@ -25,16 +25,16 @@ var MarkdownFile = regexp.MustCompile(`^(## perfcage: \d+ of \d+ passed|### (✅
 // Markdown writes a summary for a pull request or a job page. Several results get one table, and
 // then a section for each that did not pass.
 func Markdown(w io.Writer, results []Result) error {
-	var b strings.Builder
+	b := newWriter()
 	if len(results) > 1 {
-		overview(&b, results)
+		overview(b, results)
 	}
 	for _, r := range results {
 		if len(results) > 1 && r.Status == Passed {
 			continue
 		}
-		var section strings.Builder
-		r.markdown(&section)
+		section := newWriter()
+		r.markdown(section)
 		if b.Len() > 0 && b.Len()+section.Len() > markdownBytes {
 			b.WriteString("The other results are left out, for length.\n\n")
 			break
@@ -45,7 +45,9 @@ func Markdown(w io.Writer, results []Result) error {
 	return err
 }
 
-func overview(b *strings.Builder, results []Result) {
+func newWriter() *markdown.Writer { return &markdown.Writer{Rows: markdownRows, Width: markdownWidth} }
+
+func overview(b *markdown.Writer, results []Result) {
 	passed := 0
 	rows := [][]string{{"", "Name", "Verdict", "Measured"}}
 	for _, r := range results {
@@ -55,21 +57,24 @@ func overview(b *strings.Builder, results []Result) {
 		rows = append(rows, []string{marks[r.Status], r.Name, r.Verdict, r.Facts})
 	}
 	fmt.Fprintf(b, "## perfcage: %d of %d passed\n\n", passed, len(results))
-	Table{Rows: rows}.markdown(b)
+	b.Table(document.Plain("", "llll", rows))
 }
 
-func (r Result) markdown(b *strings.Builder) {
-	fmt.Fprintf(b, "### %s %s: %s\n\n", marks[r.Status], escape(r.Name), r.Verdict)
+func (r Result) markdown(b *markdown.Writer) {
+	fmt.Fprintf(b, "### %s %s: %s\n\n", marks[r.Status], b.Escape(r.Name), r.Verdict)
 	if r.Status == Undecided {
 		b.WriteString("> [!WARNING]\n> This is not a pass: a regression has been neither found nor ruled out.\n\n")
 	}
-	if r.Facts != "" {
-		fmt.Fprintf(b, "%s\n\n", escape(r.Facts))
+	for _, sentence := range r.Lead {
+		b.Raw(b.Escape(sentence))
 	}
-	list(b, "- ", r.Reasons)
+	if r.Facts != "" {
+		fmt.Fprintf(b, "%s\n\n", b.Escape(r.Facts))
+	}
+	b.List("- ", r.Reasons)
 	if len(r.Causes) > 0 {
 		b.WriteString("**Why**\n\n")
-		list(b, "1. ", r.Causes)
+		b.List("1. ", r.Causes)
 	}
 	rows := [][]string{{"", "Check", "Measured", "Limit", "Evidence"}}
 	for _, c := range r.Checks {
@@ -80,38 +85,8 @@ func (r Result) markdown(b *strings.Builder) {
 			rows[i] = rows[i][:4]
 		}
 	}
-	for _, t := range append([]Table{{"llrr", rows}}, r.Tables...) {
-		t.markdown(b)
+	for _, t := range append([]*document.Table{document.Plain("", "llrrl", rows)}, r.Tables...) {
+		b.Table(t)
 	}
-	list(b, "- Note: ", r.Notes)
-}
-
-func escape(s string) string { return text.Markdown(text.Clip(s, markdownWidth)) }
-
-// blockStart is what would open a nested list or a rule at the start of an item.
-var blockStart = regexp.MustCompile(`^ *(\d*)([-+.)])( |-|$)`)
-
-func list(b *strings.Builder, bullet string, items []string) {
-	for _, item := range items[:min(len(items), markdownRows)] {
-		item = escape(strings.Join(strings.Fields(item), " "))
-		fmt.Fprintf(b, "%s%s\n", bullet, blockStart.ReplaceAllString(item, `$1\$2$3`))
-	}
-	if len(items) > markdownRows {
-		fmt.Fprintf(b, "%sand %d more\n", bullet, len(items)-markdownRows)
-	}
-	if len(items) > 0 {
-		b.WriteString("\n")
-	}
-}
-
-func (t Table) markdown(b *strings.Builder) {
-	if len(t.Rows) < 2 {
-		return
-	}
-	shown := t.Rows[:min(len(t.Rows), markdownRows+1)]
-	text.MarkdownTable(b, t.Align, shown, escape)
-	if left := len(t.Rows) - len(shown); left > 0 {
-		fmt.Fprintf(b, "\n%d more rows are left out.\n", left)
-	}
-	b.WriteString("\n")
+	b.List("- Note: ", r.Notes)
 }

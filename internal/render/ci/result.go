@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/perfcage/perfcage/internal/render/document"
 )
 
 // Status is how a check, or a whole result, came out.
@@ -28,13 +30,14 @@ type Result struct {
 	Verdict string // the command's own word for Status
 	Status  Status
 	Time    time.Duration
-	Facts   string // what was measured, in one line
+	Lead    []string // what is said before that
+	Facts   string   // what was measured, in one line
 	Reasons []string
 	Causes  []string
 	Notes   []string
 	Checks  []Check
-	Tables  []Table // further figures for the summary
-	File    string  // where to annotate when no check says
+	Tables  []*document.Table // further figures for the summary
+	File    string            // where to annotate when no check says
 	Line    int
 
 	Config     [][2]string // keys and values that hold for all of Benchmarks
@@ -52,12 +55,6 @@ type Check struct {
 	Line                      int
 }
 
-// A Table is rows of plain text, the first being the heading. Align is as for text.Table.
-type Table struct {
-	Align string
-	Rows  [][]string
-}
-
 // A Benchmark is one line of the Go benchmark format.
 type Benchmark struct {
 	Name    []string // its parts: the scenario, then such as op=login
@@ -69,6 +66,17 @@ type Benchmark struct {
 type Metric struct {
 	Value float64
 	Unit  string
+}
+
+// resultOf has what a document says. Its checks and its benchmarks are still to be added.
+func resultOf(d *document.Document) Result {
+	remarks := d.Remarks()
+	r := Result{Name: d.Title, Reasons: remarks.Reasons, Notes: slices.Clone(remarks.Warnings), Tables: document.All[*document.Table](d, document.Markdown)}
+	for _, why := range document.All[document.Explanation](d, document.Markdown) {
+		r.Causes = append(r.Causes, document.Sentences(why.Causes, why.Markers, "")...)
+		r.Notes = append(r.Notes, why.Hints...)
+	}
+	return r
 }
 
 // cases is the result's checks, and one more if none of them shows its status: a crash or a failed

@@ -2,11 +2,11 @@ package ci
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/perfcage/perfcage/analyze"
 	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/render/document"
 	"github.com/perfcage/perfcage/internal/render/figure"
 	"github.com/perfcage/perfcage/internal/text/units"
 	"github.com/perfcage/perfcage/slo"
@@ -14,14 +14,12 @@ import (
 
 // Run has a check for each SLO. A run that is invalid gives no benchmarks.
 func Run(r *analyze.Report) Result {
-	res := Result{
-		Name: r.Scenario, Verdict: string(r.Verdict), Status: statusOf(string(r.Verdict)), Time: r.Load.Elapsed,
-		Facts: runFacts(r), Reasons: r.Reasons, Notes: slices.Clone(r.Warnings), Checks: sloChecks(r.SLOs),
-	}
-	if res.Status != Passed {
-		res.Causes = sentences(r.Causes, r.Markers)
-		res.Notes = append(res.Notes, r.Hints...)
-	}
+	alone := *r
+	alone.Comparison = nil // which is a result of its own
+	d := document.Run(&alone)
+	res := resultOf(d)
+	res.Verdict, res.Status = string(d.Verdict), statusOf(string(d.Verdict))
+	res.Lead, res.Facts, res.Time, res.Checks = d.Lead, runFacts(r), r.Load.Elapsed, sloChecks(r.SLOs)
 	if r.Run != nil {
 		res.Config = config(r.Run)
 		res.coverUnjudged(r.Run.Scenario.SLOs, r.Load.Planned == 0)
@@ -74,25 +72,14 @@ func sloChecks(results []analyze.SLOResult) []Check {
 	return checks
 }
 
-func sentences(causes []analyze.Cause, markers []analyze.Marker) []string {
-	var all []string
-	for _, c := range causes {
-		all = append(all, c.Text)
-	}
-	for _, m := range markers {
-		all = append(all, m.Text)
-	}
-	return all
-}
-
 func runFacts(r *analyze.Report) string {
 	var facts []string
 	if r.Uncapped {
 		facts = append(facts, "UNCAPPED")
 	}
 	l := r.Load
-	if l.Planned > l.Failed {
-		facts = append(facts, "p50 "+figure.Latency(l, "p50"), "p99 "+figure.Latency(l, "p99"))
+	if judged, when := document.Judged(r); judged.Planned > judged.Failed {
+		facts = append(facts, "p50 "+figure.Latency(judged, "p50"), strings.TrimSpace("p99 "+figure.Latency(judged, "p99")+" "+when))
 	}
 	facts = append(facts, fmt.Sprintf("%s of %s ok", units.Count(l.OK), units.Count(l.Planned)), slo.PerSecond.Format(l.Throughput))
 	if r.Resources.Measured {

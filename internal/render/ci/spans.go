@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/perfcage/perfcage/analyze"
+	"github.com/perfcage/perfcage/internal/render/document"
 	"github.com/perfcage/perfcage/internal/text/units"
 )
 
@@ -12,7 +13,7 @@ import (
 func Spans(name string, r *analyze.SpanReport) Result {
 	res := Result{
 		Name: name, Verdict: "no SLOs", Facts: units.Counted(r.Spans, "span") + " in " + units.Counted(r.Traces, "trace"),
-		Reasons: r.Reasons, Causes: sentences(r.Causes, r.Markers), Notes: slices.Clone(r.Warnings), Checks: sloChecks(r.SLOs),
+		Reasons: r.Reasons, Causes: document.Sentences(r.Causes, r.Markers, ""), Notes: slices.Clone(r.Warnings), Checks: sloChecks(r.SLOs),
 	}
 	if r.Verdict != "" {
 		res.Verdict, res.Status = string(r.Verdict), statusOf(string(r.Verdict))

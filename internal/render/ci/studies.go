@@ -7,15 +7,16 @@ import (
 	"strings"
 
 	"github.com/perfcage/perfcage/analyze"
+	"github.com/perfcage/perfcage/internal/render/document"
 	"github.com/perfcage/perfcage/internal/render/figure"
 	"github.com/perfcage/perfcage/internal/text/units"
 	"github.com/perfcage/perfcage/slo"
 )
 
 // finding has one check, which follows the exit code, except that what is inconclusive never passes.
-func finding(f *analyze.Finding, check Check) Result {
-	res := Result{Name: f.Scenario, Verdict: string(f.Verdict), Status: Unjudged, Facts: f.Summary, Notes: slices.Clone(f.Warnings)}
-	res.Reasons = slices.DeleteFunc(slices.Clone(f.Reasons), func(reason string) bool { return reason == f.Summary })
+func finding(d *document.Document, f *analyze.Finding, check Check) Result {
+	res := resultOf(d)
+	res.Verdict, res.Status, res.Facts = string(f.Verdict), Unjudged, f.Summary
 	if code := f.ExitCode(); code <= 1 {
 		res.Status = []Status{Passed, Failed}[code]
 	}
@@ -45,9 +46,8 @@ func Comparison(c *analyze.Comparison) Result {
 	if len(c.Metrics) > 0 {
 		check.Measured, check.Limit = units.Change(c.Change), units.Change(c.Tolerance)
 	}
-	res := finding(&c.Finding, check)
+	res := finding(document.Comparison(c), &c.Finding, check)
 	res.Checks = gateChecks(c, res.Checks[0])
-	res.Causes, res.Notes = sentences(c.Causes, nil), append(res.Notes, c.Hints...)
 	for line := range strings.Lines(figure.ToAccept(c)) {
 		res.Notes = append(res.Notes, "if this is deliberate, end a commit's message with "+strings.TrimSpace(line))
 	}
@@ -57,13 +57,8 @@ func Comparison(c *analyze.Comparison) Result {
 	if c.Advisory {
 		res.Facts = "Advisory. " + res.Facts
 	}
-	table := Table{"lrrrrrr", [][]string{{"Metric", "Base", "Head", "Change", "Interval", "Sure", "Gates at"}}}
 	base, head := Benchmark{Name: []string{c.Scenario, "side=base"}, N: c.Rounds}, Benchmark{Name: []string{c.Scenario, "side=head"}, N: c.Rounds}
 	for _, m := range c.Metrics {
-		table.Rows = append(table.Rows, []string{
-			m.Metric, m.Unit.Format(m.Base), m.Unit.Format(m.Head), units.Change(m.Change), figure.Interval(m.Low, m.High),
-			figure.Confidence(m), figure.Tolerance(m),
-		})
 		unit := benchUnits[m.Metric]
 		if unit == "" && m.Unit == slo.Nanoseconds {
 			unit = m.Metric + "-ns/op"
@@ -72,7 +67,6 @@ func Comparison(c *analyze.Comparison) Result {
 			base.Metrics, head.Metrics = append(base.Metrics, Metric{m.Base, unit}), append(head.Metrics, Metric{m.Head, unit})
 		}
 	}
-	res.Tables = []Table{table}
 	if res.Status != Unjudged && len(base.Metrics) > 0 {
 		res.Benchmarks = []Benchmark{base, head}
 	}
@@ -81,8 +75,7 @@ func Comparison(c *analyze.Comparison) Result {
 
 // Capacity fails when the SLOs hold at no rate.
 func Capacity(c *analyze.Capacity) Result {
-	res := finding(&c.Finding, Check{Name: "capacity"})
-	res.Causes = sentences(c.Causes, nil)
+	res := finding(document.Capacity(c), &c.Finding, Check{Name: "capacity"})
 	if res.Status == Passed {
 		res.Checks[0].Measured = slo.PerSecond.Format(c.Rate)
 		res.Benchmarks = []Benchmark{{[]string{c.Scenario, "capacity"}, 1, []Metric{{c.Rate, "ops/s"}}}}
@@ -92,7 +85,7 @@ func Capacity(c *analyze.Capacity) Result {
 
 // Fit fails when the SLOs hold under no cap.
 func Fit(f *analyze.Fit) Result {
-	res := finding(&f.Finding, Check{Name: "fit"})
+	res := finding(document.Fit(f), &f.Finding, Check{Name: "fit"})
 	res.Config = slices.DeleteFunc(res.Config, func(pair [2]string) bool { return pair[0] == "cap" }) // the cap is the result
 	if res.Status == Passed {
 		res.Checks[0].Measured = fmt.Sprintf("%s CPU, %s", units.Percent(f.CPU), units.Size(f.Memory))
@@ -103,25 +96,10 @@ func Fit(f *analyze.Fit) Result {
 
 // Bisection fails when the bad commit has regressed from the good one.
 func Bisection(b *analyze.Bisection) Result {
-	res := finding(&b.Finding, Check{Name: "bisect", Measured: b.Commit})
-	res.Causes, res.Notes, res.Tables = sentences(b.Causes, nil), append(res.Notes, b.Hints...), revisions(b.Steps, b.Metric)
-	return res
+	return finding(document.Bisection(b), &b.Finding, Check{Name: "bisect", Measured: b.Commit})
 }
 
 // Trend fails when the last commit has regressed from the first.
 func Trend(t *analyze.Trend) Result {
-	res := finding(&t.Finding, Check{Name: "trend"})
-	res.Causes, res.Tables = sentences(t.Causes, nil), revisions(t.Commits, t.Metric)
-	return res
-}
-
-func revisions(all []analyze.Revision, metric string) []Table {
-	if len(all) == 0 {
-		return nil
-	}
-	table := Table{"lllrr", [][]string{{"Commit", "Subject", "Against", metric, "Interval"}}}
-	for _, r := range all {
-		table.Rows = append(table.Rows, []string{r.Name(), r.Subject, figure.Against(r), figure.Worse(r), figure.Interval(r.Low, r.High)})
-	}
-	return []Table{table}
+	return finding(document.Trend(t), &t.Finding, Check{Name: "trend"})
 }

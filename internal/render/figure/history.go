@@ -8,7 +8,6 @@ import (
 
 	"github.com/perfcage/perfcage/analyze"
 	"github.com/perfcage/perfcage/artifacts"
-	"github.com/perfcage/perfcage/internal/text/units"
 )
 
 // Against names the commit that a revision was set against.
@@ -17,14 +16,6 @@ func Against(r analyze.Revision) string {
 		return "its parent"
 	}
 	return fmt.Sprintf("%.10s, %d back", r.Against, r.Apart)
-}
-
-// Worse prints a revision's change, or "-" if it was not measured.
-func Worse(r analyze.Revision) string {
-	if r.Rounds == 0 {
-		return "-"
-	}
-	return units.Change(r.Change)
 }
 
 // Points is one gate at each of a trend's commits, and nil where it has no figure.

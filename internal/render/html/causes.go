@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/perfcage/perfcage/analyze"
+	"github.com/perfcage/perfcage/internal/render/document"
 )
 
 // A traceLink leads to a waterfall. Span is the place in it of the span to look at, or -1.
@@ -26,16 +27,6 @@ func elsewhere(page string) linker {
 	}
 }
 
-func shareOf(kind string) string {
-	switch kind {
-	case "errors":
-		return "of failing requests"
-	case "retries", "silent":
-		return "of all requests"
-	}
-	return "of the added time"
-}
-
 // causes ranks the causes.
 func causes(found []analyze.Cause, links linker) block {
 	type item struct {
@@ -45,9 +36,11 @@ func causes(found []analyze.Cause, links linker) block {
 	}
 	var items []item
 	for _, c := range first(found, listItems) {
-		it := item{Cause: c, Percent: fmt.Sprintf("%.0f%%", 100*c.Share), Of: shareOf(c.Kind), Links: first(links(c), 3)}
+		it := item{Cause: c, Percent: fmt.Sprintf("%.0f%%", 100*c.Share), Of: document.ShareOf(c), Links: first(links(c), 3)}
 		if rest, cut := strings.CutPrefix(c.Text, it.Percent+" of "); cut {
 			it.Text, it.Of = "of "+rest, "" // the sentence goes on from the large figure
+		} else if it.Of == "" {
+			it.Percent = ""
 		}
 		items = append(items, it)
 	}
@@ -55,18 +48,5 @@ func causes(found []analyze.Cause, links linker) block {
 }
 
 func markers(found []analyze.Marker) block {
-	var sentences []string
-	for _, m := range found {
-		sentences = append(sentences, m.Text)
-	}
-	return list("markers", sentences)
-}
-
-// explanation is the causes of the tail and of a shift.
-func explanation(found []analyze.Cause, marked []analyze.Marker, shift *analyze.Shift, links linker) []block {
-	blocks := []block{causes(found, links), markers(marked)}
-	if shift != nil {
-		blocks = append(blocks, heading(shift.Text), causes(shift.Causes, links), markers(shift.Markers))
-	}
-	return blocks
+	return list("markers", document.Sentences(nil, found, ""))
 }

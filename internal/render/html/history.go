@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/perfcage/perfcage/analyze"
+	"github.com/perfcage/perfcage/internal/render/document"
 	"github.com/perfcage/perfcage/internal/render/figure"
 	"github.com/perfcage/perfcage/internal/text/units"
 )
@@ -15,21 +16,19 @@ const mostPlots = 24
 
 // Bisection writes the report of a search for the first bad commit.
 func Bisection(w io.Writer, b *analyze.Bisection) error {
-	p := study("bisect", &b.Finding)
-	p.add("verdict", "", slices.Concat(answer(&b.Finding), []block{
-		when(len(b.Causes) > 0, heading("What grew")), causes(b.Causes, elsewhere(firstBadPage(b))), list("warnings", slices.Concat(b.Warnings, b.Hints)),
-		facts([2]string{"First bad commit", b.Commit}, [2]string{"Subject", b.Subject}, [2]string{"Good", b.Good}, [2]string{"Bad", b.Bad}),
-	})...)
-	p.add("steps", "Steps", revisionTable(b.Steps, b.Metric, b.Dir))
-	p.add("tried", "Comparisons", revisionTable(b.Tried, b.Metric, b.Dir))
-	p.add("broken", "Stepped over", revisionTable(b.Broken, b.Metric, b.Dir))
+	p := study("bisect", document.Bisection(b), &b.Finding)
+	p.open(elsewhere(firstBadPage(b)), "plain", nil,
+		facts([2]string{"First bad commit", b.Commit}, [2]string{"Subject", b.Subject}, [2]string{"Good", b.Good}, [2]string{"Bad", b.Bad}))
+	p.add("steps", "Steps")
+	p.add("tried", "Comparisons")
+	p.add("broken", "Stepped over")
 	return p.endStudy(w, &b.Finding)
 }
 
 // Trend writes the report of a range of commits.
 func Trend(w io.Writer, t *analyze.Trend) error {
-	p := study("trend", &t.Finding)
-	p.add("verdict", "", append(answer(&t.Finding), when(len(t.Causes) > 0, heading("What grew")), causes(t.Causes, elsewhere(lastPage(t))), list("warnings", t.Warnings))...)
+	p := study("trend", document.Trend(t), &t.Finding)
+	p.open(func(c analyze.Cause) []traceLink { return elsewhere(causePage(t, c))(c) }, "plain", nil)
 	plots := []block{note("Each point is how much worse a commit is than " + t.From.Name() + ", as a share of that commit's figure, with its interval. It links to that comparison.")}
 	gates := slices.Clone(t.Gates)
 	slices.SortStableFunc(gates[min(1, len(gates)):], func(a, b analyze.Gate) int {
@@ -39,8 +38,8 @@ func Trend(w io.Writer, t *analyze.Trend) error {
 		plots = append(plots, trendChart(t, g, i == 0))
 	}
 	p.add("gates", "Gates", plots...)
-	p.add("steps", "Steps", revisionTable(t.Steps, t.Metric, t.Dir))
-	p.add("commits", "Commits", revisionTable(t.Commits, t.Metric, t.Dir))
+	p.add("steps", "Steps")
+	p.add("commits", "Commits")
 	return p.endStudy(w, &t.Finding)
 }
 
@@ -52,8 +51,13 @@ func firstBadPage(b *analyze.Bisection) string {
 	return ""
 }
 
-// lastPage is the report of the comparison that gave a trend its causes.
-func lastPage(t *analyze.Trend) string {
+// causePage is the report of the comparison that gave a trend one of its causes.
+func causePage(t *analyze.Trend, c analyze.Cause) string {
+	for _, step := range t.Steps {
+		if slices.ContainsFunc(step.Causes, func(own analyze.Cause) bool { return own.Text == c.Text }) {
+			return reportLink(t.Dir, step.Dir)
+		}
+	}
 	if len(t.Commits) == 0 {
 		return ""
 	}
@@ -92,13 +96,4 @@ func trendChart(t *analyze.Trend, g analyze.Gate, lead bool) block {
 	low, high := figure.Reach(points, g.Tolerance)
 	c.y = aroundZero(low, high, units.Change)
 	return c.block()
-}
-
-func revisionTable(revisions []analyze.Revision, metric, dir string) block {
-	t := table{Head: []string{"Commit", "Against", cmp.Or(metric, "Change") + "\nof its base", "Interval", "Rounds"}}
-	for _, r := range revisions {
-		t.row(cell{Text: r.Name(), Detail: joined(": ", r.Subject, r.Broken), Href: reportLink(dir, r.Dir)}, wide(cell{Text: figure.Against(r)}),
-			cell{Text: figure.Worse(r), Class: "num " + only(r.Verdict == analyze.Regression, bad)}, num(figure.Interval(r.Low, r.High)), wide(num(units.Count(r.Rounds))))
-	}
-	return t.block()
 }

@@ -4,6 +4,7 @@ import (
 	"html/template"
 	"io"
 	"net/url"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -42,7 +43,7 @@ func Index(w io.Writer, dir string, all []stages.Stage, kept []Kept) error {
 			origin = figure.Origin(s.Run.Origin)
 		}
 		runs.row(
-			pill(string(s.Outcome()), toneOf(string(s.Outcome()))), cell{Text: s.Name(), Detail: origin, Class: "name", Href: reportLink(dir, s.Dir)},
+			pill(string(s.Outcome()), toneOf(string(s.Outcome()))), cell{Text: s.Name(), Detail: origin, Class: "name", Href: pageLink(dir, s.Dir)},
 			num(p50), wide(num(p99)), wide(num(cpu)), wide(num(only(s.Resources.Measured, units.Size(s.Resources.PeakMemory)))),
 		)
 	}
@@ -61,7 +62,7 @@ func comparisons(dir string, all []stages.Stage) block {
 	for _, s := range all {
 		if c := s.Comparison; c != nil && s.Run != nil {
 			t.row(
-				pill(string(c.Verdict), toneOf(string(c.Verdict))), cell{Text: s.Name(), Class: "name", Href: reportLink(dir, c.Dir)}, cell{Detail: c.Summary},
+				pill(string(c.Verdict), toneOf(string(c.Verdict))), cell{Text: s.Name(), Class: "name", Href: pageLink(dir, c.Dir)}, cell{Detail: c.Summary},
 			)
 		}
 	}
@@ -71,6 +72,12 @@ func comparisons(dir string, all []stages.Stage) block {
 // reportLink is the address of a run's report from a page in dir.
 func reportLink(dir, run string) string {
 	return only(run != "", link(dir, filepath.Join(run, "report.html")))
+}
+
+// pageLink is reportLink for a run that may have been killed before it had a page.
+func pageLink(dir, run string) string {
+	_, err := os.Stat(filepath.Join(run, "report.html"))
+	return only(err == nil, reportLink(dir, run))
 }
 
 func link(dir, file string) string {

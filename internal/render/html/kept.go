@@ -40,7 +40,7 @@ func studyTable(dir string, all []Kept) block {
 	t := table{Head: []string{"", "Study", "Finding"}}
 	for _, k := range slices.Backward(all) {
 		if k.Question != "" && !k.Judged {
-			t.row(k.verdict(), cell{Text: string(k.Question) + " " + k.Name, Detail: joined(", ", date(k.Started), figure.Origin(k.Origin)), Href: reportLink(dir, k.Dir)},
+			t.row(k.verdict(), cell{Text: string(k.Question) + " " + k.Name, Detail: joined(", ", date(k.Started), figure.Origin(k.Origin)), Href: pageLink(dir, k.Dir)},
 				cell{Detail: k.Reported.Summary})
 		}
 	}
@@ -63,9 +63,9 @@ func overTime(dir string, all []Kept) []block {
 	for _, name := range names {
 		own := runs[name][max(0, len(runs[name])-tableRows):]
 		t := table{Title: "Other runs of " + name, Fold: len(names) > 3, Head: []string{"", "Run", "p50", "p99", "CPU per op", "Peak memory"}}
-		for _, k := range slices.Backward(own) {
+		for _, k := range slices.Backward(runs[name]) {
 			if r := k.Reported; !k.Judged {
-				t.row(k.verdict(), cell{Text: date(k.Started), Detail: figure.Origin(k.Origin), Href: reportLink(dir, k.Dir)},
+				t.row(k.verdict(), cell{Text: date(k.Started), Detail: figure.Origin(k.Origin), Href: pageLink(dir, k.Dir)},
 					num(only(r.Load.P50 > 0, duration(r.Load.P50))), wide(num(only(r.Load.P99 > 0, duration(r.Load.P99)))),
 					wide(num(only(r.Resources.CPUPerOp > 0, duration(r.Resources.CPUPerOp)))), wide(num(only(r.Resources.Memory > 0, units.Size(r.Resources.Memory)))))
 			}

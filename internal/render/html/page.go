@@ -19,6 +19,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/perfcage/perfcage/analyze"
+	"github.com/perfcage/perfcage/internal/render/document"
 	"github.com/perfcage/perfcage/internal/text"
 )
 
@@ -110,21 +112,16 @@ const (
 	warn = "warn"
 )
 
-func toneOf(verdict string) string {
-	switch verdict {
-	case "pass", "improvement", "no-change":
-		return good
-	case "fail", "regression":
-		return bad
-	}
-	return warn
-}
+func toneOf(verdict string) string { return string(document.ToneOf(analyze.Verdict(verdict))) }
 
 type page struct {
 	Title, Subtitle string
 	Verdict         string
 	Flags           []string // such as UNCAPPED
 	Sections        []section
+
+	document *document.Document // nil for the index
+	dir      string
 }
 
 // Tone colours the verdict.
@@ -163,8 +160,14 @@ func (p *page) reserved() (size int) {
 	return size
 }
 
-// add appends a section, unless all its blocks are empty. Notes alone do not make a section.
+// add appends a section of these blocks and then the document's, unless all its blocks are empty. Notes alone do not make a section.
 func (p *page) add(id, title string, blocks ...block) {
+	blocks = append(blocks, p.ofSection(id)...)
+	p.addWhole(id, title, blocks...)
+}
+
+// addWhole is add for a section whose blocks from the document are among those given.
+func (p *page) addWhole(id, title string, blocks ...block) {
 	for _, b := range blocks {
 		if b.template != "" && b.template != "note" {
 			p.Sections = append(p.Sections, section{ID: id, Title: title, blocks: blocks})
@@ -174,6 +177,7 @@ func (p *page) add(id, title string, blocks ...block) {
 }
 
 func (p *page) write(w io.Writer) error {
+	p.addUnplaced()
 	size := p.reserved()
 	var one bytes.Buffer
 	for i := range p.Sections {

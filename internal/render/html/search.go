@@ -9,6 +9,7 @@ import (
 
 	"github.com/perfcage/perfcage/analyze"
 	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/render/document"
 	"github.com/perfcage/perfcage/internal/text/units"
 	"github.com/perfcage/perfcage/slo"
 )
@@ -17,7 +18,7 @@ const dotsNote = "A green dot is a probe that held, and a red one a probe that d
 
 // Capacity writes the report of a search for the highest rate.
 func Capacity(w io.Writer, c *analyze.Capacity) error {
-	p := study("capacity", &c.Finding)
+	p := study("capacity", document.Capacity(c), &c.Finding)
 	var figures []tile
 	var marks []mark
 	if c.Rate > 0 {
@@ -31,9 +32,7 @@ func Capacity(w io.Writer, c *analyze.Capacity) error {
 		figures = append(figures, tile{"What ran out", c.Limit, "", ""})
 	}
 	traces := newGallery(nil, c.Examples, c.Causes, time.UTC)
-	p.add("verdict", "", append(answer(&c.Finding),
-		when(c.LimitText != "", list("plain", []string{c.LimitText})), causes(c.Causes, traces.links), list("warnings", c.Warnings), tiles(figures...))...)
-
+	p.open(traces.links, "plain", []block{when(c.LimitText != "", list("plain", []string{c.LimitText}))}, tiles(figures...))
 	base, probes := against(c.Probes, func(p analyze.Probe) float64 { return p.Rate }, rate, marks)
 	cpu := base
 	cpu.title, cpu.class = "CPU against rate, as a share of one core", "time short"
@@ -46,20 +45,19 @@ func Capacity(w io.Writer, c *analyze.Capacity) error {
 	p.add("curve", "Curve", slices.Concat([]block{note(dotsNote)}, boundCharts(c.Bounds, artifacts.RateProbe, base, "rate", probes),
 		[]block{probeLatency(base, "Latency against rate", probes, &c.Finding), when(used, cpu.block())})...)
 	p.addTraces(traces)
-	p.add("probes", "Probes", probeTable(c.Probes, c.Dir))
+	p.add("probes", "Probes")
 	return p.endStudy(w, &c.Finding, "Load")
 }
 
 // Fit writes the report of a search for the smallest cap.
 func Fit(w io.Writer, f *analyze.Fit) error {
-	p := study("fit", &f.Finding)
-	p.add("verdict", "", append(answer(&f.Finding), list("warnings", f.Warnings), when(f.CPU > 0, tiles(
+	p := study("fit", document.Fit(f), &f.Finding)
+	p.open(nil, "plain", nil, when(f.CPU > 0, tiles(
 		tile{"CPU", units.Percent(f.CPU), "of one core; holds at " + units.Percent(f.Boundary.CPU) + only(f.FailsAt.CPU > 0, ", fails at "+units.Percent(f.FailsAt.CPU)), good},
 		tile{"Memory", units.Size(f.Memory), "holds at " + units.Size(f.Boundary.Memory) + only(f.FailsAt.Memory > 0, ", fails at "+units.Size(f.FailsAt.Memory)), good},
 		tile{"Headroom", units.Percent(f.Headroom), "of what holds; included", ""},
-	)))...)
-	p.add("recommendation", "Recommendation", code("Kubernetes", f.Kubernetes), code("docker", f.Docker), code("systemd", f.Systemd))
-
+	)))
+	p.add("recommendation", "Recommendation")
 	// The quota is searched with memory to spare, so those probes show its effect alone. Ones far
 	// above the answer would squeeze the rest into a corner.
 	var most int64
@@ -80,7 +78,7 @@ func Fit(w io.Writer, f *analyze.Fit) error {
 	base, probes = against(tight, func(p analyze.Probe) float64 { return float64(p.Memory) }, slo.Bytes.Format, nil)
 	base.class, base.x = "falling", sizes(base.x.high)
 	p.add("memory", "Memory", boundCharts(f.Bounds, artifacts.MemoryProbe, base, "memory cap", probes)...)
-	p.add("probes", "Probes", probeTable(f.Probes, f.Dir))
+	p.add("probes", "Probes")
 	return p.endStudy(w, &f.Finding, "Cap", "Cap asked for", "Tightest limit")
 }
 
@@ -147,8 +145,13 @@ func boundCharts(bounds []analyze.Bound, role artifacts.Role, base chart, varied
 			}
 			line.values = append(line.values, value)
 		}
-		c.title = "What ended the search: " + joined(", as a share ", b.Name, shareIn(b.Name)) + ", against " + varied
+		c.title = "What ended the search: " + joined(", as a share ", b.Name, document.ShareIn(b.Name)) + ", against " + varied
 		c.class, c.series, c.limits = c.class+" time tall", []series{line}, []limit{{b.Limit, "limit " + b.Unit.Format(b.Limit), bad}}
+		for i, p := range probes {
+			if p.OOMKilled && b.Unit == slo.Bytes && !slices.ContainsFunc(c.marks, func(m mark) bool { return m.from == c.xs[i] }) {
+				c.marks = append(slices.Clip(c.marks), mark{c.xs[i], c.xs[i], "OOM-killed", bad})
+			}
+		}
 		switch {
 		case b.Unit == slo.Nanoseconds && b.Limit > 0:
 			c.y = latencies(c.extent())
@@ -160,19 +163,4 @@ func boundCharts(bounds []analyze.Bound, role artifacts.Role, base chart, varied
 		blocks = append(blocks, when(len(c.dots) > 0, c.block()))
 	}
 	return blocks
-}
-
-func probeTable(probes []analyze.Probe, dir string) block {
-	t := table{Head: []string{"", "Probe", "p50", "p99", "Throughput", "Errors\nof operations", "CPU\nof one core", "Throttled\nof periods", "Peak memory"}}
-	for _, p := range probes {
-		state := pill("failed", bad)
-		if p.Held {
-			state = pill("held", good)
-		}
-		asked := joined(", ", only(p.Rate > 0, rate(p.Rate)), only(p.CPU > 0, units.Percent(p.CPU)+" CPU"), only(p.Memory > 0, units.Size(p.Memory)))
-		t.row(state, cell{Text: asked, Detail: p.Why, Href: reportLink(dir, p.Dir)}, wide(num(only(p.P50 > 0, duration(p.P50)))), num(only(p.P99 > 0, duration(p.P99))),
-			wide(num(rate(p.Throughput))), num(units.Percent(p.Errors)), wide(num(units.Percent(p.CPUUsed))),
-			wide(num(units.Percent(p.Throttled))), wide(num(units.Size(p.PeakMemory))))
-	}
-	return t.block()
 }

@@ -8,31 +8,25 @@ import (
 	"time"
 
 	"github.com/perfcage/perfcage/analyze"
+	"github.com/perfcage/perfcage/internal/render/document"
 	"github.com/perfcage/perfcage/internal/render/figure"
 	"github.com/perfcage/perfcage/internal/text/units"
 )
 
 // Spans writes the report of span files.
 func Spans(w io.Writer, r *analyze.SpanReport) error {
-	p := page{Title: "Span analysis", Verdict: string(r.Verdict), Subtitle: units.Counted(r.Spans, "span") + " in " + units.Counted(r.Traces, "trace")}
+	d := document.Spans(r, document.SpanView{}, document.HTML)
+	p := newPage(d, units.Counted(r.Spans, "span")+" in "+units.Counted(r.Traces, "trace"), "")
+	p.Title = "Span analysis"
 	if r.StartUnixNs != 0 {
 		p.Subtitle += " · " + duration(r.EndUnixNs-r.StartUnixNs) + " from " + time.Unix(0, r.StartUnixNs).In(zoneOf(r)).Format("2006-01-02 15:04 MST")
 	}
-	question := "Why the slowest requests are slow"
-	switch {
-	case r.AtUnixNs != 0:
-		question = "What changed at " + time.Unix(0, r.AtUnixNs).In(zoneOf(r)).Format("15:04:05") + " (" + zoneOf(r).String() + "); the base is what came before"
-	case r.Compared:
-		question = "What changed from the base"
+	if r.AtUnixNs != 0 {
+		p.Subtitle += " · the base is what came before " + time.Unix(0, r.AtUnixNs).In(zoneOf(r)).Format("15:04:05") + " (" + zoneOf(r).String() + ")"
 	}
 	traces := galleryOf(r, nil, r.Shift)
-	p.add("verdict", "", slices.Concat(
-		[]block{lead(r.Headline), list("reasons", r.Reasons), when(r.Verdict == analyze.Pass, lead(passed(r.SLOs)))},
-		[]block{when(!r.Summary, heading(question)), when(!r.Summary && len(r.Causes) == 0, note("No clear cause."))},
-		explanation(r.Causes, r.Markers, r.Shift, traces.links),
-		[]block{code("The span SLO that would have caught this", r.Catch), list("warnings", slices.Concat(r.Warnings, r.Notes, r.Hints))},
-	)...)
-	p.add("slos", "SLOs", sloTable(r.SLOs), multiplied(r.Multiplier))
+	p.open(traces.links, "reasons", []block{when(r.Verdict == analyze.Pass, lead(passed(r.SLOs)))}, code("The span SLO that would have caught this", r.Catch))
+	p.addSLOs(r.Multiplier)
 	p.addSpans(r, traces)
 	return p.write(w)
 }

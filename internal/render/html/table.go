@@ -1,6 +1,10 @@
 package html
 
-import "encoding/json"
+import (
+	"encoding/json"
+
+	"github.com/perfcage/perfcage/internal/render/document"
+)
 
 // A table draws tableRows rows, and carries up to packedBytes of further ones as data for the script.
 const (
@@ -13,11 +17,9 @@ const (
 type cell struct {
 	Text, Detail, Class, Href string
 	Bar                       float64 // 0 to 1, drawn under the text
-	Whisker                   *whisker
+	Phone                     string  // shown under the text where wide columns are not
+	Whisker                   *document.Interval
 }
-
-// A whisker is a point and its interval, in fractions of the cell.
-type whisker struct{ At, From, Width float64 }
 
 func num(s string) cell  { return cell{Text: s, Class: "num"} }
 func name(s string) cell { return cell{Text: s, Class: "name"} }

@@ -7,6 +7,6 @@
     <testcase name="recovery &lt; 2s" classname="recovery" time="2.000" file="recovery.yaml" line="14">
       <system-out>450ms</system-out>
     </testcase>
-    <system-out>pass&#xA;p50 1.28ms, p99 463ms, 400 of 400 ok, 100/s, CPU 2.2%, memory 3.34M</system-out>
+    <system-out>pass&#xA;planned fault: pause api for 500ms at 1s: recovered in 450ms; meanwhile 46 ok, max 532ms&#xA;p50 1.27ms, p99 71.2ms outside the faults, 400 of 400 ok, 100/s, CPU 2.2%, memory 3.34M</system-out>
   </testsuite>
 </testsuites>

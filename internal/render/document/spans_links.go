@@ -1,13 +1,8 @@
-package render
+package document
 
 import (
-	"encoding/csv"
-	"fmt"
-	"io"
-	"strconv"
-
 	"github.com/perfcage/perfcage/analyze"
-	"github.com/perfcage/perfcage/internal/text"
+	"github.com/perfcage/perfcage/internal/render/figure"
 	"github.com/perfcage/perfcage/internal/text/units"
 )
 
@@ -18,12 +13,12 @@ func linkTable(r *analyze.SpanReport) spanTable {
 		t.align, t.rows[0] = t.align+"rl", append(t.rows[0], "base p50", "what changed")
 	}
 	for _, l := range inCallOrder(r.Links) {
-		row := []string{l.From, "→ " + l.To, units.Count(l.Count), units.Number(l.PerTrace), units.Count(l.Errors), nanos(l.P50Ns), nanos(l.P99Ns)}
+		row := []string{l.From, "→ " + l.To, units.Count(l.Count), units.Number(l.PerTrace), units.Count(l.Errors), figure.Nanos(l.P50Ns), figure.Nanos(l.P99Ns)}
 		if l.Count == 0 {
 			row[5], row[6] = "-", "-"
 		}
 		if l.Base != nil {
-			row = append(row, nanos(l.Base.P50Ns), l.Changed)
+			row = append(row, figure.Nanos(l.Base.P50Ns), l.Changed)
 		} else if r.Compared {
 			row = append(row, "-", l.Changed)
 		}
@@ -51,15 +46,4 @@ func inCallOrder(links []analyze.Link) (ordered []analyze.Link) {
 		}
 	}
 	return ordered
-}
-
-// LinksCSV writes the service graph.
-func LinksCSV(w io.Writer, r *analyze.SpanReport) error {
-	rows := [][]string{{"from", "to", "count", "errors", "p50_ns", "p99_ns", "changed"}}
-	for _, l := range r.Links {
-		rows = append(rows, []string{
-			text.Cell(l.From), text.Cell(l.To), strconv.Itoa(l.Count), strconv.Itoa(l.Errors), fmt.Sprint(l.P50Ns), fmt.Sprint(l.P99Ns), text.Cell(l.Changed),
-		})
-	}
-	return csv.NewWriter(w).WriteAll(rows)
 }

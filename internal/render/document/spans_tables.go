@@ -1,18 +1,13 @@
-package render
+package document
 
 import (
 	"cmp"
-	"encoding/csv"
 	"fmt"
-	"io"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/perfcage/perfcage/analyze"
 	"github.com/perfcage/perfcage/internal/render/figure"
-	"github.com/perfcage/perfcage/internal/text"
 	"github.com/perfcage/perfcage/internal/text/units"
 )
 
@@ -21,17 +16,13 @@ const (
 	shownSteps       = 8
 )
 
-// A spanTable is a section of a span page, in no format yet and with names as they were recorded.
+// A spanTable is a [Plain] table while its columns are being chosen.
 type spanTable struct {
 	title, align, footer string
 	rows                 [][]string // the first is the header
 }
 
-func nanos(ns int64) string { return units.Duration(time.Duration(ns)) }
-
-func clock(unixNs int64) string { return time.Unix(0, unixNs).UTC().Format("2006-01-02T15:04:05.000Z") }
-
-func (page SpanPage) tables(r *analyze.SpanReport) []spanTable {
+func (page SpanView) tables(r *analyze.SpanReport) []spanTable {
 	if page.Graph {
 		return []spanTable{linkTable(r)}
 	}
@@ -50,8 +41,8 @@ func (page SpanPage) tables(r *analyze.SpanReport) []spanTable {
 	return tables
 }
 
-// spanRows returns the groups if there are any, and else each operation as one group.
-func spanRows(r *analyze.SpanReport) []analyze.SpanGroup {
+// SpanRows returns the groups if there are any, and else each operation as one group.
+func SpanRows(r *analyze.SpanReport) []analyze.SpanGroup {
 	if r.GroupBy != "" {
 		return slices.Clone(r.Groups)
 	}
@@ -62,7 +53,7 @@ func spanRows(r *analyze.SpanReport) []analyze.SpanGroup {
 	return rows
 }
 
-func (page SpanPage) operationTable(r *analyze.SpanReport) spanTable {
+func (page SpanView) operationTable(r *analyze.SpanReport) spanTable {
 	t := spanTable{title: "Operations, by total time", align: "ll"}
 	header := []string{"service", "operation"}
 	if r.GroupBy != "" {
@@ -79,7 +70,7 @@ func (page SpanPage) operationTable(r *analyze.SpanReport) spanTable {
 		header, t.align = append(header, "mean own", "critical"), t.align+"rr"
 		weight = func(g analyze.SpanGroup) int64 { return g.CriticalNs }
 	}
-	rows, total := spanRows(r), 0.0
+	rows, total := SpanRows(r), 0.0
 	for _, g := range rows {
 		total += float64(weight(g))
 	}
@@ -108,12 +99,12 @@ func (page SpanPage) operationTable(r *analyze.SpanReport) spanTable {
 		row = append(row, units.Count(g.Count), figure.Errors(g.Operation))
 		if r.Compared {
 			base := figure.BaseOf(g.Operation)
-			row = append(row, base.P50, nanos(g.P50Ns), base.Change, base.P99, nanos(g.P99Ns), base.PerTrace, units.Number(g.PerTrace))
+			row = append(row, base.P50, figure.Nanos(g.P50Ns), base.Change, base.P99, figure.Nanos(g.P99Ns), base.PerTrace, units.Number(g.PerTrace))
 		} else {
-			row = append(row, nanos(g.P50Ns), nanos(g.P90Ns), nanos(g.P95Ns), nanos(g.P99Ns), nanos(g.MaxNs), units.Number(g.PerTrace))
+			row = append(row, figure.Nanos(g.P50Ns), figure.Nanos(g.P90Ns), figure.Nanos(g.P95Ns), figure.Nanos(g.P99Ns), figure.Nanos(g.MaxNs), units.Number(g.PerTrace))
 		}
 		if !r.Summary {
-			row = append(row, nanos(g.OwnNs/int64(g.Count)), tenthPercent(float64(g.CriticalNs)/max(total, 1)))
+			row = append(row, figure.Nanos(g.OwnNs/int64(g.Count)), tenthPercent(float64(g.CriticalNs)/max(total, 1)))
 		}
 		t.rows = append(t.rows, row)
 	}
@@ -123,9 +114,9 @@ func (page SpanPage) operationTable(r *analyze.SpanReport) spanTable {
 func tenthPercent(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) }
 
 // pathTable sets the typical and the tail path side by side, the steps that matter most in either first.
-func (page SpanPage) pathTable(e analyze.EntryPoint) spanTable {
+func (page SpanView) pathTable(e analyze.EntryPoint) spanTable {
 	t := spanTable{align: "llrrrr"}
-	t.title = fmt.Sprintf("Critical path of %s %s: %s, p50 %s, p99 %s", e.Service, e.Name, units.Counted(e.Count, "request"), nanos(e.P50Ns), nanos(e.P99Ns))
+	t.title = fmt.Sprintf("Critical path of %s %s: %s, p50 %s, p99 %s", e.Service, e.Name, units.Counted(e.Count, "request"), figure.Nanos(e.P50Ns), figure.Nanos(e.P99Ns))
 	if e.Orphans {
 		t.title += " (their parents are missing)"
 	}
@@ -150,8 +141,8 @@ func (page SpanPage) pathTable(e analyze.EntryPoint) spanTable {
 	}
 	t.rows = [][]string{{"service", "operation", "typical", "share", "tail", "share"}}
 	add := func(service, name string, typical, tail int64) {
-		row := []string{service, name, nanos(typical), tenthPercent(float64(typical) / float64(max(e.Typical.MeanNs, 1))),
-			nanos(tail), tenthPercent(float64(tail) / float64(max(e.Tail.MeanNs, 1)))}
+		row := []string{service, name, figure.Nanos(typical), tenthPercent(float64(typical) / float64(max(e.Typical.MeanNs, 1))),
+			figure.Nanos(tail), tenthPercent(float64(tail) / float64(max(e.Tail.MeanNs, 1)))}
 		t.rows = append(t.rows, row)
 	}
 	typical, tail := e.Typical.MeanNs, e.Tail.MeanNs
@@ -174,77 +165,7 @@ func slowestTable(slowest []analyze.SlowRequest) spanTable {
 		if s.Largest.MeanNs > 0 {
 			step = fmt.Sprintf("%.0f%% %s %s", 100*s.Largest.Share, s.Largest.Service, s.Largest.Name)
 		}
-		t.rows = append(t.rows, []string{s.TraceID, nanos(s.DurationNs), s.Service + " " + s.Name, units.Count(s.Spans), units.Count(s.Errors), step})
+		t.rows = append(t.rows, []string{s.TraceID, figure.Nanos(s.DurationNs), s.Service + " " + s.Name, units.Count(s.Spans), units.Count(s.Errors), step})
 	}
 	return t
-}
-
-// SpansCSV writes the whole table, its groups, or the spans of the trace that was asked for.
-func SpansCSV(w io.Writer, r *analyze.SpanReport) error {
-	out := csv.NewWriter(w)
-	write := func(row []string, numbers ...int64) {
-		for _, n := range numbers {
-			row = append(row, strconv.FormatInt(n, 10))
-		}
-		_ = out.Write(row) // Error reports it below
-	}
-	if r.Trace != nil {
-		write([]string{"service", "name", "error", "depth", "offset_ns", "duration_ns", "critical_ns"})
-		for _, s := range r.Trace.Spans {
-			write([]string{text.Cell(s.Service), text.Cell(s.Name), strconv.FormatBool(s.Error)}, int64(s.Depth), s.OffsetNs, s.DurationNs, s.CriticalNs)
-		}
-		out.Flush()
-		return out.Error()
-	}
-	header := []string{"service", "name"}
-	if r.GroupBy != "" {
-		header = append(header, text.Cell(r.GroupBy))
-	}
-	header = append(header, "count", "errors", "per_trace", "max_per_trace", "p50_ns", "p90_ns", "p95_ns", "p99_ns", "max_ns", "total_ns")
-	if !r.Summary {
-		header = append(header, "own_ns", "critical_ns")
-	}
-	if r.Compared {
-		header = append(header, "base_count", "base_p50_ns", "base_p99_ns", "change")
-	}
-	write(header)
-	for _, g := range spanRows(r) {
-		row := []string{text.Cell(g.Service), text.Cell(g.Name)}
-		if r.GroupBy != "" {
-			row = append(row, text.Cell(g.Value))
-		}
-		row = append(row, strconv.Itoa(g.Count), knownErrors(g.Operation), strconv.FormatFloat(g.PerTrace, 'f', 3, 64))
-		numbers := []int64{int64(g.MaxPerTrace), g.P50Ns, g.P90Ns, g.P95Ns, g.P99Ns, g.MaxNs, g.TotalNs}
-		if !r.Summary {
-			numbers = append(numbers, g.OwnNs, g.CriticalNs)
-		}
-		for _, n := range numbers {
-			row = append(row, strconv.FormatInt(n, 10))
-		}
-		if r.Compared {
-			row = append(row, baseCells(g.Operation)...)
-		}
-		write(row)
-	}
-	out.Flush()
-	return out.Error()
-}
-
-func baseCells(o analyze.Operation) []string {
-	cells := []string{"0", "", "", ""}
-	if b := o.Base; b != nil {
-		cells = []string{strconv.Itoa(b.Count), strconv.FormatInt(b.P50Ns, 10), strconv.FormatInt(b.P99Ns, 10), ""}
-	}
-	if o.Change != nil {
-		cells[3] = strconv.FormatFloat(*o.Change, 'f', 4, 64)
-	}
-	return cells
-}
-
-// knownErrors is an empty cell if no span says whether it failed.
-func knownErrors(o analyze.Operation) string {
-	if o.Unknown == o.Count {
-		return ""
-	}
-	return strconv.Itoa(o.Errors)
 }

@@ -1,4 +1,4 @@
-package render
+package document
 
 import (
 	"cmp"
@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/perfcage/perfcage/analyze"
+	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/profiles"
 	"github.com/perfcage/perfcage/internal/render/figure"
 	"github.com/perfcage/perfcage/internal/text"
@@ -14,43 +15,34 @@ import (
 )
 
 // runFacts is the labelled lines under a run's SLO table.
-func runFacts(r *analyze.Report) [][2]string {
-	var list [][2]string
+func runFacts(r *analyze.Report, run *artifacts.Run) Facts {
+	var list Facts
 	add := func(label, format string, args ...any) {
 		list = append(list, [2]string{label, fmt.Sprintf(format, args...)})
 	}
 	l := r.Load
 	add("load", "%s in %s, %s/s", accounting(l), units.Duration(l.Elapsed), units.Number(l.Throughput))
-	add("latency", "p50 %s  p95 %s  p99 %s  max %s",
-		figure.Latency(l, "p50"), figure.Latency(l, "p95"), figure.Latency(l, "p99"), figure.Latency(l, "max"))
+	judged, when := Judged(r)
+	add("latency", "%s", joined(", ", fmt.Sprintf("p50 %s  p95 %s  p99 %s  max %s",
+		figure.Latency(judged, "p50"), figure.Latency(judged, "p95"), figure.Latency(judged, "p99"), figure.Latency(judged, "max")), when))
 	if l.LateP99*10 > l.P99 && l.P99 > 0 {
 		add("generator", "its own lateness, which latency includes, has a p99 of %s", units.Duration(l.LateP99))
 	}
 	for _, e := range l.Errors[:min(len(l.Errors), 3)] {
 		add("error", "%s x %s", units.Count(e.Count), e.Error)
 	}
-	for _, f := range r.Recoveries {
-		outcome := "never recovered"
-		if f.Recovered {
-			outcome = "recovered in " + units.Duration(f.Took)
-		}
-		if f.Load.Planned > 0 {
-			outcome += fmt.Sprintf("; meanwhile %s, max %s", accounting(f.Load), figure.Latency(f.Load, "max"))
-		}
-		add("fault", "%s at %s: %s", f.Fault, units.Duration(f.At), outcome)
-	}
 	if r.Resources.Measured {
-		add("cpu", "%s", cpuFact(r))
-		add("memory", "%s", memoryFact(r))
+		add("cpu", "%s", cpuFact(r.Resources, run.Cap.Applied))
+		add("memory", "%s", memoryFact(r.Resources, run.Cap.Applied.Memory))
 	}
-	for _, note := range r.Run.Cap.Notes {
+	for _, note := range run.Cap.Notes {
 		add("cap", "%s", note)
 	}
 	if c := r.Coverage; c != nil {
 		add("spans", "traces arrived for %s of %s operations (%s)", units.Count(c.Traced), units.Count(c.Operations), units.Percent(c.Share))
 	}
 	if hottest := hottestFunctions(r.Profiles); hottest != "" {
-		add("profiles", "%s; overhang %s", hottest, units.Duration(r.Run.Overhang))
+		add("profiles", "%s; overhang %s", hottest, units.Duration(run.Overhang))
 	}
 	return list
 }
@@ -62,8 +54,7 @@ func accounting(l analyze.Load) string {
 	return figure.Accounting(l)
 }
 
-func cpuFact(r *analyze.Report) string {
-	used, limit := r.Resources, r.Run.Cap.Applied
+func cpuFact(used analyze.Resources, limit artifacts.Limits) string {
 	s := fmt.Sprintf("%.2f cores", used.CPUCores)
 	if limit.CPU > 0 {
 		s = fmt.Sprintf("%.2f of %s cores", used.CPUCores, units.Number(limit.CPU))
@@ -82,10 +73,9 @@ func cpuFact(r *analyze.Report) string {
 	return s
 }
 
-func memoryFact(r *analyze.Report) string {
-	used := r.Resources
+func memoryFact(used analyze.Resources, limit int64) string {
 	s := "peak " + units.Size(used.PeakMemory)
-	if limit := r.Run.Cap.Applied.Memory; limit > 0 {
+	if limit > 0 {
 		s += " of " + units.Size(limit)
 	}
 	if used.PeakCache > 0 {
