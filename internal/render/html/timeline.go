@@ -42,7 +42,11 @@ func percentileChart(r *analyze.Report) block {
 		c.series[0].values = append(c.series[0].values, float64(p.Latency))
 	}
 	c.label = func(i int) string { return "p" + strconv.FormatFloat(r.Curve[i].Percentile, 'g', 6, 64) }
-	latencySLOs(r.SLOs, func(o slo.Objective, s analyze.SLOResult, line limit) {
+	held := r.SLOs
+	if r.OutsideFaults != nil { // the SLOs are about other operations than the curve
+		c.title, held = "By percentile, with the time of the faults", nil
+	}
+	latencySLOs(held, func(o slo.Objective, s analyze.SLOResult, line limit) {
 		if o.Metric == slo.Mean || o.Every > 0 { // these have no place along the curve
 			if s.Missed() {
 				c.limits = append(c.limits, line)
