@@ -5,19 +5,19 @@ import (
 	"time"
 
 	"github.com/perfcage/perfcage/internal/judge"
-	"github.com/perfcage/perfcage/internal/scenario/slip"
+	"github.com/perfcage/perfcage/internal/scenario/slolint"
 	"github.com/perfcage/perfcage/slo"
 )
 
 // refuseSlips is for SLOs that are given now. Stored ones are only warned of, so that their runs still open.
 func refuseSlips(in *judge.Run) error {
-	bounds := slip.Of(in.Stored.Scenario.Load)
+	bounds := slolint.Of(in.Stored.Scenario.Load)
 	if bounds.Length == 0 {
 		bounds.Length = in.Elapsed
 	}
 	var errs []error
 	for _, o := range in.Objectives {
-		errs = append(errs, slip.Refuse(o.Objective, bounds))
+		errs = append(errs, slolint.Refuse(o.Objective, bounds))
 	}
 	return errors.Join(errs...)
 }
@@ -25,7 +25,7 @@ func refuseSlips(in *judge.Run) error {
 func looseSLOs(in *judge.Run) []string {
 	var warnings []string
 	for _, o := range in.Objectives {
-		if warning := slip.Warn(o.Objective, in.Stored, in.Multiplier); warning != "" {
+		if warning := slolint.Warn(o.Objective, in.Stored, in.Multiplier); warning != "" {
 			warnings = append(warnings, warning)
 		}
 	}
@@ -36,8 +36,8 @@ func looseSLOs(in *judge.Run) []string {
 func (r *SpanReport) findSlips(objectives []slo.Objective) error {
 	var errs []error
 	for i, o := range objectives {
-		errs = append(errs, slip.Refuse(o, slip.OfSpans(time.Duration(r.SLOs[i].Observed))))
-		if warning := slip.WarnAlone(o); warning != "" {
+		errs = append(errs, slolint.Refuse(o, slolint.OfSpans(time.Duration(r.SLOs[i].Observed))))
+		if warning := slolint.WarnAlone(o); warning != "" {
 			r.Warnings = append(r.Warnings, warning)
 		}
 	}

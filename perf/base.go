@@ -42,13 +42,7 @@ func againstBase(ctx context.Context, s Scenario, o Options, report *analyze.Rep
 	if ref == "" || report.Verdict == analyze.Invalid || ctx.Err() != nil {
 		return nil
 	}
-	plan, err := s.resolve(o)
-	if err != nil {
-		return err
-	}
-	asked := CompareOptions{Options: o}.comparison()
-	asked.Plans[1], asked.Unprofiled = plan, testing.Short() && regressed.Load()
-	err = study.AgainstBase(ctx, ref, asked, report, o.study())
+	err := study.AgainstBase(ctx, s, ref, report, o, testing.Short() && regressed.Load())
 	if c := report.Comparison; c != nil && c.Verdict == analyze.Regression {
 		regressed.Store(true)
 	}

@@ -62,7 +62,7 @@ func TestExitZeroIsABound(t *testing.T) {
 	})
 	scripted(t, "an open gate has three times the budget, and is then named", func(s stage) {
 		began := time.Now()
-		c := s.versus(plain, with(byStart(ms, 5*ms)), CompareOptions{Metric: "p50", Budget: time.Second})
+		c := s.versus(plain, with(byStart(ms, 5*ms)), CompareOptions{Gates: []string{"p50"}, Budget: time.Second})
 		s.expectComparison(c, analyze.Inconclusive, 3, "")
 		if took := time.Since(began); took < 2500*ms || took > 3*time.Second || !c.Gates[0].Open || !strings.Contains(c.Summary, "its ceiling is 25%") {
 			s.Errorf("after %s: %s", took, c.Summary)
@@ -71,14 +71,14 @@ func TestExitZeroIsABound(t *testing.T) {
 	scripted(t, "undecided under the ceiling passes, unless strict", func(s stage) {
 		for strict, code := range map[bool]int{false: 0, true: 3} {
 			s.options.Strict = strict
-			c := s.versus(plain, with(byStart(1900*time.Microsecond, 2150*time.Microsecond)), CompareOptions{Metric: "p50", Budget: 2 * time.Second})
+			c := s.versus(plain, with(byStart(1900*time.Microsecond, 2150*time.Microsecond)), CompareOptions{Gates: []string{"p50"}, Budget: 2 * time.Second})
 			if s.expectComparison(c, analyze.Inconclusive, code, ""); *c.Gates[0].High >= c.Gates[0].Ceiling {
 				s.Error(c.Summary)
 			}
 		}
 	})
 	scripted(t, "a gain is bounded as soon as no change would be", func(s stage) {
-		c := s.versus(plain, with(byStart(1300*time.Microsecond, 1400*time.Microsecond, 1500*time.Microsecond)), CompareOptions{Metric: "p50", Budget: 1400 * ms, WholeRounds: true})
+		c := s.versus(plain, with(byStart(1300*time.Microsecond, 1400*time.Microsecond, 1500*time.Microsecond)), CompareOptions{Gates: []string{"p50"}, Budget: 1400 * ms, WholeRounds: true})
 		if c.ExitCode() != 0 || c.Rounds != 3 {
 			s.Errorf("%d rounds: %s", c.Rounds, c.Summary)
 		}
@@ -98,7 +98,7 @@ func TestExitZeroIsABound(t *testing.T) {
 		}
 	})
 	scripted(t, "a gross change that varies still has an interval", func(s stage) {
-		c := s.versus(plain, with(byStart(5*ms, 100*ms, 6*ms, 4*ms)), CompareOptions{Metric: "p50", WholeRounds: true})
+		c := s.versus(plain, with(byStart(5*ms, 100*ms, 6*ms, 4*ms)), CompareOptions{Gates: []string{"p50"}, WholeRounds: true})
 		if s.expectComparison(c, analyze.Regression, 1, ""); c.Rounds > 7 || *c.Low < 0.9 {
 			s.Errorf("%d rounds: %s", c.Rounds, c.Summary)
 		}
@@ -141,7 +141,7 @@ func TestTheWholeOfWorseGates(t *testing.T) {
 		})
 	}
 	scripted(t, "a rare request's extra operations are in no pooled figure", func(s stage) {
-		c := s.versus(Scenario{Load: rare}, with(shop(taking(20*ms))), CompareOptions{Metric: "mean", Gates: "throughput"})
+		c := s.versus(Scenario{Load: rare}, with(shop(taking(20*ms))), CompareOptions{Gates: []string{"mean", "throughput"}})
 		if s.expectComparison(c, analyze.NoChange, 0, ""); c.Run.Planned > 50 {
 			s.Errorf("%d operations", c.Run.Planned)
 		}
@@ -150,7 +150,7 @@ func TestTheWholeOfWorseGates(t *testing.T) {
 		mix := func(under time.Duration) Target {
 			return Mix{{Name: "browse", Weight: 19, Target: taking(ms)}, {Name: "checkout", Target: slowAt(func(op Op) bool { return op.Seq < 50 }, under)}}
 		}
-		c := s.versus(Scenario{Load: Load{Target: mix(ms), Rate: 100, Duration: 500 * ms}}, with(mix(9*ms)), CompareOptions{Metric: "op(*).p50 +15%"})
+		c := s.versus(Scenario{Load: Load{Target: mix(ms), Rate: 100, Duration: 500 * ms}}, with(mix(9*ms)), CompareOptions{Gates: []string{"op(*).p50 +15%"}})
 		s.expectComparison(c, analyze.Regression, 1, "")
 	})
 	scripted(t, "a pause that times out on both sides leaves no gate open", func(s stage) {
@@ -194,7 +194,7 @@ func TestAChangeCannotLoosenItsOwnGate(t *testing.T) {
 	} {
 		scripted(t, name, func(s stage) {
 			got := s.versus(c.base, func(head *Scenario) { head.Load.Target, head.Compare, head.SLOs = taking(c.slower), c.loosen, c.slos },
-				CompareOptions{Options: Options{Accept: c.accept}})
+				CompareOptions{Options: Options{Accept: strings.Split(c.accept, "\n")}})
 			if got.Verdict != c.verdict || strings.Join(got.Accepted, "\n") != c.accept {
 				s.Errorf("%s: %s; accepted %q", got.Verdict, got.Summary, got.Accepted)
 			}
@@ -203,7 +203,7 @@ func TestAChangeCannotLoosenItsOwnGate(t *testing.T) {
 	scripted(t, "the lines that a failing report prints are enough", func(s stage) {
 		c := s.versus(gated, with(taking(20*ms)), CompareOptions{})
 		s.expectComparison(c, analyze.Regression, 1, "")
-		s.expectComparison(s.versus(gated, with(taking(20*ms)), CompareOptions{Options: Options{Accept: strings.Join(c.ToAccept, "\n")}}), analyze.NoChange, 0, "")
+		s.expectComparison(s.versus(gated, with(taking(20*ms)), CompareOptions{Options: Options{Accept: c.ToAccept}}), analyze.NoChange, 0, "")
 	})
 }
 

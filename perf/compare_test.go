@@ -117,12 +117,12 @@ func TestCompare(t *testing.T) {
 			return pause(ctx, 2*ms)
 		})
 		s.expectComparison(s.compare(closed, taking(2*ms), stalling, CompareOptions{}), analyze.Regression, 1, "slices")
-		c := s.compare(closed, taking(2*ms), stalling, CompareOptions{Metric: "p50"})
+		c := s.compare(closed, taking(2*ms), stalling, CompareOptions{Gates: []string{"p50"}})
 		s.expectComparison(c, analyze.NoChange, 0, "slices")
 		if !strings.Contains(strings.Join(c.Warnings, ""), "p99 is worse") {
 			s.Errorf("warnings %q", c.Warnings)
 		}
-		s.expectComparison(s.compare(closed, taking(2*ms), stalling, CompareOptions{Metric: "p99"}), analyze.Regression, 1, "slices")
+		s.expectComparison(s.compare(closed, taking(2*ms), stalling, CompareOptions{Gates: []string{"p99"}}), analyze.Regression, 1, "slices")
 	})
 	api := Process{Name: "api", Command: []string{"api", "-port=8080"}}
 	scripted(t, "systems with fixed ports never run at once", func(s stage) {

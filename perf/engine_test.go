@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/perfcage/perfcage/analyze"
+	"github.com/perfcage/perfcage/internal/study"
 	"github.com/perfcage/perfcage/internal/system/proc/fake"
 )
 
@@ -27,7 +28,7 @@ func scripted(t *testing.T, name string, test func(s stage)) {
 	t.Run(name, func(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			s := stage{T: t, Runtime: &fake.Runtime{Scripts: map[string][]fake.Script{}}}
-			s.options = Options{Artifacts: t.TempDir(), Lock: t.TempDir(), runtime: s.Runtime, plainTimers: true}
+			s.options = study.Scripted(Options{Artifacts: t.TempDir(), Lock: t.TempDir()}, s.Runtime)
 			test(s)
 			if s.OpenCages() != 0 {
 				t.Errorf("%d cages are still open", s.OpenCages())

@@ -43,10 +43,10 @@ func TestGates(t *testing.T) {
 	scripted(t, "a change under the floor is too small to matter", func(s stage) {
 		quick := Load{Count: 200}
 		s.expectComparison(s.compare(quick, taking(20*time.Microsecond), taking(24*time.Microsecond), CompareOptions{}), analyze.NoChange, 0, "")
-		s.expectComparison(s.compare(quick, taking(20*time.Microsecond), taking(24*time.Microsecond), CompareOptions{Metric: "p50"}), analyze.Regression, 1, "")
+		s.expectComparison(s.compare(quick, taking(20*time.Microsecond), taking(24*time.Microsecond), CompareOptions{Gates: []string{"p50"}}), analyze.Regression, 1, "")
 	})
 	scripted(t, "headline and table give one figure for throughput", func(s stage) {
-		c := s.compare(closed, taking(ms), taking(2*ms), CompareOptions{Metric: "throughput"})
+		c := s.compare(closed, taking(ms), taking(2*ms), CompareOptions{Gates: []string{"throughput"}})
 		if row := c.Metrics[0]; !strings.HasPrefix(c.Summary, "throughput -50%") || math.Abs(row.Change+0.5) > 1e-6 || c.Change != -row.Change || math.Abs(row.Head-row.Base/2) > 1e-3 {
 			s.Errorf("%s; %+v", c.Summary, row)
 		}

@@ -43,7 +43,7 @@ func TestEachMistakeInALoadIsReportedAtItsField(t *testing.T) {
 			"load.mix[1].http.url: nothing has captured ${var.tokn}; did you mean ${var.token}?", "load.mix[2].name", "load.mix[2]: a mix cannot"}},
 	} {
 		var got field.Errors
-		err := Scenario{Dir: t.TempDir(), Processes: []Process{{Name: "api", Command: []string{"api"}}}, Load: c.load}.Validate()
+		err := Validate(Scenario{Dir: t.TempDir(), Processes: []Process{{Name: "api", Command: []string{"api"}}}, Load: c.load})
 		if err != nil && !errors.As(err, &got) {
 			t.Fatal(err)
 		}

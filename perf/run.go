@@ -17,11 +17,7 @@ import (
 // An error means that nothing was started: the scenario or the options are wrong, or ctx ended
 // during that wait. Whatever goes wrong later, an interrupt included, is in the report.
 func Run(ctx context.Context, s Scenario, o Options) (*analyze.Report, error) {
-	plan, err := s.resolve(o)
-	if err != nil {
-		return nil, err
-	}
-	return study.Run(ctx, plan, o.study())
+	return study.Run(ctx, s, o)
 }
 
 // Once starts a scenario's system, sends each of its requests once, and writes what went each way
@@ -30,15 +26,17 @@ func Run(ctx context.Context, s Scenario, o Options) (*analyze.Report, error) {
 // The verdict is Fail if a request failed, and Invalid if the system did not start; the error then
 // says why. Without a verdict, the error is as for [Run].
 func Once(ctx context.Context, s Scenario, o Options, w io.Writer) (analyze.Verdict, error) {
-	plan, err := s.resolve(o)
-	if err != nil {
-		return "", err
-	}
-	return study.Once(ctx, plan, o.study(), text.Guard(w))
+	return study.Once(ctx, s, o, w)
 }
 
 // Validate reports every mistake in the scenario at once, and starts nothing.
-func (s Scenario) Validate() error { return scenario.Check(s.spec()) }
+func Validate(s Scenario) error { return scenario.Check(s) }
+
+// HTTPReady waits for a URL to answer.
+func HTTPReady(url string) Ready { return Ready{HTTP: url} }
+
+// OptionsFromEnv reads the PERF_* variables. Its error names each malformed one.
+func OptionsFromEnv() (Options, error) { return study.OptionsFromEnv() }
 
 // Print writes the page that [Test] and the perfcage command show for a report.
 func Print(w io.Writer, r *analyze.Report) error {

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/perfcage/perfcage/analyze"
+	"github.com/perfcage/perfcage/internal/study"
 	"github.com/perfcage/perfcage/internal/system/proc/fake"
 )
 
@@ -26,7 +27,7 @@ func TestAnSLOOnAStepOrAStreamNeedsOne(t *testing.T) {
 		{flow[0].Request, "gap.p95 < 1s", "the load has no stream"},
 		{flow[0].Request, "step(1).p95 < 1s", "the load has no steps"},
 	} {
-		if err := (Scenario{Load: Load{Count: 1, Target: c.target}, SLOs: []string{c.slo}}).Validate(); !strings.Contains(fmt.Sprint(err), c.want) {
+		if err := Validate(Scenario{Load: Load{Count: 1, Target: c.target}, SLOs: []string{c.slo}}); !strings.Contains(fmt.Sprint(err), c.want) {
 			t.Errorf("%s: %v", c.slo, err)
 		}
 	}
@@ -44,12 +45,12 @@ func TestOnceShowsBothDirectionsWithoutSecrets(t *testing.T) {
 	defer server.Close()
 	s := Scenario{Load: Load{Count: 100,
 		Users: &Users{Count: 9, Login: Flow{{
-			Request: HTTP{URL: server.URL + "/login", Form: []Field{{"user", "ann"}, {"password", "hunter2!"}}}, Capture: map[string]Capture{"t": {Regexp: `a-\w+-\w+`}},
+			Request: HTTP{URL: server.URL + "/login", Form: []Field{{Name: "user", Value: "ann"}, {Name: "password", Value: "hunter2!"}}}, Capture: map[string]Capture{"t": {Regexp: `a-\w+-\w+`}},
 		}}},
 		Target: Mix{{Name: "good", Target: HTTP{URL: server.URL + "/good?t=${var.t}"}}, {Name: "bad", Weight: 0.001, Target: HTTP{URL: server.URL + "/bad"}}},
 	}}
 	var out strings.Builder
-	verdict, err := Once(t.Context(), s, Options{Lock: t.TempDir(), runtime: &fake.Runtime{}}, &out)
+	verdict, err := Once(t.Context(), s, study.Scripted(Options{Lock: t.TempDir()}, &fake.Runtime{}), &out)
 	if verdict != analyze.Fail || fmt.Sprint(err) != "bad failed: status 418" || len(paths) != 3 {
 		t.Errorf("%s after %d requests: %v", verdict, len(paths), err)
 	}

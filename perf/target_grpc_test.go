@@ -82,7 +82,7 @@ func TestGRPCByADescriptorSetReportsCodes(t *testing.T) {
 
 	call.Descriptors = loadFile(t, "set.pb", string(partial))
 	l.Target = call
-	if err := (Scenario{Load: l}).Validate(); err == nil || !strings.Contains(err.Error(), "--include_imports") {
+	if err := Validate(Scenario{Load: l}); err == nil || !strings.Contains(err.Error(), "--include_imports") {
 		t.Errorf("without the imports: %v", err)
 	}
 }

@@ -31,7 +31,7 @@ const testTracePrefix = 0xabc
 // planOf resolves a load whose relative paths start at dir.
 func planOf(t *testing.T, dir string, l Load) *scenario.Plan {
 	t.Helper()
-	plan, err := Scenario{Dir: dir, Load: l}.resolve(Options{})
+	plan, err := scenario.Resolve(Scenario{Dir: dir, Load: l}, scenario.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -18,6 +18,7 @@ import (
 
 	"github.com/perfcage/perfcage/analyze"
 	"github.com/perfcage/perfcage/internal/render"
+	"github.com/perfcage/perfcage/internal/study"
 	"github.com/perfcage/perfcage/internal/system/interrupt"
 	"github.com/perfcage/perfcage/internal/text"
 	"github.com/perfcage/perfcage/internal/text/units"
@@ -89,7 +90,7 @@ func gate(t testing.TB) Options {
 	if testing.Short() {
 		name = "PERF_RUN_SHORT"
 	}
-	if err := variable(name, &open, units.ParseSwitch); err != nil {
+	if err := study.Variable(name, &open, units.ParseSwitch); err != nil {
 		t.Fatal(printable(err))
 	}
 	if !open {

@@ -25,7 +25,7 @@ func TestValidateNamesEveryMistakeAtOnce(t *testing.T) {
 		`faults[0].kill: there is no process "wroker"`, "faults[1]: a fault does exactly one", "faults[1].at",
 		"slos[0]: SLO \"p99 < 80\": \"80\" is missing a unit", "turn trace on",
 	}
-	got := strings.Split(s.Validate().Error(), "\n")
+	got := strings.Split(Validate(s).Error(), "\n")
 	if len(got) != len(want) {
 		t.Fatalf("%d mistakes, want %d:\n%s", len(got), len(want), strings.Join(got, "\n"))
 	}

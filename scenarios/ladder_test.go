@@ -28,7 +28,7 @@ func TestLadder(t *testing.T) {
 		base, head := rung(t, s-1), rung(t, s)
 		// A comparison ends once it is sure which side of the tolerance the change is on. A large
 		// cost is measured again against its own size, so that the whole budget narrows its interval.
-		o := perf.CompareOptions{Options: options, Metric: "p50", Tolerance: 0.01, Budget: 16 * time.Second}
+		o := perf.CompareOptions{Options: options, Gates: []string{"p50"}, Tolerance: 0.01, Budget: 16 * time.Second}
 		c, err := perf.Compare(t.Context(), base, head, o)
 		if err == nil && c.Verdict == analyze.Regression && c.Change > 0.5 {
 			o.Tolerance = c.Change

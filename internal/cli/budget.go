@@ -16,7 +16,7 @@ import (
 	"github.com/perfcage/perfcage/internal/budget"
 	"github.com/perfcage/perfcage/internal/render/ci"
 	"github.com/perfcage/perfcage/internal/store"
-	"github.com/perfcage/perfcage/perf"
+	"github.com/perfcage/perfcage/internal/study"
 )
 
 const mostShards = 1000
@@ -80,7 +80,7 @@ is far past its limit. Exit 1 is a breach or a failure; exit 3, a suite that was
 }
 
 func (flags *budgetFlags) judge(cmd *cobra.Command, path string, command []string) (*budget.Report, error) {
-	env, err := perf.OptionsFromEnv()
+	env, err := study.OptionsFromEnv()
 	if err != nil {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -13,14 +14,14 @@ import (
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/render"
 	"github.com/perfcage/perfcage/internal/render/ci"
-	"github.com/perfcage/perfcage/internal/scenario/slip"
+	"github.com/perfcage/perfcage/internal/scenario/slolint"
+	"github.com/perfcage/perfcage/internal/study"
 	"github.com/perfcage/perfcage/internal/text"
-	"github.com/perfcage/perfcage/perf"
 )
 
 func checkCommand() *cobra.Command {
 	var opts analyze.CheckOptions
-	var gate analyze.CompareOptions
+	var gate study.CompareOptions
 	cmd := &cobra.Command{
 		Use:   "check DIR",
 		Short: "Judge a stored run or study again",
@@ -38,14 +39,14 @@ func checkCommand() *cobra.Command {
 	out, suggest := addVerdict(cmd), addSuggest(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx, dir := cmd.Context(), args[0]
-		env, err := perf.OptionsFromEnv()
+		env, err := study.OptionsFromEnv()
 		if err != nil {
 			return err
 		}
 		opts.Multiplier = cmp.Or(opts.Multiplier, env.Multiplier)
 		opts.Strict = opts.Strict || env.Strict && !cmd.Flags().Changed("strict")
 		question, err := storedQuestion(dir)
-		err = cmp.Or(err, refuseIdleFlags(cmd, dir, question), slip.Gates(gate.Gates))
+		err = cmp.Or(err, refuseIdleFlags(cmd, dir, question), slolint.Gates(storedRule(gate).Gates))
 		if err != nil {
 			return err
 		}
@@ -63,8 +64,8 @@ func checkCommand() *cobra.Command {
 			result, err := analyze.CheckTrend(ctx, dir)
 			return conclude(out, result, err, render.Trend, ci.Trend)
 		case artifacts.Compare:
-			gate.Strict, gate.Accept = opts.Strict, env.Accept+"\n"+gate.Accept
-			result, err := analyze.CheckComparison(ctx, dir, gate)
+			gate.Strict, gate.Accept = opts.Strict, slices.Concat(env.Accept, gate.Accept)
+			result, err := analyze.CheckComparison(ctx, dir, storedRule(gate))
 			return conclude(out, result, err, render.Comparison, ci.Comparison)
 		}
 		report, err := analyze.Check(ctx, dir, opts)

@@ -14,14 +14,14 @@ import (
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/render"
 	"github.com/perfcage/perfcage/internal/render/ci"
-	"github.com/perfcage/perfcage/internal/scenario/slip"
+	"github.com/perfcage/perfcage/internal/scenario/slolint"
 	"github.com/perfcage/perfcage/internal/scenario/yaml"
+	"github.com/perfcage/perfcage/internal/study"
 	"github.com/perfcage/perfcage/internal/text/units"
-	"github.com/perfcage/perfcage/perf"
 )
 
 func compareCommand() *cobra.Command {
-	var opts perf.CompareOptions
+	var opts study.CompareOptions
 	var baseRef string
 	cmd := &cobra.Command{
 		Use:   "compare BASE HEAD | FILE --base-ref REF",
@@ -46,10 +46,10 @@ func compareCommand() *cobra.Command {
 			return errors.New("compare takes two scenario files, or one and --base-ref; see perfcage compare --help")
 		case len(stored) == 2:
 			opts.Options, err = flags.options()
-			err = errors.Join(err, slip.Gates(opts.Gates))
+			rule := storedRule(opts)
+			err = errors.Join(err, slolint.Gates(rule.Gates))
 			if err == nil {
-				result, err = analyze.CompareRuns(cmd.Context(), args[0], args[1],
-					analyze.CompareOptions{Gates: opts.Gates, Tolerance: opts.Tolerance, Accept: opts.Accept, Strict: opts.Strict})
+				result, err = analyze.CompareRuns(cmd.Context(), args[0], args[1], rule)
 			}
 		case len(stored) == 1:
 			return fmt.Errorf("%s is a stored run, which can be compared only with another", stored[0])
@@ -61,22 +61,18 @@ func compareCommand() *cobra.Command {
 	return cmd
 }
 
-// lines is a flag that may be repeated, and keeps each value on a line of one text.
-type lines struct{ text *string }
-
-func (l lines) String() string { return *l.text }
-func (l lines) Type() string   { return "string" }
-
-func (l lines) Set(value string) error {
-	*l.text = strings.TrimPrefix(*l.text+"\n"+value, "\n")
-	return nil
+// storedRule is what gates runs that were measured earlier.
+func storedRule(o study.CompareOptions) analyze.CompareOptions {
+	return analyze.CompareOptions{
+		Gates: strings.Join(o.Gates, "\n"), Tolerance: o.Tolerance, Accept: strings.Join(o.Accept, "\n"), Strict: o.Strict,
+	}
 }
 
 // addGate adds the flags that say what gates a comparison.
-func addGate(cmd *cobra.Command, gates *string, tolerance *float64, accept *string) {
-	cmd.Flags().Var(lines{gates}, "metric", "gate on this `selector`, such as p99 or 'op(*).p50 +10%'; may be repeated (default: the file's gates, or a family)")
+func addGate(cmd *cobra.Command, gates *[]string, tolerance *float64, accept *[]string) {
+	cmd.Flags().StringArrayVar(gates, "metric", nil, "gate on this `selector`, such as p99 or 'op(*).p50 +10%'; may be repeated (default: the file's gates, or a family)")
 	addParsed(cmd, tolerance, aboveZero(units.ParseShare), "tolerance", "percent", "the change that gates, where a gate states none (default 5%)")
-	cmd.Flags().Var(lines{accept}, "accept", "allow this deliberate `cost`, such as 'op(search).p50 +40%'; may be repeated (PERF_ACCEPT)")
+	cmd.Flags().StringArrayVar(accept, "accept", nil, "allow this deliberate `cost`, such as 'op(search).p50 +40%'; may be repeated (PERF_ACCEPT)")
 }
 
 func isStored(path string) bool {
@@ -84,14 +80,15 @@ func isStored(path string) bool {
 	return err == nil && (info.IsDir() || filepath.Base(path) == artifacts.RunFile)
 }
 
-func compareFiles(flags *runFlags, opts perf.CompareOptions, files []string, baseRef string) (*analyze.Comparison, error) {
+func compareFiles(flags *runFlags, opts study.CompareOptions, files []string, baseRef string) (*analyze.Comparison, error) {
 	options, scenarios, err := flags.load(files...)
 	if err != nil {
 		return nil, err
 	}
 	opts.Options, opts.Repeat = options, flags.again(files, "base-ref", "metric", "tolerance", "accept", "budget", "whole-rounds")
 	if baseRef != "" {
-		return perf.CompareWithBase(flags.cmd.Context(), scenarios[0], baseRef, perf.BaseOptions{CompareOptions: opts, Read: yaml.Read})
+		opts.Read = yaml.Read
+		return study.CompareWithBase(flags.cmd.Context(), scenarios[0], baseRef, opts)
 	}
-	return perf.Compare(flags.cmd.Context(), scenarios[0], scenarios[1], opts)
+	return study.Compare(flags.cmd.Context(), scenarios[0], scenarios[1], opts)
 }

@@ -17,12 +17,12 @@ import (
 
 	"github.com/perfcage/perfcage/internal/profiles/sampler"
 	"github.com/perfcage/perfcage/internal/store"
+	"github.com/perfcage/perfcage/internal/study"
 	"github.com/perfcage/perfcage/internal/study/side"
 	"github.com/perfcage/perfcage/internal/system/cgroup"
 	"github.com/perfcage/perfcage/internal/system/proc"
 	"github.com/perfcage/perfcage/internal/text"
 	"github.com/perfcage/perfcage/internal/text/units"
-	"github.com/perfcage/perfcage/perf"
 )
 
 // exitNoCap is the exit code of an invalid run, which is what any capped run here would be.
@@ -38,7 +38,7 @@ func doctorCommand() *cobra.Command {
 		Example: "  perfcage doctor\n  perfcage doctor --json",
 		Args:    needs(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			options, err := perf.OptionsFromEnv()
+			options, err := study.OptionsFromEnv()
 			if err != nil {
 				return err
 			}

@@ -11,15 +11,16 @@ import (
 
 	"github.com/perfcage/perfcage/internal/render"
 	"github.com/perfcage/perfcage/internal/render/ci"
+	"github.com/perfcage/perfcage/internal/scenario/schema"
 	"github.com/perfcage/perfcage/internal/scenario/yaml"
+	"github.com/perfcage/perfcage/internal/study"
 	"github.com/perfcage/perfcage/internal/text/units"
-	"github.com/perfcage/perfcage/perf"
 )
 
 // historyFlags are those that bisect and trend share.
 type historyFlags struct {
 	*runFlags
-	opts perf.HistoryOptions
+	opts study.HistoryOptions
 }
 
 func addHistoryFlags(cmd *cobra.Command) *historyFlags {
@@ -32,10 +33,10 @@ func addHistoryFlags(cmd *cobra.Command) *historyFlags {
 }
 
 // read loads the scenario, of which each commit has its own file.
-func (f *historyFlags) read(file string, own ...string) (perf.Scenario, error) {
+func (f *historyFlags) read(file string, own ...string) (schema.Scenario, error) {
 	options, scenarios, err := f.load(file)
 	if err != nil {
-		return perf.Scenario{}, err
+		return schema.Scenario{}, err
 	}
 	f.opts.Options = options
 	f.opts.Repeat = f.again([]string{file}, append(own, "metric", "tolerance", "accept", "budget", "whole-rounds", "merged")...)
@@ -64,7 +65,7 @@ func bisectCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		result, err := perf.Bisect(cmd.Context(), s, good, bad, flags.opts)
+		result, err := study.Bisect(cmd.Context(), s, good, bad, flags.opts)
 		return conclude(out, result, err, render.Bisection, ci.Bisection)
 	}
 	return cmd
@@ -93,7 +94,7 @@ func trendCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		result, err := perf.Trend(cmd.Context(), s, from, cmp.Or(to, "HEAD"), flags.opts)
+		result, err := study.Trend(cmd.Context(), s, from, cmp.Or(to, "HEAD"), flags.opts)
 		return conclude(out, result, err, render.Trend, ci.Trend)
 	}
 	return cmd

@@ -15,19 +15,21 @@ import (
 	"github.com/perfcage/perfcage/internal/load/target"
 	"github.com/perfcage/perfcage/internal/render"
 	"github.com/perfcage/perfcage/internal/render/ci"
+	"github.com/perfcage/perfcage/internal/scenario"
 	"github.com/perfcage/perfcage/internal/scenario/field"
+	"github.com/perfcage/perfcage/internal/scenario/schema"
+	"github.com/perfcage/perfcage/internal/study"
 	"github.com/perfcage/perfcage/internal/text/redact"
 	"github.com/perfcage/perfcage/internal/text/units"
-	"github.com/perfcage/perfcage/perf"
 )
 
 const defaultLoadDuration = 10 * time.Second
 
 // loadFlags is a scenario without processes, as flags describe it.
 type loadFlags struct {
-	scenario perf.Scenario
-	request  perf.HTTP
-	tls      perf.TLS
+	scenario schema.Scenario
+	request  schema.HTTP
+	tls      schema.TLS
 	headers  []string
 }
 
@@ -49,8 +51,8 @@ func loadCommand() *cobra.Command {
 	flags, out := addRunFlags(cmd, false), addVerdict(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		options, errOptions := flags.options()
-		scenario, errHeaders := described.build(args[0])
-		if err := errors.Join(errOptions, errHeaders, atFlags(scenario.Validate())); err != nil {
+		s, errHeaders := described.build(args[0])
+		if err := errors.Join(errOptions, errHeaders, atFlags(scenario.Check(s))); err != nil {
 			return err
 		}
 		words := []string{target.PublicURL(args[0])}
@@ -60,7 +62,7 @@ func loadCommand() *cobra.Command {
 			}
 		})
 		options.Repeat = flags.again(words)
-		report, err := perf.Run(cmd.Context(), scenario, options)
+		report, err := study.Run(cmd.Context(), s, options)
 		return conclude(out, report, err, render.Run, ci.Run)
 	}
 	return cmd
@@ -111,13 +113,13 @@ func wholeNumber(text string) (int, error) {
 	return n, nil
 }
 
-func (f *loadFlags) build(url string) (perf.Scenario, error) {
+func (f *loadFlags) build(url string) (schema.Scenario, error) {
 	s, request := f.scenario, f.request
 	request.URL = url
 	if !strings.Contains(url, "://") && !strings.HasPrefix(url, "${") {
 		request.URL = "http://" + url
 	}
-	if f.tls != (perf.TLS{}) {
+	if f.tls != (schema.TLS{}) {
 		request.TLS = &f.tls
 	}
 	var errs []error

@@ -2,13 +2,16 @@ package cli
 
 import (
 	"errors"
+	"maps"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/perfcage/perfcage/internal/render"
+	"github.com/perfcage/perfcage/internal/scenario"
+	"github.com/perfcage/perfcage/internal/study"
 	"github.com/perfcage/perfcage/internal/text/units"
-	"github.com/perfcage/perfcage/perf"
 )
 
 // parsedFlag is a flag whose text goes through one of the parsers in units.
@@ -50,9 +53,10 @@ func addMultiplier(cmd *cobra.Command, into *float64) {
 
 // runFlags are the flags of every command that measures. Each outranks its variable.
 type runFlags struct {
-	cmd   *cobra.Command
-	given perf.Options
-	quiet bool
+	cmd    *cobra.Command
+	given  study.Options
+	labels []string
+	quiet  bool
 }
 
 // addRunFlags adds them; caps says whether the command starts processes under a cap.
@@ -66,13 +70,13 @@ func addRunFlags(cmd *cobra.Command, caps bool) *runFlags {
 	addMultiplier(cmd, &f.given.Multiplier)
 	cmd.Flags().BoolVar(&f.given.Strict, "strict", false, "accept no result that rests on weak evidence (PERF_STRICT)")
 	cmd.Flags().StringVar(&f.given.Artifacts, "artifacts", "", "`folder` in which runs are kept (PERF_ARTIFACTS; default _artifacts)")
-	cmd.Flags().Var(lines{&f.given.Labels}, "label", "store `KEY=VALUE` with the run; may be repeated (PERF_LABELS)")
+	cmd.Flags().StringArrayVar(&f.labels, "label", nil, "store `KEY=VALUE` with the run; may be repeated (PERF_LABELS)")
 	cmd.Flags().BoolVarP(&f.quiet, "quiet", "q", false, "show no progress")
 	return f
 }
 
-func (f *runFlags) options() (perf.Options, error) {
-	o, err := perf.OptionsFromEnv()
+func (f *runFlags) options() (study.Options, error) {
+	o, err := study.OptionsFromEnv()
 	for name, apply := range map[string]func(){
 		"cpu":        func() { o.CPU = f.given.CPU },
 		"mem":        func() { o.Memory = f.given.Memory },
@@ -80,17 +84,21 @@ func (f *runFlags) options() (perf.Options, error) {
 		"multiplier": func() { o.Multiplier = f.given.Multiplier },
 		"strict":     func() { o.Strict = f.given.Strict },
 		"artifacts":  func() { o.Artifacts = f.given.Artifacts },
-		"accept":     func() { o.Accept += "\n" + f.given.Accept },
-		"label":      func() { o.Labels += "\n" + f.given.Labels },
+		"accept":     func() { o.Accept = append(o.Accept, f.given.Accept...) },
 	} {
 		if f.cmd.Flags().Changed(name) {
 			apply()
 		}
 	}
+	labels, errLabels := scenario.ParseLabels(strings.Join(f.labels, "\n"))
+	if o.Labels == nil {
+		o.Labels = labels
+	}
+	maps.Copy(o.Labels, labels)
 	if !f.quiet {
 		o.Progress = f.cmd.ErrOrStderr()
 	}
-	return o, err
+	return o, errors.Join(err, errLabels)
 }
 
 // again is the command that repeats this one on args, with the given flags of its own.
@@ -98,7 +106,11 @@ func (f *runFlags) again(args []string, own ...string) string {
 	words := []string{"perfcage", f.cmd.Name()}
 	for _, name := range append([]string{"cpu", "mem", "uncapped", "multiplier", "strict"}, own...) {
 		if flag := f.cmd.Flags().Lookup(name); flag != nil && flag.Changed {
-			for value := range strings.SplitSeq(flag.Value.String(), "\n") { // a repeated flag has a line for each
+			values := []string{flag.Value.String()}
+			if repeated, ok := flag.Value.(pflag.SliceValue); ok {
+				values = repeated.GetSlice()
+			}
+			for _, value := range values {
 				words = append(words, "--"+name+"="+value)
 			}
 		}

@@ -14,7 +14,7 @@ import (
 	"github.com/perfcage/perfcage/internal/engine"
 	"github.com/perfcage/perfcage/internal/scenario/yaml"
 	"github.com/perfcage/perfcage/internal/shard/kube"
-	"github.com/perfcage/perfcage/perf"
+	"github.com/perfcage/perfcage/internal/study"
 )
 
 // podCommand is what run --kubernetes runs inside its pods, so that their image needs nothing but perfcage.
@@ -25,7 +25,7 @@ func podCommand() *cobra.Command {
 			switch ctx := cmd.Context(); fmt.Sprint(args[0], len(args)) {
 			case "run3":
 				return kube.Serve(ctx, func(ask func(context.Context) (time.Time, error)) (string, error) {
-					return runShard(engine.WithStart(ctx, ask), args[1], args[2])
+					return runShard(ctx, args[1], args[2], ask)
 				})
 			case "take1":
 				return kube.Take(ctx, os.Stdin, os.Stdout)
@@ -41,14 +41,14 @@ func podCommand() *cobra.Command {
 	}
 }
 
-func runShard(ctx context.Context, file, shards string) (dir string, err error) {
+func runShard(ctx context.Context, file, shards string, ask engine.AskStart) (dir string, err error) {
 	index, indexErr := strconv.Atoi(os.Getenv("JOB_COMPLETION_INDEX"))
 	of, ofErr := strconv.Atoi(shards)
 	s, err := yaml.Load(file)
 	if err := errors.Join(indexErr, ofErr, err); err != nil {
 		return "", err
 	}
-	report, err := perf.Run(ctx, s, perf.Options{Shard: index + 1, Shards: of, Progress: os.Stderr})
+	report, err := study.RunShard(ctx, s, study.Options{Shard: index + 1, Shards: of, Progress: os.Stderr}, ask)
 	if err != nil {
 		return "", err
 	}

@@ -11,11 +11,12 @@ import (
 	"github.com/perfcage/perfcage/analyze"
 	"github.com/perfcage/perfcage/internal/render"
 	"github.com/perfcage/perfcage/internal/render/ci"
+	"github.com/perfcage/perfcage/internal/scenario/schema"
 	"github.com/perfcage/perfcage/internal/scenario/yaml"
 	"github.com/perfcage/perfcage/internal/store"
+	"github.com/perfcage/perfcage/internal/study"
 	"github.com/perfcage/perfcage/internal/text"
 	"github.com/perfcage/perfcage/internal/text/textfile"
-	"github.com/perfcage/perfcage/perf"
 )
 
 func runCommand() *cobra.Command {
@@ -36,8 +37,7 @@ func runCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		ctx, err := shards.apply(&options, files)
-		if err != nil {
+		if err := shards.apply(&options, files); err != nil {
 			return err
 		}
 		if *once {
@@ -50,7 +50,7 @@ func runCommand() *cobra.Command {
 		var results []ci.Result
 		for i, scenario := range scenarios {
 			options.Repeat = flags.again(files[i:i+1], "shard", "kubernetes", "shards", "image", "context", "namespace")
-			report, err := perf.Run(ctx, scenario, options)
+			report, err := shards.measure(cmd.Context(), scenario, options)
 			if err != nil && (len(reports) == 0 || cmd.Context().Err() == nil) {
 				return err
 			} else if err != nil {
@@ -87,14 +87,14 @@ func runCommand() *cobra.Command {
 	return cmd
 }
 
-func sendOnce(cmd *cobra.Command, scenarios []perf.Scenario, options perf.Options) error {
+func sendOnce(cmd *cobra.Command, scenarios []schema.Scenario, options study.Options) error {
 	for _, name := range []string{"json", "junit", "markdown", "bench"} {
 		if cmd.Flags().Changed(name) {
 			return fmt.Errorf("--once measures nothing, so there is no result for --%s", name)
 		}
 	}
 	for _, scenario := range scenarios {
-		verdict, err := perf.Once(cmd.Context(), scenario, options, cmd.OutOrStdout())
+		verdict, err := study.Once(cmd.Context(), scenario, options, cmd.OutOrStdout())
 		if verdict == "" || cmd.Context().Err() != nil {
 			return err
 		} else if err != nil {
@@ -106,10 +106,10 @@ func sendOnce(cmd *cobra.Command, scenarios []perf.Scenario, options perf.Option
 }
 
 // load reads the options and all the files, so that a mistake in the last is known before the first runs.
-func (f *runFlags) load(files ...string) (perf.Options, []perf.Scenario, error) {
+func (f *runFlags) load(files ...string) (study.Options, []schema.Scenario, error) {
 	options, err := f.options()
 	errs := []error{err}
-	scenarios := make([]perf.Scenario, len(files))
+	scenarios := make([]schema.Scenario, len(files))
 	for i, file := range files {
 		scenarios[i], err = yaml.Load(file)
 		if !slices.Contains(files[:i], file) {

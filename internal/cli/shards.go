@@ -12,13 +12,14 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/perfcage/perfcage/analyze"
 	"github.com/perfcage/perfcage/internal/render"
 	"github.com/perfcage/perfcage/internal/render/ci"
 	"github.com/perfcage/perfcage/internal/scenario"
+	"github.com/perfcage/perfcage/internal/scenario/schema"
 	"github.com/perfcage/perfcage/internal/shard/kube"
 	"github.com/perfcage/perfcage/internal/study"
 	"github.com/perfcage/perfcage/internal/text/progress"
-	"github.com/perfcage/perfcage/perf"
 )
 
 // shardFlags are those of run that send its load from several machines.
@@ -65,26 +66,26 @@ func parseShard(text string) (shard [2]int, err error) {
 // errPrinted ends a dry run.
 var errPrinted = fmt.Errorf("%w: %w", study.ErrNothingRan, exitCode(0))
 
-// apply sets the options, and returns the context in which to run the files.
-func (s *shardFlags) apply(o *perf.Options, files []string) (context.Context, error) {
-	ctx, changed := s.cmd.Context(), s.cmd.Flags().Changed
+// apply sets the options.
+func (s *shardFlags) apply(o *study.Options, files []string) error {
+	changed := s.cmd.Flags().Changed
 	o.Shard, o.Shards, o.StartAt = s.shard[0], s.shard[1], s.startAt
 	for _, name := range []string{"shards", "image", "kubeconfig", "context", "namespace", "dry-run", "spans"} {
 		if changed(name) && !s.kubernetes {
-			return nil, fmt.Errorf("--%s goes with --kubernetes", name)
+			return fmt.Errorf("--%s goes with --kubernetes", name)
 		}
 	}
 	switch {
 	case !s.kubernetes && !changed("shard"):
-		return ctx, nil
+		return nil
 	case len(files) > 1 || changed("once"):
-		return nil, errors.New("shards are of one scenario file, and do not go with --once")
+		return errors.New("shards are of one scenario file, and do not go with --once")
 	case !s.kubernetes:
-		return ctx, nil
+		return nil
 	case changed("shard") || changed("start-at"):
-		return nil, errors.New("--kubernetes runs every shard and starts them together, so leave out --shard and --start-at")
+		return errors.New("--kubernetes runs every shard and starts them together, so leave out --shard and --start-at")
 	case s.shards == 0 || s.cluster.Image == "":
-		return nil, errors.New("--kubernetes needs --shards and --image; perfcage's deploy/Containerfile makes an image")
+		return errors.New("--kubernetes needs --shards and --image; perfcage's deploy/Containerfile makes an image")
 	}
 	if changed("cpu") {
 		s.cluster.CPU = o.CPU
@@ -93,7 +94,15 @@ func (s *shardFlags) apply(o *perf.Options, files []string) (context.Context, er
 		s.cluster.Memory = o.Memory
 	}
 	o.Shard, o.Shards, s.cluster.File = 1, s.shards, files[0]
-	return study.OnCluster(ctx, s.run, s.spans), nil
+	return nil
+}
+
+// measure runs a scenario here, or from pods.
+func (s *shardFlags) measure(ctx context.Context, written schema.Scenario, o study.Options) (*analyze.Report, error) {
+	if s.kubernetes {
+		return study.RunOnCluster(ctx, written, o, s.run, s.spans)
+	}
+	return study.Run(ctx, written, o)
 }
 
 func (s *shardFlags) run(ctx context.Context, plan *scenario.Plan, dir string, say *progress.Printer) error {
@@ -111,7 +120,7 @@ func (s *shardFlags) run(ctx context.Context, plan *scenario.Plan, dir string, s
 }
 
 func mergeCommand() *cobra.Command {
-	var opts perf.MergeOptions
+	var opts study.MergeOptions
 	cmd := &cobra.Command{
 		Use:   "merge DIR...",
 		Short: "Make one run of its shards, and judge it on all their samples",
@@ -131,7 +140,7 @@ func mergeCommand() *cobra.Command {
 		if os.Getenv("GOGC") == "" {
 			debug.SetGCPercent(10)
 		}
-		report, err := perf.Merge(cmd.Context(), dirs, opts)
+		report, err := study.Merge(cmd.Context(), dirs, opts)
 		return conclude(out, report, err, render.Run, ci.Run)
 	}
 	return cmd

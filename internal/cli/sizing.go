@@ -5,8 +5,8 @@ import (
 
 	"github.com/perfcage/perfcage/internal/render"
 	"github.com/perfcage/perfcage/internal/render/ci"
+	"github.com/perfcage/perfcage/internal/study"
 	"github.com/perfcage/perfcage/internal/text/units"
-	"github.com/perfcage/perfcage/perf"
 )
 
 func capacityCommand() *cobra.Command {
@@ -25,7 +25,7 @@ func capacityCommand() *cobra.Command {
 			return err
 		}
 		options.Repeat = flags.again(files)
-		result, err := perf.Capacity(cmd.Context(), scenarios[0], options)
+		result, err := study.Capacity(cmd.Context(), scenarios[0], options)
 		return conclude(out, result, err, render.Capacity, ci.Capacity)
 	}
 	return cmd
@@ -49,11 +49,11 @@ func fitCommand() *cobra.Command {
 			return err
 		}
 		options.Repeat = flags.again(files, "headroom")
-		fit := perf.FitOptions{Options: options}
+		fit := study.FitOptions{Options: options}
 		if cmd.Flags().Changed("headroom") {
 			fit.Headroom = &headroom
 		}
-		result, err := perf.Fit(cmd.Context(), scenarios[0], fit)
+		result, err := study.Fit(cmd.Context(), scenarios[0], fit)
 		return conclude(out, result, err, render.Fit, ci.Fit)
 	}
 	return cmd

@@ -18,10 +18,10 @@ import (
 	"github.com/perfcage/perfcage/internal/render/stages"
 	"github.com/perfcage/perfcage/internal/store"
 	"github.com/perfcage/perfcage/internal/store/shelf"
+	"github.com/perfcage/perfcage/internal/study"
 	"github.com/perfcage/perfcage/internal/text"
 	"github.com/perfcage/perfcage/internal/text/input"
 	"github.com/perfcage/perfcage/internal/text/textfile"
-	"github.com/perfcage/perfcage/perf"
 )
 
 func summaryCommand() *cobra.Command {
@@ -38,7 +38,7 @@ func summaryCommand() *cobra.Command {
 	cmd.Flags().StringVar(&index, "html", "", "write the index to `FILE` (default index.html in the artifacts folder)")
 	asJSON, outs := addJSON(cmd), addOutputs(cmd)
 	cmd.RunE = func(cmd *cobra.Command, dirs []string) error {
-		env, err := perf.OptionsFromEnv()
+		env, err := study.OptionsFromEnv()
 		if err != nil {
 			return err
 		}

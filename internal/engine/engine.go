@@ -29,6 +29,8 @@ type Engine struct {
 	OneRound bool
 	// Side is nil outside a comparison.
 	Side Side
+	// AskStart, if set, replaces the plan's StartAt.
+	AskStart AskStart
 
 	build   proc.Cage // holds ${build.dir}; nil until a round needs it
 	built   bool

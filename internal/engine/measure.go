@@ -21,6 +21,7 @@ type Live struct {
 	recorders   []capture.Recorder
 	out         *artifacts.Writer
 	plainTimers bool
+	askStart    AskStart
 	userWaits   userWaits
 }
 

@@ -6,15 +6,12 @@ import (
 	"testing"
 
 	"github.com/perfcage/perfcage/artifacts"
-	"github.com/perfcage/perfcage/internal/load"
-	"github.com/perfcage/perfcage/internal/load/target"
 	"github.com/perfcage/perfcage/internal/scenario"
+	"github.com/perfcage/perfcage/internal/scenario/schema"
 )
 
 func TestARoundThatIsCalledOffKeepsOnlyItsOwnTrouble(t *testing.T) {
-	plan, err := scenario.Resolve(scenario.Spec{Load: scenario.Load{
-		Workload: target.Workload{Operation: target.HTTP{URL: "http://127.0.0.1:1/"}}, Plan: load.Plan{Count: 1},
-	}}, scenario.Options{})
+	plan, err := scenario.Resolve(schema.Scenario{Load: schema.Load{Target: schema.HTTP{URL: "http://127.0.0.1:1/"}, Count: 1}}, scenario.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}

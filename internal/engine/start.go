@@ -13,19 +13,15 @@ import (
 // settling lets a shard's warm-up end before the measurement, which all shards begin at one time.
 const settling = 500 * time.Millisecond
 
-type startKey struct{}
-
-// WithStart has a shard ask when to start, once it is connected and its users have logged in.
-func WithStart(ctx context.Context, ask func(context.Context) (time.Time, error)) context.Context {
-	return context.WithValue(ctx, startKey{}, ask)
-}
+// AskStart tells a shard when to start. It is called once the shard is connected and its users have logged in.
+type AskStart func(context.Context) (time.Time, error)
 
 // awaitStart waits for a shard's time, and returns the time at which its measurement begins. Both are zero for a whole run.
 func (l *Live) awaitStart() (measure time.Time, err error) {
 	s := l.system
 	start := s.Plan.StartAt
-	if ask, asks := s.Alive().Value(startKey{}).(func(context.Context) (time.Time, error)); asks {
-		start, err = ask(s.Alive())
+	if l.askStart != nil {
+		start, err = l.askStart(s.Alive())
 		s.Save(func(run *artifacts.Run) { run.Shard.StartAt = start })
 	}
 	if start.IsZero() || err != nil {
@@ -37,7 +33,7 @@ func (l *Live) awaitStart() (measure time.Time, err error) {
 		s.Say.Status("%s: starting in %s", s.Plan.Name, units.Duration(wait))
 	}
 	if warmup := s.Plan.Load.Warmup; warmup > 0 {
-		return start.Add(warmup + target.LongestThinking(s.Plan.Load.Operation) + settling), l.sleepUntil(start)
+		return start.Add(warmup + target.LongestThinking(s.Plan.Load.Target) + settling), l.sleepUntil(start)
 	}
 	return start, l.sleepUntil(start)
 }

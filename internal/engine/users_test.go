@@ -5,13 +5,14 @@ import (
 	"testing"
 
 	"github.com/perfcage/perfcage/artifacts"
-	"github.com/perfcage/perfcage/internal/load/target"
 	"github.com/perfcage/perfcage/internal/scenario"
+	"github.com/perfcage/perfcage/internal/scenario/schema"
 )
 
 func TestTooFewUsersIsSaidPastOneOperationInAHundred(t *testing.T) {
 	var w userWaits
-	l := scenario.Load{Workload: target.Workload{Users: &target.Users{}}}
+	var l scenario.Load
+	l.Users = &schema.Users{}
 	w.add(append(make([]artifacts.Sample, 98), artifacts.Sample{Due: 1, Late: 2, Sent: 3}, artifacts.Sample{Due: 1, Late: 2, Sent: 9}))
 	if got := w.warning(l); got != "" {
 		t.Error(got)

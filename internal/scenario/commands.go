@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/perfcage/perfcage/internal/scenario/schema"
 	"github.com/perfcage/perfcage/internal/text"
 )
 
@@ -32,7 +33,7 @@ type Command struct {
 func (c Command) texts() []Text { return slices.AppendSeq(slices.Clone(c.Words), maps.Values(c.Env)) }
 
 // steps resolves those of a member, or those of the build if self is nil.
-func (r *resolver) steps(path string, self *Member, steps []Step) (commands []Command) {
+func (r *resolver) steps(path string, self *Member, steps []schema.Step) (commands []Command) {
 	for i, step := range steps {
 		at := fmt.Sprintf("%s[%d]", path, i)
 		c := r.command(at, self, step)
@@ -45,7 +46,7 @@ func (r *resolver) steps(path string, self *Member, steps []Step) (commands []Co
 	return commands
 }
 
-func (r *resolver) command(path string, self *Member, step Step) Command {
+func (r *resolver) command(path string, self *Member, step schema.Step) Command {
 	c := Command{Env: map[string]Text{}, OwnsFolder: self != nil && cmp.Or(step.User, self.written.User) == self.written.User}
 	if self != nil {
 		maps.Copy(c.Env, self.Command.Env)

@@ -8,11 +8,12 @@ import (
 
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/judge/gate"
-	"github.com/perfcage/perfcage/internal/scenario/slip"
+	"github.com/perfcage/perfcage/internal/scenario/schema"
+	"github.com/perfcage/perfcage/internal/scenario/slolint"
 	"github.com/perfcage/perfcage/slo"
 )
 
-func (r *resolver) comparing(c Comparing) {
+func (r *resolver) comparing(c schema.Comparing) {
 	r.Compare = c
 	for i, text := range c.Gates {
 		path := fmt.Sprintf("compare.gates[%d]", i)
@@ -26,7 +27,7 @@ func (r *resolver) comparing(c Comparing) {
 		case g.Scope == slo.Op && g.Name != gate.Each && !slices.Contains(r.Load.Names(), g.Name):
 			r.errs.Add(path, "gate %q: no request is named %q", text, g.Name)
 		default:
-			r.errs.Check(path, slip.Gates(text))
+			r.errs.Check(path, slolint.Gates(text))
 		}
 	}
 	r.duration("compare.budget", c.Budget, 0)

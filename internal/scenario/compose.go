@@ -8,28 +8,32 @@ import (
 	"slices"
 
 	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/scenario/schema"
 	"github.com/perfcage/perfcage/internal/system/container"
 )
 
 // entry is a process, and where it was written.
 type entry struct {
-	Process
+	schema.Process
 	path    string
 	service *container.Service
 }
 
 // entries is the scenario's processes and its compose file's services, in the order in which they start. The services
 // come where the first of them is listed, or else first.
-func (r *resolver) entries(s Spec) (all []entry) {
+func (r *resolver) entries(s schema.Scenario) (all []entry) {
 	for i, p := range s.Processes {
 		all = append(all, entry{Process: p, path: fmt.Sprintf("processes[%d]", i)})
 	}
-	if s.Compose == "" {
+	if len(s.Compose) == 0 {
 		return all
 	}
 	var files []string
-	for _, file := range filepath.SplitList(r.text("compose", nil, s.Compose).In(&Places{})) {
-		files = append(files, r.Path(file))
+	for _, written := range s.Compose {
+		// One may stand for several, as ${env.COMPOSE_FILE} does.
+		for _, file := range filepath.SplitList(r.text("compose", nil, written).In(&Places{})) {
+			files = append(files, r.Path(file))
+		}
 	}
 	var err error
 	if len(files) > 0 {
@@ -41,7 +45,7 @@ func (r *resolver) entries(s Spec) (all []entry) {
 	var services []entry
 	first := len(all)
 	for _, service := range r.Compose.Services {
-		e := entry{Process: Process{Name: ProcessName(service.Name)}, path: "compose"}
+		e := entry{Process: schema.Process{Name: ProcessName(service.Name)}, path: "compose"}
 		if at := slices.IndexFunc(all, func(written entry) bool { return written.Name == e.Name }); at >= 0 {
 			e, first = all[at], min(first, at)
 			all = slices.Delete(all, at, at+1)

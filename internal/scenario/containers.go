@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/perfcage/perfcage/internal/scenario/schema"
 	"github.com/perfcage/perfcage/internal/system/container"
 	"github.com/perfcage/perfcage/internal/text/redact"
 )
@@ -64,7 +65,7 @@ func declare(m *Member, e entry) {
 }
 
 // describeContainer returns what the member's steps inherit.
-func (r *resolver) describeContainer(path string, m *Member, p Process) Command {
+func (r *resolver) describeContainer(path string, m *Member, p schema.Process) Command {
 	c := m.Container
 	c.Image = r.text(path+".image", m, p.Image).In(&Places{})
 	if strings.HasPrefix(c.Image, "-") || strings.ContainsAny(c.Image, " \t\n") {
@@ -77,12 +78,12 @@ func (r *resolver) describeContainer(path string, m *Member, p Process) Command 
 			_, _ = r.reference(m, fmt.Sprint("self.port.", port)) // so that it is published
 		}
 	}
-	written := p.Run
+	written := m.written
 	if len(written.Command) == 0 {
 		written.Command = []string{"image"} // the image has its own
 	}
 	outside := r.command(path, m, written)
-	if len(p.Run.Command) == 0 {
+	if len(p.Command) == 0 {
 		outside.Words = nil
 	}
 	c.Inside = Command{Words: r.inside(m, outside.Words...), Env: map[string]Text{}, Dir: r.inside(m, outside.Dir)[0], User: outside.User}
@@ -98,7 +99,7 @@ func (r *resolver) describeContainer(path string, m *Member, p Process) Command 
 	if !p.Uncapped && slices.ContainsFunc(c.Binds(&Places{}), container.Bind.IsEngine) {
 		r.errs.Add(path, "%s mounts the engine's socket, so it could start containers outside the cap; remove the mount, or give it capped: false", m.Group)
 	}
-	if slices.ContainsFunc(slices.Concat(p.Before, p.After), func(s Step) bool { return s.Once }) &&
+	if slices.ContainsFunc(slices.Concat(p.Before, p.After), func(s schema.Step) bool { return s.Once }) &&
 		!slices.ContainsFunc(slices.Concat(c.Mounts.Words...), func(p part) bool { return p.kind == folder }) {
 		r.errs.Add(path, "a step that runs once must leave its work in a scratch folder; add a volume such as ${self.dir}:/data")
 	}

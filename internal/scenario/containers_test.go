@@ -5,20 +5,19 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/perfcage/perfcage/internal/load"
-	"github.com/perfcage/perfcage/internal/load/target"
+	"github.com/perfcage/perfcage/internal/scenario/schema"
 )
 
-func withContainers(url string, processes ...Process) (*Plan, error) {
-	return Resolve(Spec{Dir: "/shop", Processes: processes, Load: Load{Workload: target.Workload{Operation: target.HTTP{URL: url}}, Plan: load.Plan{Count: 1}}}, Options{})
+func withContainers(url string, processes ...schema.Process) (*Plan, error) {
+	return Resolve(schema.Scenario{Dir: "/shop", Processes: processes, Load: schema.Load{Target: schema.HTTP{URL: url}, Count: 1}}, Options{})
 }
 
 func TestAnAddressIsTheOneThatWorksFromWhereItIsUsed(t *testing.T) {
 	const all = "${db.addr} ${db.addr.9187} ${db.host}:${db.port} ${mock.addr} ${api.addr} ${api.dir}"
 	plan, err := withContainers("http://${api.addr}/",
-		Process{Name: "db", Image: "postgres", Ports: []int{5432, 9187}},
-		Process{Name: "mock", Run: Step{Command: []string{all}}},
-		Process{Name: "api", Image: "api", Volumes: []string{"./conf:/conf:ro", "data:/data"}, Run: Step{Env: map[string]string{"ALL": all}}})
+		schema.Process{Name: "db", Image: "postgres", Ports: []int{5432, 9187}},
+		schema.Process{Name: "mock", Command: []string{all}},
+		schema.Process{Name: "api", Image: "api", Volumes: []string{"./conf:/conf:ro", "data:/data"}, Env: map[string]string{"ALL": all}})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -44,13 +43,13 @@ func TestAnAddressIsTheOneThatWorksFromWhereItIsUsed(t *testing.T) {
 }
 
 func TestMistakesInAContainer(t *testing.T) {
-	for want, p := range map[string]Process{
+	for want, p := range map[string]schema.Process{
 		"has no such port; add ports": {Image: "x"},
 		"outside 1 to 65535":          {Image: "x", Ports: []int{70000}},
 		"not an image's name":         {Image: "--privileged", Ports: []int{80}},
 		"is not SOURCE:TARGET":        {Image: "x", Ports: []int{80}, Volumes: []string{"./data"}},
-		"in a scratch folder":         {Image: "x", Ports: []int{80}, After: []Step{{Command: []string{"seed"}, Once: true}}},
-		"are an image's":              {Run: Step{Command: []string{"x"}}, Ports: []int{80}},
+		"in a scratch folder":         {Image: "x", Ports: []int{80}, After: []schema.Step{{Command: []string{"seed"}, Once: true}}},
+		"are an image's":              {Command: []string{"x"}, Ports: []int{80}},
 	} {
 		p.Name = "api"
 		if _, err := withContainers("http://${api.addr}/", p); !strings.Contains(fmt.Sprint(err), want) {

@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/perfcage/perfcage/internal/load/target"
+	"github.com/perfcage/perfcage/internal/scenario/schema"
 )
 
 func TestTheDigestChangesWithWhateverTheLoadSends(t *testing.T) {
@@ -17,10 +17,11 @@ func TestTheDigestChangesWithWhateverTheLoadSends(t *testing.T) {
 		if os.WriteFile(filepath.Join(dir, "login"), []byte(c.login), 0o600) != nil || os.WriteFile(filepath.Join(dir, "body"), []byte(c.body), 0o600) != nil {
 			t.Fatal("cannot write")
 		}
-		spec := Spec{Dir: dir}
-		spec.Load.Count, spec.Load.Workload = 1, target.Workload{
-			Login:     target.Flow{{Request: target.HTTP{URL: "http://a/", BodyFile: "login"}}},
-			Operation: target.HTTP{URL: "http://${env.HOST}/", BodyFile: "body", Headers: map[string]string{"X": c.header}},
+		spec := schema.Scenario{Dir: dir}
+		spec.Load = schema.Load{
+			Count:  1,
+			Login:  schema.Flow{{Request: schema.HTTP{URL: "http://a/", BodyFile: "login"}}},
+			Target: schema.HTTP{URL: "http://${env.HOST}/", BodyFile: "body", Headers: map[string]string{"X": c.header}},
 		}
 		plan, err := Resolve(spec, Options{})
 		if err != nil {

@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/scenario/schema"
 	"github.com/perfcage/perfcage/internal/system/cgroup"
 )
 
@@ -19,7 +20,7 @@ type PlannedFault struct {
 	Members []*Member
 }
 
-func (r *resolver) fault(path string, f Fault) {
+func (r *resolver) fault(path string, f schema.Fault) {
 	planned, actions := PlannedFault{Fault: artifacts.Fault{At: f.At, For: f.For, CPU: f.CPU}}, 0
 	for _, target := range [][2]string{{Kill, f.Kill}, {Restart, f.Restart}, {Pause, f.Pause}} {
 		if target[1] == "" {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/perfcage/perfcage/internal/load"
 	"github.com/perfcage/perfcage/internal/load/target"
+	"github.com/perfcage/perfcage/internal/scenario/schema"
 	"github.com/perfcage/perfcage/internal/text/units"
 )
 
@@ -24,14 +25,26 @@ const (
 	maxLoadTime    = 7 * 24 * time.Hour
 	// A shorter time is a number that has lost its unit, as in Duration: 15.
 	minLoadTime = 10 * time.Microsecond
-
-	constant, poisson = "constant", "poisson"
 )
+
+// Load is what is sent, and when. The fields of Plan have their defaults, and hide those of the same names as written.
+type Load struct {
+	written
+	load.Plan
+}
+
+type written struct{ target.Workload }
+
+func newLoad(l schema.Load) Load {
+	return Load{written{target.NewWorkload(l)}, load.Plan{
+		Rate: l.Rate, RampTo: l.RampTo, Poisson: l.Arrival == schema.PoissonArrival, Seed: l.Seed,
+		Concurrency: l.Concurrency, Count: l.Count, Duration: l.Duration, Timeout: cmp.Or(l.Timeout, defaultTimeout),
+	}}
+}
 
 // load reads the load's files too. With filesMayAppear, one that is absent is left for [Plan.Connect] to report.
 func (r *resolver) load(l Load, filesMayAppear bool) {
 	r.schedule(l)
-	l.Timeout, l.Poisson = cmp.Or(l.Timeout, defaultTimeout), l.Arrival == poisson
 	if l.Rate > 0 {
 		l.Concurrency = cmp.Or(l.Concurrency, OpenConcurrency)
 	}
@@ -39,7 +52,6 @@ func (r *resolver) load(l Load, filesMayAppear bool) {
 		l.Concurrency = cmp.Or(l.Concurrency, max(0, l.Connections))
 	}
 	if l.Users != nil && l.Rate == 0 {
-		l.Users = new(*l.Users)
 		l.Users.Count = cmp.Or(l.Users.Count, l.Concurrency, 1)
 		l.Concurrency = cmp.Or(l.Concurrency, max(1, min(l.Users.Count, maxConcurrency)))
 	}
@@ -149,9 +161,9 @@ func (r *resolver) schedule(l Load) {
 		r.errs.Add("load.ramp_to", "a ramp needs a rate to start from; set rate, to 1 if need be")
 	}
 	switch {
-	case l.Arrival != "" && l.Arrival != constant && l.Arrival != poisson:
-		r.errs.Add("load.arrival", "%q is neither %s nor %s", l.Arrival, constant, poisson)
-	case l.Arrival == poisson && l.Rate == 0:
+	case l.Arrival != "" && l.Arrival != schema.ConstantArrival && !l.Poisson:
+		r.errs.Add("load.arrival", "%q is neither %s nor %s", l.Arrival, schema.ConstantArrival, schema.PoissonArrival)
+	case l.Poisson && l.Rate == 0:
 		r.errs.Add("load.arrival", "a closed loop has no arrivals to space; set rate")
 	}
 	if l.Concurrency < 0 || l.Concurrency > maxConcurrency {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/profiles"
+	"github.com/perfcage/perfcage/internal/scenario/schema"
 	"github.com/perfcage/perfcage/internal/text"
 	"github.com/perfcage/perfcage/internal/text/redact"
 )
@@ -52,7 +53,7 @@ type Member struct {
 	StopAsked     bool   // it is the user's, and not the default
 	StopGrace     time.Duration
 
-	written Step // for run.json
+	written schema.Step // for run.json
 }
 
 // Probes say when a member is ready.
@@ -116,7 +117,7 @@ func (p *Plan) noSuchProcess(name string) error {
 	return fmt.Errorf("there is no process %q; there are %s", name, text.List(names, 10))
 }
 
-func (r *resolver) process(index int, path string, p Process) {
+func (r *resolver) process(index int, path string, p schema.Process) {
 	// Of two that clash, the later is the mistake, unless the other is a replica.
 	clash := slices.ContainsFunc(r.named(p.Name), func(m *Member) bool {
 		return m.Name != m.Group && m.Name == p.Name || slices.Contains(slices.Concat(r.Groups[:index]...), m)
@@ -141,8 +142,10 @@ func (r *resolver) process(index int, path string, p Process) {
 }
 
 // describe fills a member in.
-func (r *resolver) describe(path string, m *Member, p Process) {
-	m.written, m.Limits, m.Uncapped, m.ExecTrace = p.Run, p.Limits, p.Uncapped, p.ExecTrace
+func (r *resolver) describe(path string, m *Member, p schema.Process) {
+	m.written = schema.Step{Command: p.Command, Env: p.Env, Dir: p.Dir, User: p.User}
+	m.Limits = Limits{CPU: p.Limits.CPU, Period: p.Limits.Period, Memory: p.Limits.Memory}
+	m.Uncapped, m.ExecTrace = p.Uncapped, p.ExecTrace
 	if m.Container != nil {
 		m.Command = r.describeContainer(path, m, p)
 	} else {
@@ -151,8 +154,8 @@ func (r *resolver) describe(path string, m *Member, p Process) {
 	if p.Replicas < 0 || p.Replicas > maxReplicas {
 		r.errs.Add(path+".replicas", "%d is outside 1 to %d", p.Replicas, maxReplicas)
 	}
-	r.limits(path+".limits", p.Limits)
-	if p.Uncapped && p.Limits != (Limits{}) {
+	r.limits(path+".limits", m.Limits)
+	if p.Uncapped && m.Limits != (Limits{}) {
 		r.errs.Add(path+".limits", "a process outside the cap cannot have limits; drop them or capped: false")
 	}
 	m.Before = r.steps(path+".before", m, p.Before)
@@ -161,7 +164,7 @@ func (r *resolver) describe(path string, m *Member, p Process) {
 	}
 	m.Ready = r.probes(path+".ready", m, p.Ready)
 	m.After = r.steps(path+".after", m, p.After)
-	m.Profile, m.NoProfile = p.Profile, p.NoProfile
+	m.Profile, m.NoProfile = p.Profile == schema.ProfileAlways, p.Profile == schema.ProfileNever
 	m.Pprof = r.url(path+".pprof", m, p.Pprof)
 	if m.Pprof != nil {
 		r.errs.Check(path+".pprof", profiles.CheckURL(m.Pprof.In(&Places{})))
@@ -185,13 +188,13 @@ func Signal(name string) syscall.Signal {
 	return unix.SignalNum("SIG" + strings.TrimPrefix(strings.ToUpper(name), "SIG"))
 }
 
-func (r *resolver) describeProgram(path string, m *Member, p Process) {
-	if len(p.Run.Command) == 0 && r.Compose != nil {
+func (r *resolver) describeProgram(path string, m *Member, p schema.Process) {
+	if len(p.Command) == 0 && r.Compose != nil {
 		r.errs.Add(path+".name", "the compose file has no service %q, and it has no command or image of its own", p.Name)
 		return
 	}
-	m.Command = r.command(path, m, p.Run)
-	daemon := daemonClient(p.Run.Command)
+	m.Command = r.command(path, m, m.written)
+	daemon := daemonClient(p.Command)
 	m.Daemon = daemon != ""
 	if m.Daemon && !p.Uncapped {
 		r.errs.Add(path+".command", "%q hands its work to a daemon, outside the cap, so the cap would hold nothing; "+
@@ -205,7 +208,7 @@ func (r *resolver) describeProgram(path string, m *Member, p Process) {
 	}
 }
 
-func (r *resolver) probes(path string, m *Member, ready Ready) Probes {
+func (r *resolver) probes(path string, m *Member, ready schema.Ready) Probes {
 	told := m.Command
 	if m.Container != nil {
 		told = m.Container.Inside
@@ -221,7 +224,7 @@ func (r *resolver) probes(path string, m *Member, ready Ready) Probes {
 		LogSource: ready.Log, StableAsked: ready.Stable != 0,
 	}
 	if len(ready.Command) > 0 {
-		p.Command = r.command(path, m, Step{Name: ready.Command[0], Command: ready.Command})
+		p.Command = r.command(path, m, schema.Step{Name: ready.Command[0], Command: ready.Command})
 	}
 	p.Log = r.text(path+".log", m, ready.Log)
 	_, err := p.Log.Pattern(&Places{})

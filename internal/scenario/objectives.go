@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/perfcage/perfcage/artifacts"
-	"github.com/perfcage/perfcage/internal/scenario/slip"
+	"github.com/perfcage/perfcage/internal/scenario/slolint"
 	"github.com/perfcage/perfcage/internal/text"
 	"github.com/perfcage/perfcage/slo"
 )
@@ -22,7 +22,7 @@ func (r *resolver) objective(path, written string) {
 		r.errs.Add(path, "SLO %q needs a planned fault to recover from; add one under faults", o.Text)
 	default:
 		l := r.Load
-		r.errs.Check(path, slip.Refuse(o, slip.Of(artifacts.Load{Timeout: l.Timeout, Duration: l.Duration, Count: l.Count, Rate: l.Rate, RampTo: l.RampTo})))
+		r.errs.Check(path, slolint.Refuse(o, slolint.Of(artifacts.Load{Timeout: l.Timeout, Duration: l.Duration, Count: l.Count, Rate: l.Rate, RampTo: l.RampTo})))
 	}
 }
 
@@ -49,7 +49,7 @@ func (p *Plan) LooseSLOs() []string {
 	run := p.Record()
 	for _, s := range p.SLOs {
 		o, _ := slo.Parse(s.Text) // a plan has no mistakes
-		if warning := slip.Warn(o, run, run.Multiplier); warning != "" {
+		if warning := slolint.Warn(o, run, run.Multiplier); warning != "" {
 			warnings = append(warnings, warning)
 		}
 	}

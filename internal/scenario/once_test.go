@@ -4,19 +4,18 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/perfcage/perfcage/internal/load"
-	"github.com/perfcage/perfcage/internal/load/target"
+	"github.com/perfcage/perfcage/internal/scenario/schema"
 )
 
-func withProcesses(processes ...Process) Spec {
+func withProcesses(processes ...schema.Process) schema.Scenario {
 	for i := range processes {
-		processes[i].Run.Command = []string{"serve"}
+		processes[i].Command = []string{"serve"}
 	}
-	return Spec{Processes: processes, Load: Load{Workload: target.Workload{Operation: target.HTTP{URL: "http://${db.addr}/"}}, Plan: load.Plan{Count: 1}}}
+	return schema.Scenario{Processes: processes, Load: schema.Load{Target: schema.HTTP{URL: "http://${db.addr}/"}, Count: 1}}
 }
 
-func script(line string, once bool) []Step {
-	return []Step{{Command: []string{"/bin/sh", "-c", line}, Once: once}}
+func script(line string, once bool) []schema.Step {
+	return []schema.Step{{Command: []string{"/bin/sh", "-c", line}, Once: once}}
 }
 
 func TestOnlyAPlainInitdbIsCopiedUnasked(t *testing.T) {
@@ -36,7 +35,7 @@ func TestOnlyAPlainInitdbIsCopiedUnasked(t *testing.T) {
 		"initdb data -NX /mnt/wal":          false,
 		"initdb data --pwfile=secret":       false,
 	} {
-		plan, err := Resolve(withProcesses(Process{Name: "db", Before: script(line, false)}), Options{})
+		plan, err := Resolve(withProcesses(schema.Process{Name: "db", Before: script(line, false)}), Options{})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -47,12 +46,12 @@ func TestOnlyAPlainInitdbIsCopiedUnasked(t *testing.T) {
 }
 
 func TestStepsThatRunOnceComeFirst(t *testing.T) {
-	seed := Process{Name: "api", Before: script("seed", true), After: script("warm", false)}
-	err := Check(withProcesses(Process{Name: "db", Replicas: 1, After: script("migrate", false)}, seed))
+	seed := schema.Process{Name: "api", Before: script("seed", true), After: script("warm", false)}
+	err := Check(withProcesses(schema.Process{Name: "db", Replicas: 1, After: script("migrate", false)}, seed))
 	if err == nil || strings.Count(err.Error(), "once: true") != 1 || !strings.Contains(err.Error(), "processes[0].after[0]") {
 		t.Errorf("a step that would run twice over gave: %v", err)
 	}
-	plan, err := Resolve(withProcesses(Process{Name: "db", Before: script("initdb data", false)}, seed, Process{Name: "proxy"}), Options{})
+	plan, err := Resolve(withProcesses(schema.Process{Name: "db", Before: script("initdb data", false)}, seed, schema.Process{Name: "proxy"}), Options{})
 	if err != nil || len(plan.SetUp()) != 2 || !plan.Members()[0].Before[0].Once {
 		t.Errorf("initdb before a seed gave %+v, %v", plan, err)
 	}

@@ -1,8 +1,13 @@
+// Package scenario turns what a user wrote into a plan that the engine trusts.
+//
+// [Resolve] applies the defaults, finds every mistake, and binds each ${reference}, once. All that
+// is left for a round is to choose its ports and folders, as [Places].
 package scenario
 
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math"
 	"path/filepath"
 	"slices"
@@ -10,6 +15,7 @@ import (
 
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/scenario/field"
+	"github.com/perfcage/perfcage/internal/scenario/schema"
 	"github.com/perfcage/perfcage/internal/system/cgroup"
 	"github.com/perfcage/perfcage/internal/system/container"
 	"github.com/perfcage/perfcage/internal/system/view"
@@ -26,6 +32,9 @@ const (
 	minMemory = 1 << 20
 )
 
+// Limits is a cap, as the kernel is told it.
+type Limits = cgroup.Limits
+
 // Options are the caller's choices that bear on a plan.
 type Options struct {
 	CPU        float64
@@ -34,10 +43,13 @@ type Options struct {
 	Multiplier float64
 	Strict     bool
 	Repeat     string
-	Labels     string // KEY=VALUE, one on each line
+	Labels     map[string]string
 
 	Shard, Shards int
 	StartAt       time.Time
+
+	// LoadDir is where the load's files are, if the load is another scenario's.
+	LoadDir string
 
 	view *view.View // in which the compose files are read
 }
@@ -59,7 +71,7 @@ type Plan struct {
 	Faults    []PlannedFault
 	Rare      []string // the requests of which a comparison's round may have too few
 	Dropped   []string // of a base: the requests of its own load that the one it is given lacks
-	Compare   Comparing
+	Compare   schema.Comparing
 	SLOs      []artifacts.SLO
 	StartAt   time.Time        // of a shard
 	Origin    artifacts.Origin // a study adds the commit
@@ -72,7 +84,7 @@ type Plan struct {
 	// Made, if set, is where a side's steps have made one of the load's files, or empty if they have not.
 	Made func(path string) string
 
-	spec       Spec
+	spec       schema.Scenario
 	options    Options
 	columns    []string // of the data file, that the load uses
 	reusesRows bool     // that has been said
@@ -98,7 +110,7 @@ type resolver struct {
 }
 
 // Resolve makes the plan of a scenario, or returns all its mistakes as [field.Errors]. It starts nothing.
-func Resolve(s Spec, o Options) (*Plan, error) {
+func Resolve(s schema.Scenario, o Options) (*Plan, error) {
 	if o.Multiplier < 0 || math.IsNaN(o.Multiplier) || math.IsInf(o.Multiplier, 0) {
 		return nil, fmt.Errorf("the SLO multiplier is %v; it must be above zero", o.Multiplier)
 	}
@@ -112,55 +124,45 @@ func Resolve(s Spec, o Options) (*Plan, error) {
 
 // Check finds the same mistakes as [Resolve], and names files by their paths as written.
 // It leaves out those that are none in an uncapped run, since no options are known yet.
-func Check(s Spec) error {
+func Check(s schema.Scenario) error {
 	_, err := resolve(s, Options{Uncapped: true})
 	return err
 }
 
-func resolve(s Spec, o Options) (*Plan, error) {
+func resolve(s schema.Scenario, o Options) (*Plan, error) {
+	s.Compose = slices.DeleteFunc(slices.Clone(s.Compose), func(file string) bool { return file == "" })
 	r := &resolver{Plan: &Plan{
-		Name: cmp.Or(s.Name, "scenario"), Dir: s.Dir, Trace: s.Trace, SLOs: s.SLOs, options: o, spec: s, variables: map[string]string{},
+		Name: cmp.Or(s.Name, "scenario"), Dir: s.Dir, Trace: s.Trace, SLOs: objectivesOf(s), options: o, spec: s, variables: map[string]string{},
 		Limits: Limits{
 			CPU:    cmp.Or(o.CPU, s.Limits.CPU, defaultCPU),
 			Memory: cmp.Or(o.Memory, s.Limits.Memory, DefaultMemory),
 			Period: cmp.Or(s.Limits.Period, cgroup.DefaultPeriod),
 		},
 	}}
-	if s.LoadDir != "" {
-		r.loadOf = &Plan{Dir: s.LoadDir}
+	if o.LoadDir != "" {
+		r.loadOf = &Plan{Dir: o.LoadDir}
 	}
-	var err error
-	r.Origin.Labels, err = ParseLabels(o.Labels)
-	if err != nil {
-		return nil, err
-	}
+	r.Origin.Labels = maps.Clone(o.Labels)
 	entries := r.entries(s)
-	if s.Compose != "" && r.Compose == nil {
+	if len(s.Compose) > 0 && r.Compose == nil {
 		return nil, r.mistakes() // each reference to a service would be a further mistake
 	}
 	r.Groups, r.Uncapped = nameMembers(entries), o.Uncapped || !slices.ContainsFunc(entries, func(e entry) bool { return !e.Uncapped })
 	r.limits("limits", r.Limits)
 	r.Build = r.steps("build", nil, s.Build)
 	hasSteps := len(s.Build) > 0
-	if s.Profile && s.NoProfile {
-		r.errs.Add("profile", "Profile and NoProfile are both set; choose one")
-	}
 	for i, p := range entries {
-		if p.Profile && p.NoProfile {
-			r.errs.Add(p.path+".profile", "Profile and NoProfile are both set; choose one")
-		} else if !p.Profile && !p.NoProfile {
-			p.Profile, p.NoProfile = s.Profile, s.NoProfile
-		}
+		p.Profile = cmp.Or(p.Profile, s.Profile)
 		r.process(i, p.path, p.Process)
 		hasSteps = hasSteps || len(p.Before)+len(p.After) > 0
 	}
 	r.once(entries)
-	r.load(s.Load, hasSteps)
+	r.load(newLoad(s.Load), hasSteps)
 	for i, f := range s.Faults {
 		r.fault(fmt.Sprintf("faults[%d]", i), f)
 	}
 	for i, objective := range s.SLOs {
-		r.objective(fmt.Sprintf("slos[%d]", i), objective.Text)
+		r.objective(fmt.Sprintf("slos[%d]", i), objective)
 	}
 	r.comparing(s.Compare)
 	r.checkPorts(entries)
@@ -173,6 +175,18 @@ func resolve(s Spec, o Options) (*Plan, error) {
 		return nil, err
 	}
 	return r.Plan, nil
+}
+
+// objectivesOf is the scenario's SLOs, each with the place where it was written, if that is known.
+func objectivesOf(s schema.Scenario) []artifacts.SLO {
+	slos := make([]artifacts.SLO, len(s.SLOs))
+	for i, text := range s.SLOs {
+		slos[i].Text = text
+		if i < len(s.Source.SLOLines) {
+			slos[i].File, slos[i].Line = s.Source.File, s.Source.SLOLines[i]
+		}
+	}
+	return slos
 }
 
 // mistakes may quote what a reference stands for.

@@ -3,16 +3,8 @@ package scenario
 import (
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 )
-
-// WithLoadOf is the scenario under another's load. Its system's files stay its own.
-func (s Spec) WithLoadOf(other Spec) Spec {
-	s.Load = other.Load
-	s.LoadDir, _ = filepath.Abs(other.Dir) // resolving the other says why it cannot be had
-	return s
-}
 
 // WithLoadOf is the plan under another's load, whose files are read where the other has them.
 func (p *Plan) WithLoadOf(other *Plan) *Plan {

@@ -7,23 +7,26 @@ import (
 	"strings"
 
 	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/load/target"
+	"github.com/perfcage/perfcage/internal/scenario/schema"
 	"github.com/perfcage/perfcage/internal/system/view"
 	"github.com/perfcage/perfcage/slo"
 )
 
 // ForSide is the plan of one side of a comparison: the system as described says, or as p does if that is nil, in the folder
 // dir of a view. The cap, the load and what is captured stay p's, so that a change to those is not taken for one in the system.
-func (p *Plan) ForSide(described *Spec, dir string, in *view.View) (*Plan, error) {
-	s, o := p.spec.WithLoadOf(p.spec), p.options
-	s.Dir, o.view = dir, in
+func (p *Plan) ForSide(described *schema.Scenario, dir string, in *view.View) (*Plan, error) {
+	s, o := p.spec, p.options
+	s.Dir, o.LoadDir, o.view = dir, p.Dir, in
 	if described != nil {
 		s.Build, s.Compose, s.Processes = described.Build, described.Compose, slices.Clone(described.Processes)
-		s.SLOs, s.Compare = nil, Comparing{} // those may name a process that is new
+		s.SLOs, s.Compare = nil, schema.Comparing{} // those may name a process that is new
 		for i := range s.Processes {
 			own := &s.Processes[i]
-			if at := slices.IndexFunc(p.spec.Processes, func(other Process) bool { return other.Name == own.Name }); at >= 0 {
+			if at := slices.IndexFunc(p.spec.Processes, func(other schema.Process) bool { return other.Name == own.Name }); at >= 0 {
 				now := p.spec.Processes[at]
-				own.Limits, own.Uncapped, own.ExecTrace, own.Profile, own.NoProfile = now.Limits, now.Uncapped, now.ExecTrace, now.Profile, now.NoProfile
+				own.Limits, own.Uncapped = now.Limits, now.Uncapped
+				own.ExecTrace, own.Profile = now.ExecTrace, now.Profile
 				if (own.Pprof == "") != (now.Pprof == "") {
 					own.Pprof = now.Pprof
 				}
@@ -40,23 +43,25 @@ func (p *Plan) ForSide(described *Spec, dir string, in *view.View) (*Plan, error
 }
 
 // KeepTermsOf gives a base the gates and SLOs of its own file, if it has one, so that a change cannot loosen them.
-func (p *Plan) KeepTermsOf(described *Spec) {
+func (p *Plan) KeepTermsOf(described *schema.Scenario) {
 	if described == nil {
 		return
 	}
 	p.Compare, p.SLOs = described.Compare, nil
-	for _, s := range described.SLOs {
-		if _, err := slo.Parse(s.Text); err == nil { // else the change may be what mends it
-			p.SLOs = append(p.SLOs, artifacts.SLO{Text: s.Text})
+	for _, text := range described.SLOs {
+		if _, err := slo.Parse(text); err == nil { // else the change may be what mends it
+			p.SLOs = append(p.SLOs, artifacts.SLO{Text: text})
 		}
 	}
-	p.Dropped = slices.DeleteFunc(described.Load.Names(), func(name string) bool { return slices.Contains(p.Load.Names(), name) })
+	own := target.NewWorkload(described.Load).Names()
+	p.Dropped = slices.DeleteFunc(own, func(name string) bool { return slices.Contains(p.Load.Names(), name) })
 }
 
 // SameSystem reports whether two plans build and start their systems by the same words.
 func (p *Plan) SameSystem(other *Plan) bool {
-	same := func(a, b Process) bool { return reflect.DeepEqual(a, b) }
-	return p.Recipe() == other.Recipe() && p.spec.Compose == other.spec.Compose && slices.EqualFunc(p.spec.Processes, other.spec.Processes, same)
+	same := func(a, b schema.Process) bool { return reflect.DeepEqual(a, b) }
+	return p.Recipe() == other.Recipe() && slices.Equal(p.spec.Compose, other.spec.Compose) &&
+		slices.EqualFunc(p.spec.Processes, other.spec.Processes, same)
 }
 
 // Recipe is the same for builds that run the same commands, in the same places from the scenario's folder.

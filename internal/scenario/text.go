@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net"
 	"net/url"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -150,15 +149,11 @@ func (p *Plan) bind(self *Member, ref string, secret func(string)) (part, error)
 	name, what, _ := strings.Cut(ref, ".")
 	switch name {
 	case "env":
-		variable, fallback, optional := strings.Cut(what, ":-")
-		value, ok := os.LookupEnv(variable)
-		if optional && value == "" {
-			return part{kind: setting, text: fallback}, nil
-		} else if !ok {
-			return part{}, fmt.Errorf("the variable %s is not set; set it, or give a default as ${env.%[1]s:-text}", variable)
+		value, isDefault, err := expand.Variable(what)
+		if err == nil && !isDefault {
+			secret(value)
 		}
-		secret(value)
-		return part{kind: setting, text: value}, nil
+		return part{kind: setting, text: value}, err
 	case "build":
 		if what != "dir" {
 			return part{}, errors.New("the build has only ${build.dir}")

@@ -12,6 +12,7 @@ import (
 	"github.com/perfcage/perfcage/internal/judge/stats"
 	"github.com/perfcage/perfcage/internal/render"
 	"github.com/perfcage/perfcage/internal/scenario"
+	"github.com/perfcage/perfcage/internal/scenario/schema"
 )
 
 // comparedSoFar counts a test binary's comparisons, which share one allowance of false alarms.
@@ -27,8 +28,14 @@ func allowance(k int64) float64 {
 }
 
 // AgainstBase compares a scenario that has just run with the same scenario at a git revision, and enters the result in
-// that run. Where there can be no comparison, an invalid one is stored and says why.
-func AgainstBase(ctx context.Context, ref string, asked Comparison, head *analyze.Report, o Options) (err error) {
+// that run. Where there can be no comparison, an invalid one is stored and says why. unprofiled leaves out the
+// round that explains a regression.
+func AgainstBase(ctx context.Context, s schema.Scenario, ref string, head *analyze.Report, o Options, unprofiled bool) error {
+	asked, err := CompareOptions{Options: o}.againstRevisions(s)
+	if err != nil {
+		return err
+	}
+	asked.Unprofiled = unprofiled
 	head.Comparison, err = compareAfter(ctx, ref, asked, head, o)
 	if err != nil {
 		return err
@@ -44,13 +51,13 @@ func AgainstBase(ctx context.Context, ref string, asked Comparison, head *analyz
 	return head.Run.Save()
 }
 
-func compareAfter(ctx context.Context, ref string, asked Comparison, head *analyze.Report, o Options) (*analyze.Comparison, error) {
+func compareAfter(ctx context.Context, ref string, asked compareRequest, head *analyze.Report, o Options) (*analyze.Comparison, error) {
 	plan := asked.Plans[1]
 	asked.FalseAlarms = allowance(comparedSoFar.Add(1))
 	if guides(head, plan) {
 		asked.Pilot = head
 	}
-	c, err := CompareWithBase(ctx, asked, ref, Description{}, o)
+	c, err := compareWithRevision(ctx, asked, ref, scenarioFile{})
 	if err != nil {
 		return refusal(ctx, plan, fmt.Errorf("PERF_BASE_REF=%s: %w", ref, err), o)
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 // alikePlans is the two plans as they are run, or an error if they would not be measured alike.
-func (c Comparison) alikePlans() ([2]*scenario.Plan, error) {
+func (c compareRequest) alikePlans() ([2]*scenario.Plan, error) {
 	base, head := c.Plans[0], *c.Plans[1]
 	if c.HeadsLoad {
 		base = base.WithLoadOf(c.Plans[1])

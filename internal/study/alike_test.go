@@ -13,6 +13,7 @@ import (
 	"github.com/perfcage/perfcage/internal/load"
 	"github.com/perfcage/perfcage/internal/load/target"
 	"github.com/perfcage/perfcage/internal/scenario"
+	"github.com/perfcage/perfcage/internal/scenario/schema"
 )
 
 // sideOf is a load of two requests, in a folder of its own.
@@ -29,11 +30,9 @@ func (s sideOf) plan(t *testing.T) *scenario.Plan {
 			t.Fatal(err)
 		}
 	}
-	request := target.HTTP{URL: s.url + "/${data.id}", BodyFile: "body.txt"}
-	mix := target.Mix{{Name: "a", Weight: s.weights[0], Operation: request}, {Name: "b", Weight: s.weights[1], Operation: request}}
-	plan, err := scenario.Resolve(scenario.Spec{Dir: dir, Load: scenario.Load{
-		Workload: target.Workload{Operation: mix, Data: "rows"}, Plan: load.Plan{Count: 1, Seed: s.seed},
-	}}, scenario.Options{})
+	request := schema.HTTP{URL: s.url + "/${data.id}", BodyFile: "body.txt"}
+	mix := schema.Mix{{Name: "a", Weight: s.weights[0], Target: request}, {Name: "b", Weight: s.weights[1], Target: request}}
+	plan, err := scenario.Resolve(schema.Scenario{Dir: dir, Load: schema.Load{Target: mix, Data: "rows", Count: 1, Seed: s.seed}}, scenario.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -58,7 +57,7 @@ func TestUnlikeLoadsAreRefused(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			head := usual
 			c.change(&head)
-			plans, err := Comparison{Plans: [2]*scenario.Plan{usual.plan(t), head.plan(t)}}.alikePlans()
+			plans, err := compareRequest{Plans: [2]*scenario.Plan{usual.plan(t), head.plan(t)}}.alikePlans()
 			if (err != nil) != (c.refusal != "") || err != nil && !strings.Contains(err.Error(), c.refusal) || (len(plans[1].Warnings) > 0) != c.warns {
 				t.Errorf("got %v, and the warnings %q", err, plans[1].Warnings)
 			}
@@ -83,7 +82,7 @@ func TestBaseSendsHeadsFiles(t *testing.T) {
 	}))
 	defer server.Close()
 	base, head := sideOf{url: server.URL, body: "old", rows: "id\n1\n"}, sideOf{url: server.URL, body: "new", rows: "id\n2\n", seed: 3}
-	plans, err := Comparison{Plans: [2]*scenario.Plan{base.plan(t), head.plan(t)}, HeadsLoad: true}.alikePlans()
+	plans, err := compareRequest{Plans: [2]*scenario.Plan{base.plan(t), head.plan(t)}, CompareOptions: CompareOptions{HeadsLoad: true}}.alikePlans()
 	if err != nil || len(plans[1].Warnings) > 0 {
 		t.Fatal(err, plans[1].Warnings)
 	}

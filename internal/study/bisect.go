@@ -14,12 +14,13 @@ import (
 	"github.com/perfcage/perfcage/internal/judge/history"
 	"github.com/perfcage/perfcage/internal/judge/stats"
 	"github.com/perfcage/perfcage/internal/render"
+	"github.com/perfcage/perfcage/internal/scenario/schema"
 	"github.com/perfcage/perfcage/internal/text/units"
 )
 
 // Bisect is perf.Bisect.
-func Bisect(ctx context.Context, asked History, o Options) (*analyze.Bisection, error) {
-	l, commits, err := newLine(ctx, asked, o)
+func Bisect(ctx context.Context, s schema.Scenario, good, bad string, o HistoryOptions) (*analyze.Bisection, error) {
+	l, commits, err := newLine(ctx, s, good, bad, o)
 	if err != nil {
 		return nil, err
 	}
@@ -28,7 +29,7 @@ func Bisect(ctx context.Context, asked History, o Options) (*analyze.Bisection, 
 		record: l.record(artifacts.Bisect, commits), work: l.conduct(ctx, l.bisect),
 		budget: l.budget, check: analyze.CheckBisection, save: render.SaveBisection,
 		finding: func(b *analyze.Bisection) *analyze.Finding { return &b.Finding },
-	}.answer(ctx, asked.Plans[1], o)
+	}.answer(ctx, l.asked.Plans[1], o.Options)
 }
 
 func (l *line) bisect(ctx context.Context) error {

@@ -10,6 +10,7 @@ import (
 	"github.com/perfcage/perfcage/internal/judge/search"
 	"github.com/perfcage/perfcage/internal/render"
 	"github.com/perfcage/perfcage/internal/scenario"
+	"github.com/perfcage/perfcage/internal/scenario/schema"
 )
 
 const (
@@ -20,7 +21,11 @@ const (
 )
 
 // Capacity is perf.Capacity.
-func Capacity(ctx context.Context, plan *scenario.Plan, o Options) (*analyze.Capacity, error) {
+func Capacity(ctx context.Context, s schema.Scenario, o Options) (*analyze.Capacity, error) {
+	plan, err := scenario.Resolve(s, o.forPlan())
+	if err != nil {
+		return nil, err
+	}
 	if len(plan.SLOs) == 0 {
 		return nil, errors.New("capacity is the highest rate that meets the SLOs, and the scenario has none; add one such as p99 < 100ms")
 	}

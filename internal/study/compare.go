@@ -3,6 +3,10 @@ package study
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/perfcage/perfcage/analyze"
@@ -12,6 +16,8 @@ import (
 	"github.com/perfcage/perfcage/internal/judge/stats"
 	"github.com/perfcage/perfcage/internal/render"
 	"github.com/perfcage/perfcage/internal/scenario"
+	"github.com/perfcage/perfcage/internal/scenario/schema"
+	"github.com/perfcage/perfcage/internal/scenario/slolint"
 	"github.com/perfcage/perfcage/internal/study/side"
 	"github.com/perfcage/perfcage/internal/study/source"
 )
@@ -22,15 +28,10 @@ const acceptTrailer = "Perf-Accept"
 // Sides are the roles in a comparison. Every array of two holds base, then head.
 var Sides = [2]artifacts.Role{artifacts.Base, artifacts.Head}
 
-// Comparison is what to compare, and how. perf.CompareOptions documents it. Its zero values leave the
-// choice to head's plan.
-type Comparison struct {
-	Plans       [2]*scenario.Plan
-	Rule        analyze.CompareOptions
-	Budget      time.Duration
-	WholeRounds bool
-	// HeadsLoad gives base the load of head, with head's files.
-	HeadsLoad bool
+// A compareRequest is what to compare, and how. Its zero values leave the choice to head's plan.
+type compareRequest struct {
+	CompareOptions
+	Plans [2]*scenario.Plan
 
 	// FalseAlarms is the chance allowed of calling identical versions a regression; the default is 1%.
 	FalseAlarms float64
@@ -38,18 +39,56 @@ type Comparison struct {
 	Pilot *analyze.Report
 	// Unprofiled leaves out the round that explains a regression.
 	Unprofiled bool
+	// ProfileHead profiles head in every round.
+	ProfileHead bool
+}
+
+func (o CompareOptions) checkGates() error {
+	gates := strings.Join(o.Gates, "\n")
+	rule := analyze.CompareOptions{Gates: gates, Tolerance: o.Tolerance, Accept: strings.Join(o.Accept, "\n")}
+	return cmp.Or(rule.Validate(), slolint.Gates(gates))
+}
+
+// againstRevisions is a request with head's plan alone, since the other is a revision's.
+func (o CompareOptions) againstRevisions(s schema.Scenario) (compareRequest, error) {
+	plan, err := scenario.Resolve(s, o.forPlan())
+	return compareRequest{CompareOptions: o, Plans: [2]*scenario.Plan{1: plan}}, cmp.Or(o.checkGates(), err)
 }
 
 // Compare is perf.Compare. Its sides are the user's own folders.
-func Compare(ctx context.Context, asked Comparison, o Options) (*analyze.Comparison, error) {
+func Compare(ctx context.Context, base, head schema.Scenario, o CompareOptions) (*analyze.Comparison, error) {
+	return compareFolders(ctx, compareRequest{CompareOptions: o}, base, head)
+}
+
+// CompareProfiled measures what profiling costs: it compares a scenario with itself, with only head profiled.
+func CompareProfiled(ctx context.Context, s schema.Scenario, o CompareOptions) (*analyze.Comparison, error) {
+	return compareFolders(ctx, compareRequest{CompareOptions: o, ProfileHead: true}, s, s)
+}
+
+func compareFolders(ctx context.Context, asked compareRequest, base, head schema.Scenario) (_ *analyze.Comparison, err error) {
+	if err := asked.checkGates(); err != nil {
+		return nil, err
+	}
+	for i, s := range []schema.Scenario{base, head} {
+		options := asked.forPlan()
+		if asked.HeadsLoad && Sides[i] == artifacts.Base {
+			s.Load = head.Load
+			options.LoadDir, _ = filepath.Abs(head.Dir) // resolving head says why it cannot be had
+		}
+		asked.Plans[i], err = scenario.Resolve(s, options)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", Sides[i], err)
+		}
+	}
+	o := asked.Options
 	plans, err := asked.alikePlans()
 	if err != nil {
 		return nil, err
 	}
 	asked.Plans = plans
-	placeIn(ctx, plans[:]...)
+	noteCommit(ctx, plans[:]...)
 	var group *side.Group
-	if o.Runtime == nil && len(plans[0].Groups)+len(plans[1].Groups) > 0 {
+	if o.runtime == nil && len(plans[0].Groups)+len(plans[1].Groups) > 0 {
 		if group, err = side.Open(ctx, needsOf(plans[:]...)); err != nil {
 			return nil, err
 		}
@@ -70,9 +109,18 @@ func Compare(ctx context.Context, asked Comparison, o Options) (*analyze.Compari
 	return asked.answer(ctx, o, group, func(*study) ([2]*version, error) { return both, nil })
 }
 
-// CompareWithBase is perf.CompareWithBase. Only the second of the plans is given.
-func CompareWithBase(ctx context.Context, asked Comparison, ref string, described Description, o Options) (*analyze.Comparison, error) {
-	placeIn(ctx, asked.Plans[1])
+// CompareWithBase is perf.CompareWithBase.
+func CompareWithBase(ctx context.Context, s schema.Scenario, ref string, o CompareOptions) (*analyze.Comparison, error) {
+	asked, err := o.againstRevisions(s)
+	if err != nil {
+		return nil, err
+	}
+	return compareWithRevision(ctx, asked, ref, scenarioFile{s.Source.File, o.Read})
+}
+
+func compareWithRevision(ctx context.Context, asked compareRequest, ref string, described scenarioFile) (*analyze.Comparison, error) {
+	o := asked.Options
+	noteCommit(ctx, asked.Plans[1])
 	all, err := openVersions(ctx, asked.Plans[1], described, o)
 	if err != nil {
 		return nil, err
@@ -89,7 +137,7 @@ func CompareWithBase(ctx context.Context, asked Comparison, ref string, describe
 		if err != nil {
 			return nil, err
 		}
-		asked.Rule.Accept += "\n" + accepted
+		asked.Accept = append(slices.Clone(asked.Accept), accepted)
 	}
 	return asked.answer(ctx, o, all.Group, func(s *study) (both [2]*version, err error) {
 		revisions[1], err = all.theWorkTree(ctx)
@@ -100,7 +148,7 @@ func CompareWithBase(ctx context.Context, asked Comparison, ref string, describe
 		if err == nil {
 			both[0].plan.KeepTermsOf(both[0].described)
 			s.Warnings = append(s.Warnings, both[0].warnings...)
-			_, err = Comparison{Plans: [2]*scenario.Plan{both[0].plan, both[1].plan}}.alikePlans()
+			_, err = compareRequest{Plans: [2]*scenario.Plan{both[0].plan, both[1].plan}}.alikePlans()
 		}
 		return both, err
 	})
@@ -110,7 +158,7 @@ func CompareWithBase(ctx context.Context, asked Comparison, ref string, describe
 const longestWait = 30 * time.Minute
 
 // answer compares the versions that get gives, once it is the study's turn.
-func (c Comparison) answer(ctx context.Context, o Options, group *side.Group, get func(*study) ([2]*version, error)) (*analyze.Comparison, error) {
+func (c compareRequest) answer(ctx context.Context, o Options, group *side.Group, get func(*study) ([2]*version, error)) (*analyze.Comparison, error) {
 	head, record := c.Plans[1], c.record()
 	if _, err := compare.TermsOf(&record); err != nil {
 		return nil, err
@@ -133,9 +181,9 @@ func (c Comparison) answer(ctx context.Context, o Options, group *side.Group, ge
 }
 
 // record says what gates the comparison.
-func (c Comparison) record() artifacts.Study {
-	record := artifacts.Study{Question: artifacts.Compare, Tolerance: c.Rule.Tolerance, FalseAlarms: cmp.Or(c.FalseAlarms, stats.FalseAlarms)}
-	record.Gates, record.Accepted = gate.Lines(c.Rule.Metric, c.Rule.Gates), gate.Lines(c.Rule.Accept)
+func (c compareRequest) record() artifacts.Study {
+	record := artifacts.Study{Question: artifacts.Compare, Tolerance: c.Tolerance, FalseAlarms: cmp.Or(c.FalseAlarms, stats.FalseAlarms)}
+	record.Gates, record.Accepted = gate.Lines(c.Gates...), gate.Lines(c.Accept...)
 	if len(record.Gates) == 0 {
 		record.Gates = c.Plans[1].Compare.Gates
 	}

@@ -1,6 +1,7 @@
 package study
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"github.com/perfcage/perfcage/internal/judge/search"
 	"github.com/perfcage/perfcage/internal/render"
 	"github.com/perfcage/perfcage/internal/scenario"
+	"github.com/perfcage/perfcage/internal/scenario/schema"
 )
 
 const (
@@ -23,8 +25,15 @@ const (
 	aboveDemand = 1.5
 )
 
+const defaultHeadroom = 0.3
+
 // Fit is perf.Fit.
-func Fit(ctx context.Context, plan *scenario.Plan, headroom float64, o Options) (*analyze.Fit, error) {
+func Fit(ctx context.Context, s schema.Scenario, asked FitOptions) (*analyze.Fit, error) {
+	o, headroom := asked.Options, *cmp.Or(asked.Headroom, new(defaultHeadroom))
+	plan, err := scenario.Resolve(s, o.forPlan())
+	if err != nil {
+		return nil, err
+	}
 	switch {
 	case !(headroom >= 0 && headroom <= 10):
 		return nil, fmt.Errorf("the headroom is %v; it must be from 0%% to 1000%%", headroom)

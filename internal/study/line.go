@@ -19,6 +19,7 @@ import (
 	"github.com/perfcage/perfcage/internal/judge/stats"
 	"github.com/perfcage/perfcage/internal/render"
 	"github.com/perfcage/perfcage/internal/scenario"
+	"github.com/perfcage/perfcage/internal/scenario/schema"
 	"github.com/perfcage/perfcage/internal/study/cache"
 	"github.com/perfcage/perfcage/internal/study/gobuild"
 	"github.com/perfcage/perfcage/internal/study/source"
@@ -27,19 +28,11 @@ import (
 
 const defaultLineBudget = 30 * time.Minute
 
-// History is a stretch of commits, and how any two of them are compared. perf.HistoryOptions documents it.
-type History struct {
-	// Comparison's second plan is the work tree's, whose load, cap and gates hold for every commit.
-	Comparison
-	From, To  string
-	Merged    bool
-	Described Description
-}
-
 // line is a study of commits under way. Each pair that it measures is a comparison in a directory of its own.
 type line struct {
 	*study
-	asked History
+	// The second plan is the work tree's, whose load, cap and gates hold for every commit.
+	asked compareRequest
 	all   *versions
 	start source.Revision
 
@@ -53,7 +46,12 @@ type line struct {
 }
 
 // newLine finds the commits. Its errors are the user's to mend. The caller closes all of a line that it is given.
-func newLine(ctx context.Context, asked History, o Options) (l *line, commits []artifacts.Commit, err error) {
+func newLine(ctx context.Context, s schema.Scenario, from, to string, o HistoryOptions) (l *line, commits []artifacts.Commit, err error) {
+	each := CompareOptions{Options: o.Options, Gates: o.Gates, Tolerance: o.Tolerance, Budget: o.Budget, WholeRounds: o.WholeRounds}
+	asked, err := each.againstRevisions(s)
+	if err != nil {
+		return nil, nil, err
+	}
 	record := asked.record()
 	if _, err := compare.TermsOf(&record); err != nil {
 		return nil, nil, err
@@ -62,15 +60,15 @@ func newLine(ctx context.Context, asked History, o Options) (l *line, commits []
 		return nil, nil, errors.New("the scenario's programs were built beforehand; make them with perf.Build or with build steps")
 	}
 	l = &line{asked: asked, versions: map[int]*version{}, pairs: map[history.Pair]*pair{}, budget: cmp.Or(asked.Budget, defaultLineBudget)}
-	if l.all, err = openVersions(ctx, asked.Plans[1], asked.Described, o); err != nil {
+	if l.all, err = openVersions(ctx, asked.Plans[1], scenarioFile{s.Source.File, o.Read}, o.Options); err != nil {
 		return nil, nil, err
 	}
 	var end source.Revision
-	if l.start, err = l.all.Source.At(ctx, asked.From); err == nil {
-		end, err = l.all.Source.At(ctx, asked.To)
+	if l.start, err = l.all.Source.At(ctx, from); err == nil {
+		end, err = l.all.Source.At(ctx, to)
 	}
 	if err == nil {
-		commits, err = l.start.LineTo(ctx, end, asked.Merged)
+		commits, err = l.start.LineTo(ctx, end, o.Merged)
 	}
 	if err != nil {
 		l.all.close()
@@ -124,7 +122,7 @@ func (l *line) version(ctx context.Context, commit int) (*version, error) {
 	revision := l.start.At(l.Commits[commit].Hash)
 	v, err := l.all.at(ctx, l.name(commit), &revision, false)
 	if err == nil {
-		_, err = Comparison{Plans: [2]*scenario.Plan{v.plan, l.asked.Plans[1]}}.alikePlans()
+		_, err = compareRequest{Plans: [2]*scenario.Plan{v.plan, l.asked.Plans[1]}}.alikePlans()
 	}
 	if err != nil {
 		return nil, l.giveUp(ctx, commit, err.Error())

@@ -11,12 +11,19 @@ import (
 	"github.com/perfcage/perfcage/analyze"
 	"github.com/perfcage/perfcage/internal/capture/journal"
 	"github.com/perfcage/perfcage/internal/scenario"
+	"github.com/perfcage/perfcage/internal/scenario/schema"
 	"github.com/perfcage/perfcage/internal/system/turn"
+	"github.com/perfcage/perfcage/internal/text"
 	"github.com/perfcage/perfcage/internal/text/progress"
 )
 
 // Once is perf.Once. Its round is stored in a scratch folder, so that it is never taken for the scenario's latest run.
-func Once(ctx context.Context, plan *scenario.Plan, o Options, w io.Writer) (analyze.Verdict, error) {
+func Once(ctx context.Context, s schema.Scenario, o Options, w io.Writer) (analyze.Verdict, error) {
+	plan, err := scenario.Resolve(s, o.forPlan())
+	if err != nil {
+		return "", err
+	}
+	w = text.Guard(w)
 	say := progress.New(o.Progress)
 	o.warn(plan.Warnings)
 	release, err := turn.Take(ctx, o.Lock, turn.Wait{Say: say})

@@ -48,7 +48,7 @@ func (l *line) pair(ctx context.Context, which history.Pair, metric string) (*pa
 	if err != nil {
 		return nil, err
 	}
-	c := &comparison{study: &study{Study: *stored}, asked: l.asked.Comparison, group: l.all.Group}
+	c := &comparison{study: &study{Study: *stored}, asked: l.asked, group: l.all.Group}
 	c.round = c.asked.Plans[1].Compare.Round
 	if c.terms, err = compare.TermsOf(stored); err != nil {
 		return nil, err

@@ -18,20 +18,13 @@ import (
 	"github.com/perfcage/perfcage/internal/system/clock"
 )
 
-type profiledHeadKey struct{}
-
-// WithProfiledHead makes [Compare] profile head in every round, which measures what profiling costs.
-func WithProfiledHead(ctx context.Context) context.Context {
-	return context.WithValue(ctx, profiledHeadKey{}, true)
-}
-
 // prepare begins a round of the given sides, and builds them. The caller undoes each round.
 func (c *comparison) prepare(ctx context.Context, plans [2]*scenario.Plan, profiled bool, sides []artifacts.Role) (rounds [2]*engine.Round, prepared [2]*engine.Prepared, errs [2]error) {
 	for _, side := range sides {
 		i := slices.Index(Sides[:], side)
 		v := c.versions[i]
 		v.engine.Profiling = capture.None
-		if profiled || side == artifacts.Head && ctx.Value(profiledHeadKey{}) != nil {
+		if profiled || side == artifacts.Head && c.asked.ProfileHead {
 			v.engine.Profiling = capture.All
 		}
 		rounds[i] = v.engine.Begin(ctx, plans[i], filepath.Join(c.Dir, string(side)), nil)

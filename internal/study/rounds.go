@@ -22,7 +22,7 @@ import (
 // comparison is one under way.
 type comparison struct {
 	*study
-	asked Comparison
+	asked compareRequest
 	terms compare.Terms
 
 	versions [2]*version
@@ -43,7 +43,7 @@ type comparison struct {
 // agree settles the terms. Where the sides ask for different ones, the stricter apply.
 func (c *comparison) agree() (err error) {
 	base, head := c.versions[0].plan, c.asked.Plans[1]
-	if len(gate.Lines(c.asked.Rule.Metric, c.asked.Rule.Gates)) == 0 && !slices.Equal(base.Compare.Gates, head.Compare.Gates) {
+	if len(gate.Lines(c.asked.Gates...)) == 0 && !slices.Equal(base.Compare.Gates, head.Compare.Gates) {
 		if c.BaseGates = base.Compare.Gates; len(c.BaseGates) == 0 {
 			c.BaseGates = []string{gate.Family}
 		}

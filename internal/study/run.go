@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"path/filepath"
 	"slices"
 
@@ -15,6 +14,7 @@ import (
 	"github.com/perfcage/perfcage/internal/engine"
 	"github.com/perfcage/perfcage/internal/render"
 	"github.com/perfcage/perfcage/internal/scenario"
+	"github.com/perfcage/perfcage/internal/scenario/schema"
 	"github.com/perfcage/perfcage/internal/store"
 	"github.com/perfcage/perfcage/internal/system/proc"
 	"github.com/perfcage/perfcage/internal/system/turn"
@@ -22,13 +22,17 @@ import (
 	"github.com/perfcage/perfcage/internal/text/progress"
 )
 
-// Options say where and how rounds are run. The zero value is ready to use.
-type Options struct {
-	Artifacts, Lock string
-	Progress        io.Writer
-	// Tests script the processes and the clock.
-	Runtime     proc.Runtime
-	PlainTimers bool
+// Scripted is o for a test, with the processes of runtime and with timers that follow testing/synctest.
+func Scripted(o Options, runtime proc.Runtime) Options {
+	o.runtime, o.plainTimers = runtime, true
+	return o
+}
+
+func (o Options) forPlan() scenario.Options {
+	return scenario.Options{
+		CPU: o.CPU, Memory: o.Memory, Uncapped: o.Uncapped, Multiplier: o.Multiplier, Strict: o.Strict,
+		Repeat: o.Repeat, Labels: o.Labels, Shard: o.Shard, Shards: o.Shards, StartAt: o.StartAt,
+	}
 }
 
 func (o Options) root() string { return cmp.Or(o.Artifacts, "_artifacts") }
@@ -44,17 +48,35 @@ func (o Options) warn(warnings []string) {
 }
 
 func (o Options) engine() *engine.Engine {
-	return &engine.Engine{Runtime: cmp.Or(o.Runtime, proc.Host()), PlainTimers: o.PlainTimers}
+	return &engine.Engine{Runtime: cmp.Or(o.runtime, proc.Host()), PlainTimers: o.plainTimers}
 }
 
 // Run is perf.Run.
-func Run(ctx context.Context, plan *scenario.Plan, o Options) (*analyze.Report, error) {
-	say := progress.New(o.Progress)
-	o.warn(slices.Concat(plan.Warnings, plan.LooseSLOs()))
-	placeIn(ctx, plan)
-	if cluster, asked := ctx.Value(clusterKey{}).(elsewhere); asked {
-		return cluster.measure(ctx, plan, o)
+func Run(ctx context.Context, s schema.Scenario, o Options) (*analyze.Report, error) {
+	return RunShard(ctx, s, o, nil)
+}
+
+// RunShard is [Run] for a shard that asks when to start, once it is connected and its users have logged in.
+func RunShard(ctx context.Context, s schema.Scenario, o Options, ask engine.AskStart) (*analyze.Report, error) {
+	plan, err := planRun(ctx, s, o)
+	if err != nil {
+		return nil, err
 	}
+	return runPlan(ctx, plan, o, ask)
+}
+
+func planRun(ctx context.Context, s schema.Scenario, o Options) (*scenario.Plan, error) {
+	plan, err := scenario.Resolve(s, o.forPlan())
+	if err != nil {
+		return nil, err
+	}
+	o.warn(slices.Concat(plan.Warnings, plan.LooseSLOs()))
+	noteCommit(ctx, plan)
+	return plan, nil
+}
+
+func runPlan(ctx context.Context, plan *scenario.Plan, o Options, ask engine.AskStart) (*analyze.Report, error) {
+	say := progress.New(o.Progress)
 	if plan.Load.Shards == 0 { // shards run at once
 		release, err := turn.Take(ctx, o.Lock, turn.Wait{Say: say})
 		if err != nil {
@@ -64,7 +86,7 @@ func Run(ctx context.Context, plan *scenario.Plan, o Options) (*analyze.Report, 
 	}
 	defer say.Clear()
 	e := o.engine()
-	e.OneRound = true
+	e.OneRound, e.AskStart = true, ask
 	defer e.Close()
 	run, err := e.Run(ctx, plan, o.root(), say)
 	return report(ctx, run, err), nil

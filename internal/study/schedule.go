@@ -6,6 +6,7 @@ import (
 	"github.com/perfcage/perfcage/internal/judge/compare"
 	"github.com/perfcage/perfcage/internal/judge/stats"
 	"github.com/perfcage/perfcage/internal/scenario"
+	"github.com/perfcage/perfcage/internal/scenario/schema"
 )
 
 const (
@@ -24,7 +25,7 @@ type schedule struct {
 }
 
 // agreeOnTime takes the longer of each time, so that a change cannot give itself less evidence. A budget that is asked for outranks both.
-func agreeOnTime(asked time.Duration, base scenario.Comparing, head *scenario.Plan) (s schedule) {
+func agreeOnTime(asked time.Duration, base schema.Comparing, head *scenario.Plan) (s schedule) {
 	own := head.Compare
 	s.round = max(base.Round, own.Round)
 	whole := min(base.Round, own.Round) == 0 && (head.Load.Count > 0 || head.Load.Duration >= s.round)

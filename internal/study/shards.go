@@ -1,10 +1,12 @@
 package study
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"runtime/debug"
@@ -12,12 +14,27 @@ import (
 	"github.com/perfcage/perfcage/analyze"
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/scenario"
+	"github.com/perfcage/perfcage/internal/scenario/schema"
 	"github.com/perfcage/perfcage/internal/shard"
 	"github.com/perfcage/perfcage/internal/text/progress"
 )
 
-// Merge is perf.Merge. edit is given the run before it is judged.
-func Merge(ctx context.Context, m shard.Merging, o Options, edit func(*artifacts.Run) error) (*analyze.Report, error) {
+// Merge is perf.Merge.
+func Merge(ctx context.Context, dirs []string, o MergeOptions) (*analyze.Report, error) {
+	return merge(ctx, shard.Merging{Paths: dirs, Spans: o.Spans}, o.Options, func(run *artifacts.Run) error {
+		run.Multiplier = cmp.Or(o.Multiplier, run.Multiplier)
+		run.Strict = run.Strict || o.Strict
+		run.Repeat = o.Repeat
+		if run.Origin.Labels == nil {
+			run.Origin.Labels = maps.Clone(o.Labels)
+		}
+		maps.Copy(run.Origin.Labels, o.Labels)
+		return nil
+	})
+}
+
+// merge gives edit the run before it is judged.
+func merge(ctx context.Context, m shard.Merging, o Options, edit func(*artifacts.Run) error) (*analyze.Report, error) {
 	say := progress.New(o.Progress)
 	defer say.Clear()
 	say.Status("merging")
@@ -36,26 +53,18 @@ func Merge(ctx context.Context, m shard.Merging, o Options, edit func(*artifacts
 // A Cluster runs a plan's shards, and leaves each one's run in a folder of its own under dir.
 type Cluster func(ctx context.Context, plan *scenario.Plan, dir string, say *progress.Printer) error
 
-type clusterKey struct{}
-
-type elsewhere struct {
-	run   Cluster
-	spans []string
-}
-
-// OnCluster has [Run] send all the shards of its plan from a cluster. Package perf, through which
-// the command line reaches Run, knows nothing of clusters.
-func OnCluster(ctx context.Context, run Cluster, spans []string) context.Context {
-	return context.WithValue(ctx, clusterKey{}, elsewhere{run, spans})
-}
-
 // ErrNothingRan wraps a cluster's error that is the user's to mend, before anything was started.
 var ErrNothingRan = errors.New("nothing was started")
 
-func (c elsewhere) measure(ctx context.Context, plan *scenario.Plan, o Options) (*analyze.Report, error) {
-	m := shard.Merging{Like: plan.Record(), Spans: c.spans}
-	if len(c.spans) > 0 && !plan.Trace {
-		return nil, shard.CheckSpans(m.Like, c.spans)
+// RunOnCluster is [Run] with all the shards sent from a cluster. spans is as in [MergeOptions].
+func RunOnCluster(ctx context.Context, s schema.Scenario, o Options, cluster Cluster, spans []string) (*analyze.Report, error) {
+	plan, err := planRun(ctx, s, o)
+	if err != nil {
+		return nil, err
+	}
+	m := shard.Merging{Like: plan.Record(), Spans: spans}
+	if len(spans) > 0 && !plan.Trace {
+		return nil, shard.CheckSpans(m.Like, spans)
 	}
 	dir := filepath.Join(o.root(), "perfcage-shards-"+rand.Text()) // it is made with the first result
 	unmerged := false
@@ -65,7 +74,7 @@ func (c elsewhere) measure(ctx context.Context, plan *scenario.Plan, o Options) 
 		}
 	}()
 	say := progress.New(o.Progress)
-	err := c.run(ctx, plan, dir, say)
+	err = cluster(ctx, plan, dir, say)
 	say.Clear()
 	switch {
 	case ctx.Err() != nil:
@@ -79,11 +88,11 @@ func (c elsewhere) measure(ctx context.Context, plan *scenario.Plan, o Options) 
 		m.Paths = runs
 	}
 	// The collector writes them during the load, so they are looked for only now.
-	absent := shard.CheckSpans(m.Like, c.spans)
+	absent := shard.CheckSpans(m.Like, spans)
 	if absent != nil {
 		m.Spans = nil
 	}
-	merged, err := Merge(ctx, m, o, func(run *artifacts.Run) error {
+	merged, err := merge(ctx, m, o, func(run *artifacts.Run) error {
 		if absent != nil {
 			run.Warnings = append(run.Warnings, absent.Error()+"; add the span files with perfcage merge "+run.Dir+" --spans FILE")
 		}

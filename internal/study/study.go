@@ -42,7 +42,7 @@ func (q question[T]) answer(ctx context.Context, plan *scenario.Plan, o Options)
 	}
 	secrets := plan.Secrets()
 	s := &study{Study: q.record, say: progress.New(o.Progress).Redacting(secrets)}
-	placeIn(ctx, plan)
+	noteCommit(ctx, plan)
 	loose := plan.LooseSLOs()
 	o.warn(slices.Concat(plan.Warnings, loose))
 	wait := turn.Wait{Say: s.say, Limit: q.budget}
@@ -103,8 +103,8 @@ func unfinished(root, name string, question artifacts.Question, key string) *art
 	return nil
 }
 
-// placeIn notes in each plan the commit of the work tree that it lies in.
-func placeIn(ctx context.Context, plans ...*scenario.Plan) {
+// noteCommit notes in each plan the commit of the work tree that it lies in.
+func noteCommit(ctx context.Context, plans ...*scenario.Plan) {
 	for _, plan := range plans {
 		if o := &plan.Origin; o.Commit == "" {
 			o.Commit, o.Branch, o.Dirty = source.State(ctx, plan.Dir)

@@ -13,6 +13,7 @@ import (
 	"github.com/perfcage/perfcage/internal/judge/compare"
 	"github.com/perfcage/perfcage/internal/judge/history"
 	"github.com/perfcage/perfcage/internal/render"
+	"github.com/perfcage/perfcage/internal/scenario/schema"
 )
 
 const (
@@ -22,11 +23,12 @@ const (
 )
 
 // Trend is perf.Trend.
-func Trend(ctx context.Context, asked History, most int, tags bool, o Options) (*analyze.Trend, error) {
+func Trend(ctx context.Context, s schema.Scenario, from, to string, o HistoryOptions) (*analyze.Trend, error) {
+	most, tags := o.Commits, o.Tags
 	if most < 0 {
 		return nil, fmt.Errorf("a sample of %d commits is too few", most)
 	}
-	l, commits, err := newLine(ctx, asked, o)
+	l, commits, err := newLine(ctx, s, from, to, o)
 	if err != nil {
 		return nil, err
 	}
@@ -39,7 +41,7 @@ func Trend(ctx context.Context, asked History, most int, tags bool, o Options) (
 		record: l.record(artifacts.Trend, commits), work: l.conduct(ctx, l.trend),
 		budget: l.budget, check: analyze.CheckTrend, save: render.SaveTrend,
 		finding: func(t *analyze.Trend) *analyze.Finding { return &t.Finding },
-	}.answer(ctx, asked.Plans[1], o)
+	}.answer(ctx, l.asked.Plans[1], o.Options)
 }
 
 // sample is the first commit, and at most so many of the others, evenly spaced and ending with the last.

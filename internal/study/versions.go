@@ -12,6 +12,7 @@ import (
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/engine"
 	"github.com/perfcage/perfcage/internal/scenario"
+	"github.com/perfcage/perfcage/internal/scenario/schema"
 	"github.com/perfcage/perfcage/internal/study/gobuild"
 	"github.com/perfcage/perfcage/internal/study/side"
 	"github.com/perfcage/perfcage/internal/study/source"
@@ -19,16 +20,16 @@ import (
 	"github.com/perfcage/perfcage/internal/text/progress"
 )
 
-// A Description is a scenario's file, of which each revision has its own. Without Read, one scenario describes them all.
-type Description struct {
+// A scenarioFile is one of which each revision has its own. Without Read, one scenario describes them all.
+type scenarioFile struct {
 	File string
-	Read func(file string) (scenario.Spec, error)
+	Read func(file string) (schema.Scenario, error)
 }
 
 // A version is one of the systems that a study sets against each other.
 type version struct {
 	plan      *scenario.Plan
-	described *scenario.Spec // by its own file, if it has one
+	described *schema.Scenario // by its own file, if it has one
 	engine    *engine.Engine
 	side      *side.Side // nil where no process of this machine is started
 	prepared  bool       // it has had a round's preparation, with the build
@@ -39,7 +40,7 @@ type version struct {
 type versions struct {
 	*side.Group
 	head      *scenario.Plan // the work tree's, whose load, cap and gates hold for all
-	described Description
+	described scenarioFile
 	options   Options
 	programs  []gobuild.Program
 	workTree  *source.Revision
@@ -55,7 +56,7 @@ func needsOf(plans ...*scenario.Plan) (needs side.Needs) {
 }
 
 // openVersions finds the scenario's repository. Its errors are the user's to mend.
-func openVersions(ctx context.Context, head *scenario.Plan, described Description, o Options) (*versions, error) {
+func openVersions(ctx context.Context, head *scenario.Plan, described scenarioFile, o Options) (*versions, error) {
 	if len(head.Groups) == 0 {
 		return nil, errors.New("the scenario starts no process, so both sides' load would go to one system; " +
 			"list the system under processes, with build steps that make it from source")

@@ -10,32 +10,22 @@ import (
 	"time"
 
 	"github.com/perfcage/perfcage/artifacts"
-	"github.com/perfcage/perfcage/internal/load"
-	"github.com/perfcage/perfcage/internal/load/target"
-	"github.com/perfcage/perfcage/internal/scenario"
+	"github.com/perfcage/perfcage/internal/scenario/schema"
 )
 
 const cyrillic = "name\n\xc8\xe2\xe0\xed\n" // in Windows-1251
 
-// planWithData names its data file through a variable, whose value no warning may hold.
-func planWithData(t *testing.T, content string) (*scenario.Plan, Options) {
+// scenarioWithData names its data file through a variable, whose value no warning may hold.
+func scenarioWithData(t *testing.T, content string) (schema.Scenario, Options) {
 	t.Helper()
 	dir := t.TempDir()
 	t.Setenv("FIXTURES", dir)
 	if err := os.WriteFile(filepath.Join(dir, "users.csv"), []byte(content), 0o644); err != nil {
 		t.Fatal(err)
 	}
-	connect := func(context.Context, target.System) (func(context.Context, target.Op) error, func(), error) {
-		return func(context.Context, target.Op) error { time.Sleep(time.Millisecond); return nil }, nil, nil
-	}
-	plan, err := scenario.Resolve(scenario.Spec{Load: scenario.Load{
-		Workload: target.Workload{Operation: target.Connect(connect), Data: "${env.FIXTURES}/users.csv"},
-		Plan:     load.Plan{Count: 20},
-	}}, scenario.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return plan, Options{Artifacts: t.TempDir(), Lock: dir, PlainTimers: true}
+	call := func(context.Context, schema.Op) error { time.Sleep(time.Millisecond); return nil }
+	s := schema.Scenario{Load: schema.Load{Target: schema.Func(call), Data: "${env.FIXTURES}/users.csv", Count: 20}}
+	return s, Options{Artifacts: t.TempDir(), Lock: dir, plainTimers: true}
 }
 
 func TestADataFileThatIsNotUnicodeIsWarnedOfOnce(t *testing.T) {
@@ -49,12 +39,16 @@ func TestADataFileThatIsNotUnicodeIsWarnedOfOnce(t *testing.T) {
 		"a file that a step rewrote gets one": {"name\nIvan\n", cyrillic, once},
 	} {
 		t.Run(name, func(t *testing.T) {
-			plan, options := planWithData(t, c.checked)
+			s, options := scenarioWithData(t, c.checked)
+			plan, err := planRun(t.Context(), s, options)
+			if err != nil {
+				t.Fatal(err)
+			}
 			if err := os.WriteFile(os.ExpandEnv("$FIXTURES/users.csv"), []byte(c.loaded), 0o644); err != nil {
 				t.Fatal(err)
 			}
 			synctest.Test(t, func(t *testing.T) {
-				report, err := Run(t.Context(), plan, options)
+				report, err := runPlan(t.Context(), plan, options, nil)
 				if err != nil {
 					t.Fatal(err)
 				}
@@ -66,9 +60,9 @@ func TestADataFileThatIsNotUnicodeIsWarnedOfOnce(t *testing.T) {
 		})
 	}
 	t.Run("a study gets one for all its rounds", func(t *testing.T) {
-		plan, options := planWithData(t, cyrillic)
+		s, options := scenarioWithData(t, cyrillic)
 		synctest.Test(t, func(t *testing.T) {
-			c, err := Compare(t.Context(), Comparison{Plans: [2]*scenario.Plan{plan, plan}}, options)
+			c, err := Compare(t.Context(), s, s, CompareOptions{Options: options})
 			if err != nil || c.Rounds < 2 || !slices.Equal(c.Warnings, once) {
 				t.Errorf("got %+v, %v", c, err)
 			}

@@ -14,7 +14,6 @@ import (
 	"github.com/perfcage/perfcage/internal/scenario/yaml"
 	"github.com/perfcage/perfcage/internal/study"
 	"github.com/perfcage/perfcage/internal/text/units"
-	"github.com/perfcage/perfcage/perf"
 )
 
 func main() {
@@ -29,8 +28,11 @@ func main() {
 			log.Fatal(err)
 		}
 		// With so fine a tolerance, the rounds go on until a cost is sure or the budget ends.
-		o := perf.CompareOptions{Options: perf.Options{Artifacts: s.Dir + "/_artifacts"}, Gates: "p50 +0.01%\ncpu_per_op +0.01%", Budget: *budget, WholeRounds: *whole}
-		c, err := perf.Compare(study.WithProfiledHead(context.Background()), s, s, o)
+		o := study.CompareOptions{
+			Options: study.Options{Artifacts: s.Dir + "/_artifacts"},
+			Gates:   []string{"p50 +0.01%", "cpu_per_op +0.01%"}, Budget: *budget, WholeRounds: *whole,
+		}
+		c, err := study.CompareProfiled(context.Background(), s, o)
 		if err != nil || len(c.Gates) < 2 {
 			log.Fatalf("%s: %v %+v", file, err, c)
 		}

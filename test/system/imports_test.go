@@ -41,8 +41,8 @@ func among(pkg string, patterns ...string) bool {
 func TestEachLayerDependsOnlyOnThoseBelow(t *testing.T) {
 	all := dependencies(t)
 	layers := []string{
-		"slo", "artifacts", "internal/load", "internal/scenario", "internal/capture", "internal/system", "internal/engine",
-		"analyze", "internal/render", "internal/study", "perf", "internal/scenario/yaml", "internal/cli",
+		"internal/scenario/schema", "slo", "artifacts", "internal/load", "internal/scenario", "internal/scenario/yaml",
+		"internal/capture", "internal/system", "internal/engine", "analyze", "internal/render", "internal/study", "internal/cli", "perf",
 	}
 	for i, layer := range layers {
 		if all[layer] == nil {
@@ -61,7 +61,6 @@ func TestImportsKeepToTheDesign(t *testing.T) {
 	for name, rule := range map[string]struct{ from, but, never []string }{
 		"what measures knows nothing of verdicts, pages or studies": {
 			from: []string{"internal/scenario/...", "internal/engine/...", "internal/system/...", "internal/load/...", "internal/capture/..."},
-			but:  []string{"internal/scenario/yaml"}, // a door: it builds a perf.Scenario
 			// Of judge, only the verdicts: the live meter and the SLOs use its statistics.
 			never: []string{"analyze", "internal/judge", "internal/judge/compare", "internal/spans/...", "internal/causes/...", "internal/render/...", "internal/study/..."},
 		},
@@ -73,9 +72,9 @@ func TestImportsKeepToTheDesign(t *testing.T) {
 			from:  []string{"analyze", "internal/render/..."},
 			never: []string{"internal/study/...", "internal/engine/...", "internal/scenario", "internal/system", "internal/capture", "internal/load"},
 		},
-		"only the doors and the reference cluster use perf": {
+		"only the reference cluster uses perf": {
 			from:  []string{"internal/..."},
-			but:   []string{"internal/cli/...", "internal/scenario/yaml", "internal/cluster/..."},
+			but:   []string{"internal/cluster/..."},
 			never: []string{"perf"},
 		},
 		"only the command converts curl, HAR and OpenAPI": {
@@ -83,6 +82,7 @@ func TestImportsKeepToTheDesign(t *testing.T) {
 			but:   []string{"internal/cli/..."},
 			never: []string{"internal/scenario/from"},
 		},
+		"the public API knows nothing of the command":   {from: []string{"perf"}, never: []string{"internal/cli/..."}},
 		"the stored format knows nothing of objectives": {from: []string{"artifacts"}, never: []string{"slo"}},
 	} {
 		t.Run(name, func(t *testing.T) {

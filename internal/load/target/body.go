@@ -12,7 +12,7 @@ import (
 )
 
 // bodyKeys is those of the ways to give a body that the request uses.
-func (spec HTTP) bodyKeys() (keys []string) {
+func (spec httpSpec) bodyKeys() (keys []string) {
 	for i, set := range []bool{spec.Body != "", spec.BodyFile != "", len(spec.Form) > 0, len(spec.Multipart) > 0} {
 		if set {
 			keys = append(keys, []string{"body", "body_file", "form", "multipart"}[i])
@@ -23,7 +23,7 @@ func (spec HTTP) bodyKeys() (keys []string) {
 
 var startsAsJSON = regexp.MustCompile(`^\s*[{\[]`)
 
-func (b *builder) httpBody(path string, spec HTTP, h *httpRequest, headers map[string]named) {
+func (b *builder) httpBody(path string, spec httpSpec, h *httpRequest, headers map[string]named) {
 	keys := spec.bodyKeys()
 	h.hasBody = len(keys) > 0 || slices.Contains([]string{http.MethodPost, http.MethodPut, http.MethodPatch}, h.method)
 	if len(keys) > 1 {
@@ -39,7 +39,7 @@ func (b *builder) httpBody(path string, spec HTTP, h *httpRequest, headers map[s
 	}
 }
 
-func (b *builder) textBody(path string, spec HTTP, h *httpRequest, headers map[string]named) {
+func (b *builder) textBody(path string, spec httpSpec, h *httpRequest, headers map[string]named) {
 	start := []byte(spec.Body)
 	if spec.BodyFile != "" {
 		start = b.addFile(&h.body, path+".body_file", spec.BodyFile)

@@ -37,7 +37,7 @@ func TestRedirectsChangeTheRequestAsBrowsersDo(t *testing.T) {
 	} {
 		request := HTTP{URL: root + "shop/login?" + query, Body: "{}", Redirects: 1, Expect: Match{Regexp: "^arrived$"},
 			Headers: map[string]string{"Authorization": "Bearer x", "cookie": "own=1"}}
-		if err := s.send(Workload{Operation: Flow{{Request: request, Capture: map[string]Capture{"a": {Cookie: "a"}}}}}, 2); err != nil || got.Load() != want {
+		if err := s.send(Workload{Target: Flow{{Request: request, Capture: map[string]Capture{"a": {Cookie: "a"}}}}}, 2); err != nil || got.Load() != want {
 			t.Errorf("%s: got %s, %v", query, got.Load(), err)
 		}
 	}
@@ -46,7 +46,7 @@ func TestRedirectsChangeTheRequestAsBrowsersDo(t *testing.T) {
 func TestRedirectsEndAtTheirLimit(t *testing.T) {
 	requests := 0
 	s := serve(t, func(w http.ResponseWriter, r *http.Request) { requests++; http.Redirect(w, r, "/", http.StatusFound) })
-	if err := s.send(Workload{Operation: HTTP{URL: root, Redirects: 3}}, 1); fmt.Sprint(err) != "status 302" || requests != 4 {
+	if err := s.send(Workload{Target: HTTP{URL: root, Redirects: 3}}, 1); fmt.Sprint(err) != "status 302" || requests != 4 {
 		t.Errorf("%d requests, %v", requests, err)
 	}
 }
@@ -59,7 +59,7 @@ func TestCapturedLinkIsRelativeToItsPageOnlyWhereItIsTheURL(t *testing.T) {
 	})
 	for next, want := range map[string]string{"${var.to}": "/shop/home", "http://${api.addr}${var.to}": "/shop/home", root + "pages/${var.to}": "/pages/home"} {
 		paths = nil
-		err := s.send(Workload{Operation: Flow{
+		err := s.send(Workload{Target: Flow{
 			{Request: HTTP{URL: root + "shop/login"}, Capture: map[string]Capture{"to": {Header: "Location"}}}, {Request: HTTP{URL: next}},
 		}}, 1)
 		if err != nil || !slices.Equal(paths, []string{"/shop/login", want}) {

@@ -17,6 +17,7 @@ import (
 	"github.com/perfcage/perfcage/internal/load/fill"
 	"github.com/perfcage/perfcage/internal/scenario/expand"
 	"github.com/perfcage/perfcage/internal/scenario/field"
+	"github.com/perfcage/perfcage/internal/scenario/schema"
 	"github.com/perfcage/perfcage/internal/text"
 )
 
@@ -88,7 +89,7 @@ type builder struct {
 	requests    int
 	multiplexes bool
 	paths       *jsonPaths // of the request being built
-	tls         map[TLS]*tls.Config
+	tls         map[schema.TLS]*tls.Config
 	shared      shared
 
 	generators generators

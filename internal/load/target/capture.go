@@ -12,18 +12,9 @@ import (
 	"strings"
 
 	"github.com/perfcage/perfcage/internal/load/fill"
+	"github.com/perfcage/perfcage/internal/scenario/schema"
 	"github.com/perfcage/perfcage/internal/text/redact"
 )
-
-// Capture mirrors perf.Capture.
-type Capture struct {
-	JSON   string
-	Header string
-	Cookie string
-	Regexp string
-	Query  string
-	Decode string
-}
 
 // capturer takes one value from a reply.
 type capturer struct {
@@ -38,7 +29,7 @@ type capturer struct {
 var variableName = regexp.MustCompile(`^[A-Za-z_][\w-]*$`)
 
 // capturers also gives their names to whatever is built after them.
-func (b *builder) capturers(path string, specs map[string]Capture) (all []capturer) {
+func (b *builder) capturers(path string, specs map[string]schema.Capture) (all []capturer) {
 	for _, name := range slices.Sorted(maps.Keys(specs)) {
 		at, from := path+".capture."+name, specs[name]
 		if name == SeqVar {
@@ -92,7 +83,7 @@ var decodings = map[string]func(string) (string, error){
 	},
 }
 
-func (b *builder) capture(path string, spec Capture) func(*reply) (string, error) {
+func (b *builder) capture(path string, spec schema.Capture) func(*reply) (string, error) {
 	find, decode := b.place(path, spec), decodings[spec.Decode]
 	if spec.Decode != "" && decode == nil {
 		b.problems.Add(path+".decode", "%q is none of url, base64 and html", spec.Decode)
@@ -123,7 +114,7 @@ func queryParameter(link, name string) (string, error) {
 }
 
 // place returns what finds the text that a value is taken from.
-func (b *builder) place(path string, spec Capture) func(*reply) (string, error) {
+func (b *builder) place(path string, spec schema.Capture) func(*reply) (string, error) {
 	set := slices.DeleteFunc([]string{spec.JSON, spec.Header, spec.Cookie, spec.Regexp}, func(s string) bool { return s == "" })
 	switch {
 	case len(set) == 0 && spec.Query != "":

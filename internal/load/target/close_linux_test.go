@@ -46,7 +46,7 @@ func TestNoDescriptorOrGoroutineOutlivesClose(t *testing.T) {
 		{Request: HTTP{URL: server.URL, HTTP2: true}},
 		{Request: GRPC{Addr: server.Listener.Addr().String(), Method: "grpc.health.v1.Health/Check"}},
 	}
-	opened, err := Workload{Operation: flow}.Open(t.Context(), System{Warn: func(string) {}}, nil, time.Minute)
+	opened, err := Workload{Target: flow}.Open(t.Context(), System{Warn: func(string) {}}, nil, time.Minute)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -31,7 +31,7 @@ func TestUsersHaveTheirOwnConnectionsAndCallersAreSpread(t *testing.T) {
 	} {
 		var from sync.Map
 		s := serve(t, func(_ http.ResponseWriter, r *http.Request) { from.Store(r.RemoteAddr, true) })
-		c.w.Operation, c.plan.Count, c.plan.Timeout = HTTP{URL: root, HTTP2: c.http2}, 40, time.Minute
+		c.w.Target, c.plan.Count, c.plan.Timeout = HTTP{URL: root, HTTP2: c.http2}, 40, time.Minute
 		target, err := s.open(c.w)
 		if err != nil {
 			t.Fatal(err)
@@ -62,7 +62,7 @@ func TestASocketOrEitherLoopbackAddressIsReached(t *testing.T) {
 		if tcp, is := listener.Addr().(*net.TCPAddr); is {
 			request.URL, request.Socket = fmt.Sprint("http://app.localhost:", tcp.Port), ""
 		}
-		if err := s.send(Workload{Operation: request}, 2); err != nil {
+		if err := s.send(Workload{Target: request}, 2); err != nil {
 			t.Errorf("%s: %v", network, err)
 		}
 		_ = server.Close()
@@ -72,7 +72,7 @@ func TestASocketOrEitherLoopbackAddressIsReached(t *testing.T) {
 func TestHTTP2SendsOnlyTheTEThatItMay(t *testing.T) {
 	s := serve(t, func(w http.ResponseWriter, r *http.Request) { fmt.Fprintf(w, "[%s]", r.Header.Get("TE")) })
 	for te, want := range map[string]string{"gzip": "[]", "deflate, Trailers": "[trailers]"} {
-		if err := s.send(Workload{Operation: HTTP{URL: root, HTTP2: true, Headers: map[string]string{"TE": te}, Expect: Match{Contains: want}}}, 1); err != nil {
+		if err := s.send(Workload{Target: HTTP{URL: root, HTTP2: true, Headers: map[string]string{"TE": te}, Expect: Match{Contains: want}}}, 1); err != nil {
 			t.Errorf("%s: %v", te, err)
 		}
 	}
@@ -92,10 +92,10 @@ func TestALongFileIsStreamedWholeAndOneThatShrinksFails(t *testing.T) {
 		s.write("clip.bin", content)
 		whole := HTTP{URL: root, BodyFile: "clip.bin", HTTP2: http2, Expect: Match{Contains: "true"}}
 		parts := HTTP{URL: root, Multipart: []Part{{Name: "clip", File: "clip.bin"}, {Name: "n", Value: "${var.seq}"}}, HTTP2: http2, Expect: whole.Expect}
-		if err := s.send(Workload{Operation: Flow{{Request: whole}, {Request: parts}, {Request: HTTP{URL: root, HTTP2: http2}}}}, 2); err != nil {
+		if err := s.send(Workload{Target: Flow{{Request: whole}, {Request: parts}, {Request: HTTP{URL: root, HTTP2: http2}}}}, 2); err != nil {
 			t.Errorf("HTTP/2 %v: %v", http2, err)
 		}
-		op, _, _ := s.measureWorkload(Workload{Operation: whole}, time.Minute, func(*mix) { s.write("clip.bin", content[:2<<20]) })
+		op, _, _ := s.measureWorkload(Workload{Target: whole}, time.Minute, func(*mix) { s.write("clip.bin", content[:2<<20]) })
 		if op.Error != h1.ErrUpload.Error() {
 			t.Errorf("HTTP/2 %v, a file that shrank: %q", http2, op.Error)
 		}

@@ -11,11 +11,12 @@ import (
 	"time"
 
 	"github.com/perfcage/perfcage/internal/load/data"
+	"github.com/perfcage/perfcage/internal/scenario/schema"
 )
 
 // Shares is the part of the operations that each entry of a mix gets. It is nil without a choice.
 func (w Workload) Shares() map[string]float64 {
-	mix, _ := w.Operation.(Mix)
+	mix, _ := w.Target.(schema.Mix)
 	if len(mix) < 2 {
 		return nil
 	}
@@ -46,23 +47,23 @@ func digest(t *data.Table) string {
 
 // Bodies is those of the measured requests, sorted, with their references as written. path resolves a file's name.
 func (w Workload) Bodies(path func(string) string) []string {
-	return slices.Sorted(slices.Values(bodies(w.Operation, path)))
+	return slices.Sorted(slices.Values(bodies(w.Target, path)))
 }
 
 // Requests is the operation and the logins as they were written. It is empty for a Go function.
 func (w Workload) Requests() []byte {
-	written, _ := json.Marshal([]any{w.Operation, w.Login, cmp.Or(w.Users, &Users{}).Login})
+	written, _ := json.Marshal([]any{w.Target, w.Login, cmp.Or(w.Users, &schema.Users{}).Login})
 	return written
 }
 
 // LongestThinking is the most that one operation can think.
-func LongestThinking(operation Operation) (longest time.Duration) {
-	switch o := operation.(type) {
-	case Mix:
+func LongestThinking(t schema.Target) (longest time.Duration) {
+	switch o := t.(type) {
+	case schema.Mix:
 		for _, c := range o {
-			longest = max(longest, LongestThinking(c.Operation))
+			longest = max(longest, LongestThinking(c.Target))
 		}
-	case Flow:
+	case schema.Flow:
 		for _, step := range o {
 			longest += max(step.Think, step.ThinkUpTo)
 		}
@@ -70,28 +71,18 @@ func LongestThinking(operation Operation) (longest time.Duration) {
 	return longest
 }
 
-func bodies(operation Operation, path func(string) string) (all []string) {
-	switch o := operation.(type) {
-	case Mix:
+func bodies(t schema.Target, path func(string) string) (all []string) {
+	switch o := t.(type) {
+	case schema.Mix:
 		for _, c := range o {
-			all = append(all, bodies(c.Operation, path)...)
+			all = append(all, bodies(c.Target, path)...)
 		}
-	case Flow:
+	case schema.Flow:
 		for _, step := range o {
 			all = append(all, bodies(step.Request, path)...)
 		}
-	case GRPC:
-		all = append([]string{o.Body}, o.Send...)
-	case WebSocket:
-		all = slices.Clone(o.Send)
-		for _, turn := range o.Flow {
-			all = append(all, turn.Send, turn.SendBase64, fileContent(path(turn.SendFile)))
-		}
-	case HTTP:
-		all = []string{o.Body, fileContent(path(o.BodyFile)), formText(o.Form)}
-		for _, part := range o.Multipart {
-			all = append(all, part.Name+"="+part.Value+fileContent(path(part.File)))
-		}
+	case schema.Request:
+		all = protocolOf(o).bodies(path)
 	}
 	return slices.DeleteFunc(all, func(body string) bool { return body == "" })
 }

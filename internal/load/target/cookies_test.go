@@ -56,7 +56,7 @@ func TestACaptureTakesAParameterAndDecodes(t *testing.T) {
 			{Request: HTTP{URL: root, Redirects: min(i, 1), Expect: Match{Status: []int{200, 302}}}, Capture: map[string]Capture{"v": from}},
 			{Request: HTTP{URL: root + "use", Headers: map[string]string{"Got": "${var.v}"}, Expect: Match{Contains: "[a/b+c]"}}},
 		}
-		if err := s.send(Workload{Operation: flow}, 1); err != nil {
+		if err := s.send(Workload{Target: flow}, 1); err != nil {
 			t.Errorf("%+v: %v", from, err)
 		}
 	}

@@ -68,7 +68,7 @@ func TestADamagedOrUnknownCodingFailsACheck(t *testing.T) {
 			w.Header().Set("Content-Encoding", coding)
 			_, _ = w.Write(packed.Bytes()[:packed.Len()-3])
 		})
-		if err := s.send(Workload{Operation: HTTP{URL: root, Expect: Match{Contains: "hello"}}}, 2); !errors.Is(err, want) {
+		if err := s.send(Workload{Target: HTTP{URL: root, Expect: Match{Contains: "hello"}}}, 2); !errors.Is(err, want) {
 			t.Errorf("%s: %v", coding, err)
 		}
 	}

@@ -24,7 +24,7 @@ func TestFirstReplyOfEachFailureIsShown(t *testing.T) {
 			panic(http.ErrAbortHandler)
 		}
 	})
-	target, err := s.open(Workload{Operation: HTTP{URL: root + "${var.seq}"}})
+	target, err := s.open(Workload{Target: HTTP{URL: root + "${var.seq}"}})
 	if err != nil {
 		t.Fatal(err)
 	}

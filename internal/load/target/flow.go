@@ -11,6 +11,7 @@ import (
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/load"
 	"github.com/perfcage/perfcage/internal/load/fill"
+	"github.com/perfcage/perfcage/internal/scenario/schema"
 	"github.com/perfcage/perfcage/internal/system/clock"
 )
 
@@ -53,7 +54,7 @@ type request struct {
 	stream    *streamEnd     // nil unless it is known to be a stream
 }
 
-func (b *builder) newRequest(path string, expect Match, kind statuses) *request {
+func (b *builder) newRequest(path string, expect schema.Match, kind statuses) *request {
 	b.requests, b.paths = b.requests+1, &jsonPaths{}
 	return &request{id: b.requests - 1, paths: b.paths, path: path, statuses: kind, expect: b.matcher(path+".expect", expect, kind)}
 }
@@ -78,14 +79,14 @@ type flow struct {
 }
 
 // flow builds the steps of f, each at the path that at gives. Later steps can use what earlier ones capture.
-func (b *builder) flow(f Flow, at func(step int) string) *flow {
+func (b *builder) flow(f schema.Flow, at func(step int) string) *flow {
 	b.captured, b.capturing, b.links = slices.Clone(b.userVars), nil, map[string]linkUse{}
 	built := &flow{vars: b.captured}
 	for i, s := range f {
 		if s.Request == nil {
 			b.problems.Add(at(i), "a step needs a request: http, grpc or websocket")
 		} else {
-			b.add(built, at(i), s.Request.build(b, at(i)), s)
+			b.add(built, at(i), protocolOf(s.Request).build(b, at(i)), s)
 		}
 	}
 	for _, captures := range b.capturing {
@@ -100,7 +101,7 @@ func (b *builder) flow(f Flow, at func(step int) string) *flow {
 	return built
 }
 
-func (b *builder) add(f *flow, path string, r *request, spec Step) {
+func (b *builder) add(f *flow, path string, r *request, spec schema.FlowStep) {
 	b.checkName(path, spec.Name)
 	s := step{request: r, name: spec.Name, named: spec.Name != "", think: b.think(path, spec), every: spec.Every, readsBody: r.expect.readsBody()}
 	if until := b.matcher(path+".until", spec.Until, r.statuses); until.readsBody() || len(until.status) > 0 {

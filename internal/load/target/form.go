@@ -13,19 +13,14 @@ import (
 
 	"github.com/perfcage/perfcage/internal/load/fill"
 	"github.com/perfcage/perfcage/internal/scenario/expand"
+	"github.com/perfcage/perfcage/internal/scenario/schema"
 )
 
 // FormType is the media type of a form that is not multipart.
 const FormType = "application/x-www-form-urlencoded"
 
-// Field mirrors perf.Field.
-type Field struct{ Name, Value string }
-
-// Part mirrors perf.Part.
-type Part struct{ Name, Value, File, Filename, ContentType string }
-
 // formText encodes the fields' own text, and leaves their references to be filled in.
-func formText(fields []Field) string {
+func formText(fields []schema.Field) string {
 	var b strings.Builder
 	encode := func(source string) {
 		for _, piece := range expand.Parse(source) {
@@ -46,7 +41,7 @@ func formText(fields []Field) string {
 	return b.String()
 }
 
-func (b *builder) form(path string, fields []Field, headers map[string]named) fill.Template {
+func (b *builder) form(path string, fields []schema.Field, headers map[string]named) fill.Template {
 	if _, stated := headers["Content-Type"]; !stated {
 		headers["Content-Type"] = named{"Content-Type", FormType}
 	}
@@ -57,7 +52,7 @@ func (b *builder) form(path string, fields []Field, headers map[string]named) fi
 }
 
 // multipart also gives the Content-Type its boundary: the user's, or else one that no value will hold.
-func (b *builder) multipart(path string, parts []Part, headers map[string]named) (all body) {
+func (b *builder) multipart(path string, parts []schema.Part, headers map[string]named) (all body) {
 	var framing bytes.Buffer
 	w := multipart.NewWriter(&framing)
 	mediaType, parameters, err := mime.ParseMediaType(cmp.Or(headers["Content-Type"].value, "multipart/form-data"))
@@ -85,7 +80,7 @@ func (b *builder) multipart(path string, parts []Part, headers map[string]named)
 }
 
 // partHeader describes a part as a browser would.
-func (b *builder) partHeader(path string, part Part) textproto.MIMEHeader {
+func (b *builder) partHeader(path string, part schema.Part) textproto.MIMEHeader {
 	switch {
 	case part.Name == "":
 		b.problems.Add(path, "a part needs a name")

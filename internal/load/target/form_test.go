@@ -15,8 +15,8 @@ func TestFormArrivesAsWritten(t *testing.T) {
 	var got url.Values
 	s := serve(t, func(_ http.ResponseWriter, r *http.Request) { _ = r.ParseForm(); got = r.PostForm })
 	s.write("rows.csv", "note\nä&b=c +%\n")
-	form := []Field{{"tag[]", "a b"}, {"tag[]", "1+1=2&"}, {"note", "<${data.note}>"}, {"raw", "$${data.note}"}, {"password", "hunter 2222"}}
-	err := s.send(Workload{Data: "rows.csv", Operation: HTTP{URL: root, Form: form}}, 1)
+	form := []Field{{Name: "tag[]", Value: "a b"}, {Name: "tag[]", Value: "1+1=2&"}, {Name: "note", Value: "<${data.note}>"}, {Name: "raw", Value: "$${data.note}"}, {Name: "password", Value: "hunter 2222"}}
+	err := s.send(Workload{Data: "rows.csv", Target: HTTP{URL: root, Form: form}}, 1)
 	want := url.Values{"tag[]": {"a b", "1+1=2&"}, "note": {"<ä&b=c +%>"}, "raw": {"${data.note}"}, "password": {"hunter 2222"}}
 	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v, %v", got, err)
@@ -47,7 +47,7 @@ func TestMultipartArrivesInOrder(t *testing.T) {
 	parts := []Part{{Name: "n", Value: "#${var.seq}"}, {Name: "picture", File: "a.png"}, {Name: "copy", Value: "text", Filename: "${data.name}"}}
 	want := []string{"n|||#1", "picture|a.png|image/png|" + picture, "copy|x%22%0Ay|application/octet-stream|text"}
 	for _, headers := range []map[string]string{nil, {"content-type": "multipart/form-data"}, {"Content-Type": "multipart/form-data; boundary=cut"}} {
-		err := s.send(Workload{Data: "rows.csv", Operation: HTTP{URL: root, Multipart: parts, Headers: headers}}, 2)
+		err := s.send(Workload{Data: "rows.csv", Target: HTTP{URL: root, Multipart: parts, Headers: headers}}, 2)
 		if err != nil || !slices.Equal(got, want) {
 			t.Errorf("with %v got %q, %v", headers, got, err)
 		}
@@ -57,7 +57,7 @@ func TestMultipartArrivesInOrder(t *testing.T) {
 func TestMistakenBodiesAreRefused(t *testing.T) {
 	s := serve(t, nil)
 	for want, request := range map[string]HTTP{
-		"together with body":       {Body: "x", Form: []Field{{"a", "b"}}},
+		"together with body":       {Body: "x", Form: []Field{{Name: "a", Value: "b"}}},
 		"multipart.f.file":         {Multipart: []Part{{Name: "f", File: "absent.png"}}},
 		"both a file and a value":  {Multipart: []Part{{Name: "f", File: "a", Value: "b"}}},
 		"drop that header":         {Multipart: []Part{{Name: "f"}}, Headers: map[string]string{"Content-Type": "text/plain"}},
@@ -66,7 +66,7 @@ func TestMistakenBodiesAreRefused(t *testing.T) {
 		"cannot hold ${gen...}":    {BodyFile: "${gen.uuid}"},
 	} {
 		request.URL = root
-		if err := s.send(Workload{Operation: request}, 0); err == nil || !strings.Contains(err.Error(), want) {
+		if err := s.send(Workload{Target: request}, 0); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("want %q, got %v", want, err)
 		}
 	}

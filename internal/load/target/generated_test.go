@@ -18,7 +18,7 @@ func generate(t *testing.T, body string, seed, n uint64) (bodies []string) {
 		bodies = append(bodies, string(content))
 	})
 	s.Seed = seed
-	if err := s.send(Workload{Operation: HTTP{URL: root, Body: body}}, n); err != nil {
+	if err := s.send(Workload{Target: HTTP{URL: root, Body: body}}, n); err != nil {
 		t.Fatal(err)
 	}
 	return bodies
@@ -72,7 +72,7 @@ func TestProcessNamedGenKeepsItsReferences(t *testing.T) {
 	s := serve(t, func(http.ResponseWriter, *http.Request) { reached = true })
 	lookup := s.Lookup
 	s.Lookup = func(ref string) (string, error) { return lookup(strings.Replace(ref, "gen.", "api.", 1)) }
-	if err := s.send(Workload{Operation: HTTP{URL: "http://${gen.addr}/${gen.uuid}"}}, 1); err != nil || !reached {
+	if err := s.send(Workload{Target: HTTP{URL: "http://${gen.addr}/${gen.uuid}"}}, 1); err != nil || !reached {
 		t.Errorf("reached %v, %v", reached, err)
 	}
 }

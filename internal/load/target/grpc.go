@@ -13,21 +13,10 @@ import (
 	"sync/atomic"
 
 	"github.com/perfcage/perfcage/internal/load/fill"
+	"github.com/perfcage/perfcage/internal/scenario/schema"
 )
 
-// GRPC mirrors perf.GRPC.
-type GRPC struct {
-	Addr, Method string
-	Body         string
-	Send         []string
-	Metadata     map[string]string
-	Descriptors  string
-	ImportPaths  []string
-	Socket       string
-	TLS          *TLS
-	Expect       Match
-	Stream       *Stream
-}
+type grpcSpec schema.GRPC
 
 var (
 	// Both shop.Orders/Get and shop.Orders.Get are in use.
@@ -48,11 +37,15 @@ type grpcTransport struct {
 	method atomic.Pointer[grpcMethod]
 }
 
-func (spec GRPC) describe() string {
+func (spec grpcSpec) describe() string {
 	return "gRPC " + spec.Method + " at " + cmp.Or(spec.Socket, spec.Addr)
 }
 
-func (spec GRPC) build(b *builder, path string) *request {
+func (spec grpcSpec) bodies(func(string) string) []string {
+	return append([]string{spec.Body}, spec.Send...)
+}
+
+func (spec grpcSpec) build(b *builder, path string) *request {
 	path += ".grpc"
 	t := &grpcTransport{shared: &b.shared}
 	t.endpoint.File, b.multiplexes = b.unixSocket(path, spec.Socket), true
@@ -88,7 +81,7 @@ func (spec GRPC) build(b *builder, path string) *request {
 	return r
 }
 
-func (b *builder) grpcMessages(path string, spec GRPC) (messages []fill.Template) {
+func (b *builder) grpcMessages(path string, spec grpcSpec) (messages []fill.Template) {
 	add := func(path, source string) {
 		message := b.template(path, source, fill.JSON)
 		b.checkJSON(path, &message, "")

@@ -92,7 +92,7 @@ func TestGRPCCallsOfEveryKind(t *testing.T) {
 
 	var got string
 	s := serve(t, func(_ http.ResponseWriter, r *http.Request) { got = r.FormValue("v") })
-	err := s.send(Workload{Operation: Flow{
+	err := s.send(Workload{Target: Flow{
 		{Request: GRPC{Addr: addr, Method: unary, Metadata: map[string]string{"in-bin": "né?"}}, Capture: map[string]Capture{"v": {Header: "out-bin"}}},
 		{Request: HTTP{URL: root + "?v=${var.v}"}},
 		{Request: GRPC{Addr: addr, Method: unary, Body: `{"response_status":{"code":5}}`}},
@@ -131,7 +131,7 @@ func TestProtoSourcesAreReadWithTheirImports(t *testing.T) {
 		{GRPC{Addr: "${api.addr}", Descriptors: "api/health/v1/service.proto"}, "grpc Unavailable: HTTP status 502"},
 	} {
 		c.call.Method, c.call.Expect = "grpc.health.v1.Health/Check", Match{JSON: map[string]string{"state": "1"}}
-		if err := s.send(Workload{Operation: c.call}, 1); !strings.Contains(fmt.Sprint(err), c.want) {
+		if err := s.send(Workload{Target: c.call}, 1); !strings.Contains(fmt.Sprint(err), c.want) {
 			t.Errorf("%s: %v, want %s", c.call.Descriptors, err, c.want)
 		}
 	}

@@ -12,25 +12,13 @@ import (
 
 	"github.com/perfcage/perfcage/internal/load/fill"
 	"github.com/perfcage/perfcage/internal/load/socket"
+	"github.com/perfcage/perfcage/internal/scenario/schema"
 )
 
-// HTTP mirrors perf.HTTP.
-type HTTP struct {
-	URL, Method    string
-	Headers        map[string]string
-	Body, BodyFile string
-	Form           []Field
-	Multipart      []Part
-	Redirects      int
-	HTTP2          bool
-	Socket         string
-	TLS            *TLS
-	Expect         Match
-	Stream         *Stream
-}
+type httpSpec schema.HTTP
 
 // verb returns the method that is sent.
-func (spec HTTP) verb() string {
+func (spec httpSpec) verb() string {
 	switch {
 	case spec.Method != "":
 		return strings.ToUpper(spec.Method)
@@ -59,9 +47,17 @@ type header struct {
 	value fill.Template
 }
 
-func (spec HTTP) describe() string { return spec.verb() + " " + PublicURL(spec.URL) }
+func (spec httpSpec) describe() string { return spec.verb() + " " + PublicURL(spec.URL) }
 
-func (spec HTTP) build(b *builder, path string) *request {
+func (spec httpSpec) bodies(path func(string) string) []string {
+	all := []string{spec.Body, fileContent(path(spec.BodyFile)), formText(spec.Form)}
+	for _, part := range spec.Multipart {
+		all = append(all, part.Name+"="+part.Value+fileContent(path(part.File)))
+	}
+	return all
+}
+
+func (spec httpSpec) build(b *builder, path string) *request {
 	path += ".http"
 	h := b.httpRequest(path, spec)
 	r := b.newRequest(path, spec.Expect, httpStatuses)
@@ -78,7 +74,7 @@ func (spec HTTP) build(b *builder, path string) *request {
 	return r
 }
 
-func (b *builder) httpRequest(path string, spec HTTP) *httpRequest {
+func (b *builder) httpRequest(path string, spec httpSpec) *httpRequest {
 	h := &httpRequest{method: spec.verb(), socket: b.unixSocket(path, spec.Socket)}
 	if !httpguts.ValidHeaderFieldName(h.method) || h.method == http.MethodConnect {
 		b.problems.Add(path+".method", "%q is not a method that can be sent; write GET, POST, PUT or the like", spec.Method)
@@ -89,7 +85,7 @@ func (b *builder) httpRequest(path string, spec HTTP) *httpRequest {
 	if spec.Redirects < 0 || spec.Redirects > maxRedirects {
 		b.problems.Add(path+".redirects", "%d is outside 0 to %d", spec.Redirects, maxRedirects)
 	}
-	var security TLS
+	var security schema.TLS
 	if spec.TLS != nil {
 		security = *spec.TLS
 	}
@@ -115,7 +111,7 @@ func allStatic(headers []header) bool {
 	return !slices.ContainsFunc(headers, func(h header) bool { return !h.value.Static() })
 }
 
-func (b *builder) checkURL(path string, spec HTTP, url *fill.Template) {
+func (b *builder) checkURL(path string, spec httpSpec, url *fill.Template) {
 	example, open := url.Example()
 	if open {
 		return

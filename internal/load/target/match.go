@@ -11,16 +11,8 @@ import (
 	"strings"
 
 	"github.com/perfcage/perfcage/internal/load/fill"
+	"github.com/perfcage/perfcage/internal/scenario/schema"
 )
-
-// Match mirrors perf.Match.
-type Match struct {
-	Status   []int
-	Contains string
-	Regexp   string
-	JSON     map[string]string
-	Absent   []string
-}
 
 // matcher is a compiled Match. Its errors quote neither the reply nor a filled-in value.
 type matcher struct {
@@ -36,7 +28,7 @@ type fieldMatch struct {
 	want fill.Template
 }
 
-func (b *builder) matcher(path string, spec Match, kind statuses) matcher {
+func (b *builder) matcher(path string, spec schema.Match, kind statuses) matcher {
 	m := matcher{status: spec.Status, regexp: b.regexp(path+".regexp", spec.Regexp)}
 	for _, status := range spec.Status {
 		if status < kind.lowest || status > kind.highest {

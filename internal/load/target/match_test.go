@@ -17,7 +17,7 @@ func TestAbsent(t *testing.T) {
 		`{"data":{},"errors":[{"path":1}]}`: "the body has errors",
 		`<h1>Bad gateway</h1>`:              "the body is not JSON",
 	} {
-		err := s.send(Workload{Operation: HTTP{URL: root, Body: reply, Expect: Match{Absent: []string{"errors"}}}}, 1)
+		err := s.send(Workload{Target: HTTP{URL: root, Body: reply, Expect: Match{Absent: []string{"errors"}}}}, 1)
 		if fmt.Sprint(err) != want {
 			t.Errorf("%s: got %v, want %s", reply, err, want)
 		}
@@ -33,7 +33,7 @@ func TestCapturesAreWhatABrowserWouldSend(t *testing.T) {
 			w.Header().Set("Set-Cookie", `prefs={"a":1}; Path=/`)
 			_, _ = io.WriteString(w, `<form action="/go?a=1&amp;b=&#x2F;&copy=2">`)
 		})
-		err := s.send(Workload{Operation: Flow{
+		err := s.send(Workload{Target: Flow{
 			{Request: HTTP{URL: root}, Capture: map[string]Capture{"p": {Cookie: "prefs"}, "to": {Regexp: `action="(.*)"`}}},
 			{Request: HTTP{URL: root, Body: "${var.p} ${var.to}"}},
 		}}, 1)

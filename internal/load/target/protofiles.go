@@ -23,7 +23,7 @@ import (
 const maxProtoFile = 16 << 20
 
 // descriptors reads a call's descriptor set or .proto source. It returns nil if there is none to read yet.
-func (b *builder) descriptors(path string, spec GRPC) []*descriptorpb.FileDescriptorProto {
+func (b *builder) descriptors(path string, spec grpcSpec) []*descriptorpb.FileDescriptorProto {
 	isSource := strings.EqualFold(filepath.Ext(spec.Descriptors), ".proto")
 	if len(spec.ImportPaths) > 0 && !isSource {
 		b.problems.Add(path+".import_paths", "are for the imports of a .proto file; name it in descriptors")

@@ -13,6 +13,7 @@ import (
 
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/load"
+	"github.com/perfcage/perfcage/internal/scenario/schema"
 )
 
 // site is a net/http server at ${api.addr}, and a folder for the workload's files.
@@ -105,8 +106,8 @@ func (s *site) send(w Workload, n uint64) error {
 const root = "http://${api.addr}/"
 
 // measure performs one operation under a generator. It returns that, and its parts as "part name outcome".
-func (s *site) measure(operation Operation, timeout time.Duration) (op artifacts.Sample, parts []artifacts.Sample, told string) {
-	return s.measureWorkload(Workload{Operation: operation}, timeout, func(*mix) {})
+func (s *site) measure(operation schema.Target, timeout time.Duration) (op artifacts.Sample, parts []artifacts.Sample, told string) {
+	return s.measureWorkload(Workload{Target: operation}, timeout, func(*mix) {})
 }
 
 // measureWorkload lets arrange change the target first.

@@ -14,11 +14,12 @@ import (
 
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/load"
+	"github.com/perfcage/perfcage/internal/scenario/schema"
 )
 
 // lacked performs one operation, with no descriptor to be had if exhausted, and says what it lacked.
-func lacked(t *testing.T, operation Operation, exhausted bool) artifacts.Resource {
-	opened, err := Workload{Operation: operation}.Open(t.Context(), System{Warn: func(string) {}}, nil, time.Minute)
+func lacked(t *testing.T, operation schema.Target, exhausted bool) artifacts.Resource {
+	opened, err := Workload{Target: operation}.Open(t.Context(), System{Warn: func(string) {}}, nil, time.Minute)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -44,7 +45,7 @@ func TestEveryKindOfOperationTellsWhatTheGeneratorLacked(t *testing.T) {
 	defer server.Close()
 	addr := server.Listener.Addr().String()
 	function := func(call func() error) Connect {
-		return func(context.Context, System) (func(context.Context, Op) error, func(), error) {
+		return func(context.Context, *schema.System) (schema.Func, func(), error) {
 			return func(context.Context, Op) error { return call() }, nil, nil
 		}
 	}
@@ -55,7 +56,7 @@ func TestEveryKindOfOperationTellsWhatTheGeneratorLacked(t *testing.T) {
 	// An address that varies is not dialled before the load.
 	rpc := GRPC{Addr: "127.0.0.1:${var.seq}" + addr[len("127.0.0.1:"):], Method: "grpc.health.v1.Health/Check"}
 	for name, c := range map[string]struct {
-		operation Operation
+		operation schema.Target
 		exhausted bool
 		want      artifacts.Resource
 	}{

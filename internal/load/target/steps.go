@@ -9,6 +9,7 @@ import (
 
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/load"
+	"github.com/perfcage/perfcage/internal/scenario/schema"
 	"github.com/perfcage/perfcage/internal/system/clock"
 )
 
@@ -84,7 +85,7 @@ func (m *mix) Thinking() (total time.Duration) {
 }
 
 // think returns what gives each operation its pause after a step, or nil if there is none.
-func (b *builder) think(path string, spec Step) func(seq uint64) time.Duration {
+func (b *builder) think(path string, spec schema.FlowStep) func(seq uint64) time.Duration {
 	least, most := spec.Think, cmp.Or(spec.ThinkUpTo, spec.Think)
 	switch {
 	case least < 0 || most < least || most > maxThink:

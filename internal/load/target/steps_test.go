@@ -30,7 +30,7 @@ func TestStepsAddUpToTheOperationAndThinkingIsInNeither(t *testing.T) {
 
 func TestAFailedStepIsNamedAndIsTheLast(t *testing.T) {
 	flow := Flow{{Request: HTTP{URL: root}}, {Name: "pay", Request: HTTP{URL: root + "pay"}, Think: time.Hour}, {Request: HTTP{URL: root}}}
-	op, _, told := serve(t, found).measure(Mix{{Name: "buy", Operation: flow}}, time.Minute)
+	op, _, told := serve(t, found).measure(Mix{{Name: "buy", Target: flow}}, time.Minute)
 	if op.Error != "step pay: status 404" || told != "step buy/1 ok, step pay failed" {
 		t.Errorf("%q: %s", op.Error, told)
 	}
@@ -38,7 +38,7 @@ func TestAFailedStepIsNamedAndIsTheLast(t *testing.T) {
 
 func TestThinkingFollowsTheSeedWithinItsRange(t *testing.T) {
 	draws := func(seed uint64) (all []time.Duration) {
-		think := (&builder{generators: generators{seed: seed}}).think("step", Step{Think: time.Second, ThinkUpTo: 2 * time.Second})
+		think := (&builder{generators: generators{seed: seed}}).think("step", FlowStep{Think: time.Second, ThinkUpTo: 2 * time.Second})
 		for seq := range uint64(200) {
 			all = append(all, think(seq))
 		}
@@ -53,7 +53,7 @@ func TestThinkingFollowsTheSeedWithinItsRange(t *testing.T) {
 
 func TestAnUnsentOperationCountsAgainstItsFirstStepAndMessage(t *testing.T) {
 	s := serve(t, found)
-	target, err := s.open(Workload{Operation: Flow{{Name: "feed", Request: HTTP{URL: root, Stream: &Stream{}}}, {Request: HTTP{URL: root}}}})
+	target, err := s.open(Workload{Target: Flow{{Name: "feed", Request: HTTP{URL: root, Stream: &Stream{}}}, {Request: HTTP{URL: root}}}})
 	if err != nil {
 		t.Fatal(err)
 	}

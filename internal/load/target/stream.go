@@ -12,14 +12,8 @@ import (
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/load"
 	"github.com/perfcage/perfcage/internal/load/fill"
+	"github.com/perfcage/perfcage/internal/scenario/schema"
 )
-
-// Stream mirrors perf.Stream.
-type Stream struct {
-	Messages     int
-	Until, First Match
-	UntilClosed  bool
-}
 
 // streamEnd is a built Stream, or what a turn waits for. The zero value reads until the server closes.
 type streamEnd struct {
@@ -36,7 +30,7 @@ func (e *streamEnd) early() bool {
 	return e != nil && (e.messages > 0 || e.until != nil || len(e.gives) > 0)
 }
 
-func (b *builder) streamEnd(path string, spec *Stream) *streamEnd {
+func (b *builder) streamEnd(path string, spec *schema.Stream) *streamEnd {
 	if spec == nil {
 		return nil
 	}
@@ -51,7 +45,7 @@ func (b *builder) streamEnd(path string, spec *Stream) *streamEnd {
 }
 
 // messageMatcher is nil if spec asks nothing.
-func (b *builder) messageMatcher(path string, spec Match) *matcher {
+func (b *builder) messageMatcher(path string, spec schema.Match) *matcher {
 	if len(spec.Status) > 0 {
 		b.problems.Add(path, "a message has no status; match it with contains, regexp or json")
 	}

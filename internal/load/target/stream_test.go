@@ -98,7 +98,7 @@ func TestWebSocket(t *testing.T) {
 		}
 	}
 	chat := WebSocket{URL: url, Send: []string{"a"}, Stream: Stream{Messages: 1}, Expect: Match{JSON: map[string]string{"by": "id=ann"}}}
-	if err := s.send(Workload{Users: &Users{Count: 1, Login: Flow{{Request: HTTP{URL: root + "login"}}}}, Operation: chat}, 2); err != nil {
+	if err := s.send(Workload{Users: &Users{Count: 1, Login: Flow{{Request: HTTP{URL: root + "login"}}}}, Target: chat}, 2); err != nil {
 		t.Errorf("with a user's cookie: %v", err)
 	}
 }
@@ -117,7 +117,7 @@ func TestGzipAsATransferCodingIsUndone(t *testing.T) {
 			fmt.Fprint(conn, "HTTP/1.1 200 OK\r\nTransfer-Encoding: ", rest)
 			_ = conn.Close()
 		})
-		if err := s.send(Workload{Operation: HTTP{URL: root, Expect: Match{Regexp: "^plain$"}}}, 1); err != nil {
+		if err := s.send(Workload{Target: HTTP{URL: root, Expect: Match{Regexp: "^plain$"}}}, 1); err != nil {
 			t.Errorf("%.14s: %v", rest, err)
 		}
 	}

@@ -5,21 +5,14 @@ import (
 	"crypto/x509"
 	"net"
 
+	"github.com/perfcage/perfcage/internal/scenario/schema"
 	"github.com/perfcage/perfcage/internal/text/textfile"
 )
 
 const maxPEMFile = 8 << 20
 
-// TLS mirrors perf.TLS.
-type TLS struct {
-	CA         string
-	Cert, Key  string
-	ServerName string
-	Insecure   bool
-}
-
 // tlsConfig returns the same config for equal descriptions, so that they share connections.
-func (b *builder) tlsConfig(path string, spec TLS) *tls.Config {
+func (b *builder) tlsConfig(path string, spec schema.TLS) *tls.Config {
 	if config, ok := b.tls[spec]; ok {
 		return config
 	}
@@ -45,7 +38,7 @@ func (b *builder) tlsConfig(path string, spec TLS) *tls.Config {
 		config.Certificates = []tls.Certificate{pair}
 	}
 	if b.tls == nil {
-		b.tls = map[TLS]*tls.Config{}
+		b.tls = map[schema.TLS]*tls.Config{}
 	}
 	b.tls[spec] = config
 	return config

@@ -10,14 +10,8 @@ import (
 	"github.com/gobwas/ws"
 
 	"github.com/perfcage/perfcage/internal/load/fill"
+	"github.com/perfcage/perfcage/internal/scenario/schema"
 )
-
-// Turn mirrors perf.Turn.
-type Turn struct {
-	Send, SendBase64, SendFile string
-	Until                      Match
-	Capture                    map[string]Capture
-}
 
 // dialogue is what is said on a WebSocket once it is open.
 type dialogue struct {
@@ -41,7 +35,7 @@ type socketMessage struct {
 }
 
 // dialogue fills d in, and returns the request's stream.
-func (b *builder) dialogue(path string, spec WebSocket, expect *matcher, d *dialogue) *streamEnd {
+func (b *builder) dialogue(path string, spec webSocketSpec, expect *matcher, d *dialogue) *streamEnd {
 	if len(spec.Send) > 0 && len(spec.Flow) > 0 {
 		b.problems.Add(path+".flow", "cannot be used together with send; give each turn its own")
 	}
@@ -76,7 +70,7 @@ func (b *builder) textMessage(path, source string) socketMessage {
 	return socketMessage{content: b.template(path, source, place), kind: ws.OpText}
 }
 
-func (b *builder) turn(path string, spec Turn) (t turn) {
+func (b *builder) turn(path string, spec schema.Turn) (t turn) {
 	if spec.Send != "" {
 		t.messages = append(t.messages, b.textMessage(path+".send", spec.Send))
 	}

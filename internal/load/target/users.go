@@ -21,14 +21,6 @@ const (
 	loginsAtOnce = 4
 )
 
-// Users mirrors perf.Users.
-type Users struct {
-	Count int
-	Data  string
-	Login Flow
-	Every time.Duration
-}
-
 // user is one visitor. It belongs to the caller that took it from the crowd.
 type user struct {
 	index     uint64

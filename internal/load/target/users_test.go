@@ -47,8 +47,8 @@ func openClub(t *testing.T, visits int, users Users) (*site, *club, Workload) {
 	s := serve(t, c.serve)
 	s.write("users.csv", "name\nann\nbob\n")
 	users.Data = "users.csv"
-	users.Login = Flow{{Request: HTTP{URL: root + "login", Form: []Field{{"name", "${data.name}"}}}, Capture: map[string]Capture{"ticket": {JSON: "ticket"}}}}
-	return s, c, Workload{Users: &users, Operation: HTTP{URL: root + "?name=${data.name}&ticket=${var.ticket}"}}
+	users.Login = Flow{{Request: HTTP{URL: root + "login", Form: []Field{{Name: "name", Value: "${data.name}"}}}, Capture: map[string]Capture{"ticket": {JSON: "ticket"}}}}
+	return s, c, Workload{Users: &users, Target: HTTP{URL: root + "?name=${data.name}&ticket=${var.ticket}"}}
 }
 
 func TestUsersTakeTurnsWithTheirOwnSessions(t *testing.T) {
@@ -74,7 +74,7 @@ func TestLoggingInAgainKeepsTheOperationsRow(t *testing.T) {
 	})
 	s.write("items.csv", "item\na\nb\n")
 	users := &Users{Count: 1, Login: Flow{{Request: HTTP{URL: root + "login"}}}}
-	err := s.send(Workload{Users: users, Data: "items.csv", Operation: HTTP{URL: root + "${data.item}"}}, 2)
+	err := s.send(Workload{Users: users, Data: "items.csv", Target: HTTP{URL: root + "${data.item}"}}, 2)
 	if got := strings.Join(sent, " "); err != nil || got != "/a /b /b" {
 		t.Errorf("got %s, %v", got, err)
 	}
@@ -111,7 +111,7 @@ func TestFailedLoginNamesItsUser(t *testing.T) {
 			w.WriteHeader(http.StatusForbidden)
 		}
 	})
-	err := s.send(Workload{Users: &Users{Count: 5, Login: Flow{{Request: HTTP{URL: root + "${var.seq}"}}}}, Operation: HTTP{URL: root}}, 0)
+	err := s.send(Workload{Users: &Users{Count: 5, Login: Flow{{Request: HTTP{URL: root + "${var.seq}"}}}}, Target: HTTP{URL: root}}, 0)
 	if fmt.Sprint(err) != "the login of user 3 of 5 failed: status 403" {
 		t.Error(err)
 	}
@@ -139,8 +139,8 @@ func TestEachOperationOfAUserLeavesOneOfEachFirstPart(t *testing.T) {
 			fmt.Fprintln(w, "news")
 		})
 		w := Workload{
-			Users:     &Users{Count: 1, Every: c.every, Login: Flow{{Request: HTTP{URL: root + "login"}}}},
-			Operation: Flow{{Name: "feed", Request: HTTP{URL: root, Stream: &Stream{Messages: 1}}}},
+			Users:  &Users{Count: 1, Every: c.every, Login: Flow{{Request: HTTP{URL: root + "login"}}}},
+			Target: Flow{{Name: "feed", Request: HTTP{URL: root, Stream: &Stream{Messages: 1}}}},
 		}
 		if _, _, told := s.measureWorkload(w, c.timeout, c.arrange); told != c.want {
 			t.Errorf("%s: %s, want %s", name, told, c.want)

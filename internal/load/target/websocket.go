@@ -26,19 +26,10 @@ import (
 	"github.com/perfcage/perfcage/internal/load/fill"
 	"github.com/perfcage/perfcage/internal/load/h1"
 	"github.com/perfcage/perfcage/internal/load/socket"
+	"github.com/perfcage/perfcage/internal/scenario/schema"
 )
 
-// WebSocket mirrors perf.WebSocket.
-type WebSocket struct {
-	URL     string
-	Headers map[string]string
-	Send    []string
-	Flow    []Turn
-	Socket  string
-	TLS     *TLS
-	Expect  Match
-	Stream  Stream
-}
+type webSocketSpec schema.WebSocket
 
 // farewell is how long a server has to answer our close.
 const farewell = 250 * time.Millisecond
@@ -49,16 +40,24 @@ var (
 	socketStatuses  = statuses{lowest: 100, highest: 599, good: 101, goodUpTo: 101, loggedOut: 401}
 )
 
-func (spec WebSocket) describe() string { return "WebSocket " + PublicURL(spec.URL) }
+func (spec webSocketSpec) describe() string { return "WebSocket " + PublicURL(spec.URL) }
 
-func (spec WebSocket) build(b *builder, path string) *request {
+func (spec webSocketSpec) bodies(path func(string) string) []string {
+	all := slices.Clone(spec.Send)
+	for _, turn := range spec.Flow {
+		all = append(all, turn.Send, turn.SendBase64, fileContent(path(turn.SendFile)))
+	}
+	return all
+}
+
+func (spec webSocketSpec) build(b *builder, path string) *request {
 	path += ".websocket"
 	address := socketScheme.ReplaceAllString(strings.TrimSpace(spec.URL), "http$1")
 	if !strings.Contains(address, "://") && !startsWithValue.MatchString(address) {
 		b.problems.Add(path+".url", "must start with ws:// or wss://")
 		address = "http://" + cmp.Or(address, "localhost")
 	}
-	t := &socketTransport{httpRequest: b.httpRequest(path, HTTP{URL: address, Headers: spec.Headers, TLS: spec.TLS, Socket: spec.Socket})}
+	t := &socketTransport{httpRequest: b.httpRequest(path, httpSpec{URL: address, Headers: spec.Headers, TLS: spec.TLS, Socket: spec.Socket})}
 	r := b.newRequest(path, spec.Expect, socketStatuses)
 	r.transport, r.url, r.stream = t, &t.url, b.dialogue(path, spec, &r.expect, &t.dialogue)
 	return r

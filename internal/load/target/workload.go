@@ -12,18 +12,23 @@ import (
 	"github.com/perfcage/perfcage/internal/load"
 	"github.com/perfcage/perfcage/internal/load/data"
 	"github.com/perfcage/perfcage/internal/scenario/field"
+	"github.com/perfcage/perfcage/internal/scenario/schema"
 	"github.com/perfcage/perfcage/internal/text"
 	"github.com/perfcage/perfcage/internal/text/units"
 )
 
-// Workload is what a load sends. Package perf documents its parts.
-type Workload struct {
-	Name        string
-	Operation   Operation
-	Login       Flow
-	Data        string
-	Users       *Users
-	Connections int
+// Workload is a load, for what it sends. When it sends is the business of a [load.Plan].
+type Workload schema.Load
+
+// NewWorkload puts the load's targets in their plain form, and shares nothing with it that a plan changes.
+func NewWorkload(l schema.Load) Workload {
+	l.Target = schema.Plain(l.Target)
+	l.Login = schema.Plain(l.Login).(schema.Flow)
+	if l.Users != nil {
+		l.Users = new(*l.Users)
+		l.Users.Login = schema.Plain(l.Users.Login).(schema.Flow)
+	}
+	return Workload(l)
 }
 
 // DataFile is the one file that ${data...} reads, and the key that names it.
@@ -34,77 +39,55 @@ func (w Workload) DataFile() (source, key string) {
 	return w.Data, "load.data"
 }
 
-// An Operation is a [Protocol], a [Flow], a [Mix] or a [Connect].
-type Operation interface {
+// A protocol is one kind of request. The request that it builds has a transport, which makes a
+// sender for each caller; flows, captures and matches are the same for all.
+type protocol interface {
 	// describe is for run.json, so it leaves secrets out.
 	describe() string
-}
-
-// A Protocol is one kind of request, such as [HTTP]. The request that it builds has a transport,
-// which makes a sender for each caller; flows, captures and matches are the same for all.
-type Protocol interface {
-	Operation
+	// bodies is what it sends, as written. path resolves a file's name.
+	bodies(path func(string) string) []string
 	build(b *builder, path string) *request
 }
 
-// Flow is several requests in turn.
-type Flow []Step
-
-// Step is a request, and what a flow does with it.
-type Step struct {
-	Name             string
-	Request          Protocol
-	Capture          map[string]Capture
-	Until            Match
-	Every            time.Duration
-	Think, ThinkUpTo time.Duration
-}
-
-// Mix shares the operations out.
-type Mix []Choice
-
-// Choice is one entry of a mix.
-type Choice struct {
-	Name      string
-	Weight    float64
-	Operation Operation
-}
-
-// Connect makes the Go function that is the operation, once the system is ready.
-type Connect func(ctx context.Context, sys System) (call func(context.Context, Op) error, cleanup func(), err error)
-
-// Op is perf.Op.
-type Op struct {
-	Seq         uint64
-	Traceparent string
-	Data, Vars  map[string]string
-}
-
-func (Connect) describe() string { return "a Go function" }
-
-func (f Flow) describe() string {
-	if len(f) == 1 {
-		return f[0].Request.describe()
+func protocolOf(r schema.Request) protocol {
+	switch r := r.(type) {
+	case schema.HTTP:
+		return httpSpec(r)
+	case schema.GRPC:
+		return grpcSpec(r)
+	case schema.WebSocket:
+		return webSocketSpec(r)
 	}
-	return fmt.Sprintf("a flow of %d requests", len(f))
-}
-
-func (m Mix) describe() string {
-	if len(m) == 1 {
-		return m[0].Operation.describe()
-	}
-	return fmt.Sprintf("a mix of %d kinds of operation", len(m))
+	return nil
 }
 
 // Describe says in a few words what a checked workload sends.
-func (w Workload) Describe() string { return w.Operation.describe() }
+func (w Workload) Describe() string { return describe(w.Target) }
+
+func describe(t schema.Target) string {
+	switch t := t.(type) {
+	case schema.Request:
+		return protocolOf(t).describe()
+	case schema.Flow:
+		if len(t) == 1 {
+			return describe(t[0].Request)
+		}
+		return fmt.Sprintf("a flow of %d requests", len(t))
+	case schema.Mix:
+		if len(t) == 1 {
+			return describe(t[0].Target)
+		}
+		return fmt.Sprintf("a mix of %d kinds of operation", len(t))
+	}
+	return "a Go function"
+}
 
 // Names is those of the named operations.
 func (w Workload) Names() (names []string) {
 	if w.Name != "" {
 		return []string{w.Name}
 	}
-	mix, _ := w.Operation.(Mix)
+	mix, _ := w.Target.(schema.Mix)
 	for _, c := range mix {
 		names = append(names, c.Name)
 	}
@@ -212,10 +195,10 @@ func (b *builder) readData(w Workload, columns []string) {
 }
 
 func (b *builder) choices(ctx context.Context, w Workload) (choices []choice) {
-	mix, mixed := w.Operation.(Mix)
+	mix, mixed := w.Target.(schema.Mix)
 	switch {
 	case !mixed:
-		return []choice{b.choice(ctx, "load", Choice{Name: w.Name, Operation: w.Operation})}
+		return []choice{b.choice(ctx, "load", schema.Choice{Name: w.Name, Target: w.Target})}
 	case len(mix) == 0:
 		b.problems.Add("load.mix", "is empty")
 	case w.Name != "":
@@ -225,7 +208,7 @@ func (b *builder) choices(ctx context.Context, w Workload) (choices []choice) {
 		path := indexed("load.mix")(i)
 		if c.Name == "" {
 			b.problems.Add(path+".name", "each entry of a mix needs a name, for the report and for op(NAME)")
-		} else if slices.ContainsFunc(mix[:i], func(earlier Choice) bool { return earlier.Name == c.Name }) {
+		} else if slices.ContainsFunc(mix[:i], func(earlier schema.Choice) bool { return earlier.Name == c.Name }) {
 			b.problems.Add(path+".name", "%q is already the name of another entry", c.Name)
 		}
 		choices = append(choices, b.choice(ctx, path, c))
@@ -233,27 +216,27 @@ func (b *builder) choices(ctx context.Context, w Workload) (choices []choice) {
 	return choices
 }
 
-func (b *builder) choice(ctx context.Context, path string, c Choice) choice {
+func (b *builder) choice(ctx context.Context, path string, c schema.Choice) choice {
 	b.checkName(path, c.Name)
 	if !(c.Weight >= 0 && c.Weight <= math.MaxInt32) {
 		b.problems.Add(path+".weight", "%v is not a weight; write a number above 0", c.Weight)
 	}
 	built := choice{name: c.Name, weight: cmp.Or(c.Weight, 1)}
-	switch o := c.Operation.(type) {
-	case Protocol:
-		built.flow = b.flow(Flow{{Request: o}}, func(int) string { return path })
-	case Flow:
+	switch o := c.Target.(type) {
+	case schema.Request:
+		built.flow = b.flow(schema.Flow{{Request: o}}, func(int) string { return path })
+	case schema.Flow:
 		if len(o) == 0 {
 			b.problems.Add(path+".flow", "has no steps")
 		}
 		built.flow = b.flow(o, indexed(path+".flow"))
-	case Connect:
+	case schema.Connect:
 		if b.hasUsers {
 			b.problems.Add(path, "users make requests, and a Go function cannot be one; give it Login and Data in place of Users")
 		} else if !b.checking && len(b.problems) == 0 {
 			built.other = b.function(ctx, path, o)
 		}
-	case Mix:
+	case schema.Mix:
 		b.problems.Add(path, "a mix cannot hold another mix")
 	default:
 		b.problems.Add(path, "has nothing to send; give it one of http, grpc, websocket and flow, or the load a mix")
@@ -271,8 +254,8 @@ func (b *builder) checkName(path, name string) {
 	}
 }
 
-func (b *builder) function(ctx context.Context, path string, connect Connect) load.Target {
-	call, cleanup, err := connect(ctx, b.system)
+func (b *builder) function(ctx context.Context, path string, connect schema.Connect) load.Target {
+	call, cleanup, err := connect(ctx, schema.NewSystem(b.system.Lookup))
 	if err != nil {
 		b.problems.Add(path, "connect: %v", err)
 		return nil
@@ -290,6 +273,6 @@ func (b *builder) function(ctx context.Context, path string, connect Connect) lo
 				row[table.Columns[i]] = cell
 			}
 		}
-		return call(ctx, Op{Seq: op.Seq, Traceparent: op.Traceparent(), Data: row, Vars: vars})
+		return call(ctx, schema.Op{Seq: op.Seq, Traceparent: op.Traceparent(), Data: row, Vars: vars})
 	}, cleanup)
 }

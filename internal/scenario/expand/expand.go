@@ -5,6 +5,8 @@
 package expand
 
 import (
+	"fmt"
+	"os"
 	"regexp"
 	"strings"
 )
@@ -61,4 +63,26 @@ func Text(text string, lookup func(ref string) (string, error)) (string, error) 
 		b.WriteString(value)
 	}
 	return b.String(), nil
+}
+
+// Variable is the value of what follows "env." in a reference: NAME, or NAME:-default.
+func Variable(what string) (value string, isDefault bool, err error) {
+	name, fallback, optional := strings.Cut(what, ":-")
+	value, ok := os.LookupEnv(name)
+	if optional && value == "" {
+		return fallback, true, nil
+	} else if !ok {
+		return "", false, fmt.Errorf("the variable %s is not set; set it, or give a default as ${env.%[1]s:-text}", name)
+	}
+	return value, false, nil
+}
+
+// Env is the lookup for where nothing runs, so that only a variable has a value.
+func Env(ref string) (string, error) {
+	what, ok := strings.CutPrefix(ref, "env.")
+	if !ok {
+		return "", fmt.Errorf("${%s}: no system is running", ref)
+	}
+	value, _, err := Variable(what)
+	return value, err
 }

@@ -4,9 +4,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/perfcage/perfcage/internal/scenario/schema"
 	"github.com/perfcage/perfcage/internal/text/units"
 	"github.com/perfcage/perfcage/internal/text/yamlfile"
-	"github.com/perfcage/perfcage/perf"
 )
 
 var loadHints = map[string]string{
@@ -20,13 +20,13 @@ var loadHints = map[string]string{
 const underHTTP = "it belongs one level down, under http"
 
 // readLoad also returns the objectives that the entries of a mix state for themselves.
-func readLoad(v yamlfile.Value) (perf.Load, []objective) {
+func readLoad(v yamlfile.Value) (schema.Load, []objective) {
 	f := v.FieldsWithHints(loadHints, "name", "rate", "ramp_to", "arrival", "seed", "concurrency", "connections",
 		"warmup", "duration", "count", "timeout", "data", "login", "users", "http", "grpc", "websocket", "flow", "mix")
-	load := perf.Load{
+	load := schema.Load{
 		Name:        f.Get("name").String(),
 		RampTo:      positive(f.Get("ramp_to"), rate),
-		Arrival:     perf.Arrival(strings.ToLower(f.Get("arrival").String())),
+		Arrival:     schema.Arrival(strings.ToLower(f.Get("arrival").String())),
 		Concurrency: positive(f.Get("concurrency"), yamlfile.Value.Int),
 		Connections: positive(f.Get("connections"), yamlfile.Value.Int),
 		Warmup:      duration(f.Get("warmup")),
@@ -54,15 +54,15 @@ func readLoad(v yamlfile.Value) (perf.Load, []objective) {
 }
 
 // readUsers takes a number alone for their count.
-func readUsers(v yamlfile.Value) *perf.Users {
+func readUsers(v yamlfile.Value) *schema.Users {
 	if !v.IsSet() {
 		return nil
 	}
 	if !v.IsMap() {
-		return &perf.Users{Count: positive(v, yamlfile.Value.Int)}
+		return &schema.Users{Count: positive(v, yamlfile.Value.Int)}
 	}
 	f := v.Fields("count", "data", "login", "every")
-	return &perf.Users{
+	return &schema.Users{
 		Count: positive(f.Get("count"), yamlfile.Value.Int),
 		Data:  f.Get("data").String(),
 		Login: readFlow(f.Get("login")),
@@ -72,18 +72,18 @@ func readUsers(v yamlfile.Value) *perf.Users {
 
 func rate(v yamlfile.Value) float64 { return yamlfile.As(v, units.ParseRate) }
 
-func readTarget(f yamlfile.Fields, kind string) perf.Target {
+func readTarget(f yamlfile.Fields, kind string) schema.Target {
 	if kind == "flow" {
 		return readFlow(f.Get(kind))
 	}
 	return readRequest(f, kind)
 }
 
-func readMix(v yamlfile.Value) (mix perf.Mix, objectives []objective) {
+func readMix(v yamlfile.Value) (mix schema.Mix, objectives []objective) {
 	for _, item := range v.List() {
 		f := item.FieldsWithHints(map[string]string{"url": underHTTP, "expect": underHTTP, "steps": "flow"},
 			"name", "weight", "http", "grpc", "websocket", "flow", "slos")
-		choice := perf.Choice{
+		choice := schema.Choice{
 			Name:   f.Get("name").String(),
 			Weight: positive(f.Get("weight"), weight),
 			Target: readTarget(f, oneOf(f, "http", "grpc", "websocket", "flow")),
@@ -101,15 +101,15 @@ func weight(v yamlfile.Value) float64 {
 	return yamlfile.As(v, func(s string) (float64, error) { return units.ParseNumber(strings.TrimSuffix(s, "%")) })
 }
 
-func readFlow(v yamlfile.Value) perf.Flow {
-	var flow perf.Flow
+func readFlow(v yamlfile.Value) schema.Flow {
+	var flow schema.Flow
 	for _, item := range v.List() {
 		f := item.FieldsWithHints(map[string]string{"url": underHTTP, "expect": underHTTP, "extract": "capture", "interval": "every",
 			"stream": underHTTP, "sleep": "think", "pause": "think", "wait": "think"},
 			"name", "http", "grpc", "websocket", "capture", "until", "every", "think")
 		kind := oneOf(f, "http", "grpc", "websocket")
 		think, upTo := readThink(f.Get("think"))
-		flow = append(flow, perf.FlowStep{
+		flow = append(flow, schema.FlowStep{
 			Name: f.Get("name").String(), Think: think, ThinkUpTo: upTo,
 			Request: readRequest(f, kind),
 			Capture: mapOf(f.Get("capture"), readCapture),
@@ -133,12 +133,12 @@ func readThink(v yamlfile.Value) (least, most time.Duration) {
 	return ends[0], ends[1]
 }
 
-func readCapture(v yamlfile.Value) perf.Capture {
+func readCapture(v yamlfile.Value) schema.Capture {
 	if !v.IsMap() {
-		return perf.Capture{JSON: v.String()}
+		return schema.Capture{JSON: v.String()}
 	}
 	f := v.Fields("json", "header", "cookie", "regexp", "query", "decode")
-	return perf.Capture{
+	return schema.Capture{
 		JSON:   f.Get("json").String(),
 		Header: f.Get("header").String(),
 		Cookie: f.Get("cookie").String(),

@@ -5,8 +5,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/perfcage/perfcage/internal/scenario/schema"
 	"github.com/perfcage/perfcage/internal/text/yamlfile"
-	"github.com/perfcage/perfcage/perf"
 )
 
 var processHints = map[string]string{
@@ -22,26 +22,26 @@ var processHints = map[string]string{
 
 const portHint = "a free port is chosen for each run; hand ${NAME.port} to the program in command or env, or give an image its ports"
 
-func readProcesses(v yamlfile.Value) []perf.Process {
+func readProcesses(v yamlfile.Value) []schema.Process {
 	if !v.IsMap() {
 		return listOf(v, readProcess)
 	}
 	v.Errorf(`want a list, in the order of starting; begin each process with "- name: NAME"`)
 	// The names stand in, so that references to them are not reported as well.
-	var named []perf.Process
+	var named []schema.Process
 	for _, entry := range v.Entries() {
 		if entry.Key == "name" {
 			entry.Key = entry.Value.String()
 		}
-		named = append(named, perf.Process{Name: entry.Key})
+		named = append(named, schema.Process{Name: entry.Key})
 	}
 	return named
 }
 
-func readProcess(v yamlfile.Value) perf.Process {
+func readProcess(v yamlfile.Value) schema.Process {
 	f := v.FieldsWithHints(processHints, "name", "command", "env", "dir", "user", "image", "ports", "volumes", "replicas", "limits", "capped",
 		"before", "ready", "after", "profile", "pprof", "exec_trace", "stop_signal", "stop_grace")
-	return perf.Process{
+	return schema.Process{
 		Name:       f.Get("name").String(),
 		Command:    command(f.Get("command")),
 		Env:        readEnv(f.Get("env")),
@@ -56,8 +56,7 @@ func readProcess(v yamlfile.Value) perf.Process {
 		Before:     listOf(f.Get("before"), readStep),
 		Ready:      readReady(f.Get("ready")),
 		After:      listOf(f.Get("after"), readStep),
-		Profile:    f.Get("profile").Bool(),
-		NoProfile:  isOff(f.Get("profile")),
+		Profile:    readProfiling(f.Get("profile")),
 		Pprof:      f.Get("pprof").String(),
 		ExecTrace:  f.Get("exec_trace").Bool(),
 		StopSignal: f.Get("stop_signal").String(),
@@ -95,13 +94,13 @@ func readEnv(v yamlfile.Value) map[string]string {
 	return env
 }
 
-func readReady(v yamlfile.Value) perf.Ready {
+func readReady(v yamlfile.Value) schema.Ready {
 	if !v.IsMap() {
-		return perf.Ready{HTTP: v.String()}
+		return schema.Ready{HTTP: v.String()}
 	}
 	f := v.FieldsWithHints(map[string]string{"url": "http", "port": "tcp", "cmd": "command"},
 		"http", "tcp", "grpc", "log", "command", "exec", "timeout", "stable")
-	return perf.Ready{
+	return schema.Ready{
 		HTTP:    f.Get("http").String(),
 		TCP:     f.Get("tcp").String(),
 		GRPC:    f.Get("grpc").String(),
@@ -114,12 +113,12 @@ func readReady(v yamlfile.Value) perf.Ready {
 }
 
 // readStep takes a mapping, or a command alone.
-func readStep(v yamlfile.Value) perf.Step {
+func readStep(v yamlfile.Value) schema.Step {
 	if !v.IsMap() {
-		return perf.Step{Command: command(v)}
+		return schema.Step{Command: command(v)}
 	}
 	f := v.FieldsWithHints(processHints, "name", "command", "env", "dir", "user", "timeout", "once")
-	return perf.Step{
+	return schema.Step{
 		Name:    f.Get("name").String(),
 		Command: command(f.Get("command")),
 		Env:     readEnv(f.Get("env")),

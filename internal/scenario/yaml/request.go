@@ -10,12 +10,12 @@ import (
 	"google.golang.org/grpc/codes"
 
 	"github.com/perfcage/perfcage/internal/load/target"
+	"github.com/perfcage/perfcage/internal/scenario/schema"
 	"github.com/perfcage/perfcage/internal/text/yamlfile"
-	"github.com/perfcage/perfcage/perf"
 )
 
 // readRequest reads the request under the key kind, or returns nil if there is none.
-func readRequest(f yamlfile.Fields, kind string) perf.Request {
+func readRequest(f yamlfile.Fields, kind string) schema.Request {
 	switch kind {
 	case "http":
 		return readHTTP(f.Get(kind))
@@ -35,12 +35,12 @@ var requestHints = map[string]string{
 	"capture": besideRequest, "until": besideRequest,
 }
 
-func readHTTP(v yamlfile.Value) perf.HTTP {
+func readHTTP(v yamlfile.Value) schema.HTTP {
 	if !v.IsMap() {
-		return perf.HTTP{URL: v.String()}
+		return schema.HTTP{URL: v.String()}
 	}
 	f := v.FieldsWithHints(requestHints, "url", "method", "headers", "body", "body_file", "form", "multipart", "redirects", "http2", "socket", "tls", "expect", "stream")
-	h := perf.HTTP{
+	h := schema.HTTP{
 		URL:       f.Get("url").String(),
 		Method:    strings.ToUpper(f.Get("method").String()),
 		Headers:   mapOf(f.Get("headers"), yamlfile.Value.String),
@@ -72,21 +72,21 @@ func saysForm(headers map[string]string) bool {
 }
 
 // readForm keeps the order of the fields, and repeats a name for each item of a list.
-func readForm(v yamlfile.Value) (fields []perf.Field) {
+func readForm(v yamlfile.Value) (fields []schema.Field) {
 	eachField(v, func(name string, value yamlfile.Value) {
-		fields = append(fields, perf.Field{Name: name, Value: value.String()})
+		fields = append(fields, schema.Field{Name: name, Value: value.String()})
 	})
 	return fields
 }
 
-func readParts(v yamlfile.Value) (parts []perf.Part) {
+func readParts(v yamlfile.Value) (parts []schema.Part) {
 	eachField(v, func(name string, value yamlfile.Value) {
 		if !value.IsMap() {
-			parts = append(parts, perf.Part{Name: name, Value: value.String()})
+			parts = append(parts, schema.Part{Name: name, Value: value.String()})
 			return
 		}
 		f := value.FieldsWithHints(map[string]string{"path": "file", "type": "content_type"}, "file", "value", "filename", "content_type")
-		parts = append(parts, perf.Part{Name: name, Value: f.Get("value").String(), File: f.Get("file").String(),
+		parts = append(parts, schema.Part{Name: name, Value: f.Get("value").String(), File: f.Get("file").String(),
 			Filename: f.Get("filename").String(), ContentType: f.Get("content_type").String()})
 	})
 	return parts
@@ -104,9 +104,9 @@ func eachField(v yamlfile.Value, visit func(name string, value yamlfile.Value)) 
 	}
 }
 
-func readGRPC(v yamlfile.Value) perf.GRPC {
+func readGRPC(v yamlfile.Value) schema.GRPC {
 	f := v.FieldsWithHints(requestHints, "addr", "method", "body", "send", "metadata", "descriptors", "import_paths", "socket", "tls", "expect", "stream")
-	return perf.GRPC{
+	return schema.GRPC{
 		Addr:        f.Get("addr").String(),
 		Method:      f.Get("method").String(),
 		Body:        readBody(f.Get("body")),
@@ -121,12 +121,12 @@ func readGRPC(v yamlfile.Value) perf.GRPC {
 	}
 }
 
-func readWebSocket(v yamlfile.Value) perf.WebSocket {
+func readWebSocket(v yamlfile.Value) schema.WebSocket {
 	if !v.IsMap() {
-		return perf.WebSocket{URL: v.String()}
+		return schema.WebSocket{URL: v.String()}
 	}
 	f := v.FieldsWithHints(map[string]string{"body": "send", "message": "send", "messages": "send"}, "url", "headers", "send", "flow", "socket", "tls", "expect", "stream")
-	w := perf.WebSocket{
+	w := schema.WebSocket{
 		Flow:    readTurns(f.Get("flow")),
 		Socket:  f.Get("socket").String(),
 		URL:     f.Get("url").String(),
@@ -142,10 +142,10 @@ func readWebSocket(v yamlfile.Value) perf.WebSocket {
 	return w
 }
 
-func readTurns(v yamlfile.Value) (turns []perf.Turn) {
+func readTurns(v yamlfile.Value) (turns []schema.Turn) {
 	for _, item := range v.List() {
 		f := item.FieldsWithHints(map[string]string{"expect": "until", "wait": "until", "binary": "send_base64"}, "send", "send_base64", "send_file", "until", "capture")
-		turns = append(turns, perf.Turn{
+		turns = append(turns, schema.Turn{
 			Send: readBody(f.Get("send")), SendBase64: f.Get("send_base64").String(), SendFile: f.Get("send_file").String(),
 			Until: readMessageMatch(f.Get("until")), Capture: mapOf(f.Get("capture"), readCapture),
 		})
@@ -161,23 +161,23 @@ func readMessages(v yamlfile.Value) (messages []string) {
 }
 
 // readStream takes true for one that is read until it closes.
-func readStream(v yamlfile.Value) *perf.Stream {
+func readStream(v yamlfile.Value) *schema.Stream {
 	if !v.IsMap() {
 		if v.Bool() {
-			return &perf.Stream{}
+			return &schema.Stream{}
 		}
 		return nil
 	}
 	f := v.FieldsWithHints(map[string]string{"count": "messages", "match": "until", "send": "it belongs one level up, beside stream"}, "messages", "until", "first")
-	return &perf.Stream{Messages: positive(f.Get("messages"), yamlfile.Value.Int), Until: readMessageMatch(f.Get("until")), First: readMessageMatch(f.Get("first"))}
+	return &schema.Stream{Messages: positive(f.Get("messages"), yamlfile.Value.Int), Until: readMessageMatch(f.Get("until")), First: readMessageMatch(f.Get("first"))}
 }
 
 // readMessageMatch takes a text for what the message contains.
-func readMessageMatch(v yamlfile.Value) perf.Match {
+func readMessageMatch(v yamlfile.Value) schema.Match {
 	if v.IsMap() {
 		return readMatch(v, "http")
 	}
-	return perf.Match{Contains: v.String()}
+	return schema.Match{Contains: v.String()}
 }
 
 // mayBeNumber leaves out the likes of ${gen.port}, which belong to a process of that name.
@@ -194,15 +194,15 @@ func readBody(v yamlfile.Value) string {
 	})
 }
 
-func readTLS(v yamlfile.Value) *perf.TLS {
+func readTLS(v yamlfile.Value) *schema.TLS {
 	if !v.IsMap() {
 		if v.Bool() {
-			return &perf.TLS{}
+			return &schema.TLS{}
 		}
 		return nil
 	}
 	f := v.Fields("ca", "cert", "key", "server_name", "insecure")
-	return &perf.TLS{
+	return &schema.TLS{
 		CA:         f.Get("ca").String(),
 		Cert:       f.Get("cert").String(),
 		Key:        f.Get("key").String(),
@@ -213,12 +213,12 @@ func readTLS(v yamlfile.Value) *perf.TLS {
 
 // readMatch reads a condition on the reply to a request of the given kind. Anything but a mapping
 // is short for its status.
-func readMatch(v yamlfile.Value, kind string) perf.Match {
+func readMatch(v yamlfile.Value, kind string) schema.Match {
 	if !v.IsMap() {
-		return perf.Match{Status: readStatuses(v, kind)}
+		return schema.Match{Status: readStatuses(v, kind)}
 	}
 	f := v.FieldsWithHints(map[string]string{"body": "contains", "code": "status"}, "status", "contains", "regexp", "json", "absent")
-	return perf.Match{
+	return schema.Match{
 		Status:   readStatuses(f.Get("status"), kind),
 		Contains: f.Get("contains").String(),
 		Regexp:   f.Get("regexp").String(),

@@ -1,6 +1,6 @@
-// Package yaml reads a scenario file into a perf.Scenario.
+// Package yaml reads a scenario file into a [schema.Scenario].
 //
-// It only maps YAML onto the Go types. What makes a scenario valid is perf.Scenario.Validate's
+// It only maps YAML onto the Go types. What makes a scenario valid is [scenario.Check]'s
 // business; its findings are placed on the file's lines beside those of the reader, so that the
 // user sees every mistake at once.
 package yaml
@@ -11,10 +11,11 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/perfcage/perfcage/internal/scenario"
 	"github.com/perfcage/perfcage/internal/scenario/field"
+	"github.com/perfcage/perfcage/internal/scenario/schema"
 	"github.com/perfcage/perfcage/internal/text/units"
 	"github.com/perfcage/perfcage/internal/text/yamlfile"
-	"github.com/perfcage/perfcage/perf"
 )
 
 var scenarioHints = map[string]string{
@@ -32,36 +33,35 @@ const (
 
 // Load reads and validates the scenario file at path. Mistakes in the file come back together,
 // as yamlfile.Mistakes.
-func Load(path string) (perf.Scenario, error) { return read(path, perf.Scenario.Validate) }
+func Load(path string) (schema.Scenario, error) { return read(path, scenario.Check) }
 
 // Read is [Load] without the validation, for another commit's file, of which only a part is used.
-func Read(path string) (perf.Scenario, error) {
-	return read(path, func(perf.Scenario) error { return nil })
+func Read(path string) (schema.Scenario, error) {
+	return read(path, func(schema.Scenario) error { return nil })
 }
 
-func read(path string, validate func(perf.Scenario) error) (perf.Scenario, error) {
+func read(path string, validate func(schema.Scenario) error) (schema.Scenario, error) {
 	file, err := yamlfile.Open(path)
 	if err != nil {
-		return perf.Scenario{}, err
+		return schema.Scenario{}, err
 	}
 	dir, err := filepath.Abs(filepath.Dir(path))
 	if err != nil {
-		return perf.Scenario{}, err
+		return schema.Scenario{}, err
 	}
 	f := file.Root().FieldsWithHints(scenarioHints, "name", "limits", "trace", "profile", "build", "compose", "processes", "load", "faults", "slos", "compare")
-	s := perf.Scenario{
+	s := schema.Scenario{
 		Name:      f.Get("name").String(),
 		Dir:       dir,
 		Limits:    readLimits(f.Get("limits")),
 		Trace:     f.Get("trace").Bool(),
-		Profile:   f.Get("profile").Bool(),
-		NoProfile: isOff(f.Get("profile")),
+		Profile:   readProfiling(f.Get("profile")),
 		Build:     listOf(f.Get("build"), readStep),
-		Compose:   strings.Join(f.Get("compose").Strings(), string(filepath.ListSeparator)),
+		Compose:   f.Get("compose").Strings(),
 		Processes: readProcesses(f.Get("processes")),
 		Faults:    listOf(f.Get("faults"), readFault),
 		Compare:   readComparing(f.Get("compare")),
-		Source:    perf.Source{File: path},
+		Source:    schema.Source{File: path},
 	}
 	if s.Name == "" {
 		s.Name = strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
@@ -69,7 +69,7 @@ func read(path string, validate func(perf.Scenario) error) (perf.Scenario, error
 	var ofRequests []objective
 	s.Load, ofRequests = readLoad(f.Need("load"))
 
-	// Validate knows an objective by its index in Scenario.SLOs, not by where it was written.
+	// Check knows an objective by its index in Scenario.SLOs, not by where it was written.
 	written := map[string]string{}
 	for i, o := range append(readObjectives(f.Get("slos")), ofRequests...) {
 		s.SLOs = append(s.SLOs, o.text)
@@ -88,33 +88,43 @@ func read(path string, validate func(perf.Scenario) error) (perf.Scenario, error
 		file.Report(e.Path, e.Msg)
 	}
 	if err := file.Err(); err != nil {
-		return perf.Scenario{}, err
+		return schema.Scenario{}, err
 	}
 	return s, nil
 }
 
 func isOff(v yamlfile.Value) bool { return v.IsSet() && !v.Bool() }
 
-func readLimits(v yamlfile.Value) perf.Limits {
+func readProfiling(v yamlfile.Value) schema.Profiling {
+	switch {
+	case !v.IsSet():
+		return 0
+	case v.Bool():
+		return schema.ProfileAlways
+	}
+	return schema.ProfileNever
+}
+
+func readLimits(v yamlfile.Value) schema.Limits {
 	f := v.FieldsWithHints(map[string]string{"mem": "memory", "ram": "memory", "cores": "cpu"}, "cpu", "memory", "period")
-	return perf.Limits{
+	return schema.Limits{
 		CPU:    yamlfile.As(f.Get("cpu"), units.ParseCPU),
 		Memory: yamlfile.As(f.Get("memory"), units.ParseSize),
 		Period: positiveDuration(f.Get("period")),
 	}
 }
 
-func readComparing(v yamlfile.Value) perf.Comparing {
+func readComparing(v yamlfile.Value) schema.Comparing {
 	f := v.FieldsWithHints(map[string]string{"metrics": "gates", "metric": "gates", "duration": "round"}, "gates", "round", "budget", "patience")
-	return perf.Comparing{
+	return schema.Comparing{
 		Gates: listOf(f.Get("gates"), yamlfile.Value.String), Round: positiveDuration(f.Get("round")),
 		Budget: positiveDuration(f.Get("budget")), Patience: positiveDuration(f.Get("patience")),
 	}
 }
 
-func readFault(v yamlfile.Value) perf.Fault {
+func readFault(v yamlfile.Value) schema.Fault {
 	f := v.FieldsWithHints(map[string]string{"after": "at", "duration": "for", "freeze": "pause"}, "at", "kill", "restart", "pause", "cpu", "for")
-	return perf.Fault{
+	return schema.Fault{
 		At:      duration(f.Need("at")),
 		Kill:    f.Get("kill").String(),
 		Restart: f.Get("restart").String(),

@@ -8,10 +8,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/perfcage/perfcage/perf"
+	"github.com/perfcage/perfcage/internal/scenario/schema"
 )
 
-func loadText(t *testing.T, source string) (perf.Scenario, error) {
+func loadText(t *testing.T, source string) (schema.Scenario, error) {
 	t.Helper()
 	t.Chdir(t.TempDir())
 	if err := os.WriteFile("s.yaml", []byte(source), 0o600); err != nil {
@@ -20,62 +20,62 @@ func loadText(t *testing.T, source string) (perf.Scenario, error) {
 	return Load("s.yaml")
 }
 
-func everything(dir string) perf.Scenario {
-	return perf.Scenario{
+func everything(dir string) schema.Scenario {
+	return schema.Scenario{
 		Name: "shop", Dir: dir, Trace: true,
-		Limits: perf.Limits{CPU: 1.5, Memory: 512 << 20, Period: 50 * time.Millisecond},
-		Build: []perf.Step{
+		Limits: schema.Limits{CPU: 1.5, Memory: 512 << 20, Period: 50 * time.Millisecond},
+		Build: []schema.Step{
 			{Command: []string{"go", "build", "-o", "${build.dir}/api", "./cmd/api"}},
 			{Name: "assets", Command: []string{"make", "assets"}, Env: map[string]string{"A": "1"}, Dir: "web", User: "nobody", Timeout: 2 * time.Minute},
 		},
-		Processes: []perf.Process{{
+		Processes: []schema.Process{{
 			Name: "db", Command: []string{"postgres", "-p", "${db.port}"}, Dir: "${db.dir}", User: "postgres",
-			Limits: perf.Limits{CPU: 0.5, Memory: 128 << 20},
-			Before: []perf.Step{{Command: []string{"initdb", "${db.dir}"}}},
-			Ready:  perf.Ready{TCP: "${db.addr}", Log: "accepting", Command: []string{"psql", "-c", "select 1"}, Timeout: 30 * time.Second, Stable: 2 * time.Second},
-			After:  []perf.Step{{Command: []string{"psql", "-f", "seed.sql"}}},
+			Limits: schema.Limits{CPU: 0.5, Memory: 128 << 20},
+			Before: []schema.Step{{Command: []string{"initdb", "${db.dir}"}}},
+			Ready:  schema.Ready{TCP: "${db.addr}", Log: "accepting", Command: []string{"psql", "-c", "select 1"}, Timeout: 30 * time.Second, Stable: 2 * time.Second},
+			After:  []schema.Step{{Command: []string{"psql", "-f", "seed.sql"}}},
 
 			StopSignal: "SIGINT", StopGrace: 10 * time.Second,
 		}, {
 			Name: "api", Command: []string{"${build.dir}/api", "-listen", "${api.addr}"}, Env: map[string]string{"LOG_LEVEL": "warn"},
-			Ready: perf.HTTPReady("http://${api.addr}/healthz"), Pprof: "http://${api.addr}/debug/pprof", ExecTrace: true,
+			Ready: schema.Ready{HTTP: "http://${api.addr}/healthz"}, Pprof: "http://${api.addr}/debug/pprof", ExecTrace: true,
 		}, {
-			Name: "mock", Command: []string{"./mock"}, Replicas: 2, Uncapped: true, Ready: perf.Ready{GRPC: "${self.addr}", Stable: time.Nanosecond},
+			Name: "mock", Command: []string{"./mock"}, Replicas: 2, Uncapped: true, Ready: schema.Ready{GRPC: "${self.addr}", Stable: time.Nanosecond},
 		}},
-		Load: perf.Load{
-			Rate: 200, RampTo: 400, Arrival: perf.PoissonArrival, Seed: 7, Concurrency: 32,
+		Load: schema.Load{
+			Rate: 200, RampTo: 400, Arrival: schema.PoissonArrival, Seed: 7, Concurrency: 32,
 			Warmup: 2 * time.Second, Duration: 15 * time.Second, Timeout: 5 * time.Second, Data: "rows.csv",
-			Login: perf.Flow{{
-				Request: perf.HTTP{URL: "http://${api.addr}/login", Method: "POST", Body: "user=demo"},
-				Capture: map[string]perf.Capture{"token": {JSON: "token"}, "session": {Cookie: "sid"}},
+			Login: schema.Flow{{
+				Request: schema.HTTP{URL: "http://${api.addr}/login", Method: "POST", Body: "user=demo"},
+				Capture: map[string]schema.Capture{"token": {JSON: "token"}, "session": {Cookie: "sid"}},
 			}},
-			Target: perf.Mix{
-				{Name: "list, newest first", Weight: 3, Target: perf.HTTP{URL: "http://${api.addr}/orders"}},
-				{Name: "order", Target: perf.Flow{{
-					Request: perf.HTTP{
+			Target: schema.Mix{
+				{Name: "list, newest first", Weight: 3, Target: schema.HTTP{URL: "http://${api.addr}/orders"}},
+				{Name: "order", Target: schema.Flow{{
+					Request: schema.HTTP{
 						URL: "https://${api.addr}/orders", Headers: map[string]string{"Authorization": "Bearer ${var.token}"},
 						Body: `{"count":${data.n},"note":"${data.n}","tags":[1,"gift"]}`, HTTP2: true,
-						TLS:    &perf.TLS{ServerName: "shop", Insecure: true},
-						Expect: perf.Match{Status: []int{200, 201}, Contains: "id", Regexp: `\d+`, JSON: map[string]string{"ok": "true", "error": "null"}},
+						TLS:    &schema.TLS{ServerName: "shop", Insecure: true},
+						Expect: schema.Match{Status: []int{200, 201}, Contains: "id", Regexp: `\d+`, JSON: map[string]string{"ok": "true", "error": "null"}},
 					},
-					Capture: map[string]perf.Capture{"id": {Regexp: `"id":(\d+)`}, "at": {Header: "Location"}},
+					Capture: map[string]schema.Capture{"id": {Regexp: `"id":(\d+)`}, "at": {Header: "Location"}},
 				}, {
-					Request: perf.GRPC{
+					Request: schema.GRPC{
 						Addr: "${mock-1.addr}", Method: "shop.v1.Orders/Get", Body: `{"id":"${var.id}"}`,
-						Metadata: map[string]string{"tenant": "a"}, TLS: &perf.TLS{}, Expect: perf.Match{Status: []int{0, 5}},
+						Metadata: map[string]string{"tenant": "a"}, TLS: &schema.TLS{}, Expect: schema.Match{Status: []int{0, 5}},
 					},
-					Until: perf.Match{JSON: map[string]string{"state": "DONE"}}, Every: 20 * time.Millisecond,
+					Until: schema.Match{JSON: map[string]string{"state": "DONE"}}, Every: 20 * time.Millisecond,
 				}}},
 			},
 		},
-		Faults: []perf.Fault{
+		Faults: []schema.Fault{
 			{At: time.Second, Kill: "mock-2"},
 			{At: 2 * time.Second, Restart: "api", For: time.Second},
 			{At: 5 * time.Second, Pause: "db", For: 200 * time.Millisecond},
 			{At: 8 * time.Second, CPU: 0.5},
 		},
 		SLOs:   []string{"p99 < 80ms", `span("GET /a", service=api).p99 < 9ms`, `op("list, newest first").p95 < 30ms`, "op(order).errors < 1%"},
-		Source: perf.Source{File: "testdata/everything.yaml", SLOLines: []int{79, 80, 49, 72}},
+		Source: schema.Source{File: "testdata/everything.yaml", SLOLines: []int{79, 80, 49, 72}},
 	}
 }
 
@@ -98,7 +98,7 @@ func TestSpellingsOfOneValueAgree(t *testing.T) {
 		`{cpu: 2, memory: 512m}`, `{cpu: "2", memory: 512MB}`, `{cpu: 200%, memory: '512Mi'}`, `{cpu: 2000m, memory: 512 MiB}`,
 	} {
 		s, err := loadText(t, "\ufefflimits: "+limits+"\r\nload: {name: 1.10, count: '10', timeout: 80 ms, http: 'http://127.0.0.1:1/'}\r\nslos: P99 < 80 ms\r\n")
-		if err != nil || s.Limits != (perf.Limits{CPU: 2, Memory: 512 << 20}) || s.Load.Count != 10 || s.Load.Timeout != 80*time.Millisecond || s.Name != "s" || s.Load.Name != "1.10" {
+		if err != nil || s.Limits != (schema.Limits{CPU: 2, Memory: 512 << 20}) || s.Load.Count != 10 || s.Load.Timeout != 80*time.Millisecond || s.Name != "s" || s.Load.Name != "1.10" {
 			t.Errorf("%s: got %+v, %v", limits, s, err)
 		}
 	}
@@ -115,12 +115,12 @@ func TestStarterIsValidAlsoWithItsCommentedLinesOn(t *testing.T) {
 }
 
 func TestBodiesOfForms(t *testing.T) {
-	for source, want := range map[string]perf.HTTP{
-		`form: {b: 1, a: [x, y]}`: {Form: []perf.Field{{Name: "b", Value: "1"}, {Name: "a", Value: "x"}, {Name: "a", Value: "y"}}},
+	for source, want := range map[string]schema.HTTP{
+		`form: {b: 1, a: [x, y]}`: {Form: []schema.Field{{Name: "b", Value: "1"}, {Name: "a", Value: "x"}, {Name: "a", Value: "y"}}},
 		`body: {a: x}, headers: {content-type: application/x-www-form-urlencoded}`: {
-			Form: []perf.Field{{Name: "a", Value: "x"}}, Headers: map[string]string{"content-type": "application/x-www-form-urlencoded"}},
+			Form: []schema.Field{{Name: "a", Value: "x"}}, Headers: map[string]string{"content-type": "application/x-www-form-urlencoded"}},
 		`multipart: {a: x, b: {value: "{}", filename: f, content_type: a/b}}`: {
-			Multipart: []perf.Part{{Name: "a", Value: "x"}, {Name: "b", Value: "{}", Filename: "f", ContentType: "a/b"}}},
+			Multipart: []schema.Part{{Name: "a", Value: "x"}, {Name: "b", Value: "{}", Filename: "f", ContentType: "a/b"}}},
 	} {
 		want.URL = "http://localhost:1/"
 		got, err := loadText(t, `load: {count: 1, http: {url: "http://localhost:1/", `+source+"}}")

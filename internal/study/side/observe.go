@@ -79,7 +79,7 @@ func (n *session) observe(v *view.View, a view.Access) syscall.Errno {
 		}
 	}
 	// An installer that finds the dependencies read-only would give up without trying.
-	if a.Changes() && !futile(v, a, info) || a.Op == view.AskToWrite && where == inCheckout && within(n.mounted, name) {
+	if a.Changes() && !hasNoEffect(v, a, info) || a.Op == view.AskToWrite && where == inCheckout && within(n.mounted, name) {
 		return n.change(v, a, where, name)
 	}
 	n.inputs.note(n, a)
@@ -132,8 +132,8 @@ func (n *session) connect(address string) {
 	}
 }
 
-// futile reports whether a change is bound to fail, or to do nothing.
-func futile(v *view.View, a view.Access, there fs.FileInfo) bool {
+// hasNoEffect reports whether a change is bound to fail, or to do nothing.
+func hasNoEffect(v *view.View, a view.Access, there fs.FileInfo) bool {
 	if there != nil {
 		return a.Op == view.MakeFolder || a.Op == view.CreateOwn || a.Op != view.Remove && there.Mode()&(fs.ModeDevice|fs.ModeNamedPipe) != 0
 	}

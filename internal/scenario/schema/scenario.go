@@ -1,22 +1,8 @@
-// Package perf starts a system of processes inside a CPU and memory cap, drives load at it, and
-// judges the result against SLOs.
+// Package schema defines a scenario as it is written, in Go or in YAML.
 //
-// A [Scenario] describes all three. [Test] runs one under go test, behind a gate and with the
-// PERF_* variables applied; [Run] is the same engine with no testing and no environment.
-// Either leaves a run directory, which package analyze can judge again.
-//
-// Text in a scenario may hold references, which are filled in before anything starts:
-//
-//	${NAME.addr} ${NAME.port}               a free loopback address for process NAME
-//	${NAME.addr.LABEL} ${NAME.port.LABEL}   a further one
-//	${NAME.host} ${NAME.container}          that address's host; the name of its container
-//	${NAME.dir}                             its scratch folder
-//	${self.addr} ... ${self.name}           the same, for the process or replica being described
-//	${build.dir}                            a scratch folder for what the build steps make
-//	${env.VAR} ${env.VAR:-default}          the caller's variable, which is never stored
-//
-// Only dotted forms expand, and $${a.b} is a literal ${a.b}.
-package perf
+// Package perf gives each type here its public name and a copy of its comments, so those are written
+// for users, and a method that is exported here is public. Run go generate ./perf after a change.
+package schema
 
 import "time"
 
@@ -30,16 +16,16 @@ type Scenario struct {
 	// Trace sends a traceparent with each operation, sets OTEL_* for the processes, and
 	// receives their spans.
 	Trace bool
-	// Profile takes a CPU profile of every process and its children, in any language, with no help from them.
-	// Without it that is done only in one further round after a comparison has found a regression, and with NoProfile never.
-	Profile, NoProfile bool
+	// Profile says when a CPU profile is taken of every process and its children, in any language,
+	// with no help from them.
+	Profile Profiling
 
 	// Build runs once, before any process, however many rounds follow.
 	Build []Step
-	// Compose is a compose file, or several with colons between them. Each service is a process, which an entry of
-	// Processes with its name adds to. The services start together, as their depends_on allows, where the first
+	// Compose is the paths of compose files. Each service is a process, which an entry of Processes
+	// with its name adds to. The services start together, as their depends_on allows, where the first
 	// of them is listed, or else before all other processes.
-	Compose string
+	Compose []string
 	// Processes start in order, each once those before it are ready, and stop in reverse.
 	// With none, the load goes to a system that is already deployed.
 	Processes []Process
@@ -52,6 +38,17 @@ type Scenario struct {
 
 	Source Source
 }
+
+// Profiling says when CPU profiles are taken. By default that is only in one further round, after a
+// comparison has found a regression.
+type Profiling int
+
+const (
+	// ProfileAlways takes them in every run.
+	ProfileAlways Profiling = iota + 1
+	// ProfileNever takes none, even after a regression.
+	ProfileNever
+)
 
 // Comparing is a scenario's own settings for [Compare], and for [Test] with PERF_BASE_REF.
 type Comparing struct {
@@ -109,8 +106,8 @@ type Process struct {
 	Ready  Ready
 	After  []Step // run once it is ready: migrate, seed
 
-	// Profile and NoProfile overrule the scenario's.
-	Profile, NoProfile bool
+	// Profile, if set, overrules the scenario's.
+	Profile Profiling
 	// Pprof is the base URL of its net/http/pprof handlers. Where it is set, CPU, heap, allocs,
 	// mutex and block profiles are captured for the measurement.
 	Pprof string
@@ -136,9 +133,6 @@ type Ready struct {
 	// Stable outlasts a server that comes up, restarts and comes up again. The default is 1 s.
 	Stable time.Duration
 }
-
-// HTTPReady waits for a URL to answer.
-func HTTPReady(url string) Ready { return Ready{HTTP: url} }
 
 // Step is a command that runs to completion, outside the cap and the clock. It must exit 0, and
 // whatever it leaves running is ended. A step of a process starts from that process's Env, Dir and User.

@@ -1,4 +1,4 @@
-package slip
+package slolint
 
 import (
 	"strings"
@@ -9,7 +9,7 @@ import (
 	"github.com/perfcage/perfcage/slo"
 )
 
-func TestOnlyASlipWhosePassWouldBeWrongIsRefused(t *testing.T) {
+func TestOnlyATypoWhosePassWouldBeWrongIsRefused(t *testing.T) {
 	run := &artifacts.Run{Cap: artifacts.Cap{Asked: artifacts.Limits{Memory: 1 << 30}}, Scenario: artifacts.Scenario{
 		Load:      artifacts.Load{Timeout: 30 * time.Second, Duration: 10 * time.Minute, Rate: 1000},
 		Processes: []artifacts.Process{{Name: "w-1", Group: "w", Limits: artifacts.Limits{Memory: 64 << 20}}, {Name: "free", Uncapped: true}},

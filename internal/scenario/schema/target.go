@@ -1,18 +1,18 @@
-package perf
+package schema
 
 import (
 	"context"
+	"reflect"
+	"slices"
 	"time"
 
-	"github.com/perfcage/perfcage/internal/load/target"
-	"github.com/perfcage/perfcage/internal/scenario"
 	"github.com/perfcage/perfcage/internal/scenario/expand"
 )
 
 // A Target is what one operation does: an [HTTP], [GRPC] or [WebSocket] request, a [Flow] of them, a Go
 // function ([Func], [Connect]), or a [Mix] of any of those.
 type Target interface {
-	operation() target.Operation
+	plain() Target
 }
 
 // A Request is a Target that a [Flow] can use as a step: [HTTP], [GRPC] or [WebSocket].
@@ -237,12 +237,50 @@ type System struct {
 	lookup func(ref string) (string, error)
 }
 
+// NewSystem is a system whose references have the values that lookup gives.
+func NewSystem(lookup func(ref string) (string, error)) *System { return &System{lookup} }
+
 // Expand fills in the references in text, such as ${api.addr}.
 func (s *System) Expand(text string) (string, error) {
 	if s.lookup == nil {
-		return expand.Text(text, new(scenario.Plan).Lookup)
+		return expand.Text(text, expand.Env)
 	}
 	return expand.Text(text, s.lookup)
+}
+
+// Plain is t in the one form that type switches need to know. &HTTP{...}, which the compiler accepts,
+// becomes HTTP{...}, a Func becomes a Connect, and any kind of nil becomes nil.
+func Plain(t Target) Target {
+	v := reflect.Indirect(reflect.ValueOf(t))
+	if !v.IsValid() || v.Kind() == reflect.Func && v.IsNil() {
+		return nil
+	}
+	return t.plain()
+}
+
+func (h HTTP) plain() Target      { return h }
+func (g GRPC) plain() Target      { return g }
+func (w WebSocket) plain() Target { return w }
+func (c Connect) plain() Target   { return c }
+
+func (f Func) plain() Target {
+	return Connect(func(context.Context, *System) (Func, func(), error) { return f, nil, nil })
+}
+
+func (f Flow) plain() Target {
+	f = slices.Clone(f)
+	for i := range f {
+		f[i].Request, _ = Plain(f[i].Request).(Request)
+	}
+	return f
+}
+
+func (m Mix) plain() Target {
+	m = slices.Clone(m)
+	for i := range m {
+		m[i].Target = Plain(m[i].Target)
+	}
+	return m
 }
 
 func (HTTP) request()      {}

@@ -1,8 +1,8 @@
-// Package slip finds the SLOs that parse, yet cannot be what was meant.
+// Package slolint finds the SLOs that parse, yet cannot be what was meant.
 //
 // They are no business of slo.Parse: most show only against a run's settings, and stored runs
 // that hold them must still open.
-package slip
+package slolint
 
 import (
 	"errors"
@@ -39,7 +39,7 @@ var (
 	windowInMinutes = regexp.MustCompile(`(?i)\bevery\x{a0}*` + bareMinutes + `$`)
 )
 
-// Refuse returns an error, with the likely meaning, for a slip whose pass would be a wrong result.
+// Refuse returns an error, with the likely meaning, for a mistyped SLO whose pass would be a wrong result.
 func Refuse(o slo.Objective, b Bounds) error {
 	if err := fraction(o); err != nil {
 		return fmt.Errorf("SLO %q: %w", o.Text, err)

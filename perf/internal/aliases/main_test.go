@@ -1,0 +1,34 @@
+package main
+
+import (
+	"bytes"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestTheAliasesAreCurrent(t *testing.T) {
+	want, err := generate("../..")
+	if err != nil {
+		t.Fatal(err)
+	}
+	got, err := os.ReadFile(filepath.Join("../..", output))
+	if err != nil || !bytes.Equal(got, want) {
+		t.Errorf("perf/%s is stale (%v); run go generate ./perf", output, err)
+	}
+}
+
+func TestGoDocShowsFieldsAndMethods(t *testing.T) {
+	for name, want := range map[string]string{
+		"HTTP":    "// URL starts with http:// or https://.",
+		"Options": "Labels ",
+		"System":  "func (s *System) Expand(",
+	} {
+		out, err := exec.CommandContext(t.Context(), "go", "doc", "../..", name).CombinedOutput()
+		if err != nil || !strings.Contains(string(out), want) || strings.Contains(string(out), "plainTimers") {
+			t.Errorf("go doc %s: %v; want %q, and nothing unexported, in\n%s", name, err, want, out)
+		}
+	}
+}
