@@ -550,8 +550,8 @@ type System = schema.System
 //		// Lock is the file or folder on which scenarios take turns; the default, /tmp, covers the machine.
 //		Lock string
 //
-//		Progress io.Writer // takes a live line on a terminal and plain lines elsewhere; nil is silent
-//		Repeat   string    // the command that repeats the run, for its report
+//		Progress io.Writer         // takes a live line on a terminal and plain lines elsewhere; nil is silent
+//		Repeat   string            // the command that repeats the run, for its report
 //		Labels   map[string]string // are stored with each run
 //
 //		// Shard of Shards, counting from 1, has [Run] send only that part of the load, at StartAt if that is set.

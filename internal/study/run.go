@@ -1,5 +1,3 @@
-// Package study runs rounds and has them judged: one for a run, and many to answer a question,
-// as compare, capacity, fit, bisect and trend do.
 package study
 
 import (

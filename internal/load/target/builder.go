@@ -1,7 +1,3 @@
-// Package target turns a [Workload], which describes requests, flows and mixes, into a [load.Target].
-//
-// A workload can also just be checked, reaching no server. The code that finds mistakes before a
-// run is the code that builds the run's target.
 package target
 
 import (

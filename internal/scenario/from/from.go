@@ -1,8 +1,3 @@
-// Package from writes a scenario file from a curl command, a HAR recording or an OpenAPI description.
-//
-// Each reader gives a draft of plain requests. One pass then takes the credentials out of them, a second
-// fits them to what a scenario can send and says what that changes, and a third writes them as YAML.
-// Nothing here runs a command or opens a connection.
 package from
 
 import (

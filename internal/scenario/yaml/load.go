@@ -21,8 +21,9 @@ const underHTTP = "it belongs one level down, under http"
 
 // readLoad also returns the objectives that the entries of a mix state for themselves.
 func readLoad(v yamlfile.Value) (schema.Load, []objective) {
-	f := v.FieldsWithHints(loadHints, "name", "rate", "ramp_to", "arrival", "seed", "concurrency", "connections",
-		"warmup", "duration", "count", "timeout", "data", "login", "users", "http", "grpc", "websocket", "flow", "mix")
+	keys := []string{"name", "rate", "ramp_to", "arrival", "seed", "concurrency", "connections",
+		"warmup", "duration", "count", "timeout", "data", "login", "users"}
+	f := v.FieldsWithHints(loadHints, append(keys, requestsAnd("flow", "mix")...)...)
 	load := schema.Load{
 		Name:        f.Get("name").String(),
 		RampTo:      positive(f.Get("ramp_to"), rate),
@@ -45,7 +46,7 @@ func readLoad(v yamlfile.Value) (schema.Load, []objective) {
 	}
 
 	var objectives []objective
-	if kind := oneOf(f, "http", "grpc", "websocket", "flow", "mix"); kind == "mix" {
+	if kind := oneOf(f, requestsAnd("flow", "mix")...); kind == "mix" {
 		load.Target, objectives = readMix(f.Get(kind))
 	} else {
 		load.Target = readTarget(f, kind)
@@ -82,11 +83,11 @@ func readTarget(f yamlfile.Fields, kind string) schema.Target {
 func readMix(v yamlfile.Value) (mix schema.Mix, objectives []objective) {
 	for _, item := range v.List() {
 		f := item.FieldsWithHints(map[string]string{"url": underHTTP, "expect": underHTTP, "steps": "flow"},
-			"name", "weight", "http", "grpc", "websocket", "flow", "slos")
+			append([]string{"name", "weight"}, requestsAnd("flow", "slos")...)...)
 		choice := schema.Choice{
 			Name:   f.Get("name").String(),
 			Weight: positive(f.Get("weight"), weight),
-			Target: readTarget(f, oneOf(f, "http", "grpc", "websocket", "flow")),
+			Target: readTarget(f, oneOf(f, requestsAnd("flow")...)),
 		}
 		mix = append(mix, choice)
 		for _, o := range readObjectives(f.Get("slos")) {
@@ -106,8 +107,8 @@ func readFlow(v yamlfile.Value) schema.Flow {
 	for _, item := range v.List() {
 		f := item.FieldsWithHints(map[string]string{"url": underHTTP, "expect": underHTTP, "extract": "capture", "interval": "every",
 			"stream": underHTTP, "sleep": "think", "pause": "think", "wait": "think"},
-			"name", "http", "grpc", "websocket", "capture", "until", "every", "think")
-		kind := oneOf(f, "http", "grpc", "websocket")
+			append([]string{"name"}, requestsAnd("capture", "until", "every", "think")...)...)
+		kind := oneOf(f, requestsAnd()...)
 		think, upTo := readThink(f.Get("think"))
 		flow = append(flow, schema.FlowStep{
 			Name: f.Get("name").String(), Think: think, ThinkUpTo: upTo,

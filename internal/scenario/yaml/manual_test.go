@@ -8,8 +8,8 @@ import (
 	"testing"
 )
 
-// A key is read only through Get or Need with its name, or through oneOf.
-var keyUse = regexp.MustCompile(`\.(?:Get|Need)\(("\w+")\)|oneOf\(f, ([^)]+)\)`)
+// A key is read only through Get or Need with its name, or through oneOf with requestsAnd.
+var keyUse = regexp.MustCompile(`\.(?:Get|Need)\(("\w+")\)|oneOf\(f, requestsAnd\(([^)]+)\)`)
 
 func TestManualNamesEveryKeyThatIsRead(t *testing.T) {
 	manual, err := os.ReadFile("../../../docs/reference.md")
@@ -19,6 +19,9 @@ func TestManualNamesEveryKeyThatIsRead(t *testing.T) {
 	manual = regexp.MustCompile(`(?s)\n## Scenario files\n.*?\n## `).Find(manual)
 	sources, _ := filepath.Glob("*.go")
 	keys := map[string]bool{}
+	for _, key := range requestsAnd() {
+		keys[key] = true
+	}
 	for _, path := range sources {
 		source, err := os.ReadFile(path)
 		if err != nil {

@@ -14,15 +14,32 @@ import (
 	"github.com/perfcage/perfcage/internal/text/yamlfile"
 )
 
+// requests is the kinds of request, by their keys.
+var requests = []requestKind{
+	{"http", func(v yamlfile.Value) schema.Request { return readHTTP(v) }},
+	{"grpc", func(v yamlfile.Value) schema.Request { return readGRPC(v) }},
+	{"websocket", func(v yamlfile.Value) schema.Request { return readWebSocket(v) }},
+}
+
+type requestKind struct {
+	key  string
+	read func(yamlfile.Value) schema.Request
+}
+
+// requestsAnd is the keys of the requests, and then others.
+func requestsAnd(others ...string) (keys []string) {
+	for _, r := range requests {
+		keys = append(keys, r.key)
+	}
+	return append(keys, others...)
+}
+
 // readRequest reads the request under the key kind, or returns nil if there is none.
 func readRequest(f yamlfile.Fields, kind string) schema.Request {
-	switch kind {
-	case "http":
-		return readHTTP(f.Get(kind))
-	case "grpc":
-		return readGRPC(f.Get(kind))
-	case "websocket":
-		return readWebSocket(f.Get(kind))
+	for _, r := range requests {
+		if r.key == kind {
+			return r.read(f.Get(kind))
+		}
 	}
 	return nil
 }
