@@ -236,7 +236,10 @@ func (p *Prepared) Launch() (*Live, error) {
 	if err != nil {
 		return nil, cmp.Or(context.Cause(sys.Alive()), fmt.Errorf("preparing the load: %w", err))
 	}
-	live := &Live{system: sys, generator: load.New(opened), recorders: p.recorders, out: r.out, plainTimers: r.engine.PlainTimers, askStart: r.engine.AskStart}
+	live := &Live{
+		system: sys, generator: load.New(opened), recorders: p.recorders, out: r.out,
+		plainTimers: r.engine.PlainTimers, askStart: r.engine.AskStart,
+	}
 	r.later(func() { live.mark(capture.Drain) })
 	r.later(live.generator.Close)
 	r.later(sys.Load())

@@ -92,8 +92,13 @@ func (r *resolver) load(l Load, filesMayAppear bool) {
 		r.reusesRows = true
 	}
 	r.stepNames, r.streamNames = checked.Steps, checked.Streams
-	r.dataDigest, r.users, r.sentFiles, r.hidden = checked.Data, checked.Users, checked.Files, checked.Hidden
-	r.Load, r.columns, r.errs = l, checked.Columns, append(r.errs, checked.Problems...)
+	r.dataDigest = checked.Data
+	r.users = checked.Users
+	r.sentFiles = checked.Files
+	r.hidden = checked.Hidden
+	r.Load = l
+	r.columns = checked.Columns
+	r.errs = append(r.errs, checked.Problems...)
 }
 
 func (r *resolver) connections(l Load, multiplexes bool) {

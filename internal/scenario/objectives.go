@@ -22,7 +22,8 @@ func (r *resolver) objective(path, written string) {
 		r.errs.Add(path, "SLO %q needs a planned fault to recover from; add one under faults", o.Text)
 	default:
 		l := r.Load
-		r.errs.Check(path, slolint.Refuse(o, slolint.Of(artifacts.Load{Timeout: l.Timeout, Duration: l.Duration, Count: l.Count, Rate: l.Rate, RampTo: l.RampTo})))
+		bounds := slolint.Of(artifacts.Load{Timeout: l.Timeout, Duration: l.Duration, Count: l.Count, Rate: l.Rate, RampTo: l.RampTo})
+		r.errs.Check(path, slolint.Refuse(o, bounds))
 	}
 }
 

@@ -132,7 +132,8 @@ func Check(s schema.Scenario) error {
 func resolve(s schema.Scenario, o Options) (*Plan, error) {
 	s.Compose = slices.DeleteFunc(slices.Clone(s.Compose), func(file string) bool { return file == "" })
 	r := &resolver{Plan: &Plan{
-		Name: cmp.Or(s.Name, "scenario"), Dir: s.Dir, Trace: s.Trace, SLOs: objectivesOf(s), options: o, spec: s, variables: map[string]string{},
+		Name: cmp.Or(s.Name, "scenario"), Dir: s.Dir, Trace: s.Trace, SLOs: objectivesOf(s),
+		options: o, spec: s, variables: map[string]string{},
 		Limits: Limits{
 			CPU:    cmp.Or(o.CPU, s.Limits.CPU, defaultCPU),
 			Memory: cmp.Or(o.Memory, s.Limits.Memory, DefaultMemory),
@@ -147,7 +148,8 @@ func resolve(s schema.Scenario, o Options) (*Plan, error) {
 	if len(s.Compose) > 0 && r.Compose == nil {
 		return nil, r.mistakes() // each reference to a service would be a further mistake
 	}
-	r.Groups, r.Uncapped = nameMembers(entries), o.Uncapped || !slices.ContainsFunc(entries, func(e entry) bool { return !e.Uncapped })
+	r.Groups = nameMembers(entries)
+	r.Uncapped = o.Uncapped || !slices.ContainsFunc(entries, func(e entry) bool { return !e.Uncapped })
 	r.limits("limits", r.Limits)
 	r.Build = r.steps("build", nil, s.Build)
 	hasSteps := len(s.Build) > 0

@@ -65,7 +65,11 @@ func (l *line) pair(ctx context.Context, which history.Pair, metric string) (*pa
 // addPair stores a comparison that is complete from the start, since it is sound after any round.
 func (l *line) addPair(entry artifacts.Pair, metric string) error {
 	s := l.asked.record()
-	s.Dir, s.Format, s.State, s.Started, s.Runs = filepath.Join(l.Dir, entry.Dir), artifacts.FormatVersion, artifacts.Complete, time.Now(), []artifacts.StudyRun{}
+	s.Dir = filepath.Join(l.Dir, entry.Dir)
+	s.Format = artifacts.FormatVersion
+	s.State = artifacts.Complete
+	s.Started = time.Now()
+	s.Runs = []artifacts.StudyRun{}
 	s.Name = fmt.Sprintf("%s, %s against %s", l.Name, l.name(entry.To), l.name(entry.From))
 	s.Origin = artifacts.Origin{Commit: l.Commits[entry.To].Hash, Labels: l.Origin.Labels}
 	if metric != "" {

@@ -127,7 +127,8 @@ func keep(r *analyze.Report, err error) {
 	if err == nil {
 		return
 	}
-	if r.Reasons = append(r.Reasons, unstoredReport(err)); r.ExitCode() == 0 {
+	r.Reasons = append(r.Reasons, unstoredReport(err))
+	if r.ExitCode() == 0 {
 		r.Verdict = analyze.Invalid
 	}
 }

@@ -101,7 +101,8 @@ func RunOnCluster(ctx context.Context, s schema.Scenario, o Options, cluster Clu
 		}
 		return os.Rename(dir, filepath.Join(run.Dir, artifacts.ShardsDir))
 	})
-	if unmerged = err != nil && len(m.Paths) > 0; unmerged {
+	unmerged = err != nil && len(m.Paths) > 0
+	if unmerged {
 		err = fmt.Errorf("%w; the results are kept, for perfcage merge %s", err, dir)
 	}
 	return merged, err

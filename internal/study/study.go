@@ -71,7 +71,8 @@ func (q question[T]) answer(ctx context.Context, plan *scenario.Plan, o Options)
 	}
 	if err := q.save(result); err != nil {
 		found := q.finding(result)
-		if found.Reasons = append(found.Reasons, unstoredReport(err)); found.ExitCode() == 0 {
+		found.Reasons = append(found.Reasons, unstoredReport(err))
+		if found.ExitCode() == 0 {
 			found.Verdict, found.Summary = analyze.Invalid, unstoredReport(err)
 		}
 	}
@@ -115,8 +116,14 @@ func noteCommit(ctx context.Context, plans ...*scenario.Plan) {
 // conduct fails only if the study cannot be stored.
 func (s *study) conduct(ctx context.Context, like *artifacts.Run, root string, work func(*study) error) (err error) {
 	defer s.say.Clear()
-	s.Format, s.State, s.Runs, s.OutOfTime = artifacts.FormatVersion, artifacts.Running, []artifacts.StudyRun{}, false
-	s.Name, s.Repeat, s.Strict, s.Origin = like.Scenario.Name, like.Repeat, like.Strict, like.Origin
+	s.Format = artifacts.FormatVersion
+	s.State = artifacts.Running
+	s.Runs = []artifacts.StudyRun{}
+	s.OutOfTime = false
+	s.Name = like.Scenario.Name
+	s.Repeat = like.Repeat
+	s.Strict = like.Strict
+	s.Origin = like.Origin
 	if s.Dir == "" {
 		s.Started = time.Now()
 		s.Dir, err = store.NewDir(root, s.Name+"-"+string(s.Question), s.Started)

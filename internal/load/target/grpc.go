@@ -16,6 +16,7 @@ import (
 	"github.com/perfcage/perfcage/internal/scenario/schema"
 )
 
+// grpcSpec is a [protocol].
 type grpcSpec schema.GRPC
 
 var (

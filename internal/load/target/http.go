@@ -15,6 +15,7 @@ import (
 	"github.com/perfcage/perfcage/internal/scenario/schema"
 )
 
+// httpSpec is a [protocol].
 type httpSpec schema.HTTP
 
 // verb returns the method that is sent.

@@ -29,6 +29,7 @@ import (
 	"github.com/perfcage/perfcage/internal/scenario/schema"
 )
 
+// webSocketSpec is a [protocol].
 type webSocketSpec schema.WebSocket
 
 // farewell is how long a server has to answer our close.

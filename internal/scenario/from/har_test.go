@@ -7,6 +7,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -72,8 +73,10 @@ func TestAReplaySendsTheLiveSessionAndNotTheRecordedOne(t *testing.T) {
 	}))
 	defer server.Close()
 
-	// The pauses go, so that the test does not wait.
-	har := strings.NewReplacer("http://www.shop.test", server.URL, `"time": 20`, `"time": 2000`).Replace(fixture(t, "shop.har"))
+	// The pauses go, so that the test does not wait. The recorded authority moves with the URLs, since it decides the cookies.
+	authority := strconv.Quote(server.Listener.Addr().String())
+	har := strings.NewReplacer("http://www.shop.test", server.URL, `"www.shop.test"`, authority,
+		`"time": 20`, `"time": 2000`).Replace(fixture(t, "shop.har"))
 	_, s := loaded(t, har)
 	s.Load.Rate, s.Load.Duration, s.Load.Count, s.Load.Users.Count, s.SLOs = 0, 0, 1, 1, nil
 	if _, err := perf.Run(t.Context(), s, perf.Options{Uncapped: true, Artifacts: t.TempDir(), Lock: t.TempDir()}); err != nil {

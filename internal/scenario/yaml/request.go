@@ -186,7 +186,11 @@ func readStream(v yamlfile.Value) *schema.Stream {
 		return nil
 	}
 	f := v.FieldsWithHints(map[string]string{"count": "messages", "match": "until", "send": "it belongs one level up, beside stream"}, "messages", "until", "first")
-	return &schema.Stream{Messages: positive(f.Get("messages"), yamlfile.Value.Int), Until: readMessageMatch(f.Get("until")), First: readMessageMatch(f.Get("first"))}
+	return &schema.Stream{
+		Messages: positive(f.Get("messages"), yamlfile.Value.Int),
+		Until:    readMessageMatch(f.Get("until")),
+		First:    readMessageMatch(f.Get("first")),
+	}
 }
 
 // readMessageMatch takes a text for what the message contains.

@@ -88,7 +88,10 @@ func (r *repository) feed(ctx context.Context, input string, args ...string) (st
 func run(ctx context.Context, dir string, env []string, input string, args ...string) (string, error) {
 	var said strings.Builder
 	cmd := exec.CommandContext(ctx, "git", args...)
-	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stderr = dir, append(env, "LC_ALL=C"), strings.NewReader(input), &said
+	cmd.Dir = dir
+	cmd.Env = append(env, "LC_ALL=C")
+	cmd.Stdin = strings.NewReader(input)
+	cmd.Stderr = &said
 	out, err := cmd.Output()
 	// Git goes on without a file that it cannot read, or a filter that fails.
 	if complaint := strings.TrimSpace(said.String()); complaint != "" && (err != nil || strings.Contains("\n"+complaint, "\nerror: ")) {
