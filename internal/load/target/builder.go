@@ -1,7 +1,3 @@
-// Package target turns a [Workload], which describes requests, flows and mixes, into a [load.Target].
-//
-// A workload can also just be checked, reaching no server. The code that finds mistakes before a
-// run is the code that builds the run's target.
 package target
 
 import (
@@ -17,6 +13,7 @@ import (
 	"github.com/perfcage/perfcage/internal/load/fill"
 	"github.com/perfcage/perfcage/internal/scenario/expand"
 	"github.com/perfcage/perfcage/internal/scenario/field"
+	"github.com/perfcage/perfcage/internal/scenario/schema"
 	"github.com/perfcage/perfcage/internal/text"
 )
 
@@ -90,7 +87,7 @@ type builder struct {
 	requests    int
 	multiplexes bool
 	paths       *jsonPaths // of the request being built
-	tls         map[TLS]*tls.Config
+	tls         map[schema.TLS]*tls.Config
 	shared      shared
 
 	generators generators
