@@ -39,11 +39,11 @@ type awaited struct {
 type exporters struct {
 	warmup, measured uint64 // trace id prefixes
 
-	mu      sync.Mutex
-	named   []slo.Objective // the span SLOs
-	sighted []bool          // for each of them
-	like    []func(string) bool
-	senders map[otlp.Sender]*exporter
+	mu       sync.Mutex
+	named    []slo.Objective // the span SLOs
+	received []bool          // for each of them
+	like     []func(string) bool
+	senders  map[otlp.Sender]*exporter
 }
 
 // exporter is what one sender has shown of its habits.
@@ -67,7 +67,7 @@ func newExporters(warmup, measured uint64, s artifacts.Scenario) *exporters {
 	x := &exporters{warmup: warmup, measured: measured, senders: map[otlp.Sender]*exporter{}}
 	for _, written := range s.SLOs {
 		if o, err := slo.Parse(written.Text); err == nil && o.Scope == slo.Span && !isOurs(o, s.Load.Names) {
-			x.named, x.sighted = append(x.named, o), append(x.sighted, false)
+			x.named, x.received = append(x.named, o), append(x.received, false)
 			x.like = append(x.like, text.Wildcards(o.Name))
 		}
 	}
@@ -75,14 +75,14 @@ func newExporters(warmup, measured uint64, s artifacts.Scenario) *exporters {
 }
 
 // note takes in a span. Background work counts only where an SLO names it, since it never ends.
-func (x *exporters) note(s otlp.Sighting) {
+func (x *exporters) note(s otlp.ReceivedSpan) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	prefix, trace := binary.BigEndian.Uint64(s.TraceID), binary.BigEndian.Uint64(s.TraceID[8:])
 	counts := prefix == x.measured || prefix == x.warmup
 	for i, o := range x.named {
 		if s.Kept && (o.Name == string(s.Name) || strings.Contains(o.Name, "*") && x.like[i](string(s.Name))) && (o.Service == "" || o.Service == s.Service) {
-			x.sighted[i], counts = true, true
+			x.received[i], counts = true, true
 		}
 	}
 	e := x.senders[s.Sender]
@@ -116,17 +116,17 @@ func (x *exporters) note(s otlp.Sighting) {
 }
 
 // pending says what is worth waiting for at now, after a load that ended at end with the trace
-// last, which is zero if no operation succeeded. inVain is what has had its time and not come.
-func (x *exporters) pending(now, end time.Time, last uint64, futile Futile) (waiting, inVain []awaited) {
+// last, which is zero if no operation succeeded. timedOut is what has had its time and not come.
+func (x *exporters) pending(now, end time.Time, last uint64, expired Futile) (waiting, timedOut []awaited) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	expect := func(what awaited, since time.Time) {
 		switch {
-		case futile[what]:
+		case expired[what]:
 		case now.Sub(since) < exportPatience:
 			waiting = append(waiting, what)
 		default:
-			inVain = append(inVain, what)
+			timedOut = append(timedOut, what)
 		}
 	}
 	lastArrived := last == 0
@@ -144,7 +144,7 @@ func (x *exporters) pending(now, end time.Time, last uint64, futile Futile) (wai
 			if (!flushed || e.arrival.Sub(e.newest) < idle) && now.Sub(since) < exportPatience {
 				waiting = append(waiting, what)
 			}
-		case futile[what] || flushed || e.frequent:
+		case expired[what] || flushed || e.frequent:
 			if now.Sub(e.arrival) < idle {
 				waiting = append(waiting, what)
 			}
@@ -156,11 +156,11 @@ func (x *exporters) pending(now, end time.Time, last uint64, futile Futile) (wai
 		expect(awaited{}, end)
 	}
 	for i, o := range x.named {
-		if !x.sighted[i] {
+		if !x.received[i] {
 			expect(awaited{slo: o.Text}, end)
 		}
 	}
-	return waiting, inVain
+	return waiting, timedOut
 }
 
 // isOurs reports whether the SLO is about a span that perfcage writes itself.

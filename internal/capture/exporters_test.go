@@ -19,11 +19,11 @@ type service struct {
 }
 
 // drain returns how long after the load the wait ends, and how many spans had not arrived by then.
-func drain(futile Futile, objective string, services ...service) (waited time.Duration, lost int) {
+func drain(expired Futile, objective string, services ...service) (waited time.Duration, lost int) {
 	const operations, step = 100, 20 * ms
 	epoch := time.Unix(1000, 0)
 	x := newExporters(1, 2, artifacts.Scenario{SLOs: []artifacts.SLO{{Text: objective}}})
-	arrivals := map[time.Duration][]otlp.Sighting{}
+	arrivals := map[time.Duration][]otlp.ReceivedSpan{}
 	for _, s := range services {
 		var done time.Duration
 		for op := 1; op <= operations; op += s.nth {
@@ -33,7 +33,7 @@ func drain(futile Futile, objective string, services ...service) (waited time.Du
 				sent += s.every
 			}
 			id := binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(nil, 2), uint64(op))
-			arrivals[sent] = append(arrivals[sent], otlp.Sighting{
+			arrivals[sent] = append(arrivals[sent], otlp.ReceivedSpan{
 				Sender: otlp.Sender{Service: s.name}, TraceID: id, Name: []byte(s.name), End: epoch.Add(done), Arrival: epoch.Add(sent), Kept: true,
 			})
 			lost++
@@ -45,10 +45,10 @@ func drain(futile Futile, objective string, services ...service) (waited time.Du
 			lost--
 		}
 		waited = now - operations*step
-		waiting, inVain := x.pending(epoch.Add(now), epoch.Add(operations*step), operations, futile)
+		waiting, timedOut := x.pending(epoch.Add(now), epoch.Add(operations*step), operations, expired)
 		if waited >= exportQuiet && len(waiting) == 0 {
-			for _, what := range inVain {
-				futile[what] = true
+			for _, what := range timedOut {
+				expired[what] = true
 			}
 			return waited, lost
 		}
@@ -79,9 +79,9 @@ func TestWaitEndsSoonAfterTheLastSpan(t *testing.T) {
 }
 
 func TestOnlyOneRoundWaitsInVain(t *testing.T) {
-	futile := Futile{}
+	expired := Futile{}
 	for _, want := range []time.Duration{exportPatience, exportQuiet} {
-		if waited, _ := drain(futile, "span(db).p50 < 1s"); waited != want {
+		if waited, _ := drain(expired, "span(db).p50 < 1s"); waited != want {
 			t.Errorf("waited %s, want %s", waited, want)
 		}
 	}

@@ -37,7 +37,7 @@ type votes struct {
 	backed                 int // awaited, and with more than timing to show for it
 }
 
-func (v *votes) carried() bool {
+func (v *votes) showAwaited() bool {
 	if v.slowAwaited == 0 || 10*v.slowAwaited < 6*v.slowJob || 5*v.late > v.present {
 		return false
 	}
@@ -86,7 +86,7 @@ func (m *meter) awaitedWork(strata []*stratum) map[int32]bool {
 	}
 	awaited := map[int32]bool{}
 	for op, v := range ballots {
-		if v.carried() {
+		if v.showAwaited() {
 			awaited[op] = true
 		}
 	}

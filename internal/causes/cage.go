@@ -175,8 +175,8 @@ func (in *slowRequests) memoryPressure() Cause {
 	return c
 }
 
-// neighbours warns when the slow operations met a shortage of cores that the cage did not cause.
-func (in *slowRequests) neighbours() []string {
+// busyHostHints warns when the slow operations met a shortage of cores that the cage did not cause.
+func (in *slowRequests) busyHostHints() []string {
 	n := len(in.Readings)
 	if n < 3 {
 		return nil

@@ -79,7 +79,7 @@ type call struct {
 
 // nameCalls gives the spans of the copies their calls' names for operations. A name is kept as it is unless it stands
 // for several calls. Where it says too little of its only one, m.targets has the rest.
-func (m tidier) nameCalls(copies []*spans.Store) {
+func (m normalized) nameCalls(copies []*spans.Store) {
 	var ops numbering[spans.Operation]
 	var calls numbering[call]
 	numbers, called := foldNames(copies, &ops), map[int32][]string{}

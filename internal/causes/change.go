@@ -94,7 +94,7 @@ func growth(base, head []*Request, words phrasing, needed float64) Explanation {
 	}
 	found = rankFaults(found, total)
 	apart := m.markers(onSlowSide, func(a attribute) bool {
-		return (identityKey.MatchString(a.Key) || constructed(a)) && m.onOneSide(a) ||
+		return (identityKey.MatchString(a.Key) || differsBetweenRuns(a)) && m.onOneSide(a) ||
 			slices.ContainsFunc(markers, func(c *candidate) bool { return c.attribute == a })
 	})
 	where := func(f finding) string { return m.where(f, apart) }
@@ -196,7 +196,7 @@ func newlySlow(strata []*stratum, sides [][2]ranked) (*meter, []*candidate) {
 		draw(tails, 0.25)
 		m := measure(tails)
 		// What each start has of its own marks a slow round, and not a cause.
-		return m, m.markers(onSlowSide, func(a attribute) bool { return constructed(a) && m.onOneSide(a) })
+		return m, m.markers(onSlowSide, func(a attribute) bool { return differsBetweenRuns(a) && m.onOneSide(a) })
 	}
 	m, markers := search(slow)
 	if len(markers) > 0 {

@@ -32,16 +32,16 @@ type caller struct{ spans, steps int }
 
 // errors finds the deepest failed spans. An error that its caller copes with, as a cache miss is, does not
 // explain the failures above it, so those are looked at again without it.
-func (v *survey) errors() (found []trouble) {
-	copedWith := v.copedWith()
+func (v *timeline) errors() (found []trouble) {
+	handledErrors := v.handledErrors()
 	failing := 0
-	for op, from := range v.sources(copedWith) {
-		if copedWith[op] { // what fails above it does so by coincidence
+	for op, from := range v.sources(handledErrors) {
+		if handledErrors[op] { // what fails above it does so by coincidence
 			from.reached = 0
 			clear(from.callers)
 		}
-		o, felt := v.outbreakOf(from.traces), fraction(float64(from.reached), float64(from.spans))
-		if !v.matters(o, felt) {
+		o, visibleShare := v.outbreakOf(from.traces), fraction(float64(from.reached), float64(from.spans))
+		if !v.matters(o, visibleShare) {
 			continue
 		}
 		c := Cause{Kind: Errors, Service: op.Service, Name: op.Name, SinceUnixNs: o.since, Examples: v.examples(o.traces)}
@@ -61,10 +61,10 @@ func (v *survey) errors() (found []trouble) {
 		if len(c.Spread) > 0 {
 			c.Text += "; they spread to " + text.List(c.Spread, 5)
 		}
-		if felt < 0.05 {
+		if visibleShare < 0.05 {
 			c.Text += "; the requests themselves succeed"
 		}
-		found = append(found, trouble{c, len(o.traces), o.isNew && o.share*felt >= steadyShare/2 || o.share*felt >= leadingShare || o.isNew && o.share >= leadingShare})
+		found = append(found, trouble{c, len(o.traces), o.isNew && o.share*visibleShare >= steadyShare/2 || o.share*visibleShare >= leadingShare || o.isNew && o.share >= leadingShare})
 	}
 	for i := range found {
 		found[i].Share = fraction(float64(found[i].traces), float64(failing))
@@ -72,8 +72,8 @@ func (v *survey) errors() (found []trouble) {
 	return found
 }
 
-// copedWith is the operations whose callers fail little more often when they fail than when they succeed.
-func (v *survey) copedWith() map[spans.Operation]bool {
+// handledErrors is the operations whose callers fail little more often when they fail than when they succeed.
+func (v *timeline) handledErrors() map[spans.Operation]bool {
 	type outcomes struct{ all, above [2]float64 } // of the spans that succeeded, and of those that failed
 	byName, byNumber := map[spans.Operation]*outcomes{}, map[*spans.Store][]outcomes{}
 	v.eachFailing(func(_ int, s *spans.Store, lo, hi int32) {
@@ -117,7 +117,7 @@ func failsAbove(s *spans.Store, i int32) bool {
 	return s.Parent[i] < 0 && failed(s, i)
 }
 
-func (v *survey) sources(copedWith map[spans.Operation]bool) map[spans.Operation]*source {
+func (v *timeline) sources(handledErrors map[spans.Operation]bool) map[spans.Operation]*source {
 	sources := map[spans.Operation]*source{}
 	var callees map[callSite]string
 	v.eachFailing(func(n int, s *spans.Store, lo, hi int32) {
@@ -127,7 +127,7 @@ func (v *survey) sources(copedWith map[spans.Operation]bool) map[spans.Operation
 				continue
 			}
 			op, deepest := v.name(s, i), next >= s.After[i]
-			if !copedWith[op] {
+			if !handledErrors[op] {
 				next = i
 			}
 			if !deepest {
@@ -205,7 +205,7 @@ type callSite struct {
 	target     string
 }
 
-func (v *survey) site(t targets, i int32) callSite {
+func (v *timeline) site(t targets, i int32) callSite {
 	site := callSite{op: v.name(t.Store, i)}
 	site.target, _ = t.attribute(i)
 	if t.Parent[i] >= 0 {
@@ -215,7 +215,7 @@ func (v *survey) site(t targets, i int32) callSite {
 }
 
 // usualCallees is the service that each site calls when it succeeds. It is empty where that varies.
-func (v *survey) usualCallees() map[callSite]string {
+func (v *timeline) usualCallees() map[callSite]string {
 	callees, stride := map[callSite]string{}, 1+v.size/sampleRequests
 	v.each(func(n int, s *spans.Store, lo, hi int32) {
 		if n%stride != 0 {
@@ -235,7 +235,7 @@ func (v *survey) usualCallees() map[callSite]string {
 }
 
 // silentCallee is the service that a failed call got no answer from: it has no span, or one that outlasts the call.
-func (v *survey) silentCallee(s *spans.Store, i int32, usual map[callSite]string) string {
+func (v *timeline) silentCallee(s *spans.Store, i int32, usual map[callSite]string) string {
 	if s.After[i] == i+1 {
 		return usual[v.site(v.targets(s), i)]
 	}
@@ -245,7 +245,7 @@ func (v *survey) silentCallee(s *spans.Store, i int32, usual map[callSite]string
 	return ""
 }
 
-func (v *survey) targets(s *spans.Store) targets {
+func (v *timeline) targets(s *spans.Store) targets {
 	if v.called.Store != s {
 		v.called = targetsOf(s)
 	}

@@ -38,11 +38,11 @@ func (m *meter) suspicion(moves map[unit]*move, shared map[unit]spans.Operation)
 		in[e.to], out[e.from] = append(in[e.to], rise), append(out[e.from], rise)
 	}
 	for service, rises := range in {
-		worst[service] += together(rises)
+		worst[service] += jointRise(rises)
 	}
 	for service, rises := range out {
 		// One link alone is more often its callee's doing.
-		worst[service] += 0.9 * together(rises)
+		worst[service] += 0.9 * jointRise(rises)
 	}
 	return worst
 }
@@ -72,8 +72,8 @@ func (m *meter) sharedCallees(moves map[unit]*move) map[unit]spans.Operation {
 	return shared
 }
 
-// together is a rise that grows with the number of links that share it, and shrinks with those that do not.
-func together(rises []float64) float64 {
+// jointRise is a rise that grows with the number of links that share it, and shrinks with those that do not.
+func jointRise(rises []float64) float64 {
 	slices.Sort(rises) // so that the sum is the same each time
 	sum, moved, n := 0.0, 0.0, float64(len(rises))
 	for _, rise := range rises {
@@ -161,8 +161,8 @@ func joinFaults(found []finding) (joined []finding) {
 	return joined
 }
 
-// company words the findings that were joined to this one.
-func (f finding) company() string {
+// describeJoined words the findings that were joined to this one.
+func (f finding) describeJoined() string {
 	if f.others == 0 {
 		return ""
 	}

@@ -134,7 +134,7 @@ func GrownFunctions(differences []profiles.Difference) []Cause {
 			grown += added
 			c := Cause{
 				Kind: Function, Service: d.Flame.Name, Name: f.Name, AddedNs: int64(added),
-				Text: fmt.Sprintf("%s in %s (%s)", profiles.Label(f.Name, f.Place), d.Flame.Name, upFrom(f)),
+				Text: fmt.Sprintf("%s in %s (%s)", profiles.Label(f.Name, f.Place), d.Flame.Name, describeGrowth(f)),
 			}
 			if f.InKernel {
 				c.Text += ", mostly in the kernel"
@@ -148,7 +148,7 @@ func GrownFunctions(differences []profiles.Difference) []Cause {
 		grown += added
 		found = append(found, Cause{
 			Kind: Function, Name: gc.Name, AddedNs: int64(added),
-			Text: fmt.Sprintf("garbage collection in all profiled processes (%s)", upFrom(gc)),
+			Text: fmt.Sprintf("garbage collection in all profiled processes (%s)", describeGrowth(gc)),
 		})
 	}
 	slices.SortStableFunc(found, func(a, b Cause) int { return cmp.Compare(b.AddedNs, a.AddedNs) })
@@ -163,7 +163,7 @@ func GrownFunctions(differences []profiles.Difference) []Cause {
 	return found
 }
 
-func upFrom(g profiles.Growth) string {
+func describeGrowth(g profiles.Growth) string {
 	if g.Base < 1 {
 		return duration(g.Head) + " an operation, and not seen in the base"
 	}

@@ -18,8 +18,8 @@ const (
 )
 
 var (
-	// accidentKey names what says nothing about a request, though it can coincide with a stall.
-	accidentKey = regexp.MustCompile(`(?i)^(thread\.|client\.port$)|(^|[._])(pid|ppid|timestamp)$|^perfcage\.(path|statement)$`)
+	// incidentalKey names what says nothing about a request, though it can coincide with a stall.
+	incidentalKey = regexp.MustCompile(`(?i)^(thread\.|client\.port$)|(^|[._])(pid|ppid|timestamp)$|^perfcage\.(path|statement)$`)
 	// peerPortKey, on a server's span, is the port that the client happened to get.
 	peerPortKey = regexp.MustCompile(`(^|\.)peer\.port$`)
 	// identityKey names what differs between any two runs of the same thing.
@@ -29,7 +29,7 @@ var (
 	startValue = regexp.MustCompile(`[\w\]]:\d{4,5}\b|(^|[\s=\[,:])/(tmp|var|run|home|dev)/|perfcage-`)
 )
 
-func constructed(a attribute) bool {
+func differsBetweenRuns(a attribute) bool {
 	return startKey.MatchString(a.Key) || startValue.MatchString(a.Value)
 }
 
@@ -129,22 +129,22 @@ func (m *meter) markers(isSlow func(*reading) bool, skip func(attribute) bool) [
 	})
 	limit := math.Log(markerRisk / float64(max(1, len(all))))
 	all = slices.DeleteFunc(all, func(c *candidate) bool {
-		return !c.substantial(slowCount) || c.test() > limit || c.accidental() || skip != nil && skip(c.attribute)
+		return !c.substantial(slowCount) || c.test() > limit || c.isIncidental() || skip != nil && skip(c.attribute)
 	})
 	slices.SortStableFunc(all, func(a, b *candidate) int {
 		return cmp.Or(cmp.Compare(a.logP, b.logP), cmp.Compare(count(identityKey.MatchString(a.Key)), count(identityKey.MatchString(b.Key))), cmp.Compare(a.Key, b.Key))
 	})
 	var kept []*candidate
 	for _, c := range all {
-		if len(kept) < maxMarkers && !slices.ContainsFunc(kept, c.echoes) {
+		if len(kept) < maxMarkers && !slices.ContainsFunc(kept, c.isRedundantWith) {
 			kept = append(kept, c)
 		}
 	}
 	return kept
 }
 
-func (c *candidate) accidental() bool {
-	return accidentKey.MatchString(c.Key) || c.served && peerPortKey.MatchString(c.Key)
+func (c *candidate) isIncidental() bool {
+	return incidentalKey.MatchString(c.Key) || c.served && peerPortKey.MatchString(c.Key)
 }
 
 func (c *candidate) rates() (slowRate, otherRate float64) {
@@ -174,9 +174,9 @@ func (c *candidate) test() float64 {
 	return c.logP
 }
 
-// echoes reports whether c only repeats a stronger marker: it is the same value, or the zone of the
+// isRedundantWith reports whether c only repeats a stronger marker: it is the same value, or the zone of the
 // bad host, or a host of the bad zone. Another name for the same requests is worth showing.
-func (c *candidate) echoes(stronger *candidate) bool {
+func (c *candidate) isRedundantWith(stronger *candidate) bool {
 	if c.attr == stronger.attr {
 		return true
 	}

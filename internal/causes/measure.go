@@ -86,7 +86,7 @@ type meter struct {
 
 	severalEntries bool // in the input, if not among the strata
 
-	tidier
+	normalized
 	byPlace map[place]int32
 	awaited map[int32]bool
 	walker  traces.Walker
@@ -108,7 +108,7 @@ func measure(strata []*stratum) *meter {
 	for _, st := range strata {
 		all = append(all, slices.Concat(st.sample[:]...)...)
 	}
-	m.tidier = tidy(all)
+	m.normalized = normalize(all)
 	m.awaited = m.awaitedWork(strata)
 	for _, st := range strata {
 		for side, requests := range st.sample {

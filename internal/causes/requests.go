@@ -28,7 +28,7 @@ type Request struct {
 	Store           *spans.Store
 	Root            int32
 
-	whole bool // in a tidy copy: Root had no parent
+	whole bool // in a normalized copy: Root had no parent
 }
 
 func (r *Request) traceID() string { return r.Store.TraceID(r.Store.TraceOf(r.Root)) }

@@ -15,7 +15,7 @@ type retried struct {
 }
 
 // retries finds the calls that follow a failure of their own kind, under the same parent.
-func (v *survey) retries() (found []trouble) {
+func (v *timeline) retries() (found []trouble) {
 	all := map[spans.Operation]*retried{}
 	v.eachFailing(func(n int, s *spans.Store, lo, hi int32) {
 		again := map[uint32][]int32{} // by operation

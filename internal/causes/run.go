@@ -86,7 +86,7 @@ func Explain(evidence Evidence, q Question) (Explanation, *Shift) {
 		cpuBound = max(throttling.Share, in.cpuBound())
 		e.Causes = order(e.Causes, in.functions(cpuBound, e.Causes), in.memoryPressure(), throttling)
 		e.Causes = append(e.Causes, step...)
-		e.Hints = slices.Concat(e.Hints, in.plannedFaults(), in.neighbours())
+		e.Hints = slices.Concat(e.Hints, in.plannedFaults(), in.busyHostHints())
 	}
 	var asked []Cause
 	if q.Quota && !slices.ContainsFunc(e.Causes, func(c Cause) bool { return c.Kind == Throttling }) {

@@ -28,7 +28,7 @@ const (
 
 // allSeries returns the series of some requests: all of them, and where there are several entry
 // points also each busy one, and all of them relative to their entry point's median.
-// With spans there is one more, of surprises. tries is the number of their scores.
+// With spans there is one more, of excess ratios. tries is the number of their scores.
 func allSeries(requests []*Request) (all []*series, tries int) {
 	position := make(map[*Request]int, len(requests))
 	whole := &series{}
@@ -55,7 +55,7 @@ func allSeries(requests []*Request) (all []*series, tries int) {
 		}
 	}
 	if len(requests) > 0 && requests[0].Store != nil {
-		all = append(all, surprises(requests, position))
+		all = append(all, excessRatios(requests, position))
 	}
 	all = slices.DeleteFunc(all, func(s *series) bool { return len(s.values) < minSeries })
 	for _, s := range all {

@@ -60,13 +60,13 @@ func FindShift(requests []*Request) *Shift {
 	if top.series == nil {
 		return nil
 	}
-	top.sharpen()
+	top.refineEnds()
 	return top.shift(requests)
 }
 
-// sharpen moves the stretch's ends to where all the scores together put them, which is steadier
+// refineEnds moves the stretch's ends to where all the scores together put them, which is steadier
 // than the word of one.
-func (c *stretch) sharpen() {
+func (c *stretch) refineEnds() {
 	n, sign := len(c.series.values), math.Copysign(1, c.contrast)
 	best := math.Inf(-1)
 	try := func(from, to int) {
@@ -172,7 +172,7 @@ func (c stretch) shift(requests []*Request) *Shift {
 			shown[count(k >= c.from)] = append(shown[count(k >= c.from)], requests[i])
 		}
 	}
-	s.Metric, s.Before, s.After = plainest(rank(shown[0]), rank(shown[1]), c.contrast > 0, c.score.quantile <= 0.5)
+	s.Metric, s.Before, s.After = clearestMetric(rank(shown[0]), rank(shown[1]), c.contrast > 0, c.score.quantile <= 0.5)
 	if (s.After > s.Before) != (c.contrast > 0) {
 		return nil // some spans moved, but latency did not
 	}
@@ -193,9 +193,9 @@ func (c stretch) shift(requests []*Request) *Shift {
 	return s
 }
 
-// plainest picks the most familiar figure that shows a good part of the move. If the move was seen
+// clearestMetric picks the most familiar figure that shows a good part of the move. If the move was seen
 // in the body of the distribution, the tail may differ by mere chance.
-func plainest(before, after ranked, up, body bool) (metric string, from, to int64) {
+func clearestMetric(before, after ranked, up, body bool) (metric string, from, to int64) {
 	names := []string{"p50", "p90", "mean", "p99"}
 	figures := func(r ranked) []float64 { return []float64{r.at(0.5), r.at(0.9), r.mean(math.Inf(1)), r.at(0.99)} }
 	a, b := figures(before), figures(after)

@@ -31,7 +31,7 @@ func (p *presence) reach(n int) {
 }
 
 // silence finds the services that sent spans and then sent none. Those that only a silent one called are told with it.
-func (v *survey) silence() (found []trouble) {
+func (v *timeline) silence() (found []trouble) {
 	services := v.presences()
 	silent := map[*presence]string{}
 	for name, p := range services {
@@ -74,7 +74,7 @@ func (v *survey) silence() (found []trouble) {
 	return found
 }
 
-func (v *survey) presences() map[string]*presence {
+func (v *timeline) presences() map[string]*presence {
 	services := map[string]*presence{}
 	var store *spans.Store
 	var of []*presence // by operation

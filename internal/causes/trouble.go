@@ -28,8 +28,8 @@ type Traffic struct {
 	Clock func(unixNs int64) string
 }
 
-// A survey numbers the traces in order of time, the base's first.
-type survey struct {
+// A timeline numbers the traces in order of time, the base's first.
+type timeline struct {
 	Traffic
 	stores      []*spans.Store
 	split, size int // the number of head's first trace, and of all
@@ -46,7 +46,7 @@ type trouble struct {
 
 // Trouble returns what should come before any cause of slowness, and what after.
 func (t Traffic) Trouble() (first, last []Cause) {
-	v := &survey{Traffic: t, folded: map[spans.Operation]spans.Operation{}}
+	v := &timeline{Traffic: t, folded: map[spans.Operation]spans.Operation{}}
 	for i, s := range slices.Concat(t.Base, t.Head) {
 		if s != nil && s.Start != nil {
 			v.stores, v.size = append(v.stores, s), v.size+s.Traces()
@@ -72,7 +72,7 @@ func (t Traffic) Trouble() (first, last []Cause) {
 }
 
 // each visits every trace with its number.
-func (v *survey) each(visit func(n int, s *spans.Store, lo, hi int32)) {
+func (v *timeline) each(visit func(n int, s *spans.Store, lo, hi int32)) {
 	n := 0
 	for _, s := range v.stores {
 		for t := range s.Traces() {
@@ -84,7 +84,7 @@ func (v *survey) each(visit func(n int, s *spans.Store, lo, hi int32)) {
 }
 
 // eachFailing visits those with a failed span.
-func (v *survey) eachFailing(visit func(n int, s *spans.Store, lo, hi int32)) {
+func (v *timeline) eachFailing(visit func(n int, s *spans.Store, lo, hi int32)) {
 	v.each(func(n int, s *spans.Store, lo, hi int32) {
 		if slices.ContainsFunc(s.Flags[lo:hi], func(f spans.Flags) bool { return f&spans.Failed != 0 }) {
 			visit(n, s, lo, hi)
@@ -92,7 +92,7 @@ func (v *survey) eachFailing(visit func(n int, s *spans.Store, lo, hi int32)) {
 	})
 }
 
-func (v *survey) trace(n int) (*spans.Store, int) {
+func (v *timeline) trace(n int) (*spans.Store, int) {
 	for _, s := range v.stores {
 		if n < s.Traces() {
 			return s, n
@@ -102,14 +102,14 @@ func (v *survey) trace(n int) (*spans.Store, int) {
 	return nil, 0
 }
 
-func (v *survey) start(n int) int64 {
+func (v *timeline) start(n int) int64 {
 	s, t := v.trace(n)
 	lo, _ := s.Trace(t)
 	return s.Start[lo]
 }
 
 // examples are the first of some traces, and two later ones.
-func (v *survey) examples(traces []int) (ids []string) {
+func (v *timeline) examples(traces []int) (ids []string) {
 	for _, at := range slices.Compact([]int{0, len(traces) / 2, len(traces) - 1}) {
 		s, t := v.trace(traces[at])
 		ids = append(ids, s.TraceID(t))
@@ -117,9 +117,9 @@ func (v *survey) examples(traces []int) (ids []string) {
 	return ids
 }
 
-func (v *survey) name(s *spans.Store, i int32) spans.Operation { return v.fold(s.Ops[s.Op[i]]) }
+func (v *timeline) name(s *spans.Store, i int32) spans.Operation { return v.fold(s.Ops[s.Op[i]]) }
 
-func (v *survey) fold(op spans.Operation) spans.Operation {
+func (v *timeline) fold(op spans.Operation) spans.Operation {
 	if _, known := v.folded[op]; !known {
 		v.folded[op] = spans.Operation{Service: op.Service, Name: fold.Name(op.Name)}
 	}
@@ -137,7 +137,7 @@ type outbreak struct {
 }
 
 // outbreakOf takes the numbers of the traces that show something, in order.
-func (v *survey) outbreakOf(traces []int) outbreak {
+func (v *timeline) outbreakOf(traces []int) outbreak {
 	inBase, _ := slices.BinarySearch(traces, v.split)
 	o := outbreak{traces: traces[inBase:]}
 	o.share = fraction(float64(len(o.traces)), float64(v.size-v.split))
@@ -197,13 +197,13 @@ func densest(numbers []int, total int) (from, to int) {
 	return from, to
 }
 
-// matters reports whether an outbreak is a cause. felt is the share of its traces that a user would notice.
-func (v *survey) matters(o outbreak, felt float64) bool {
-	return o.isNew || v.split == 0 && len(o.traces) >= leastFailing && o.share*felt >= steadyShare
+// matters reports whether an outbreak is a cause. visibleShare is the share of its traces that a user would notice.
+func (v *timeline) matters(o outbreak, visibleShare float64) bool {
+	return o.isNew || v.split == 0 && len(o.traces) >= leastFailing && o.share*visibleShare >= steadyShare
 }
 
 // extent words how many requests an outbreak reached, and when.
-func (v *survey) extent(o outbreak) string {
+func (v *timeline) extent(o outbreak) string {
 	words := "in " + rate(o.share) + " of requests"
 	if o.since > 0 && o.till > 0 {
 		words += " from " + v.Clock(o.since) + " to " + v.Clock(o.till)

@@ -65,7 +65,7 @@ func (m *meter) explain(found []finding, p phrasing, where func(finding) string)
 		}
 		e.Causes = append(e.Causes, Cause{
 			Kind: f.kind, Service: f.service, Name: f.name(), Share: f.share, AddedNs: int64(f.added),
-			Text: sentence + place + f.company() + f.note, Examples: m.examples(f),
+			Text: sentence + place + f.describeJoined() + f.note, Examples: m.examples(f),
 		})
 	}
 	return e
@@ -97,7 +97,7 @@ func (f finding) describe(p phrasing) string {
 	case f.kind == MoreCalls && f.calls[fast] == 0:
 		return fmt.Sprintf("new calls to %s (%s)", name, often(f.calls[slow]))
 	case f.kind == MoreCalls:
-		return fmt.Sprintf("more calls to %s (%s)", name, oftener(f.calls[slow], f.calls[fast]))
+		return fmt.Sprintf("more calls to %s (%s)", name, describeMoreCalls(f.calls[slow], f.calls[fast]))
 	case f.unanswered:
 		name = fmt.Sprintf("calls from %s to %s that have no server span", text.Clip(f.op.Service, 60), label(f.callee))
 	case f.kind == Link && f.service == f.callee.Service:
@@ -126,7 +126,7 @@ func (f finding) describe(p phrasing) string {
 	case before < 1:
 		return fmt.Sprintf("%s (%s a call, where it took no time)", name, duration(after))
 	case after <= before:
-		return fmt.Sprintf("%s (%s, at the usual %s a call)", name, oftener(f.calls[slow], f.calls[fast]), duration(after))
+		return fmt.Sprintf("%s (%s, at the usual %s a call)", name, describeMoreCalls(f.calls[slow], f.calls[fast]), duration(after))
 	}
 	return fmt.Sprintf("%s (%s a call, up from %s)", name, duration(after), duration(before))
 }
@@ -139,7 +139,7 @@ func often(calls float64) string {
 	return tenths(calls*n) + unit
 }
 
-func oftener(now, before float64) string {
+func describeMoreCalls(now, before float64) string {
 	n, unit := requestsFor(min(before, 5*(now-before)))
 	return fmt.Sprintf("%s%s, up from %s", tenths(now*n), unit, tenths(before*n))
 }

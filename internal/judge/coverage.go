@@ -19,7 +19,7 @@ import (
 // This file tells them apart. It puts a stand-in for each span that seems lost, as bad as the request
 // allows, and sees whether the SLO still holds.
 
-// leastCoverage is the share of requests that a span must be heard from, when its service falls
+// leastCoverage is the share of requests that must have a span, when its service falls
 // silent. Under it, a run with few traces also gets a warning.
 const leastCoverage = 0.95
 
@@ -33,7 +33,7 @@ const (
 // loss is the search for what is missing of one SLO's span.
 type loss struct {
 	slo.Objective
-	lineage
+	placement
 	multiplier float64
 	// excused tells the requests whose spans a planned kill took with it, whatever their length.
 	excused func(unixNs int64) bool
@@ -44,16 +44,16 @@ type loss struct {
 	sign             string // the clearest, in words
 }
 
-// doubt says why lost spans may be all that meets an SLO, or nothing. samples is those that arrived.
-func (d *Spans) doubt(o slo.Objective, multiplier float64, named []bool, samples slo.Samples) string {
-	x := &loss{Objective: o, multiplier: multiplier, lineage: d.lineage(named), excused: d.excused}
+// lossDoubt says why lost spans may be all that meets an SLO, or nothing. samples is those that arrived.
+func (d *Spans) lossDoubt(o slo.Objective, multiplier float64, named []bool, samples slo.Samples) string {
+	x := &loss{Objective: o, multiplier: multiplier, placement: d.placement(named), excused: d.excused}
 	if !x.joined {
 		return ""
 	}
 	if x.excused == nil {
 		x.excused = func(int64) bool { return false }
 	}
-	requests, elsewhere := d.requests(x.lineage)
+	requests, elsewhere := d.requests(x.placement)
 	kinds := map[uint32][]*request{}
 	for i := range requests {
 		kinds[requests[i].kind] = append(kinds[requests[i].kind], &requests[i])
@@ -66,7 +66,7 @@ func (d *Spans) doubt(o slo.Objective, multiplier float64, named []bool, samples
 	silent, fatal := x.silence(requests, kinds, elsewhere)
 	typical := time.Duration(stats.Median(durations(samples)))
 	for _, kind := range slices.Sorted(maps.Keys(kinds)) {
-		x.weigh(kinds[kind], silent, typical, len(elsewhere) > 0)
+		x.addStandIns(kinds[kind], silent, typical, len(elsewhere) > 0)
 	}
 	likely := slices.Concat(samples, x.likely)
 	if !fatal && x.holds(likely, len(x.likely)) && x.holds(append(likely, x.possible...), len(x.possible)) {
@@ -123,7 +123,7 @@ func (x *loss) silence(requests []request, kinds map[uint32][]*request, elsewher
 	found := len(gaps)
 	gaps = append(gaps, line[start:])
 	slices.SortStableFunc(gaps, func(a, b []*request) int { return len(b) - len(a) })
-	silent, unheard := map[*request]bool{}, 0
+	silent, inSilences := map[*request]bool{}, 0
 	for i, gap := range gaps {
 		chance := stats.GapChance(len(line), found, len(gap))
 		if chance > unlikely {
@@ -134,29 +134,29 @@ func (x *loss) silence(requests []request, kinds map[uint32][]*request, elsewher
 		if !alone && (len(elsewhere) > 0 || 2*count(gap, func(r *request) bool { return r.traced }) >= len(gap)) {
 			continue
 		}
-		whole := x.async || len(elsewhere) > 0 || 2*count(gap, func(r *request) bool { return r.heard }) < len(gap)
+		whole := x.async || len(elsewhere) > 0 || 2*count(gap, func(r *request) bool { return r.serviceSeen }) < len(gap)
 		for _, r := range gap {
 			silent[r] = whole
 		}
 		who := "it was absent"
 		if whole {
-			who, unheard = text.List(slices.Compact(x.services), 3)+" fell silent", unheard+len(gap)
+			who, inSilences = text.List(slices.Compact(x.services), 3)+" fell silent", inSilences+len(gap)
 		}
 		since := func(r *request) string { return units.Duration(time.Duration(r.at - requests[0].at)) }
 		x.sign = cmp.Or(x.sign, fmt.Sprintf("%s from %s to %s after the first request", who, since(gap[0]), since(gap[len(gap)-1])))
 	}
-	return silent, float64(unheard) > (1-leastCoverage)*float64(len(line))
+	return silent, float64(inSilences) > (1-leastCoverage)*float64(len(line))
 }
 
-// weigh adds the stand-ins for the requests of one kind.
-func (x *loss) weigh(requests []*request, silent map[*request]bool, typical time.Duration, consumed bool) {
+// addStandIns adds the stand-ins for the requests of one kind.
+func (x *loss) addStandIns(requests []*request, silent map[*request]bool, typical time.Duration, consumed bool) {
 	full, lacking := split(requests)
 	x.expected += len(requests)
-	peers := x.describe(full)
+	baseline := x.describe(full)
 	always := float64(len(full)) >= nearlyAlways*float64(len(requests))
 	// Of a span that only some requests make, a silence holds only some.
 	made := float64(len(full)) / float64(max(1, len(requests)-count(lacking, func(r *request) bool { return silent[r] })))
-	bias := x.bias(peers, full, lacking)
+	bias := x.bias(baseline, full, lacking)
 	var inSilence, suspects float64 // each rounds a running sum
 	take := func(sum *float64, share float64) bool {
 		*sum += share
@@ -168,13 +168,13 @@ func (x *loss) weigh(requests []*request, silent map[*request]bool, typical time
 			continue // its span is in another trace
 		}
 		x.lacking++
-		owed := (r.orphaned || r.childless || quiet || always && (!x.async || !r.traced)) && !x.excused(r.at)
-		switch standIn, suspect := x.standIn(peers, r); {
+		shouldHaveIt := (r.orphaned || r.childless || quiet || always && (!x.async || !r.traced)) && !x.excused(r.at)
+		switch standIn, suspect := x.standIn(baseline, r); {
 		case whole:
 			if take(&inSilence, cmp.Or(made, 1)) {
 				x.likely = append(x.likely, unknown(r))
 			}
-		case owed:
+		case shouldHaveIt:
 			if !r.traced {
 				standIn.Latency = time.Duration(r.latency)
 			}
@@ -183,7 +183,7 @@ func (x *loss) weigh(requests []*request, silent map[*request]bool, typical time
 		case suspect && r.latency > bias:
 			x.likely = append(x.likely, standIn)
 			x.sign = cmp.Or(x.sign, "the requests that lack it are slower, or fail more often, than those that have it")
-		case suspect && x.Metric != slo.PerTrace && take(&suspects, peers.guilt):
+		case suspect && x.Metric != slo.PerTrace && take(&suspects, baseline.atFaultShare):
 			x.possible = append(x.possible, standIn)
 		default:
 			x.possible = append(x.possible, slo.Sample{At: time.Duration(r.at), Latency: typical})

@@ -84,8 +84,8 @@ func (r *Run) judge(o Objective) (result Result) {
 	default:
 		result = r.measure(o)
 	}
-	r.mindStalls(o, &result)
-	return r.excuse(o, result)
+	r.countFreezes(o, &result)
+	return r.distrustIfNotTheSystems(o, result)
 }
 
 func (r *Run) judgeLoad(o Objective) Result {

@@ -40,13 +40,13 @@ func (r *Run) outages() []Outage {
 		}
 		o := r.outage(faults[i].At, horizon, wanted)
 		// What falls due just before a freeze ends is served in time, so tight SLOs end an outage a little sooner.
-		if thaw := r.thaw(faults[i], usual); thaw-o.To > min(recoveryWindow/10, max(0, thaw-o.From)/4) {
-			o.To, o.Recovered = min(thaw, horizon), o.Recovered && thaw <= horizon
+		if freezeEnd := r.freezeEnd(faults[i], usual); freezeEnd-o.To > min(recoveryWindow/10, max(0, freezeEnd-o.From)/4) {
+			o.To, o.Recovered = min(freezeEnd, horizon), o.Recovered && freezeEnd <= horizon
 		}
-		if end := r.strandedUntil(i); end > o.To && o.Recovered {
+		if end := r.heldUntil(i); end > o.To && o.Recovered {
 			o.To = end
 		}
-		if !last && r.strandedUntil(i+1) > 0 {
+		if !last && r.heldUntil(i+1) > 0 {
 			o.Recovered = false
 		}
 		if !o.Recovered && !last && (outages[i+1].To > outages[i+1].From || !outages[i+1].Recovered) {
@@ -91,9 +91,9 @@ func (r *Run) recoveredWhen(usual time.Duration) (wanted []Objective) {
 	return wanted
 }
 
-// thaw is the end of the last freeze that began while a fault lasted, or zero: a long stretch
+// freezeEnd is the end of the last freeze that began while a fault lasted, or zero: a long stretch
 // in which operations were in flight and none succeeded. However loose the SLOs, that is no recovery.
-func (r *Run) thaw(f artifacts.Fault, usual time.Duration) time.Duration {
+func (r *Run) freezeEnd(f artifacts.Fault, usual time.Duration) time.Duration {
 	long := max(3*usual, recoveryWindow/4) // longer than a quota's throttling
 	if f.Action == "pause" {
 		long = min(long, max(usual, f.For*3/4))
@@ -118,15 +118,15 @@ func (r *Run) thaw(f artifacts.Fault, usual time.Duration) time.Duration {
 	return 0
 }
 
-// strandedUntil is when the last operation ended that a paused process held until fault i killed it, or zero.
+// heldUntil is when the last operation ended that a paused process held until fault i killed it, or zero.
 // They may be too few to miss an SLO, but the system has not recovered while they are out.
-func (r *Run) strandedUntil(i int) (end time.Duration) {
+func (r *Run) heldUntil(i int) (end time.Duration) {
 	if i == 0 {
 		return 0
 	}
 	pause, kill := r.Stored.Faults[i-1], r.Stored.Faults[i]
-	thawed := pause.For > 0 && pause.At+pause.For < kill.At
-	if pause.Action != "pause" || thawed || kill.Process != pause.Process || kill.Action != "kill" && kill.Action != "restart" {
+	resumed := pause.For > 0 && pause.At+pause.For < kill.At
+	if pause.Action != "pause" || resumed || kill.Process != pause.Process || kill.Action != "kill" && kill.Action != "restart" {
 		return 0
 	}
 	early := r.All.Between(0, (pause.At+kill.At)/2)
@@ -173,10 +173,10 @@ func (r *Run) outage(fault, horizon time.Duration, wanted []Objective) Outage {
 		if ops.Len() == 0 {
 			continue
 		}
-		offence, bad := r.lastOffence(ops, wanted)
+		violation, bad := r.lastViolation(ops, wanted)
 		found.Recovered = !bad
 		if bad {
-			found.To = max(offence, fault) + time.Microsecond
+			found.To = max(violation, fault) + time.Microsecond
 		}
 	}
 	if !found.Recovered {
@@ -185,10 +185,10 @@ func (r *Run) outage(fault, horizon time.Duration, wanted []Objective) Outage {
 	return found
 }
 
-// lastOffence holds a window against the latency and error SLOs. If one is missed, it returns when
+// lastViolation holds a window against the latency and error SLOs. If one is missed, it returns when
 // the last operation that offends against it was due, or in a closed loop, where nothing falls
 // due while it is stuck, when that ended.
-func (r *Run) lastOffence(window *Operations, wanted []Objective) (at time.Duration, bad bool) {
+func (r *Run) lastViolation(window *Operations, wanted []Objective) (at time.Duration, bad bool) {
 	for _, o := range wanted {
 		ops, whole := window.Where(r.covers(o)), o.Objective
 		whole.Every = 0

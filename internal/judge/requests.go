@@ -14,21 +14,21 @@ type request struct {
 	at      int64  // Unix nanoseconds
 	kind    uint32 // its root's operation
 	latency int64  // from when it was sent
-	// room is the own time of the spans under which the named one is made. If that was lost, its time is here.
-	room    int64
-	calls   int   // of the named span
-	longest int64 // of those
+	// parentOwnTime is the own time of the spans under which the named one is made. If that was lost, its time is here.
+	parentOwnTime int64
+	calls         int   // of the named span
+	longest       int64 // of those
 
-	failed     bool
-	callFailed bool
-	traced     bool // the system sent some span of it
-	heard      bool // a service that makes the named span did
-	orphaned   bool // a child of the named span came without it
-	childless  bool // a span that nearly always has it as a child came without it
+	failed      bool
+	callFailed  bool
+	traced      bool // the system sent some span of it
+	serviceSeen bool // a service that makes the named span did
+	orphaned    bool // a child of the named span came without it
+	childless   bool // a span that nearly always has it as a child came without it
 }
 
-// lineage is what the traces that have a span show of where it is made.
-type lineage struct {
+// placement is what the traces that have a span show of where it is made.
+type placement struct {
 	named    []bool // by operation, as are the next four
 	above    []bool // it is made somewhere under this one
 	parent   []bool // this one nearly always has it as a child
@@ -44,9 +44,9 @@ type lineage struct {
 // nearlyAlways is the share from which an exception is likelier a loss than another path through the code.
 const nearlyAlways = 0.9
 
-func (d *Spans) lineage(named []bool) lineage {
+func (d *Spans) placement(named []bool) placement {
 	s, ops := d.Store, len(named)
-	l := lineage{named: named, above: make([]bool, ops), parent: make([]bool, ops), child: make([]bool, ops), service: make([]bool, ops)}
+	l := placement{named: named, above: make([]bool, ops), parent: make([]bool, ops), child: make([]bool, ops), service: make([]bool, ops)}
 	counts := make([]struct{ all, linked, asParent, asChild, produced float64 }, ops)
 	var calls, outlasting int
 	var marks []struct{ above, parent bool }
@@ -100,7 +100,7 @@ func (d *Spans) lineage(named []bool) lineage {
 
 // requests is the generator's traces in the order of their starts, or in a file without any, all of
 // them. elsewhere is when the named span began in other traces, as a consumer's do.
-func (d *Spans) requests(l lineage) (requests []request, elsewhere []int64) {
+func (d *Spans) requests(l placement) (requests []request, elsewhere []int64) {
 	s := d.Store
 	generated := slices.ContainsFunc(s.Ops, func(op spans.Operation) bool { return op.Service == artifacts.GeneratorService })
 	for t := range d.traces() {
@@ -113,7 +113,7 @@ func (d *Spans) requests(l lineage) (requests []request, elsewhere []int64) {
 			} else if i != root {
 				r.latency -= s.Dur[i] // its wait to be sent
 			}
-			r.heard = r.heard || l.service[op]
+			r.serviceSeen = r.serviceSeen || l.service[op]
 			r.orphaned = r.orphaned || l.child[op] && s.Flags[i]&spans.Orphan != 0
 			switch {
 			case l.named[op]:
@@ -123,7 +123,7 @@ func (d *Spans) requests(l lineage) (requests []request, elsewhere []int64) {
 				}
 			case l.above[op] || i == root:
 				own, calls := d.ownTime(i, l.named)
-				r.room, r.childless = r.room+own, r.childless || l.parent[op] && !calls
+				r.parentOwnTime, r.childless = r.parentOwnTime+own, r.childless || l.parent[op] && !calls
 			}
 		}
 		if (ours || !generated) && (r.latency > 0 || !r.failed) { // or else it was never sent

@@ -115,7 +115,7 @@ func (d *Spans) Judge(o slo.Objective, multiplier float64) (result Result) {
 	if !result.Met {
 		return result
 	}
-	if why := cmp.Or(d.damage(o, multiplier, samples, unsure, mostCalls), d.doubt(o, multiplier, named, samples)); why != "" {
+	if why := cmp.Or(d.damage(o, multiplier, samples, unsure, mostCalls), d.lossDoubt(o, multiplier, named, samples)); why != "" {
 		result.Distrust(why)
 	}
 	return result

@@ -46,14 +46,14 @@ func Merge(ctx context.Context, m Merging, root string) (*artifacts.Run, error) 
 	if err := CheckSpans(like, m.Spans); err != nil {
 		return nil, err
 	}
-	r := &roll{run: &artifacts.Run{
+	r := &merger{run: &artifacts.Run{
 		State: artifacts.Running, Epoch: time.Now(), Scenario: like.Scenario, Origin: like.Origin, Multiplier: like.Multiplier, Strict: like.Strict,
 		Cap: like.Cap, Host: like.Host, Problems: m.Problems, Warnings: leftOut,
 	}}
 	if asked := m.Like; asked != nil {
 		r.run.Scenario, r.run.Origin, r.run.Multiplier, r.run.Strict, r.run.Repeat = asked.Scenario, asked.Origin, asked.Multiplier, asked.Strict, asked.Repeat
 	}
-	if err := r.call(ctx, like, runs); err != nil {
+	if err := r.checkShards(ctx, like, runs); err != nil {
 		return nil, err
 	}
 	secrets := secretsOf(like, r.members)
@@ -86,8 +86,8 @@ func Merge(ctx context.Context, m Merging, root string) (*artifacts.Run, error) 
 	return r.run, r.run.Save()
 }
 
-// copy adds a shard's samples and spans. It fails only if they cannot be written: the roll has named a shard that cannot be read.
-func (r *roll) copy(out *artifacts.Writer, shard *artifacts.Run) (err error) {
+// copy adds a shard's samples and spans. It fails only if they cannot be written: checkShards has named a shard that cannot be read.
+func (r *merger) copy(out *artifacts.Writer, shard *artifacts.Run) (err error) {
 	shift, batch := r.shift(shard), make([]artifacts.Sample, 0, 4096)
 	for part := artifacts.Whole; part < artifacts.Pause; part++ {
 		flush := func() {
@@ -122,7 +122,7 @@ func (r *roll) copy(out *artifacts.Writer, shard *artifacts.Run) (err error) {
 }
 
 // copySpans ends a last line that was cut off, so that it takes no other with it.
-func (r *roll) copySpans(out *artifacts.Writer, shard *artifacts.Run) error {
+func (r *merger) copySpans(out *artifacts.Writer, shard *artifacts.Run) error {
 	in, err := input.Open(filepath.Join(shard.Dir, artifacts.SpansFile))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil

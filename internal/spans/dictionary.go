@@ -38,7 +38,7 @@ type dictionary struct {
 	resourceIDs map[string]uint32
 	textIDs     map[traceID]string
 	notUTF8     sync.Map // the strings that were not, as they are kept
-	*concealer
+	*redactor
 	detailSet
 }
 
@@ -51,7 +51,7 @@ type keyValues struct {
 
 func newDictionary(pinned []Attribute, secrets *redact.Set) *dictionary {
 	d := &dictionary{
-		concealer:   &concealer{secrets: secrets},
+		redactor:    &redactor{secrets: secrets},
 		names:       []string{"", unknownService},
 		nameIDs:     map[string]uint32{"": 0, unknownService: 1},
 		keys:        map[string]*keyValues{},
@@ -125,7 +125,7 @@ func (d *dictionary) name(b []byte, ofSpan bool) (uint32, error) {
 	if ofSpan {
 		s = d.secrets.Text(s)
 	}
-	// White space, and the joiners that emoji and some scripts need, stay until joinTwins has seen the other names.
+	// White space, and the joiners that emoji and some scripts need, stay until unifySpellings has seen the other names.
 	// A CSV reader would change a carriage return.
 	if plain := Name(s); plain != strings.Join(strings.Fields(withoutJoiners.Replace(s)), " ") || strings.Contains(s, "\r") {
 		s = plain

@@ -47,7 +47,7 @@ func (d *document) read() error {
 			return fmt.Errorf("%s: at byte %d: %w", d.name, d.offset(), d.err)
 		}
 	}
-	d.quality.weighGaps(d.gaps, d.largest, d.table.n-d.first, d.offset())
+	d.quality.estimateGapLoss(d.gaps, d.largest, d.table.n-d.first, d.offset())
 	return nil
 }
 
@@ -104,7 +104,7 @@ func (d *document) record(bracket byte) {
 	case whole > 0 && (bracket == '[' || rows == d.first):
 		outcome = fmt.Sprintf("its %d whole spans are kept", whole)
 	case whole > 0:
-		d.table.takeBack(rows)
+		d.table.dropRows(rows)
 		outcome = fmt.Sprintf("it is left out, with the %d spans before that point", whole)
 	}
 	skipped, lost := d.offset()-at, 0

@@ -18,7 +18,7 @@ const stageRows = 1 << 21
 
 // finish turns the table into a store, and uses the table up. q holds what the readers counted.
 func finish(t *table, d *dictionary, q Quality) (*Store, error) {
-	s := &Store{Quality: q, textIDs: d.textIDs, lists: &t.lists, resources: d.resources, details: d.details, concealer: d.concealer}
+	s := &Store{Quality: q, textIDs: d.textIDs, lists: &t.lists, resources: d.resources, details: d.details, redactor: d.redactor}
 	if d.wholeAll {
 		s.ids = []spanIDs{}
 	}
@@ -28,11 +28,11 @@ func finish(t *table, d *dictionary, q Quality) (*Store, error) {
 		s.Quality.DetailsCut = s.Quality.DetailsCut || d.full(budget)
 	}
 	t.traces.slots, t.lists.recent = nil, nil
-	counts, earliest, err := s.survey(t, d)
+	counts, earliest, err := s.countTraceRows(t, d)
 	if err != nil {
 		return nil, err
 	}
-	s.concealMessages()
+	s.redactMessages()
 	s.resolveLinks(t)
 	traces := make([]uint32, 0, len(counts))
 	for n, c := range counts {
@@ -118,9 +118,9 @@ func finish(t *table, d *dictionary, q Quality) (*Store, error) {
 	return s, nil
 }
 
-// survey counts the rows of each trace and finds its earliest start. It also fills s.Ops, and
+// countTraceRows counts the rows of each trace and finds its earliest start. It also fills s.Ops, and
 // replaces the name of each row that counts by its operation.
-func (s *Store) survey(t *table, d *dictionary) (counts []int32, earliest []int64, err error) {
+func (s *Store) countTraceRows(t *table, d *dictionary) (counts []int32, earliest []int64, err error) {
 	counts, earliest = make([]int32, len(t.traces.ids)), make([]int64, len(t.traces.ids))
 	for n := range earliest {
 		earliest[n] = math.MaxInt64
@@ -172,7 +172,7 @@ func (s *Store) survey(t *table, d *dictionary) (counts []int32, earliest []int6
 		}
 		pg.name[k] = r.n
 	}
-	joinTwins(ops)
+	unifySpellings(ops)
 	s.Ops = slices.Compact(slices.SortedFunc(slices.Values(ops), compareOps))
 	rank := make([]uint32, len(ops))
 	for n, op := range ops {
@@ -191,9 +191,9 @@ func compareOps(a, b Operation) int {
 	return cmp.Or(strings.Compare(a.Service, b.Service), strings.Compare(a.Name, b.Name))
 }
 
-// joinTwins gives one spelling to the services, and then to the names in each, that differ only in what does not show.
+// unifySpellings gives one spelling to the services, and then to the names in each, that differ only in what does not show.
 // One that has no twin stays as it was recorded.
-func joinTwins(ops []Operation) {
+func unifySpellings(ops []Operation) {
 	join := func(part func(*Operation) (scope string, name *string)) {
 		spellings := map[[2]string]string{}
 		for i := range ops {

@@ -50,8 +50,8 @@ type gap struct {
 	bytes int64
 }
 
-// weighGaps takes each to have held as much as the input's largest record, or as many spans as its bytes would.
-func (q *Quality) weighGaps(gaps []gap, largest, spans int, bytes int64) {
+// estimateGapLoss takes each to have held as much as the input's largest record, or as many spans as its bytes would.
+func (q *Quality) estimateGapLoss(gaps []gap, largest, spans int, bytes int64) {
 	for _, g := range gaps {
 		bytes -= g.bytes
 	}
@@ -60,8 +60,8 @@ func (q *Quality) weighGaps(gaps []gap, largest, spans int, bytes int64) {
 	}
 }
 
-// takeBack leaves out the rows from the from-th on, which are those of a broken record.
-func (t *table) takeBack(from int) {
+// dropRows leaves out the rows from the from-th on, which are those of a broken record.
+func (t *table) dropRows(from int) {
 	for i := from; i < t.n; i++ {
 		pg, k := t.at(i)
 		t.lost = append(t.lost, row{trace: t.traces.ids[pg.trace[k]], start: pg.start[k], dur: pg.dur[k], name: pg.name[k], resource: pg.resource[k], flags: pg.flags[k]})

@@ -245,7 +245,7 @@ func (w *walker) readProto(name string, first int) {
 			gaps = append(gaps, gap{bytes: record[1]})
 		}
 	}
-	w.quality.weighGaps(gaps, 0, w.table.n-first, w.chunk.offset+int64(len(w.chunk.data)))
+	w.quality.estimateGapLoss(gaps, 0, w.table.n-first, w.chunk.offset+int64(len(w.chunk.data)))
 }
 
 // advance moves to the input's next chunk, carrying over the text that the lexer still needs.

@@ -8,17 +8,17 @@ type run struct {
 	start, end int64
 	from, to   int // rows of the chunk
 	largest    int // rows of one object
-	joined     joint
+	joined     separator
 	tally
 }
 
-// joint is what lies between the objects of a run.
-type joint uint8
+// separator is what lies between the objects of a run.
+type separator uint8
 
 const (
-	alone    joint = iota // it has one object
-	byCommas              // as in an array
-	bySpace               // as at the top of a file
+	alone    separator = iota // it has one object
+	byCommas                  // as in an array
+	bySpace                   // as at the top of a file
 )
 
 // workerDepth is how deep a worker goes, and so how much room for nesting a run may need.
@@ -60,7 +60,7 @@ func (p *parser) scanAhead(c *chunk) {
 // noteObject reads an object and records it as a run, in place of the runs within it; or, unless
 // follows is alone, as the continuation of the last run. It returns then if the next object may
 // continue this run, and alone if not.
-func (p *parser) noteObject(at place, follows, then joint) joint {
+func (p *parser) noteObject(at place, follows, then separator) separator {
 	c := p.chunk
 	r, inner, before := run{start: p.offset(), from: len(c.rows)}, len(c.runs), p.tally
 	// Only at the top of a file do objects follow one another with no comma, so there the place is known.
@@ -80,7 +80,7 @@ func (p *parser) noteObject(at place, follows, then joint) joint {
 }
 
 // adopt takes a worker's run that starts here and may stand here, and jumps over its text.
-func (p *parser) adopt(allowed joint) bool {
+func (p *parser) adopt(allowed separator) bool {
 	c := p.chunk
 	if p.table == nil || c == nil || p.layout != nil {
 		return false

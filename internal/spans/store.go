@@ -50,7 +50,7 @@ type Store struct {
 	resources []resource
 	details   []string
 	linked    map[spanKey]uint32 // the operations of the spans that others have links to
-	*concealer
+	*redactor
 	ids []spanIDs // per span, only with Options.Export
 }
 

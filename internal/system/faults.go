@@ -66,7 +66,7 @@ func (s *System) inject(e event, held *inForce) (err error) {
 		err = s.changeQuota(e, held)
 	}
 	for _, in := range s.instances(e.Members) {
-		err = errors.Join(err, s.strike(in, e, held))
+		err = errors.Join(err, s.applyFault(in, e, held))
 	}
 	if !e.end {
 		s.Save(func(run *artifacts.Run) { run.Faults = append(run.Faults, record) })
@@ -74,7 +74,7 @@ func (s *System) inject(e event, held *inForce) (err error) {
 	return err
 }
 
-func (s *System) strike(in *instance, e event, held *inForce) (err error) {
+func (s *System) applyFault(in *instance, e event, held *inForce) (err error) {
 	var released bool
 	if e.Action == scenario.Pause {
 		held.paused[in.Member], released = held.paused[in.Member].after(e)

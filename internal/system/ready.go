@@ -18,8 +18,8 @@ import (
 
 const probeTimeout = 5 * time.Second
 
-// errStranger means that a port which the scenario fixed belongs to something else.
-var errStranger = errors.New("a program that this run did not start")
+// errForeignListener means that a port which the scenario fixed belongs to something else.
+var errForeignListener = errors.New("a program that this run did not start")
 
 // awaitReady returns once the process has been ready for its stable time. With again, it was
 // ready before, and one good look is enough.
@@ -44,7 +44,7 @@ func (s *System) awaitReady(ctx context.Context, in *instance, again bool) error
 			return context.Cause(ctx)
 		case in.finished.Load():
 			return nil
-		case errors.Is(err, errPortLost), errors.Is(err, errStranger):
+		case errors.Is(err, errPortLost), errors.Is(err, errForeignListener):
 			return fmt.Errorf("%s could not start: %w", in.Name, err)
 		case err == nil:
 			if upSince.IsZero() {
@@ -108,8 +108,8 @@ func (s *System) newReadiness(in *instance) *readiness {
 	return w
 }
 
-// check looks at the ports before the probes, so that none is sent to a stranger, and again
-// after them, so that no stranger's answer counts.
+// check looks at the ports before the probes, so that none is sent to another program, and again
+// after them, so that no other program's answer counts.
 func (w *readiness) check(ctx context.Context, timeout time.Duration) error {
 	if r, is := w.in.Process.(*container.Running); is && r.Ended() {
 		return errors.New("its container has ended")
@@ -142,7 +142,7 @@ func (w *readiness) ports() error {
 		case slices.Contains(given, port):
 			return errPortLost
 		default:
-			return fmt.Errorf("port %d is held by %w; stop that, or use ${%s.addr} to get a free port", port, errStranger, w.in.Group)
+			return fmt.Errorf("port %d is held by %w; stop that, or use ${%s.addr} to get a free port", port, errForeignListener, w.in.Group)
 		}
 	}
 	return nil

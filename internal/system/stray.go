@@ -9,11 +9,11 @@ import (
 	"github.com/perfcage/perfcage/internal/system/proc"
 )
 
-// WatchArrivals notes, at stop, if strangers answered the load and next to nothing reached the
-// system. A stranger alone proves nothing, since it may be a proxy. Nor does the cage's CPU time:
+// WatchArrivals notes, at stop, if other programs answered the load and next to nothing reached the
+// system. Their holding the ports proves nothing, since one may be a proxy. Nor does the cage's CPU time:
 // a cheap server uses less for its load than another does idling.
 func (s *System) WatchArrivals() (stop func()) {
-	ports := s.strangersPorts()
+	ports := s.foreignPorts()
 	if len(ports) == 0 {
 		return func() {}
 	}
@@ -39,8 +39,8 @@ func tooFewArrivals(arrivals, operations int, elapsed time.Duration) bool {
 	return float64(arrivals) < min(float64(operations)/10, max(1, 5*elapsed.Seconds()))
 }
 
-// strangersPorts is the load's ports, if programs that this run did not start hold them all.
-func (s *System) strangersPorts() []int {
+// foreignPorts is the load's ports, if programs that this run did not start hold them all.
+func (s *System) foreignPorts() []int {
 	members := s.Plan.Members()
 	capped := slices.ContainsFunc(members, func(m *scenario.Member) bool { return !m.Uncapped })
 	// A daemon listens on its client's behalf.

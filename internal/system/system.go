@@ -29,8 +29,8 @@ import (
 const (
 	startAttempts = 4
 	logTailLines  = 20
-	// deafGrace is for a process that is known to outlast its own. It can still write its last words.
-	deafGrace = 200 * time.Millisecond
+	// shortGrace is for a process that is known to outlast its own. It can still write its last words.
+	shortGrace = 200 * time.Millisecond
 )
 
 // ErrDied ends a round whose process has exited; the run's Exits tell the story.
@@ -53,9 +53,9 @@ type Setting struct {
 
 // History is what earlier rounds have shown of a system.
 type History struct {
-	started bool        // a round got all its processes ready
-	flapped atomic.Bool // a process was ready, then was not
-	deaf    sync.Map    // by member's name: whether its first stop ended in a kill
+	started     bool        // a round got all its processes ready
+	flapped     atomic.Bool // a process was ready, then was not
+	ignoresStop sync.Map    // by member's name: whether its first stop ended in a kill
 }
 
 // System is the processes of one round.
@@ -255,13 +255,13 @@ func (s *System) stop(ctx context.Context, in *instance) {
 	}
 	signal, name := in.stopSignal()
 	// A daemon's client must have its time, or the daemon's work is left running.
-	if deaf, _ := s.History.deaf.Load(in.Name); deaf == true && !in.Daemon {
-		in.Stop(ctx, signal, min(in.StopGrace, deafGrace))
+	if ignoresStop, _ := s.History.ignoresStop.Load(in.Name); ignoresStop == true && !in.Daemon {
+		in.Stop(ctx, signal, min(in.StopGrace, shortGrace))
 		return
 	}
 	in.Stop(ctx, signal, in.StopGrace)
 	if s.History.started && ctx.Err() == nil {
-		s.History.deaf.LoadOrStore(in.Name, in.Exit().Forced)
+		s.History.ignoresStop.LoadOrStore(in.Name, in.Exit().Forced)
 	}
 	if in.Exit().Forced && ctx.Err() == nil && in.StopGrace > time.Millisecond {
 		s.Warn("%s did not stop within %s of %s and was killed; set stop_signal or stop_grace if it needs another",

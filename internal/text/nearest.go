@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// Nearest returns the choice that word is most likely a slip for, or "" if none is near.
+// Nearest returns the choice that word is most likely a typo of, or "" if none is near.
 func Nearest(word string, choices []string) string {
 	fold := strings.NewReplacer("-", "", "_", "", " ", "")
 	a := []rune(fold.Replace(strings.ToLower(word)))

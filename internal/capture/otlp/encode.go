@@ -39,9 +39,9 @@ type encoder struct {
 	keep  func(traceID []byte, startUnixNs uint64) bool
 	w     jx.Writer
 	count tally                          // of the last line
-	keys  map[string]func(string) string // see concealment
+	keys  map[string]func(string) string // see redactionFor
 
-	seen    func(Sighting)
+	seen    func(ReceivedSpan)
 	sender  Sender // of the spans being written
 	arrival time.Time
 }
@@ -107,10 +107,10 @@ func (e *encoder) admit(l *layout, wire []byte) bool {
 		e.count.invalid++
 	case e.keep != nil && !e.keep(traceID, start):
 		e.count.skipped++
-		e.sight(l, wire, false)
+		e.reportSpan(l, wire, false)
 	default:
 		e.count.kept++
-		e.sight(l, wire, true)
+		e.reportSpan(l, wire, true)
 		return true
 	}
 	return false
@@ -130,7 +130,7 @@ func (e *encoder) message(m *message, wire []byte, depth int) error {
 	if m.isSpan && !e.admit(&l, wire) {
 		return nil
 	}
-	if m.isAttribute && e.conceal(&l, wire) {
+	if m.isAttribute && e.writeRedacted(&l, wire) {
 		return nil
 	}
 	e.put("{")

@@ -41,7 +41,7 @@ type Config struct {
 	// Keep selects the received spans to store; nil keeps all. It must not retain traceID.
 	Keep func(traceID []byte, startUnixNs uint64) bool
 	// Seen, if not nil, is told of each span, kept or not.
-	Seen func(Sighting)
+	Seen func(ReceivedSpan)
 	// MaxBytes bounds what received spans may add to Out; 0 means 2 GiB. Later ones are refused.
 	MaxBytes int64
 }

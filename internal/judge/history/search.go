@@ -47,18 +47,18 @@ func (s *search) want(p Pair) {
 	}
 }
 
-// slack is the standard error of a pair's size.
-func (s *search) slack(p Pair) float64 {
+// standardError is the standard error of a pair's size.
+func (s *search) standardError(p Pair) float64 {
 	return 1.1 * s.deviation / math.Sqrt(float64(len(s.Rounds[p])))
 }
 
 func (s *search) real(p Pair) bool {
-	return len(s.Rounds[p]) >= leastRounds && s.Size(p) > sure*s.slack(p)
+	return len(s.Rounds[p]) >= leastRounds && s.Size(p) > sure*s.standardError(p)
 }
 
 // short reports whether a part is clearly less than the whole.
 func (s *search) short(part, whole Pair) bool {
-	return s.Size(whole)-s.Size(part) > max(2.5*math.Hypot(s.slack(part), s.slack(whole)), s.Size(whole)/5)
+	return s.Size(whole)-s.Size(part) > max(2.5*math.Hypot(s.standardError(part), s.standardError(whole)), s.Size(whole)/5)
 }
 
 // holds reports whether a part has a real share of the whole's change, and asks for rounds while that is open.
@@ -67,7 +67,7 @@ func (s *search) holds(part, whole Pair) bool {
 	case part.From == part.To:
 	case s.real(part):
 		return true
-	case n < leastRounds, n < mostRounds && s.Size(part)+1.5*s.slack(part) > s.Size(whole)/3:
+	case n < leastRounds, n < mostRounds && s.Size(part)+1.5*s.standardError(part) > s.Size(whole)/3:
 		s.want(part)
 	}
 	return false
@@ -99,7 +99,7 @@ func (s *search) within(whole Pair) []Pair {
 	held := s.holds(step, whole)
 	switch {
 	case held && !s.mirrored && s.short(whole, step):
-		return s.undone(step, whole)
+		return s.revertedSteps(step, whole)
 	case held && !s.short(step, whole):
 		return []Pair{step}
 	case !held && !s.Done:
@@ -108,8 +108,8 @@ func (s *search) within(whole Pair) []Pair {
 	return s.parts(whole, Pair{whole.From, step.From}, step, Pair{step.To, whole.To})
 }
 
-// undone is the steps inside a whole that is clearly less than one step in it, which may have been reverted.
-func (s *search) undone(step, whole Pair) (steps []Pair) {
+// revertedSteps is the steps inside a whole that is clearly less than one step in it, which may have been reverted.
+func (s *search) revertedSteps(step, whole Pair) (steps []Pair) {
 	mirror := &search{Evidence: &Evidence{Broken: s.Broken, Rounds: map[Pair][]float64{}}, Finding: s.Finding, deviation: s.deviation, mirrored: true}
 	for p, rounds := range s.Rounds {
 		for _, d := range rounds {

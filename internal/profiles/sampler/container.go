@@ -72,8 +72,8 @@ func (t *table) enter(pid int) {
 	}
 }
 
-// isStrangers reports whether a record of the whole host's is about a process outside the container.
-func (t *table) isStrangers(record []byte) bool {
+// isOutsideContainer reports whether a record of the whole host's is about a process outside the container.
+func (t *table) isOutsideContainer(record []byte) bool {
 	switch kind := half(record, 0); {
 	case t.container == nil, kind == recordLost:
 		return false

@@ -124,7 +124,7 @@ func (t *table) add(records [][]byte) {
 	for _, r := range records {
 		misc, pid := binary.NativeEndian.Uint16(r[4:]), half(r, 8)
 		open := t.from > 0 && timeOf(r) >= t.from && (t.to == 0 || timeOf(r) < t.to)
-		if t.isStrangers(r) {
+		if t.isOutsideContainer(r) {
 			continue
 		}
 		switch half(r, 0) {

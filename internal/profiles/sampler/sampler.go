@@ -53,7 +53,7 @@ func New(c Config) *Sampler {
 	s := &Sampler{Config: c, period: c.Host.period, done: make(chan struct{}), table: newTable()}
 	s.table.onJIT = func(p *process) {
 		if !s.keepMaps && s.table.container == nil {
-			proc.Litter(c.Cage, p.pid)
+			proc.TrackPerfMap(c.Cage, p.pid)
 		}
 	}
 	s.running.Go(func() {

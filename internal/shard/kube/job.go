@@ -115,7 +115,7 @@ func (c Cluster) Run(ctx context.Context, plan *scenario.Plan, dir string, say *
 
 func (j *job) awaitPods(ctx context.Context) ([]pod, error) {
 	for shown := -1; ; {
-		pods, err := j.look(ctx, nil)
+		pods, err := j.checkPods(ctx, nil)
 		if err != nil {
 			return nil, err
 		}
@@ -142,7 +142,7 @@ func (j *job) interval() time.Duration { return time.Second * time.Duration(1+j.
 func (j *job) watch(ctx context.Context, pods []pod) error {
 	const lineEvery = 5 // as often as a shard writes one
 	for shown, looks := "", 0; clock.Sleep(ctx, j.interval()); looks++ {
-		if _, err := j.look(ctx, pods); err != nil && !errors.As(err, &unanswered{}) {
+		if _, err := j.checkPods(ctx, pods); err != nil && !errors.As(err, &unanswered{}) {
 			return err
 		}
 		if looks%lineEvery != 0 {
@@ -163,7 +163,7 @@ func (j *job) each(ctx context.Context, pods []pod, do func(ctx context.Context,
 	for i, p := range pods {
 		all.Go(func() error {
 			if err := do(ctx, i); err != nil {
-				return j.blame(p, "failed: "+err.Error())
+				return j.podError(p, "failed: "+err.Error())
 			}
 			return nil
 		})

@@ -90,8 +90,8 @@ func (j *job) pods(ctx context.Context) ([]pod, error) {
 	return list[pod](ctx, j.kubectl, "pods", "--selector=job-name="+j.name)
 }
 
-// look lists the pods, and fails if the run cannot go on. known is those that were running.
-func (j *job) look(ctx context.Context, known []pod) ([]pod, error) {
+// checkPods lists the pods, and fails if the run cannot go on. known is those that were running.
+func (j *job) checkPods(ctx context.Context, known []pod) ([]pod, error) {
 	pods, err := j.pods(ctx)
 	if err != nil {
 		return nil, unanswered{err}
@@ -105,15 +105,15 @@ func (j *job) look(ctx context.Context, known []pod) ([]pod, error) {
 			continue
 		}
 		if why != "was deleted" {
-			return nil, j.blame(p, why)
+			return nil, j.podError(p, why)
 		}
 		if deleted == nil || p.Metadata.DeletionTimestamp < j.firstDeletion {
-			deleted, j.firstDeletion = j.blame(p, why), p.Metadata.DeletionTimestamp
+			deleted, j.firstDeletion = j.podError(p, why), p.Metadata.DeletionTimestamp
 		}
 	}
 	for _, p := range known {
 		if !slices.ContainsFunc(pods, func(now pod) bool { return now.Metadata.Name == p.Metadata.Name }) {
-			return nil, j.blame(p, "was deleted")
+			return nil, j.podError(p, "was deleted")
 		}
 	}
 	if len(pods) < j.plan.Load.Shards && deleted == nil {
@@ -126,7 +126,7 @@ func (j *job) look(ctx context.Context, known []pod) ([]pod, error) {
 	return pods, deleted
 }
 
-func (j *job) blame(p pod, why string) error {
+func (j *job) podError(p pod, why string) error {
 	return fmt.Errorf("shard %d/%d, the pod %s, %s", p.shard(), j.plan.Load.Shards, p.Metadata.Name, why)
 }
 
@@ -147,5 +147,5 @@ func (j *job) stuck(ctx context.Context, pods []pod) error {
 	for _, e := range j.events(ctx, pods[at].Metadata.Name) {
 		last = e
 	}
-	return j.blame(pods[at], fmt.Sprintf("did not start in %s: %s", startLimit, cmp.Or(last.Message, pods[at].Status.Phase)))
+	return j.podError(pods[at], fmt.Sprintf("did not start in %s: %s", startLimit, cmp.Or(last.Message, pods[at].Status.Phase)))
 }

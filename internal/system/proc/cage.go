@@ -85,7 +85,7 @@ func (host) OpenShared(ctx context.Context, limits cgroup.Limits, engine Engine)
 	}
 	err = os.Chmod(c.residue.Scratch, 0o711)
 	if err == nil {
-		err = c.residue.leaveWill()
+		err = c.residue.save()
 	}
 	if err == nil {
 		if limits.None() {
@@ -154,7 +154,7 @@ func (c *cage) Start(spec Spec) (Process, error) {
 	if err != nil {
 		return nil, c.explainFull(explainStart(spec, err))
 	}
-	mark.brand(p.Pid)
+	mark.setInLimits(p.Pid)
 	c.reaper.tell(p.identity)
 	c.processes[spec.Name] = p
 	return p, nil

@@ -39,7 +39,7 @@ func prepare(spec Spec, mark mark) (func() *exec.Cmd, error) {
 		return nil, err
 	}
 	if credential != nil && spec.Own != "" {
-		if err := handOver(spec.Own, credential); err != nil {
+		if err := chownTree(spec.Own, credential); err != nil {
 			return nil, fmt.Errorf("handing a folder to user %s: %w", spec.User, err)
 		}
 	}
@@ -131,8 +131,8 @@ func credentialOf(name string) (*syscall.Credential, error) {
 	return credential, nil
 }
 
-// handOver changes the owner of a tree. An earlier process may have left links in it, and none is followed out.
-func handOver(dir string, to *syscall.Credential) error {
+// chownTree changes the owner of a tree. An earlier process may have left links in it, and none is followed out.
+func chownTree(dir string, to *syscall.Credential) error {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return err

@@ -82,15 +82,15 @@ func TestHostOwnsDescendants(t *testing.T) {
 				t.Errorf("environment = %q, want %q", got, want)
 			}
 		},
-		"a port is ours, a stranger's or nobody's": func(t *testing.T, cage proc.Cage) {
-			stranger, err := net.Listen("tcp", "127.0.0.1:0")
+		"a port is ours, another program's or nobody's": func(t *testing.T, cage proc.Cage) {
+			otherProgram, err := net.Listen("tcp", "127.0.0.1:0")
 			must(t, err)
-			taken := stranger.Addr().(*net.TCPAddr).Port
+			taken := otherProgram.Addr().(*net.TCPAddr).Port
 			p := launch(t, cage, proc.Spec{Name: "a", Command: append(shell(`"$0" "$@"; exit`), play(t, "listen", "127.0.0.1:0")...)})
 			if port := p.ready(); p.Listener(port) != proc.Ours || p.Listener(taken) != proc.Stranger {
 				t.Errorf("a child's port is %d, the test's is %d", p.Listener(port), p.Listener(taken))
 			}
-			must(t, stranger.Close())
+			must(t, otherProgram.Close())
 			if owner := p.Listener(taken); owner != proc.Nobody {
 				t.Errorf("a closed port is %d", owner)
 			}

@@ -19,10 +19,10 @@ var idPattern = regexp.MustCompile(`^perfcage-([1-9][0-9]{0,8})-([0-9a-z]+)-([0-
 
 func newID() string {
 	self, _ := inspect(os.Getpid()) // without /proc the start is zero, and the pid alone must do
-	return fmt.Sprintf("perfcage-%d-%s-%s-%s", os.Getpid(), strconv.FormatUint(self.start, 36), realm(), strings.ToLower(rand.Text()[:6]))
+	return fmt.Sprintf("perfcage-%d-%s-%s-%s", os.Getpid(), strconv.FormatUint(self.start, 36), hostHash(), strings.ToLower(rand.Text()[:6]))
 }
 
-func realm() string {
+func hostHash() string {
 	host, _ := os.Hostname()
 	pids, _ := os.Readlink("/proc/self/ns/pid")
 	clock, _ := os.Readlink("/proc/self/ns/time")
@@ -38,7 +38,7 @@ func hash(s string) uint32 {
 // abandoned reports whether id is a cage's whose owner is provably dead. Any doubt is a no.
 func abandoned(id string) bool {
 	match := idPattern.FindStringSubmatch(id)
-	if match == nil || match[3] != realm() {
+	if match == nil || match[3] != hostHash() {
 		return false
 	}
 	pid, _ := strconv.Atoi(match[1])

@@ -11,7 +11,7 @@ import (
 
 // listener says who would take a connection to 127.0.0.1:port.
 func listener(port int, pids func() []int) Owner {
-	// Sockets close and change hands while we look, so a stranger must be seen twice.
+	// Sockets close and change hands while we look, so another owner must be seen twice.
 	var last []string
 	for range 5 {
 		sockets, err := listening(port)
@@ -29,7 +29,7 @@ func listener(port int, pids func() []int) Owner {
 	return Unknown
 }
 
-// holder is Ours only if pids hold every one of the sockets: with SO_REUSEPORT a stranger can share a port.
+// holder is Ours only if pids hold every one of the sockets: with SO_REUSEPORT another program can share a port.
 func holder(sockets []string, pids []int) Owner {
 	otherwise := Stranger
 	for _, pid := range pids {

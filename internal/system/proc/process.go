@@ -104,7 +104,7 @@ func (p *process) Stop(ctx context.Context, sig syscall.Signal, grace time.Durat
 		p.forced.Store(true)
 		p.stopping.RUnlock()
 	}
-	p.whileHere(func() {
+	p.unlessKilled(func() {
 		_ = p.leader.Kill()
 		_ = p.family.Kill() // Close reports survivors
 		p.gone = true
@@ -116,8 +116,8 @@ func (p *process) Stop(ctx context.Context, sig syscall.Signal, grace time.Durat
 	p.output.close()
 }
 
-// whileHere runs f unless the family has been killed.
-func (p *process) whileHere(f func()) {
+// unlessKilled runs f unless the family has been killed.
+func (p *process) unlessKilled(f func()) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if !p.gone {
@@ -131,7 +131,7 @@ func (p *process) ask(ctx context.Context, sig syscall.Signal, grace time.Durati
 	ctx, cancel := context.WithTimeout(ctx, grace)
 	defer cancel()
 	signalled := false
-	p.whileHere(func() {
+	p.unlessKilled(func() {
 		signalled = !p.hasExited()
 		if signalled { // afterwards the number may be another's
 			_ = syscall.Kill(-p.Pid, sig)
@@ -152,13 +152,13 @@ func (p *process) ask(ctx context.Context, sig syscall.Signal, grace time.Durati
 }
 
 func (p *process) pids() (pids []int) {
-	p.whileHere(func() { pids = p.family.Pids() })
+	p.unlessKilled(func() { pids = p.family.Pids() })
 	return pids
 }
 
 func (p *process) Pause(paused bool) error {
 	err := ErrEnded
-	p.whileHere(func() {
+	p.unlessKilled(func() {
 		if !p.hasExited() {
 			err = p.family.Freeze(paused)
 		}

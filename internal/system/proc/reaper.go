@@ -64,7 +64,7 @@ const reaperScript = `trap '' INT TERM HUP; while read -r line; do set -- "$@" "
 var held sync.Map
 
 func startReaper(e residue) (*reaper, error) {
-	will, err := json.Marshal(e)
+	saved, err := json.Marshal(e)
 	if err != nil {
 		return nil, err
 	}
@@ -75,14 +75,14 @@ func startReaper(e residue) (*reaper, error) {
 			return nil, err
 		}
 		defer self.Close() //nolint:errcheck // nothing was written
-		cmd = exec.Command("/bin/sh", "-c", reaperScript, "perfcage-reaper", reaperFlag, string(will))
+		cmd = exec.Command("/bin/sh", "-c", reaperScript, "perfcage-reaper", reaperFlag, string(saved))
 		cmd.ExtraFiles = []*os.File{self}
 	} else {
 		self, err := os.Executable()
 		if err != nil {
 			return nil, err
 		}
-		cmd = exec.Command(self, reaperFlag, string(will))
+		cmd = exec.Command(self, reaperFlag, string(saved))
 	}
 	reader, writer, err := os.Pipe()
 	if err != nil {

@@ -34,7 +34,7 @@ func (e residue) clear() error {
 		e.interruptGroups()
 	}
 	err = errors.Join(err, e.kill())
-	clearLitter(e.Scratch)
+	removePerfMaps(e.Scratch)
 	if engineErr != nil && !errors.Is(engineErr, fs.ErrNotExist) { // a later sweep may find the engine up
 		return err
 	}
@@ -72,7 +72,7 @@ func Sweep() []string {
 	}
 	for _, path := range abandonedIn(os.TempDir()) {
 		id := filepath.Base(path)
-		found[id] = residue{ID: id, Scratch: path, Cgroup: found[id].Cgroup}.withWill()
+		found[id] = residue{ID: id, Scratch: path, Cgroup: found[id].Cgroup}.withSaved()
 	}
 	var cleared []string
 	for id, e := range found {

@@ -133,21 +133,21 @@ func (e residue) ask(ctx context.Context, args []string) (string, error) {
 	return string(out), nil
 }
 
-// willFile, in the scratch folder, tells a sweep what the folder's name cannot.
-const willFile = ".will"
+// residueFile, in the scratch folder, tells a sweep what the folder's name cannot.
+const residueFile = ".will"
 
-func (e residue) leaveWill() error {
+func (e residue) save() error {
 	if e.Engine.Program == "" {
 		return nil
 	}
-	will, _ := json.Marshal(e) // it holds only texts
-	return os.WriteFile(filepath.Join(e.Scratch, willFile), will, 0o600)
+	saved, _ := json.Marshal(e) // it holds only texts
+	return os.WriteFile(filepath.Join(e.Scratch, residueFile), saved, 0o600)
 }
 
-func (e residue) withWill() residue {
-	var will residue
-	if content, err := os.ReadFile(filepath.Join(e.Scratch, willFile)); err == nil && json.Unmarshal(content, &will) == nil && will.ID == e.ID {
-		e.Engine, e.Cgroup = will.Engine, will.Cgroup
+func (e residue) withSaved() residue {
+	var saved residue
+	if content, err := os.ReadFile(filepath.Join(e.Scratch, residueFile)); err == nil && json.Unmarshal(content, &saved) == nil && saved.ID == e.ID {
+		e.Engine, e.Cgroup = saved.Engine, saved.Cgroup
 	}
 	return e
 }

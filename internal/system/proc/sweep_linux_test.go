@@ -18,23 +18,23 @@ func TestSweepTakesOnlyWhatIsProvablyOursAndDead(t *testing.T) {
 		t.Fatal(err)
 	}
 	dead, live := ended.Process.Pid, newID()
-	id := func(pid int, realm, random string) string {
-		return fmt.Sprintf("perfcage-%d-1-%s-%s", pid, realm, random)
+	id := func(pid int, hostHash, random string) string {
+		return fmt.Sprintf("perfcage-%d-1-%s-%s", pid, hostHash, random)
 	}
 	swept := map[string]bool{
-		id(dead, realm(), "aaaaaa"):          true,
-		id(os.Getpid(), realm(), "bbbbbb"):   true, // the pid was used again
-		live:                                 false,
-		id(dead, "container", "cccccc"):      false,
-		id(dead, realm(), "dddddd") + ".bak": false,
-		"perfcage-notes":                     false,
+		id(dead, hostHash(), "aaaaaa"):          true,
+		id(os.Getpid(), hostHash(), "bbbbbb"):   true, // the pid was used again
+		live:                                    false,
+		id(dead, "container", "cccccc"):         false,
+		id(dead, hostHash(), "dddddd") + ".bak": false,
+		"perfcage-notes":                        false,
 	}
 	for name := range swept {
 		if err := os.MkdirAll(filepath.Join(temp, name, "data"), 0o700); err != nil {
 			t.Fatal(err)
 		}
 	}
-	link, foreign := id(dead, realm(), "eeeeee"), id(dead, realm(), "ffffff")
+	link, foreign := id(dead, hostHash(), "eeeeee"), id(dead, hostHash(), "ffffff")
 	if err := errors.Join(os.Symlink(outside, filepath.Join(temp, link)), os.Mkdir(filepath.Join(temp, foreign), 0o700)); err != nil {
 		t.Fatal(err)
 	}

@@ -37,7 +37,7 @@ func resident(int) pages { return pages{} }
 
 func proportional(int) pages { return pages{} }
 
-func (mark) brand(int) {}
+func (mark) setInLimits(int) {}
 
 func (m mark) carriedBy(pid int) bool {
 	block, _ := unix.SysctlRaw("kern.procargs2", pid) // arguments, then variables

@@ -74,10 +74,10 @@ func readPages(pid int, file, anonymous, shared, mapped string) pages {
 	return pages{memory: size(anonymous) + size(shared), cache: size(mapped)}
 }
 
-// brand marks a process a second way, for the daemons (nginx, PostgreSQL, Redis) that write their
+// setInLimits marks a process a second way, for the daemons (nginx, PostgreSQL, Redis) that write their
 // title over their environment: with a number in the soft limit on file locks, which is inherited,
 // and which Linux has not enforced since 2.4.25.
-func (m mark) brand(pid int) {
+func (m mark) setInLimits(pid int) {
 	_ = unix.Prlimit(pid, unix.RLIMIT_LOCKS, &unix.Rlimit{Cur: m.number(), Max: unix.RLIM_INFINITY}, nil) // the variable remains
 }
 

@@ -39,7 +39,7 @@ func StartTethered(cmd *exec.Cmd) (*Tether, error) {
 		reaper.dismiss()
 		return nil, err
 	}
-	mark.brand(cmd.Process.Pid)
+	mark.setInLimits(cmd.Process.Pid)
 	e.leaders = []identity{identify(cmd.Process.Pid)}
 	reaper.tell(e.leaders[0])
 	return &Tether{e, reaper}, nil

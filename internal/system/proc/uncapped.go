@@ -71,7 +71,7 @@ type tally struct {
 	nextWalk    time.Time
 }
 
-// count takes a reading, given the sorted list of all processes. Known strangers cost nothing.
+// count takes a reading, given the sorted list of all processes. Those known not to be ours cost nothing.
 func (m *marked) count(pids []int) cgroup.Counters {
 	family := map[int]task{}
 	for pid, last := range m.tally.family {

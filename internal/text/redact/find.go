@@ -36,7 +36,7 @@ func places(text string, isSecret func(name string) bool) (found [][2]int) {
 		if to-from > 1 && strings.ContainsRune(`"'`, rune(text[from])) && text[to-1] == text[from] {
 			from, to = from+1, to-1
 		}
-		if concealable(text[from:to]) {
+		if redactable(text[from:to]) {
 			found = append(found, [2]int{from, to})
 		}
 	}
@@ -64,7 +64,7 @@ func places(text string, isSecret func(name string) bool) (found [][2]int) {
 	return found
 }
 
-func concealable(value string) bool {
+func redactable(value string) bool {
 	return value != "" && value != "true" && value != "false" && !reference.MatchString(value) && !isFile(value)
 }
 
@@ -144,11 +144,11 @@ func Command(words []string) (public, secrets []string) {
 		name, value, joined := strings.Cut(word, "=")
 		user, password, _ := strings.Cut(word, ":")
 		switch {
-		case flag.MatchString(before) && Name(before) && !strings.HasPrefix(word, "-") && concealable(word):
+		case flag.MatchString(before) && Name(before) && !strings.HasPrefix(word, "-") && redactable(word):
 			public, secrets = append(public, Mark), append(secrets, parts(word)...)
-		case joined && flag.MatchString(name) && Name(name) && concealable(value):
+		case joined && flag.MatchString(name) && Name(name) && redactable(value):
 			public, secrets = append(public, name+"="+Mark), append(secrets, parts(value)...)
-		case (before == "-u" || before == "--user") && strings.HasSuffix(words[0], "curl") && concealable(password):
+		case (before == "-u" || before == "--user") && strings.HasSuffix(words[0], "curl") && redactable(password):
 			public, secrets = append(public, user+":"+Mark), append(secrets, parts(password)...)
 		default:
 			public, secrets = append(public, Blank(word)), append(secrets, Find(word)...)

@@ -19,7 +19,7 @@ var (
 	secondColon  = regexp.MustCompile(`: .*: `)
 )
 
-// explainSyntax records a parser's error, with the fix for the slips that people make most.
+// explainSyntax records a parser's error, with the fix for the mistakes that people make most.
 func (f *File) explainSyntax(err error, data []byte) {
 	var problem *yaml.LoadError
 	if !errors.As(err, &problem) {
@@ -35,7 +35,7 @@ func (f *File) explainSyntax(err error, data []byte) {
 	}
 	line, opened := problem.Mark.Line, problem.ContextMark.Line
 
-	for _, slip := range []struct {
+	for _, mistake := range []struct {
 		pattern *regexp.Regexp
 		message string
 	}{
@@ -43,12 +43,12 @@ func (f *File) explainSyntax(err error, data []byte) {
 		{oddSpace, "holds a no-break or wide space, as pasted from a web page; type plain spaces"},
 		{codeFence, "a Markdown code fence is not YAML; remove this line"},
 	} {
-		if !slip.pattern.MatchString(at(line)) && !slip.pattern.MatchString(at(line-1)) && !slip.pattern.MatchString(at(opened)) {
+		if !mistake.pattern.MatchString(at(line)) && !mistake.pattern.MatchString(at(line-1)) && !mistake.pattern.MatchString(at(opened)) {
 			continue
 		}
 		for n := max(1, min(line-1, cmp.Or(opened, line))); n <= len(lines); n++ {
-			if slip.pattern.MatchString(at(n)) {
-				f.add(n, "", slip.message)
+			if mistake.pattern.MatchString(at(n)) {
+				f.add(n, "", mistake.message)
 			}
 		}
 		return

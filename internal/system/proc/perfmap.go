@@ -8,23 +8,23 @@ import (
 	"strings"
 )
 
-// litterFile, in a cage's scratch folder, lists the processes that may leave files in /tmp.
-const litterFile = ".litter"
+// perfMapList, in a cage's scratch folder, lists the processes that may leave files in /tmp.
+const perfMapList = ".litter"
 
 // PerfMap is where Node and the JVM write the names of the code that they compile, whatever TMPDIR says.
 func PerfMap(pid int) string { return fmt.Sprintf("/tmp/perf-%d.map", pid) }
 
-// Litter has a process's perf map removed with the cage, and with it the socket by which a JVM was asked for one.
-func Litter(c Cage, pid int) {
-	if f, err := os.OpenFile(filepath.Join(c.Scratch(), litterFile), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600); err == nil {
+// TrackPerfMap has a process's perf map removed with the cage, and with it the socket by which a JVM was asked for one.
+func TrackPerfMap(c Cage, pid int) {
+	if f, err := os.OpenFile(filepath.Join(c.Scratch(), perfMapList), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600); err == nil {
 		fmt.Fprintln(f, pid)
 		_ = f.Close() // a full disk is reported by whatever is stored next
 	}
 }
 
-// clearLitter comes after the processes have ended.
-func clearLitter(scratch string) {
-	list, _ := os.ReadFile(filepath.Join(scratch, litterFile))
+// removePerfMaps comes after the processes have ended.
+func removePerfMaps(scratch string) {
+	list, _ := os.ReadFile(filepath.Join(scratch, perfMapList))
 	for word := range strings.FieldsSeq(string(list)) {
 		// After a crash the id may be another program's by now.
 		if pid, err := strconv.Atoi(word); err == nil && scratch != "" && !isRunning(pid) {

@@ -22,36 +22,36 @@ func mostlyStalled(run *artifacts.Run) bool {
 // refusedBurst is the shortest stall whose burst may explain errors, such as a rate limit's.
 const refusedBurst = 250 * time.Millisecond
 
-// relief takes the harness's trouble off a run's operations.
-type relief struct {
-	stalls   stalls
-	wakes    []wake
-	fixed    bool      // the rate
-	lateness bool      // the pacer's is taken off too
-	crowding *crowding // and, unless this is nil, the wait for cores that other programs held
+// A correction takes the delays that were not the system's off a run's operations.
+type correction struct {
+	stalls     stalls
+	catchUps   []catchUp
+	fixed      bool        // the rate
+	lateness   bool        // the pacer's is taken off too
+	contention *contention // and, unless this is nil, the wait for cores that other programs held
 }
 
 // of is an operation at the best that it might have been. touched says that the trouble hid what it was.
-func (f *relief) of(o Operation) (s artifacts.Sample, touched bool) {
+func (f *correction) of(o Operation) (s artifacts.Sample, touched bool) {
 	var late time.Duration
 	if f.lateness {
 		late = o.Late()
 	}
 	delay, outcome := late+f.stalls.between(o.Due()+late, o.Done()), o.Outcome()
 	touched = o.lacked() || delay > late
-	at, _ := slices.BinarySearchFunc(f.wakes, o.Due(), func(w wake, due time.Duration) int {
+	at, _ := slices.BinarySearchFunc(f.catchUps, o.Due(), func(w catchUp, due time.Duration) int {
 		if w.End > due {
 			return 1
 		}
 		return -1
 	})
 	refused := false
-	if at < len(f.wakes) && f.wakes[at].Start <= o.Due() {
-		w := f.wakes[at]
+	if at < len(f.catchUps) && f.catchUps[at].Start <= o.Due() {
+		w := f.catchUps[at]
 		delay = max(delay, w.delay+f.stalls.between(w.End, max(w.End, o.Done())))
 		touched, refused = true, w.burst && w.delay >= refusedBurst
 	}
-	if waited := f.crowding.delay(o, f.fixed); waited > 0 {
+	if waited := f.contention.delay(o, f.fixed); waited > 0 {
 		delay += waited
 		touched = touched || 2*waited > o.Latency()
 	}
@@ -66,33 +66,33 @@ func (f *relief) of(o Operation) (s artifacts.Sample, touched bool) {
 }
 
 // time cuts the stalls out of a closed loop's clock, since nothing falls due in them.
-func (f *relief) time(t time.Duration) time.Duration {
+func (f *correction) time(t time.Duration) time.Duration {
 	if f.fixed {
 		return t
 	}
 	return t - f.stalls.before(t)
 }
 
-func (r *Run) relief(lateness bool) *relief {
-	f := &relief{stalls: newStalls(r.Stored.Stalls), fixed: r.Stored.Scenario.Load.Rate > 0, lateness: lateness}
+func (r *Run) newCorrection(lateness bool) *correction {
+	f := &correction{stalls: newStalls(r.Stored.Stalls), fixed: r.Stored.Scenario.Load.Rate > 0, lateness: lateness}
 	if f.fixed {
-		f.wakes = f.stalls.wakes(r.All)
+		f.catchUps = f.stalls.catchUps(r.All)
 	}
 	return f
 }
 
 // WithoutStalls is the run at the best that it might have been, had the harness never stalled.
 func (r *Run) WithoutStalls() *Run {
-	calm := r.relieved(r.relief(false), true)
-	calm.Parts = map[artifacts.Part]Samples{}
+	adjusted := r.corrected(r.newCorrection(false), true)
+	adjusted.Parts = map[artifacts.Part]Samples{}
 	for part := range r.Parts {
-		calm.Parts[part] = r.ofPart(part).WithoutStalls().Samples
+		adjusted.Parts[part] = r.ofPart(part).WithoutStalls().Samples
 	}
-	return calm
+	return adjusted
 }
 
-// relieved is a copy of the run with the trouble taken off. The operations that it touched are kept or left out.
-func (r *Run) relieved(f *relief, keepTouched bool) *Run {
+// corrected is a copy of the run with the trouble taken off. The operations that it touched are kept or left out.
+func (r *Run) corrected(f *correction, keepTouched bool) *Run {
 	c, stored := *r, *r.Stored
 	all, judged := make([]Operation, 0, r.All.Len()), []uint32{}
 	for i := range r.All.Len() {
@@ -125,8 +125,8 @@ func (r *Run) relieved(f *relief, keepTouched bool) *Run {
 	return &c
 }
 
-// shorten moves a copy's times onto the relief's clock.
-func (r *Run) shorten(f *relief) {
+// shorten moves a copy's times onto the corrected clock.
+func (r *Run) shorten(f *correction) {
 	r.Elapsed -= f.stalls.between(r.Start, r.End)
 	r.Start, r.End, r.loadEnd = f.time(r.Start), f.time(r.End), f.time(r.loadEnd)
 	r.apart, r.Readings = slices.Clone(r.apart), slices.Clone(r.Readings)
@@ -145,55 +145,55 @@ func (r *Run) shorten(f *relief) {
 	}
 }
 
-// excuse marks a miss as untrusted if it is the harness's, a stranger's or a busy host's, and not the system's.
-func (r *Run) excuse(o Objective, result Result) Result {
+// distrustIfNotTheSystems marks a miss as untrusted if the harness, another program on its ports or a busy host explains it.
+func (r *Run) distrustIfNotTheSystems(o Objective, result Result) Result {
 	switch {
 	case !result.Missed() || result.Untrusted:
 	case r.Stored.Stray != nil:
 		result.Untrusted, result.Note = true, "the load did not reach the system"
-	case r.explains(o, result):
-		result.Untrusted, result.Note = true, r.blameGenerator(o)
+	case r.generatorExplains(o, result):
+		result.Untrusted, result.Note = true, r.describeGeneratorDelay(o)
 	default:
-		if c := r.crowding(); c != nil && r.metUncrowded(o, result, c) {
+		if c := r.hostContention(); c != nil && r.metOnQuietHost(o, result, c) {
 			result.Untrusted, result.BusyHost, result.Note = true, true, c.describe()
 		}
 	}
 	return result
 }
 
-// explains reports whether an SLO might have been met but for the harness's trouble.
-func (r *Run) explains(o Objective, missed Result) bool {
+// generatorExplains reports whether an SLO might have been met but for the harness's trouble.
+func (r *Run) generatorExplains(o Objective, missed Result) bool {
 	troubled := len(r.Stored.Stalls)+len(r.Stored.Shortages) > 0
 	if o.Scope == slo.Span || !troubled && r.Stored.Scenario.Load.Rate == 0 {
 		return false
 	}
-	f := r.relief(true)
+	f := r.newCorrection(true)
 	switch o.Metric {
 	case slo.CPUPerOp, slo.Memory, slo.Throttled:
 		if missed.Stalled {
-			calm := r.relieved(f, true)
-			return !calm.stalledWindows(o.Every, calm.judged).Stalled
+			adjusted := r.corrected(f, true)
+			return !adjusted.stalledWindows(o.Every, adjusted.judged).Stalled
 		}
-		return len(f.wakes) > 0 && r.outsideWakes(f).judgeResource(o.Objective).Met
+		return len(f.catchUps) > 0 && r.outsideCatchUps(f).judgeResource(o.Objective).Met
 	case slo.Recovery:
-		return r.relieved(f, true).judgeRecovery(o.Objective).Met
+		return r.corrected(f, true).judgeRecovery(o.Objective).Met
 	}
-	if !r.relieved(f, true).judgeLoad(o).Met {
+	if !r.corrected(f, true).judgeLoad(o).Met {
 		return false
 	}
 	if !troubled || o.Metric != slo.Percentile || o.Every > 0 {
 		return true
 	}
 	// However many operations the trouble hid, the others may be enough to show a miss.
-	rest := r.relieved(f, false).judgeLoad(o)
+	rest := r.corrected(f, false).judgeLoad(o)
 	return !rest.Missed() || rest.Evidence != slo.Supported
 }
 
-// outsideWakes sets apart the time in which the system was working off a burst.
-func (r *Run) outsideWakes(f *relief) *Run {
+// outsideCatchUps sets apart the time in which the system was working off a burst.
+func (r *Run) outsideCatchUps(f *correction) *Run {
 	c := *r
 	c.apart = slices.Clone(r.apart)
-	for _, w := range f.wakes {
+	for _, w := range f.catchUps {
 		if w.burst && w.delay >= refusedBurst {
 			c.apart = append(c.apart, Outage{From: w.Start, To: w.End + w.delay/2})
 		}
@@ -206,7 +206,7 @@ func (r *Run) outsideWakes(f *relief) *Run {
 	return &c
 }
 
-func (r *Run) blameGenerator(o Objective) string {
+func (r *Run) describeGeneratorDelay(o Objective) string {
 	covered := r.covers(o)
 	var latest time.Duration
 	for i := range r.All.Len() {

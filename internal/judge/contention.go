@@ -16,29 +16,29 @@ const (
 	busyShare = 0.25
 	// backlogged is the share of an interval in which a system that has a backlog runs, or waits to.
 	backlogged = 0.8
-	// longestTurn is about the longest that the scheduler keeps a task waiting at once.
-	longestTurn = 20 * time.Millisecond
+	// longestRunQueueWait is about the longest that the scheduler keeps a task waiting at once.
+	longestRunQueueWait = 20 * time.Millisecond
 )
 
-// crowding is what the system lost by waiting for cores that other programs held. Each slice has
+// contention is what the system lost by waiting for cores that other programs held. Each slice has
 // an entry for each reading, about the interval that ends there.
-type crowding struct {
-	at      []time.Duration
-	lost    []time.Duration // so far, by an operation that was in flight throughout
-	backlog []int           // the reading since which the system has had no rest
-	unlucky []time.Duration // the most that a single wait of the system's, and one of the harness's, took
-	tail    bool            // the operations in question are the unlucky ones
-	waited  time.Duration   // by the cage
-	others  float64         // the cores that they held, on average
+type contention struct {
+	at        []time.Duration
+	lost      []time.Duration // so far, by an operation that was in flight throughout
+	backlog   []int           // the reading since which the system has had no rest
+	worstWait []time.Duration // the most that a single wait of the system's, and one of the harness's, took
+	tail      bool            // the operations in question met the worst waits
+	waited    time.Duration   // by the cage
+	others    float64         // the cores that they held, on average
 }
 
-// crowding is nil unless the host was busy and the system waited.
-func (r *Run) crowding() *crowding {
+// hostContention is nil unless the host was busy and the system waited.
+func (r *Run) hostContention() *contention {
 	n := len(r.Readings)
 	if n < 2 || r.Readings[0].HostIdle == 0 || r.Stored.Host.Cores == 0 {
 		return nil
 	}
-	c := &crowding{at: make([]time.Duration, n), lost: make([]time.Duration, n), backlog: make([]int, n), unlucky: make([]time.Duration, n)}
+	c := &contention{at: make([]time.Duration, n), lost: make([]time.Duration, n), backlog: make([]int, n), worstWait: make([]time.Duration, n)}
 	for i, reading := range r.Readings {
 		c.at[i] = reading.At
 	}
@@ -61,7 +61,7 @@ func (r *Run) crowding() *crowding {
 			continue
 		}
 		// A harness that is late to send is as late to read an answer.
-		c.unlucky[i] = min(late[i], longestTurn)
+		c.worstWait[i] = min(late[i], longestRunQueueWait)
 		if pressure <= 0 {
 			continue
 		}
@@ -69,7 +69,7 @@ func (r *Run) crowding() *crowding {
 		theirs := others / (others + ours)
 		share := min(pressure*theirs/float64(inFlight[i]), theirs, pressure/(pressure+max(0, used)/cores))
 		c.lost[i] += time.Duration(share * length)
-		c.unlucky[i] += min(time.Duration(pressure*theirs), longestTurn)
+		c.worstWait[i] += min(time.Duration(pressure*theirs), longestRunQueueWait)
 		c.waited += time.Duration(pressure * theirs)
 	}
 	if c.waited == 0 {
@@ -104,12 +104,12 @@ func (r *Run) coresHeld(from, to artifacts.Reading) (others, ours float64) {
 }
 
 // next is the first reading after a time, or their number.
-func (c *crowding) next(t time.Duration) int {
+func (c *contention) next(t time.Duration) int {
 	return sort.Search(len(c.at), func(i int) bool { return c.at[i] > t })
 }
 
 // inFlight is for how long in each interval any operation was.
-func (c *crowding) inFlight(ops *Operations) []time.Duration {
+func (c *contention) inFlight(ops *Operations) []time.Duration {
 	busy := make([]time.Duration, len(c.at))
 	var covered time.Duration
 	for n := range ops.Len() {
@@ -123,7 +123,7 @@ func (c *crowding) inFlight(ops *Operations) []time.Duration {
 }
 
 // lateness is the pacer's worst around each interval.
-func (c *crowding) lateness(ops *Operations) []time.Duration {
+func (c *contention) lateness(ops *Operations) []time.Duration {
 	late := make([]time.Duration, len(c.at))
 	for n := range ops.Len() {
 		at := c.next(ops.At(n).Due())
@@ -135,7 +135,7 @@ func (c *crowding) lateness(ops *Operations) []time.Duration {
 }
 
 // lostBy is the loss up to a time.
-func (c *crowding) lostBy(t time.Duration) time.Duration {
+func (c *contention) lostBy(t time.Duration) time.Duration {
 	i := c.next(t)
 	if i == 0 || i == len(c.at) {
 		return c.lost[max(i-1, 0)]
@@ -144,7 +144,7 @@ func (c *crowding) lostBy(t time.Duration) time.Duration {
 }
 
 // delay is the most that an operation lost. At a fixed rate it inherits what the backlog before it did.
-func (c *crowding) delay(o Operation, fixed bool) time.Duration {
+func (c *contention) delay(o Operation, fixed bool) time.Duration {
 	if c == nil {
 		return 0
 	}
@@ -155,42 +155,42 @@ func (c *crowding) delay(o Operation, fixed bool) time.Duration {
 	}
 	delay := c.lostBy(o.Done()) - c.lostBy(from)
 	if c.tail {
-		delay = max(delay, c.unlucky[min(due, last)], c.unlucky[min(c.next(o.Done()), last)])
+		delay = max(delay, c.worstWait[min(due, last)], c.worstWait[min(c.next(o.Done()), last)])
 	}
 	return delay
 }
 
-func (c *crowding) describe() string {
+func (c *contention) describe() string {
 	return fmt.Sprintf("the host was busy: other programs held %.1f cores, the system waited %s for them, and without that the SLO is met; "+
 		"run it again on a quieter machine, or gate with compare, which shares the noise between its sides", c.others, units.Duration(c.waited))
 }
 
-// metUncrowded reports whether a missed SLO might have been met on a host that was not busy.
-func (r *Run) metUncrowded(o Objective, missed Result, c *crowding) bool {
+// metOnQuietHost reports whether a missed SLO might have been met on a host that was not busy.
+func (r *Run) metOnQuietHost(o Objective, missed Result, c *contention) bool {
 	timed := o.Metric.IsLatency() || o.Scope != slo.Span && (o.Metric == slo.Throughput || o.Metric == slo.Errors || o.Metric == slo.Recovery)
 	if !timed {
 		return false
 	}
-	f := r.relief(true)
-	f.crowding = c
-	calm := r.relieved(f, true)
+	f := r.newCorrection(true)
+	f.contention = c
+	adjusted := r.corrected(f, true)
 	if o.Metric.IsLatency() && o.Metric != slo.Mean && (o.Metric != slo.Percentile || o.PPM >= 900_000) {
 		// Waits fall on a few operations, which make the tail. That is no excuse if the typical one misses too.
 		median := o
 		median.Metric, median.PPM, median.Every = slo.Percentile, 500_000, 0
-		if o.Scope == slo.Span || calm.judgeLoad(median).Met {
+		if o.Scope == slo.Span || adjusted.judgeLoad(median).Met {
 			c.tail = true
-			calm = r.relieved(f, true)
+			adjusted = r.corrected(f, true)
 		}
 	}
 	switch {
 	case o.Metric == slo.Recovery:
-		return calm.judgeRecovery(o.Objective).Met
+		return adjusted.judgeRecovery(o.Objective).Met
 	case o.Scope == slo.Span:
 		// A span is taken to shrink as the operations do, at the same percentile.
 		whole := Objective{Objective: slo.Objective{Scope: slo.Run, Metric: o.Metric, PPM: o.PPM, Limit: o.Limit}}
 		was := r.judgeLoad(whole).Observed
-		return was > 0 && o.Allows(missed.Observed*calm.judgeLoad(whole).Observed/was, r.Multiplier)
+		return was > 0 && o.Allows(missed.Observed*adjusted.judgeLoad(whole).Observed/was, r.Multiplier)
 	case o.Metric == slo.Throughput && (!f.fixed || o.Every == 0):
 		from, to := r.Start, r.End
 		if o.Every > 0 {
@@ -200,5 +200,5 @@ func (r *Run) metUncrowded(o Objective, missed Result, c *crowding) bool {
 		offered := max(r.Stored.Scenario.Load.Rate, r.Stored.Scenario.Load.RampTo)
 		return o.Allows(min(possible, cmp.Or(offered, possible)), r.Multiplier)
 	}
-	return calm.judgeLoad(o).Met
+	return adjusted.judgeLoad(o).Met
 }

@@ -7,15 +7,15 @@ import (
 	"github.com/perfcage/perfcage/internal/spans"
 )
 
-// A tidier holds the copies of requests that are measured. In them each call has a name of its own, no clock
+// normalized holds the copies of requests that are measured. In them each call has a name of its own, no clock
 // is skewed, a wrapper is the parent of what it wraps, and background work hides nothing.
-type tidier struct {
+type normalized struct {
 	copyOf  map[*Request]*Request
 	targets map[spans.Operation]string // what an operation calls, where its name does not say
 }
 
-func tidy(all []*Request) tidier {
-	m := tidier{make(map[*Request]*Request, len(all)), map[spans.Operation]string{}}
+func normalize(all []*Request) normalized {
+	m := normalized{make(map[*Request]*Request, len(all)), map[spans.Operation]string{}}
 	var stores numbering[*spans.Store]
 	var requests [][]*Request // by store
 	for _, r := range all {

@@ -12,8 +12,8 @@ import (
 // Name is a span's or a service's name as a store tells it from others: as it looks, and without the literals of a query.
 func Name(name string) string { return text.Visible(fold.Queries(text.WithoutColours(name))) }
 
-// A concealer is what every text of a dump passes through before a store shows it.
-type concealer struct {
+// A redactor is what every text of a dump passes through before a store shows it.
+type redactor struct {
 	secrets    *redact.Set // may be nil
 	secretKeys sync.Map    // whether each key names a credential
 }
@@ -27,7 +27,7 @@ func isURLKey(key string) bool {
 }
 
 // value is that of an attribute with this key, or with an empty key a message.
-func (c *concealer) value(key, value string) string {
+func (c *redactor) value(key, value string) string {
 	secret, known := c.secretKeys.Load(key)
 	if !known {
 		secret = redact.Credential(key)
@@ -51,8 +51,8 @@ func (c *concealer) value(key, value string) string {
 	return c.secrets.Text(value)
 }
 
-// concealMessages does so once for each, since they are asked for by the million.
-func (s *Store) concealMessages() {
+// redactMessages does so once for each, since they are asked for by the million.
+func (s *Store) redactMessages() {
 	for n, d := range s.details {
 		if d[0] <= lastMessage {
 			message, _ := cutText(d[1:])

@@ -25,8 +25,8 @@ const (
 	leastLate = 3
 )
 
-// A roll is the merged run's account of its shards.
-type roll struct {
+// A merger checks the shards, and copies them into the merged run.
+type merger struct {
 	run     *artifacts.Run
 	members []*artifacts.Run // those whose operations count, by index
 	spans   io.WriteCloser   // nil until a shard has some
@@ -78,14 +78,14 @@ func typical(runs []*artifacts.Run) *artifacts.Run {
 	return slices.MaxFunc(kinds, func(a, b []*artifacts.Run) int { return len(a) - len(b) })[0]
 }
 
-func (r *roll) trouble(row artifacts.ShardRow, trouble artifacts.ShardTrouble, format string, args ...any) {
+func (r *merger) trouble(row artifacts.ShardRow, trouble artifacts.ShardTrouble, format string, args ...any) {
 	row.Trouble = trouble
 	r.run.Shards = append(r.run.Shards, row)
 	r.run.Problems = append(r.run.Problems, fmt.Sprintf("shard %d/%d %s", row.Index, row.Of, fmt.Sprintf(format, args...)))
 }
 
-// call enters every shard, present or not.
-func (r *roll) call(ctx context.Context, like *artifacts.Run, runs []*artifacts.Run) error {
+// checkShards gives every shard a row, present or not.
+func (r *merger) checkShards(ctx context.Context, like *artifacts.Run, runs []*artifacts.Run) error {
 	byIndex := map[int]*artifacts.Run{}
 	for _, run := range runs {
 		switch differences := unlike(like, run); {
@@ -115,7 +115,7 @@ func (r *roll) call(ctx context.Context, like *artifacts.Run, runs []*artifacts.
 	}
 	r.setClock()
 	for _, run := range r.members {
-		if err := r.examine(ctx, run); err != nil {
+		if err := r.checkShard(ctx, run); err != nil {
 			return err
 		}
 	}
@@ -126,7 +126,7 @@ func (r *roll) call(ctx context.Context, like *artifacts.Run, runs []*artifacts.
 func measured(run *artifacts.Run) time.Time { return run.Epoch.Add(run.Measure.Start) }
 
 // setClock gives the run the times of the shard that began to measure first.
-func (r *roll) setClock() {
+func (r *merger) setClock() {
 	begun := slices.DeleteFunc(slices.Clone(r.members), func(run *artifacts.Run) bool { return run.Measure.Start == 0 })
 	if len(begun) == 0 {
 		return
@@ -139,12 +139,12 @@ func (r *roll) setClock() {
 }
 
 // shift moves a shard's times onto the run's. It goes by the start of each measurement, and by no wall clock.
-func (r *roll) shift(run *artifacts.Run) time.Duration {
+func (r *merger) shift(run *artifacts.Run) time.Duration {
 	return r.run.Measure.Start - run.Measure.Start
 }
 
-// examine gives a shard its row.
-func (r *roll) examine(ctx context.Context, run *artifacts.Run) error {
+// checkShard gives a shard its row.
+func (r *merger) checkShard(ctx context.Context, run *artifacts.Run) error {
 	row := artifacts.ShardRow{Shard: *run.Shard, Behind: max(0, measured(run).Sub(measured(r.run)))}
 	in, err := judge.Open(ctx, run.Dir, 0)
 	if err != nil {

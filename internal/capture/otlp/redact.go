@@ -15,8 +15,8 @@ const (
 
 const maxKnownKeys = 4096
 
-// concealment is what an attribute's text goes through before it is stored, or nil. Nothing else knows these values for secrets.
-func concealment(key string) func(string) string {
+// redactionFor is what an attribute's text goes through before it is stored, or nil. Nothing else knows these values for secrets.
+func redactionFor(key string) func(string) string {
 	switch {
 	case fold.IsQueryKey(key):
 		return fold.Query
@@ -33,15 +33,15 @@ func concealment(key string) func(string) string {
 	return nil
 }
 
-// conceal writes an attribute that cannot be stored as it came, and reports whether it is one.
-func (e *encoder) conceal(l *layout, wire []byte) bool {
+// writeRedacted writes an attribute that cannot be stored as it came, and reports whether it is one.
+func (e *encoder) writeRedacted(l *layout, wire []byte) bool {
 	key := l.bytes(keyField, wire)
 	change, known := e.keys[string(key)]
 	if !known {
 		if e.keys == nil || len(e.keys) == maxKnownKeys {
 			e.keys = map[string]func(string) string{}
 		}
-		change = concealment(string(key))
+		change = redactionFor(string(key))
 		e.keys[string(key)] = change
 	}
 	if change == nil {

@@ -11,8 +11,8 @@ import (
 // Sender is the process that exported a span, as its resource names it.
 type Sender struct{ Service, Instance string }
 
-// Sighting is a valid span as it arrives. Its slices are valid only during the call.
-type Sighting struct {
+// ReceivedSpan is a valid span as it arrives. Its slices are valid only during the call.
+type ReceivedSpan struct {
 	Sender
 	TraceID, Name []byte
 	End           time.Time
@@ -39,12 +39,12 @@ func senderOf(wire []byte) (s Sender) {
 	return s
 }
 
-func (e *encoder) sight(l *layout, wire []byte, kept bool) {
+func (e *encoder) reportSpan(l *layout, wire []byte, kept bool) {
 	if e.seen == nil {
 		return
 	}
 	end, _ := protowire.ConsumeFixed64(wire[l[endField].value:l[endField].end])
-	e.seen(Sighting{
+	e.seen(ReceivedSpan{
 		Sender: e.sender, TraceID: l.bytes(traceIDField, wire), Name: l.bytes(nameField, wire),
 		End: time.Unix(0, int64(end)), Arrival: e.arrival, Kept: kept,
 	})

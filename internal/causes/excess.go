@@ -2,10 +2,10 @@ package causes
 
 import "github.com/perfcage/perfcage/internal/spans/traces"
 
-// surprises is the series of each request's duration over what it would have been had no operation
+// excessRatios is the series of each request's duration over what it would have been had no operation
 // on its critical path taken more than four times its median. Ordinary variation leaves it at 1, so
 // it shows a fault that strikes few requests, which the spread of durations would hide.
-func surprises(requests []*Request, position map[*Request]int) *series {
+func excessRatios(requests []*Request, position map[*Request]int) *series {
 	type part struct {
 		op            int32
 		critical, own int64
@@ -13,7 +13,7 @@ func surprises(requests []*Request, position map[*Request]int) *series {
 	var walker traces.Walker
 	names, picked := newNames(), sampleOf(requests, 1.5)
 	parts, slot, usual := make([][]part, len(picked)), map[int32]int{}, map[int32][]float64{}
-	copies := tidy(picked).copyOf
+	copies := normalize(picked).copyOf
 	for n, r := range picked {
 		r := copies[r]
 		s, ops := r.Store, names.ops(r.Store)
