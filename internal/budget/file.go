@@ -1,7 +1,3 @@
-// Package budget holds a Go test suite to wall-clock budgets, layer by layer.
-//
-// [Open] reads the layers, [Read] or [Run] turns `go test -json` into a [Stream], and [Judge]
-// compares the two. The unit of account is the top-level test: a subtest's time is its parent's.
 package budget
 
 import (

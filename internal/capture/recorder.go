@@ -1,4 +1,3 @@
-// Package capture records what a system does beside answering: its logs, profiles, use of the cap, and spans.
 package capture
 
 import (

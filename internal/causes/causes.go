@@ -1,14 +1,3 @@
-// Package causes says why requests were slow, or became slower.
-//
-// Every question comes down to one comparison of slow requests with fast ones at the same entry
-// point: the tail with typical requests (tail.go), a head with its base (change.go), after a moment
-// with before it (shift.go). A seeded sample of each side is tidied (tidy.go, calls.go) and measured
-// along its critical paths (measure.go, await.go). The difference is charged to spans and links (blame.go),
-// each of which is also tested by itself (moves.go) to find the service at fault (faults.go). Attributes
-// are searched for what sets the sides apart (markers.go). A live run adds the cage's counters (cage.go).
-// What fails rather than slows is found over all traces, in order of time (trouble.go).
-//
-// The same input always gives the same answer. method.go gives the reasons for the thresholds.
 package causes
 
 // The kinds of cause.

@@ -1,5 +1,3 @@
-// Package judge holds a stored run against its SLOs, and gives the verdict and its reasons as types.
-// Live and offline verdicts are this code over the same files.
 package judge
 
 import (

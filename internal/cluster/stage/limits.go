@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// The rule from a measurement to its limits; method.go gives the reasons.
+// The rule from a measurement to its limits; the package comment gives the reasons.
 const (
 	headroom = 3 // on medians and CPU: over a noisy machine's drift, under a fivefold slowdown
 

@@ -1,5 +1,3 @@
-// Package stage describes the reference cluster and its stages as perf
-// scenarios. Of the framework it uses the public API alone, as any user would.
 package stage
 
 import (

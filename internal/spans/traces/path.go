@@ -1,4 +1,3 @@
-// Package traces reads the trees of a span store: requests, entry points, own time and critical paths.
 package traces
 
 import (

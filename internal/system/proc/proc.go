@@ -1,4 +1,3 @@
-// Package proc starts processes inside a cage and sees that nothing outlives the harness.
 package proc
 
 import (
