@@ -40,7 +40,10 @@ func Open(path string) (*File, error) {
 	layers := doc.Root().Fields("layers").Need("layers")
 	for _, v := range layers.List() {
 		fields := v.Fields("name", "packages", "run", "wall", "per_test")
-		name, packages, wall, perTest := fields.Need("name"), fields.Get("packages"), fields.Get("wall"), fields.Get("per_test")
+		name := fields.Need("name")
+		packages := fields.Get("packages")
+		wall := fields.Get("wall")
+		perTest := fields.Get("per_test")
 		l := Layer{
 			Name: name.String(), Wall: yamlfile.As(wall, parseLimit), PerTest: yamlfile.As(perTest, parseLimit),
 			run:  yamlfile.As(fields.Get("run"), parseRun),

@@ -67,7 +67,8 @@ func newExporters(warmup, measured uint64, s artifacts.Scenario) *exporters {
 	x := &exporters{warmup: warmup, measured: measured, senders: map[otlp.Sender]*exporter{}}
 	for _, written := range s.SLOs {
 		if o, err := slo.Parse(written.Text); err == nil && o.Scope == slo.Span && !isOurs(o, s.Load.Names) {
-			x.named, x.received = append(x.named, o), append(x.received, false)
+			x.named = append(x.named, o)
+			x.received = append(x.received, false)
 			x.like = append(x.like, text.Wildcards(o.Name))
 		}
 	}
@@ -78,7 +79,8 @@ func newExporters(warmup, measured uint64, s artifacts.Scenario) *exporters {
 func (x *exporters) note(s otlp.ReceivedSpan) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	prefix, trace := binary.BigEndian.Uint64(s.TraceID), binary.BigEndian.Uint64(s.TraceID[8:])
+	prefix := binary.BigEndian.Uint64(s.TraceID)
+	trace := binary.BigEndian.Uint64(s.TraceID[8:])
 	counts := prefix == x.measured || prefix == x.warmup
 	for i, o := range x.named {
 		if s.Kept && (o.Name == string(s.Name) || strings.Contains(o.Name, "*") && x.like[i](string(s.Name))) && (o.Service == "" || o.Service == s.Service) {

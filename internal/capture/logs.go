@@ -19,7 +19,9 @@ type logs struct {
 }
 
 func (l *logs) Start(round Round, taps *Taps) error {
-	l.round, l.files, taps.Log = round, map[string]*logfile.File{}, l.file
+	l.round = round
+	l.files = map[string]*logfile.File{}
+	taps.Log = l.file
 	return nil
 }
 

@@ -53,7 +53,8 @@ func (t *spans) Start(round Round, taps *Taps) (err error) {
 		return errors.Join(err, t.file.Close())
 	}
 	taps.WarmupTraces, taps.MeasuredTraces = t.warmup, t.measured
-	taps.Env, taps.Samples = append(taps.Env, t.environment), append(taps.Samples, t.writeRoots)
+	taps.Env = append(taps.Env, t.environment)
+	taps.Samples = append(taps.Samples, t.writeRoots)
 	taps.Receiver = t.receiver.Addr()
 	taps.Parts = append(taps.Parts, t.writePauses)
 	return nil

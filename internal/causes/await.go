@@ -176,7 +176,8 @@ func (m *meter) path(r *Request) ([]traces.Piece, map[int32]gap) {
 	// In a copy of the request, each job's ancestors last as long as it does, and its waiter begins
 	// when it ends. The ordinary walk then finds it.
 	c, last := &m.scratch, s.After[root]
-	c.Start, c.Dur = append(c.Start[:0], s.Start[root:last]...), append(c.Dur[:0], s.Dur[root:last]...)
+	c.Start = append(c.Start[:0], s.Start[root:last]...)
+	c.Dur = append(c.Dur[:0], s.Dur[root:last]...)
 	c.Flags, c.After = append(c.Flags[:0], s.Flags[root:last]...), c.After[:0]
 	for _, after := range s.After[root:last] {
 		c.After = append(c.After, after-root)

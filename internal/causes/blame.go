@@ -57,7 +57,8 @@ func (m *meter) charge() {
 	for _, s := range slices.Backward(m.sites) {
 		if inherited := s.repeats * s.inheritedPart(); inherited > 0 {
 			s.blame, s.repeats = s.blame-inherited, s.repeats-inherited
-			s.parent.blame, s.parent.repeats = s.parent.blame+inherited, s.parent.repeats+inherited
+			s.parent.blame += inherited
+			s.parent.repeats += inherited
 		}
 	}
 	for _, s := range m.sites {
@@ -69,7 +70,9 @@ func (m *meter) charge() {
 func (s *site) chargeOverhead() {
 	var before, after, repeats float64
 	for _, c := range s.children {
-		before, after, repeats = before+c.sides[fast].calls, after+c.sides[slow].calls, repeats+c.repeats
+		before += c.sides[fast].calls
+		after += c.sides[slow].calls
+		repeats += c.repeats
 	}
 	f := s.sides[fast]
 	if repeats == 0 || f.calls == 0 || before == 0 || after < 1.5*before*s.sides[slow].calls/f.calls {
@@ -164,7 +167,8 @@ func (m *meter) findings(strata []*stratum) ([]finding, float64) {
 		repeats, noise, extraCalls, callNoise float64
 	}
 	var all []*sums
-	byKey, callsByName := map[unit]*sums{}, map[string]float64{}
+	byKey := map[unit]*sums{}
+	callsByName := map[string]float64{}
 	for _, s := range m.sites {
 		op := m.names.operations.values[s.op]
 		if !s.gap {
@@ -185,12 +189,16 @@ func (m *meter) findings(strata []*stratum) ([]finding, float64) {
 			byKey[s.unit], all = f, append(all, f)
 		}
 		for side := range 2 {
-			f.own[side], f.calls[side] = f.own[side]+s.sides[side].own, f.calls[side]+s.sides[side].calls
+			f.own[side] += s.sides[side].own
+			f.calls[side] += s.sides[side].calls
 		}
 		if s.blame > 0 {
 			noise, callNoise := s.noise()
-			f.added, f.repeats, f.noise = f.added+s.blame, f.repeats+s.repeats, f.noise+noise
-			f.extraCalls, f.callNoise = f.extraCalls+s.sides[slow].calls-s.sides[fast].calls, f.callNoise+callNoise
+			f.added += s.blame
+			f.repeats += s.repeats
+			f.noise += noise
+			f.extraCalls = f.extraCalls + s.sides[slow].calls - s.sides[fast].calls
+			f.callNoise += callNoise
 			f.growth += max(s.blame, s.sides[slow].own-s.sides[fast].own)
 			if f.most == nil || s.blame > f.most.blame {
 				f.most = s

@@ -79,7 +79,8 @@ func (in *slowRequests) throttlingOf(process string) Cause {
 	if len(in.Readings) < 2 {
 		return Cause{}
 	}
-	first, last := in.counters(process, 0), in.counters(process, len(in.Readings)-1)
+	first := in.counters(process, 0)
+	last := in.counters(process, len(in.Readings)-1)
 	stalls := last.ThrottledPeriods - first.ThrottledPeriods
 	if stalls <= 0 {
 		return Cause{}
@@ -93,9 +94,11 @@ func (in *slowRequests) throttlingOf(process string) Cause {
 	share, added := in.share(func(s artifacts.Sample) float64 {
 		var stalled, periods, throttled float64
 		in.during(s, func(i int, overlap time.Duration) {
-			before, after := in.counters(process, i-1), in.counters(process, i)
+			before := in.counters(process, i-1)
+			after := in.counters(process, i)
 			n := float64(after.ThrottledPeriods - before.ThrottledPeriods)
-			periods, throttled = periods+float64(after.Periods-before.Periods), throttled+n
+			periods += float64(after.Periods - before.Periods)
+			throttled += n
 			// The kernel books a stall when it ends, so it may have begun in the interval before.
 			met := min(max(n, 1), math.Ceil(float64(overlap+1)/float64(period)))
 			stalled += met * min(float64(period), float64(after.Throttled-before.Throttled)/max(n, 1))
@@ -111,7 +114,9 @@ func (in *slowRequests) throttlingOf(process string) Cause {
 		return stalled
 	})
 	c := in.quotaCause(process)
-	c.Share, c.AddedNs, c.Text = share, added, in.sentence(share, "CPU throttling: "+c.Text)
+	c.Share = share
+	c.AddedNs = added
+	c.Text = in.sentence(share, "CPU throttling: "+c.Text)
 	return c
 }
 
@@ -142,7 +147,8 @@ func (in *slowRequests) exhausted() []Cause {
 
 // quotaCause says how often a quota ran out, which is also its Share, and who used it.
 func (in *slowRequests) quotaCause(process string) Cause {
-	first, last := in.counters(process, 0), in.counters(process, len(in.Readings)-1)
+	first := in.counters(process, 0)
+	last := in.counters(process, len(in.Readings)-1)
 	stalls := last.ThrottledPeriods - first.ThrottledPeriods
 	periods := max(1, stalls, last.Periods-first.Periods)
 	quota, user, limits := "the quota", "", in.limits(process)
@@ -152,7 +158,8 @@ func (in *slowRequests) quotaCause(process string) Cause {
 	if process != "" {
 		quota += " of " + process
 	} else if busiest, part := in.busiest(); busiest != "" {
-		process, user = busiest, fmt.Sprintf(", and %s used %s of the CPU", busiest, percent(part))
+		process = busiest
+		user = fmt.Sprintf(", and %s used %s of the CPU", busiest, percent(part))
 	}
 	return Cause{
 		Kind: Throttling, Service: process, Share: fraction(float64(stalls), float64(periods)),
@@ -170,7 +177,8 @@ func (in *slowRequests) memoryPressure() Cause {
 	})
 	c := Cause{Kind: MemoryPressure, Share: share, AddedNs: added, Text: in.sentence(share, "memory pressure: processes stalled while the kernel reclaimed memory")}
 	if process, bytes := in.largest(); process != "" {
-		c.Service, c.Text = process, fmt.Sprintf("%s, and %s held %s", c.Text, process, units.Size(bytes))
+		c.Service = process
+		c.Text = fmt.Sprintf("%s, and %s held %s", c.Text, process, units.Size(bytes))
 	}
 	return c
 }
@@ -275,7 +283,8 @@ func (in *slowRequests) cpuBound() float64 {
 		return fraction(in.used(""), max(1, in.excess))
 	}
 	// Fit each interval's CPU to the operations that ended in it and the excess time spent in it.
-	ended, excess := make([]float64, len(in.Readings)+1), make([]float64, len(in.Readings))
+	ended := make([]float64, len(in.Readings)+1)
+	excess := make([]float64, len(in.Readings))
 	for _, s := range in.ops {
 		ended[in.interval(s.Done)]++
 		if latency(s) > (in.baseline+latency(in.slow[0]))/2 {
@@ -287,13 +296,20 @@ func (in *slowRequests) cpuBound() float64 {
 		// Operations that are slow together share the interval's CPU.
 		n, y := ended[i], float64(in.Readings[i].CPU-in.Readings[i-1].CPU)
 		x := min(excess[i], float64(in.Readings[i].At-in.Readings[i-1].At))
-		nn, nx, xx, ny, xy, yy = nn+n*n, nx+n*x, xx+x*x, ny+n*y, xy+x*y, yy+y*y
+		nn += n * n
+		nx += n * x
+		xx += x * x
+		ny += n * y
+		xy += x * y
+		yy += y * y
 	}
-	determinant, freedom := nn*xx-nx*nx, float64(len(in.Readings)-3)
+	determinant := nn*xx - nx*nx
+	freedom := float64(len(in.Readings) - 3)
 	if determinant <= 0 || freedom < 3 {
 		return 0
 	}
-	perOp, slope := (xx*ny-nx*xy)/determinant, (nn*xy-nx*ny)/determinant
+	perOp := (xx*ny - nx*xy) / determinant
+	slope := (nn*xy - nx*ny) / determinant
 	if standardError := math.Sqrt(max(0, yy-perOp*ny-slope*xy) / freedom * nn / determinant); slope < 3*standardError {
 		return 0
 	}

@@ -82,7 +82,8 @@ type call struct {
 func (m normalized) nameCalls(copies []*spans.Store) {
 	var ops numbering[spans.Operation]
 	var calls numbering[call]
-	numbers, called := foldNames(copies, &ops), map[int32][]string{}
+	numbers := foldNames(copies, &ops)
+	called := map[int32][]string{}
 	queries := map[int32]bool{}
 	for n, s := range copies {
 		t := targetsOf(s)
@@ -132,7 +133,8 @@ func (m normalized) nameCalls(copies []*spans.Store) {
 
 // foldNames numbers each store's operations that are in use, with their ids folded.
 func foldNames(stores []*spans.Store, ops *numbering[spans.Operation]) []map[uint32]int32 {
-	foldedOf, alike := map[spans.Operation]spans.Operation{}, map[spans.Operation]int{}
+	foldedOf := map[spans.Operation]spans.Operation{}
+	alike := map[spans.Operation]int{}
 	numbers := make([]map[uint32]int32, len(stores))
 	for n, s := range stores {
 		numbers[n] = map[uint32]int32{}

@@ -22,7 +22,8 @@ func Change(base, head []*Request) Explanation {
 	if min(len(base), len(head)) < minEntry {
 		return Explanation{Hints: []string{fmt.Sprintf("comparing with a base takes at least %d requests on each side", minEntry)}}
 	}
-	base, head = sample(base, MaxRequests/2), sample(head, MaxRequests/2)
+	base = sample(base, MaxRequests/2)
+	head = sample(head, MaxRequests/2)
 	if slower(base, head) {
 		return growth(base, head, changeWords, suggestedGrowth)
 	}

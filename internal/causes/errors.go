@@ -40,19 +40,22 @@ func (v *timeline) errors() (found []trouble) {
 			from.reached = 0
 			clear(from.callers)
 		}
-		o, visibleShare := v.outbreakOf(from.traces), fraction(float64(from.reached), float64(from.spans))
+		o := v.outbreakOf(from.traces)
+		visibleShare := fraction(float64(from.reached), float64(from.spans))
 		if !v.matters(o, visibleShare) {
 			continue
 		}
 		c := Cause{Kind: Errors, Service: op.Service, Name: op.Name, SinceUnixNs: o.since, Examples: v.examples(o.traces)}
-		c.Message, failing = from.wording[commonest(from.messages)], failing+len(o.traces)
+		c.Message = from.wording[commonest(from.messages)]
+		failing += len(o.traces)
 		place := label(op)
 		if target := commonest(from.targets); 2*from.targets[target] > from.spans {
 			place += " " + text.Clip(target, 160)
 		}
 		c.Text = fmt.Sprintf("errors begin in %s, %s", place, v.extent(o))
 		if callee := commonest(from.unanswered); 2*from.unanswered[callee] > from.spans {
-			c.Service, c.Text = callee, fmt.Sprintf("errors begin in %s, which gets no answer from %s, %s", place, callee, v.extent(o))
+			c.Service = callee
+			c.Text = fmt.Sprintf("errors begin in %s, which gets no answer from %s, %s", place, callee, v.extent(o))
 		}
 		if c.Message != "" {
 			c.Text += fmt.Sprintf(": %q", text.Clip(c.Message, 160))
@@ -75,7 +78,8 @@ func (v *timeline) errors() (found []trouble) {
 // handledErrors is the operations whose callers fail little more often when they fail than when they succeed.
 func (v *timeline) handledErrors() map[spans.Operation]bool {
 	type outcomes struct{ all, above [2]float64 } // of the spans that succeeded, and of those that failed
-	byName, byNumber := map[spans.Operation]*outcomes{}, map[*spans.Store][]outcomes{}
+	byName := map[spans.Operation]*outcomes{}
+	byNumber := map[*spans.Store][]outcomes{}
 	v.eachFailing(func(_ int, s *spans.Store, lo, hi int32) {
 		if byNumber[s] == nil {
 			byNumber[s] = make([]outcomes, len(s.Ops))
@@ -168,7 +172,8 @@ func (from *source) add(t targets, i int32, callee string) {
 	message, root, last := s.Message(i), i, serviceOf(s, i)
 	for up, steps := s.Parent[i], 1; up >= 0 && steps < 200; root, up, steps = up, s.Parent[up], steps+1 {
 		if service := serviceOf(s, up); failed(s, up) && service != last {
-			from.callers[service], last = caller{from.callers[service].spans + 1, steps}, service
+			from.callers[service] = caller{from.callers[service].spans + 1, steps}
+			last = service
 		}
 	}
 	from.reached += count(failed(s, root))
@@ -216,14 +221,16 @@ func (v *timeline) site(t targets, i int32) callSite {
 
 // usualCallees is the service that each site calls when it succeeds. It is empty where that varies.
 func (v *timeline) usualCallees() map[callSite]string {
-	callees, stride := map[callSite]string{}, 1+v.size/sampleRequests
+	callees := map[callSite]string{}
+	stride := 1 + v.size/sampleRequests
 	v.each(func(n int, s *spans.Store, lo, hi int32) {
 		if n%stride != 0 {
 			return
 		}
 		for i := lo; i < hi; i++ {
 			if callee := calleeOf(s, i); callee >= 0 && !failed(s, i) {
-				site, service := v.site(v.targets(s), i), serviceOf(s, callee)
+				site := v.site(v.targets(s), i)
+				service := serviceOf(s, callee)
 				if usual, known := callees[site]; known && usual != service {
 					service = ""
 				}

@@ -12,7 +12,9 @@ func excessRatios(requests []*Request, position map[*Request]int) *series {
 	}
 	var walker traces.Walker
 	names, picked := newNames(), sampleOf(requests, 1.5)
-	parts, slot, usual := make([][]part, len(picked)), map[int32]int{}, map[int32][]float64{}
+	parts := make([][]part, len(picked))
+	slot := map[int32]int{}
+	usual := map[int32][]float64{}
 	copies := normalize(picked).copyOf
 	for n, r := range picked {
 		r := copies[r]

@@ -19,7 +19,8 @@ func (m *meter) suspicion(moves map[unit]*move, shared map[unit]spans.Operation)
 	type edge struct{ from, to string }
 	worst, edges := map[string]float64{}, map[edge]float64{}
 	for u, v := range moves {
-		rise, from := v.rise*float64(count(v.moved)), m.names.operations.values[u.op].Service
+		rise := v.rise * float64(count(v.moved))
+		from := m.names.operations.values[u.op].Service
 		if v.onPath < leastOnPath {
 			rise /= 2
 		}
@@ -35,7 +36,8 @@ func (m *meter) suspicion(moves map[unit]*move, shared map[unit]spans.Operation)
 	}
 	in, out := map[string][]float64{}, map[string][]float64{}
 	for e, rise := range edges {
-		in[e.to], out[e.from] = append(in[e.to], rise), append(out[e.from], rise)
+		in[e.to] = append(in[e.to], rise)
+		out[e.from] = append(out[e.from], rise)
 	}
 	for service, rises := range in {
 		worst[service] += jointRise(rises)

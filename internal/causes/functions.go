@@ -121,7 +121,8 @@ func (in *slowRequests) largestHolder() []Cause {
 func GrownFunctions(differences []profiles.Difference) []Cause {
 	var base, net, grown float64
 	for _, d := range differences {
-		base, net = base+d.Flame.Base, net+d.Flame.Value-d.Flame.Base
+		base += d.Flame.Base
+		net = net + d.Flame.Value - d.Flame.Base
 	}
 	var found []Cause
 	for _, d := range differences {

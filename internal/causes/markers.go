@@ -81,7 +81,9 @@ func (m *meter) markers(isSlow func(*reading) bool, skip func(attribute) bool) [
 		stratum *stratum
 		op      int32
 	}
-	sizes, totals, slowCount := map[crowd][2]int{}, map[int32][2]int{}, 0
+	sizes := map[crowd][2]int{}
+	totals := map[int32][2]int{}
+	slowCount := 0
 	sides := make([]int, len(m.readings))
 	for i, r := range m.readings {
 		side := count(isSlow(&m.readings[i]))

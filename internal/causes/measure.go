@@ -129,7 +129,9 @@ func (m *meter) siteAt(p place) int32 {
 			s.parent.children = append(s.parent.children, s)
 		}
 		number = int32(len(m.sites))
-		m.byPlace[p], m.sites, m.current = number, append(m.sites, s), append(m.current, figures{})
+		m.byPlace[p] = number
+		m.sites = append(m.sites, s)
+		m.current = append(m.current, figures{})
 	}
 	return number
 }
@@ -221,7 +223,8 @@ func (s *site) noise() (own, calls float64) {
 	for side := range 2 {
 		if n := float64(len(s.stratum.sample[side])); n > 0 {
 			f := s.sides[side]
-			own, calls = own+math.Max(0, f.squares-f.own*f.own/n), calls+math.Max(0, f.callSquares-f.calls*f.calls/n)
+			own += math.Max(0, f.squares-f.own*f.own/n)
+			calls += math.Max(0, f.callSquares-f.calls*f.calls/n)
 		}
 	}
 	return own, calls

@@ -71,7 +71,8 @@ func (m *meter) moves(usual map[int32]int32, of func(*site) (values [2][]float64
 	byUnit := map[unit]*sums{}
 	var order []unit
 	for _, s := range m.sites {
-		n, k := float64(len(s.times[fast])), float64(len(s.times[slow]))
+		n := float64(len(s.times[fast]))
+		k := float64(len(s.times[slow]))
 		if n == 0 || k == 0 || m.names.operations.values[s.op].Service == artifacts.GeneratorService {
 			continue
 		}
@@ -90,9 +91,12 @@ func (m *meter) moves(usual map[int32]int32, of func(*site) (values [2][]float64
 		}
 		weight := n * k / (n + k)
 		u.weight, u.rise = u.weight+weight, u.rise+weight*(mean[slow]-mean[fast])
-		u.squares, u.freedom = u.squares+n*squares[fast]+k*squares[slow], u.freedom+n+k-2
-		u.before, u.after = u.before+weight*(math.Exp(mean[fast])-small), u.after+weight*(math.Exp(mean[slow])-small)
-		u.critical, u.own = u.critical+s.sides[slow].critical, u.own+s.sides[slow].own
+		u.squares = u.squares + n*squares[fast] + k*squares[slow]
+		u.freedom = u.freedom + n + k - 2
+		u.before += weight * (math.Exp(mean[fast]) - small)
+		u.after += weight * (math.Exp(mean[slow]) - small)
+		u.critical += s.sides[slow].critical
+		u.own += s.sides[slow].own
 		u.requests0, u.requests1 = u.requests0+n, u.requests1+k
 	}
 	moves := map[unit]*move{}
@@ -119,10 +123,12 @@ func judgeMoves(all []*move) {
 	}
 	var rises, noises []float64
 	for _, v := range all {
-		rises, noises = append(rises, v.rise), append(noises, v.noise)
+		rises = append(rises, v.rise)
+		noises = append(noises, v.noise)
 	}
 	slices.Sort(rises)
-	common, drift := max(0, quantile(rises, 0.25))*float64(count(len(all) >= 4)), leastDrift*leastDrift
+	common := max(0, quantile(rises, 0.25)) * float64(count(len(all) >= 4))
+	drift := leastDrift * leastDrift
 	if len(all) >= leastForDrift {
 		// The lower half of a normal spread has a third of its values more than one deviation under the median.
 		drift = max(drift, min(mostDrift*mostDrift, math.Pow(quantile(rises, 0.5)-quantile(rises, 0.16), 2)-quantile(sorted(noises), 0.5)))

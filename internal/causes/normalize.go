@@ -95,7 +95,8 @@ func calleeOf(s *spans.Store, i int32) int32 {
 		return -1
 	}
 	for c := i + 1; c < s.After[i]; c = s.After[c] {
-		other, remote := s.Flags[c].Kind(), serviceOf(s, c) != serviceOf(s, i)
+		other := s.Flags[c].Kind()
+		remote := serviceOf(s, c) != serviceOf(s, i)
 		switch {
 		case other == spans.Server && (remote || kind == spans.Client):
 		case remote && other <= spans.Internal && kind != spans.Internal:
@@ -114,7 +115,8 @@ func calleeOf(s *spans.Store, i int32) int32 {
 // unskew moves each callee, with all under it, into its client span, and likewise any other service's span that
 // would start before its parent. Lengths are each from one clock, so the time left over is true.
 func unskew(s *spans.Store) {
-	shift, callees := make([]int64, s.Len()), make([]int32, s.Len())
+	shift := make([]int64, s.Len())
+	callees := make([]int32, s.Len())
 	for i := range int32(s.Len()) {
 		callees[i] = calleeOf(s, i)
 		p := s.Parent[i]
@@ -163,7 +165,8 @@ func findWrappers(stores []*spans.Store) map[uint32]bool {
 					byOp[s.Op[i]] = &evidence{}
 				}
 				e := byOp[s.Op[i]]
-				e.lengths, e.rests = append(e.lengths, float64(s.Dur[i])), append(e.rests, float64(s.Dur[i]-covered))
+				e.lengths = append(e.lengths, float64(s.Dur[i]))
+				e.rests = append(e.rests, float64(s.Dur[i]-covered))
 			}
 		}
 	}

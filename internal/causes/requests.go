@@ -62,7 +62,8 @@ func Requests(s *spans.Store, limit int) []*Request {
 }
 
 func requestsAt(s *spans.Store, roots []int32) []*Request {
-	all, requests := make([]Request, len(roots)), make([]*Request, len(roots))
+	all := make([]Request, len(roots))
+	requests := make([]*Request, len(roots))
 	t, folded := targetsOf(s), map[uint32]string{}
 	for i, root := range roots {
 		all[i] = Request{Entry: t.entry(root, folded), Start: s.Start[root], Duration: s.Dur[root], Store: s, Root: root}
@@ -81,7 +82,8 @@ func sample[T any](items []T, n int) []T {
 	random := rand.New(rand.NewPCG(uint64(len(items)), uint64(n)))
 	picked := make([]T, n)
 	for i := range picked {
-		from, to := int64(i)*int64(len(items))/int64(n), int64(i+1)*int64(len(items))/int64(n)
+		from := int64(i) * int64(len(items)) / int64(n)
+		to := int64(i+1) * int64(len(items)) / int64(n)
 		picked[i] = items[from+random.Int64N(to-from)]
 	}
 	return picked

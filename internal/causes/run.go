@@ -173,7 +173,8 @@ func (in *slowRequests) share(explained func(artifacts.Sample) float64) (share f
 	slow := sample(in.slow, 2000)
 	for _, s := range slow {
 		excess := max(0, latency(s)-in.baseline)
-		part, whole = part+max(0, min(excess, explained(s))), whole+excess
+		part += max(0, min(excess, explained(s)))
+		whole += excess
 	}
 	return fraction(part, whole), int64(part / float64(len(slow)))
 }
@@ -216,7 +217,9 @@ func (in *slowRequests) mixOfNames() Explanation {
 	if in.typical {
 		return Explanation{}
 	}
-	byName, slowCount, top := map[string][]float64{}, map[string]int{}, in.slow[0].Name
+	byName := map[string][]float64{}
+	slowCount := map[string]int{}
+	top := in.slow[0].Name
 	for _, s := range in.ops {
 		byName[s.Name] = append(byName[s.Name], latency(s))
 	}

@@ -34,7 +34,8 @@ func allSeries(requests []*Request) (all []*series, tries int) {
 	whole := &series{}
 	for i, r := range requests {
 		position[r] = i
-		whole.index, whole.values = append(whole.index, i), append(whole.values, float64(r.Duration))
+		whole.index = append(whole.index, i)
+		whole.values = append(whole.values, float64(r.Duration))
 	}
 	all = []*series{whole}
 	if entries := byEntry(requests); len(entries) > 1 {
@@ -43,7 +44,8 @@ func allSeries(requests []*Request) (all []*series, tries int) {
 		for n, e := range entries {
 			s := &series{entry: label(e.op)}
 			for _, r := range e.requests {
-				s.index, s.values = append(s.index, position[r]), append(s.values, float64(r.Duration))
+				s.index = append(s.index, position[r])
+				s.values = append(s.values, float64(r.Duration))
 			}
 			median := max(1, quantile(sorted(s.values), 0.5))
 			for k, i := range s.index {
@@ -81,7 +83,9 @@ func (s *series) score() {
 		if q > 0 && (1-q)*n < 5 {
 			break
 		}
-		sc, limit, squares := score{quantile: q, sums: make([]float64, len(s.values)+1)}, quantile(order, q), 0.0
+		sc := score{quantile: q, sums: make([]float64, len(s.values)+1)}
+		limit := quantile(order, q)
+		squares := 0.0
 		for i, v := range s.values {
 			x := float64(count(v > limit))
 			if q == 0 {
@@ -102,7 +106,8 @@ func (s *series) score() {
 // freedom if the values are independent and alike; it is negative if those inside are the smaller.
 func (sc *score) contrast(from, to int) float64 {
 	n, inside := float64(len(sc.sums)-1), float64(to-from)
-	total, sum := sc.sums[len(sc.sums)-1], sc.sums[to]-sc.sums[from]
+	total := sc.sums[len(sc.sums)-1]
+	sum := sc.sums[to] - sc.sums[from]
 	expected := total * inside / n
 	if inside == 0 || inside == n {
 		return 0
@@ -133,7 +138,8 @@ func (sc *score) dispersion(from, to, blocks int) float64 {
 		length := part[1] - part[0]
 		pieces := (length + size/2) / size
 		for i := range pieces {
-			a, b := part[0]+i*length/pieces, part[0]+(i+1)*length/pieces
+			a := part[0] + i*length/pieces
+			b := part[0] + (i+1)*length/pieces
 			off := sc.sums[b] - sc.sums[a] - float64(b-a)*(sc.sums[part[1]]-sc.sums[part[0]])/float64(length)
 			squares += off * off / float64(b-a)
 		}

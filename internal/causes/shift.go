@@ -67,7 +67,8 @@ func FindShift(requests []*Request) *Shift {
 // refineEnds moves the stretch's ends to where all the scores together put them, which is steadier
 // than the word of one.
 func (c *stretch) refineEnds() {
-	n, sign := len(c.series.values), math.Copysign(1, c.contrast)
+	n := len(c.series.values)
+	sign := math.Copysign(1, c.contrast)
 	best := math.Inf(-1)
 	try := func(from, to int) {
 		if from < minSeries || to-from < minSeries || to > n {
@@ -176,9 +177,11 @@ func (c stretch) shift(requests []*Request) *Shift {
 	if (s.After > s.Before) != (c.contrast > 0) {
 		return nil // some spans moved, but latency did not
 	}
-	verb, words := "rose", phrasing{"the time added after the shift", "requests after the shift", "those before"}
+	verb := "rose"
+	words := phrasing{"the time added after the shift", "requests after the shift", "those before"}
 	if c.contrast < 0 {
-		verb, words = "fell", phrasing{"the extra time before the shift", "requests before the shift", "those after"}
+		verb = "fell"
+		words = phrasing{"the extra time before the shift", "requests before the shift", "those after"}
 		before, after = after, before
 	}
 	origin := requests[0].Start

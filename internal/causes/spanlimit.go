@@ -47,7 +47,8 @@ func (l *SpanLimit) Explain(s *spans.Store) (e Explanation, typical bool) {
 		return Explanation{}, false
 	}
 	requests := requestsAt(s, sample(roots, MaxRequests))
-	over, name := len(rank(requests).over(l.Limit)), label(spans.Operation{Service: l.Service, Name: l.Name})
+	over := len(rank(requests).over(l.Limit))
+	name := label(spans.Operation{Service: l.Service, Name: l.Name})
 	if 2*over >= len(requests) {
 		m, found, total := measureTypical(requests)
 		return m.explain(best(found, total), phrasing{whole: "a typical " + name + " span"}, nil), true

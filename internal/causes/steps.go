@@ -23,7 +23,8 @@ func (in *slowRequests) slowStep() []Cause {
 	for _, s := range sample(in.slow, 2000) {
 		slow[s.Seq], sent[s.Seq] = true, s.Sent
 	}
-	usual, inSlow := map[string][]float64{}, map[string][]float64{}
+	usual := map[string][]float64{}
+	inSlow := map[string][]float64{}
 	in.Steps(func(s artifacts.Sample) {
 		at, sampled := sent[s.Seq]
 		if !sampled || s.Outcome == artifacts.Unsent {

@@ -24,7 +24,8 @@ func newTail(e entry, all ranked, k int) *stratum {
 	tail, others := all[len(all)-k:], all[:len(all)-k]
 	usual := all.typical()
 	st := &stratum{entry: e.op}
-	st.mean[fast], st.ceiling[fast] = usual.mean(math.Inf(1)), math.Inf(1)
+	st.mean[fast] = usual.mean(math.Inf(1))
+	st.ceiling[fast] = math.Inf(1)
 	if k > 0 {
 		st.ceiling[slow] = max(tail.at(0.75), st.mean[fast]+4*(tail.at(0.5)-st.mean[fast]))
 		st.mean[slow] = tail.mean(st.ceiling[slow])
@@ -114,13 +115,17 @@ func Tail(requests []*Request) Explanation {
 		}
 		all, k := rank(e.requests), tailSize(len(e.requests))
 		if st := newTail(e, all, k); st.mean[slow] > 1.2*st.mean[fast] {
-			st.share[slow], beyond[st], strata = float64(k), unusual(all, st), append(strata, st)
+			st.share[slow] = float64(k)
+			beyond[st] = unusual(all, st)
+			strata = append(strata, st)
 		}
 	}
 	reweigh(strata)
 	draw(strata, 0.4)
 	m := measure(strata)
-	outliers, scores, top := m.outliers(), map[*stratum]float64{}, 0.0
+	outliers := m.outliers()
+	scores := map[*stratum]float64{}
+	top := 0.0
 	for _, st := range strata {
 		beyond[st] = max(beyond[st], outliers[st])
 		scores[st] = st.share[slow] * max(beyond[st], 0.02*(st.mean[slow]-st.mean[fast]))
@@ -220,7 +225,8 @@ func measureTypical(requests []*Request) (m *meter, found []finding, total float
 	var strata []*stratum
 	for _, e := range entries {
 		st := &stratum{entry: e.op, ceiling: [2]float64{math.Inf(1), math.Inf(1)}}
-		st.sample[slow], st.share[slow] = e.requests, float64(len(e.requests))/float64(len(middle))
+		st.sample[slow] = e.requests
+		st.share[slow] = float64(len(e.requests)) / float64(len(middle))
 		st.mean[slow] = ranked(e.requests).mean(math.Inf(1))
 		strata = append(strata, st)
 	}

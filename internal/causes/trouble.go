@@ -142,7 +142,8 @@ func (v *timeline) outbreakOf(traces []int) outbreak {
 	o := outbreak{traces: traces[inBase:]}
 	o.share = fraction(float64(len(o.traces)), float64(v.size-v.split))
 	if v.split > 0 {
-		o.once, o.isNew = float64(inBase)/float64(v.split), rises(inBase, v.split, len(o.traces), v.size-v.split, byChance)
+		o.once = float64(inBase) / float64(v.split)
+		o.isNew = rises(inBase, v.split, len(o.traces), v.size-v.split, byChance)
 	}
 	first := v.split
 	if v.Unbroken {
@@ -166,7 +167,8 @@ func (v *timeline) outbreakOf(traces []int) outbreak {
 	}
 	if v.split == 0 || !o.isNew {
 		o.traces, o.isNew = traces[from:to], true
-		o.share, o.once = float64(to-from)/float64(end-begin), float64(from)/float64(begin-first)
+		o.share = float64(to-from) / float64(end-begin)
+		o.once = float64(from) / float64(begin-first)
 	}
 	return o
 }
@@ -181,7 +183,10 @@ func rises(before, total, k, n int, chance float64) bool {
 func densest(numbers []int, total int) (from, to int) {
 	density := float64(len(numbers)) / float64(total)
 	// Half the density counts against a stretch, so that a sparse beginning is still within it.
-	cost, best, sum, begin := density/(1+math.Sqrt(1-density)), 0.0, 0.0, 0
+	cost := density / (1 + math.Sqrt(1-density))
+	best := 0.0
+	sum := 0.0
+	begin := 0
 	for i, n := range numbers {
 		if i > 0 {
 			sum -= cost * float64(n-numbers[i-1]-1)

@@ -107,12 +107,15 @@ func (f finding) describe(p phrasing) string {
 	case f.isParent:
 		name += " itself, outside its child spans"
 	}
-	after, before := f.own[slow]/f.calls[slow], f.own[fast]/f.calls[fast]
+	after := f.own[slow] / f.calls[slow]
+	before := f.own[fast] / f.calls[fast]
 	// Other callers, or a few freak calls, can hide in the mean what happened.
 	if after < 1.25*before && f.most != nil {
 		a, b := f.most.sides[slow], f.most.sides[fast]
 		if b.calls > 0 && a.own/a.calls >= 1.25*b.own/b.calls && 2*f.most.blame > f.added {
-			name, after, before = name+" in "+label(f.most.stratum.entry)+" requests", a.own/a.calls, b.own/b.calls
+			name = name + " in " + label(f.most.stratum.entry) + " requests"
+			after = a.own / a.calls
+			before = b.own / b.calls
 		}
 	}
 	if after < 1.25*before && f.moved() {

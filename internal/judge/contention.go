@@ -42,7 +42,8 @@ func (r *Run) hostContention() *contention {
 	for i, reading := range r.Readings {
 		c.at[i] = reading.At
 	}
-	cores, inFlight := float64(r.Stored.Host.Cores), c.inFlight(r.All)
+	cores := float64(r.Stored.Host.Cores)
+	inFlight := c.inFlight(r.All)
 	late := c.lateness(r.All)
 	for i := 1; i < n; i++ {
 		before, after := r.Readings[i-1], r.Readings[i]
@@ -51,7 +52,9 @@ func (r *Run) hostContention() *contention {
 		if throttled(before, r.Readings[min(i+1, n-1)]) {
 			continue
 		}
-		length, used, pressure := float64(after.At-before.At), float64(after.CPU-before.CPU), float64(after.CPUPressure-before.CPUPressure)
+		length := float64(after.At - before.At)
+		used := float64(after.CPU - before.CPU)
+		pressure := float64(after.CPUPressure - before.CPUPressure)
 		if used+pressure >= backlogged*length {
 			c.backlog[i] = c.backlog[i-1]
 		}
@@ -93,7 +96,8 @@ func (r *Run) coresHeld(from, to artifacts.Reading) (others, ours float64) {
 	if from.HostIdle == 0 || to.HostIdle == 0 {
 		return 0, 0
 	}
-	used, length := to.CPU-from.CPU+to.HarnessCPU-from.HarnessCPU, float64(max(1, to.At-from.At))
+	used := to.CPU - from.CPU + to.HarnessCPU - from.HarnessCPU
+	length := float64(max(1, to.At-from.At))
 	for _, p := range r.Stored.Scenario.Processes {
 		if p.Uncapped {
 			used += to.Processes[p.Name].CPU - from.Processes[p.Name].CPU
@@ -194,7 +198,8 @@ func (r *Run) metOnQuietHost(o Objective, missed Result, c *contention) bool {
 	case o.Metric == slo.Throughput && (!f.fixed || o.Every == 0):
 		from, to := r.Start, r.End
 		if o.Every > 0 {
-			from, to = r.Start+missed.WorstStart, r.Start+missed.WorstEnd
+			from = r.Start + missed.WorstStart
+			to = r.Start + missed.WorstEnd
 		}
 		possible := missed.Observed * float64(to-from) / float64(max(1, to-from-(c.lostBy(to)-c.lostBy(from))))
 		offered := max(r.Stored.Scenario.Load.Rate, r.Stored.Scenario.Load.RampTo)

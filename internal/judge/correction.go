@@ -37,7 +37,8 @@ func (f *correction) of(o Operation) (s artifacts.Sample, touched bool) {
 	if f.lateness {
 		late = o.Late()
 	}
-	delay, outcome := late+f.stalls.between(o.Due()+late, o.Done()), o.Outcome()
+	delay := late + f.stalls.between(o.Due()+late, o.Done())
+	outcome := o.Outcome()
 	touched = o.lacked() || delay > late
 	at, _ := slices.BinarySearchFunc(f.catchUps, o.Due(), func(w catchUp, due time.Duration) int {
 		if w.End > due {
@@ -94,7 +95,8 @@ func (r *Run) WithoutStalls() *Run {
 // corrected is a copy of the run with the trouble taken off. The operations that it touched are kept or left out.
 func (r *Run) corrected(f *correction, keepTouched bool) *Run {
 	c, stored := *r, *r.Stored
-	all, judged := make([]Operation, 0, r.All.Len()), []uint32{}
+	all := make([]Operation, 0, r.All.Len())
+	judged := []uint32{}
 	for i := range r.All.Len() {
 		o := r.All.At(i)
 		s, touched := f.of(o)
@@ -128,11 +130,16 @@ func (r *Run) corrected(f *correction, keepTouched bool) *Run {
 // shorten moves a copy's times onto the corrected clock.
 func (r *Run) shorten(f *correction) {
 	r.Elapsed -= f.stalls.between(r.Start, r.End)
-	r.Start, r.End, r.loadEnd = f.time(r.Start), f.time(r.End), f.time(r.loadEnd)
-	r.apart, r.Readings = slices.Clone(r.apart), slices.Clone(r.Readings)
-	r.Stored.Faults, r.Stored.Slices = slices.Clone(r.Stored.Faults), slices.Clone(r.Stored.Slices)
+	r.Start = f.time(r.Start)
+	r.End = f.time(r.End)
+	r.loadEnd = f.time(r.loadEnd)
+	r.apart = slices.Clone(r.apart)
+	r.Readings = slices.Clone(r.Readings)
+	r.Stored.Faults = slices.Clone(r.Stored.Faults)
+	r.Stored.Slices = slices.Clone(r.Stored.Slices)
 	for i, o := range r.apart {
-		r.apart[i].From, r.apart[i].To = f.time(o.From), f.time(o.To)
+		r.apart[i].From = f.time(o.From)
+		r.apart[i].To = f.time(o.To)
 	}
 	for i, reading := range r.Readings {
 		r.Readings[i].At = f.time(reading.At)
@@ -155,7 +162,9 @@ func (r *Run) distrustIfNotTheSystems(o Objective, result Result) Result {
 		result.Untrusted, result.Note = true, r.describeGeneratorDelay(o)
 	default:
 		if c := r.hostContention(); c != nil && r.metOnQuietHost(o, result, c) {
-			result.Untrusted, result.BusyHost, result.Note = true, true, c.describe()
+			result.Untrusted = true
+			result.BusyHost = true
+			result.Note = c.describe()
 		}
 	}
 	return result

@@ -140,7 +140,8 @@ func (x *loss) silence(requests []request, kinds map[uint32][]*request, elsewher
 		}
 		who := "it was absent"
 		if whole {
-			who, inSilences = text.List(slices.Compact(x.services), 3)+" fell silent", inSilences+len(gap)
+			who = text.List(slices.Compact(x.services), 3) + " fell silent"
+			inSilences += len(gap)
 		}
 		since := func(r *request) string { return units.Duration(time.Duration(r.at - requests[0].at)) }
 		x.sign = cmp.Or(x.sign, fmt.Sprintf("%s from %s to %s after the first request", who, since(gap[0]), since(gap[len(gap)-1])))

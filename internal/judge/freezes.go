@@ -29,7 +29,10 @@ func (r *Run) countFreezes(o Objective, result *Result) {
 		every := max(time.Second/2, time.Duration(result.Limit))
 		frozen := time.Duration(r.stalledWindows(every, r.judged).WindowsMissed)*every - r.timeInSlowRequests(every/2)
 		if frozen.Seconds() > r.Elapsed.Seconds()*(1-float64(o.PPM)/stats.Million) {
-			result.Met, result.Evidence, result.Observed, result.LowerBound = false, slo.Observed, float64(every), true
+			result.Met = false
+			result.Evidence = slo.Observed
+			result.Observed = float64(every)
+			result.LowerBound = true
 			result.Note = fmt.Sprintf("nothing finished for at least %s of %s, and whatever came meanwhile would have waited",
 				units.Duration(frozen), units.Duration(r.Elapsed))
 		}

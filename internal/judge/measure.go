@@ -39,7 +39,8 @@ func (r *Run) measure(o Objective) (result Result) {
 
 // measureStartup adds up the processes, which start one after another, and takes the slowest of each one's replicas.
 func (r *Run) measureStartup(o slo.Objective) Result {
-	slowest, total := map[string]time.Duration{}, time.Duration(0)
+	slowest := map[string]time.Duration{}
+	total := time.Duration(0)
 	for _, p := range r.Stored.Scenario.Processes {
 		if group := cmp.Or(p.Group, p.Name); p.Startup > slowest[group] && (o.Scope == slo.Run || o.Name == p.Name || o.Name == group) {
 			total, slowest[group] = total+p.Startup-slowest[group], p.Startup
@@ -57,7 +58,9 @@ func (r *Run) measureReplies(o slo.Objective) Result {
 func (r *Run) Replies(o slo.Objective) (sum artifacts.Replies) {
 	for name, replies := range r.Stored.Replies {
 		if o.Scope == slo.Run || o.Name == name {
-			sum.Operations, sum.Compressed, sum.Bytes = sum.Operations+replies.Operations, sum.Compressed+replies.Compressed, sum.Bytes+replies.Bytes
+			sum.Operations += replies.Operations
+			sum.Compressed += replies.Compressed
+			sum.Bytes += replies.Bytes
 		}
 	}
 	return sum
@@ -76,7 +79,10 @@ func (r *Run) Whole() *Run {
 // Between is the stretch of a whole run from one time until just before another, as a run of its own.
 func (r *Run) Between(from, to time.Duration) *Run {
 	c := *r
-	c.Start, c.End, c.loadEnd, c.Elapsed = from, to, min(to, r.loadEnd), min(to-from, r.Elapsed)
+	c.Start = from
+	c.End = to
+	c.loadEnd = min(to, r.loadEnd)
+	c.Elapsed = min(to-from, r.Elapsed)
 	c.Samples, c.Parts = r.between(from, to), map[artifacts.Part]Samples{}
 	c.judged, c.Readings = c.All, ReadingsBetween(r.Readings, from, to)
 	for part, samples := range r.Parts {
@@ -96,7 +102,8 @@ func (r *Run) Between(from, to time.Duration) *Run {
 }
 
 func (s Samples) between(from, to time.Duration) Samples {
-	s.All, s.Named = s.All.Between(from, to), slices.Clone(s.Named)
+	s.All = s.All.Between(from, to)
+	s.Named = slices.Clone(s.Named)
 	for i, named := range s.Named {
 		s.Named[i] = named.Between(from, to)
 	}

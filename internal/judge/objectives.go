@@ -98,7 +98,8 @@ func (r *Run) judgeLoad(o Objective) Result {
 	default:
 		ops = r.judged.Where(r.covers(o))
 	}
-	result, offered := newResult(o.Objective, r.evaluate(o.Objective, ops)), max(r.Stored.Scenario.Load.Rate, r.Stored.Scenario.Load.RampTo)
+	result := newResult(o.Objective, r.evaluate(o.Objective, ops))
+	offered := max(r.Stored.Scenario.Load.Rate, r.Stored.Scenario.Load.RampTo)
 	switch {
 	case result.Evidence == slo.NoData && ops.Len() > 0:
 		result.Note = "every operation failed, and failures have no latency"

@@ -189,7 +189,8 @@ func readSamples(ctx context.Context, run *artifacts.Run, part artifacts.Part) (
 				number = min(len(s.Names), maxNames-1)
 				if number == len(s.Names) {
 					numbers[sample.Name] = number
-					s.Names, s.Errors = append(s.Names, sample.Name), append(s.Errors, map[string]int{})
+					s.Names = append(s.Names, sample.Name)
+					s.Errors = append(s.Errors, map[string]int{})
 				}
 			}
 		}

@@ -30,7 +30,8 @@ func (r *Run) outages() []Outage {
 	if len(faults) == 0 {
 		return nil
 	}
-	outages, usual := make([]Outage, len(faults)), r.usualLatency()
+	outages := make([]Outage, len(faults))
+	usual := r.usualLatency()
 	wanted := r.recoveredWhen(usual)
 	for i := len(faults) - 1; i >= 0; i-- {
 		last := i == len(faults)-1
@@ -41,7 +42,8 @@ func (r *Run) outages() []Outage {
 		o := r.outage(faults[i].At, horizon, wanted)
 		// What falls due just before a freeze ends is served in time, so tight SLOs end an outage a little sooner.
 		if freezeEnd := r.freezeEnd(faults[i], usual); freezeEnd-o.To > min(recoveryWindow/10, max(0, freezeEnd-o.From)/4) {
-			o.To, o.Recovered = min(freezeEnd, horizon), o.Recovered && freezeEnd <= horizon
+			o.To = min(freezeEnd, horizon)
+			o.Recovered = o.Recovered && freezeEnd <= horizon
 		}
 		if end := r.heldUntil(i); end > o.To && o.Recovered {
 			o.To = end
@@ -157,7 +159,8 @@ func (r *Run) outage(fault, horizon time.Duration, wanted []Objective) Outage {
 	found := Outage{From: fault, To: fault}
 	windows := max(1, (horizon-fault+recoveryWindow/2)/recoveryWindow)
 	for w := range windows {
-		from, to := fault+w*recoveryWindow, fault+(w+1)*recoveryWindow
+		from := fault + w*recoveryWindow
+		to := fault + (w+1)*recoveryWindow
 		if w == windows-1 {
 			to = horizon
 		}

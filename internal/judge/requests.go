@@ -117,13 +117,16 @@ func (d *Spans) requests(l placement) (requests []request, elsewhere []int64) {
 			r.orphaned = r.orphaned || l.child[op] && s.Flags[i]&spans.Orphan != 0
 			switch {
 			case l.named[op]:
-				r.calls, r.longest, r.callFailed = r.calls+1, max(r.longest, s.Dur[i]), r.callFailed || s.Flags[i]&spans.Failed != 0
+				r.calls++
+				r.longest = max(r.longest, s.Dur[i])
+				r.callFailed = r.callFailed || s.Flags[i]&spans.Failed != 0
 				if generated && !ours {
 					elsewhere = append(elsewhere, s.Start[i])
 				}
 			case l.above[op] || i == root:
 				own, calls := d.ownTime(i, l.named)
-				r.parentOwnTime, r.childless = r.parentOwnTime+own, r.childless || l.parent[op] && !calls
+				r.parentOwnTime += own
+				r.childless = r.childless || l.parent[op] && !calls
 			}
 		}
 		if (ours || !generated) && (r.latency > 0 || !r.failed) { // or else it was never sent

@@ -22,10 +22,13 @@ func (x *loss) describe(full []*request) baseline {
 	var p baseline
 	var parentOwnTimes, rests []int64
 	for _, r := range full {
-		p.latencies, parentOwnTimes, rests = append(p.latencies, r.latency), append(parentOwnTimes, r.parentOwnTime), append(rests, r.latency-r.longest)
+		p.latencies = append(p.latencies, r.latency)
+		parentOwnTimes = append(parentOwnTimes, r.parentOwnTime)
+		rests = append(rests, r.latency-r.longest)
 	}
 	slices.Sort(p.latencies)
-	p.parentOwnTime, p.slow = stats.Median(parentOwnTimes), stats.Median(rests)+int64(x.Scaled(x.multiplier))
+	p.parentOwnTime = stats.Median(parentOwnTimes)
+	p.slow = stats.Median(rests) + int64(x.Scaled(x.multiplier))
 	if x.Metric == slo.PerTrace {
 		p.slow = 2 * stats.Median(p.latencies)
 	}

@@ -44,7 +44,8 @@ func Used(readings []artifacts.Reading, process string, succeeded int) Usage {
 	}
 	for i := range readings {
 		c := counters(i)
-		r.PeakMemory, r.PeakCache = max(r.PeakMemory, c.Memory), max(r.PeakCache, c.Cache)
+		r.PeakMemory = max(r.PeakMemory, c.Memory)
+		r.PeakCache = max(r.PeakCache, c.Cache)
 	}
 	first, last := counters(0), counters(len(readings)-1)
 	elapsed := float64(max(readings[len(readings)-1].At-readings[0].At, 1))
@@ -79,7 +80,8 @@ func (r *Run) judgeResource(o slo.Objective) Result {
 			}
 			names = append(names, p.Name)
 			if p.Name == o.Name || p.Group == o.Name {
-				targets, quota = append(targets, p.Name), min(quota, p.Limits.CPU)
+				targets = append(targets, p.Name)
+				quota = min(quota, p.Limits.CPU)
 			}
 		}
 		if targets == nil {
@@ -90,7 +92,8 @@ func (r *Run) judgeResource(o slo.Objective) Result {
 		// The kernel counts a stall only where the quota ran out, so the worst of all quotas is judged.
 		for _, p := range r.Stored.Scenario.Processes {
 			if p.Limits.CPU > 0 && !p.Uncapped && !r.Stored.Cap.Uncapped {
-				targets, quota = append(targets, p.Name), max(quota, p.Limits.CPU)
+				targets = append(targets, p.Name)
+				quota = max(quota, p.Limits.CPU)
 			}
 		}
 	}
@@ -110,7 +113,8 @@ func (r *Run) judgeResource(o slo.Objective) Result {
 					observed, n = used.Throttled, max(int(used.Periods), 1)
 				}
 			case used.PeakMemory > 0:
-				observed, n = max(observed, float64(used.PeakMemory)), len(readings)
+				observed = max(observed, float64(used.PeakMemory))
+				n = len(readings)
 			}
 		}
 		return o.Judge(observed, n, r.Multiplier)

@@ -115,7 +115,9 @@ func AllCollection(differences []Difference) Growth {
 		c := d.collection
 		g.Base, g.Head = g.Base+c.time[0], g.Head+c.time[1]
 		n := c.samples[0] + c.samples[1]
-		base, all, expected = base+c.samples[0], all+n, expected+n*d.baseShare
+		base += c.samples[0]
+		all += n
+		expected += n * d.baseShare
 	}
 	if all >= 8 {
 		chance := distuv.Binomial{N: math.Round(all), P: expected / all}.CDF(math.Round(base))

@@ -90,7 +90,8 @@ func placeOf(file string, line int64) string {
 // settlePlaces gives a name that several functions share, as a script's handlers do, the place of the one
 // that is responsible for most. They stay one function, since lines move from base to head.
 func (p *Profile) settlePlaces(samples []*profile.Sample, names map[*profile.Function]string) {
-	weights, most := map[*profile.Function]int64{}, map[string]int64{}
+	weights := map[*profile.Function]int64{}
+	most := map[string]int64{}
 	for i, s := range samples {
 		owner := p.owner(p.Stacks[i].Functions)
 		at := slices.IndexFunc(s.Location, func(l *profile.Location) bool { return len(l.Line) == 1 && names[l.Line[0].Function] == owner })
@@ -100,7 +101,8 @@ func (p *Profile) settlePlaces(samples []*profile.Sample, names map[*profile.Fun
 		f := s.Location[at].Line[0].Function
 		weights[f] += p.Stacks[i].Value
 		if weights[f] > most[owner] && f.StartLine > 0 {
-			most[owner], p.sources[owner] = weights[f], source{p.sources[owner].origin, placeOf(f.Filename, f.StartLine)}
+			most[owner] = weights[f]
+			p.sources[owner] = source{p.sources[owner].origin, placeOf(f.Filename, f.StartLine)}
 		}
 	}
 }

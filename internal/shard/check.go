@@ -152,13 +152,17 @@ func (r *merger) checkShard(ctx context.Context, run *artifacts.Run) error {
 		return ctx.Err()
 	}
 	figures, late := in.All.Percentiles(500_000, 990_000), 0
-	row.Planned, row.OK, row.P50, row.P99 = in.All.Len(), in.All.Count(artifacts.OK), time.Duration(figures[0].Value), time.Duration(figures[1].Value)
+	row.Planned = in.All.Len()
+	row.OK = in.All.Count(artifacts.OK)
+	row.P50 = time.Duration(figures[0].Value)
+	row.P99 = time.Duration(figures[1].Value)
 	for i := range in.All.Len() {
 		if in.All.At(i).Late() > tooLate {
 			late++
 		}
 	}
-	length, stalled := r.run.Measure.End-r.run.Measure.Start, judge.Stalled(run)
+	length := r.run.Measure.End - r.run.Measure.Start
+	stalled := judge.Stalled(run)
 	switch {
 	case len(run.Problems) > 0:
 		r.trouble(row, artifacts.CutOff, "was cut off: %s", run.Problems[0])

@@ -67,7 +67,8 @@ func readCollected(ctx context.Context, run *artifacts.Run, paths []string, secr
 		return nil, err
 	}
 	q := s.Quality
-	run.Warnings, run.LostSpans = append(run.Warnings, q.Problems...), q.Lost() > q.Loss.CutEnds
+	run.Warnings = append(run.Warnings, q.Problems...)
+	run.LostSpans = q.Lost() > q.Loss.CutEnds
 	if q.DetailsCut {
 		run.Warnings = append(run.Warnings, "the added spans have more events and long attributes than are kept")
 	}

@@ -40,7 +40,8 @@ func find(paths []string) (runs []*artifacts.Run, leftOut []string, err error) {
 			if err != nil {
 				return nil, nil, err
 			}
-			runs, leftOut = append(runs, under...), append(leftOut, others...)
+			runs = append(runs, under...)
+			leftOut = append(leftOut, others...)
 		}
 	}
 	// A pattern catches a run by its name and again by its link.

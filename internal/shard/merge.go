@@ -51,7 +51,11 @@ func Merge(ctx context.Context, m Merging, root string) (*artifacts.Run, error) 
 		Cap: like.Cap, Host: like.Host, Problems: m.Problems, Warnings: leftOut,
 	}}
 	if asked := m.Like; asked != nil {
-		r.run.Scenario, r.run.Origin, r.run.Multiplier, r.run.Strict, r.run.Repeat = asked.Scenario, asked.Origin, asked.Multiplier, asked.Strict, asked.Repeat
+		r.run.Scenario = asked.Scenario
+		r.run.Origin = asked.Origin
+		r.run.Multiplier = asked.Multiplier
+		r.run.Strict = asked.Strict
+		r.run.Repeat = asked.Repeat
 	}
 	if err := r.checkShards(ctx, like, runs); err != nil {
 		return nil, err
@@ -88,11 +92,13 @@ func Merge(ctx context.Context, m Merging, root string) (*artifacts.Run, error) 
 
 // copy adds a shard's samples and spans. It fails only if they cannot be written: checkShards has named a shard that cannot be read.
 func (r *merger) copy(out *artifacts.Writer, shard *artifacts.Run) (err error) {
-	shift, batch := r.shift(shard), make([]artifacts.Sample, 0, 4096)
+	shift := r.shift(shard)
+	batch := make([]artifacts.Sample, 0, 4096)
 	for part := artifacts.Whole; part < artifacts.Pause; part++ {
 		flush := func() {
 			if part == artifacts.Whole {
-				r.run.Planned, err = r.run.Planned+len(batch), cmp.Or(err, out.WriteSamples(batch))
+				r.run.Planned += len(batch)
+				err = cmp.Or(err, out.WriteSamples(batch))
 			} else if len(batch) > 0 {
 				r.run.AddParts(batch)
 				err = cmp.Or(err, out.WriteParts(batch))

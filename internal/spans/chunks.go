@@ -94,7 +94,9 @@ func (m *meter) status() (int64, error) {
 
 // feed sends one input as chunks, of which the final one is marked last.
 func (f *feeder) feed(ctx context.Context, in source) {
-	counted, file, fatal := &meter{r: f.stdin}, (*os.File)(nil), error(nil)
+	counted := &meter{r: f.stdin}
+	file := (*os.File)(nil)
+	fatal := error(nil)
 	if in.path != "-" {
 		file, fatal = input.Open(in.path)
 		counted.r, fatal = file, cmp.Or(errors.Unwrap(fatal), fatal)
@@ -161,7 +163,10 @@ func (f *feeder) feedPlain(ctx context.Context, file *os.File, size int64) {
 		}
 		n := min(int64(f.size), size-offset)
 		offset, f.consumed = offset+n, f.consumed+n
-		c.file, c.data, c.last, c.consumed = file, c.data[:n], offset == size, f.consumed
+		c.file = file
+		c.data = c.data[:n]
+		c.last = offset == size
+		c.consumed = f.consumed
 		f.work <- c
 		f.ordered <- c
 	}

@@ -124,7 +124,9 @@ func (in *interner) settle(out, list []AttrID, r *row) []AttrID {
 			out = append(out, id)
 		}
 	}
-	failed, whole, budget := r.flags&Failed != 0, in.dict.isWhole(r.trace), forEvents
+	failed := r.flags&Failed != 0
+	whole := in.dict.isWhole(r.trace)
+	budget := forEvents
 	if whole {
 		budget = forWholeSpans
 	} else if failed {

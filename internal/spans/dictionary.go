@@ -151,7 +151,8 @@ func (d *dictionary) name(b []byte, ofSpan bool) (uint32, error) {
 // attr numbers a key and value, or returns noAttr. closed says that no value of this key will get
 // a number any more.
 func (d *dictionary) attr(rawKey, rawValue []byte) (id AttrID, closed bool) {
-	key, value := d.decode(head(rawKey), Shorten), d.decode(head(rawValue), Shorten)
+	key := d.decode(head(rawKey), Shorten)
+	value := d.decode(head(rawValue), Shorten)
 	value = d.value(key, value)
 	d.mu.Lock()
 	defer d.mu.Unlock()

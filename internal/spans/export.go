@@ -132,7 +132,18 @@ func (p *parser) addExported(cells []string) bool {
 	for n := range min(len(cells), len(c)) {
 		c[n] = fromText(cells[n])
 	}
-	trace, id, parent, service, name, kind, start, length, status, message, own, resource := c[0], c[1], c[2], c[3], c[4], c[5], c[6], c[7], c[8], c[9], c[10], c[11]
+	trace := c[0]
+	id := c[1]
+	parent := c[2]
+	service := c[3]
+	name := c[4]
+	kind := c[5]
+	start := c[6]
+	length := c[7]
+	status := c[8]
+	message := c[9]
+	own := c[10]
+	resource := c[11]
 	if trace == "" || service == "" {
 		return false
 	}
@@ -160,7 +171,8 @@ func (p *parser) addExported(cells []string) bool {
 	for _, f := range entries(resource) {
 		p.keepAttr([]byte(f.key), []byte(f.value))
 	}
-	r.name, r.resource = p.in.name([]byte(name), true), p.takeResource([]byte(service), ofResource)
+	r.name = p.in.name([]byte(name), true)
+	r.resource = p.takeResource([]byte(service), ofResource)
 	p.emit(&r, attrs)
 	p.attrs = p.attrs[:attrs]
 	return true
@@ -182,7 +194,8 @@ func (p *parser) keepExportedEvents(cell string, start int64) {
 			delete(e.Attributes, "span_id")
 		}
 		draft := p.newEvent()
-		draft.at, draft.name = start+e.Offset, append(draft.name, e.Name...)
+		draft.at = start + e.Offset
+		draft.name = append(draft.name, e.Name...)
 		for _, key := range slices.Sorted(maps.Keys(e.Attributes)) {
 			draft.add([]byte(key), []byte(e.Attributes[key]))
 		}

@@ -14,7 +14,11 @@ const slack = 64
 // and returns false, and the general reader takes the object. FuzzScannerAgrees holds the two to the
 // same result. It needs a buffer that does not slide.
 func (p *parser) fastSpan() bool {
-	pos, depth, objects, attrs, held := p.pos, p.depth, p.objects, len(p.attrs), len(p.in.held)
+	pos := p.pos
+	depth := p.depth
+	objects := p.objects
+	attrs := len(p.attrs)
+	held := len(p.in.held)
 	var r row
 	ok := depth+4 < MaxDepth && p.scanSpan(&r) && p.in.err == nil
 	if ok {
@@ -251,7 +255,9 @@ func scanTime(b []byte) (ns int64, n int) {
 		b, n = b[1:], n+2
 	}
 	// The three words overlap: the last holds digits 11 to 18, of which only three are new.
-	x, y, z := binary.LittleEndian.Uint64(b), binary.LittleEndian.Uint64(b[8:]), binary.LittleEndian.Uint64(b[11:])
+	x := binary.LittleEndian.Uint64(b)
+	y := binary.LittleEndian.Uint64(b[8:])
+	z := binary.LittleEndian.Uint64(b[11:])
 	if notDigits(x)|notDigits(y)|notDigits(z) != 0 {
 		return 0, 0
 	}

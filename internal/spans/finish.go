@@ -101,7 +101,8 @@ func finish(t *table, d *dictionary, q Quality) (*Store, error) {
 	s.addLost(t.lost, d)
 
 	// Close the gaps that duplicates and untimed rows have left.
-	s.first, s.traceIDs = append(make([]int32, 0, len(first)), 0), make([]traceID, 0, len(traces))
+	s.first = append(make([]int32, 0, len(first)), 0)
+	s.traceIDs = make([]traceID, 0, len(traces))
 	var at int32
 	for k, n := range kept {
 		if n == 0 {
@@ -111,7 +112,8 @@ func finish(t *table, d *dictionary, q Quality) (*Store, error) {
 			s.copySpans(at, s, first[k], n)
 		}
 		at += n
-		s.first, s.traceIDs = append(s.first, at), append(s.traceIDs, t.traces.ids[traces[k]])
+		s.first = append(s.first, at)
+		s.traceIDs = append(s.traceIDs, t.traces.ids[traces[k]])
 	}
 	s.truncate(at)
 	t.pages, t.treePages, t.traces = nil, nil, traceIndex{}
@@ -121,7 +123,8 @@ func finish(t *table, d *dictionary, q Quality) (*Store, error) {
 // countTraceRows counts the rows of each trace and finds its earliest start. It also fills s.Ops, and
 // replaces the name of each row that counts by its operation.
 func (s *Store) countTraceRows(t *table, d *dictionary) (counts []int32, earliest []int64, err error) {
-	counts, earliest = make([]int32, len(t.traces.ids)), make([]int64, len(t.traces.ids))
+	counts = make([]int32, len(t.traces.ids))
+	earliest = make([]int64, len(t.traces.ids))
 	for n := range earliest {
 		earliest[n] = math.MaxInt64
 	}

@@ -82,7 +82,8 @@ func listFolder(dir string, q *Quality) ([]source, error) {
 	var inputs []source
 	run := isRun(dir)
 	for _, e := range entries {
-		path, added := filepath.Join(dir, e.Name()), run && e.Name() == artifacts.CollectedDir
+		path := filepath.Join(dir, e.Name())
+		added := run && e.Name() == artifacts.CollectedDir
 		if run && !added && !strings.HasPrefix(e.Name(), artifacts.SpansFile) {
 			continue
 		}

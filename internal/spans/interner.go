@@ -177,7 +177,9 @@ func (m *memo) get(a, b []byte) (uint32, bool) {
 	if m.count == 0 {
 		return 0, false
 	}
-	le, hash, mask := binary.LittleEndian, m.hash(a, b), uint32(len(m.slots)-1)
+	le := binary.LittleEndian
+	hash := m.hash(a, b)
+	mask := uint32(len(m.slots) - 1)
 	for i := hash; m.slots[i&mask].hash != 0; i++ {
 		if slot := m.slots[i&mask]; slot.hash == hash {
 			e := m.text[slot.at:]

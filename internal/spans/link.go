@@ -86,7 +86,12 @@ func (l *linker) gather(rows []int32) {
 			back--
 			n = &l.nodes[back]
 		}
-		n.id, n.start, n.dur, n.op, n.resource, n.flags = pg.id[k], pg.start[k], pg.dur[k], pg.name[k], pg.resource[k], pg.flags[k]
+		n.id = pg.id[k]
+		n.start = pg.start[k]
+		n.dur = pg.dur[k]
+		n.op = pg.name[k]
+		n.resource = pg.resource[k]
+		n.flags = pg.flags[k]
 		if !l.table.flat {
 			tp := l.table.treePages[i>>pageBits]
 			n.parentID, n.attrs = tp.parent[k], tp.attrs[k]

@@ -109,7 +109,10 @@ func (p *parser) object(at place) (evident bool) {
 func (p *parser) anyObject(at place) (evident bool) {
 	var f fields
 	held, others := len(p.in.held), p.others
-	rows, attrs, texts, processes := p.rows(), len(p.attrs), len(p.texts), len(p.processes)
+	rows := p.rows()
+	attrs := len(p.attrs)
+	texts := len(p.texts)
+	processes := len(p.processes)
 	if p.enter('{') {
 		for n := 0; p.member(n); n++ {
 			f.keys |= hasAny
@@ -131,7 +134,9 @@ func (p *parser) anyObject(at place) (evident bool) {
 	if p.in.err != nil {
 		p.fail(p.in.err)
 	}
-	p.attrs, p.texts, p.processes = p.attrs[:attrs], p.texts[:texts], p.processes[:processes]
+	p.attrs = p.attrs[:attrs]
+	p.texts = p.texts[:texts]
+	p.processes = p.processes[:processes]
 	p.in.release(held)
 	return evident
 }
@@ -235,7 +240,8 @@ func (p *parser) spanField(f *fields) bool {
 	case "status", "Status":
 		if p.peek() == '"' {
 			word := string(head(p.str()))
-			f.failed, f.reply = failedWords[statusWord(word)], append(f.reply, field{"status", word})
+			f.failed = failedWords[statusWord(word)]
+			f.reply = append(f.reply, field{"status", word})
 		} else {
 			f.failed = p.status()
 		}

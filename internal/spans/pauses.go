@@ -18,7 +18,9 @@ func (s *Store) cutPauses() {
 		for child := root + 1; child < s.After[root]; child = s.After[child] {
 			start, earlier := s.Start[child], cut
 			if s.Op[child] == uint32(pause) {
-				cut, pausedUntil, s.Dur[child] = cut+s.Dur[child], start+s.Dur[child], 0
+				cut += s.Dur[child]
+				pausedUntil = start + s.Dur[child]
+				s.Dur[child] = 0
 			} else {
 				earlier -= min(cut, max(0, pausedUntil-start))
 			}

@@ -81,7 +81,8 @@ func (c *convertedLog) convert(line string) {
 	own := line
 	if line != "" && line[0] != ' ' {
 		prefix := linePrefix.FindStringSubmatch(line)
-		who, own = strings.TrimRight(prefix[1], " |"), line[len(prefix[0]):]
+		who = strings.TrimRight(prefix[1], " |")
+		own = line[len(prefix[0]):]
 	}
 	if c.printers[who] == nil && len(c.printers) < mostPrinters {
 		c.printers[who] = c.make()

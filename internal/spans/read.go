@@ -55,10 +55,12 @@ func Read(ctx context.Context, paths []string, opts Options) (*Store, error) {
 		return nil, err
 	}
 	dict := newDictionary(opts.Keep, opts.Secrets)
-	dict.wholeAll, dict.wholeTrace = opts.Export, strings.TrimPrefix(strings.ToLower(strings.TrimSpace(opts.Trace)), "0x")
+	dict.wholeAll = opts.Export
+	dict.wholeTrace = strings.TrimPrefix(strings.ToLower(strings.TrimSpace(opts.Trace)), "0x")
 	dict.wholeID, _ = parseID([]byte(strings.TrimSpace(opts.Trace)), 16)
 	w.parser = parser{in: newInterner(dict), flat: opts.Flat, out: new(batch), table: &table{flat: opts.Flat}}
-	w.upperHalves, w.eventRecords = map[uint64]uint64{}, map[spanKey][]eventRecord{}
+	w.upperHalves = map[uint64]uint64{}
+	w.eventRecords = map[spanKey][]eventRecord{}
 	if err := w.run(ctx, inputs, opts); err != nil {
 		return nil, err
 	}
@@ -170,7 +172,10 @@ func (p *parser) work(ctx context.Context, chunks <-chan *chunk, scanAhead bool)
 
 // read takes the chunks of one input.
 func (w *walker) read(in source) error {
-	rows, problems, lines, passed := w.table.n, len(w.quality.Problems), w.quality.TextLines, w.tally
+	rows := w.table.n
+	problems := len(w.quality.Problems)
+	lines := w.quality.TextLines
+	passed := w.tally
 	events := w.eventsRead
 	w.lexer = lexer{more: w.advance}
 	if w.chunk != nil {

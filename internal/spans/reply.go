@@ -63,7 +63,8 @@ func (p *pages) add(reply []field) bool {
 			copy(p.searches[1:], p.searches[:])
 			p.searches[0], p.total = total, p.total+total
 		}
-		p.hits, p.totalIsLeast = p.hits+hits, p.totalIsLeast || least
+		p.hits += hits
+		p.totalIsLeast = p.totalIsLeast || least
 	}
 	if valueOf(reply, "meta.page.after") != "" {
 		p.withCursor++

@@ -103,7 +103,8 @@ func readsNatively(head []byte) (timed, named bool) {
 	for i := range p.table.n {
 		pg, k := p.table.at(i)
 		counts := pg.flags[k]&leftOut == 0
-		timed, named = timed || counts, named || pg.resource[k] != 0 && (counts || pg.resource[k] != p.in.resource(nil, nil))
+		timed = timed || counts
+		named = named || pg.resource[k] != 0 && (counts || pg.resource[k] != p.in.resource(nil, nil))
 	}
 	return timed, named
 }
@@ -268,7 +269,8 @@ func (p *parser) addRow(fields []field) bool {
 	length := l.length(c[durationRole].column, c[durationRole].text)
 	if !length.known && c[endRole].column != nil {
 		length = l.moment(c[endRole].column, c[endRole].text)
-		length.ns, length.known = length.ns-start.ns, length.known && start.known
+		length.ns -= start.ns
+		length.known = length.known && start.known
 	}
 	r.setLength(start, length)
 

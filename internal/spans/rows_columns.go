@@ -142,7 +142,8 @@ type statedColumn struct {
 func ParseColumns(mapping map[string]string) (Columns, error) {
 	stated := Columns{}
 	for _, name := range slices.Sorted(maps.Keys(mapping)) {
-		c, written := guessColumn(name), strings.TrimSpace(mapping[name])
+		c := guessColumn(name)
+		written := strings.TrimSpace(mapping[name])
 		if c.role == noRole {
 			return nil, fmt.Errorf("columns: %q is nothing that a span has; write ROLE=COLUMN, where ROLE is one of %s", name, strings.Join(roleNames[1:], ", "))
 		}

@@ -191,7 +191,8 @@ func (p *parser) emitCalls(r *row, attrs int, fields []field) {
 	}
 	call.attrsAt, call.attrCount = 0, uint16(len(list))
 	for n := 1; n < count; n++ {
-		call.id, call.start = mix(r.id, uint64(n))|1, r.start+(r.dur-call.dur)/int64(count-1)*int64(n)
+		call.id = mix(r.id, uint64(n)) | 1
+		call.start = r.start + (r.dur-call.dur)/int64(count-1)*int64(n)
 		p.table.add([]row{call}, list)
 	}
 }

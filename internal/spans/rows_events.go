@@ -37,7 +37,8 @@ func (p *parser) noteEvent(row []field, c *cells) bool {
 	e := eventRecord{at: p.layout.moment(c[startRole].column, c[startRole].text).ns, name: cmp.Or(valueOf(row, "event_name"), c[nameRole].text)}
 	if valueOf(row, "processor.event") == "error" {
 		message := cmp.Or(valueOf(row, "error.exception.message"), valueOf(row, "error.log.message"), valueOf(row, "message"))
-		e.name, e.fields = "exception", []field{{"exception.type", valueOf(row, "error.exception.type")}, {"exception.message", message}}
+		e.name = "exception"
+		e.fields = []field{{"exception.type", valueOf(row, "error.exception.type")}, {"exception.message", message}}
 	} else {
 		for _, f := range row {
 			if column := p.layout.column(f.key); column.role == noRole && !column.ofResource && f.key != "event_name" {

@@ -47,7 +47,9 @@ func addField(into []field, key, value string) []field {
 }
 
 func (l *lexer) flattenList(into []field, key string, take func([]field) bool) []field {
-	isHits, first, n := strings.HasSuffix(key, "hits.hits"), len(into), 0
+	isHits := strings.HasSuffix(key, "hits.hits")
+	first := len(into)
+	n := 0
 	for open := l.enter('['); open && l.element(n); n++ {
 		switch c := l.peek(); {
 		case n == 0 && strings.HasSuffix(key, "error.exception"), c == '"' && key == "attributes.tags", c == '[': // Elastic's, and Datadog's

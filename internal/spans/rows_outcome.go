@@ -105,7 +105,8 @@ func (l *layout) learnOutcomes(sample [][]field, keys []string) {
 	for _, key := range keys {
 		c := l.column(key)
 		if name := plainName(c.attribute); c.role == noRole && c.level <= l.level {
-			c.holdsHTTP, c.namesError = httpStatusName.MatchString(name), name == "errortype" || name == "exceptiontype"
+			c.holdsHTTP = httpStatusName.MatchString(name)
+			c.namesError = name == "errortype" || name == "exceptiontype"
 			l.hasEvidence = l.hasEvidence || c.holdsHTTP || c.namesError
 		}
 		if c.role != statusRole && c.role != errorRole {

@@ -14,7 +14,8 @@ func (l *layout) learnParent(sample [][]field, keys []string) {
 	if slices.ContainsFunc(keys, func(key string) bool { return l.column(key).role == parentRole }) {
 		return
 	}
-	rows, ids := make([]cells, len(sample)), map[[2]string]bool{}
+	rows := make([]cells, len(sample))
+	ids := map[[2]string]bool{}
 	for n, row := range sample {
 		rows[n], _ = l.pick(row)
 		ids[[2]string{rows[n][traceRole].text, rows[n][spanRole].text}] = true

@@ -62,18 +62,25 @@ func (p *parser) scanAhead(c *chunk) {
 // continue this run, and alone if not.
 func (p *parser) noteObject(at place, follows, then separator) separator {
 	c := p.chunk
-	r, inner, before := run{start: p.offset(), from: len(c.rows)}, len(c.runs), p.tally
+	r := run{start: p.offset(), from: len(c.rows)}
+	inner := len(c.runs)
+	before := p.tally
 	// Only at the top of a file do objects follow one another with no comma, so there the place is known.
 	if evident := p.object(at); p.err != nil || !evident && follows != bySpace {
 		return alone
 	}
-	r.end, r.to, r.tally = p.offset(), len(c.rows), p.minus(before)
+	r.end = p.offset()
+	r.to = len(c.rows)
+	r.tally = p.minus(before)
 	r.largest, c.runs = r.to-r.from, c.runs[:inner]
 	if follows == alone {
 		c.runs = append(c.runs, r)
 	} else {
 		last := &c.runs[inner-1]
-		last.end, last.to, last.joined, last.tally = r.end, r.to, follows, last.plus(r.tally)
+		last.end = r.end
+		last.to = r.to
+		last.joined = follows
+		last.tally = last.plus(r.tally)
 		last.largest = max(last.largest, r.largest)
 	}
 	return then

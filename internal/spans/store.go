@@ -163,7 +163,8 @@ func (s *Store) Values(key string) (lo, hi AttrID) {
 // Named says of each operation whether it has this name and service. An empty service is any, and * stands for
 // any text, unless some span has that very name.
 func (s *Store) Named(service, name string) []bool {
-	matches, named := s.Matcher(service, name), make([]bool, len(s.Ops))
+	matches := s.Matcher(service, name)
+	named := make([]bool, len(s.Ops))
 	for n, op := range s.Ops {
 		named[n] = matches(op)
 	}
@@ -194,7 +195,8 @@ func (s *Store) Copy(roots []int32) *Store {
 	out := *s
 	out.first, out.traceIDs = []int32{0}, nil
 	for t, root := range roots {
-		out.first, out.traceIDs = append(out.first, out.first[t]+s.After[root]-root), append(out.traceIDs, s.traceIDs[s.TraceOf(root)])
+		out.first = append(out.first, out.first[t]+s.After[root]-root)
+		out.traceIDs = append(out.traceIDs, s.traceIDs[s.TraceOf(root)])
 	}
 	out.allocate(int(out.first[len(roots)]), false)
 	for t, root := range roots {
@@ -230,9 +232,13 @@ func (s *Store) Select(keep func(t int) bool) *Store {
 
 // allocate makes the columns for n spans; a flat store has only Dur, Op and Flags.
 func (s *Store) allocate(n int, flat bool) {
-	s.Dur, s.Op, s.Flags = make([]int64, n), make([]uint32, n), make([]Flags, n)
+	s.Dur = make([]int64, n)
+	s.Op = make([]uint32, n)
+	s.Flags = make([]Flags, n)
 	if !flat {
-		s.Start, s.Parent, s.After = make([]int64, n), make([]int32, n), make([]int32, n)
+		s.Start = make([]int64, n)
+		s.Parent = make([]int32, n)
+		s.After = make([]int32, n)
 		s.attrs, s.resource = make([]uint32, n), make([]uint32, n)
 	}
 	if s.ids != nil {

@@ -34,7 +34,8 @@ func (b *batch) reset() { b.rows, b.attrs = b.rows[:0], b.attrs[:0] }
 
 // add appends r, whose attributes are those appended since b.attrs had the length from.
 func (b *batch) add(r *row, from int) {
-	r.attrsAt, r.attrCount = uint32(from), uint16(min(len(b.attrs)-from, maxAttrsPerSpan))
+	r.attrsAt = uint32(from)
+	r.attrCount = uint16(min(len(b.attrs)-from, maxAttrsPerSpan))
 	b.rows = append(b.rows, *r)
 }
 
@@ -83,7 +84,10 @@ func (t *table) add(rows []row, attrs []AttrID) {
 		}
 		pg := t.pages[p]
 		pg.id[k], pg.start[k], pg.dur[k] = r.id, r.start, r.dur
-		pg.trace[k], pg.name[k], pg.resource[k], pg.flags[k] = t.traces.number(r.trace), r.name, r.resource, r.flags
+		pg.trace[k] = t.traces.number(r.trace)
+		pg.name[k] = r.name
+		pg.resource[k] = r.resource
+		pg.flags[k] = r.flags
 		if !t.flat {
 			tp := t.treePages[p]
 			tp.parent[k], tp.attrs[k] = r.parent, t.lists.add(attrs[r.attrsAt:][:r.attrCount])
@@ -136,7 +140,8 @@ func (x *traceIndex) number(id traceID) uint32 {
 		}
 	}
 	if 2*len(x.ids) >= len(x.slots) {
-		x.slots, x.seed = make([]uint32, max(64, 4*len(x.slots))), rand.Uint64()
+		x.slots = make([]uint32, max(64, 4*len(x.slots)))
+		x.seed = rand.Uint64()
 		x.ids = slices.Grow(x.ids, len(x.ids))
 		for n, known := range x.ids {
 			*x.slot(known) = uint32(n + 1)
@@ -176,7 +181,8 @@ func (l *attrLists) add(list []AttrID) uint32 {
 		return 0
 	}
 	if l.pages == nil {
-		l.pages, l.recent = [][]AttrID{make([]AttrID, 1, 1<<listPageBits)}, make([]recentList, 1<<13)
+		l.pages = [][]AttrID{make([]AttrID, 1, 1<<listPageBits)}
+		l.recent = make([]recentList, 1<<13)
 	}
 	var h uint64
 	for _, a := range list {

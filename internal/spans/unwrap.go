@@ -81,7 +81,8 @@ func (s *stream) readAsText() {
 	s.Reader = bufio.NewReaderSize(&stickyReader{r: s.text}, headSize)
 	head, _ := s.Peek(headSize)
 	if newConverter := converterFor(head); newConverter != nil {
-		s.Reader, s.unpacked = bufio.NewReaderSize(newConvertedLog(s.Reader, newConverter), headSize), true
+		s.Reader = bufio.NewReaderSize(newConvertedLog(s.Reader, newConverter), headSize)
+		s.unpacked = true
 	}
 }
 

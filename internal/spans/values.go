@@ -13,7 +13,8 @@ import (
 
 // hex16 decodes sixteen hex digits of either case, eight to a word.
 func hex16(b []byte) (uint64, bool) {
-	x, y := binary.BigEndian.Uint64(b), binary.BigEndian.Uint64(b[8:16])
+	x := binary.BigEndian.Uint64(b)
+	y := binary.BigEndian.Uint64(b[8:16])
 	return nibbles(x)<<32 | nibbles(y), hexBytes(x)&hexBytes(y)&highs == highs
 }
 

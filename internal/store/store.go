@@ -64,7 +64,8 @@ func Named(dir string) bool { return ownName.MatchString(filepath.Base(dir)) }
 // MarkLatest points the Latest link beside dir at it. Where it cannot, as on a file system without
 // links, it leaves none rather than one to an older run.
 func MarkLatest(dir string) {
-	staged, latest := filepath.Join(dir, Latest), filepath.Join(filepath.Dir(dir), Latest)
+	staged := filepath.Join(dir, Latest)
+	latest := filepath.Join(filepath.Dir(dir), Latest)
 	if os.Symlink(filepath.Base(dir), staged) == nil && os.Rename(staged, latest) == nil {
 		return
 	}

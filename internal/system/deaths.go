@@ -51,7 +51,10 @@ func (s *System) watch(in *instance) {
 
 // recordExit notes a death that nobody planned, and ends the round.
 func (s *System) recordExit(in *instance, e artifacts.Exit) {
-	e.Process, e.At, e.UnderLoad, e.Log = in.Name, cmp.Or(e.At, s.Now()), s.underLoad.Load(), in.log.Tail(logTailLines)
+	e.Process = in.Name
+	e.At = cmp.Or(e.At, s.Now())
+	e.UnderLoad = s.underLoad.Load()
+	e.Log = in.log.Tail(logTailLines)
 	s.Save(func(run *artifacts.Run) { run.Exits = append(run.Exits, e) })
 	s.end(ErrDied)
 }

@@ -59,7 +59,8 @@ func (s Setting) fixImages(ctx context.Context) error {
 			return fmt.Errorf("%s: %w", m.Group, err)
 		}
 	}
-	built, builtAs := map[*container.Service]string{}, map[string]string{}
+	built := map[*container.Service]string{}
+	builtAs := map[string]string{}
 	for _, m := range members {
 		if service := m.Container.Service; service != nil && service.Builds && m.Container.Image == "" {
 			built[service], builtAs[service.Image] = own(m), own(m) // another service may run what this one builds

@@ -56,7 +56,10 @@ func (program) start(s *System, m *scenario.Member, output io.Writer) (p proc.Pr
 		env["GOMAXPROCS"] = strconv.Itoa(min(runtime.NumCPU(), max(2, int(math.Ceil(min(cores, cmp.Or(m.Limits.CPU, cores)))))))
 	}
 	spec := s.spec(m, m.Command, env)
-	spec.Name, spec.Uncapped, spec.Output, spec.Limits = m.Name, m.Uncapped, output, s.ownLimits(m)
+	spec.Name = m.Name
+	spec.Uncapped = m.Uncapped
+	spec.Output = output
+	spec.Limits = s.ownLimits(m)
 	s.Edit(func(run *artifacts.Run) {
 		run.Scenario.Processes[slices.Index(s.Plan.Members(), m)].GOMAXPROCS = env["GOMAXPROCS"]
 	})

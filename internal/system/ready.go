@@ -24,7 +24,9 @@ var errForeignListener = errors.New("a program that this run did not start")
 // awaitReady returns once the process has been ready for its stable time. With again, it was
 // ready before, and one good look is enough.
 func (s *System) awaitReady(ctx context.Context, in *instance, again bool) error {
-	w, stable, timeout := s.newReadiness(in), in.Ready.Stable, in.Ready.Timeout
+	w := s.newReadiness(in)
+	stable := in.Ready.Stable
+	timeout := in.Ready.Timeout
 	// Later rounds need not wait for a restart that the first round did not see. With no probe,
 	// though, that wait is all that the process has.
 	if !in.Ready.StableAsked && len(w.probes) > 0 && s.History.started && !s.History.flapped.Load() {
@@ -32,7 +34,8 @@ func (s *System) awaitReady(ctx context.Context, in *instance, again bool) error
 	}
 	eachTry := probeTimeout
 	if r, is := in.Process.(*container.Running); is {
-		eachTry, timeout = max(eachTry, r.HealthTimeout), timeout+r.StartPeriod
+		eachTry = max(eachTry, r.HealthTimeout)
+		timeout += r.StartPeriod
 	}
 	var upSince time.Time
 	start := time.Now()

@@ -81,7 +81,8 @@ func (g *guard) Write(p []byte) (int, error) {
 		if c == ':' {
 			broken = `\:`
 		}
-		changed, copied = append(append(changed, p[copied:i]...), broken...), i+1
+		changed = append(append(changed, p[copied:i]...), broken...)
+		copied = i + 1
 	}
 	all := p
 	if changed != nil {

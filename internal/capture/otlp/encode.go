@@ -53,7 +53,9 @@ func (e *encoder) line(wire []byte) ([]byte, error) {
 	if cap(e.w.Buf) > 8<<20 {
 		e.w.Buf = nil // one huge request does not pin its memory
 	}
-	e.w.Buf, e.count, e.arrival = e.w.Buf[:0], tally{}, time.Now()
+	e.w.Buf = e.w.Buf[:0]
+	e.count = tally{}
+	e.arrival = time.Now()
 	if err := e.message(requestSchema(), wire, 0); err != nil {
 		return nil, err
 	}

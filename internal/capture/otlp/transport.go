@@ -154,9 +154,12 @@ func numberAndText(number uint64, text string) []byte {
 }
 
 func answerHTTP(w http.ResponseWriter, isJSON bool, rejected rejection, failure *refusal) {
-	status, contentType, answer := http.StatusOK, protobufType, rejected.wire()
+	status := http.StatusOK
+	contentType := protobufType
+	answer := rejected.wire()
 	if failure != nil {
-		status, answer = failure.status, numberAndText(uint64(failure.code), failure.message)
+		status = failure.status
+		answer = numberAndText(uint64(failure.code), failure.message)
 	}
 	if isJSON {
 		contentType, answer = jsonType, []byte("{}")

@@ -40,7 +40,8 @@ func (d *Driver) connect(ctx context.Context, system *perf.System) (perf.Func, f
 	if err != nil {
 		return nil, nil, err
 	}
-	series, cluster := client.NewSeries(d.Shape), client.New(address)
+	series := client.NewSeries(d.Shape)
+	cluster := client.New(address)
 	if err := awaitWorker(ctx, cluster); err != nil {
 		_ = cluster.Close()
 		return nil, nil, fmt.Errorf("the coordinator at %s: %w", address, err)

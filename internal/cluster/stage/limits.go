@@ -37,7 +37,9 @@ func (s Settings) Scale(b Baseline, reads bool) Baseline {
 	// In a closed loop on busy cores, latency grows with the number of callers.
 	// With fewer executors in all than one default worker has, calls queue longer too.
 	waiting := max(1, float64(s.Concurrency)/float64(base.Concurrency)) * max(1, float64(base.Executors)/float64(s.Executors*s.Workers))
-	b.P50, b.CPUPerOp, b.SpanP50 = times(b.P50, work*waiting), times(b.CPUPerOp, work), times(b.SpanP50, waiting)
+	b.P50 = times(b.P50, work*waiting)
+	b.CPUPerOp = times(b.CPUPerOp, work)
+	b.SpanP50 = times(b.SpanP50, waiting)
 	return b
 }
 

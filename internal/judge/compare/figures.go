@@ -81,7 +81,8 @@ func (s stretch) expand(g gate.Gate) (gates []gate.Gate) {
 		}
 	case g.Scope == slo.Span && s.Spans != nil:
 		store, service := s.Spans.Store, g.Service
-		counts, order := make([]int, len(store.Ops)), make([]int, len(store.Ops))
+		counts := make([]int, len(store.Ops))
+		order := make([]int, len(store.Ops))
 		for _, op := range store.Op {
 			counts[op]++
 			order[op] = int(op)
@@ -108,9 +109,11 @@ func (s stretch) measure(g gate.Gate, known map[spans.Operation]bool) (figure, b
 	r := s.Measure(g.Objective)
 	if g.Metric == slo.Errors && s.hasExtra(g) { // they count wherever they are
 		extra := s.extra.Measure(g.Objective)
-		r.Observed, r.N = (r.Observed*float64(r.N)+extra.Observed*float64(extra.N))/float64(r.N+extra.N), r.N+extra.N
+		r.Observed = (r.Observed*float64(r.N) + extra.Observed*float64(extra.N)) / float64(r.N+extra.N)
+		r.N += extra.N
 	}
-	f, n := figure{value: r.Observed, bound: r.LowerBound, samples: r.N}, float64(r.N)
+	f := figure{value: r.Observed, bound: r.LowerBound, samples: r.N}
+	n := float64(r.N)
 	switch {
 	case r.N == 0 && g.Metric == slo.Throttled: // without a quota, nothing is
 		g.Metric = slo.Memory
@@ -131,7 +134,8 @@ func (s stretch) measure(g gate.Gate, known map[spans.Operation]bool) (figure, b
 			o.PPM = int(min(1, max(1e-6, q+deviations*math.Sqrt(q*(1-q)/n))) * stats.Million)
 			return math.Log(max(1, s.Measure(o).Observed))
 		}
-		f.variance, f.parts = math.Pow((at(1)-at(-1))/2, 2), s.medians(g, r.N)
+		f.variance = math.Pow((at(1)-at(-1))/2, 2)
+		f.parts = s.medians(g, r.N)
 	}
 	return f, f.value > 0 || g.Metric.Unit() == slo.Share
 }

@@ -58,7 +58,8 @@ func (r *Rounds) holdToSLOs(base, head *judge.Run) {
 		if base.AllowsErrors() && head.AllowsErrors() {
 			allowed += allowedInWarmUp
 		}
-		result.Evidence, result.Met = slo.Observed, float64(run.Stored.WarmupFailed) <= allowed*float64(run.Stored.WarmupPlanned)
+		result.Evidence = slo.Observed
+		result.Met = float64(run.Stored.WarmupFailed) <= allowed*float64(run.Stored.WarmupPlanned)
 		return result
 	}
 	for _, o := range r.objectives {

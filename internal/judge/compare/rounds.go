@@ -91,7 +91,8 @@ func (r *Rounds) Add(ctx context.Context, base, head *judge.Run) error {
 
 // AddParts takes in equal parts of two runs, as if they were rounds.
 func (r *Rounds) AddParts(ctx context.Context, base, head *judge.Run, parts int) error {
-	runs, spans := [2]*judge.Run{base, head}, r.n == 0 || r.needsSpans()
+	runs := [2]*judge.Run{base, head}
+	spans := r.n == 0 || r.needsSpans()
 	for _, run := range runs {
 		if spans {
 			if err := run.ReadSpans(ctx); err != nil {
@@ -137,7 +138,8 @@ func (e *errorCounts) add(side int, run *judge.Run, limits []judge.Objective) {
 	over := run.OverErrorLimit(limits)
 	for _, ops := range []*judge.Run{run, run.Extra()} {
 		failed := ops.All.Len() - ops.All.Count(artifacts.OK)
-		e.Planned[side], e.Failed[side] = e.Planned[side]+ops.All.Len(), e.Failed[side]+failed
+		e.Planned[side] += ops.All.Len()
+		e.Failed[side] += failed
 		over = over || ops != run && failed > 0 && !e.allowed
 		if top := judge.Commonest(ops.Errors...); len(top) > 0 {
 			e.Commonest = cmp.Or(e.Commonest, top[0].Error)
@@ -192,7 +194,9 @@ func (r *Rounds) begin(base, head stretch) {
 				r.series = append(r.series, s)
 			} else { // the stricter of the two sides' applies
 				both := &r.series[at].Gate
-				both.Tolerance, both.Floor, both.Default = min(both.Tolerance, s.Tolerance), min(both.Floor, s.Floor), both.Default && s.Default
+				both.Tolerance = min(both.Tolerance, s.Tolerance)
+				both.Floor = min(both.Floor, s.Floor)
+				both.Default = both.Default && s.Default
 			}
 		}
 	}

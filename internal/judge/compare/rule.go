@@ -96,10 +96,13 @@ func (s *series) judgeOne(once bool) Outcome {
 	o := Outcome{Gate: s.Gate, Gates: s.alpha > 0, Each: s.each, Accepted: s.accepted, Gap: s.gap()}
 	var bases, variances []float64
 	for _, d := range s.differences {
-		o.Rounds, bases, variances = append(o.Rounds, d.value), append(bases, d.base), append(variances, d.variance)
+		o.Rounds = append(o.Rounds, d.value)
+		bases = append(bases, d.base)
+		variances = append(variances, d.variance)
 	}
 	n := len(o.Rounds)
-	o.Base, o.Within = stats.Median(bases), stats.NewCentre(variances, 0).Estimate
+	o.Base = stats.Median(bases)
+	o.Within = stats.NewCentre(variances, 0).Estimate
 	if slower := o.Floor * o.Base / float64(time.Second); o.Metric == slo.Throughput {
 		o.Tolerance = max(o.Tolerance, slower/(1+slower))
 	} else if o.Floor > 0 && n > 0 {
@@ -112,7 +115,8 @@ func (s *series) judgeOne(once bool) Outcome {
 		o.Tolerance = errorFloor
 	}
 	o.Ceiling = gate.CeilingFactor * o.Tolerance
-	tolerance, ceiling := scaled(s.Gate, o.Tolerance), scaled(s.Gate, o.Ceiling)
+	tolerance := scaled(s.Gate, o.Tolerance)
+	ceiling := scaled(s.Gate, o.Ceiling)
 	margin := tolerance
 	if anyRise { // any sure rise is a regression, so what is left to show is that there is no large one
 		margin = ceiling
@@ -136,8 +140,10 @@ func (s *series) judgeOne(once bool) Outcome {
 		return stats.Unclear
 	}
 	sure := centre.Interval(alphaAfter(n))
-	o.Verdict, o.Detectable = decide(centre, n), max(tolerance, sure.High-sure.Estimate)
-	o.Interval, o.Confidence = centre.Interval(heldAlpha), 1-2*heldAlpha
+	o.Verdict = decide(centre, n)
+	o.Detectable = max(tolerance, sure.High-sure.Estimate)
+	o.Interval = centre.Interval(heldAlpha)
+	o.Confidence = 1 - 2*heldAlpha
 	// An interval that would look like a regression is shown at the level that decides.
 	if o.Gates && (o.Direction(tolerance) == stats.Up || o.Verdict == stats.Down) {
 		o.Interval, o.Confidence = sure, 1-2*alphaAfter(n)
@@ -147,7 +153,10 @@ func (s *series) judgeOne(once bool) Outcome {
 	}
 	if o.Verdict == stats.Unclear && o.Gates && n >= grossRounds && slices.Min(o.Rounds) > tolerance && stats.Median(o.Rounds) > max(gross, ceiling) {
 		// Rounds that are all far worse, but each by another amount, give a t interval that says nothing. Their range holds the median.
-		o.Verdict, o.Low, o.High, o.Confidence = stats.Up, slices.Min(o.Rounds), slices.Max(o.Rounds), 1-math.Pow(2, float64(1-n))
+		o.Verdict = stats.Up
+		o.Low = slices.Min(o.Rounds)
+		o.High = slices.Max(o.Rounds)
+		o.Confidence = 1 - math.Pow(2, float64(1-n))
 	}
 	if o.Verdict == stats.Down && s.Metric == slo.ReplySize { // a longer reply is no improvement
 		o.Verdict = stats.Within
@@ -167,7 +176,8 @@ func (s *series) judgeOne(once bool) Outcome {
 			return 0
 		}
 	}
-	o.Needed, o.NeededToBound = needed(math.Inf(-1)), needed(ceiling)
+	o.Needed = needed(math.Inf(-1))
+	o.NeededToBound = needed(ceiling)
 	return o
 }
 
@@ -192,7 +202,8 @@ func (s *series) judgeCount(o *Outcome, tolerance, margin float64) {
 			vote, round.Low, round.High = stats.Within, d.value, d.value
 		}
 		votes[vote]++
-		all.Low, all.High = min(all.Low, round.Low), max(all.High, round.High)
+		all.Low = min(all.Low, round.Low)
+		all.High = max(all.High, round.High)
 	}
 	for vote, n := range votes {
 		if vote != stats.Unclear && n >= 2 && n == len(s.differences) {

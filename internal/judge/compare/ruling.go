@@ -74,7 +74,9 @@ func (r *Rounds) rule(last, once bool) Ruling {
 		if s.Scope == slo.Run && s.Metric == slo.Errors && headAlone && s.Tolerance == 0 && o.Verdict != stats.Up {
 			o.Verdict, o.Suspect, o.Bounded = stats.Unclear, true, false
 			if found.NewErrors { // the limit decided, and not an interval
-				o.Verdict, o.Low, o.High = stats.Up, math.Inf(-1), math.Inf(1)
+				o.Verdict = stats.Up
+				o.Low = math.Inf(-1)
+				o.High = math.Inf(1)
 			}
 		}
 		switch {

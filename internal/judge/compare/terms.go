@@ -61,7 +61,8 @@ func Replay(ctx context.Context, study *artifacts.Study, terms Terms) (*Replayed
 	r := &Replayed{Rounds: New(terms), Runs: map[artifacts.Role][]*artifacts.Run{}, Unfit: map[artifacts.Role][]*judge.Run{}}
 	var base *judge.Run // of the round that is being read
 	for _, entry := range study.Runs {
-		dir, counts := filepath.Join(study.Dir, entry.Dir), entry.Role == artifacts.Base || entry.Role == artifacts.Head
+		dir := filepath.Join(study.Dir, entry.Dir)
+		counts := entry.Role == artifacts.Base || entry.Role == artifacts.Head
 		if entry.Role == artifacts.SetAside {
 			continue
 		}

@@ -143,7 +143,8 @@ func family(tolerance float64) []Gate {
 			g.Name = Each
 		}
 		if tolerance > 0 {
-			g.Tolerance, g.Floor = usual*tolerance/0.05, floor*min(1, tolerance/0.05)
+			g.Tolerance = usual * tolerance / 0.05
+			g.Floor = floor * min(1, tolerance/0.05)
 		}
 		return g
 	}

@@ -34,7 +34,8 @@ func NewCentre(differences []float64, least float64) Centre {
 	if n == 0 {
 		return Centre{}
 	}
-	cut, sorted := max(0, (n-3)/5), slices.Sorted(slices.Values(differences))
+	cut := max(0, (n-3)/5)
+	sorted := slices.Sorted(slices.Values(differences))
 	c := Centre{Estimate: stat.Mean(sorted[cut:n-cut], nil), Variance: least, n: n, kept: n - 2*cut}
 	for i := range cut {
 		sorted[i], sorted[n-1-i] = sorted[cut], sorted[n-1-cut]

@@ -31,7 +31,8 @@ func (s *Sampler) Attach(pid int) {
 				s.problems = append(s.problems, "it is not profiled: a container's profile needs root, and an engine on this machine")
 				return
 			}
-			s.events, s.table.container = append(s.events, e), &containerFiles{open: map[string]*os.File{}}
+			s.events = append(s.events, e)
+			s.table.container = &containerFiles{open: map[string]*os.File{}}
 		}
 		namespace := readLink(pid, "ns/mnt")
 		dirs, _ := filepath.Glob("/proc/[0-9]*")

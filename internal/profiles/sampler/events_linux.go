@@ -95,7 +95,8 @@ func (e *events) mapRings(pages int) error {
 // read appends a copy of each new record.
 func (e *events) read(records [][]byte) [][]byte {
 	for _, ring := range e.rings {
-		page, data := (*unix.PerfEventMmapPage)(unsafe.Pointer(&ring[0])), ring[os.Getpagesize():]
+		page := (*unix.PerfEventMmapPage)(unsafe.Pointer(&ring[0]))
+		data := ring[os.Getpagesize():]
 		head, tail := atomic.LoadUint64(&page.Data_head), page.Data_tail
 		fresh := make([]byte, head-tail)
 		copy(fresh[copy(fresh, data[tail%uint64(len(data)):]):], data)

@@ -66,7 +66,8 @@ func parseMap(content []byte) *perfMap {
 		if fields := strings.SplitN(strings.TrimSpace(string(line)), " ", 3); len(fields) == 3 {
 			start, _ := strconv.ParseUint(strings.TrimPrefix(fields[0], "0x"), 16, 64)
 			size, _ := strconv.ParseUint(strings.TrimPrefix(fields[1], "0x"), 16, 32)
-			m.codes, m.longest = append(m.codes, code{start, size, written, fields[2]}), max(m.longest, size)
+			m.codes = append(m.codes, code{start, size, written, fields[2]})
+			m.longest = max(m.longest, size)
 		}
 		written += int64(len(line))
 	}

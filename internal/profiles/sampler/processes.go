@@ -191,8 +191,10 @@ func (t *table) mapped(p *process, m mapping) {
 		return
 	}
 	t.container.hold(p.pid, m.file)
-	p.mappings, p.program = append(p.mappings, m), cmp.Or(p.program, m.file)
-	p.python, p.java = p.python || pythonFile.MatchString(name), p.java || name == "libjvm.so"
+	p.mappings = append(p.mappings, m)
+	p.program = cmp.Or(p.program, m.file)
+	p.python = p.python || pythonFile.MatchString(name)
+	p.java = p.java || name == "libjvm.so"
 }
 
 // find gives the frame of an address that lies in a file.

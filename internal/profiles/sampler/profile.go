@@ -49,7 +49,8 @@ func (s *Sampler) Profile() (_ *profile.Profile, warnings []string) {
 		TimeNanos: s.Epoch.Add(t.from - t.epoch).UnixNano(), DurationNanos: int64(max(0, t.to-t.from)),
 	}, map[string]*binaryFile{}, map[*process]*perfMap{}, map[string]*profile.Mapping{}, map[place]*profile.Location{}, t.container, t.view}
 	spied, warnings := s.addSpied(n)
-	locations, whys := make([]*profile.Location, len(t.frames)), make([]string, len(t.frames))
+	locations := make([]*profile.Location, len(t.frames))
+	whys := make([]string, len(t.frames))
 	unnamed, cut := map[string]int64{}, int64(0)
 	for _, stack := range t.stacks {
 		if spied[stack.python] > 0 {
@@ -141,7 +142,9 @@ func (s *Sampler) addSpied(n *namer) (samples map[int]int64, warnings []string) 
 		for _, f := range stack.functions {
 			sample.Location = append(sample.Location, n.location(place{function: f}))
 		}
-		n.Sample, total, counted = append(n.Sample, sample), total+sample.Value[1], counted+stack.count
+		n.Sample = append(n.Sample, sample)
+		total += sample.Value[1]
+		counted += stack.count
 	}
 	n.Period = max(n.Period, total/max(1, counted))
 	return samples, warnings
@@ -166,7 +169,8 @@ func (n *namer) name(f frame) (_ *profile.Location, why string) {
 		}
 		why = filepath.Base(f.file) + " could not be read after the run; leave it in place"
 		if b := n.binaries[f.file]; b != nil {
-			at.function, why = b.name(f.at), filepath.Base(f.file)+" is stripped; install its debug symbols, or build it with them"
+			at.function = b.name(f.at)
+			why = filepath.Base(f.file) + " is stripped; install its debug symbols, or build it with them"
 		}
 	}
 	if at.name != "" {
@@ -187,6 +191,8 @@ func (n *namer) location(at place) *profile.Location {
 		n.Mapping = append(n.Mapping, n.mappings[at.binary])
 	}
 	l.Mapping = n.mappings[at.binary]
-	n.Function, n.Location, n.locations[at] = append(n.Function, f), append(n.Location, l), l
+	n.Function = append(n.Function, f)
+	n.Location = append(n.Location, l)
+	n.locations[at] = l
 	return l
 }

@@ -100,7 +100,8 @@ func (s *Sampler) Start(env map[string]string, start func()) {
 				s.problems = append(s.problems, "it is not profiled: "+err.Error())
 				return
 			}
-			s.events, s.keepMaps = append(s.events, e), strings.Contains(env["NODE_OPTIONS"], "--perf-basic-prof")
+			s.events = append(s.events, e)
+			s.keepMaps = strings.Contains(env["NODE_OPTIONS"], "--perf-basic-prof")
 			addOptions(env)
 		})
 		start()

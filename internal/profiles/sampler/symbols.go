@@ -80,7 +80,8 @@ func debugFile(f *elf.File) string {
 
 // goTable reads the table that a Go program keeps even when it is stripped.
 func goTable(f *elf.File, symbols []elf.Symbol) *gosym.Table {
-	lines, text := cmp.Or(f.Section(".gopclntab"), f.Section(".data.rel.ro.gopclntab")), f.Section(".text")
+	lines := cmp.Or(f.Section(".gopclntab"), f.Section(".data.rel.ro.gopclntab"))
+	text := f.Section(".text")
 	if lines == nil || text == nil {
 		return nil
 	}

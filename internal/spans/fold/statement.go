@@ -125,8 +125,10 @@ func strip(query string, parameters bool) string {
 // scan also reports whether every quote was closed.
 func scan(query string, dialect sqllexer.DBMSType, parameters bool) (_ string, closed bool) {
 	out, closed := make([]byte, 0, len(query)), true
-	isJSON, previous := strings.HasPrefix(query, "{") || strings.Contains(query, `({`), ""
-	rest, quotesNames := query, sync.OnceValue(func() bool { return quotesTable.MatchString(query) })
+	isJSON := strings.HasPrefix(query, "{") || strings.Contains(query, `({`)
+	previous := ""
+	rest := query
+	quotesNames := sync.OnceValue(func() bool { return quotesTable.MatchString(query) })
 	for lexer := sqllexer.New(query, sqllexer.WithDBMS(dialect)); ; {
 		token := lexer.Scan()
 		word := token.Value

@@ -23,7 +23,8 @@ func Entries(s *spans.Store) []Entry {
 	var entries []Entry
 	number := make([]int32, 2*len(s.Ops)) // index + 1
 	for root := int32(0); int(root) < s.Len(); root = s.After[root] {
-		orphan, key := s.Flags[root]&spans.Orphan != 0, 2*s.Op[root]
+		orphan := s.Flags[root]&spans.Orphan != 0
+		key := 2 * s.Op[root]
 		if orphan {
 			key++
 		}

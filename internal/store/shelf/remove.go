@@ -43,7 +43,8 @@ func (l *listing) add(dir string, run *artifacts.Run) {
 	entries, _ := os.ReadDir(dir)
 	merged := folder == artifacts.CollectedDir && slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == "spans.csv" })
 	for _, entry := range entries {
-		path, name := filepath.Join(dir, entry.Name()), unfinished.ReplaceAllString(entry.Name(), "")
+		path := filepath.Join(dir, entry.Name())
+		name := unfinished.ReplaceAllString(entry.Name(), "")
 		switch {
 		case merged && name != "spans.csv":
 			l.others = append(l.others, path)

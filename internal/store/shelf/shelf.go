@@ -90,7 +90,8 @@ func (i Item) Size() (size int64) {
 // a zero is no limit. It spares the newest of each folder, what may still be running, the comparison of a run that stays,
 // and what a user has renamed.
 func Surplus(items []Item, now time.Time, age time.Duration, size int64) (surplus []Item, freed, left int64) {
-	sizes, needed := make([]int64, len(items)), map[string]bool{}
+	sizes := make([]int64, len(items))
+	needed := map[string]bool{}
 	for i, item := range items {
 		sizes[i] = item.Size()
 		left += sizes[i]
@@ -101,7 +102,9 @@ func Surplus(items []Item, now time.Time, age time.Duration, size int64) (surplu
 		latest, _ := os.Readlink(filepath.Join(filepath.Dir(item.Dir), store.Latest))
 		spared := item.Newest || latest == filepath.Base(item.Dir) || !store.Named(item.Dir) || needed[item.Dir] || item.State == artifacts.Running && old < 24*time.Hour
 		if !spared && (age > 0 && old > age || size > 0 && left > size) {
-			surplus, freed, left = append(surplus, item), freed+sizes[i], left-sizes[i]
+			surplus = append(surplus, item)
+			freed += sizes[i]
+			left -= sizes[i]
 		} else {
 			needed[item.Comparison] = true
 		}

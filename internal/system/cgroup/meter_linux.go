@@ -29,7 +29,8 @@ func (s Site) sources() []source {
 		list = []source{
 			{dir: s.CPU, file: "cpu.stat", parse: func(b []byte, c *Counters) {
 				c.CPU = time.Duration(field(b, "usage_usec")) * time.Microsecond
-				c.Periods, c.ThrottledPeriods = field(b, "nr_periods"), field(b, "nr_throttled")
+				c.Periods = field(b, "nr_periods")
+				c.ThrottledPeriods = field(b, "nr_throttled")
 				c.Throttled = time.Duration(field(b, "throttled_usec")) * time.Microsecond
 			}},
 			{dir: s.Memory, file: "memory.stat", parse: memoryParser("anon", "file", "shmem")},
@@ -40,7 +41,8 @@ func (s Site) sources() []source {
 		list = []source{
 			{dir: s.Acct, file: "cpuacct.usage", parse: func(b []byte, c *Counters) { c.CPU = time.Duration(number(b)) }},
 			{dir: s.CPU, file: "cpu.stat", parse: func(b []byte, c *Counters) {
-				c.Periods, c.ThrottledPeriods = field(b, "nr_periods"), field(b, "nr_throttled")
+				c.Periods = field(b, "nr_periods")
+				c.ThrottledPeriods = field(b, "nr_throttled")
 				c.Throttled = time.Duration(field(b, "throttled_time"))
 			}},
 			{dir: s.Memory, file: "memory.stat", parse: memoryParser("total_rss", "total_cache", "total_shmem")},
@@ -99,7 +101,8 @@ func (m *meter) close() {
 func memoryParser(anonymous, cache, shared string) func([]byte, *Counters) {
 	return func(b []byte, c *Counters) {
 		shmem := field(b, shared)
-		c.Memory, c.Cache = field(b, anonymous)+shmem, max(0, field(b, cache)-shmem)
+		c.Memory = field(b, anonymous) + shmem
+		c.Cache = max(0, field(b, cache)-shmem)
 	}
 }
 

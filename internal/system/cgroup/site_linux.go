@@ -54,7 +54,8 @@ func resolve(groups, mounts string) (Site, error) {
 	unescape := strings.NewReplacer(`\040`, " ", `\011`, "\t", `\012`, "\n", `\134`, `\`).Replace
 	for line := range strings.Lines(mounts) {
 		before, after, _ := strings.Cut(line, " - ")
-		mount, kind := strings.Fields(before), strings.Fields(after)
+		mount := strings.Fields(before)
+		kind := strings.Fields(after)
 		if len(mount) < 5 || len(kind) < 3 || (kind[0] != "cgroup" && kind[0] != "cgroup2") {
 			continue
 		}

@@ -72,7 +72,8 @@ func composeCommand(ctx context.Context) ([]string, error) {
 func ReadProject(in *view.View, files ...string) (*Project, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), answerPatience)
 	defer cancel()
-	key, args := strings.Join(os.Environ(), "\x00"), []string{"--project-name", "perfcage"}
+	key := strings.Join(os.Environ(), "\x00")
+	args := []string{"--project-name", "perfcage"}
 	for _, file := range files {
 		if err := input.Check(file); err != nil {
 			return nil, err
@@ -81,7 +82,8 @@ func ReadProject(in *view.View, files ...string) (*Project, error) {
 		if err != nil {
 			return nil, fmt.Errorf("open %s: %w", file, errors.Unwrap(err))
 		}
-		key, args = key+file+string(content), append(args, "--file", file)
+		key = key + file + string(content)
+		args = append(args, "--file", file)
 	}
 	if p, known := projects.Load(key); known && in == nil {
 		return p.(*Project), nil
@@ -230,7 +232,8 @@ func readService(name string, model object) *Service {
 	}
 	for _, port := range items(model["ports"]) {
 		if port, _ := port.(object); port["protocol"] != "udp" {
-			s.Ports, s.Published = append(s.Ports, int(number(port["target"]))), append(s.Published, int(number(port["published"])))
+			s.Ports = append(s.Ports, int(number(port["target"])))
+			s.Published = append(s.Published, int(number(port["published"])))
 		}
 	}
 	for _, port := range items(model["expose"]) {

@@ -90,9 +90,15 @@ func (e *Engine) describe(ctx context.Context) error {
 	if len(i.ServerErrors) > 0 {
 		return errors.New(i.ServerErrors[0])
 	}
-	e.Version, e.Driver, e.Rootless = i.ServerVersion, cgroup.Driver(i.CgroupDriver), slices.Contains(i.SecurityOptions, "name=rootless")
+	e.Version = i.ServerVersion
+	e.Driver = cgroup.Driver(i.CgroupDriver)
+	e.Rootless = slices.Contains(i.SecurityOptions, "name=rootless")
 	if h := i.Host; h != nil {
-		e.Podman, e.Version, e.Driver, e.Rootless, i.Name = true, i.Version.Version, cgroup.Driver(h.CgroupManager), h.Security.Rootless, h.Hostname
+		e.Podman = true
+		e.Version = i.Version.Version
+		e.Driver = cgroup.Driver(h.CgroupManager)
+		e.Rootless = h.Security.Rootless
+		i.Name = h.Hostname
 	}
 	switch here, _ := os.Hostname(); {
 	case runtime.GOOS != "linux", strings.Contains(i.OperatingSystem, "Docker Desktop"):
@@ -140,7 +146,11 @@ func (c call) run(ctx context.Context) error {
 	runtime.LockOSThread() // the child dies with the thread that made it
 	defer runtime.UnlockOSThread()
 	cmd := exec.CommandContext(ctx, c.words[0], c.words[1:]...)
-	cmd.Env, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr, cmd.WaitDelay = append(os.Environ(), c.env...), c.out, c.err, tied(), time.Second
+	cmd.Env = append(os.Environ(), c.env...)
+	cmd.Stdout = c.out
+	cmd.Stderr = c.err
+	cmd.SysProcAttr = tied()
+	cmd.WaitDelay = time.Second
 	entering, err := c.view.Start()
 	if err != nil {
 		return err

@@ -83,7 +83,8 @@ func (r *Running) describe(s state) {
 	if s.Config.StopSignal != nil {
 		r.StopSignal = fmt.Sprint(s.Config.StopSignal)
 	}
-	r.HealthTimeout, r.StartPeriod = s.Config.Healthcheck.Timeout, s.Config.Healthcheck.StartPeriod
+	r.HealthTimeout = s.Config.Healthcheck.Timeout
+	r.StartPeriod = s.Config.Healthcheck.StartPeriod
 	switch test := s.Config.Healthcheck.Test; {
 	case len(test) < 2:
 	case test[0] == "CMD-SHELL":

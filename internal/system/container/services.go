@@ -138,7 +138,8 @@ func (s Spec) service(cage string, defaultIsOurs bool) object {
 	if s.Service.NetworkMode != "" {
 		return service
 	}
-	networks, aliases := object{}, slices.Concat(s.Aliases, []string{s.Service.Name, s.Service.FixedName})
+	networks := object{}
+	aliases := slices.Concat(s.Aliases, []string{s.Service.Name, s.Service.FixedName})
 	aliases = slices.DeleteFunc(aliases, func(alias string) bool { return alias == "" })
 	for key := range child(own, "networks") {
 		network := child(own, "networks", key)

@@ -84,7 +84,9 @@ func (u *uncapped) adopt(name string, pid int) {
 	defer u.mu.Unlock()
 	u.blind = u.blind || pid == 0
 	if m := u.families[name]; m != nil && pid != 0 {
-		m.leaders, m.tally.seen, m.tally.listed = []identity{identify(pid)}, nil, nil
+		m.leaders = []identity{identify(pid)}
+		m.tally.seen = nil
+		m.tally.listed = nil
 	}
 }
 
@@ -125,7 +127,9 @@ func (e residue) clearContainers() (err error) {
 func (e residue) ask(ctx context.Context, args []string) (string, error) {
 	var said strings.Builder
 	cmd := exec.CommandContext(ctx, e.Engine.Program, args...)
-	cmd.Stderr, cmd.SysProcAttr, cmd.WaitDelay = &said, &syscall.SysProcAttr{Setsid: true}, time.Second
+	cmd.Stderr = &said
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	cmd.WaitDelay = time.Second
 	out, err := cmd.Output()
 	if err != nil {
 		return "", fmt.Errorf("%s %s: %w: %s", filepath.Base(e.Engine.Program), args[0], err, strings.TrimSpace(said.String()))

@@ -34,7 +34,8 @@ func StartTethered(cmd *exec.Cmd) (*Tether, error) {
 		return nil, fmt.Errorf("starting the process that cleans up after a crash: %w", err)
 	}
 	mark := mark{id, "command"}
-	cmd.Env, cmd.SysProcAttr = append(cmd.Environ(), mark.variable()), &syscall.SysProcAttr{Setpgid: true}
+	cmd.Env = append(cmd.Environ(), mark.variable())
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if err := cmd.Start(); err != nil {
 		reaper.dismiss()
 		return nil, err

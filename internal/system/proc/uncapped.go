@@ -100,7 +100,8 @@ func (m *marked) count(pids []int) cgroup.Counters {
 	}
 	held := m.tally.held(family)
 	now.Memory, now.Cache = held.memory, held.cache
-	now.CPU, now.Peak = max(now.CPU, m.tally.counters.CPU), max(now.Memory+now.Cache, m.tally.counters.Peak)
+	now.CPU = max(now.CPU, m.tally.counters.CPU)
+	now.Peak = max(now.Memory+now.Cache, m.tally.counters.Peak)
 	m.tally.counters = now
 	return now
 }
@@ -130,7 +131,8 @@ func (t *tally) held(family map[int]task) (all pages) {
 			}
 		}
 		t.overcounted[pid] = over
-		all.memory, all.cache = all.memory+max(0, whole.memory-over.memory), all.cache+max(0, whole.cache-over.cache)
+		all.memory += max(0, whole.memory-over.memory)
+		all.cache += max(0, whole.cache-over.cache)
 	}
 	if walk {
 		t.nextWalk = start.Add(walkShare * time.Since(start))

@@ -67,7 +67,10 @@ func (s *Start) Wrap(cmd *exec.Cmd) *exec.Cmd {
 	}
 	asked, _ := json.Marshal(entry{cmd.Path, cmp.Or(cmd.Dir, "/"), cmd.SysProcAttr.Credential, v.spec.Observer != nil, v.spec.Lookups})
 	cmd.Args = slices.Concat(v.enter, []string{fmt.Sprint("/proc/self/fd/", selfFD), enterFlag, string(asked)}, cmd.Args)
-	cmd.Path, cmd.Dir, cmd.SysProcAttr.Credential, cmd.ExtraFiles = cmd.Args[0], "/", nil, []*os.File{s.theirs, s.self}
+	cmd.Path = cmd.Args[0]
+	cmd.Dir = "/"
+	cmd.SysProcAttr.Credential = nil
+	cmd.ExtraFiles = []*os.File{s.theirs, s.self}
 	return cmd
 }
 

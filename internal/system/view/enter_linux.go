@@ -70,7 +70,8 @@ func (e entry) become(args []string) failure {
 
 // await reads what a helper sends: its filter's listener, and then a failure or nothing.
 func (v *View) await(helper *os.File) error {
-	message, rights := make([]byte, 2*unix.PathMax), make([]byte, unix.CmsgSpace(4))
+	message := make([]byte, 2*unix.PathMax)
+	rights := make([]byte, unix.CmsgSpace(4))
 	for {
 		n, sent, _, _, err := unix.Recvmsg(int(helper.Fd()), message, rights, unix.MSG_CMSG_CLOEXEC)
 		switch {

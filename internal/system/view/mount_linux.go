@@ -51,7 +51,8 @@ func (v *View) mount() error {
 		v.held = append(v.held, f)
 	}
 	held := func(i int) string { return fmt.Sprintf("/proc/%d/fd/%d", os.Getpid(), v.held[i].Fd()) }
-	v.root, v.enter = held(0), []string{nsenter, "-m" + held(1)}
+	v.root = held(0)
+	v.enter = []string{nsenter, "-m" + held(1)}
 	if os.Geteuid() != 0 {
 		v.enter = append(v.enter, "-U"+held(2), "--preserve-credentials")
 	}

@@ -96,7 +96,9 @@ func (t *Reader) next() (row Row, err error) {
 	case err != nil:
 		return row, err
 	}
-	t.taken, t.parsed, t.line = t.taken+len(raw), t.parser.InputOffset(), t.line+bytes.Count(raw, []byte("\n"))
+	t.taken += len(raw)
+	t.parsed = t.parser.InputOffset()
+	t.line += bytes.Count(raw, []byte("\n"))
 	for i, cell := range cells {
 		if trimmed := strings.TrimSpace(cell); trimmed != cell && !bytes.Contains(raw, quoted(cell)) {
 			cells[i] = trimmed

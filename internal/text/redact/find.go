@@ -145,13 +145,17 @@ func Command(words []string) (public, secrets []string) {
 		user, password, _ := strings.Cut(word, ":")
 		switch {
 		case flag.MatchString(before) && Name(before) && !strings.HasPrefix(word, "-") && redactable(word):
-			public, secrets = append(public, Mark), append(secrets, parts(word)...)
+			public = append(public, Mark)
+			secrets = append(secrets, parts(word)...)
 		case joined && flag.MatchString(name) && Name(name) && redactable(value):
-			public, secrets = append(public, name+"="+Mark), append(secrets, parts(value)...)
+			public = append(public, name+"="+Mark)
+			secrets = append(secrets, parts(value)...)
 		case (before == "-u" || before == "--user") && strings.HasSuffix(words[0], "curl") && redactable(password):
-			public, secrets = append(public, user+":"+Mark), append(secrets, parts(password)...)
+			public = append(public, user+":"+Mark)
+			secrets = append(secrets, parts(password)...)
 		default:
-			public, secrets = append(public, Blank(word)), append(secrets, Find(word)...)
+			public = append(public, Blank(word))
+			secrets = append(secrets, Find(word)...)
 		}
 	}
 	return public, secrets

@@ -100,7 +100,10 @@ func (s *Set) add(secret string, spell func(string) []string) {
 
 func (s *Set) prepare() {
 	if s.exact == nil {
-		s.seed, s.exact, s.starts, s.lengths = maphash.MakeSeed(), map[uint64]struct{}{}, make(bits, 1<<startBits/64), map[uint16][]int{}
+		s.seed = maphash.MakeSeed()
+		s.exact = map[uint64]struct{}{}
+		s.starts = make(bits, 1<<startBits/64)
+		s.lengths = map[uint16][]int{}
 	}
 }
 

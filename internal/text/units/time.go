@@ -128,7 +128,9 @@ func at(day time.Time, clock []string, zone *time.Location) (_ time.Time, ok boo
 	if clock == nil {
 		clock = make([]string, 8)
 	}
-	hour, minute, second := number(clock[1]+clock[6]), number(clock[2]), number(clock[3])
+	hour := number(clock[1] + clock[6])
+	minute := number(clock[2])
+	second := number(clock[3])
 	half := strings.ToLower(clock[5] + clock[7])
 	if hour > 23 || minute > 59 || second > 59 || half != "" && (hour == 0 || hour > 12) {
 		return day, false

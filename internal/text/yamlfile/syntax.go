@@ -68,7 +68,8 @@ func (f *File) explainSyntax(err error, data []byte) {
 	case bareTemplate.MatchString(bare), strings.Contains(problem.ContextMsg, "flow") && strings.Contains(bare, "${"):
 		fix = `inside [...] or {...}, put quotes around a value that holds ${...}`
 	case strings.Contains(problem.ContextMsg, "flow") && opened > 0:
-		line, fix = opened, "close the bracket that opens on this line, and part its items with commas"
+		line = opened
+		fix = "close the bracket that opens on this line, and part its items with commas"
 	case strings.Contains(problem.ContextMsg, "simple key"):
 		line, fix = opened, `write "key: value", with a colon and a space`
 	case tightColon.MatchString(at(line - 1)):

@@ -47,7 +47,8 @@ func (r *Runtime) Spawned() []proc.Spec {
 }
 
 func clone(spec proc.Spec) proc.Spec {
-	spec.Command, spec.Env = slices.Clone(spec.Command), slices.Clone(spec.Env)
+	spec.Command = slices.Clone(spec.Command)
+	spec.Env = slices.Clone(spec.Env)
 	return spec
 }
 
