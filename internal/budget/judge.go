@@ -185,7 +185,8 @@ func (r *Report) judgeLayer(f *File, l *Layer, s *Stream) {
 	}
 	switch {
 	case len(cached) > 0:
-		problem("cached", Invalid, l.line, ": cached results were not timed (%s); run go test with -count=1", text.List(slices.Compact(cached), listed))
+		problem("cached", Invalid, l.line, ": cached results were not timed (%s); run go test with -count=1",
+			text.List(slices.Compact(cached), listed))
 	case res.Tests == 0 && res.Skipped > 0:
 		problem("empty", Invalid, l.line, " is empty: every test in it was skipped")
 	case res.Tests == 0:

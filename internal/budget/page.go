@@ -27,7 +27,8 @@ func (r *Report) Page(style text.Style) string {
 		l.printDetail(&b, style)
 	}
 	for i, shard := range r.Shards {
-		fmt.Fprintf(&b, "\n%s %s summed, tests: %d\n", style.Bold(fmt.Sprintf("Shard %d of %d:", i+1, len(r.Shards))), units.Duration(shard.Time), len(shard.Tests))
+		fmt.Fprintf(&b, "\n%s %s summed, tests: %d\n", style.Bold(fmt.Sprintf("Shard %d of %d:", i+1, len(r.Shards))),
+			units.Duration(shard.Time), len(shard.Tests))
 		for _, command := range shard.Commands {
 			fmt.Fprintf(&b, "  %s\n", text.Safe(command))
 		}

@@ -83,7 +83,8 @@ func (x *exporters) note(s otlp.ReceivedSpan) {
 	trace := binary.BigEndian.Uint64(s.TraceID[8:])
 	counts := prefix == x.measured || prefix == x.warmup
 	for i, o := range x.named {
-		if s.Kept && (o.Name == string(s.Name) || strings.Contains(o.Name, "*") && x.like[i](string(s.Name))) && (o.Service == "" || o.Service == s.Service) {
+		if s.Kept && (o.Name == string(s.Name) || strings.Contains(o.Name, "*") && x.like[i](string(s.Name))) &&
+			(o.Service == "" || o.Service == s.Service) {
 			x.received[i], counts = true, true
 		}
 	}

@@ -22,7 +22,10 @@ type pprof struct {
 }
 
 func (p *pprof) Start(round Round, _ *Taps) error {
-	p.round, p.members = round, slices.DeleteFunc(round.Plan.Members(), func(m *scenario.Member) bool { return m.Pprof == nil || round.Profiling == None })
+	p.round = round
+	p.members = slices.DeleteFunc(round.Plan.Members(), func(m *scenario.Member) bool {
+		return m.Pprof == nil || round.Profiling == None
+	})
 	p.captures = make([]*profiles.Capture, len(p.members))
 	return nil
 }
@@ -35,8 +38,12 @@ func (p *pprof) Mark(ctx context.Context, moment Moment) {
 		case Begin:
 			all.Go(func() {
 				p.captures[i] = profiles.Start(ctx, profiles.Config{
-					URL: m.Pprof.In(p.round.Places), Process: m.Name, Dir: p.round.Path(artifacts.ProfilesDir), Duration: p.round.Length, ExecTrace: m.ExecTrace,
-					Redact: p.round.Secrets.Text,
+					URL:       m.Pprof.In(p.round.Places),
+					Process:   m.Name,
+					Dir:       p.round.Path(artifacts.ProfilesDir),
+					Duration:  p.round.Length,
+					ExecTrace: m.ExecTrace,
+					Redact:    p.round.Secrets.Text,
 				})
 			})
 		case End:

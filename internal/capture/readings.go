@@ -44,7 +44,11 @@ func (r *readings) read() {
 		r.round.Abort(fmt.Errorf("the cage's counters cannot be read: %w", err))
 		return
 	}
-	reading := artifacts.Reading{At: r.round.Now(), Counters: artifacts.Counters(usage.Counters), Processes: map[string]artifacts.Counters{}}
+	reading := artifacts.Reading{
+		At:        r.round.Now(),
+		Counters:  artifacts.Counters(usage.Counters),
+		Processes: map[string]artifacts.Counters{},
+	}
 	reading.HostIdle, reading.HarnessCPU = hostTimes()
 	for name, counters := range usage.Processes {
 		reading.Processes[name] = artifacts.Counters(counters)

@@ -38,7 +38,13 @@ func (s *sampling) Start(round Round, taps *Taps) error {
 		if s.host == nil {
 			s.host = sampler.OpenHost(round.Plan.Load.Duration)
 		}
-		s.samplers[m] = sampler.New(sampler.Config{Name: m.Name, Cage: round.Cage, View: func() *view.View { return round.Places.View }, Epoch: round.Epoch(), Host: s.host})
+		s.samplers[m] = sampler.New(sampler.Config{
+			Name:  m.Name,
+			Cage:  round.Cage,
+			View:  func() *view.View { return round.Places.View },
+			Epoch: round.Epoch(),
+			Host:  s.host,
+		})
 		round.Edit(func(run *artifacts.Run) { run.Scenario.Processes[i].Sampled = true })
 	}
 	taps.Start = func(m *scenario.Member, env map[string]string, start func()) {

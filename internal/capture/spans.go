@@ -126,8 +126,13 @@ func (t *spans) writePauses(parts []artifacts.Sample) error {
 	for _, s := range parts {
 		if s.Part == artifacts.Pause {
 			pauses = append(pauses, otlp.Span{
-				TraceID: artifacts.TraceID(t.measured, s.Seq), SpanID: artifacts.RootSpanID(t.warmup+uint64(s.Due), s.Seq), ParentID: artifacts.RootSpanID(t.measured, s.Seq),
-				Name: artifacts.PauseSpan, Kind: otlp.Internal, Start: t.round.Epoch().Add(s.Due), End: t.round.Epoch().Add(s.Done),
+				TraceID:  artifacts.TraceID(t.measured, s.Seq),
+				SpanID:   artifacts.RootSpanID(t.warmup+uint64(s.Due), s.Seq),
+				ParentID: artifacts.RootSpanID(t.measured, s.Seq),
+				Name:     artifacts.PauseSpan,
+				Kind:     otlp.Internal,
+				Start:    t.round.Epoch().Add(s.Due),
+				End:      t.round.Epoch().Add(s.Done),
 			})
 		}
 	}

@@ -175,7 +175,12 @@ func (in *slowRequests) memoryPressure() Cause {
 		})
 		return float64(stalled)
 	})
-	c := Cause{Kind: MemoryPressure, Share: share, AddedNs: added, Text: in.sentence(share, "memory pressure: processes stalled while the kernel reclaimed memory")}
+	c := Cause{
+		Kind:    MemoryPressure,
+		Share:   share,
+		AddedNs: added,
+		Text:    in.sentence(share, "memory pressure: processes stalled while the kernel reclaimed memory"),
+	}
 	if process, bytes := in.largest(); process != "" {
 		c.Service = process
 		c.Text = fmt.Sprintf("%s, and %s held %s", c.Text, process, units.Size(bytes))
@@ -210,7 +215,8 @@ func (in *slowRequests) busyHostHints() []string {
 	if in.Failed {
 		caveat = ", but that does not account for the miss"
 	}
-	return []string{fmt.Sprintf("for up to %s of %s, processes were waiting for a core that something outside the cage held: the machine is busy%s", percent(share), in.whole, caveat)}
+	return []string{fmt.Sprintf("for up to %s of %s, processes were waiting for a core that something outside the cage held: the machine is busy%s",
+		percent(share), in.whole, caveat)}
 }
 
 // largest returns the process that reached the most memory, and how much.

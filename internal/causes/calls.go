@@ -18,7 +18,9 @@ const mostTargets = 100
 const leastFolded = 3
 
 // The attributes that say what a span calls, or serves, the most telling first.
-var targetKeys = []string{spans.StatementKey, "http.route", "url.template", spans.PathKey, "rpc.method", "service.peer.name", "peer.service"}
+var targetKeys = []string{
+	spans.StatementKey, "http.route", "url.template", spans.PathKey, "rpc.method", "service.peer.name", "peer.service",
+}
 
 var method = regexp.MustCompile(`(?i)^(HTTP[ _]?)?(GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS)?$`)
 

@@ -38,7 +38,8 @@ func slower(base, head []*Request) bool {
 		to := len(s.index)
 		for i := range s.scores {
 			sc := &s.scores[i]
-			if sc.contrast(from, to)/sc.dispersion(from, to, 30) >= 8+2*math.Log(float64(tries)) && s.matters(sc, from, to, true, minChange) {
+			if sc.contrast(from, to)/sc.dispersion(from, to, 30) >= 8+2*math.Log(float64(tries)) &&
+				s.matters(sc, from, to, true, minChange) {
 				return true
 			}
 		}
@@ -59,7 +60,8 @@ func growth(base, head []*Request, words phrasing, needed float64) Explanation {
 	m := measure(strata)
 	found, total := m.findings(strata)
 	found = slices.DeleteFunc(found, func(f finding) bool {
-		multiplied := f.kind == MoreCalls && (f.repeated || f.growth >= 6 && f.calls[slow] >= 2*f.calls[fast] && f.added > smallPart*strata[0].mean[fast])
+		multiplied := f.kind == MoreCalls &&
+			(f.repeated || f.growth >= 6 && f.calls[slow] >= 2*f.calls[fast] && f.added > smallPart*strata[0].mean[fast])
 		return !f.moved() && !multiplied && (f.growth < needed || f.added < total/20)
 	})
 	known := !math.IsInf(needed, 1)
@@ -84,7 +86,9 @@ func growth(base, head []*Request, words phrasing, needed float64) Explanation {
 			return f.kind != Mix && !f.moved() && f.own[slow] < f.own[fast]*(1+1.5*(factor-1))
 		})
 		if len(ahead) == 0 {
-			hints = append(hints, fmt.Sprintf("most spans are about %s slower, which points to the machine or its load rather than to one of them", percent(factor-1)))
+			hints = append(hints,
+				fmt.Sprintf("most spans are about %s slower, which points to the machine or its load rather than to one of them",
+					percent(factor-1)))
 		}
 		if factor < 1.25 {
 			found = ahead

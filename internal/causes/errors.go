@@ -67,7 +67,9 @@ func (v *timeline) errors() (found []trouble) {
 		if visibleShare < 0.05 {
 			c.Text += "; the requests themselves succeed"
 		}
-		found = append(found, trouble{c, len(o.traces), o.isNew && o.share*visibleShare >= steadyShare/2 || o.share*visibleShare >= leadingShare || o.isNew && o.share >= leadingShare})
+		visible := o.share * visibleShare
+		urgent := visible >= leadingShare || o.isNew && (visible >= steadyShare/2 || o.share >= leadingShare)
+		found = append(found, trouble{c, len(o.traces), urgent})
 	}
 	for i := range found {
 		found[i].Share = fraction(float64(found[i].traces), float64(failing))

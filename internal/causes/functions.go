@@ -52,7 +52,8 @@ func lockWaits(p *profiles.Profile, all []*profiles.Profile) *profiles.Profile {
 	})
 	if p.Kind == profiles.Mutex || p.Kind == profiles.Block && !hasMutex {
 		for _, s := range p.Stacks {
-			if slices.ContainsFunc(s.Functions, func(f string) bool { return strings.HasPrefix(f, "sync.") && strings.Contains(f, "Mutex)") }) {
+			isMutex := func(f string) bool { return strings.HasPrefix(f, "sync.") && strings.Contains(f, "Mutex)") }
+			if slices.ContainsFunc(s.Functions, isMutex) {
 				waits.Stacks = append(waits.Stacks, s)
 			}
 		}
@@ -78,13 +79,15 @@ func (in *slowRequests) hottest(weight float64) []Cause {
 		for _, f := range p.Owners(2) {
 			part := fraction(float64(f.Flat), total)
 			// A few samples are chance, and a twentieth of the CPU is no hot spot.
-			if part < 0.05 || f.Flat < 4*p.Period || slices.ContainsFunc(found, func(c Cause) bool { return c.Name == f.Name && c.Share >= part*weight }) {
+			if part < 0.05 || f.Flat < 4*p.Period ||
+				slices.ContainsFunc(found, func(c Cause) bool { return c.Name == f.Name && c.Share >= part*weight }) {
 				continue
 			}
 			found = slices.DeleteFunc(found, func(c Cause) bool { return c.Name == f.Name }) // a replica's
 			found = append(found, Cause{
 				Kind: Function, Service: p.Process, Name: f.Name, Share: part * weight,
-				Text: fmt.Sprintf("%s spent %s of its CPU in %s (%s a request)", p.Process, percent(fraction(float64(f.Flat), float64(p.Total))),
+				Text: fmt.Sprintf("%s spent %s of its CPU in %s (%s a request)",
+					p.Process, percent(fraction(float64(f.Flat), float64(p.Total))),
 					profiles.Label(f.Name, p.Place(f.Name)), duration(float64(f.Flat)/float64(max(1, in.Operations)))),
 			})
 		}
@@ -109,7 +112,8 @@ func (in *slowRequests) largestHolder() []Cause {
 			most = top[0].Flat
 			found = []Cause{{
 				Kind: Function, Service: p.Process, Name: top[0].Name, Share: fraction(float64(most), float64(p.Total)),
-				Text: fmt.Sprintf("%s of the %s live heap of %s was allocated in %s", units.Size(most), units.Size(p.Total), p.Process, profiles.ShortName(top[0].Name)),
+				Text: fmt.Sprintf("%s of the %s live heap of %s was allocated in %s",
+					units.Size(most), units.Size(p.Total), p.Process, profiles.ShortName(top[0].Name)),
 			}}
 		}
 	}

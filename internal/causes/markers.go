@@ -111,7 +111,12 @@ func (m *meter) markers(isSlow func(*reading) bool, skip func(attribute) bool) [
 					key := [2]int32{v.op, number(id)}
 					c := byKey[key]
 					if c == nil {
-						c = &candidate{op: v.op, attr: key[1], attribute: r.Store.Attributes[id], served: r.Store.Flags[v.span].Kind() == spans.Server}
+						c = &candidate{
+							op:        v.op,
+							attr:      key[1],
+							attribute: r.Store.Attributes[id],
+							served:    r.Store.Flags[v.span].Kind() == spans.Server,
+						}
 						byKey[key], all = c, append(all, c)
 					}
 					c.expected += float64(size[1]) / float64(size[0]+size[1])
@@ -134,7 +139,11 @@ func (m *meter) markers(isSlow func(*reading) bool, skip func(attribute) bool) [
 		return !c.substantial(slowCount) || c.test() > limit || c.isIncidental() || skip != nil && skip(c.attribute)
 	})
 	slices.SortStableFunc(all, func(a, b *candidate) int {
-		return cmp.Or(cmp.Compare(a.logP, b.logP), cmp.Compare(count(identityKey.MatchString(a.Key)), count(identityKey.MatchString(b.Key))), cmp.Compare(a.Key, b.Key))
+		return cmp.Or(
+			cmp.Compare(a.logP, b.logP),
+			cmp.Compare(count(identityKey.MatchString(a.Key)), count(identityKey.MatchString(b.Key))),
+			cmp.Compare(a.Key, b.Key),
+		)
 	})
 	var kept []*candidate
 	for _, c := range all {

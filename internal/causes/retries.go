@@ -34,7 +34,14 @@ func (v *timeline) retries() (found []trouble) {
 	})
 	for op, r := range all {
 		if o := v.outbreakOf(r.traces); v.matters(o, 1) && r.again > 0 {
-			c := Cause{Kind: Retries, Service: op.Service, Name: op.Name, Share: o.share, SinceUnixNs: o.since, Examples: v.examples(o.traces)}
+			c := Cause{
+				Kind:        Retries,
+				Service:     op.Service,
+				Name:        op.Name,
+				Share:       o.share,
+				SinceUnixNs: o.since,
+				Examples:    v.examples(o.traces),
+			}
 			c.AddedNs = r.added / int64(v.size-v.split)
 			c.Text = fmt.Sprintf("retries of %s multiply its calls by %s, to as many as %d, %s",
 				label(op), tenths(float64(r.calls)/float64(r.calls-r.again)), r.most, v.extent(o))

@@ -185,7 +185,8 @@ func (in *slowRequests) fromSpans(q Question) (Explanation, *Shift) {
 		// A failure is not in the percentiles, unless it is the timeout that put it in their tail.
 		failed := r.Store.Flags[r.Root]&spans.Failed != 0 && float64(r.Duration) < latency(in.slow[0])
 		due := time.Duration(r.Start - in.Run.Epoch.UnixNano())
-		return failed || in.setApart(due, due+time.Duration(r.Duration)) || q.Name != "" && r.Entry.Service == artifacts.GeneratorService && r.Entry.Name != q.Name
+		return failed || in.setApart(due, due+time.Duration(r.Duration)) ||
+			q.Name != "" && r.Entry.Service == artifacts.GeneratorService && r.Entry.Name != q.Name
 	})
 	if len(requests) == 0 {
 		for _, s := range sample(in.ops, MaxRequests) {
@@ -204,7 +205,8 @@ func (in *slowRequests) fromSpans(q Question) (Explanation, *Shift) {
 	}
 	if len(e.Causes) > 0 && e.Causes[0].Kind == Queueing && e.Causes[0].Share > 0.7 {
 		// A queue is a symptom too: say what the system was doing meanwhile.
-		if c := serviceTime(requests); c.Kind != "" && !slices.ContainsFunc(e.Causes, func(o Cause) bool { return o.Kind != Queueing && o.Name == c.Name }) {
+		c := serviceTime(requests)
+		if c.Kind != "" && !slices.ContainsFunc(e.Causes, func(o Cause) bool { return o.Kind != Queueing && o.Name == c.Name }) {
 			c.Share *= 1 - e.Causes[0].Share
 			e.Causes = append(e.Causes, c)
 		}
@@ -236,7 +238,12 @@ func (in *slowRequests) mixOfNames() Explanation {
 	f := finding{kind: Mix, op: spans.Operation{Service: artifacts.GeneratorService, Name: top}}
 	f.own = [2]float64{float64(len(byName[top])) / float64(len(in.ops)), float64(slowCount[top]) / float64(len(in.slow))}
 	return Explanation{Causes: []Cause{{
-		Kind: Mix, Service: artifacts.GeneratorService, Name: top, Share: share, AddedNs: added, Text: in.sentence(share, f.describe(tailWords)),
+		Kind:    Mix,
+		Service: artifacts.GeneratorService,
+		Name:    top,
+		Share:   share,
+		AddedNs: added,
+		Text:    in.sentence(share, f.describe(tailWords)),
 	}}}
 }
 
@@ -262,7 +269,12 @@ func (in *slowRequests) addQueueing(e *Explanation) {
 	if at < 0 && share >= 0.25 && (len(e.Causes) == 0 || in.Spans == nil) {
 		at = len(e.Causes)
 		e.Causes = append(e.Causes, Cause{
-			Kind: Queueing, Service: artifacts.GeneratorService, Name: queue.op.Name, Share: share, AddedNs: added, Text: in.sentence(share, queue.describe(tailWords)),
+			Kind:    Queueing,
+			Service: artifacts.GeneratorService,
+			Name:    queue.op.Name,
+			Share:   share,
+			AddedNs: added,
+			Text:    in.sentence(share, queue.describe(tailWords)),
 		})
 	}
 	if at >= 0 && 2*late > share {
@@ -290,10 +302,12 @@ func (in *slowRequests) settings(q Question, found []Cause, cpuBound float64) []
 	stalled := len(found) > 0 && slices.Contains([]string{OOM, Throttling, MemoryPressure}, found[0].Kind)
 	if q.Latency && !stalled && len(in.slow) > 0 {
 		if len(in.Run.Scenario.Processes) == 0 && !in.Run.Scenario.Trace {
-			hints = append(hints, "to see which spans hold the time, let a scenario start the system with `trace: true`, or give its own span dump to `perfcage analyze`")
+			hints = append(hints,
+				"to see which spans hold the time, let a scenario start the system with `trace: true`, or give its own span dump to `perfcage analyze`")
 		} else if !in.Run.Scenario.Trace {
 			hints = append(hints, "set `trace: true` to see which spans hold the time")
-		} else if in.Spans == nil || !slices.ContainsFunc(in.Spans.Ops, func(op spans.Operation) bool { return op.Service != artifacts.GeneratorService }) {
+		} else if in.Spans == nil ||
+			!slices.ContainsFunc(in.Spans.Ops, func(op spans.Operation) bool { return op.Service != artifacts.GeneratorService }) {
 			hints = append(hints, "`trace` is on, but no span arrived: the system must export OTLP to OTEL_EXPORTER_OTLP_ENDPOINT")
 		}
 	}
@@ -303,7 +317,9 @@ func (in *slowRequests) settings(q Question, found []Cause, cpuBound float64) []
 		return (p.Profiled || p.Sampled) && (busiest == "" || p.Name == busiest)
 	})
 	if len(processes) > 0 && !profiled && (q.CPU || q.Memory || cpuBound >= minCPUBound || q.Latency && len(found) == 0) {
-		hints = append(hints, fmt.Sprintf("set `profile: true` to see the hottest functions of %s; for a Go program, `pprof` adds lock waits and allocations", cmp.Or(busiest, "a process")))
+		hints = append(hints,
+			fmt.Sprintf("set `profile: true` to see the hottest functions of %s; for a Go program, `pprof` adds lock waits and allocations",
+				cmp.Or(busiest, "a process")))
 	}
 	return hints
 }

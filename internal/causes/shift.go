@@ -47,7 +47,8 @@ func FindShift(requests []*Request) *Shift {
 		for i := range s.scores {
 			step := s.scan(&s.scores[i], false)
 			// An episode has two free ends, so it must do better than a step by more than chance would.
-			if episode := s.scan(&s.scores[i], true); episode.contrast > max(needed+6, 1.25*math.Abs(step.contrast)) && episode.holds(needed+6) {
+			episode := s.scan(&s.scores[i], true)
+			if episode.contrast > max(needed+6, 1.25*math.Abs(step.contrast)) && episode.holds(needed+6) {
 				step = episode
 			} else if !step.holds(needed) {
 				continue

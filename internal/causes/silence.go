@@ -50,7 +50,13 @@ func (v *timeline) silence() (found []trouble) {
 		if follows(p) {
 			continue
 		}
-		c := Cause{Kind: Silent, Service: name, Name: name, Share: float64(p.before) / float64(p.from), Examples: v.examples([]int{p.from - 1})}
+		c := Cause{
+			Kind:     Silent,
+			Service:  name,
+			Name:     name,
+			Share:    float64(p.before) / float64(p.from),
+			Examples: v.examples([]int{p.from - 1}),
+		}
 		c.Text = name + " fell silent"
 		if v.Unbroken || p.from > v.split {
 			c.SinceUnixNs = v.start(p.from)

@@ -53,7 +53,8 @@ func (l *SpanLimit) Explain(s *spans.Store) (e Explanation, typical bool) {
 		m, found, total := measureTypical(requests)
 		return m.explain(best(found, total), phrasing{whole: "a typical " + name + " span"}, nil), true
 	}
-	return slowest(requests, slowCount(len(requests), over, l.Tail), phrasing{"the extra time in slow " + name + " spans", "slow spans", "all"}), false
+	words := phrasing{"the extra time in slow " + name + " spans", "slow spans", "all"}
+	return slowest(requests, slowCount(len(requests), over, l.Tail), words), false
 }
 
 // explainCalls names the caller that makes the most of the calls, in the traces with too many.
@@ -85,8 +86,15 @@ func (l *SpanLimit) explainCalls(s *spans.Store, named []bool) Explanation {
 	}
 	slices.SortStableFunc(over, func(a, b heavy) int { return cmp.Compare(b.calls, a.calls) })
 	caller := slices.Index(callers, slices.Max(callers))
-	c := Cause{Kind: MoreCalls, Service: op.Service, Name: op.Name, Share: fraction(float64(callers[caller]), float64(all)), AddedNs: own / int64(len(over))}
-	c.Text = fmt.Sprintf("%s is called up to %d times in a trace, and %s of those calls come from %s", label(op), over[0].calls, percent(c.Share), label(s.Ops[caller]))
+	c := Cause{
+		Kind:    MoreCalls,
+		Service: op.Service,
+		Name:    op.Name,
+		Share:   fraction(float64(callers[caller]), float64(all)),
+		AddedNs: own / int64(len(over)),
+	}
+	c.Text = fmt.Sprintf("%s is called up to %d times in a trace, and %s of those calls come from %s",
+		label(op), over[0].calls, percent(c.Share), label(s.Ops[caller]))
 	for _, h := range over[:min(3, len(over))] {
 		c.Examples = append(c.Examples, s.TraceID(h.trace))
 	}

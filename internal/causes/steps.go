@@ -53,7 +53,14 @@ func (in *slowRequests) slowStep() []Cause {
 			added += max(0, took-normal)
 		}
 		if share := fraction(added, whole); share > best.Share {
-			best = Cause{Kind: Step, Service: artifacts.GeneratorService, Name: name, Share: share, AddedNs: int64(added) / int64(len(slow)), Text: in.sentence(share, what)}
+			best = Cause{
+				Kind:    Step,
+				Service: artifacts.GeneratorService,
+				Name:    name,
+				Share:   share,
+				AddedNs: int64(added) / int64(len(slow)),
+				Text:    in.sentence(share, what),
+			}
 		}
 	}
 	if len(usual) < 2 || best.Share < 0.1 {

@@ -79,7 +79,8 @@ func (m *meter) outliers() map[*stratum]float64 {
 	for _, r := range m.readings {
 		for _, v := range r.visits {
 			if k := (key{r.stratum, v.op}); r.side == slow {
-				sums[k] += max(0, min(float64(v.critical), float64(v.own)-reach[k], r.stratum.ceiling[slow])) / float64(len(r.stratum.sample[slow]))
+				excess := min(float64(v.critical), float64(v.own)-reach[k], r.stratum.ceiling[slow])
+				sums[k] += max(0, excess) / float64(len(r.stratum.sample[slow]))
 				most[r.stratum] = max(most[r.stratum], sums[k])
 			}
 		}
@@ -188,7 +189,8 @@ func (m *meter) explainTail(strata []*stratum, words phrasing, clearTail bool) E
 		needed = 0.1
 	}
 	if len(found) > 0 && found[0].share < needed {
-		hint := fmt.Sprintf("%s is spread over many spans; the largest, %s, holds %s", words.whole, label(found[0].op), percent(found[0].share))
+		hint := fmt.Sprintf("%s is spread over many spans; the largest, %s, holds %s",
+			words.whole, label(found[0].op), percent(found[0].share))
 		return Explanation{Markers: describeMarkers(markers, words.slow), Hints: []string{hint}}
 	}
 	e := m.explain(found, words, func(f finding) string { return m.where(f, markers) })

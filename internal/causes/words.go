@@ -41,8 +41,9 @@ func (m *meter) explain(found []finding, p phrasing, where func(finding) string)
 	var e Explanation
 	for _, f := range found {
 		if f.op.Service == artifacts.GeneratorService && f.kind != Queueing && f.kind != Mix {
-			e.Hints = append(e.Hints, fmt.Sprintf("%s of %s is in no span of the system: its spans are missing or end early, or the time went to the client or the network",
-				percent(f.share), p.whole))
+			e.Hints = append(e.Hints,
+				fmt.Sprintf("%s of %s is in no span of the system: its spans are missing or end early, or the time went to the client or the network",
+					percent(f.share), p.whole))
 			continue
 		}
 		place, named := "", f

@@ -38,7 +38,12 @@ func (r *Run) hostContention() *contention {
 	if n < 2 || r.Readings[0].HostIdle == 0 || r.Stored.Host.Cores == 0 {
 		return nil
 	}
-	c := &contention{at: make([]time.Duration, n), lost: make([]time.Duration, n), backlog: make([]int, n), worstWait: make([]time.Duration, n)}
+	c := &contention{
+		at:        make([]time.Duration, n),
+		lost:      make([]time.Duration, n),
+		backlog:   make([]int, n),
+		worstWait: make([]time.Duration, n),
+	}
 	for i, reading := range r.Readings {
 		c.at[i] = reading.At
 	}
@@ -166,12 +171,14 @@ func (c *contention) delay(o Operation, fixed bool) time.Duration {
 
 func (c *contention) describe() string {
 	return fmt.Sprintf("the host was busy: other programs held %.1f cores, the system waited %s for them, and without that the SLO is met; "+
-		"run it again on a quieter machine, or gate with compare, which shares the noise between its sides", c.others, units.Duration(c.waited))
+		"run it again on a quieter machine, or gate with compare, which shares the noise between its sides",
+		c.others, units.Duration(c.waited))
 }
 
 // metOnQuietHost reports whether a missed SLO might have been met on a host that was not busy.
 func (r *Run) metOnQuietHost(o Objective, missed Result, c *contention) bool {
-	timed := o.Metric.IsLatency() || o.Scope != slo.Span && (o.Metric == slo.Throughput || o.Metric == slo.Errors || o.Metric == slo.Recovery)
+	timed := o.Metric.IsLatency() ||
+		o.Scope != slo.Span && (o.Metric == slo.Throughput || o.Metric == slo.Errors || o.Metric == slo.Recovery)
 	if !timed {
 		return false
 	}

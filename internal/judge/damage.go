@@ -41,7 +41,8 @@ func (d *Spans) damage(o slo.Objective, multiplier float64, samples slo.Samples,
 	case o.Metric == slo.PerTrace && o.Allows(float64(max(mostCalls, d.mostCallsWith(loss.Known, o))+loss.Unknown), multiplier):
 	case o.Metric != slo.PerTrace && evaluateSpans(o, withLost(samples, loss), multiplier).Met:
 	default:
-		return fmt.Sprintf("the input is damaged, and the SLO could be missed with the %s that it may have lost", units.Counted(lost+loss.CutEnds, "span"))
+		return fmt.Sprintf("the input is damaged, and the SLO could be missed with the %s that it may have lost",
+			units.Counted(lost+loss.CutEnds, "span"))
 	}
 	return ""
 }
@@ -62,7 +63,8 @@ func withLost(samples slo.Samples, loss spans.Loss) slo.Samples {
 		}
 	}
 	// Past twice the spans that are left, more could overturn nothing further.
-	return slices.Concat(all, slices.Repeat(slo.Samples{unknown}, min(loss.Unknown, 2*len(samples)+1000)), slices.Repeat(slo.Samples{worst}, loss.CutEnds))
+	return slices.Concat(all, slices.Repeat(slo.Samples{unknown}, min(loss.Unknown, 2*len(samples)+1000)),
+		slices.Repeat(slo.Samples{worst}, loss.CutEnds))
 }
 
 // mostCallsWith is the most calls in a trace that has lost some.

@@ -202,7 +202,8 @@ func readSamples(ctx context.Context, run *artifacts.Run, part artifacts.Part) (
 			reasons[reason]++
 		}
 		op := pack(&sample, number)
-		if sample.Outcome == artifacts.Failed && slices.ContainsFunc(run.Shortages, func(s artifacts.Shortage) bool { return s.Error == sample.Error }) {
+		if sample.Outcome == artifacts.Failed &&
+			slices.ContainsFunc(run.Shortages, func(s artifacts.Shortage) bool { return s.Error == sample.Error }) {
 			op.what |= lackedBit
 		}
 		s.All.all = append(s.All.all, op)

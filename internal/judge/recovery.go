@@ -76,7 +76,12 @@ func limitsLatency(o Objective) bool { return o.Metric.IsLatency() && o.Scope !=
 // recoveredWhen is the latency and error SLOs. Requests whose latency none limits are held,
 // generously, to the usual.
 func (r *Run) recoveredWhen(usual time.Duration) (wanted []Objective) {
-	rest := Objective{Objective: slo.Objective{Scope: slo.Run, Metric: slo.Percentile, PPM: 900_000, Limit: float64(max(3*usual, usual+50*time.Millisecond))}}
+	rest := Objective{Objective: slo.Objective{
+		Scope:  slo.Run,
+		Metric: slo.Percentile,
+		PPM:    900_000,
+		Limit:  float64(max(3*usual, usual+50*time.Millisecond)),
+	}}
 	for _, o := range r.Objectives {
 		if limitsLatency(o) || o.Metric == slo.Errors && o.Scope != slo.Span {
 			wanted = append(wanted, o)
@@ -236,7 +241,8 @@ func (r *Run) readingsApart() []artifacts.Reading {
 	advance := func(sum, from, to artifacts.Counters) artifacts.Counters {
 		return artifacts.Counters{
 			CPU: sum.CPU + to.CPU - from.CPU, Memory: to.Memory,
-			Periods: sum.Periods + to.Periods - from.Periods, ThrottledPeriods: sum.ThrottledPeriods + to.ThrottledPeriods - from.ThrottledPeriods,
+			Periods:          sum.Periods + to.Periods - from.Periods,
+			ThrottledPeriods: sum.ThrottledPeriods + to.ThrottledPeriods - from.ThrottledPeriods,
 		}
 	}
 	kept := slices.Clone(r.Readings[:1])
@@ -245,7 +251,11 @@ func (r *Run) readingsApart() []artifacts.Reading {
 		if r.timeApart(from.At, to.At) > 0 {
 			continue
 		}
-		next := artifacts.Reading{At: sum.At + to.At - from.At, Counters: advance(sum.Counters, from.Counters, to.Counters), Processes: map[string]artifacts.Counters{}}
+		next := artifacts.Reading{
+			At:        sum.At + to.At - from.At,
+			Counters:  advance(sum.Counters, from.Counters, to.Counters),
+			Processes: map[string]artifacts.Counters{},
+		}
 		for name, counters := range to.Processes {
 			next.Processes[name] = advance(sum.Processes[name], from.Processes[name], counters)
 		}
@@ -276,7 +286,8 @@ func (r *Run) judgeRecovery(o slo.Objective) Result {
 	}
 	result := newResult(o, o.Judge(float64(worst.To-worst.From), len(r.Outages), r.Multiplier))
 	if result.Met && worst.Recovered && r.usualLatency() == 0 && !slices.ContainsFunc(r.Objectives, limitsLatency) {
-		return noData(o, r.Multiplier, "it needs something to recover to; add a latency SLO, or let operations succeed before the first fault")
+		return noData(o, r.Multiplier,
+			"it needs something to recover to; add a latency SLO, or let operations succeed before the first fault")
 	}
 	if !worst.Recovered {
 		result.Met, result.LowerBound = false, true

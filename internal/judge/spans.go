@@ -97,7 +97,11 @@ func (d *Spans) Judge(o slo.Objective, multiplier float64) (result Result) {
 				if s.Flags[i]&spans.NoOutcome != 0 {
 					unsure = append(unsure, len(samples))
 				}
-				samples = append(samples, slo.Sample{At: time.Duration(s.Start[i]), Latency: time.Duration(s.Dur[i]), Failed: s.Flags[i]&spans.Failed != 0})
+				samples = append(samples, slo.Sample{
+					At:      time.Duration(s.Start[i]),
+					Latency: time.Duration(s.Dur[i]),
+					Failed:  s.Flags[i]&spans.Failed != 0,
+				})
 			}
 		}
 		if calls := len(samples) - first; calls > 0 {
@@ -128,7 +132,8 @@ func evaluateSpans(o slo.Objective, samples slo.Samples, multiplier float64) Res
 	timed := max(0, slices.IndexFunc(samples, func(x slo.Sample) bool { return x.At > 0 }))
 	start, end := samples[timed].At, samples[len(samples)-1].At
 	if o.Every > 0 && (end-start)/o.Every > maxSpanWindows {
-		return noData(o, multiplier, "the spans cover %s, which is too many windows of %s", units.Duration(end-start), units.Duration(o.Every))
+		return noData(o, multiplier, "the spans cover %s, which is too many windows of %s",
+			units.Duration(end-start), units.Duration(o.Every))
 	}
 	return newResult(o, o.Evaluate(samples, start, end, multiplier))
 }
@@ -139,7 +144,8 @@ func (d *Spans) whyNoSpans(o slo.Objective, exists bool) string {
 	}
 	sameName := slices.DeleteFunc(slices.Clone(d.Store.Ops), func(op spans.Operation) bool { return op.Name != spans.Name(o.Name) })
 	if len(sameName) > 0 {
-		return "that service has no such span; the services that do are " + text.Choices(o.Service, sameName, func(op spans.Operation) string { return op.Service })
+		return "that service has no such span; the services that do are " +
+			text.Choices(o.Service, sameName, func(op spans.Operation) string { return op.Service })
 	}
 	return "no span has that name; the names are " + text.Choices(o.Name, d.Store.Ops, func(op spans.Operation) string { return op.Name })
 }

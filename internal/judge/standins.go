@@ -33,7 +33,8 @@ func (x *loss) describe(full []*request) baseline {
 		p.slow = 2 * stats.Median(p.latencies)
 	}
 	atFault := count(full, func(r *request) bool {
-		return x.bad(p, r) && (x.Metric == slo.Errors && r.callFailed || x.Metric.IsLatency() && !x.Allows(float64(r.longest), x.multiplier))
+		return x.bad(p, r) &&
+			(x.Metric == slo.Errors && r.callFailed || x.Metric.IsLatency() && !x.Allows(float64(r.longest), x.multiplier))
 	})
 	p.atFaultShare = float64(atFault+1) / float64(count(full, func(r *request) bool { return x.bad(p, r) })+1)
 	return p

@@ -90,8 +90,9 @@ func Compare(process string, base, head Set, limit int) Difference {
 			chance = split.CDF(math.Round(s.samples[0]))
 		}
 		d.Functions = append(d.Functions, Growth{
-			Name: name, Place: s.place, Base: s.time[0], Head: s.time[1], InKernel: name != Kernel && 2*(s.kernel[1]-s.kernel[0]) > math.Abs(s.time[1]-s.time[0]),
-			Clear: chance < 0.01/float64(max(1, tried)), Likely: chance < 0.05,
+			Name: name, Place: s.place, Base: s.time[0], Head: s.time[1],
+			InKernel: name != Kernel && 2*(s.kernel[1]-s.kernel[0]) > math.Abs(s.time[1]-s.time[0]),
+			Clear:    chance < 0.01/float64(max(1, tried)), Likely: chance < 0.05,
 		})
 	}
 	slices.SortFunc(d.Functions, func(a, b Growth) int {

@@ -92,9 +92,11 @@ func (r *merger) checkShards(ctx context.Context, like *artifacts.Run, runs []*a
 		case run.Shard == nil:
 			r.run.Problems = append(r.run.Problems, run.Dir+" is a whole run, and no shard")
 		case len(differences) > 0:
-			r.trouble(artifacts.ShardRow{Shard: *run.Shard}, artifacts.Foreign, "in %s is from another scenario, and differs in %s", run.Dir, strings.Join(differences, "; "))
+			r.trouble(artifacts.ShardRow{Shard: *run.Shard}, artifacts.Foreign,
+				"in %s is from another scenario, and differs in %s", run.Dir, strings.Join(differences, "; "))
 		case byIndex[run.Shard.Index] != nil:
-			r.trouble(artifacts.ShardRow{Shard: *run.Shard}, artifacts.Repeated, "is repeated, in %s and in %s", byIndex[run.Shard.Index].Dir, run.Dir)
+			r.trouble(artifacts.ShardRow{Shard: *run.Shard}, artifacts.Repeated,
+				"is repeated, in %s and in %s", byIndex[run.Shard.Index].Dir, run.Dir)
 		default:
 			byIndex[run.Shard.Index] = run
 		}
@@ -106,7 +108,10 @@ func (r *merger) checkShards(ctx context.Context, like *artifacts.Run, runs []*a
 			continue
 		}
 		missing = append(missing, fmt.Sprintf("%d/%d", index, like.Shard.Of))
-		r.run.Shards = append(r.run.Shards, artifacts.ShardRow{Shard: artifacts.Shard{Index: index, Of: like.Shard.Of}, Trouble: artifacts.Missing})
+		r.run.Shards = append(r.run.Shards, artifacts.ShardRow{
+			Shard:   artifacts.Shard{Index: index, Of: like.Shard.Of},
+			Trouble: artifacts.Missing,
+		})
 	}
 	if len(missing) == 1 {
 		r.run.Problems = append(r.run.Problems, "shard "+missing[0]+" is missing")
@@ -167,22 +172,27 @@ func (r *merger) checkShard(ctx context.Context, run *artifacts.Run) error {
 	case len(run.Problems) > 0:
 		r.trouble(row, artifacts.CutOff, "was cut off: %s", run.Problems[0])
 	case run.State != artifacts.Complete:
-		r.trouble(row, artifacts.CutOff, "was cut off after %s: it was interrupted or killed, or is still going", units.Counted(row.Planned, "operation"))
+		r.trouble(row, artifacts.CutOff, "was cut off after %s: it was interrupted or killed, or is still going",
+			units.Counted(row.Planned, "operation"))
 	case row.Planned != run.Planned || len(in.CutOff()) > 0:
-		r.trouble(row, artifacts.CutOff, "is cut off: its files hold less than it wrote, with %d of %d operations; copy the whole directory", row.Planned, run.Planned)
+		r.trouble(row, artifacts.CutOff,
+			"is cut off: its files hold less than it wrote, with %d of %d operations; copy the whole directory", row.Planned, run.Planned)
 	case row.Behind > min(max(length/20, leastSlack), mostSlack):
 		remedy := "give all one --start-at, further ahead"
 		if drain := run.Warmup.End - run.Warmup.Start - run.Scenario.Load.Warmup; drain >= row.Behind {
 			remedy = "the system took " + units.Duration(drain) + " to answer the last of its warm-up, so lower the load or leave the warm-up out"
 		}
-		r.trouble(row, artifacts.Late, "was late: it began %s after the first, so the system never bore the whole load then; %s", units.Duration(row.Behind), remedy)
+		r.trouble(row, artifacts.Late, "was late: it began %s after the first, so the system never bore the whole load then; %s",
+			units.Duration(row.Behind), remedy)
 	case len(run.Shortages) > 0:
 		r.trouble(row, artifacts.Starved, "was starved of descriptors or ports: %s", run.Shortages[0].Error)
 	case 100*late > row.Planned && late >= leastLate:
-		r.trouble(row, artifacts.Starved, "was starved of CPU: it sent %d of %d operations over %s late; give it more, or use more shards", late, row.Planned, tooLate)
+		r.trouble(row, artifacts.Starved, "was starved of CPU: it sent %d of %d operations over %s late; give it more, or use more shards",
+			late, row.Planned, tooLate)
 	case run.Scenario.Load.Rate == 0 && stalled > tooLate && 10*stalled > length,
 		slices.Contains(judge.Reasons(run, row.Planned, nil), judge.Reason{Kind: judge.Stalls}):
-		r.trouble(row, artifacts.Starved, "was starved of CPU: it stood still for %s; give it more, or use more shards", units.Duration(stalled))
+		r.trouble(row, artifacts.Starved, "was starved of CPU: it stood still for %s; give it more, or use more shards",
+			units.Duration(stalled))
 	default:
 		r.run.Shards = append(r.run.Shards, row)
 	}

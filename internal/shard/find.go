@@ -86,7 +86,8 @@ func search(root string) (runs []*artifacts.Run, leftOut []string, err error) {
 	// with a start of its own is called late and not missing.
 	last := slices.MaxFunc(runs, func(a, b *artifacts.Run) int { return a.Epoch.Compare(b.Epoch) })
 	runs = slices.DeleteFunc(runs, func(run *artifacts.Run) bool {
-		replaced := !run.Shard.StartAt.Equal(last.Shard.StartAt) && run.Epoch.Add(run.Measure.End).Before(last.Epoch) && len(unlike(last, run)) == 0
+		replaced := !run.Shard.StartAt.Equal(last.Shard.StartAt) &&
+			run.Epoch.Add(run.Measure.End).Before(last.Epoch) && len(unlike(last, run)) == 0
 		if replaced {
 			earlier = append(earlier, run.Dir)
 		}

@@ -47,8 +47,16 @@ func Merge(ctx context.Context, m Merging, root string) (*artifacts.Run, error) 
 		return nil, err
 	}
 	r := &merger{run: &artifacts.Run{
-		State: artifacts.Running, Epoch: time.Now(), Scenario: like.Scenario, Origin: like.Origin, Multiplier: like.Multiplier, Strict: like.Strict,
-		Cap: like.Cap, Host: like.Host, Problems: m.Problems, Warnings: leftOut,
+		State:      artifacts.Running,
+		Epoch:      time.Now(),
+		Scenario:   like.Scenario,
+		Origin:     like.Origin,
+		Multiplier: like.Multiplier,
+		Strict:     like.Strict,
+		Cap:        like.Cap,
+		Host:       like.Host,
+		Problems:   m.Problems,
+		Warnings:   leftOut,
 	}}
 	if asked := m.Like; asked != nil {
 		r.run.Scenario = asked.Scenario
@@ -137,7 +145,8 @@ func (r *merger) copySpans(out *artifacts.Writer, shard *artifacts.Run) error {
 	}
 	defer func() { _ = in.Close() }()
 	if r.spans == nil {
-		if r.spans, err = out.Create(artifacts.SpansFile); err != nil {
+		r.spans, err = out.Create(artifacts.SpansFile)
+		if err != nil {
 			return err
 		}
 	}

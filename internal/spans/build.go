@@ -29,7 +29,15 @@ func Build(spans []Span) *Store {
 		}
 	}
 	for _, s := range spans {
-		r := row{trace: traceID{lo: s.Trace}, id: s.ID, parent: s.Parent, start: s.Start, dur: s.Dur, name: in.name([]byte(s.Name), true), flags: Flags(s.Kind)}
+		r := row{
+			trace:  traceID{lo: s.Trace},
+			id:     s.ID,
+			parent: s.Parent,
+			start:  s.Start,
+			dur:    s.Dur,
+			name:   in.name([]byte(s.Name), true),
+			flags:  Flags(s.Kind),
+		}
 		if s.Failed {
 			r.flags |= Failed
 		}

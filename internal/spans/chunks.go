@@ -59,7 +59,13 @@ type feeder struct {
 }
 
 func newFeeder(stdin io.Reader, size, chunks int) *feeder {
-	f := &feeder{stdin: stdin, size: size, free: make(chan *chunk, chunks), work: make(chan *chunk, chunks), ordered: make(chan *chunk, chunks)}
+	f := &feeder{
+		stdin:   stdin,
+		size:    size,
+		free:    make(chan *chunk, chunks),
+		work:    make(chan *chunk, chunks),
+		ordered: make(chan *chunk, chunks),
+	}
 	for range chunks {
 		f.free <- &chunk{parsed: make(chan struct{}, 1)}
 	}
@@ -118,7 +124,8 @@ func (f *feeder) feed(ctx context.Context, in source) {
 			f.layout, f.hint, fatal = learnLayout(head, f.columns)
 		}
 	}
-	if fatal == nil && damage == nil && !s.proto && !s.unpacked && !s.text.Converted && f.layout == nil && in.size > int64(max(f.size, sniffSize)) {
+	if fatal == nil && damage == nil && !s.proto && !s.unpacked && !s.text.Converted &&
+		f.layout == nil && in.size > int64(max(f.size, sniffSize)) {
 		f.feedPlain(ctx, file, in.size)
 		return
 	}
@@ -185,7 +192,16 @@ func (f *feeder) take(ctx context.Context, offset int64) *chunk {
 			c.buf = make([]byte, headroom+f.size)
 		}
 		c.reset()
-		*c = chunk{buf: c.buf, data: c.buf[headroom:headroom], offset: offset, parsed: c.parsed, batch: c.batch, runs: c.runs[:0], layout: f.layout, hint: f.hint}
+		*c = chunk{
+			buf:    c.buf,
+			data:   c.buf[headroom:headroom],
+			offset: offset,
+			parsed: c.parsed,
+			batch:  c.batch,
+			runs:   c.runs[:0],
+			layout: f.layout,
+			hint:   f.hint,
+		}
 		return c
 	}
 }

@@ -64,7 +64,11 @@ func (s *Store) Events(i int32) (events []Event) {
 			events = append(events, s.linkAsEvent(d))
 		case eventDetail:
 			name, pairs := cutText(d[9:])
-			events = append(events, Event{s.value("", name), int64(binary.LittleEndian.Uint64([]byte(d[1:9]))), s.appendAttributes(nil, pairs)})
+			events = append(events, Event{
+				s.value("", name),
+				int64(binary.LittleEndian.Uint64([]byte(d[1:9]))),
+				s.appendAttributes(nil, pairs),
+			})
 		}
 	}
 	return events

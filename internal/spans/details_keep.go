@@ -23,7 +23,13 @@ const (
 	forLinks
 )
 
-var detailBudgets = [...]int64{forMessages: 16 << 20, forFailedEvents: 8 << 20, forEvents: 8 << 20, forWholeSpans: 256 << 20, forLinks: 128 << 20}
+var detailBudgets = [...]int64{
+	forMessages:     16 << 20,
+	forFailedEvents: 8 << 20,
+	forEvents:       8 << 20,
+	forWholeSpans:   256 << 20,
+	forLinks:        128 << 20,
+}
 
 // detailSet is a dictionary's details.
 type detailSet struct {
@@ -53,7 +59,8 @@ func (d *detailSet) isWhole(id traceID) bool {
 	hex.Encode(digits[:], raw[:])
 	text := string(digits[:])
 	return id == d.wholeID || id == traceID{} || id.hi == 0 && id.lo == d.wholeID.lo || id.lo == decimalID(d.wholeTrace) ||
-		strings.HasPrefix(text, d.wholeTrace) || strings.HasSuffix(text, d.wholeTrace) || strings.HasPrefix(strings.TrimLeft(text, "0"), d.wholeTrace)
+		strings.HasPrefix(text, d.wholeTrace) || strings.HasSuffix(text, d.wholeTrace) ||
+		strings.HasPrefix(strings.TrimLeft(text, "0"), d.wholeTrace)
 }
 
 // detail appends the number of a detail to list, unless its budget is spent.

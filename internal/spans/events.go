@@ -33,7 +33,8 @@ func (e *eventDraft) add(key, value []byte) {
 	if string(key) == "exception.type" {
 		e.kind = append(e.kind[:0], value...)
 	}
-	if e.full = len(e.pairs) >= maxEventLen; !e.full {
+	e.full = len(e.pairs) >= maxEventLen
+	if !e.full {
 		e.pairs = appendText(appendText(e.pairs, key, MaxValueLen), value, e.limit)
 	}
 }

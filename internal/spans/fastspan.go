@@ -193,7 +193,8 @@ func (p *parser) scanOther(r *row, w *window, i int) bool {
 		p.pos = i + 8
 		p.links()
 	case string(w[:9]) == `"status":`:
-		if p.pos = i + 9; p.peek() != '{' {
+		p.pos = i + 9
+		if p.peek() != '{' {
 			return false
 		}
 		r.flags &^= Failed

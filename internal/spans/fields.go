@@ -175,7 +175,8 @@ func (p *parser) value() (found bool) {
 		from, entries := len(p.texts), 0
 		for n, open := 0, p.enter('{'); open && p.member(n); n++ {
 			switch string(p.key) {
-			case "stringValue", "intValue", "boolValue", "doubleValue", "bytesValue", "arrayValue", "kvlistValue", "values", "Value", "value",
+			case "stringValue", "intValue", "boolValue", "doubleValue",
+				"bytesValue", "arrayValue", "kvlistValue", "values", "Value", "value",
 				"string_value", "int_value", "bool_value", "double_value", "bytes_value", "array_value", "kvlist_value":
 				found = p.value() || found
 			case "key": // of an entry in OTLP's map

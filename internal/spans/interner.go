@@ -183,7 +183,8 @@ func (m *memo) get(a, b []byte) (uint32, bool) {
 	for i := hash; m.slots[i&mask].hash != 0; i++ {
 		if slot := m.slots[i&mask]; slot.hash == hash {
 			e := m.text[slot.at:]
-			if le.Uint64(e[4:]) == uint64(len(a))|uint64(len(b))<<32 && string(e[12:][:len(a)]) == string(a) && string(e[12+len(a):][:len(b)]) == string(b) {
+			if le.Uint64(e[4:]) == uint64(len(a))|uint64(len(b))<<32 &&
+				string(e[12:][:len(a)]) == string(a) && string(e[12+len(a):][:len(b)]) == string(b) {
 				return le.Uint32(e), true
 			}
 		}

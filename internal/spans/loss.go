@@ -64,7 +64,14 @@ func (q *Quality) estimateGapLoss(gaps []gap, largest, spans int, bytes int64) {
 func (t *table) dropRows(from int) {
 	for i := from; i < t.n; i++ {
 		pg, k := t.at(i)
-		t.lost = append(t.lost, row{trace: t.traces.ids[pg.trace[k]], start: pg.start[k], dur: pg.dur[k], name: pg.name[k], resource: pg.resource[k], flags: pg.flags[k]})
+		t.lost = append(t.lost, row{
+			trace:    t.traces.ids[pg.trace[k]],
+			start:    pg.start[k],
+			dur:      pg.dur[k],
+			name:     pg.name[k],
+			resource: pg.resource[k],
+			flags:    pg.flags[k],
+		})
 	}
 	t.n = from
 }
@@ -81,8 +88,15 @@ func (l *linker) noteLost(trace traceID) {
 func (s *Store) addLost(rows []row, d *dictionary) {
 	known := &s.Quality.Loss.Known
 	for _, r := range rows {
-		lost := LostSpan{TraceID: s.traceText(r.trace), Timed: r.flags&leftOut == 0, Start: r.start, Dur: r.dur, Failed: r.flags&Failed != 0}
-		if lost.Name = d.names[r.name]; r.resource != 0 && r.resource&byProcess == 0 {
+		lost := LostSpan{
+			TraceID: s.traceText(r.trace),
+			Timed:   r.flags&leftOut == 0,
+			Start:   r.start,
+			Dur:     r.dur,
+			Failed:  r.flags&Failed != 0,
+		}
+		lost.Name = d.names[r.name]
+		if r.resource != 0 && r.resource&byProcess == 0 {
 			lost.Service = strings.TrimPrefix(d.names[d.resources[r.resource].service], unknownService)
 		}
 		*known = append(*known, lost)

@@ -28,8 +28,9 @@ type LimitError string
 func (e LimitError) Error() string { return string(e) }
 
 var (
-	errTooDeep    = LimitError(fmt.Sprintf("values are nested more than %d deep, which is the limit", MaxDepth))
-	errTooLong    = LimitError(fmt.Sprintf("one JSON string, line of text or protobuf record is larger than %d MiB, which is the limit", MaxRecord>>20))
+	errTooDeep = LimitError(fmt.Sprintf("values are nested more than %d deep, which is the limit", MaxDepth))
+	errTooLong = LimitError(fmt.Sprintf("one JSON string, line of text or protobuf record is larger than %d MiB, which is the limit",
+		MaxRecord>>20))
 	errNameLength = LimitError(fmt.Sprintf("a span or service name is longer than %d MiB, which is the limit", MaxName>>20))
 	errSpanCount  = LimitError(fmt.Sprintf("more than %d spans, which is the limit", MaxSpans))
 	errOperations = LimitError(fmt.Sprintf("more than %d distinct operations, which is the limit; "+

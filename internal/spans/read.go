@@ -202,7 +202,8 @@ func (w *walker) read(in source) error {
 	}
 	c := w.chunk
 	closeRead(c.file)
-	if limit := LimitError(""); errors.As(c.damage, &limit) || errors.Is(c.damage, textfile.ErrUnknownEncoding) && (!in.inFolder || w.table.n > rows) {
+	if limit := LimitError(""); errors.As(c.damage, &limit) ||
+		errors.Is(c.damage, textfile.ErrUnknownEncoding) && (!in.inFolder || w.table.n > rows) {
 		c.fatal = c.damage
 	}
 	if w.table.n > MaxSpans {

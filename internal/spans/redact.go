@@ -43,7 +43,8 @@ func (c *redactor) value(key, value string) string {
 		value = fold.Query(value)
 	case key == "url.query":
 		value = redact.Blank("?" + value)[1:]
-	case strings.Contains(value, "://") && strings.Contains(value, "@"), isURLKey(key) && strings.Contains(value, "="), key == "db.connection_string":
+	case strings.Contains(value, "://") && strings.Contains(value, "@"),
+		isURLKey(key) && strings.Contains(value, "="), key == "db.connection_string":
 		value = redact.Blank(value)
 	default:
 		value = fold.Queries(value)

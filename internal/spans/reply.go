@@ -33,7 +33,8 @@ func partial(reply []field) string {
 	for _, f := range reply {
 		list, _, _ := strings.Cut(f.key, ".")
 		if list == "errors" && strings.HasSuffix(f.key, ".msg") || f.key == "error.root_cause.0.reason" ||
-			strings.HasPrefix(f.key, "meta.warnings.") && strings.HasSuffix(f.key, ".detail") || f.key == "exception" && number("rows") > 0 {
+			strings.HasPrefix(f.key, "meta.warnings.") && strings.HasSuffix(f.key, ".detail") ||
+			f.key == "exception" && number("rows") > 0 {
 			errs = append(errs, Shorten(f.value))
 		}
 	}
@@ -42,7 +43,8 @@ func partial(reply []field) string {
 		return strings.TrimSuffix("the backend returned only part of a trace: "+Shorten(valueOf(reply, "message")), ": ")
 	case is("timed_out", "true"), is("meta.status", "timeout"):
 		return "the search timed out, so spans are missing"
-	case is("terminated_early", "true"), is("is_partial", "true"), number("_shards.failed")+number("_clusters.skipped")+number("_clusters.partial") > 0:
+	case is("terminated_early", "true"), is("is_partial", "true"),
+		number("_shards.failed")+number("_clusters.skipped")+number("_clusters.partial") > 0:
 		return "the search ended early or failed on some shards, so spans are missing"
 	case number("rows_before_limit_at_least") > number("rows"):
 		return "the query's limit was reached, so spans are missing"
@@ -81,9 +83,11 @@ func (p *pages) settle(q *Quality) {
 	}
 	switch missing := p.total - p.hits; {
 	case missing >= 0 && p.totalIsLeast:
-		q.damage(unbounded, "the search matched over %s documents and only %s were saved, so spans are missing", units.Count(p.total), units.Count(p.hits))
+		q.damage(unbounded, "the search matched over %s documents and only %s were saved, so spans are missing",
+			units.Count(p.total), units.Count(p.hits))
 	case missing > 0:
-		q.damage(missing, "the search matched %s documents and only %s were saved, so spans are missing", units.Count(p.total), units.Count(p.hits))
+		q.damage(missing, "the search matched %s documents and only %s were saved, so spans are missing",
+			units.Count(p.total), units.Count(p.hits))
 	}
 	if p.withCursor > 0 && p.last == 0 {
 		q.damage(unbounded, "the reply has a next page that was not saved, so spans are missing")

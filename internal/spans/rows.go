@@ -53,7 +53,8 @@ func learnLayout(head []byte, stated Columns) (l *layout, hint string, err error
 	}
 	l = &layout{stated: stated, columns: map[string]*column{}, services: map[string]string{}}
 	sample := l.sampleCSV(head)
-	if l.exported = isExportHeader(l.Header) && len(stated) == 0; l.exported {
+	l.exported = isExportHeader(l.Header) && len(stated) == 0
+	if l.exported {
 		return l, "", nil
 	}
 	if l.Separator == 0 {
@@ -113,7 +114,8 @@ func readsNatively(head []byte) (timed, named bool) {
 func (l *layout) missing(keys []string, has [roles]bool) string {
 	for name, c := range l.stated {
 		// In JSON a key may be absent from every row of the head.
-		if !has[c.role] && (l.Separator != 0 || c.role != parentRole && c.role < kindRole) && !slices.ContainsFunc(keys, func(key string) bool { return plainName(key) == name }) {
+		if !has[c.role] && (l.Separator != 0 || c.role != parentRole && c.role < kindRole) &&
+			!slices.ContainsFunc(keys, func(key string) bool { return plainName(key) == name }) {
 			return fmt.Sprintf("there is no column %q", c.written)
 		}
 	}
@@ -188,7 +190,8 @@ func (l *layout) pick(row []field) (picked cells, clash error) {
 		case best.column == nil || c.rank < best.rank:
 			best.column, best.key, best.text = c, f.key, f.value
 		case c.rank == best.rank && f.value != best.text && c.level == l.level:
-			clash = fmt.Errorf("columns %q and %q could both be the %s, and differ; choose one with --columns %[3]s=COLUMN, after renaming it if need be", best.key, f.key, roleNames[c.role])
+			clash = fmt.Errorf("columns %q and %q could both be the %s, and differ; choose one with --columns %[3]s=COLUMN, after renaming it if need be",
+				best.key, f.key, roleNames[c.role])
 		}
 	}
 	return picked, clash
@@ -211,7 +214,8 @@ func (l *layout) learnUnits(sample [][]field) error {
 			switch cell := picked[r]; {
 			case cell.column == nil:
 			case l.Separator != 0 && len(rows) == 0 && rounded.MatchString(cell.text):
-				return fmt.Errorf("column %q has lost its digits (%s), as when a spreadsheet takes it for a number; export it again, as text", cell.key, cell.text)
+				return fmt.Errorf("column %q has lost its digits (%s), as when a spreadsheet takes it for a number; export it again, as text",
+					cell.key, cell.text)
 			case len(rows) == 0 && l.moment(cell.column, cell.text).bad && cell.unit == 0:
 				return fmt.Errorf("column %q holds %q, which is no Unix time and no date with seconds; if it counts from some other moment, give its unit, as in --columns %s",
 					cell.key, text.Clip(cell.text, 40), text.Shell(roleNames[r]+"="+cell.key+":ms"))
@@ -229,10 +233,12 @@ func (l *layout) learnUnits(sample [][]field) error {
 	key := unitless[0][durationRole].key
 	if u != usual {
 		name, _, _ := strings.Cut(unitNames[u], " ")
-		l.notes = append(l.notes, fmt.Sprintf("column %q does not say its unit, and was read in %s, going by how spans nest; --columns can give another", key, name))
+		l.notes = append(l.notes,
+			fmt.Sprintf("column %q does not say its unit, and was read in %s, going by how spans nest; --columns can give another", key, name))
 	}
 	if u == 0 {
-		return fmt.Errorf("column %q does not say its unit; give it, as in --columns %s (or ns, us or s)", key, text.Shell("duration="+key+":ms"))
+		return fmt.Errorf("column %q does not say its unit; give it, as in --columns %s (or ns, us or s)",
+			key, text.Shell("duration="+key+":ms"))
 	}
 	for _, row := range unitless {
 		row[durationRole].unit = u
@@ -258,7 +264,8 @@ func (p *parser) addRow(fields []field) bool {
 	}
 	r := row{trace: p.rowTrace(c[traceRole].text), id: p.rowID(c[spanRole].text), name: p.in.name([]byte(c[nameRole].text), true)}
 	kind := parseKind([]byte(c[kindRole].text))
-	if r.flags = Flags(kind) | l.outcome(fields, &c, kind); !has(traceRole) {
+	r.flags = Flags(kind) | l.outcome(fields, &c, kind)
+	if !has(traceRole) {
 		r.flags |= malformed
 	}
 	p.noteUpperHalf(r.trace, fields)

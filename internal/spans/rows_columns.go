@@ -30,7 +30,9 @@ const (
 	roles
 )
 
-var roleNames = [roles]string{"", "trace", "span", "parent", "name", "start", "end", "duration", "service", "pod", "kind", "status", "error"}
+var roleNames = [roles]string{
+	"", "trace", "span", "parent", "name", "start", "end", "duration", "service", "pod", "kind", "status", "error",
+}
 
 // usualNames has each role's columns as plainName spells them, without a unit. Where a row has several, the first counts.
 var usualNames = [roles]string{
@@ -145,7 +147,8 @@ func ParseColumns(mapping map[string]string) (Columns, error) {
 		c := guessColumn(name)
 		written := strings.TrimSpace(mapping[name])
 		if c.role == noRole {
-			return nil, fmt.Errorf("columns: %q is nothing that a span has; write ROLE=COLUMN, where ROLE is one of %s", name, strings.Join(roleNames[1:], ", "))
+			return nil, fmt.Errorf("columns: %q is nothing that a span has; write ROLE=COLUMN, where ROLE is one of %s",
+				name, strings.Join(roleNames[1:], ", "))
 		}
 		if at := strings.LastIndexByte(written, ':'); at >= 0 && c.role.isTime() {
 			c.unit = unitNamed(strings.TrimSpace(written[at+1:]))

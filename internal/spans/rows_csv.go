@@ -68,7 +68,8 @@ func (l *layout) fields(into []field, row []string) []field {
 			}
 		default:
 			object := lexer{buf: []byte(cell)}
-			if into = object.flatten(into, key, func([]field) bool { return false }); object.err != nil {
+			into = object.flatten(into, key, func([]field) bool { return false })
+			if object.err != nil {
 				into = append(into, field{key, cell})
 			}
 		}
@@ -106,7 +107,8 @@ func (d *document) readCSV() error {
 		short := row.Width < len(l.Header)
 		switch {
 		case isRemark(row.Cells, l.Width) && saysIncomplete.MatchString(strings.Join(row.Cells, ",")):
-			d.quality.damage(unbounded, "%s: line %d says that the export is not whole: %s", d.name, row.Line, Shorten(strings.Join(row.Cells, ",")))
+			d.quality.damage(unbounded, "%s: line %d says that the export is not whole: %s",
+				d.name, row.Line, Shorten(strings.Join(row.Cells, ",")))
 		case isRemark(row.Cells, l.Width):
 			d.quality.TextLines++
 		case row.Unended && (row.OpenQuote || short && !ragged):
@@ -114,7 +116,8 @@ func (d *document) readCSV() error {
 		case row.OpenQuote:
 			damage(1, "has a quote that is never closed")
 		case len(row.Cells) > l.Width:
-			damage((len(row.Cells)+l.Width/2)/l.Width, "has %d cells and the header %d, so a quote is missing or stray", len(row.Cells), l.Width)
+			damage((len(row.Cells)+l.Width/2)/l.Width, "has %d cells and the header %d, so a quote is missing or stray",
+				len(row.Cells), l.Width)
 		case row.Width > l.rowWidth && !isTotal(row.Cells):
 			damage(1, "has %d cells and the others %d, so a separator is stray", row.Width, l.rowWidth)
 		case isTotal(row.Cells):
@@ -124,7 +127,8 @@ func (d *document) readCSV() error {
 			damage(1, "has no trace or no service")
 		default:
 			fields = l.fields(fields[:0], row.Cells)
-			if ragged = ragged || short; !d.addRow(fields) {
+			ragged = ragged || short
+			if !d.addRow(fields) {
 				damage(1, "has no trace id, or neither a name nor a start")
 			}
 		}

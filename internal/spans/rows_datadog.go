@@ -28,7 +28,14 @@ func decimalID(text string) uint64 {
 
 // datadogKinds has the kind that a span's type implies.
 var datadogKinds = map[string]string{
-	"web": "server", "http": "client", "sql": "client", "db": "client", "cache": "client", "redis": "client", "mongodb": "client", "memcached": "client",
+	"web":       "server",
+	"http":      "client",
+	"sql":       "client",
+	"db":        "client",
+	"cache":     "client",
+	"redis":     "client",
+	"mongodb":   "client",
+	"memcached": "client",
 }
 
 // fromDatadog respells a span of the agent's traces or of the Spans API, and returns nil for any other record.
@@ -37,7 +44,8 @@ func fromDatadog(row []field) []field {
 	switch {
 	case valueOf(row, "attributes.resource_name") != "" && valueOf(row, "attributes.span_id") != "":
 		prefix = "attributes."
-	case valueOf(row, "resource") == "" || valueOf(row, "span_id") == "" || len(valueOf(row, "start")) < len("1000000000000000000") || decimalID(valueOf(row, "start")) == 0:
+	case valueOf(row, "resource") == "" || valueOf(row, "span_id") == "" ||
+		len(valueOf(row, "start")) < len("1000000000000000000") || decimalID(valueOf(row, "start")) == 0:
 		return nil
 	}
 	out := make([]field, 0, len(row)+1)

@@ -10,7 +10,8 @@ import (
 
 // intakeKeys has the stored names of the intake API's fields. Those with a leading point go under span or transaction.
 var intakeKeys = map[string]string{
-	"trace_id": "trace.id", "parent_id": "parent.id", "transaction_id": "transaction.id", "timestamp": "timestamp.us", "outcome": "event.outcome",
+	"trace_id": "trace.id", "parent_id": "parent.id", "transaction_id": "transaction.id",
+	"timestamp": "timestamp.us", "outcome": "event.outcome",
 	"duration": ".duration.ms", "otel.span_kind": "span.kind", "context.http.url": "url.full", "context.request.url.full": "url.full",
 	"context.request.method": "http.request.method", "context.response.status_code": "http.response.status_code",
 }
@@ -81,7 +82,8 @@ func fromElastic(row []field) []field {
 	}
 	out := append(make([]field, 0, len(row)+2), field{"processor.event", event})
 	for _, f := range row {
-		if key, inside := strings.CutPrefix(f.key, prefix); inside && key != "processor.event" && (key != "transaction.id" || event != "span") {
+		key, inside := strings.CutPrefix(f.key, prefix)
+		if inside && key != "processor.event" && (key != "transaction.id" || event != "span") {
 			out = append(out, field{strings.Replace(key, "span.db.", "db.", 1), f.value})
 		}
 	}

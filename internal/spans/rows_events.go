@@ -34,7 +34,10 @@ func (p *parser) noteEvent(row []field, c *cells) bool {
 		p.in.dict.dropped.Store(true)
 		return true
 	}
-	e := eventRecord{at: p.layout.moment(c[startRole].column, c[startRole].text).ns, name: cmp.Or(valueOf(row, "event_name"), c[nameRole].text)}
+	e := eventRecord{
+		at:   p.layout.moment(c[startRole].column, c[startRole].text).ns,
+		name: cmp.Or(valueOf(row, "event_name"), c[nameRole].text),
+	}
 	if valueOf(row, "processor.event") == "error" {
 		message := cmp.Or(valueOf(row, "error.exception.message"), valueOf(row, "error.log.message"), valueOf(row, "message"))
 		e.name = "exception"

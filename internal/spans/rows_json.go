@@ -52,7 +52,9 @@ func (l *lexer) flattenList(into []field, key string, take func([]field) bool) [
 	n := 0
 	for open := l.enter('['); open && l.element(n); n++ {
 		switch c := l.peek(); {
-		case n == 0 && strings.HasSuffix(key, "error.exception"), c == '"' && key == "attributes.tags", c == '[': // Elastic's, and Datadog's
+		case n == 0 && strings.HasSuffix(key, "error.exception"), // Elastic's
+			c == '"' && key == "attributes.tags", // Datadog's
+			c == '[':
 			into = l.flatten(into, key, take)
 		case c == '{':
 			if record := l.flatten(into[len(into):], "", take); l.err == nil && !take(record) && !isHits {

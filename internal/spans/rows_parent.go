@@ -46,7 +46,8 @@ func (l *layout) learnParent(sample [][]field, keys []string) {
 	}
 	if best != "" {
 		l.column(best).role = parentRole
-		l.notes = append(l.notes, fmt.Sprintf("column %q holds the ids of other rows, and was read as the parent; --columns can name another", best))
+		l.notes = append(l.notes,
+			fmt.Sprintf("column %q holds the ids of other rows, and was read as the parent; --columns can name another", best))
 	}
 }
 

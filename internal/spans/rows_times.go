@@ -9,8 +9,10 @@ import (
 
 // clockLayouts are how databases, consoles and spreadsheets print a time. One without a zone is in UTC.
 var clockLayouts = []string{
-	time.RFC3339, "2006-01-02 15:04:05", "2006-01-02T15:04:05", "2006-01-02 15:04:05Z07:00", "2006-01-02 15:04:05Z07", "2006-01-02T15:04:05Z0700",
-	"2006-01-02 15:04:05 -0700", "2006-01-02 15:04:05 -0700 MST", "2006-01-02 15:04:05 UTC", "2006/01/02 15:04:05", "Jan 2, 2006 @ 15:04:05",
+	time.RFC3339, "2006-01-02 15:04:05", "2006-01-02T15:04:05",
+	"2006-01-02 15:04:05Z07:00", "2006-01-02 15:04:05Z07", "2006-01-02T15:04:05Z0700",
+	"2006-01-02 15:04:05 -0700", "2006-01-02 15:04:05 -0700 MST",
+	"2006-01-02 15:04:05 UTC", "2006/01/02 15:04:05", "Jan 2, 2006 @ 15:04:05",
 }
 
 var (
@@ -115,7 +117,8 @@ func (l *layout) unitOfDurations(sample []cells) (found, usual unit) {
 	var ratios []float64
 	for _, row := range sample {
 		child := byID[[2]string{row[traceRole].text, row[spanRole].text}]
-		if parent := byID[[2]string{row[traceRole].text, row[parentRole].text}]; parent.length > child.length && child.start > parent.start {
+		parent := byID[[2]string{row[traceRole].text, row[parentRole].text}]
+		if parent.length > child.length && child.start > parent.start {
 			ratios = append(ratios, (child.start-parent.start)/(parent.length-child.length))
 		}
 	}

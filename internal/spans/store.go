@@ -131,7 +131,8 @@ func (s *Store) FindTrace(text string) (t int, found bool) {
 	id, _ := parseID([]byte(text), 16)
 	t = slices.Index(s.traceIDs, id)
 	if lo := decimalID(text); t < 0 && lo != 0 {
-		t = slices.IndexFunc(s.traceIDs, func(id traceID) bool { return id.lo == lo && lo > math.MaxUint32 }) // a short number is more likely the beginning of an id
+		// A short number is more likely the beginning of an id.
+		t = slices.IndexFunc(s.traceIDs, func(id traceID) bool { return id.lo == lo && lo > math.MaxUint32 })
 	}
 	return t, t >= 0
 }
@@ -176,7 +177,8 @@ func (s *Store) Matcher(service, name string) func(Operation) bool {
 	service, name = Name(service), Name(name)
 	inService := func(op Operation) bool { return service == "" || Name(op.Service) == service }
 	matches := func(other string) bool { return other == name }
-	if strings.Contains(name, "*") && !slices.ContainsFunc(s.Ops, func(op Operation) bool { return inService(op) && Name(op.Name) == name }) {
+	if strings.Contains(name, "*") &&
+		!slices.ContainsFunc(s.Ops, func(op Operation) bool { return inService(op) && Name(op.Name) == name }) {
 		matches = text.Wildcards(name)
 	}
 	return func(op Operation) bool {

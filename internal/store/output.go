@@ -27,7 +27,8 @@ func Failed(err error) error {
 // that is empty or begins as own says that perfcage writes this kind of output. source is what named it.
 func Claim(source, path string, own *regexp.Regexp) (release func(), err error) {
 	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() > 0 && !Begins(path, own) {
-		return nil, fmt.Errorf("%s: %s is not an earlier output of this kind, and would be overwritten; name another file, or remove it", source, path)
+		return nil, fmt.Errorf("%s: %s is not an earlier output of this kind, and would be overwritten; name another file, or remove it",
+			source, path)
 	}
 	return input.Reserve(source, path)
 }

@@ -47,7 +47,8 @@ func redactJSON(lines []byte, kept map[string]bool, blank func(string) string) [
 	copied := 0
 	for at := 0; ; {
 		start, end := nextString(lines, at)
-		if at = end; start < 0 {
+		at = end
+		if start < 0 {
 			break
 		}
 		raw := lines[start+1 : end-1]
@@ -81,7 +82,8 @@ func redactJSON(lines []byte, kept map[string]bool, blank func(string) string) [
 
 // nextString is where the next one from at on begins and ends, with its quotes. start is -1 if there is none.
 func nextString(b []byte, at int) (start, end int) {
-	if start = bytes.IndexByte(b[at:], '"'); start < 0 {
+	start = bytes.IndexByte(b[at:], '"')
+	if start < 0 {
 		return -1, 0
 	}
 	for end = at + start + 1; end < len(b); end++ {

@@ -43,7 +43,8 @@ func (contained) start(s *System, m *scenario.Member, output io.Writer) (proc.Pr
 	}
 	if !m.Uncapped && cage.Adopt(m.Name, r.Pid) != nil && r.Lives() {
 		r.Stop(s.alive, syscall.SIGKILL, 0)
-		return nil, fmt.Errorf("%w, though the engine was told to put it there; run perfcage on the engine's own host, outside any container, or set PERF_UNCAPPED=1", proc.ErrOutside)
+		return nil, fmt.Errorf("%w, though the engine was told to put it there; run perfcage on the engine's own host, outside any container, or set PERF_UNCAPPED=1",
+			proc.ErrOutside)
 	}
 	s.Taps.Started(m, r.Pid)
 	return r, nil

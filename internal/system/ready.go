@@ -145,7 +145,8 @@ func (w *readiness) ports() error {
 		case slices.Contains(given, port):
 			return errPortLost
 		default:
-			return fmt.Errorf("port %d is held by %w; stop that, or use ${%s.addr} to get a free port", port, errForeignListener, w.in.Group)
+			return fmt.Errorf("port %d is held by %w; stop that, or use ${%s.addr} to get a free port",
+				port, errForeignListener, w.in.Group)
 		}
 	}
 	return nil

@@ -21,7 +21,8 @@ func WithoutColours(s string) string {
 
 // Invisible reports whether r shows as nothing, or as white space.
 func Invisible(r rune) bool {
-	return unicode.In(r, unicode.White_Space, unicode.Cc, unicode.Cf, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
+	return unicode.In(r, unicode.White_Space, unicode.Cc, unicode.Cf,
+		unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
 }
 
 // Visible is a name as it looks. Two that differ only in colours, in characters that do not show, in the

@@ -44,7 +44,12 @@ func describe(d protoreflect.MessageDescriptor, known map[protoreflect.FullName]
 	if m := known[d.FullName()]; m != nil {
 		return m
 	}
-	m := &message{byName: map[string]*field{}, isSpan: d.Name() == "Span", isAttribute: d.Name() == "KeyValue", oneOf: d.Name() == "AnyValue"}
+	m := &message{
+		byName:      map[string]*field{},
+		isSpan:      d.Name() == "Span",
+		isAttribute: d.Name() == "KeyValue",
+		oneOf:       d.Name() == "AnyValue",
+	}
 	known[d.FullName()] = m
 	for i := range d.Fields().Len() {
 		fd := d.Fields().Get(i)

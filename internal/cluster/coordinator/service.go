@@ -87,7 +87,11 @@ func (s *Service) ListWorkers(context.Context, *clusterpb.ListWorkersRequest) (*
 	response := &clusterpb.ListWorkersResponse{}
 	s.update(func() {
 		for _, w := range s.table.Workers(time.Now()) {
-			response.Workers = append(response.Workers, &clusterpb.WorkerInfo{Address: w.Address, Slots: uint32(w.Capacity), Busy: uint32(w.Busy)})
+			response.Workers = append(response.Workers, &clusterpb.WorkerInfo{
+				Address: w.Address,
+				Slots:   uint32(w.Capacity),
+				Busy:    uint32(w.Busy),
+			})
 		}
 	})
 	return response, nil

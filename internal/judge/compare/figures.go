@@ -90,7 +90,8 @@ func (s stretch) expand(g gate.Gate) (gates []gate.Gate) {
 		slices.SortStableFunc(order, func(a, b int) int { return counts[b] - counts[a] })
 		for _, n := range order {
 			op := store.Ops[n]
-			if op.Service != artifacts.GeneratorService && cmp.Or(service, op.Service) == op.Service && len(gates) < mostNames && counts[n] >= min(leastCalls, s.All.Len()) {
+			if op.Service != artifacts.GeneratorService && cmp.Or(service, op.Service) == op.Service &&
+				len(gates) < mostNames && counts[n] >= min(leastCalls, s.All.Len()) {
 				add(op.Service, op.Name)
 			}
 		}
@@ -227,7 +228,8 @@ func (s stretch) calls(g gate.Gate, known map[spans.Operation]bool) (figure, boo
 func lostSpans(g gate.Gate, base, head stretch, inBase figure) bool {
 	if g.Scope == slo.Run {
 		has := head.operations()
-		return !g.Default && slices.ContainsFunc(base.expand(gate.Gate{Objective: slo.Objective{Scope: slo.Span, Name: gate.Each}}), func(each gate.Gate) bool {
+		everySpan := gate.Gate{Objective: slo.Objective{Scope: slo.Span, Name: gate.Each}}
+		return !g.Default && slices.ContainsFunc(base.expand(everySpan), func(each gate.Gate) bool {
 			return !has[spans.Operation{Service: each.Service, Name: each.Name}]
 		})
 	}

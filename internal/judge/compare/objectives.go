@@ -40,7 +40,8 @@ func (r *Rounds) holdToSLOs(base, head *judge.Run) {
 	if r.n == 0 {
 		all := []slo.Objective{warmUp}
 		for _, o := range slices.Concat(head.Objectives, base.Objectives) {
-			if (o.Metric != slo.Errors || o.Scope == slo.Span) && !slices.ContainsFunc(all, func(other slo.Objective) bool { return other.Text == o.Text }) {
+			if (o.Metric != slo.Errors || o.Scope == slo.Span) &&
+				!slices.ContainsFunc(all, func(other slo.Objective) bool { return other.Text == o.Text }) {
 				all = append(all, o.Objective)
 			}
 		}
@@ -84,7 +85,8 @@ func scales(o slo.Objective) bool { return o.Metric.Unit() != slo.Share && o.Met
 func accepted(o slo.Objective, accepts []gate.Accept) (moved slo.Objective, holds bool) {
 	var tolerance float64
 	for _, a := range accepts {
-		if tolerance = max(tolerance, a.Tolerance); a.Tolerance == 0 {
+		tolerance = max(tolerance, a.Tolerance)
+		if a.Tolerance == 0 {
 			return o, false
 		}
 	}

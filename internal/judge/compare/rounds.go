@@ -118,7 +118,8 @@ func (r *Rounds) AddParts(ctx context.Context, base, head *judge.Run, parts int)
 			if int(part) == parts-1 {
 				to = run.End + time.Microsecond
 			}
-			if sides[i].Run = run.Whole().Between(from, to); parts == 1 {
+			sides[i].Run = run.Whole().Between(from, to)
+			if parts == 1 {
 				sides[i].extra = run.Whole().Extra()
 			}
 		}
@@ -129,9 +130,11 @@ func (r *Rounds) AddParts(ctx context.Context, base, head *judge.Run, parts int)
 
 // needsSpans is false once the gates on spans are settled, since spans are slow to read.
 func (r *Rounds) needsSpans() bool {
-	return slices.ContainsFunc(r.objectives, func(o *objective) bool { return o.Scope == slo.Span }) || slices.ContainsFunc(r.series, func(s *series) bool {
-		return s.NeedsSpans() && s.alpha > 0 && (!s.IsCount() || !s.Default || s.gaps[SpansLost] > 0 || len(s.differences) > 0 && s.judge(false).Verdict != stats.Within)
-	})
+	return slices.ContainsFunc(r.objectives, func(o *objective) bool { return o.Scope == slo.Span }) ||
+		slices.ContainsFunc(r.series, func(s *series) bool {
+			return s.NeedsSpans() && s.alpha > 0 && (!s.IsCount() || !s.Default || s.gaps[SpansLost] > 0 ||
+				len(s.differences) > 0 && s.judge(false).Verdict != stats.Within)
+		})
 }
 
 func (e *errorCounts) add(side int, run *judge.Run, limits []judge.Objective) {
@@ -170,7 +173,8 @@ func (r *Rounds) add(base, head stretch, withSpans bool) {
 			h, inHead = stretch{Run: head.extra}.measure(s.Gate, nil)
 		}
 		switch {
-		case s.NeedsSpans() && (base.SpansCut() || head.SpansCut() || inBase && (!head.traced() || inHead && lostSpans(s.Gate, base, head, b))):
+		case s.NeedsSpans() && (base.SpansCut() || head.SpansCut() ||
+			inBase && (!head.traced() || inHead && lostSpans(s.Gate, base, head, b))):
 			s.gaps[SpansLost]++
 		case inBase && inHead && b.bound && h.bound:
 			s.gaps[BothTimeOut]++
@@ -203,7 +207,11 @@ func (r *Rounds) begin(base, head stretch) {
 	for _, name := range r.terms.Dropped {
 		request := slo.Objective{Scope: slo.Op, Name: name, Metric: slo.Percentile, PPM: stats.Million / 2}
 		r.series = slices.DeleteFunc(r.series, func(s *series) bool { return s.Scope == slo.Op && s.Name == name })
-		r.series = append(r.series, &series{Gate: gate.Gate{Objective: request, Tolerance: 0.15}, alpha: 0.01, gaps: map[Gap]int{Dropped: 1}})
+		r.series = append(r.series, &series{
+			Gate:  gate.Gate{Objective: request, Tolerance: 0.15},
+			alpha: 0.01,
+			gaps:  map[Gap]int{Dropped: 1},
+		})
 	}
 	var total float64
 	for _, s := range r.series {
@@ -213,7 +221,8 @@ func (r *Rounds) begin(base, head stretch) {
 	for _, s := range r.series {
 		s.alpha *= r.terms.FalseAlarms / cmp.Or(total, 1)
 	}
-	r.noSpans = base.Stored.Scenario.Trace && !base.SpansCut() && !base.traced() && slices.ContainsFunc(slices.Concat(r.terms.Gates...), gate.Gate.NeedsSpans)
+	r.noSpans = base.Stored.Scenario.Trace && !base.SpansCut() && !base.traced() &&
+		slices.ContainsFunc(slices.Concat(r.terms.Gates...), gate.Gate.NeedsSpans)
 	for _, name := range []string{"p50", "p99", "throughput", "errors", "cpu_per_op", "memory", "calls_per_trace"} {
 		if g, _ := gate.Parse(name, r.terms.Gates[0][0].Tolerance); r.find(g.Objective) < 0 {
 			r.series = append(r.series, &series{Gate: g, gaps: map[Gap]int{}})
@@ -248,8 +257,14 @@ func (r *Rounds) expand(list []gate.Gate, base, head stretch) (all []*series) {
 			gates = append(gates, asked) // it will have no figure, and say so
 		}
 		for _, g := range gates {
-			if g = base.belowTimeouts(g); !slices.ContainsFunc(all, func(s *series) bool { return s.Objective == g.Objective }) {
-				all = append(all, &series{Gate: g, alpha: g.Weight / float64(len(gates)), each: asked.Name == gate.Each, gaps: map[Gap]int{}})
+			g = base.belowTimeouts(g)
+			if !slices.ContainsFunc(all, func(s *series) bool { return s.Objective == g.Objective }) {
+				all = append(all, &series{
+					Gate:  g,
+					alpha: g.Weight / float64(len(gates)),
+					each:  asked.Name == gate.Each,
+					gaps:  map[Gap]int{},
+				})
 			}
 		}
 	}

@@ -151,7 +151,8 @@ func (s *series) judgeOne(once bool) Outcome {
 	if o.Verdict == stats.Unclear && s.IsCount() {
 		s.judgeCount(&o, tolerance, margin)
 	}
-	if o.Verdict == stats.Unclear && o.Gates && n >= grossRounds && slices.Min(o.Rounds) > tolerance && stats.Median(o.Rounds) > max(gross, ceiling) {
+	if o.Verdict == stats.Unclear && o.Gates && n >= grossRounds &&
+		slices.Min(o.Rounds) > tolerance && stats.Median(o.Rounds) > max(gross, ceiling) {
 		// Rounds that are all far worse, but each by another amount, give a t interval that says nothing. Their range holds the median.
 		o.Verdict = stats.Up
 		o.Low = slices.Min(o.Rounds)

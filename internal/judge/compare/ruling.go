@@ -35,7 +35,8 @@ func (r Ruling) Bounded() bool { return r.Under(math.Inf(1)) }
 
 // Under is Bounded, with each gate that is still unclear also under a multiple of its tolerance.
 func (r Ruling) Under(tolerances float64) bool {
-	return r.Rounds >= 2 && !r.MostlyFailed && len(r.Misses) == 0 && !slices.ContainsFunc(r.Outcomes, func(o Outcome) bool { return o.Gates && !o.Under(tolerances) })
+	return r.Rounds >= 2 && !r.MostlyFailed && len(r.Misses) == 0 &&
+		!slices.ContainsFunc(r.Outcomes, func(o Outcome) bool { return o.Gates && !o.Under(tolerances) })
 }
 
 // Settled reports whether more rounds would be wasted.
@@ -63,7 +64,15 @@ const roundsOfGaps = 3
 
 func (r *Rounds) rule(last, once bool) Ruling {
 	e := r.errors
-	found := Ruling{Rounds: r.n, Failed: e.Failed, Planned: e.Planned, CommonestError: e.Commonest, Misses: r.misses(), NoSpans: r.noSpans, Compressed: r.compressed}
+	found := Ruling{
+		Rounds:         r.n,
+		Failed:         e.Failed,
+		Planned:        e.Planned,
+		CommonestError: e.Commonest,
+		Misses:         r.misses(),
+		NoSpans:        r.noSpans,
+		Compressed:     r.compressed,
+	}
 	found.MostlyFailed = 2*e.Failed[0] > e.Planned[0] && 2*e.Failed[1] > e.Planned[1]
 	// Where some errors are expected, one round over their limit may be chance; every round is not.
 	headAlone := e.overLimit[0] == 0 && e.overLimit[1] > 0 && (!e.allowed || e.overLimit[1] == r.n || once)
@@ -88,7 +97,8 @@ func (r *Rounds) rule(last, once bool) Ruling {
 		case o.Gates && o.Gap != 0 && found.Lacking == nil && (last || r.n >= roundsOfGaps):
 			found.Lacking = &o
 		}
-		if found.Outcomes = append(found.Outcomes, o); o.Gates {
+		found.Outcomes = append(found.Outcomes, o)
+		if o.Gates {
 			votes[o.Verdict]++
 		}
 	}

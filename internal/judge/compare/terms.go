@@ -82,10 +82,13 @@ func Replay(ctx context.Context, study *artifacts.Study, terms Terms) (*Replayed
 			return nil, err
 		}
 		side := entry.Role
-		if counts {
+		switch {
+		case counts:
 			r.Last = in.Stored
-		} else if side = artifacts.Head; strings.HasPrefix(entry.Dir, string(artifacts.Base)) {
+		case strings.HasPrefix(entry.Dir, string(artifacts.Base)):
 			side = artifacts.Base
+		default:
+			side = artifacts.Head
 		}
 		switch {
 		case !judge.Clean(in.Stored) || in.All.Len() != in.Stored.Planned || len(in.CutOff()) > 0:
@@ -96,7 +99,8 @@ func Replay(ctx context.Context, study *artifacts.Study, terms Terms) (*Replayed
 			if err := r.Add(ctx, base, in); err != nil {
 				return nil, err
 			}
-			r.Runs[artifacts.Base], r.Runs[artifacts.Head] = append(r.Runs[artifacts.Base], base.Stored), append(r.Runs[artifacts.Head], in.Stored)
+			r.Runs[artifacts.Base] = append(r.Runs[artifacts.Base], base.Stored)
+			r.Runs[artifacts.Head] = append(r.Runs[artifacts.Head], in.Stored)
 			base = nil
 		}
 	}

@@ -55,7 +55,8 @@ func Parse(text string, tolerance float64) (Gate, error) {
 	}
 	g := Gate{Tolerance: tolerance, Weight: 1}
 	var known bool
-	if g.Objective, known = parseSelector(selector); known && g.Tolerance == 0 && !g.IsCount() {
+	g.Objective, known = parseSelector(selector)
+	if known && g.Tolerance == 0 && !g.IsCount() {
 		return Gate{}, fmt.Errorf("gate %q: no measurement can show a change of 0%%; allow some", text)
 	} else if known {
 		return g, nil
@@ -93,7 +94,9 @@ func Selector(o slo.Objective) slo.Objective {
 
 // Lines is the gates in texts that each hold one on a line.
 func Lines(texts ...string) []string {
-	return slices.DeleteFunc(strings.Split(strings.Join(texts, "\n"), "\n"), func(line string) bool { return strings.TrimSpace(line) == "" })
+	return slices.DeleteFunc(strings.Split(strings.Join(texts, "\n"), "\n"), func(line string) bool {
+		return strings.TrimSpace(line) == ""
+	})
 }
 
 // Family stands for the default gates, in a list that must not be empty.
@@ -124,7 +127,13 @@ var sameWork = []Gate{
 	{Objective: slo.Objective{Scope: slo.Run, Metric: slo.Errors}, Weight: 0.1, Optional: true, Default: true},
 	{Objective: slo.Objective{Scope: slo.Op, Name: Each, Metric: slo.Errors}, Tolerance: 0.05, Weight: 0.1, Optional: true, Default: true},
 	{Objective: slo.Objective{Scope: slo.Run, Metric: slo.ReplySize}, Tolerance: 0.75, Weight: 0.05, Optional: true, Default: true},
-	{Objective: slo.Objective{Scope: slo.Op, Name: Each, Metric: slo.ReplySize}, Tolerance: 0.75, Weight: 0.05, Optional: true, Default: true},
+	{
+		Objective: slo.Objective{Scope: slo.Op, Name: Each, Metric: slo.ReplySize},
+		Tolerance: 0.75,
+		Weight:    0.05,
+		Optional:  true,
+		Default:   true,
+	},
 }
 
 // EachTail is the PPM of the family's gates on the tail of each request and step, which show a slow part of the load.

@@ -110,7 +110,12 @@ func (s *search) within(whole Pair) []Pair {
 
 // revertedSteps is the steps inside a whole that is clearly less than one step in it, which may have been reverted.
 func (s *search) revertedSteps(step, whole Pair) (steps []Pair) {
-	mirror := &search{Evidence: &Evidence{Broken: s.Broken, Rounds: map[Pair][]float64{}}, Finding: s.Finding, deviation: s.deviation, mirrored: true}
+	mirror := &search{
+		Evidence:  &Evidence{Broken: s.Broken, Rounds: map[Pair][]float64{}},
+		Finding:   s.Finding,
+		deviation: s.deviation,
+		mirrored:  true,
+	}
 	for p, rounds := range s.Rounds {
 		for _, d := range rounds {
 			mirror.Rounds[p] = append(mirror.Rounds[p], -d)
@@ -120,7 +125,8 @@ func (s *search) revertedSteps(step, whole Pair) (steps []Pair) {
 	if rest := (Pair{step.To, whole.To}); mirror.holds(rest, rest) {
 		falls = mirror.within(rest)
 	}
-	if s.Finding = mirror.Finding; len(falls) == 0 || !s.Done {
+	s.Finding = mirror.Finding
+	if len(falls) == 0 || !s.Done {
 		return []Pair{step}
 	}
 	low := falls[len(falls)-1].To

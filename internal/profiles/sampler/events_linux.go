@@ -29,8 +29,10 @@ const (
 func openEvents(what scope, period time.Duration) (_ *events, err error) {
 	attr := &unix.PerfEventAttr{
 		Type: unix.PERF_TYPE_SOFTWARE, Config: unix.PERF_COUNT_SW_CPU_CLOCK, Sample: uint64(period), Clockid: unix.CLOCK_MONOTONIC,
-		Sample_type: unix.PERF_SAMPLE_TID | unix.PERF_SAMPLE_TIME | unix.PERF_SAMPLE_CALLCHAIN | unix.PERF_SAMPLE_STACK_USER, Sample_stack_user: 8 * stackWords,
-		Bits: unix.PerfBitSampleIDAll | unix.PerfBitUseClockID | unix.PerfBitExcludeHv | unix.PerfBitExcludeIdle | unix.PerfBitExcludeCallchainKernel,
+		Sample_type:       unix.PERF_SAMPLE_TID | unix.PERF_SAMPLE_TIME | unix.PERF_SAMPLE_CALLCHAIN | unix.PERF_SAMPLE_STACK_USER,
+		Sample_stack_user: 8 * stackWords,
+		Bits: unix.PerfBitSampleIDAll | unix.PerfBitUseClockID | unix.PerfBitExcludeHv |
+			unix.PerfBitExcludeIdle | unix.PerfBitExcludeCallchainKernel,
 	}
 	pid := -1
 	if what != wholeHost {

@@ -72,8 +72,13 @@ type helper struct {
 func (s *Sampler) help(what string, pid int, command ...string) (h *helper, err error) {
 	h = &helper{spoke: make(chan struct{})}
 	h.Process, err = s.Cage.Start(proc.Spec{
-		Name: fmt.Sprintf("%s.%s.%d", s.Name, what, pid), Command: command, Env: os.Environ(), Dir: s.Cage.Scratch(), Output: h, Uncapped: true,
-		View: s.View(),
+		Name:     fmt.Sprintf("%s.%s.%d", s.Name, what, pid),
+		Command:  command,
+		Env:      os.Environ(),
+		Dir:      s.Cage.Scratch(),
+		Output:   h,
+		Uncapped: true,
+		View:     s.View(),
 	})
 	return h, err
 }

@@ -78,9 +78,11 @@ func parseMap(content []byte) *perfMap {
 // name takes the last code that was put at the address before the map had that size; or else the first after.
 func (m *perfMap) name(address uint64, upTo int64) function {
 	var best *code
-	for i := sort.Search(len(m.codes), func(i int) bool { return m.codes[i].start > address }) - 1; i >= 0 && address-m.codes[i].start < m.longest; i-- {
+	after := sort.Search(len(m.codes), func(i int) bool { return m.codes[i].start > address })
+	for i := after - 1; i >= 0 && address-m.codes[i].start < m.longest; i-- {
 		c := &m.codes[i]
-		if address-c.start < c.size && (best == nil || c.written < upTo && c.written > best.written || best.written >= upTo && c.written < best.written) {
+		if address-c.start < c.size &&
+			(best == nil || c.written < upTo && c.written > best.written || best.written >= upTo && c.written < best.written) {
 			best = c
 		}
 	}
@@ -105,7 +107,10 @@ func parseLabel(label string) function {
 		return function{cmp.Or(m[1], "(anonymous in "+filepath.Base(m[2])+")"), m[2], line}
 	}
 	if m := javaLabel.FindStringSubmatch(label); m != nil {
-		return function{name: m[1] + lambda.ReplaceAllLiteralString(m[2], "$$Lambda") + "." + m[3], file: strings.ReplaceAll(m[1], ".", "/") + ".class"}
+		return function{
+			name: m[1] + lambda.ReplaceAllLiteralString(m[2], "$$Lambda") + "." + m[3],
+			file: strings.ReplaceAll(m[1], ".", "/") + ".class",
+		}
 	}
 	return function{name: "[" + text.Clip(label, 80) + "]"} // a stub, or the interpreter
 }

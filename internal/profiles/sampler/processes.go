@@ -141,7 +141,9 @@ func (t *table) add(records [][]byte) {
 		case recordFork:
 			if parent := t.process(half(r, 12)); parent.pid != pid {
 				child := *parent
-				child.pid, child.parent, child.mappings, child.dumps, child.java, child.threads = pid, parent, slices.Clip(parent.mappings), nil, false, 0
+				child.pid, child.parent = pid, parent
+				child.mappings = slices.Clip(parent.mappings)
+				child.dumps, child.java, child.threads = nil, false, 0
 				t.processes[pid] = &child
 			} else {
 				parent.threads++

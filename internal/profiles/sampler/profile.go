@@ -184,10 +184,22 @@ func (n *namer) location(at place) *profile.Location {
 	if n.locations[at] != nil {
 		return n.locations[at]
 	}
-	f := &profile.Function{ID: uint64(len(n.Function) + 1), Name: at.name, SystemName: at.name, Filename: at.file, StartLine: int64(at.line)}
+	f := &profile.Function{
+		ID:         uint64(len(n.Function) + 1),
+		Name:       at.name,
+		SystemName: at.name,
+		Filename:   at.file,
+		StartLine:  int64(at.line),
+	}
 	l := &profile.Location{ID: uint64(len(n.Location) + 1), Line: []profile.Line{{Function: f, Line: f.StartLine}}}
 	if at.binary != "" && n.mappings[at.binary] == nil {
-		n.mappings[at.binary] = &profile.Mapping{ID: uint64(len(n.Mapping) + 1), File: at.binary, HasFunctions: true, HasFilenames: true, HasLineNumbers: true}
+		n.mappings[at.binary] = &profile.Mapping{
+			ID:             uint64(len(n.Mapping) + 1),
+			File:           at.binary,
+			HasFunctions:   true,
+			HasFilenames:   true,
+			HasLineNumbers: true,
+		}
 		n.Mapping = append(n.Mapping, n.mappings[at.binary])
 	}
 	l.Mapping = n.mappings[at.binary]

@@ -41,7 +41,8 @@ func (s *Sampler) startSpies(ctx context.Context) {
 			continue
 		}
 		file := filepath.Join(s.Cage.Scratch(), fmt.Sprintf(".py-spy.%d", p.pid))
-		h, err := s.help("py-spy", p.pid, "py-spy", "record", "--pid", strconv.Itoa(p.pid), "--subprocesses", "--nonblocking", "--full-filenames", "--function",
+		h, err := s.help("py-spy", p.pid, "py-spy", "record", "--pid", strconv.Itoa(p.pid),
+			"--subprocesses", "--nonblocking", "--full-filenames", "--function",
 			"--rate", strconv.Itoa(max(1, int(spyRate*usualPeriod/s.period))), "--format", "raw", "--output", file)
 		if err != nil {
 			s.drain(func() { s.problems = append(s.problems, "its Python functions are not named: "+err.Error()) })

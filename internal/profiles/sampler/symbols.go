@@ -123,7 +123,8 @@ func (b *binaryFile) name(offset uint64) function {
 	}
 	s := b.symbols[at]
 	if _, known := b.named[s.Value]; !known {
-		f := function{name: clone.ReplaceAllString(demangle.Filter(clone.ReplaceAllString(s.Name, ""), demangle.NoParams, demangle.NoTemplateParams), "")}
+		demangled := demangle.Filter(clone.ReplaceAllString(s.Name, ""), demangle.NoParams, demangle.NoTemplateParams)
+		f := function{name: clone.ReplaceAllString(demangled, "")}
 		f.file, f.line = b.place(s.Value)
 		b.named[s.Value] = f
 	}

@@ -35,7 +35,12 @@ func newBundle(file string, plan *scenario.Plan) (*bundle, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &bundle{scenario: inPod(filepath.Join(plan.Dir, filepath.Base(file))), text: string(content), files: plan.Imports(), variables: map[string]string{}}
+	b := &bundle{
+		scenario:  inPod(filepath.Join(plan.Dir, filepath.Base(file))),
+		text:      string(content),
+		files:     plan.Imports(),
+		variables: map[string]string{},
+	}
 	for _, match := range variable.FindAllStringSubmatch(b.text, -1) {
 		if value, set := os.LookupEnv(match[1]); set {
 			b.variables[match[1]] = value

@@ -172,7 +172,8 @@ func (j *job) each(ctx context.Context, pods []pod, do func(ctx context.Context,
 }
 
 func (j *job) exec(ctx context.Context, p pod, in io.Reader, out io.Writer, args ...string) error {
-	return j.kubectl.stream(ctx, in, out, append([]string{"exec", fmt.Sprint("--stdin=", in != nil), "--container=shard", p.Metadata.Name, "--", "perfcage", "pod"}, args...)...)
+	words := []string{"exec", fmt.Sprint("--stdin=", in != nil), "--container=shard", p.Metadata.Name, "--", "perfcage", "pod"}
+	return j.kubectl.stream(ctx, in, out, append(words, args...)...)
 }
 
 // drive gives the pods their files, starts them together once all are ready, and fetches their runs.

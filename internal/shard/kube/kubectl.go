@@ -40,7 +40,8 @@ func (k kubectl) stream(ctx context.Context, in io.Reader, out io.Writer, args .
 		lines := slices.DeleteFunc(strings.Split(strings.TrimSpace(complaint.String()), "\n"), func(line string) bool {
 			return strings.HasPrefix(line, "command terminated with exit code")
 		})
-		return fmt.Errorf("kubectl %s: %s", args[0], cmp.Or(strings.Join(lines[max(0, len(lines)-3):], "\n"), cmp.Or(context.Cause(ctx), err).Error()))
+		return fmt.Errorf("kubectl %s: %s", args[0],
+			cmp.Or(strings.Join(lines[max(0, len(lines)-3):], "\n"), cmp.Or(context.Cause(ctx), err).Error()))
 	}
 	return nil
 }
@@ -93,7 +94,8 @@ func (k kubectl) checkPermissions(ctx context.Context, secrets bool) error {
 	}
 	lacking = slices.DeleteFunc(lacking, func(s string) bool { return s == "" })
 	if len(lacking) > 0 {
-		return fmt.Errorf("it is forbidden to %s in this namespace; perfcage's deploy/role.yaml has the Role that is needed", strings.Join(lacking, ", "))
+		return fmt.Errorf("it is forbidden to %s in this namespace; perfcage's deploy/role.yaml has the Role that is needed",
+			strings.Join(lacking, ", "))
 	}
 	return nil
 }

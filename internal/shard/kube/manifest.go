@@ -49,7 +49,10 @@ func (j *job) metadata() object {
 // manifest is the Job. A pod is never tried again, since it would send its load twice.
 func (j *job) manifest() object {
 	quantities := func(cores float64, bytes int64) object {
-		return object{"cpu": fmt.Sprintf("%.0fm", math.Ceil(1000*cmp.Or(j.CPU, cores))), "memory": fmt.Sprintf("%dMi", (cmp.Or(j.Memory, bytes)+1<<20-1)>>20)}
+		return object{
+			"cpu":    fmt.Sprintf("%.0fm", math.Ceil(1000*cmp.Or(j.CPU, cores))),
+			"memory": fmt.Sprintf("%dMi", (cmp.Or(j.Memory, bytes)+1<<20-1)>>20),
+		}
 	}
 	container := object{
 		"name": "shard", "image": j.Image, "workingDir": workDir,
@@ -69,12 +72,22 @@ func (j *job) manifest() object {
 		"completionMode": "Indexed", "completions": j.plan.Load.Shards, "parallelism": j.plan.Load.Shards, "backoffLimit": 0,
 		"activeDeadlineSeconds": int((startLimit + loadLength(j.plan.Load) + collectLimit).Seconds()), "ttlSecondsAfterFinished": 60,
 		"template": object{"metadata": object{"labels": labels}, "spec": object{
-			"restartPolicy": "Never", "terminationGracePeriodSeconds": 2, "automountServiceAccountToken": false, "enableServiceLinks": false,
+			"restartPolicy":                 "Never",
+			"terminationGracePeriodSeconds": 2,
+			"automountServiceAccountToken":  false,
+			"enableServiceLinks":            false,
 			"securityContext": object{
-				"runAsNonRoot": true, "runAsUser": nobody, "runAsGroup": nobody, "fsGroup": nobody, "seccompProfile": object{"type": "RuntimeDefault"},
+				"runAsNonRoot":   true,
+				"runAsUser":      nobody,
+				"runAsGroup":     nobody,
+				"fsGroup":        nobody,
+				"seccompProfile": object{"type": "RuntimeDefault"},
 			},
 			"topologySpreadConstraints": []object{{
-				"maxSkew": 1, "topologyKey": "kubernetes.io/hostname", "whenUnsatisfiable": "ScheduleAnyway", "labelSelector": object{"matchLabels": labels},
+				"maxSkew":           1,
+				"topologyKey":       "kubernetes.io/hostname",
+				"whenUnsatisfiable": "ScheduleAnyway",
+				"labelSelector":     object{"matchLabels": labels},
 			}},
 			"containers": []object{container}, "volumes": []object{{"name": "work", "emptyDir": object{}}},
 		}},

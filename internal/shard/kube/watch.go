@@ -60,7 +60,8 @@ func (p pod) trouble() (why string, passing bool) {
 	for _, c := range p.Status.ContainerStatuses {
 		switch waiting, ended := c.State.Waiting, c.State.Terminated; {
 		case ended != nil && p.Metadata.DeletionTimestamp == "":
-			return strings.TrimSuffix(fmt.Sprintf("ended with status %d (%s): %s", ended.ExitCode, ended.Reason, strings.TrimSpace(ended.Message)), ": "), false
+			how := fmt.Sprintf("ended with status %d (%s): %s", ended.ExitCode, ended.Reason, strings.TrimSpace(ended.Message))
+			return strings.TrimSuffix(how, ": "), false
 		case waiting == nil || waiting.Reason == "ContainerCreating" || waiting.Reason == "PodInitializing":
 		case strings.Contains(waiting.Reason, "Image"):
 			return "cannot pull its image: " + waiting.Reason + ": " + waiting.Message, false
@@ -134,7 +135,9 @@ func (j *job) podError(p pod, why string) error {
 type unanswered struct{ error }
 
 func (j *job) scalingUp(ctx context.Context, p pod) bool {
-	return slices.ContainsFunc(j.events(ctx, p.Metadata.Name), func(e event) bool { return e.Reason == "TriggeredScaleUp" || e.Reason == "Nominated" })
+	return slices.ContainsFunc(j.events(ctx, p.Metadata.Name), func(e event) bool {
+		return e.Reason == "TriggeredScaleUp" || e.Reason == "Nominated"
+	})
 }
 
 // stuck says what the cluster last said of a pod that has not started.

@@ -164,7 +164,8 @@ func isQuotedValue(word, previous, rest string, isJSON bool) bool {
 	if isJSON {
 		return previous == ":" || previous == "[" || previous == "," && !strings.HasPrefix(strings.TrimLeft(rest, " "), ":")
 	}
-	compared := strings.ContainsAny(previous, "=<>(,") && len(previous) <= 2 || strings.EqualFold(previous, "like") || strings.EqualFold(previous, "between")
+	compared := strings.ContainsAny(previous, "=<>(,") && len(previous) <= 2 ||
+		strings.EqualFold(previous, "like") || strings.EqualFold(previous, "between")
 	return word[0] == '"' && compared && !strings.Contains(word, `"."`)
 }
 

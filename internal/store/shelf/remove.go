@@ -49,7 +49,8 @@ func (l *listing) add(dir string, run *artifacts.Run) {
 		case merged && name != "spans.csv":
 			l.others = append(l.others, path)
 			continue
-		case entry.IsDir() && run != nil && folder == "" && slices.Contains([]string{artifacts.LogsDir, artifacts.ProfilesDir, artifacts.CollectedDir}, name):
+		case entry.IsDir() && run != nil && folder == "" &&
+			slices.Contains([]string{artifacts.LogsDir, artifacts.ProfilesDir, artifacts.CollectedDir}, name):
 			l.add(path, run)
 		case entry.IsDir() && folder == artifacts.CollectedDir && ownCollected.MatchString(name):
 			l.addAll(path)
@@ -76,7 +77,8 @@ func (l *listing) addAll(dir string) {
 // holdsRuns reports whether a folder is a run or a study that perfcage named, a shard, or leads to one.
 func holdsRuns(dir string) bool {
 	if item, err := Open(dir); err == nil && item.Dir == dir {
-		return store.Named(dir) || filepath.Base(dir) == store.Latest || filepath.Base(filepath.Dir(dir)) == artifacts.ShardsDir || item.Question != ""
+		return store.Named(dir) || filepath.Base(dir) == store.Latest ||
+			filepath.Base(filepath.Dir(dir)) == artifacts.ShardsDir || item.Question != ""
 	}
 	return store.Named(dir) || slices.ContainsFunc(store.Dirs(dir), holdsRuns)
 }

@@ -29,7 +29,15 @@ type Item struct {
 // Open reads the item in dir.
 func Open(dir string) (Item, error) {
 	if s, err := artifacts.OpenStudy(dir); err == nil {
-		return Item{Dir: s.Dir, Name: s.Name, Question: s.Question, State: s.State, Started: s.Started, Used: cmp.Or(s.Used, s.Started), Origin: s.Origin}, nil
+		return Item{
+			Dir:      s.Dir,
+			Name:     s.Name,
+			Question: s.Question,
+			State:    s.State,
+			Started:  s.Started,
+			Used:     cmp.Or(s.Used, s.Started),
+			Origin:   s.Origin,
+		}, nil
 	}
 	run, err := artifacts.Open(dir)
 	if err != nil {
@@ -100,7 +108,8 @@ func Surplus(items []Item, now time.Time, age time.Duration, size int64) (surplu
 	for i, item := range items {
 		old := now.Sub(item.Used)
 		latest, _ := os.Readlink(filepath.Join(filepath.Dir(item.Dir), store.Latest))
-		spared := item.Newest || latest == filepath.Base(item.Dir) || !store.Named(item.Dir) || needed[item.Dir] || item.State == artifacts.Running && old < 24*time.Hour
+		spared := item.Newest || latest == filepath.Base(item.Dir) || !store.Named(item.Dir) ||
+			needed[item.Dir] || item.State == artifacts.Running && old < 24*time.Hour
 		if !spared && (age > 0 && old > age || size > 0 && left > size) {
 			surplus = append(surplus, item)
 			freed += sizes[i]

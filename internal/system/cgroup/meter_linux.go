@@ -55,7 +55,12 @@ func (s Site) sources() []source {
 	}
 	return append(list,
 		source{dir: s.Unified, file: "cpu.pressure", optional: true, parse: func(b []byte, c *Counters) { c.CPUPressure = stalled(b) }},
-		source{dir: s.Unified, file: "memory.pressure", optional: true, parse: func(b []byte, c *Counters) { c.MemoryPressure = stalled(b) }},
+		source{
+			dir:      s.Unified,
+			file:     "memory.pressure",
+			optional: true,
+			parse:    func(b []byte, c *Counters) { c.MemoryPressure = stalled(b) },
+		},
 		source{dir: s.Unified, file: "io.pressure", optional: true, parse: func(b []byte, c *Counters) { c.IOPressure = stalled(b) }})
 }
 

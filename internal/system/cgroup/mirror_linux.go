@@ -17,7 +17,8 @@ func (l *Leaf) capLeaf(own Limits) error {
 	}
 	shared := l.group.node.applied.Memory
 	// A restart writes nothing anew, so that it cannot hide someone's change from Verify.
-	if memory := min(cmp.Or(own.Memory, shared), cmp.Or(shared, own.Memory)); l.node.applied.Period == 0 || memory != l.node.applied.Memory {
+	memory := min(cmp.Or(own.Memory, shared), cmp.Or(shared, own.Memory))
+	if l.node.applied.Period == 0 || memory != l.node.applied.Memory {
 		if err := l.node.apply(Limits{Period: own.Period, Memory: memory}); err != nil {
 			return err
 		}

@@ -48,7 +48,10 @@ func (s Site) alignedV1(id string) (Site, error) {
 	paths := []string{pathOf(s.CPU), pathOf(s.Acct), pathOf(s.Memory), pathOf(s.Freezer)}
 	path := slices.MaxFunc(paths, func(a, b string) int { return len(a) - len(b) })
 	if at := slices.IndexFunc(paths, func(p string) bool { return !strings.HasPrefix(path+"/", p+"/") }); at >= 0 {
-		return s, &UnavailableError{fmt.Errorf("a container takes one cgroup path, and this process is in both %s and %s", path, paths[at]), "use a host with cgroup v2"}
+		return s, &UnavailableError{
+			fmt.Errorf("a container takes one cgroup path, and this process is in both %s and %s", path, paths[at]),
+			"use a host with cgroup v2",
+		}
 	}
 	s.Sharing = &Sharing{Root: rootOf(s.CPU)}
 	for _, dir := range []*string{&s.CPU, &s.Acct, &s.Memory, &s.Freezer, &s.Unified} {

@@ -25,7 +25,10 @@ var userManager = regexp.MustCompile(`^.*/user@\d+\.service`)
 func locateSlice(ctx context.Context, id string) (Site, error) {
 	own, err := Current()
 	if err == nil && !own.V2 {
-		err = &UnavailableError{errors.New("the engine uses the systemd cgroup driver on cgroup v1"), "boot with cgroup v2, or give the engine the cgroupfs driver"}
+		err = &UnavailableError{
+			errors.New("the engine uses the systemd cgroup driver on cgroup v1"),
+			"boot with cgroup v2, or give the engine the cgroupfs driver",
+		}
 	}
 	top := rootOf(own.Unified)
 	if err == nil && os.Geteuid() != 0 {
@@ -74,7 +77,8 @@ func property(name string, value any) systemd.Property {
 func (s Site) createSlice() error {
 	return s.withManager(func(ctx context.Context, manager *systemd.Conn, unit string) error {
 		// The weight is the usual one. Stating it turns the cpu controller on.
-		return startUnit(ctx, manager, unit, systemd.PropDescription("perfcage"), property("CPUWeight", uint64(100)), property("MemoryAccounting", true))
+		return startUnit(ctx, manager, unit, systemd.PropDescription("perfcage"),
+			property("CPUWeight", uint64(100)), property("MemoryAccounting", true))
 	})
 }
 

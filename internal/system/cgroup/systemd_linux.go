@@ -38,7 +38,10 @@ func delegate(ctx context.Context, scope string) (Site, error) {
 		return site, nil
 	}
 	if err := enterScope(ctx, scope+".scope", site); err != nil {
-		return site, &UnavailableError{fmt.Errorf("%s is not delegated to user %d, and systemd gave no scope that is (%w)", unit, os.Geteuid(), err), fixSystemd}
+		return site, &UnavailableError{
+			fmt.Errorf("%s is not delegated to user %d, and systemd gave no scope that is (%w)", unit, os.Geteuid(), err),
+			fixSystemd,
+		}
 	}
 	return Current()
 }

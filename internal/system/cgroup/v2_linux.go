@@ -45,7 +45,10 @@ func (s Site) limitV2(l Limits) error {
 		if exists(s.Memory, "memory.swap.max") {
 			resources.Memory.Swap = new(int64(0))
 		} else if _, swap := hostMemory(); swap > 0 {
-			return &UnavailableError{errors.New("this host has swap, and its kernel cannot keep a cgroup out of it"), "boot with swapaccount=1, or run swapoff -a"}
+			return &UnavailableError{
+				errors.New("this host has swap, and its kernel cannot keep a cgroup out of it"),
+				"boot with swapaccount=1, or run swapoff -a",
+			}
 		}
 	}
 	return group.Update(&resources)

@@ -60,12 +60,14 @@ func composeCommand(ctx context.Context) ([]string, error) {
 	}
 	for _, words := range composes {
 		// The first version of compose, and podman-compose, cannot print their model.
-		if help, err := (call{words: append(slices.Clip(words), "config", "--help")}).output(ctx); err == nil && bytes.Contains(help, []byte("--no-interpolate")) && bytes.Contains(help, []byte("--format")) {
+		help, err := call{words: append(slices.Clip(words), "config", "--help")}.output(ctx)
+		if err == nil && bytes.Contains(help, []byte("--no-interpolate")) && bytes.Contains(help, []byte("--format")) {
 			found.Store(os.Getenv("PATH"), words)
 			return slices.Clip(words), nil
 		}
 	}
-	return nil, cmp.Or(ctx.Err(), fmt.Errorf("a compose file needs Docker Compose 2 or later, as docker compose or docker-compose: %w", exec.ErrNotFound))
+	return nil, cmp.Or(ctx.Err(),
+		fmt.Errorf("a compose file needs Docker Compose 2 or later, as docker compose or docker-compose: %w", exec.ErrNotFound))
 }
 
 // ReadProject has compose merge the files, and fill their variables in. It needs no running engine.
@@ -130,7 +132,8 @@ func (p *Project) order(waiting map[string]*Service, name string) {
 	delete(waiting, name)
 	for _, needed := range s.Needs {
 		p.order(waiting, needed)
-		if other := p.Service(needed); other != nil && child(s.model, "depends_on", needed)["condition"] == "service_completed_successfully" {
+		other := p.Service(needed)
+		if other != nil && child(s.model, "depends_on", needed)["condition"] == "service_completed_successfully" {
 			other.Job = true
 		}
 	}
@@ -166,7 +169,9 @@ func (p *Project) check() error {
 	for _, kind := range []string{"networks", "volumes"} {
 		for _, name := range slices.Sorted(maps.Keys(child(p.model, kind))) {
 			if device := child(p.model, kind, name, "driver_opts")["device"]; device != nil && device != "tmpfs" {
-				errs = append(errs, fmt.Errorf("%s.%s is kept on %v, so the run would share its data with whatever else uses that; remove driver_opts", kind, name, device))
+				errs = append(errs,
+					fmt.Errorf("%s.%s is kept on %v, so the run would share its data with whatever else uses that; remove driver_opts",
+						kind, name, device))
 			}
 			if child(p.model, kind, name)["external"] == true {
 				errs = append(errs, fmt.Errorf("%s.%s is external, so the run would share it with whatever else uses it; "+
@@ -175,7 +180,9 @@ func (p *Project) check() error {
 		}
 	}
 	for _, s := range p.Services {
-		borrows := slices.ContainsFunc(items(s.model["volumes_from"]), func(from any) bool { return strings.HasPrefix(fmt.Sprint(from), "container:") })
+		borrows := slices.ContainsFunc(items(s.model["volumes_from"]), func(from any) bool {
+			return strings.HasPrefix(fmt.Sprint(from), "container:")
+		})
 		if borrows || strings.HasPrefix(s.NetworkMode, "container:") || s.model["provider"] != nil {
 			errs = append(errs, fmt.Errorf("services.%s depends on something that this run would not start", s.Name))
 		}

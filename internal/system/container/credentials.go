@@ -9,7 +9,8 @@ import (
 	"github.com/perfcage/perfcage/internal/text/textfile"
 )
 
-// Credentials notes the secrets of the whole project: its variables, build arguments, commands and health checks, and what it declares as secrets.
+// Credentials notes the secrets of the whole project: its variables, build arguments, commands and health checks,
+// and what it declares as secrets.
 func (p *Project) Credentials(found *redact.Credentials) {
 	for _, s := range p.Services {
 		for _, variables := range []object{child(s.model, "environment"), child(s.model, "build", "args"), child(s.model, "labels")} {

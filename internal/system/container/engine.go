@@ -123,11 +123,17 @@ func (e *Engine) Uncappable() error {
 	const fixRootless = "give the engine the systemd driver, in a login session with cpu and memory delegated, or use an engine that runs as root"
 	switch {
 	case e.Elsewhere != "":
-		return &cgroup.UnavailableError{Cause: errors.New("the container engine runs " + e.Elsewhere), Fix: "run perfcage on the engine's own host"}
+		return &cgroup.UnavailableError{
+			Cause: errors.New("the container engine runs " + e.Elsewhere),
+			Fix:   "run perfcage on the engine's own host",
+		}
 	case e.Rootless && e.Driver != cgroup.Systemd, e.Driver != cgroup.Systemd && e.Driver != cgroup.Cgroupfs:
 		return &cgroup.UnavailableError{Cause: fmt.Errorf("the container engine (%s) has no cgroups delegated to it", e), Fix: fixRootless}
 	case e.Driver == cgroup.Systemd && !e.Rootless && os.Geteuid() != 0:
-		return &cgroup.UnavailableError{Cause: errors.New("the container engine uses the system's slices, which only root may cap"), Fix: "run as root (sudo -E), or use rootless podman"}
+		return &cgroup.UnavailableError{
+			Cause: errors.New("the container engine uses the system's slices, which only root may cap"),
+			Fix:   "run as root (sudo -E), or use rootless podman",
+		}
 	case e.Rootless && os.Geteuid() == 0:
 		return &cgroup.UnavailableError{Cause: errors.New("the container engine is another user's, and rootless"), Fix: "run as that user"}
 	}

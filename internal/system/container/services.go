@@ -53,7 +53,8 @@ func inFiles(model object, dir string) error {
 			entry := child(model, kind, name)
 			content, given := entry["content"].(string)
 			if variable, named := entry["environment"].(string); named && !given {
-				if content, given = os.LookupEnv(variable); !given {
+				content, given = os.LookupEnv(variable)
+				if !given {
 					return fmt.Errorf("%s.%s comes from the variable %s; export it", kind, name, variable)
 				}
 			}

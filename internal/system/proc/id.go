@@ -19,7 +19,8 @@ var idPattern = regexp.MustCompile(`^perfcage-([1-9][0-9]{0,8})-([0-9a-z]+)-([0-
 
 func newID() string {
 	self, _ := inspect(os.Getpid()) // without /proc the start is zero, and the pid alone must do
-	return fmt.Sprintf("perfcage-%d-%s-%s-%s", os.Getpid(), strconv.FormatUint(self.start, 36), hostHash(), strings.ToLower(rand.Text()[:6]))
+	return fmt.Sprintf("perfcage-%d-%s-%s-%s", os.Getpid(),
+		strconv.FormatUint(self.start, 36), hostHash(), strings.ToLower(rand.Text()[:6]))
 }
 
 func hostHash() string {

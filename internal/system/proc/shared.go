@@ -107,13 +107,19 @@ func (e residue) clearContainers() (err error) {
 	if e.Engine.Podman {
 		now = " --time=0"
 	}
-	kinds := [][2]string{{"ps -aq " + ours, "rm -f -v" + now}, {"network ls -q " + ours, "network rm"}, {"volume ls -q " + ours, "volume rm -f"}}
+	kinds := [][2]string{
+		{"ps -aq " + ours, "rm -f -v" + now},
+		{"network ls -q " + ours, "network rm"},
+		{"volume ls -q " + ours, "volume rm -f"},
+	}
 	if e.Engine.Images {
 		kinds = [][2]string{{"images --format={{.Repository}}:{{.Tag}}", "rmi"}}
 	}
 	for _, kind := range kinds {
 		listed, listErr := e.ask(ctx, strings.Fields(kind[0]))
-		names := slices.DeleteFunc(strings.Fields(listed), func(name string) bool { return kind[1] == "rmi" && !strings.Contains(name, e.ID) })
+		names := slices.DeleteFunc(strings.Fields(listed), func(name string) bool {
+			return kind[1] == "rmi" && !strings.Contains(name, e.ID)
+		})
 		if listErr != nil {
 			return listErr
 		} else if len(names) > 0 {
@@ -150,7 +156,8 @@ func (e residue) save() error {
 
 func (e residue) withSaved() residue {
 	var saved residue
-	if content, err := os.ReadFile(filepath.Join(e.Scratch, residueFile)); err == nil && json.Unmarshal(content, &saved) == nil && saved.ID == e.ID {
+	content, err := os.ReadFile(filepath.Join(e.Scratch, residueFile))
+	if err == nil && json.Unmarshal(content, &saved) == nil && saved.ID == e.ID {
 		e.Engine, e.Cgroup = saved.Engine, saved.Cgroup
 	}
 	return e

@@ -42,7 +42,8 @@ func (v *View) Start() (s *Start, err error) {
 	if v == nil || v.root == "" && v.spec.Observer == nil {
 		return s, nil
 	}
-	if s.self, err = self(); err != nil {
+	s.self, err = self()
+	if err != nil {
 		return nil, err
 	}
 	s.ours, s.theirs, err = socketPair()
@@ -96,7 +97,14 @@ func Check(spec Spec) error {
 		return err
 	}
 	var said strings.Builder
-	cmd := start.Wrap(&exec.Cmd{Path: "/bin/sh", Args: []string{"sh", "-c", ":"}, Env: os.Environ(), Dir: "/", Stderr: &said, SysProcAttr: &syscall.SysProcAttr{}})
+	cmd := start.Wrap(&exec.Cmd{
+		Path:        "/bin/sh",
+		Args:        []string{"sh", "-c", ":"},
+		Env:         os.Environ(),
+		Dir:         "/",
+		Stderr:      &said,
+		SysProcAttr: &syscall.SysProcAttr{},
+	})
 	notStarted := cmd.Start()
 	notEntered := start.Await()
 	if notStarted != nil {

@@ -12,13 +12,19 @@ import (
 
 // installFilter has the kernel stop this thread's calls, and its descendants', until the listener answers.
 func installFilter(lookups bool) (listener int, err error) {
-	const load, equals, answer = unix.BPF_LD | unix.BPF_W | unix.BPF_ABS, unix.BPF_JMP | unix.BPF_JEQ | unix.BPF_K, unix.BPF_RET | unix.BPF_K
+	const (
+		load   = unix.BPF_LD | unix.BPF_W | unix.BPF_ABS
+		equals = unix.BPF_JMP | unix.BPF_JEQ | unix.BPF_K
+		answer = unix.BPF_RET | unix.BPF_K
+	)
 	allow := unix.SockFilter{Code: answer, K: unix.SECCOMP_RET_ALLOW}
 	// A call is described by its number at 0 and its architecture at 4.
 	program := []unix.SockFilter{{Code: load, K: 4}, {Code: equals, K: architecture, Jt: 1}, allow, {Code: load, K: 0}}
 	stop := func(calls map[int32]decoder) {
 		for number := range calls {
-			program = append(program, unix.SockFilter{Code: equals, K: uint32(number), Jf: 1}, unix.SockFilter{Code: answer, K: unix.SECCOMP_RET_USER_NOTIF})
+			program = append(program,
+				unix.SockFilter{Code: equals, K: uint32(number), Jf: 1},
+				unix.SockFilter{Code: answer, K: unix.SECCOMP_RET_USER_NOTIF})
 		}
 	}
 	stop(uses)

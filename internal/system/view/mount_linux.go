@@ -28,7 +28,12 @@ func (v *View) mount() error {
 	if err != nil {
 		return err
 	}
-	helper := &exec.Cmd{Path: "/proc/self/exe", Args: []string{"perfcage", mountFlag}, ExtraFiles: []*os.File{theirs}, SysProcAttr: namespaces()}
+	helper := &exec.Cmd{
+		Path:        "/proc/self/exe",
+		Args:        []string{"perfcage", mountFlag},
+		ExtraFiles:  []*os.File{theirs},
+		SysProcAttr: namespaces(),
+	}
 	err = helper.Start()
 	_ = theirs.Close()
 	if err != nil {
@@ -158,7 +163,8 @@ func (m Mount) overlay() (func() error, error) {
 	names, err := pin(m.From, m.Work, m.At)
 	return func() error {
 		// With these options the upper folder holds plain files, and may be copied and mounted again.
-		return unix.Mount("overlay", m.At, "overlay", 0, fmt.Sprintf("userxattr,index=off,upperdir=%s,workdir=%s,lowerdir=%s", names[0], names[1], names[2]))
+		return unix.Mount("overlay", m.At, "overlay", 0, fmt.Sprintf("userxattr,index=off,upperdir=%s,workdir=%s,lowerdir=%s",
+			names[0], names[1], names[2]))
 	}, err
 }
 

@@ -91,7 +91,8 @@ func (s *Set) add(secret string, spell func(string) []string) {
 		return
 	}
 	for _, form := range spell(secret) {
-		if form = strings.TrimSpace(form); len(form) >= shortest && !s.has(form) {
+		form = strings.TrimSpace(form)
+		if len(form) >= shortest && !s.has(form) {
 			s.put(form)
 			s.digests.note(secret, form)
 		}

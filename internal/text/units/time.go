@@ -25,12 +25,16 @@ var (
 
 // zoneHours has the abbreviations that stand for one offset. CST and IST, for example, stand for three each.
 var zoneHours = map[string]float64{
-	"UTC": 0, "GMT": 0, "WET": 0, "WEST": 1, "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "MSK": 3, "SAST": 2, "SGT": 8, "HKT": 8, "JST": 9, "KST": 9,
+	"UTC": 0, "GMT": 0, "WET": 0, "WEST": 1, "BST": 1, "CET": 1, "CEST": 2,
+	"EET": 2, "EEST": 3, "MSK": 3, "SAST": 2, "SGT": 8, "HKT": 8, "JST": 9, "KST": 9,
 	"AWST": 8, "ACST": 9.5, "ACDT": 10.5, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13,
 	"BRT": -3, "EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "AKST": -9, "AKDT": -8, "HST": -10,
 }
 
-var dateLayouts = []string{"2006 1 2", "2 1 2006", "2 Jan 2006", "2 January 2006", "Jan 2 2006", "January 2 2006", "2006 Jan 2", "2 Jan", "2 January", "Jan 2", "January 2"}
+var dateLayouts = []string{
+	"2006 1 2", "2 1 2006", "2 Jan 2006", "2 January 2006", "Jan 2 2006",
+	"January 2 2006", "2006 Jan 2", "2 Jan", "2 January", "Jan 2", "January 2",
+}
 
 // ParseTime reads a time as people, logs and dashboards write it, in zone unless it names another. Without a year
 // it is in the year 0, and clockOnly says that it has no day either. It refuses what could be two times.
@@ -44,7 +48,8 @@ func ParseTime(written string, zone *time.Location) (t time.Time, clockOnly bool
 		s = fmt.Sprintf("%s-%s-%s %s:%s:%s", m[1], m[2], m[3], m[4], m[5], cmp.Or(m[6], "00")) + s[len(m[0]):]
 	}
 	cut := func(pattern *regexp.Regexp) (parts []string) {
-		if parts = pattern.FindStringSubmatch(s); parts != nil {
+		parts = pattern.FindStringSubmatch(s)
+		if parts != nil {
 			s = strings.Replace(s, parts[0], " ", 1)
 		}
 		return parts
@@ -57,7 +62,8 @@ func ParseTime(written string, zone *time.Location) (t time.Time, clockOnly bool
 			word, s = m, strings.Replace(s, m[0], " ", 1)
 		}
 	}
-	if zone, err = zoneOf(zone, path, word, clock); err != nil {
+	zone, err = zoneOf(zone, path, word, clock)
+	if err != nil {
 		return t, false, err
 	}
 	s = strings.TrimSpace(s)
@@ -114,7 +120,9 @@ func parseDate(s string) (time.Time, error) {
 			s = m[2] + " " + m[1] + " " + m[3]
 		}
 	}
-	words := strings.Join(strings.FieldsFunc(strings.Replace(s, "Sept ", "Sep ", 1), func(r rune) bool { return strings.ContainsRune(" ./-", r) }), " ")
+	words := strings.Join(strings.FieldsFunc(strings.Replace(s, "Sept ", "Sep ", 1), func(r rune) bool {
+		return strings.ContainsRune(" ./-", r)
+	}), " ")
 	for _, layout := range append(dateLayouts, "") {
 		if day, err := time.Parse(layout, words); err == nil {
 			return day, nil

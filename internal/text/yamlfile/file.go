@@ -138,7 +138,8 @@ func (f *File) withinLimits(n *yaml.Node, depth int, total *expansion) bool {
 		f.add(n.Line, "", fmt.Sprintf("nested deeper than the limit of %d levels, or an alias refers to a value that holds it", maxDepth))
 		return false
 	case total.values > maxValues || total.bytes > maxExpandedBytes:
-		f.add(n.Line, "", fmt.Sprintf("with its aliases expanded, the file passes the limit of %d values or %d MiB", maxValues, maxExpandedBytes>>20))
+		f.add(n.Line, "", fmt.Sprintf("with its aliases expanded, the file passes the limit of %d values or %d MiB",
+			maxValues, maxExpandedBytes>>20))
 		return false
 	}
 	for _, child := range resolve(n).Content {
