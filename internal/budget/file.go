@@ -1,7 +1,3 @@
-// Package budget holds a Go test suite to wall-clock budgets, layer by layer.
-//
-// [Open] reads the layers, [Read] or [Run] turns `go test -json` into a [Stream], and [Judge]
-// compares the two. The unit of account is the top-level test: a subtest's time is its parent's.
 package budget
 
 import (
@@ -44,7 +40,10 @@ func Open(path string) (*File, error) {
 	layers := doc.Root().Fields("layers").Need("layers")
 	for _, v := range layers.List() {
 		fields := v.Fields("name", "packages", "run", "wall", "per_test")
-		name, packages, wall, perTest := fields.Need("name"), fields.Get("packages"), fields.Get("wall"), fields.Get("per_test")
+		name := fields.Need("name")
+		packages := fields.Get("packages")
+		wall := fields.Get("wall")
+		perTest := fields.Get("per_test")
 		l := Layer{
 			Name: name.String(), Wall: yamlfile.As(wall, parseLimit), PerTest: yamlfile.As(perTest, parseLimit),
 			run:  yamlfile.As(fields.Get("run"), parseRun),

@@ -53,7 +53,8 @@ func (t *spans) Start(round Round, taps *Taps) (err error) {
 		return errors.Join(err, t.file.Close())
 	}
 	taps.WarmupTraces, taps.MeasuredTraces = t.warmup, t.measured
-	taps.Env, taps.Samples = append(taps.Env, t.environment), append(taps.Samples, t.writeRoots)
+	taps.Env = append(taps.Env, t.environment)
+	taps.Samples = append(taps.Samples, t.writeRoots)
 	taps.Receiver = t.receiver.Addr()
 	taps.Parts = append(taps.Parts, t.writePauses)
 	return nil
@@ -125,8 +126,13 @@ func (t *spans) writePauses(parts []artifacts.Sample) error {
 	for _, s := range parts {
 		if s.Part == artifacts.Pause {
 			pauses = append(pauses, otlp.Span{
-				TraceID: artifacts.TraceID(t.measured, s.Seq), SpanID: artifacts.RootSpanID(t.warmup+uint64(s.Due), s.Seq), ParentID: artifacts.RootSpanID(t.measured, s.Seq),
-				Name: artifacts.PauseSpan, Kind: otlp.Internal, Start: t.round.Epoch().Add(s.Due), End: t.round.Epoch().Add(s.Done),
+				TraceID:  artifacts.TraceID(t.measured, s.Seq),
+				SpanID:   artifacts.RootSpanID(t.warmup+uint64(s.Due), s.Seq),
+				ParentID: artifacts.RootSpanID(t.measured, s.Seq),
+				Name:     artifacts.PauseSpan,
+				Kind:     otlp.Internal,
+				Start:    t.round.Epoch().Add(s.Due),
+				End:      t.round.Epoch().Add(s.Done),
 			})
 		}
 	}
@@ -148,11 +154,11 @@ func (t *spans) await(ctx context.Context) {
 	end := time.Unix(0, int64(min(t.to.Load(), uint64(time.Now().UnixNano()))))
 	for clock.Sleep(ctx, 20*time.Millisecond) {
 		waited := time.Since(end)
-		waiting, inVain := t.exporters.pending(time.Now(), end, t.lastOK, t.round.Futile)
+		waiting, timedOut := t.exporters.pending(time.Now(), end, t.lastOK, t.round.Futile)
 		// Background spans can keep the exports from ever pausing.
 		paused := time.Since(t.receiver.Stats().LastArrival) >= exportQuiet || waited >= 3*exportQuiet
 		if len(waiting) == 0 && paused && waited >= exportQuiet {
-			for _, what := range inVain {
+			for _, what := range timedOut {
 				t.round.Futile[what] = true
 			}
 			return

@@ -37,7 +37,7 @@ type votes struct {
 	backed                 int // awaited, and with more than timing to show for it
 }
 
-func (v *votes) carried() bool {
+func (v *votes) showAwaited() bool {
 	if v.slowAwaited == 0 || 10*v.slowAwaited < 6*v.slowJob || 5*v.late > v.present {
 		return false
 	}
@@ -86,7 +86,7 @@ func (m *meter) awaitedWork(strata []*stratum) map[int32]bool {
 	}
 	awaited := map[int32]bool{}
 	for op, v := range ballots {
-		if v.carried() {
+		if v.showAwaited() {
 			awaited[op] = true
 		}
 	}
@@ -176,7 +176,8 @@ func (m *meter) path(r *Request) ([]traces.Piece, map[int32]gap) {
 	// In a copy of the request, each job's ancestors last as long as it does, and its waiter begins
 	// when it ends. The ordinary walk then finds it.
 	c, last := &m.scratch, s.After[root]
-	c.Start, c.Dur = append(c.Start[:0], s.Start[root:last]...), append(c.Dur[:0], s.Dur[root:last]...)
+	c.Start = append(c.Start[:0], s.Start[root:last]...)
+	c.Dur = append(c.Dur[:0], s.Dur[root:last]...)
 	c.Flags, c.After = append(c.Flags[:0], s.Flags[root:last]...), c.After[:0]
 	for _, after := range s.After[root:last] {
 		c.After = append(c.After, after-root)

@@ -18,8 +18,8 @@ const (
 )
 
 var (
-	// accidentKey names what says nothing about a request, though it can coincide with a stall.
-	accidentKey = regexp.MustCompile(`(?i)^(thread\.|client\.port$)|(^|[._])(pid|ppid|timestamp)$|^perfcage\.(path|statement)$`)
+	// incidentalKey names what says nothing about a request, though it can coincide with a stall.
+	incidentalKey = regexp.MustCompile(`(?i)^(thread\.|client\.port$)|(^|[._])(pid|ppid|timestamp)$|^perfcage\.(path|statement)$`)
 	// peerPortKey, on a server's span, is the port that the client happened to get.
 	peerPortKey = regexp.MustCompile(`(^|\.)peer\.port$`)
 	// identityKey names what differs between any two runs of the same thing.
@@ -29,7 +29,7 @@ var (
 	startValue = regexp.MustCompile(`[\w\]]:\d{4,5}\b|(^|[\s=\[,:])/(tmp|var|run|home|dev)/|perfcage-`)
 )
 
-func constructed(a attribute) bool {
+func differsBetweenRuns(a attribute) bool {
 	return startKey.MatchString(a.Key) || startValue.MatchString(a.Value)
 }
 
@@ -81,7 +81,9 @@ func (m *meter) markers(isSlow func(*reading) bool, skip func(attribute) bool) [
 		stratum *stratum
 		op      int32
 	}
-	sizes, totals, slowCount := map[crowd][2]int{}, map[int32][2]int{}, 0
+	sizes := map[crowd][2]int{}
+	totals := map[int32][2]int{}
+	slowCount := 0
 	sides := make([]int, len(m.readings))
 	for i, r := range m.readings {
 		side := count(isSlow(&m.readings[i]))
@@ -109,7 +111,12 @@ func (m *meter) markers(isSlow func(*reading) bool, skip func(attribute) bool) [
 					key := [2]int32{v.op, number(id)}
 					c := byKey[key]
 					if c == nil {
-						c = &candidate{op: v.op, attr: key[1], attribute: r.Store.Attributes[id], served: r.Store.Flags[v.span].Kind() == spans.Server}
+						c = &candidate{
+							op:        v.op,
+							attr:      key[1],
+							attribute: r.Store.Attributes[id],
+							served:    r.Store.Flags[v.span].Kind() == spans.Server,
+						}
 						byKey[key], all = c, append(all, c)
 					}
 					c.expected += float64(size[1]) / float64(size[0]+size[1])
@@ -129,22 +136,26 @@ func (m *meter) markers(isSlow func(*reading) bool, skip func(attribute) bool) [
 	})
 	limit := math.Log(markerRisk / float64(max(1, len(all))))
 	all = slices.DeleteFunc(all, func(c *candidate) bool {
-		return !c.substantial(slowCount) || c.test() > limit || c.accidental() || skip != nil && skip(c.attribute)
+		return !c.substantial(slowCount) || c.test() > limit || c.isIncidental() || skip != nil && skip(c.attribute)
 	})
 	slices.SortStableFunc(all, func(a, b *candidate) int {
-		return cmp.Or(cmp.Compare(a.logP, b.logP), cmp.Compare(count(identityKey.MatchString(a.Key)), count(identityKey.MatchString(b.Key))), cmp.Compare(a.Key, b.Key))
+		return cmp.Or(
+			cmp.Compare(a.logP, b.logP),
+			cmp.Compare(count(identityKey.MatchString(a.Key)), count(identityKey.MatchString(b.Key))),
+			cmp.Compare(a.Key, b.Key),
+		)
 	})
 	var kept []*candidate
 	for _, c := range all {
-		if len(kept) < maxMarkers && !slices.ContainsFunc(kept, c.echoes) {
+		if len(kept) < maxMarkers && !slices.ContainsFunc(kept, c.isRedundantWith) {
 			kept = append(kept, c)
 		}
 	}
 	return kept
 }
 
-func (c *candidate) accidental() bool {
-	return accidentKey.MatchString(c.Key) || c.served && peerPortKey.MatchString(c.Key)
+func (c *candidate) isIncidental() bool {
+	return incidentalKey.MatchString(c.Key) || c.served && peerPortKey.MatchString(c.Key)
 }
 
 func (c *candidate) rates() (slowRate, otherRate float64) {
@@ -174,9 +185,9 @@ func (c *candidate) test() float64 {
 	return c.logP
 }
 
-// echoes reports whether c only repeats a stronger marker: it is the same value, or the zone of the
+// isRedundantWith reports whether c only repeats a stronger marker: it is the same value, or the zone of the
 // bad host, or a host of the bad zone. Another name for the same requests is worth showing.
-func (c *candidate) echoes(stronger *candidate) bool {
+func (c *candidate) isRedundantWith(stronger *candidate) bool {
 	if c.attr == stronger.attr {
 		return true
 	}

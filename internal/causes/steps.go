@@ -23,7 +23,8 @@ func (in *slowRequests) slowStep() []Cause {
 	for _, s := range sample(in.slow, 2000) {
 		slow[s.Seq], sent[s.Seq] = true, s.Sent
 	}
-	usual, inSlow := map[string][]float64{}, map[string][]float64{}
+	usual := map[string][]float64{}
+	inSlow := map[string][]float64{}
 	in.Steps(func(s artifacts.Sample) {
 		at, sampled := sent[s.Seq]
 		if !sampled || s.Outcome == artifacts.Unsent {
@@ -52,7 +53,14 @@ func (in *slowRequests) slowStep() []Cause {
 			added += max(0, took-normal)
 		}
 		if share := fraction(added, whole); share > best.Share {
-			best = Cause{Kind: Step, Service: artifacts.GeneratorService, Name: name, Share: share, AddedNs: int64(added) / int64(len(slow)), Text: in.sentence(share, what)}
+			best = Cause{
+				Kind:    Step,
+				Service: artifacts.GeneratorService,
+				Name:    name,
+				Share:   share,
+				AddedNs: int64(added) / int64(len(slow)),
+				Text:    in.sentence(share, what),
+			}
 		}
 	}
 	if len(usual) < 2 || best.Share < 0.1 {

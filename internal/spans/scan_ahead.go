@@ -8,17 +8,17 @@ type run struct {
 	start, end int64
 	from, to   int // rows of the chunk
 	largest    int // rows of one object
-	joined     joint
+	joined     separator
 	tally
 }
 
-// joint is what lies between the objects of a run.
-type joint uint8
+// separator is what lies between the objects of a run.
+type separator uint8
 
 const (
-	alone    joint = iota // it has one object
-	byCommas              // as in an array
-	bySpace               // as at the top of a file
+	alone    separator = iota // it has one object
+	byCommas                  // as in an array
+	bySpace                   // as at the top of a file
 )
 
 // workerDepth is how deep a worker goes, and so how much room for nesting a run may need.
@@ -60,27 +60,34 @@ func (p *parser) scanAhead(c *chunk) {
 // noteObject reads an object and records it as a run, in place of the runs within it; or, unless
 // follows is alone, as the continuation of the last run. It returns then if the next object may
 // continue this run, and alone if not.
-func (p *parser) noteObject(at place, follows, then joint) joint {
+func (p *parser) noteObject(at place, follows, then separator) separator {
 	c := p.chunk
-	r, inner, before := run{start: p.offset(), from: len(c.rows)}, len(c.runs), p.tally
+	r := run{start: p.offset(), from: len(c.rows)}
+	inner := len(c.runs)
+	before := p.tally
 	// Only at the top of a file do objects follow one another with no comma, so there the place is known.
 	if evident := p.object(at); p.err != nil || !evident && follows != bySpace {
 		return alone
 	}
-	r.end, r.to, r.tally = p.offset(), len(c.rows), p.minus(before)
+	r.end = p.offset()
+	r.to = len(c.rows)
+	r.tally = p.minus(before)
 	r.largest, c.runs = r.to-r.from, c.runs[:inner]
 	if follows == alone {
 		c.runs = append(c.runs, r)
 	} else {
 		last := &c.runs[inner-1]
-		last.end, last.to, last.joined, last.tally = r.end, r.to, follows, last.plus(r.tally)
+		last.end = r.end
+		last.to = r.to
+		last.joined = follows
+		last.tally = last.plus(r.tally)
 		last.largest = max(last.largest, r.largest)
 	}
 	return then
 }
 
 // adopt takes a worker's run that starts here and may stand here, and jumps over its text.
-func (p *parser) adopt(allowed joint) bool {
+func (p *parser) adopt(allowed separator) bool {
 	c := p.chunk
 	if p.table == nil || c == nil || p.layout != nil {
 		return false

@@ -66,7 +66,8 @@ func parseMap(content []byte) *perfMap {
 		if fields := strings.SplitN(strings.TrimSpace(string(line)), " ", 3); len(fields) == 3 {
 			start, _ := strconv.ParseUint(strings.TrimPrefix(fields[0], "0x"), 16, 64)
 			size, _ := strconv.ParseUint(strings.TrimPrefix(fields[1], "0x"), 16, 32)
-			m.codes, m.longest = append(m.codes, code{start, size, written, fields[2]}), max(m.longest, size)
+			m.codes = append(m.codes, code{start, size, written, fields[2]})
+			m.longest = max(m.longest, size)
 		}
 		written += int64(len(line))
 	}
@@ -77,9 +78,11 @@ func parseMap(content []byte) *perfMap {
 // name takes the last code that was put at the address before the map had that size; or else the first after.
 func (m *perfMap) name(address uint64, upTo int64) function {
 	var best *code
-	for i := sort.Search(len(m.codes), func(i int) bool { return m.codes[i].start > address }) - 1; i >= 0 && address-m.codes[i].start < m.longest; i-- {
+	after := sort.Search(len(m.codes), func(i int) bool { return m.codes[i].start > address })
+	for i := after - 1; i >= 0 && address-m.codes[i].start < m.longest; i-- {
 		c := &m.codes[i]
-		if address-c.start < c.size && (best == nil || c.written < upTo && c.written > best.written || best.written >= upTo && c.written < best.written) {
+		if address-c.start < c.size &&
+			(best == nil || c.written < upTo && c.written > best.written || best.written >= upTo && c.written < best.written) {
 			best = c
 		}
 	}
@@ -104,7 +107,10 @@ func parseLabel(label string) function {
 		return function{cmp.Or(m[1], "(anonymous in "+filepath.Base(m[2])+")"), m[2], line}
 	}
 	if m := javaLabel.FindStringSubmatch(label); m != nil {
-		return function{name: m[1] + lambda.ReplaceAllLiteralString(m[2], "$$Lambda") + "." + m[3], file: strings.ReplaceAll(m[1], ".", "/") + ".class"}
+		return function{
+			name: m[1] + lambda.ReplaceAllLiteralString(m[2], "$$Lambda") + "." + m[3],
+			file: strings.ReplaceAll(m[1], ".", "/") + ".class",
+		}
 	}
 	return function{name: "[" + text.Clip(label, 80) + "]"} // a stub, or the interpreter
 }

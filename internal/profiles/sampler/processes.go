@@ -124,7 +124,7 @@ func (t *table) add(records [][]byte) {
 	for _, r := range records {
 		misc, pid := binary.NativeEndian.Uint16(r[4:]), half(r, 8)
 		open := t.from > 0 && timeOf(r) >= t.from && (t.to == 0 || timeOf(r) < t.to)
-		if t.isStrangers(r) {
+		if t.isOutsideContainer(r) {
 			continue
 		}
 		switch half(r, 0) {
@@ -141,7 +141,9 @@ func (t *table) add(records [][]byte) {
 		case recordFork:
 			if parent := t.process(half(r, 12)); parent.pid != pid {
 				child := *parent
-				child.pid, child.parent, child.mappings, child.dumps, child.java, child.threads = pid, parent, slices.Clip(parent.mappings), nil, false, 0
+				child.pid, child.parent = pid, parent
+				child.mappings = slices.Clip(parent.mappings)
+				child.dumps, child.java, child.threads = nil, false, 0
 				t.processes[pid] = &child
 			} else {
 				parent.threads++
@@ -191,8 +193,10 @@ func (t *table) mapped(p *process, m mapping) {
 		return
 	}
 	t.container.hold(p.pid, m.file)
-	p.mappings, p.program = append(p.mappings, m), cmp.Or(p.program, m.file)
-	p.python, p.java = p.python || pythonFile.MatchString(name), p.java || name == "libjvm.so"
+	p.mappings = append(p.mappings, m)
+	p.program = cmp.Or(p.program, m.file)
+	p.python = p.python || pythonFile.MatchString(name)
+	p.java = p.java || name == "libjvm.so"
 }
 
 // find gives the frame of an address that lies in a file.

@@ -53,7 +53,8 @@ func inFiles(model object, dir string) error {
 			entry := child(model, kind, name)
 			content, given := entry["content"].(string)
 			if variable, named := entry["environment"].(string); named && !given {
-				if content, given = os.LookupEnv(variable); !given {
+				content, given = os.LookupEnv(variable)
+				if !given {
 					return fmt.Errorf("%s.%s comes from the variable %s; export it", kind, name, variable)
 				}
 			}
@@ -138,7 +139,8 @@ func (s Spec) service(cage string, defaultIsOurs bool) object {
 	if s.Service.NetworkMode != "" {
 		return service
 	}
-	networks, aliases := object{}, slices.Concat(s.Aliases, []string{s.Service.Name, s.Service.FixedName})
+	networks := object{}
+	aliases := slices.Concat(s.Aliases, []string{s.Service.Name, s.Service.FixedName})
 	aliases = slices.DeleteFunc(aliases, func(alias string) bool { return alias == "" })
 	for key := range child(own, "networks") {
 		network := child(own, "networks", key)

@@ -84,7 +84,9 @@ func (u *uncapped) adopt(name string, pid int) {
 	defer u.mu.Unlock()
 	u.blind = u.blind || pid == 0
 	if m := u.families[name]; m != nil && pid != 0 {
-		m.leaders, m.tally.seen, m.tally.listed = []identity{identify(pid)}, nil, nil
+		m.leaders = []identity{identify(pid)}
+		m.tally.seen = nil
+		m.tally.listed = nil
 	}
 }
 
@@ -105,13 +107,19 @@ func (e residue) clearContainers() (err error) {
 	if e.Engine.Podman {
 		now = " --time=0"
 	}
-	kinds := [][2]string{{"ps -aq " + ours, "rm -f -v" + now}, {"network ls -q " + ours, "network rm"}, {"volume ls -q " + ours, "volume rm -f"}}
+	kinds := [][2]string{
+		{"ps -aq " + ours, "rm -f -v" + now},
+		{"network ls -q " + ours, "network rm"},
+		{"volume ls -q " + ours, "volume rm -f"},
+	}
 	if e.Engine.Images {
 		kinds = [][2]string{{"images --format={{.Repository}}:{{.Tag}}", "rmi"}}
 	}
 	for _, kind := range kinds {
 		listed, listErr := e.ask(ctx, strings.Fields(kind[0]))
-		names := slices.DeleteFunc(strings.Fields(listed), func(name string) bool { return kind[1] == "rmi" && !strings.Contains(name, e.ID) })
+		names := slices.DeleteFunc(strings.Fields(listed), func(name string) bool {
+			return kind[1] == "rmi" && !strings.Contains(name, e.ID)
+		})
 		if listErr != nil {
 			return listErr
 		} else if len(names) > 0 {
@@ -125,7 +133,9 @@ func (e residue) clearContainers() (err error) {
 func (e residue) ask(ctx context.Context, args []string) (string, error) {
 	var said strings.Builder
 	cmd := exec.CommandContext(ctx, e.Engine.Program, args...)
-	cmd.Stderr, cmd.SysProcAttr, cmd.WaitDelay = &said, &syscall.SysProcAttr{Setsid: true}, time.Second
+	cmd.Stderr = &said
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	cmd.WaitDelay = time.Second
 	out, err := cmd.Output()
 	if err != nil {
 		return "", fmt.Errorf("%s %s: %w: %s", filepath.Base(e.Engine.Program), args[0], err, strings.TrimSpace(said.String()))
@@ -133,21 +143,22 @@ func (e residue) ask(ctx context.Context, args []string) (string, error) {
 	return string(out), nil
 }
 
-// willFile, in the scratch folder, tells a sweep what the folder's name cannot.
-const willFile = ".will"
+// residueFile, in the scratch folder, tells a sweep what the folder's name cannot.
+const residueFile = ".will"
 
-func (e residue) leaveWill() error {
+func (e residue) save() error {
 	if e.Engine.Program == "" {
 		return nil
 	}
-	will, _ := json.Marshal(e) // it holds only texts
-	return os.WriteFile(filepath.Join(e.Scratch, willFile), will, 0o600)
+	saved, _ := json.Marshal(e) // it holds only texts
+	return os.WriteFile(filepath.Join(e.Scratch, residueFile), saved, 0o600)
 }
 
-func (e residue) withWill() residue {
-	var will residue
-	if content, err := os.ReadFile(filepath.Join(e.Scratch, willFile)); err == nil && json.Unmarshal(content, &will) == nil && will.ID == e.ID {
-		e.Engine, e.Cgroup = will.Engine, will.Cgroup
+func (e residue) withSaved() residue {
+	var saved residue
+	content, err := os.ReadFile(filepath.Join(e.Scratch, residueFile))
+	if err == nil && json.Unmarshal(content, &saved) == nil && saved.ID == e.ID {
+		e.Engine, e.Cgroup = saved.Engine, saved.Cgroup
 	}
 	return e
 }

@@ -42,7 +42,8 @@ func (v *View) Start() (s *Start, err error) {
 	if v == nil || v.root == "" && v.spec.Observer == nil {
 		return s, nil
 	}
-	if s.self, err = self(); err != nil {
+	s.self, err = self()
+	if err != nil {
 		return nil, err
 	}
 	s.ours, s.theirs, err = socketPair()
@@ -67,7 +68,10 @@ func (s *Start) Wrap(cmd *exec.Cmd) *exec.Cmd {
 	}
 	asked, _ := json.Marshal(entry{cmd.Path, cmp.Or(cmd.Dir, "/"), cmd.SysProcAttr.Credential, v.spec.Observer != nil, v.spec.Lookups})
 	cmd.Args = slices.Concat(v.enter, []string{fmt.Sprint("/proc/self/fd/", selfFD), enterFlag, string(asked)}, cmd.Args)
-	cmd.Path, cmd.Dir, cmd.SysProcAttr.Credential, cmd.ExtraFiles = cmd.Args[0], "/", nil, []*os.File{s.theirs, s.self}
+	cmd.Path = cmd.Args[0]
+	cmd.Dir = "/"
+	cmd.SysProcAttr.Credential = nil
+	cmd.ExtraFiles = []*os.File{s.theirs, s.self}
 	return cmd
 }
 
@@ -93,7 +97,14 @@ func Check(spec Spec) error {
 		return err
 	}
 	var said strings.Builder
-	cmd := start.Wrap(&exec.Cmd{Path: "/bin/sh", Args: []string{"sh", "-c", ":"}, Env: os.Environ(), Dir: "/", Stderr: &said, SysProcAttr: &syscall.SysProcAttr{}})
+	cmd := start.Wrap(&exec.Cmd{
+		Path:        "/bin/sh",
+		Args:        []string{"sh", "-c", ":"},
+		Env:         os.Environ(),
+		Dir:         "/",
+		Stderr:      &said,
+		SysProcAttr: &syscall.SysProcAttr{},
+	})
 	notStarted := cmd.Start()
 	notEntered := start.Await()
 	if notStarted != nil {

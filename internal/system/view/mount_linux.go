@@ -28,7 +28,12 @@ func (v *View) mount() error {
 	if err != nil {
 		return err
 	}
-	helper := &exec.Cmd{Path: "/proc/self/exe", Args: []string{"perfcage", mountFlag}, ExtraFiles: []*os.File{theirs}, SysProcAttr: namespaces()}
+	helper := &exec.Cmd{
+		Path:        "/proc/self/exe",
+		Args:        []string{"perfcage", mountFlag},
+		ExtraFiles:  []*os.File{theirs},
+		SysProcAttr: namespaces(),
+	}
 	err = helper.Start()
 	_ = theirs.Close()
 	if err != nil {
@@ -51,7 +56,8 @@ func (v *View) mount() error {
 		v.held = append(v.held, f)
 	}
 	held := func(i int) string { return fmt.Sprintf("/proc/%d/fd/%d", os.Getpid(), v.held[i].Fd()) }
-	v.root, v.enter = held(0), []string{nsenter, "-m" + held(1)}
+	v.root = held(0)
+	v.enter = []string{nsenter, "-m" + held(1)}
 	if os.Geteuid() != 0 {
 		v.enter = append(v.enter, "-U"+held(2), "--preserve-credentials")
 	}
@@ -157,7 +163,8 @@ func (m Mount) overlay() (func() error, error) {
 	names, err := pin(m.From, m.Work, m.At)
 	return func() error {
 		// With these options the upper folder holds plain files, and may be copied and mounted again.
-		return unix.Mount("overlay", m.At, "overlay", 0, fmt.Sprintf("userxattr,index=off,upperdir=%s,workdir=%s,lowerdir=%s", names[0], names[1], names[2]))
+		return unix.Mount("overlay", m.At, "overlay", 0, fmt.Sprintf("userxattr,index=off,upperdir=%s,workdir=%s,lowerdir=%s",
+			names[0], names[1], names[2]))
 	}, err
 }
 

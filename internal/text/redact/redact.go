@@ -91,7 +91,8 @@ func (s *Set) add(secret string, spell func(string) []string) {
 		return
 	}
 	for _, form := range spell(secret) {
-		if form = strings.TrimSpace(form); len(form) >= shortest && !s.has(form) {
+		form = strings.TrimSpace(form)
+		if len(form) >= shortest && !s.has(form) {
 			s.put(form)
 			s.digests.note(secret, form)
 		}
@@ -100,7 +101,10 @@ func (s *Set) add(secret string, spell func(string) []string) {
 
 func (s *Set) prepare() {
 	if s.exact == nil {
-		s.seed, s.exact, s.starts, s.lengths = maphash.MakeSeed(), map[uint64]struct{}{}, make(bits, 1<<startBits/64), map[uint16][]int{}
+		s.seed = maphash.MakeSeed()
+		s.exact = map[uint64]struct{}{}
+		s.starts = make(bits, 1<<startBits/64)
+		s.lengths = map[uint16][]int{}
 	}
 }
 

@@ -16,33 +16,39 @@ const (
 	busyShare = 0.25
 	// backlogged is the share of an interval in which a system that has a backlog runs, or waits to.
 	backlogged = 0.8
-	// longestTurn is about the longest that the scheduler keeps a task waiting at once.
-	longestTurn = 20 * time.Millisecond
+	// longestRunQueueWait is about the longest that the scheduler keeps a task waiting at once.
+	longestRunQueueWait = 20 * time.Millisecond
 )
 
-// crowding is what the system lost by waiting for cores that other programs held. Each slice has
+// contention is what the system lost by waiting for cores that other programs held. Each slice has
 // an entry for each reading, about the interval that ends there.
-type crowding struct {
-	at      []time.Duration
-	lost    []time.Duration // so far, by an operation that was in flight throughout
-	backlog []int           // the reading since which the system has had no rest
-	unlucky []time.Duration // the most that a single wait of the system's, and one of the harness's, took
-	tail    bool            // the operations in question are the unlucky ones
-	waited  time.Duration   // by the cage
-	others  float64         // the cores that they held, on average
+type contention struct {
+	at        []time.Duration
+	lost      []time.Duration // so far, by an operation that was in flight throughout
+	backlog   []int           // the reading since which the system has had no rest
+	worstWait []time.Duration // the most that a single wait of the system's, and one of the harness's, took
+	tail      bool            // the operations in question met the worst waits
+	waited    time.Duration   // by the cage
+	others    float64         // the cores that they held, on average
 }
 
-// crowding is nil unless the host was busy and the system waited.
-func (r *Run) crowding() *crowding {
+// hostContention is nil unless the host was busy and the system waited.
+func (r *Run) hostContention() *contention {
 	n := len(r.Readings)
 	if n < 2 || r.Readings[0].HostIdle == 0 || r.Stored.Host.Cores == 0 {
 		return nil
 	}
-	c := &crowding{at: make([]time.Duration, n), lost: make([]time.Duration, n), backlog: make([]int, n), unlucky: make([]time.Duration, n)}
+	c := &contention{
+		at:        make([]time.Duration, n),
+		lost:      make([]time.Duration, n),
+		backlog:   make([]int, n),
+		worstWait: make([]time.Duration, n),
+	}
 	for i, reading := range r.Readings {
 		c.at[i] = reading.At
 	}
-	cores, inFlight := float64(r.Stored.Host.Cores), c.inFlight(r.All)
+	cores := float64(r.Stored.Host.Cores)
+	inFlight := c.inFlight(r.All)
 	late := c.lateness(r.All)
 	for i := 1; i < n; i++ {
 		before, after := r.Readings[i-1], r.Readings[i]
@@ -51,7 +57,9 @@ func (r *Run) crowding() *crowding {
 		if throttled(before, r.Readings[min(i+1, n-1)]) {
 			continue
 		}
-		length, used, pressure := float64(after.At-before.At), float64(after.CPU-before.CPU), float64(after.CPUPressure-before.CPUPressure)
+		length := float64(after.At - before.At)
+		used := float64(after.CPU - before.CPU)
+		pressure := float64(after.CPUPressure - before.CPUPressure)
 		if used+pressure >= backlogged*length {
 			c.backlog[i] = c.backlog[i-1]
 		}
@@ -61,7 +69,7 @@ func (r *Run) crowding() *crowding {
 			continue
 		}
 		// A harness that is late to send is as late to read an answer.
-		c.unlucky[i] = min(late[i], longestTurn)
+		c.worstWait[i] = min(late[i], longestRunQueueWait)
 		if pressure <= 0 {
 			continue
 		}
@@ -69,7 +77,7 @@ func (r *Run) crowding() *crowding {
 		theirs := others / (others + ours)
 		share := min(pressure*theirs/float64(inFlight[i]), theirs, pressure/(pressure+max(0, used)/cores))
 		c.lost[i] += time.Duration(share * length)
-		c.unlucky[i] += min(time.Duration(pressure*theirs), longestTurn)
+		c.worstWait[i] += min(time.Duration(pressure*theirs), longestRunQueueWait)
 		c.waited += time.Duration(pressure * theirs)
 	}
 	if c.waited == 0 {
@@ -93,7 +101,8 @@ func (r *Run) coresHeld(from, to artifacts.Reading) (others, ours float64) {
 	if from.HostIdle == 0 || to.HostIdle == 0 {
 		return 0, 0
 	}
-	used, length := to.CPU-from.CPU+to.HarnessCPU-from.HarnessCPU, float64(max(1, to.At-from.At))
+	used := to.CPU - from.CPU + to.HarnessCPU - from.HarnessCPU
+	length := float64(max(1, to.At-from.At))
 	for _, p := range r.Stored.Scenario.Processes {
 		if p.Uncapped {
 			used += to.Processes[p.Name].CPU - from.Processes[p.Name].CPU
@@ -104,12 +113,12 @@ func (r *Run) coresHeld(from, to artifacts.Reading) (others, ours float64) {
 }
 
 // next is the first reading after a time, or their number.
-func (c *crowding) next(t time.Duration) int {
+func (c *contention) next(t time.Duration) int {
 	return sort.Search(len(c.at), func(i int) bool { return c.at[i] > t })
 }
 
 // inFlight is for how long in each interval any operation was.
-func (c *crowding) inFlight(ops *Operations) []time.Duration {
+func (c *contention) inFlight(ops *Operations) []time.Duration {
 	busy := make([]time.Duration, len(c.at))
 	var covered time.Duration
 	for n := range ops.Len() {
@@ -123,7 +132,7 @@ func (c *crowding) inFlight(ops *Operations) []time.Duration {
 }
 
 // lateness is the pacer's worst around each interval.
-func (c *crowding) lateness(ops *Operations) []time.Duration {
+func (c *contention) lateness(ops *Operations) []time.Duration {
 	late := make([]time.Duration, len(c.at))
 	for n := range ops.Len() {
 		at := c.next(ops.At(n).Due())
@@ -135,7 +144,7 @@ func (c *crowding) lateness(ops *Operations) []time.Duration {
 }
 
 // lostBy is the loss up to a time.
-func (c *crowding) lostBy(t time.Duration) time.Duration {
+func (c *contention) lostBy(t time.Duration) time.Duration {
 	i := c.next(t)
 	if i == 0 || i == len(c.at) {
 		return c.lost[max(i-1, 0)]
@@ -144,7 +153,7 @@ func (c *crowding) lostBy(t time.Duration) time.Duration {
 }
 
 // delay is the most that an operation lost. At a fixed rate it inherits what the backlog before it did.
-func (c *crowding) delay(o Operation, fixed bool) time.Duration {
+func (c *contention) delay(o Operation, fixed bool) time.Duration {
 	if c == nil {
 		return 0
 	}
@@ -155,50 +164,53 @@ func (c *crowding) delay(o Operation, fixed bool) time.Duration {
 	}
 	delay := c.lostBy(o.Done()) - c.lostBy(from)
 	if c.tail {
-		delay = max(delay, c.unlucky[min(due, last)], c.unlucky[min(c.next(o.Done()), last)])
+		delay = max(delay, c.worstWait[min(due, last)], c.worstWait[min(c.next(o.Done()), last)])
 	}
 	return delay
 }
 
-func (c *crowding) describe() string {
+func (c *contention) describe() string {
 	return fmt.Sprintf("the host was busy: other programs held %.1f cores, the system waited %s for them, and without that the SLO is met; "+
-		"run it again on a quieter machine, or gate with compare, which shares the noise between its sides", c.others, units.Duration(c.waited))
+		"run it again on a quieter machine, or gate with compare, which shares the noise between its sides",
+		c.others, units.Duration(c.waited))
 }
 
-// metUncrowded reports whether a missed SLO might have been met on a host that was not busy.
-func (r *Run) metUncrowded(o Objective, missed Result, c *crowding) bool {
-	timed := o.Metric.IsLatency() || o.Scope != slo.Span && (o.Metric == slo.Throughput || o.Metric == slo.Errors || o.Metric == slo.Recovery)
+// metOnQuietHost reports whether a missed SLO might have been met on a host that was not busy.
+func (r *Run) metOnQuietHost(o Objective, missed Result, c *contention) bool {
+	timed := o.Metric.IsLatency() ||
+		o.Scope != slo.Span && (o.Metric == slo.Throughput || o.Metric == slo.Errors || o.Metric == slo.Recovery)
 	if !timed {
 		return false
 	}
-	f := r.relief(true)
-	f.crowding = c
-	calm := r.relieved(f, true)
+	f := r.newCorrection(true)
+	f.contention = c
+	adjusted := r.corrected(f, true)
 	if o.Metric.IsLatency() && o.Metric != slo.Mean && (o.Metric != slo.Percentile || o.PPM >= 900_000) {
 		// Waits fall on a few operations, which make the tail. That is no excuse if the typical one misses too.
 		median := o
 		median.Metric, median.PPM, median.Every = slo.Percentile, 500_000, 0
-		if o.Scope == slo.Span || calm.judgeLoad(median).Met {
+		if o.Scope == slo.Span || adjusted.judgeLoad(median).Met {
 			c.tail = true
-			calm = r.relieved(f, true)
+			adjusted = r.corrected(f, true)
 		}
 	}
 	switch {
 	case o.Metric == slo.Recovery:
-		return calm.judgeRecovery(o.Objective).Met
+		return adjusted.judgeRecovery(o.Objective).Met
 	case o.Scope == slo.Span:
 		// A span is taken to shrink as the operations do, at the same percentile.
 		whole := Objective{Objective: slo.Objective{Scope: slo.Run, Metric: o.Metric, PPM: o.PPM, Limit: o.Limit}}
 		was := r.judgeLoad(whole).Observed
-		return was > 0 && o.Allows(missed.Observed*calm.judgeLoad(whole).Observed/was, r.Multiplier)
+		return was > 0 && o.Allows(missed.Observed*adjusted.judgeLoad(whole).Observed/was, r.Multiplier)
 	case o.Metric == slo.Throughput && (!f.fixed || o.Every == 0):
 		from, to := r.Start, r.End
 		if o.Every > 0 {
-			from, to = r.Start+missed.WorstStart, r.Start+missed.WorstEnd
+			from = r.Start + missed.WorstStart
+			to = r.Start + missed.WorstEnd
 		}
 		possible := missed.Observed * float64(to-from) / float64(max(1, to-from-(c.lostBy(to)-c.lostBy(from))))
 		offered := max(r.Stored.Scenario.Load.Rate, r.Stored.Scenario.Load.RampTo)
 		return o.Allows(min(possible, cmp.Or(offered, possible)), r.Multiplier)
 	}
-	return calm.judgeLoad(o).Met
+	return adjusted.judgeLoad(o).Met
 }
