@@ -6,9 +6,9 @@ import (
 	"sync"
 	"unicode/utf8"
 
-	"github.com/perfcage/perfcage/internal/spans/fold"
 	"github.com/perfcage/perfcage/internal/text"
 	"github.com/perfcage/perfcage/internal/text/redact"
+	"github.com/perfcage/perfcage/internal/text/sqltext"
 )
 
 const (
@@ -121,7 +121,7 @@ func (d *dictionary) name(b []byte, ofSpan bool) (uint32, error) {
 	if len(b) > MaxName {
 		return 0, errNameLength
 	}
-	s := fold.Queries(d.decode(b, validText))
+	s := sqltext.Queries(d.decode(b, validText))
 	if ofSpan {
 		s = d.secrets.Text(s)
 	}

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/perfcage/perfcage/internal/spans/fold"
+	"github.com/perfcage/perfcage/internal/text/sqltext"
 )
 
 // An interner is one goroutine's view of a dictionary: it remembers answers, so that the lock is
@@ -82,10 +83,10 @@ func (in *interner) query(raw []byte) query {
 		in.queries, in.queryBytes = map[string]query{}, 0
 	}
 	source := string(raw)
-	text := fold.Query(source)
+	text := sqltext.Query(source)
 	q, known := in.queries[text]
 	if !known {
-		q = query{[]byte(text), []byte(fold.Statement(text))}
+		q = query{[]byte(text), []byte(sqltext.Statement(text))}
 		in.queries[text], in.queryBytes = q, in.queryBytes+3*len(text)+detailOverhead
 	}
 	if len(in.queries) < mostQueries {

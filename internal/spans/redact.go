@@ -4,13 +4,13 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/perfcage/perfcage/internal/spans/fold"
 	"github.com/perfcage/perfcage/internal/text"
 	"github.com/perfcage/perfcage/internal/text/redact"
+	"github.com/perfcage/perfcage/internal/text/sqltext"
 )
 
 // Name is a span's or a service's name as a store tells it from others: as it looks, and without the literals of a query.
-func Name(name string) string { return text.Visible(fold.Queries(text.WithoutColours(name))) }
+func Name(name string) string { return text.Visible(sqltext.Queries(text.WithoutColours(name))) }
 
 // A redactor is what every text of a dump passes through before a store shows it.
 type redactor struct {
@@ -36,18 +36,18 @@ func (c *redactor) value(key, value string) string {
 	switch {
 	case secret == true && !redact.Ordinary(value):
 		return redact.Mark
-	case fold.IsParameterKey(key):
+	case sqltext.IsParameterKey(key):
 		return "?"
 	case key == StatementKey:
-	case fold.IsQueryKey(key):
-		value = fold.Query(value)
+	case sqltext.IsQueryKey(key):
+		value = sqltext.Query(value)
 	case key == "url.query":
 		value = redact.Blank("?" + value)[1:]
 	case strings.Contains(value, "://") && strings.Contains(value, "@"),
 		isURLKey(key) && strings.Contains(value, "="), key == "db.connection_string":
 		value = redact.Blank(value)
 	default:
-		value = fold.Queries(value)
+		value = sqltext.Queries(value)
 	}
 	return c.secrets.Text(value)
 }

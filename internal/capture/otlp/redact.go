@@ -3,8 +3,8 @@ package otlp
 import (
 	"google.golang.org/protobuf/encoding/protowire"
 
-	"github.com/perfcage/perfcage/internal/spans/fold"
 	"github.com/perfcage/perfcage/internal/text/redact"
+	"github.com/perfcage/perfcage/internal/text/sqltext"
 )
 
 // Field numbers of an attribute, and of its value.
@@ -18,9 +18,9 @@ const maxKnownKeys = 4096
 // redactionFor is what an attribute's text goes through before it is stored, or nil. Nothing else knows these values for secrets.
 func redactionFor(key string) func(string) string {
 	switch {
-	case fold.IsQueryKey(key):
-		return fold.Query
-	case fold.IsParameterKey(key):
+	case sqltext.IsQueryKey(key):
+		return sqltext.Query
+	case sqltext.IsParameterKey(key):
 		return func(string) string { return "?" }
 	case redact.Credential(key):
 		return func(value string) string {

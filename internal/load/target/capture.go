@@ -104,9 +104,10 @@ func (b *builder) capture(path string, spec schema.Capture) func(*reply) (string
 }
 
 func queryParameter(link, name string) (string, error) {
-	link, _, _ = strings.Cut(link, "#")
+	link, fragment, _ := strings.Cut(link, "#")
 	_, query, _ := strings.Cut(link, "?")
-	values, _ := url.ParseQuery(strings.ReplaceAll(query, ";", "%3B")) // another parameter may be malformed
+	// OAuth may answer in the fragment.
+	values, _ := url.ParseQuery(strings.ReplaceAll(query+"&"+fragment, ";", "%3B")) // another parameter may be malformed
 	if !values.Has(name) {
 		return "", fmt.Errorf("the URL has no parameter %s", name)
 	}

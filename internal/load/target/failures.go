@@ -3,6 +3,7 @@ package target
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"net/url"
@@ -12,6 +13,7 @@ import (
 
 	"google.golang.org/grpc/codes"
 
+	"github.com/perfcage/perfcage/internal/load"
 	"github.com/perfcage/perfcage/internal/load/h1"
 	"github.com/perfcage/perfcage/internal/text"
 	"github.com/perfcage/perfcage/internal/text/redact"
@@ -37,8 +39,15 @@ func (f *failures) note(s *step, err error, r *reply) {
 		f.warn("the server closed a kept connection just as a request was sent on it; browsers try again there, and perfcage does not. " +
 			"If the server stayed up, lengthen its keep-alive timeout, or send the header Connection: close")
 	case r.headers != nil && f.first(s.path+err.Error()):
-		f.warn(fmt.Sprintf("%s first failed with %q on this reply: %s", s.path, err, r.excerpt()))
+		f.warn(fmt.Sprintf("%s first failed with %q on this reply: %s", s.path, plainTimeout(err), r.excerpt()))
 	}
+}
+
+func plainTimeout(err error) error {
+	if errors.Is(err, context.DeadlineExceeded) {
+		return load.ErrTimedOut
+	}
+	return err
 }
 
 func (f *failures) first(kind string) bool {
@@ -63,6 +72,9 @@ func (r *reply) statusText() string {
 
 func (r *reply) excerpt() string {
 	parts := []string{r.statusText()}
+	if r.cause != "" && !r.protobuf {
+		parts = append(parts, r.cause)
+	}
 	if message := r.headers.Values("grpc-message"); len(message) > 0 {
 		said, _ := url.PathUnescape(message[0])
 		parts = append(parts, "message "+shorten([]byte(cmp.Or(said, message[0]))))

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"time"
 
@@ -244,7 +245,9 @@ func (c *caller) exchange(ctx context.Context, op *load.Op, s *step) (err error)
 	}
 	c.listener.step = s
 	*r, err = c.senders[s.id].send(ctx, op, &c.values, needed)
-	c.transcript.received(r)
+	if r.status != http.StatusSwitchingProtocols { // a WebSocket has shown each message as it came
+		c.transcript.received(r)
+	}
 	awaited := s.until != nil && slices.Contains(s.until.status, r.status)
 	if err == nil && !awaited && !s.statuses.accepts(s.expect.status, r.status) {
 		err = s.statuses.failure(r.status, r.cause)
@@ -255,7 +258,7 @@ func (c *caller) exchange(ctx context.Context, op *load.Op, s *step) (err error)
 	case c.listener.active:
 		err = c.listener.finish(r, err)
 	}
-	if err == nil && s.readsBody && !r.known {
+	if err == nil && s.readsBody && (!r.known || r.notJSON && !c.listener.timed) { // one value may span the lines
 		s.paths.find(r.body, r.protobuf, &c.document)
 		r.document = c.document
 	}

@@ -28,13 +28,22 @@ type jsonStep struct {
 }
 
 // jsonPaths is all those of a request, which are looked up in one pass that also checks the syntax.
-type jsonPaths struct{ all []*jsonPath }
+type jsonPaths struct {
+	all    []*jsonPath
+	errors []*jsonPath // those by which a message says that it is an error
+}
 
 // One step: .key, [0], or ["key"] for a key that holds a dot.
 var pathStep = regexp.MustCompile(`^(?:\.([^.\[\]*]+)|\.?\[(\d+)\]|\.?\["([^"]*)"\]|\.?\['([^']*)'\])`)
 
 // jsonPath also takes the leading $ of JSONPath and the leading dot of jq.
 func (b *builder) jsonPath(path, source string) *jsonPath {
+	if len(b.paths.all) == 0 {
+		for slot, key := range []string{"error", "errors"} {
+			b.paths.errors = append(b.paths.errors, &jsonPath{steps: []jsonStep{{key, -1}}, slot: slot})
+		}
+		b.paths.all = slices.Clone(b.paths.errors)
+	}
 	p := &jsonPath{text: source, slot: len(b.paths.all)}
 	b.paths.all = append(b.paths.all, p)
 	rest := strings.TrimSpace(source)
@@ -67,7 +76,7 @@ type document struct {
 	values  [][]byte // by slot, as they were written; empty for one that is missing
 	known   bool     // there was something to look in
 	notJSON bool
-	broken  bool // it starts as an object and is not one
+	broken  bool // it starts as an object and is not one, or in a stream is text among JSON
 	walking []cursor
 }
 
@@ -79,15 +88,17 @@ func (d *document) clear(paths *jsonPaths) {
 }
 
 // add takes in one more message. A path keeps what it found in the last message that had it, unless an error follows.
-func (d *document) add(paths *jsonPaths, message *document, content []byte) {
-	failed := bytes.HasPrefix(content, []byte(`{"error`))
+func (d *document) add(paths *jsonPaths, message *document) {
+	failed := slices.ContainsFunc(paths.errors, func(p *jsonPath) bool {
+		return !slices.Contains([]string{"", "null", "[]", "false", "0", `""`}, string(message.values[p.slot]))
+	})
 	for i, p := range paths.all {
 		if value := message.values[i]; len(value) > 0 || failed && !p.anywhere {
 			d.values[i] = append(d.values[i][:0], value...)
 		}
 	}
-	d.known, d.broken = true, d.broken || message.broken
-	d.notJSON = d.broken || message.notJSON
+	d.broken = d.broken || message.broken || message.notJSON && d.known && !d.notJSON
+	d.known, d.notJSON = true, message.notJSON
 }
 
 // cursor is a path of which so many steps have been taken.

@@ -85,7 +85,7 @@ func (s *lines) endLine(line []byte) error {
 	return nil
 }
 
-// flush takes a last line that has no end. An event without its blank line was never sent, but a server that got as far as naming an error has failed.
+// flush takes a last line that has no end. An event without its blank line was never sent, but an error in it still shows a failure.
 func (s *lines) flush() error {
 	var err error
 	if len(s.line) > 0 {
@@ -93,6 +93,9 @@ func (s *lines) flush() error {
 	}
 	if isErrorEvent(s.name) {
 		return s.endLine(nil)
+	}
+	if len(s.data) > 0 {
+		s.listener.leftOver(s.data)
 	}
 	return err
 }

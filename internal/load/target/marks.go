@@ -28,10 +28,13 @@ func isMark(content, event []byte) bool {
 		return true
 	case len(content) > longestMark:
 		return false
-	case len(event) > 0 && (content[0] != '{' || string(content) == "{}") && endEvent.Match(event):
-		return true
 	}
 	return bytes.Count(content, []byte(":")) <= 1 && keepAlive.Match(content)
+}
+
+// isEndEvent reports whether an event that follows an answer only says that it has ended.
+func isEndEvent(content, event []byte) bool {
+	return len(event) > 0 && len(content) <= longestMark && (!bytes.HasPrefix(content, []byte("{")) || string(content) == "{}") && endEvent.Match(event)
 }
 
 var (

@@ -77,7 +77,7 @@ func (m *matcher) checkBody(r *reply, v *fill.Values) error {
 	if m.regexp != nil && !m.regexp.Match(r.body) {
 		return errNoMatch
 	}
-	if len(m.absent) > 0 && (r.notJSON || !r.known) {
+	if len(m.absent) > 0 && (r.notJSON || r.broken || !r.known) {
 		return errNotJSON
 	}
 	if err := m.checkAbsent(r); err != nil {

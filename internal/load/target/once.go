@@ -39,7 +39,7 @@ func (w Workload) Once(ctx context.Context, sys System, columns []string, timeou
 	for i, choice := range m.choices {
 		name, start := cmp.Or(choice.name, "the operation"), time.Now()
 		if err := c.call(ctx, load.Op{Seq: uint64(i), Deadline: start.Add(timeout)}, i); err != nil {
-			errs = append(errs, fmt.Errorf("%s failed: %w", name, err))
+			errs = append(errs, fmt.Errorf("%s failed: %w", name, plainTimeout(err)))
 			fmt.Fprintf(shown, "%s failed\n\n", name)
 		} else {
 			fmt.Fprintf(shown, "%s succeeded in %s\n\n", name, units.Duration(time.Since(start)-c.unmeasured))
@@ -119,9 +119,9 @@ func joined(messages []fill.Template, v *fill.Values) (lines []byte) {
 	return lines
 }
 
-func (t *transcript) sentMessage(message []byte) {
+func (t *transcript) message(direction rune, message []byte) {
 	if t != nil {
-		t.show('>', "message", netHeaders(nil).All, message)
+		t.show(direction, "message", netHeaders(nil).All, message)
 	}
 }
 

@@ -17,7 +17,7 @@ import (
 // they are valid until the caller's next request.
 type reply struct {
 	status   int
-	cause    string // why a gRPC call failed, where the client knows
+	cause    string // why a gRPC call failed, where the client knows, or in which turn a WebSocket did
 	headers  headers
 	body     []byte // of a stream, all its messages
 	document        // what the request's JSON paths found in it

@@ -143,16 +143,14 @@ func (l *listener) message(text, content, event []byte) error {
 		return l.fail(errErrorEvent)
 	}
 	l.step.paths.find(content, l.protobuf, &m.document)
-	awaited, mark := l.isAwaited(m), l.marks && isMark(content, event)
+	awaited, mark := l.isAwaited(m), l.marks && (isMark(content, event) || l.count > 0 && isEndEvent(content, event))
 	if mark && !awaited {
 		return nil
 	}
 	if !mark || !m.notJSON {
-		l.kept.add(l.step.paths, &m.document, content)
-	}
-	// A server may say nothing more after an error, so waiting for the end would turn it into a timeout.
-	if err := l.step.expect.checkAbsent(m); err != nil && l.step.until == nil {
-		return l.fail(err)
+		if err := l.keep(); err != nil {
+			return err
+		}
 	}
 	l.since++
 	if l.count == 0 && !l.isFirst(m, content, awaited) {
@@ -164,6 +162,26 @@ func (l *listener) message(text, content, event []byte) error {
 		return errEnough
 	}
 	return nil
+}
+
+// keep takes in what the paths found in the message in hand.
+func (l *listener) keep() error {
+	l.kept.add(l.step.paths, &l.latest.document)
+	// A server may say nothing more after an error, so waiting for the end would turn it into a timeout.
+	if err := l.step.expect.checkAbsent(&l.latest); err != nil && l.step.until == nil {
+		return l.fail(err)
+	}
+	return nil
+}
+
+// leftOver is given what is too late or too unfinished to count as a message. It may still show a failure.
+func (l *listener) leftOver(content []byte) {
+	l.latest.body = content
+	l.step.paths.find(content, l.protobuf, &l.latest.document)
+	if err := l.step.expect.checkAbsent(&l.latest); err != nil && l.failure == nil {
+		_ = l.fail(err)
+	}
+	l.kept.broken = l.kept.broken || l.latest.broken
 }
 
 func (l *listener) isAwaited(m *reply) bool {

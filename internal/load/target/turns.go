@@ -10,6 +10,7 @@ import (
 	"github.com/gobwas/ws"
 
 	"github.com/perfcage/perfcage/internal/load/fill"
+	"github.com/perfcage/perfcage/internal/load/h1"
 	"github.com/perfcage/perfcage/internal/scenario/schema"
 )
 
@@ -115,8 +116,9 @@ func (m *socketMessage) fill(buffer []byte, v *fill.Values) ([]byte, error) {
 // converse takes the turns. Its error is errEnough if all went as the listener wanted, or the listener has the failure.
 func (s *socketSender) converse(v *fill.Values, keep keep) error {
 	l := &s.caller.listener
-	for i := range s.turns {
-		t := &s.turns[i]
+	s.heard = s.heard[:0]
+	for s.turn = range s.turns {
+		t := &s.turns[s.turn]
 		if err := s.say(t.messages, v); err != nil {
 			return err
 		}
@@ -149,7 +151,7 @@ func (s *socketSender) say(messages []socketMessage, v *fill.Values) (err error)
 		if s.out, err = messages[i].fill(s.out[:0], v); err != nil {
 			return err
 		}
-		s.caller.transcript.sentMessage(s.out)
+		s.caller.transcript.message('>', s.out)
 		if len(messages) > 1 || len(s.out) > fitsAtOnce {
 			later = append(later, bytes.Clone(s.out))
 		} else if err := s.conn.write(messages[i].kind, s.out); err != nil {
@@ -183,6 +185,8 @@ func (s *socketSender) hear(end *streamEnd) error {
 			return err
 		}
 		l.arrive()
+		s.heard = append(s.heard[:0], message[:min(len(message), h1.StartBytes)]...)
+		s.caller.transcript.message('<', message)
 		l.marks = s.kind.marks && kind == ws.OpText
 		if err := l.message(message, message, nil); err != nil {
 			return err

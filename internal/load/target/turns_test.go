@@ -61,11 +61,13 @@ func TestTurnsAndAnswers(t *testing.T) {
 		"a ping's answer counts":   {WebSocket{URL: url, Send: []string{"ping"}, Headers: map[string]string{"Sec-WebSocket-Protocol": "x, chat"}}, 1, ""},
 		"a dialogue": {WebSocket{URL: url, Flow: []Turn{
 			{Send: "join", Until: ack, Capture: map[string]Capture{"t": {JSON: "ticket"}}}, {Send: "post ${var.t}", Until: Match{Contains: "post ours"}}, {Send: "leave"}}}, 3, ""},
-		"a capture waits":           {WebSocket{URL: url, Flow: []Turn{{Send: "join", Capture: map[string]Capture{"r": {JSON: "room"}}}, {Send: "${var.r}"}}, Expect: Match{Regexp: "(?m)^7$"}}, 3, ""},
-		"binary":                    {WebSocket{URL: url, Flow: []Turn{{SendBase64: "AP8=", Until: Match{Contains: "binary 00ff"}}, {SendFile: "frame.bin", Until: Match{Contains: "binary 00ff"}}}}, 2, ""},
-		"an error ends the wait":    {WebSocket{URL: url, Flow: []Turn{{Send: "fail", Until: ack}}, Expect: Match{Absent: []string{"error"}}}, 1, "the body has error"},
-		"closed in a turn":          {WebSocket{URL: url, Flow: []Turn{{Send: "bye", Until: ack}}}, 1, errStreamUnmatched.Error()},
-		"a capture that is missing": {WebSocket{URL: url, Flow: []Turn{{Send: "join", Until: Match{Contains: "presence"}, Capture: map[string]Capture{"r": {JSON: "room"}}}}}, 1, "capture r: the body has no room"},
+		"a capture waits":              {WebSocket{URL: url, Flow: []Turn{{Send: "join", Capture: map[string]Capture{"r": {JSON: "room"}}}, {Send: "${var.r}"}}, Expect: Match{Regexp: "(?m)^7$"}}, 3, ""},
+		"binary":                       {WebSocket{URL: url, Flow: []Turn{{SendBase64: "AP8=", Until: Match{Contains: "binary 00ff"}}, {SendFile: "frame.bin", Until: Match{Contains: "binary 00ff"}}}}, 2, ""},
+		"an error ends the wait":       {WebSocket{URL: url, Flow: []Turn{{Send: "fail", Until: ack}}, Expect: Match{Absent: []string{"error"}}}, 1, "the body has error"},
+		"an error after a greeting":    {WebSocket{URL: url + "greets", Send: []string{"fail"}, Expect: Match{Absent: []string{"error"}}}, 1, "the body has error"},
+		"an error after the last turn": {WebSocket{URL: url, Flow: []Turn{{Send: "join", Until: ack}, {Send: "fail"}}, Expect: Match{Absent: []string{"error"}}}, 2, "the body has error"},
+		"closed in a turn":             {WebSocket{URL: url, Flow: []Turn{{Send: "bye", Until: ack}}}, 1, errStreamUnmatched.Error()},
+		"a capture that is missing":    {WebSocket{URL: url, Flow: []Turn{{Send: "join", Until: Match{Contains: "presence"}, Capture: map[string]Capture{"r": {JSON: "room"}}}}}, 1, "capture r: the body has no room"},
 	} {
 		if op, parts, told := s.measure(c.request, time.Minute); op.Error != c.err || len(slices.DeleteFunc(parts, func(p artifacts.Sample) bool { return p.Part == artifacts.Pause })) != c.messages {
 			t.Errorf("%s: %q with %s", name, op.Error, told)

@@ -84,7 +84,7 @@ func (o *origin) follow(url []byte) (target []byte, err error) {
 
 var (
 	userinfo      = regexp.MustCompile(`^([^/?#]*//)?[^/?#]*@`)
-	parameter     = regexp.MustCompile(`[?&]([^=&?]*)=([^&#]+)`)
+	parameter     = regexp.MustCompile(`[?&#]([^=&?#]*)=([^&#]+)`)
 	onlyReference = regexp.MustCompile(`^\$\{[^{}:]+(:-)?\}$`)
 )
 

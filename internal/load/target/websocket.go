@@ -1,6 +1,7 @@
 package target
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/rand"
@@ -80,11 +81,13 @@ type socketSender struct {
 	caller *caller
 	conn   wsConn
 	sent   chan struct{} // nil unless messages are going out on another goroutine
+	turn   int           // in hand, from 1
+	heard  []byte        // the start of the latest message
 	out    []byte
 }
 
 func (s *socketSender) send(ctx context.Context, op *load.Op, v *fill.Values, keep keep) (reply, error) {
-	s.caller.listen(op, keep, s.kind)
+	l := s.caller.listen(op, keep, s.kind)
 	written := socketScheme.ReplaceAllString(s.url.Fill(v), "http$1") // of a captured URL
 	to, _, err := splitURL(written)
 	if err != nil {
@@ -111,11 +114,23 @@ func (s *socketSender) send(ctx context.Context, op *load.Op, v *fill.Values, ke
 	if err != nil || r.status != http.StatusSwitchingProtocols {
 		return r, err
 	}
+	s.caller.transcript.received(&r)
 	err = socketError(s.converse(v, keep))
+	if err != nil {
+		r.cause, r.start = fmt.Sprint("turn ", max(1, s.turn)), bytes.Clone(s.heard)
+	}
 	s.caller.offTheClock(op, func() {
 		_ = tcp.SetDeadline(time.Now().Add(farewell))
 		s.waitUntilSent()
-		s.conn.close()
+		// Unless a stream says when to stop listening, what the server still says belongs to the answer.
+		closed := s.conn.close(func(message []byte) {
+			if s.last != l.step.stream {
+				l.leftOver(message)
+			}
+		})
+		if c, said := errors.AsType[wsutil.ClosedError](closed); said && c.Code != ws.StatusGoingAway && err == nil && s.last != l.step.stream {
+			err = socketError(closed)
+		}
 	})
 	r.body = keep.body.bytes()
 	return r, err
@@ -142,7 +157,7 @@ func (s *socketSender) shakeHands(stream net.Conn, written string, to origin, op
 		sent.Set("Traceparent", op.Traceparent())
 	}
 	if t := s.caller.transcript; t != nil {
-		t.show('>', "WebSocket "+PublicURL(written), netHeaders(sent).All, nil)
+		t.show('>', "WebSocket ws"+strings.TrimPrefix(PublicURL(written), "http"), netHeaders(sent).All, nil)
 	}
 	_, _ = rand.Read(key) // it never fails
 	nonce := base64.StdEncoding.EncodeToString(key)

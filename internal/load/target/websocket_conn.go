@@ -96,10 +96,14 @@ func (c *wsConn) control(head ws.Header, from io.Reader) error {
 	return err
 }
 
-// close says so to the server, and waits until it agrees.
-func (c *wsConn) close() {
-	err := c.write(ws.OpClose, ws.NewCloseFrameBody(ws.StatusNormalClosure, ""))
-	for err == nil && !c.closed {
-		_, _, err = c.read()
+// close says so to the server, and reads on until it agrees. The error is how the reading ended.
+func (c *wsConn) close(heard func(message []byte)) (err error) {
+	_ = c.write(ws.OpClose, ws.NewCloseFrameBody(ws.StatusNormalClosure, "")) // the server may have closed first
+	for !c.closed {
+		var message []byte
+		if _, message, err = c.read(); err == nil {
+			heard(message)
+		}
 	}
+	return err
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"strings"
 	"testing"
+
+	"github.com/perfcage/perfcage/internal/text/sqltext"
 )
 
 func TestStatementsLoseTheirLiteralsAndKeepTheirTables(t *testing.T) {
@@ -27,11 +29,11 @@ func TestStatementsLoseTheirLiteralsAndKeepTheirTables(t *testing.T) {
 		"SET session:7 hidden EX 60":                                            "SET session:? ?",
 		"AUTH hidden":                                                           "AUTH ?",
 	} {
-		if got := Statement(query); got != want {
+		if got := sqltext.Statement(query); got != want {
 			t.Errorf("%s\n got %s\nwant %s", query, got, want)
 		}
-		if got := Query(query); strings.Contains(got, "hidden") || Statement(got) != want {
-			t.Errorf("%s is shown as %s, and grouped as %s", query, got, Statement(got))
+		if got := sqltext.Query(query); strings.Contains(got, "hidden") || sqltext.Statement(got) != want {
+			t.Errorf("%s is shown as %s, and grouped as %s", query, got, sqltext.Statement(got))
 		}
 	}
 }
@@ -42,7 +44,7 @@ func TestOnlyTheSQLInANameLosesItsLiterals(t *testing.T) {
 		"pg.query: insert into t values ('hidden')":                             "pg.query: insert into t values (?)",
 		"DELETE /users/42": "", "update cart 7": "", "SELECT shop.carts2": "", "retry 3 of 'pay'": "",
 	} {
-		if got := Queries(name); got != cmp.Or(want, name) {
+		if got := sqltext.Queries(name); got != cmp.Or(want, name) {
 			t.Errorf("%s: got %s", name, got)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"net/url"
 
@@ -28,7 +29,10 @@ func HTTP(ctx context.Context, target string) error {
 		return err
 	}
 	client := http.Client{
-		Transport:     &http.Transport{DisableKeepAlives: true, TLSClientConfig: &tls.Config{InsecureSkipVerify: true}},
+		Transport: &http.Transport{
+			DialContext:       func(ctx context.Context, _, addr string) (net.Conn, error) { return dial(ctx, addr) },
+			DisableKeepAlives: true, TLSClientConfig: &tls.Config{InsecureSkipVerify: true},
+		},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
 	resp, err := client.Do(req)
@@ -45,9 +49,14 @@ func HTTP(ctx context.Context, target string) error {
 	return nil
 }
 
+// dial connects as the load does.
+func dial(ctx context.Context, addr string) (net.Conn, error) {
+	return socket.Address{HostPort: addr}.Dial(ctx)
+}
+
 // TCP wants a connection accepted.
 func TCP(ctx context.Context, addr string) error {
-	conn, err := socket.Address{HostPort: addr}.Dial(ctx)
+	conn, err := dial(ctx, addr)
 	if err != nil {
 		return err
 	}
@@ -67,7 +76,7 @@ func GRPC(ctx context.Context, addr string) error {
 }
 
 func health(ctx context.Context, addr string, creds credentials.TransportCredentials) error {
-	conn, err := grpc.NewClient("passthrough:///"+addr, grpc.WithTransportCredentials(creds), grpc.WithNoProxy())
+	conn, err := grpc.NewClient("passthrough:///"+addr, grpc.WithTransportCredentials(creds), grpc.WithNoProxy(), grpc.WithContextDialer(dial))
 	if err != nil {
 		return err
 	}

@@ -13,7 +13,7 @@ const quoted = `"[^"]*"|'[^']*'|`
 var (
 	// Each of these has a name and a value as its groups, and a value may hold further ones.
 	named = []*regexp.Regexp{
-		regexp.MustCompile(`[?&]([\w.%\[\]-]+)=([^&#\s"']+)`),
+		regexp.MustCompile(`[?&#]([\w.%\[\]-]+)=([^&#\s"']+)`),
 		regexp.MustCompile(`(?:^|[\s;,"'=])([\w.-]+)=(` + quoted + `\$?\{[^{}]*\}[^\s;"']*|[^\s;"']+)`),
 		regexp.MustCompile(`(?:^|\s)(--?\w[\w.-]*) +(` + quoted + `[^\s;|&<>"'-][^\s;"']*)`),
 		regexp.MustCompile(`(?:^|["'=])([\w-]+): +([^"'\n]+)`),

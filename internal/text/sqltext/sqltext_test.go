@@ -1,4 +1,4 @@
-package fold
+package sqltext
 
 import (
 	"strings"

@@ -1,4 +1,5 @@
-package fold
+// Package sqltext takes the literals out of queries, wherever they are named.
+package sqltext
 
 import (
 	"regexp"
