@@ -13,56 +13,6 @@ import (
 	"github.com/perfcage/perfcage/internal/text/units"
 )
 
-// Bisection is where a regression came in. Its verdict is that of the bad commit against the good one.
-type Bisection struct {
-	Finding
-	Good string `json:"good"`
-	Bad  string `json:"bad"`
-	// Commit is the first bad one. It is empty if nothing regressed, or if only a range is known.
-	Commit  string `json:"commit"`
-	Subject string `json:"subject"`
-	Metric  string `json:"metric"` // the gate that was followed
-	// Change is how much worse Commit is than its parent, or without one, Bad than Good.
-	Change float64  `json:"change"`
-	Low    *float64 `json:"low"`
-	High   *float64 `json:"high"`
-
-	Gates  []Gate     `json:"gates"`  // of Bad against Good
-	Steps  []Revision `json:"steps"`  // each holds a part of the change, oldest first
-	Tried  []Revision `json:"tried"`  // every comparison, in the order begun
-	Broken []Revision `json:"broken"` // the commits that were stepped over
-	Causes []Cause    `json:"causes"`
-	Hints  []string   `json:"hints,omitempty"`
-}
-
-// Revision is a commit, and how much worse it is than an earlier one.
-type Revision struct {
-	Commit  string `json:"commit"`
-	Subject string `json:"subject"`
-	Tag     string `json:"tag,omitempty"`
-	Against string `json:"against"`
-	Apart   int    `json:"commits_apart"` // 1 if that is its parent
-	// Change, Low and High are as for a Comparison. They mean nothing without Rounds.
-	Change float64  `json:"change"`
-	Low    *float64 `json:"low"`
-	High   *float64 `json:"high"`
-	Rounds int      `json:"rounds"`
-
-	Verdict Verdict `json:"verdict,omitempty"`
-	Gates   []Gate  `json:"gates,omitempty"`
-	Broken  string  `json:"broken,omitempty"` // why it cannot be measured
-	Dir     string  `json:"dir,omitempty"`    // of the comparison
-	Causes  []Cause `json:"causes,omitempty"` // of a trend's step
-}
-
-// Name is its tag, or the start of its hash.
-func (r Revision) Name() string {
-	if r.Tag != "" {
-		return r.Tag
-	}
-	return abbreviated(r.Commit)
-}
-
 func abbreviated(hash string) string { return hash[:min(len(hash), 10)] }
 
 func revision(study *artifacts.Study, from, to int) Revision {
@@ -89,7 +39,7 @@ func measured(ctx context.Context, study *artifacts.Study, p artifacts.Pair, met
 }
 
 // adopt takes the verdict of the newest commit against the oldest.
-func (f *Finding) adopt(ends *Comparison) {
+func adopt(f *Finding, ends *Comparison) {
 	f.Verdict, f.Summary, f.Reasons, f.Run, f.Uncapped = ends.Verdict, ends.Summary, ends.Reasons, ends.Run, ends.Uncapped
 	f.Warnings, f.Bounded, f.Accepted = append(f.Warnings, ends.Warnings...), ends.Bounded, ends.Accepted
 }
@@ -104,7 +54,7 @@ func CheckBisection(ctx context.Context, dir string) (*Bisection, error) {
 	}
 	b := &Bisection{Finding: finding, Gates: []Gate{}, Steps: []Revision{}, Tried: []Revision{}, Broken: []Revision{}, Causes: []Cause{}}
 	b.Good, b.Bad = study.Commits[0].Hash, study.Commits[len(study.Commits)-1].Hash
-	defer b.settleLine(study)
+	defer settleLine(&b.Finding, study)
 	var sought gate.Gate
 	if study.Sought != "" {
 		sought, err = gate.Parse(study.Sought, 0)
@@ -124,7 +74,7 @@ func CheckBisection(ctx context.Context, dir string) (*Bisection, error) {
 			b.Tried = append(b.Tried, r)
 		}
 		if i == 0 {
-			b.adopt(c)
+			adopt(&b.Finding, c)
 			b.Gates, b.Change, b.Low, b.High = c.Gates, r.Change, r.Low, r.High
 		}
 	}
@@ -144,7 +94,7 @@ func CheckBisection(ctx context.Context, dir string) (*Bisection, error) {
 		return b, nil
 	}
 	b.Verdict, b.Reasons = Regression, []string{}
-	return b, b.blame(ctx, study, sought, compared)
+	return b, blame(ctx, b, study, sought, compared)
 }
 
 func anyRegressed(gates []Gate) bool {
@@ -160,8 +110,8 @@ func openLine(dir string, question artifacts.Question) (*artifacts.Study, Findin
 	return study, finding, err
 }
 
-func (f *Finding) settleLine(study *artifacts.Study) {
-	f.settle(study)
+func settleLine(f *Finding, study *artifacts.Study) {
+	settle(f, study)
 	switch {
 	case study.OutOfTime:
 		f.Warnings = append(f.Warnings, goOn)
@@ -171,7 +121,7 @@ func (f *Finding) settleLine(study *artifacts.Study) {
 }
 
 // blame finds the steps again from the stored rounds.
-func (b *Bisection) blame(ctx context.Context, study *artifacts.Study, sought gate.Gate, compared map[history.Pair]*Comparison) error {
+func blame(ctx context.Context, b *Bisection, study *artifacts.Study, sought gate.Gate, compared map[history.Pair]*Comparison) error {
 	evidence, err := history.Read(ctx, study, sought)
 	if err != nil {
 		return err
@@ -218,7 +168,7 @@ func (b *Bisection) blame(ctx context.Context, study *artifacts.Study, sought ga
 	}
 	if c := compared[first]; c != nil {
 		b.Causes, b.Hints = c.Causes, append(b.Hints, c.Hints...)
-		return b.warnOfOthers(ctx, c)
+		return warnOfOthers(ctx, b, c)
 	}
 	return nil
 }
@@ -228,7 +178,7 @@ func otherSide(followed, other string) string {
 }
 
 // warnOfOthers names the gates that regressed over the range, but hardly in the step that was blamed.
-func (b *Bisection) warnOfOthers(ctx context.Context, step *Comparison) error {
+func warnOfOthers(ctx context.Context, b *Bisection, step *Comparison) error {
 	others := slices.DeleteFunc(slices.Clone(b.Gates), func(g Gate) bool { return g.Verdict != Regression || g.Metric == b.Metric })
 	if len(others) == 0 || len(b.Steps) > 1 {
 		return nil

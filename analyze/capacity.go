@@ -24,13 +24,13 @@ func CheckCapacity(ctx context.Context, dir string) (*Capacity, error) {
 	}
 	c.Probes = p.list
 	if study.State == artifacts.Complete {
-		c.conclude(ctx, p)
+		concludeCapacity(ctx, c, p)
 	}
-	c.settle(study)
+	settle(&c.Finding, study)
 	return c, nil
 }
 
-func (c *Capacity) conclude(ctx context.Context, p *probes) {
+func concludeCapacity(ctx context.Context, c *Capacity, p *probes) {
 	b := p.bracket(artifacts.RateProbe)
 	c.Verdict, c.Rate, c.FailsAt = Pass, b.Holds, b.Misses
 	c.Limit, c.LimitText = "generator", "no higher rate can be asked of the generator"
@@ -46,14 +46,14 @@ func (c *Capacity) conclude(ctx context.Context, p *probes) {
 			}
 		}
 		c.Limit, c.LimitText = whatRanOut(report, c.Causes)
-		crowded = report.crowdedOut()
+		crowded = hostWasBusy(report)
 		c.Bounds, c.Examples = p.bounds(artifacts.RateProbe), tracesNamed(ctx, report.Run, c.Causes)
 	}
 	c.AtLeast = (c.Limit == "generator" || crowded) && c.Rate > 0
 	switch {
 	case c.Rate == 0 && crowded:
 		c.Limit, c.LimitText = "", ""
-		c.invalidate(fmt.Sprintf("at %s, %s", perSecond(c.FailsAt), why))
+		invalidate(&c.Finding, fmt.Sprintf("at %s, %s", perSecond(c.FailsAt), why))
 		return
 	case c.Rate == 0:
 		c.Verdict, c.Limit, c.LimitText = Fail, "", ""
@@ -67,7 +67,7 @@ func (c *Capacity) conclude(ctx context.Context, p *probes) {
 	}
 	_, held := p.last(artifacts.RateProbe, b.Holds, true)
 	if at := slices.IndexFunc(held.SLOs, func(r SLOResult) bool { return r.Unit == slo.PerSecond && !r.Met }); at >= 0 && c.AtLeast {
-		c.invalidate(fmt.Sprintf("the generator or the host gave out above %s, which is too low to try %s", perSecond(c.Rate), held.SLOs[at].SLO))
+		invalidate(&c.Finding, fmt.Sprintf("the generator or the host gave out above %s, which is too low to try %s", perSecond(c.Rate), held.SLOs[at].SLO))
 	} else if at >= 0 {
 		c.Summary = fmt.Sprintf("the SLOs hold at no rate: all but %s hold up to %s, which is too low for it", held.SLOs[at].SLO, perSecond(c.Rate))
 		c.Verdict, c.Rate, c.Reasons = Fail, 0, append(c.Reasons, held.SLOs[at].Summary())
@@ -110,17 +110,21 @@ func whatRanOut(r *Report, causes []Cause) (limit, text string) {
 	missed := func(unit slo.Unit) bool {
 		return slices.ContainsFunc(r.SLOs, func(s SLOResult) bool { return s.Unit == unit && s.Missed() })
 	}
+	say := func(kind judge.Kind) string {
+		brief, _ := judge.Say(r, judge.Reason{Kind: kind})
+		return brief
+	}
 	late := slices.ContainsFunc(r.SLOs, func(s SLOResult) bool { return s.Untrusted && s.Missed() })
 	span := slices.IndexFunc(causes, func(c Cause) bool { return c.Kind == "slower" || c.Kind == "more-calls" })
 	switch {
 	case used.OOMKills > 0 || used.MemoryPressure > 0.1 || missed(slo.Bytes):
 		return "memory", fmt.Sprintf("memory ran out: the peak was %s, with %d OOM kills", units.Size(used.PeakMemory), used.OOMKills)
-	case r.crowdedOut():
+	case hostWasBusy(r):
 		return "host-cpu", "other programs held the host's CPUs; search again on a quieter machine"
 	case len(r.Run.Shortages) > 0 && r.Verdict != Fail:
-		return "generator", describeShortage(r.Run.Shortages[0])
-	case r.Verdict != Fail && slices.ContainsFunc(r.against(), func(x judge.Reason) bool { return x.Kind == judge.Stalls }):
-		return "generator", describeStalls(r.Run)
+		return "generator", say(judge.Shortage)
+	case r.Verdict != Fail && slices.ContainsFunc(judge.ReasonsOf(r), func(x judge.Reason) bool { return x.Kind == judge.Stalls }):
+		return "generator", say(judge.Stalls)
 	case late && r.Verdict != Fail || 2*r.Load.LateP99 > r.Load.P99 && r.Load.Failed+len(r.Run.Exits) == 0:
 		return "generator", fmt.Sprintf("the load generator gave out first: its own lateness had a p99 of %s", units.Duration(r.Load.LateP99))
 	case throttled >= 0.05:
@@ -137,7 +141,7 @@ func whatRanOut(r *Report, causes []Cause) (limit, text string) {
 	return "unknown", "neither the quota nor memory ran out, and no span stands out"
 }
 
-// crowdedOut reports whether a busy host is why the run did not pass.
-func (r *Report) crowdedOut() bool {
+// hostWasBusy reports whether a busy host is why the run did not pass.
+func hostWasBusy(r *Report) bool {
 	return r.Verdict == Invalid && slices.ContainsFunc(r.SLOs, func(s SLOResult) bool { return s.BusyHost })
 }

@@ -54,11 +54,11 @@ func explainGrowth(bySpans []causes.Cause, base, head []*artifacts.Run, leastCPU
 	functions = slices.DeleteFunc(functions, func(c causes.Cause) bool { return float64(c.AddedNs) < leastCPU })
 	// A cost that is spread over every span, as garbage collection is, comes before any one of them.
 	if len(bySpans) > 0 && len(functions) > 0 && bySpans[0].Share < min(0.5, functions[0].Share+0.1) {
-		return publicCauses(slices.Concat(functions, bySpans)), flames
+		return listed(slices.Concat(functions, bySpans)), flames
 	}
 	// The function that grew most says more than the spans that come after the first.
 	spansFirst, functionsFirst := min(1, len(bySpans)), min(1, len(functions))
-	return publicCauses(slices.Concat(bySpans[:spansFirst], functions[:functionsFirst], bySpans[spansFirst:], functions[functionsFirst:])), flames
+	return listed(slices.Concat(bySpans[:spansFirst], functions[:functionsFirst], bySpans[spansFirst:], functions[functionsFirst:])), flames
 }
 
 // storesOf is the stores that hold the requests, which lie in order.

@@ -9,6 +9,7 @@ import (
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/causes"
 	"github.com/perfcage/perfcage/internal/judge"
+	"github.com/perfcage/perfcage/internal/profiles"
 	"github.com/perfcage/perfcage/internal/spans"
 	"github.com/perfcage/perfcage/internal/text/units"
 	"github.com/perfcage/perfcage/slo"
@@ -18,17 +19,14 @@ import (
 const explainedSamples = 200_000
 
 // explain fills in why the run missed its SLOs. A run that passed, or whose load went elsewhere, has nothing to explain.
-func explain(in *judge.Run, r *Report) {
+func explain(in *judge.Run, read []*profiles.Profile, r *Report) {
 	if r.Verdict == Pass || in.Stored.Stray != nil {
 		return
 	}
 	q := question(in, r)
-	evidence := causes.Evidence{Run: in.Stored, Readings: in.Readings, Operations: in.All.Len(), SetApart: in.SetApart, Failed: r.Verdict == Fail}
+	evidence := causes.Evidence{Run: in.Stored, Readings: in.Readings, Operations: in.All.Len(), SetApart: in.SetApart, Failed: r.Verdict == Fail, Profiles: read}
 	if in.Spans != nil {
 		evidence.Spans = in.Spans.Store
-	}
-	for _, p := range r.Profiles {
-		evidence.Profiles = append(evidence.Profiles, p.source)
 	}
 	if q.Latency {
 		// The judge keeps too little of each operation, so they are read again. It has reported any damage.
@@ -42,14 +40,14 @@ func explain(in *judge.Run, r *Report) {
 		evidence.Steps = func(visit func(artifacts.Sample)) { _ = in.Stored.Parts(artifacts.Step, visit) }
 	}
 	e, shift := causes.Explain(evidence, q)
-	r.Causes, r.Markers, r.Shift, r.Hints = publicCauses(e.Causes), publicMarkers(e.Markers), publicShift(shift), e.Hints
+	r.Causes, r.Markers, r.Shift, r.Hints = listed(e.Causes), listed(e.Markers), shift, e.Hints
 	if in.Spans != nil {
-		r.explainErrors(in)
+		explainErrors(r, in)
 	}
 }
 
 // explainErrors adds where errors begin. They lead only if it is errors that the run failed on.
-func (r *Report) explainErrors(in *judge.Run) {
+func explainErrors(r *Report, in *judge.Run) {
 	start := in.Stored.Epoch.Add(in.Stored.Measure.Start)
 	first, last := findTrouble(nil, []*spans.Store{in.Spans.Store}, false, func(unixNs int64) string {
 		return units.Duration(max(0, time.Unix(0, unixNs).Sub(start))) + " into the run"

@@ -9,6 +9,7 @@ import (
 
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/judge"
+	"github.com/perfcage/perfcage/internal/profiles"
 	"github.com/perfcage/perfcage/internal/text/units"
 	"github.com/perfcage/perfcage/slo"
 )
@@ -28,7 +29,7 @@ func Check(ctx context.Context, dir string, opts CheckOptions) (*Report, error) 
 		return nil, err
 	}
 	if len(opts.SLOs) > 0 {
-		if err := refuseSlips(in); err != nil {
+		if err := refuseMistakes(in); err != nil {
 			return nil, err
 		}
 	}
@@ -36,21 +37,24 @@ func Check(ctx context.Context, dir string, opts CheckOptions) (*Report, error) 
 		return nil, err
 	}
 	r, results := measure(in), in.Results()
+	read, unread := profiles.ReadDir(filepath.Join(in.Stored.Dir, artifacts.ProfilesDir))
+	read = slices.DeleteFunc(read, func(p *profiles.Profile) bool { return p.Total == 0 })
+	r.Profiles, r.Warnings = summariseProfiles(read), append(r.Warnings, unread...)
 	if in.Stored.Shard != nil && len(opts.SLOs) == 0 {
-		return r.ofShard(in), nil
+		return ofShard(r, in), nil
 	}
 	if opts.Strict || in.Stored.Strict {
 		judge.Strictly(results)
 	}
-	r.SLOs, r.Coverage = publicResults(results), (*Coverage)(in.Coverage)
-	r.Verdict, r.Reasons = tell(judge.Reasons(in.Stored, in.All.Len(), results), r)
+	r.SLOs, r.Coverage = results, in.Coverage
+	r.Verdict, r.Reasons = judge.Tell(judge.Reasons(in.Stored, in.All.Len(), results), r)
 	r.Warnings = append(r.Warnings, in.Warnings...)
 	said := in.Spans != nil && slices.ContainsFunc(results, func(x judge.Result) bool { return x.Untrusted && in.Objective(x.SLO).Scope == slo.Span })
-	if in.Coverage.Thin() && !said && in.Stored.State == artifacts.Complete {
-		r.Warnings = append(r.Warnings, in.Coverage.Describe())
+	if judge.ThinCoverage(in.Coverage) && !said && in.Stored.State == artifacts.Complete {
+		r.Warnings = append(r.Warnings, judge.DescribeCoverage(in.Coverage))
 	}
 	r.Warnings = append(r.Warnings, looseSLOs(in)...)
-	explain(in, r)
+	explain(in, read, r)
 	if in.Spans != nil {
 		r.Spans = describe(in.Spans, false, defaultSlowest)
 		r.Spans.Heat = heat(in.Spans.Store)
@@ -60,10 +64,10 @@ func Check(ctx context.Context, dir string, opts CheckOptions) (*Report, error) 
 }
 
 // ofShard judges no SLO: a part of the load can miss one that the whole meets, and meet one that it misses.
-func (r *Report) ofShard(in *judge.Run) *Report {
+func ofShard(r *Report, in *judge.Run) *Report {
 	reasons := slices.DeleteFunc(judge.Reasons(in.Stored, in.All.Len(), nil), func(reason judge.Reason) bool { return reason.Kind == judge.NoSamples })
 	r.SLOs = []SLOResult{}
-	r.Verdict, r.Reasons = tell(reasons, r)
+	r.Verdict, r.Reasons = judge.Tell(reasons, r)
 	if r.Verdict == Pass {
 		r.Verdict = Partial
 		r.Reasons = append(r.Reasons, fmt.Sprintf("this is shard %d/%d, and no SLO is judged until perfcage merge has them all", in.Stored.Shard.Index, in.Stored.Shard.Of))
@@ -71,7 +75,7 @@ func (r *Report) ofShard(in *judge.Run) *Report {
 	return r
 }
 
-// measure fills in what the samples, the readings and the profiles say.
+// measure fills in what the samples and the readings say.
 func measure(in *judge.Run) *Report {
 	run := in.Stored
 	r := &Report{
@@ -106,7 +110,5 @@ func measure(in *judge.Run) *Report {
 		}
 		r.OutsideFaults = new(summarise(in.All.Where(func(op judge.Operation) bool { return !in.SetApart(op.Due(), op.Done()) }), elapsed))
 	}
-	profiles, warnings := readProfiles(filepath.Join(run.Dir, artifacts.ProfilesDir))
-	r.Profiles, r.Warnings = profiles, append(r.Warnings, warnings...)
 	return r
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/judge"
 )
 
 // draft is a run to be stored: 100 operations in a second, each taking 2 ms, named a and b in
@@ -198,8 +199,8 @@ func TestAProbeAndASummaryLeaveAProblemsLogOut(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if why := r.Probe(artifacts.MemoryProbe).Why; why != "seeding failed" || !slices.Equal(r.Briefs(), []string{why}) || !slices.Equal(r.Reasons, d.Problems) {
-			t.Errorf("why %q, briefs %q, reasons %q", why, r.Briefs(), r.Reasons)
+		if why := judge.AsProbe(r, artifacts.MemoryProbe).Why; why != "seeding failed" || !slices.Equal(judge.Briefs(r), []string{why}) || !slices.Equal(r.Reasons, d.Problems) {
+			t.Errorf("why %q, briefs %q, reasons %q", why, judge.Briefs(r), r.Reasons)
 		}
 	}
 }

@@ -76,19 +76,19 @@ func CheckComparison(ctx context.Context, dir string, opts CompareOptions) (*Com
 			crashes, doubts = append(crashes, died...), append(doubts, doubted...)
 		}
 	}
-	c.sum(replayed.Rule(finished), terms, roundLength(runs[artifacts.Head]))
+	compare.Summarise(c, replayed.Rule(finished), terms, roundLength(runs[artifacts.Head]))
 	switch {
 	case len(doubts) > 0:
-		c.invalidate(doubts...)
+		invalidate(&c.Finding, doubts...)
 	case len(crashes) > 0:
 		c.Verdict, c.Summary, c.Reasons, c.Bounded, c.ToAccept = Regression, "head died under a load that the base bore", slices.Compact(crashes), false, nil
 	case c.Verdict == Regression && finished:
 		// The profiled round comes whole or not at all, so that both sides have the same share of it.
 		n := min(len(runs[artifacts.ProfiledBase]), len(runs[artifacts.ProfiledHead]))
-		c.explain(ctx, slices.Concat(runs[artifacts.Base][:c.Rounds], runs[artifacts.ProfiledBase][:n]),
+		explainRegression(ctx, c, slices.Concat(runs[artifacts.Base][:c.Rounds], runs[artifacts.ProfiledBase][:n]),
 			slices.Concat(runs[artifacts.Head][:c.Rounds], runs[artifacts.ProfiledHead][:n]))
 	}
-	c.settle(study)
+	settle(&c.Finding, study)
 	return c, nil
 }
 
@@ -99,8 +99,8 @@ func troubles(role artifacts.Role, in *judge.Run) (crashes, doubts []string) {
 		return nil, doubts
 	}
 	report := &Report{Run: in.Stored, Load: Load{Planned: in.All.Len()}}
-	for _, reason := range report.against() {
-		brief, more := report.say(reason)
+	for _, reason := range judge.ReasonsOf(report) {
+		brief, more := judge.Say(report, reason)
 		switch words := string(role) + ": " + brief + more; {
 		case reason.Kind == judge.Death && role == artifacts.Head:
 			crashes = append(crashes, words)
@@ -121,7 +121,7 @@ func roundLength(runs []*artifacts.Run) time.Duration {
 
 // leastCPU is how much a function must have grown to bear on the regression. Where requests
 // wait longer, the little CPU that the waiting takes is no cause of it.
-func (c *Comparison) leastCPU() float64 {
+func leastCPU(c *Comparison) float64 {
 	var slower, costlier float64
 	for _, m := range c.Metrics {
 		switch m.Metric {
@@ -137,9 +137,9 @@ func (c *Comparison) leastCPU() float64 {
 	return 0
 }
 
-func (c *Comparison) explain(ctx context.Context, base, head []*artifacts.Run) {
+func explainRegression(ctx context.Context, c *Comparison, base, head []*artifacts.Run) {
 	earlier, now := roundRequests(ctx, base), roundRequests(ctx, head)
-	grew, profiles := explainGrowth(causes.Growth(earlier, now).Causes, base, head, c.leastCPU())
+	grew, profiles := explainGrowth(causes.Growth(earlier, now).Causes, base, head, leastCPU(c))
 	var failing []Cause
 	if len(earlier) > 0 {
 		failing, _ = findTrouble(storesOf(earlier), storesOf(now), false, clockIn(time.UTC))

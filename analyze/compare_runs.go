@@ -48,10 +48,10 @@ func CompareRuns(ctx context.Context, baseDir, headDir string, opts CompareOptio
 	if err := rounds.AddParts(ctx, base, head, parts); err != nil {
 		return nil, err
 	}
-	c.sum(rounds.RuleOnce(), terms, 0)
+	compare.Summarise(c, rounds.RuleOnce(), terms, 0)
 	c.Advisory, c.Design = true, "stretches of two stored runs"
 	if c.Verdict == Regression {
-		c.explain(ctx, []*artifacts.Run{base.Stored}, []*artifacts.Run{head.Stored})
+		explainRegression(ctx, c, []*artifacts.Run{base.Stored}, []*artifacts.Run{head.Stored})
 	}
 	return c, nil
 }

@@ -24,13 +24,13 @@ func CheckFit(ctx context.Context, dir string) (*Fit, error) {
 	}
 	f.Probes = p.list
 	if study.State == artifacts.Complete && len(p.list) > 0 {
-		f.conclude(p)
+		concludeFit(f, p)
 	}
-	f.settle(study)
+	settle(&f.Finding, study)
 	return f, nil
 }
 
-func (f *Fit) conclude(p *probes) {
+func concludeFit(f *Fit, p *probes) {
 	cpu, memory := p.bracket(artifacts.CPUProbe), p.bracket(artifacts.MemoryProbe)
 	last := p.list[len(p.list)-1]
 	f.Bounds = append(p.bounds(artifacts.CPUProbe), p.bounds(artifacts.MemoryProbe)...)
@@ -43,7 +43,7 @@ func (f *Fit) conclude(p *probes) {
 	f.Boundary = artifacts.Limits{CPU: cpu.Holds, Memory: int64(memory.Holds)}
 	f.FailsAt = artifacts.Limits{CPU: cpu.Misses, Memory: int64(memory.Misses)}
 	if last.Role != artifacts.Recommendation || !last.Held {
-		f.invalidate(fmt.Sprintf("the SLOs held with less, but not with %s CPU and %s, so something other than the cap decides them: %s",
+		invalidate(&f.Finding, fmt.Sprintf("the SLOs held with less, but not with %s CPU and %s, so something other than the cap decides them: %s",
 			units.Percent(last.CPU), units.Size(last.Memory), last.Why))
 		return
 	}

@@ -43,9 +43,7 @@ func summarise(ops *judge.Operations, elapsed time.Duration, reasons ...map[stri
 	if latest > 0 {
 		l.LateP99 = time.Duration(stats.Select(ops.Len(), func(i int) int64 { return int64(ops.At(i).Late()) }, stats.Rank(ops.Len(), 990_000))[0])
 	}
-	for _, e := range judge.Commonest(reasons...) {
-		l.Errors = append(l.Errors, ErrorCount(e))
-	}
+	l.Errors = judge.Commonest(reasons...)
 	return l
 }
 

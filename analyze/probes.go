@@ -26,46 +26,22 @@ func openStudy(dir string, question artifacts.Question) (*artifacts.Study, Findi
 	}, nil
 }
 
-func (f *Finding) invalidate(reasons ...string) {
+func invalidate(f *Finding, reasons ...string) {
 	f.Bounded = false
 	f.Verdict, f.Summary, f.Reasons = Invalid, "there is no answer, because the measurement cannot be trusted", reasons
 }
 
 // settle has the last word: a study that did not complete has no answer, whatever its runs suggest.
-func (f *Finding) settle(study *artifacts.Study) {
+func settle(f *Finding, study *artifacts.Study) {
 	switch {
 	case study.State == artifacts.Interrupted:
-		f.invalidate("it was interrupted; the runs that it had made are kept")
+		invalidate(f, "it was interrupted; the runs that it had made are kept")
 		f.Interrupted = true
 	case study.State == artifacts.Running:
-		f.invalidate("it did not finish: it was killed, or is still going")
+		invalidate(f, "it did not finish: it was killed, or is still going")
 	case len(study.Problems) > 0:
-		f.invalidate(study.Problems...)
+		invalidate(f, study.Problems...)
 	}
-}
-
-// Probe reads the report as one try of a search, in which it has the given role.
-//
-// A try holds if it passes and, at a fixed rate, its queue was not growing: a short run can meet
-// its SLOs at a rate that a long one would not. A search over rates passes over throughput
-// SLOs, which a low rate misses however well the system does.
-func (r *Report) Probe(role artifacts.Role) Probe {
-	p := Probe{
-		Role: role, Dir: r.Dir, Rate: r.Run.Scenario.Load.Rate, CPU: r.Run.Cap.Asked.CPU, Memory: r.Run.Cap.Asked.Memory,
-		P50: r.Load.P50, P99: r.Load.P99, Throughput: r.Load.Throughput, Errors: 1 - float64(r.Load.OK)/float64(max(r.Load.Planned, 1)),
-		CPUUsed: r.Resources.CPUCores, Throttled: r.Resources.Throttled, PeakMemory: r.Resources.PeakMemory, OOMKilled: r.Resources.OOMKills > 0,
-	}
-	for _, reason := range r.against() {
-		if reason.Kind < judge.Missed || role != artifacts.RateProbe || r.SLOs[reason.Index].Unit != slo.PerSecond {
-			p.Why, _ = r.say(reason)
-			return p
-		}
-	}
-	if growth := r.queueGrowth(); growth > 0 {
-		p.Why = fmt.Sprintf("its queue was growing: each second added %s to the latency", slo.Nanoseconds.Format(growth*1e9))
-	}
-	p.Held = p.Why == ""
-	return p
 }
 
 // probes is a study's runs, judged.
@@ -82,7 +58,7 @@ func readProbes(ctx context.Context, study *artifacts.Study, f *Finding) (*probe
 			return nil, err
 		}
 		if report.Run.State != artifacts.Interrupted {
-			p.list, p.reports = append(p.list, report.Probe(entry.Role)), append(p.reports, report)
+			p.list, p.reports = append(p.list, judge.AsProbe(report, entry.Role)), append(p.reports, report)
 		}
 		if f.Run == nil {
 			f.Run, f.Uncapped = report.Run, report.Uncapped
@@ -91,8 +67,8 @@ func readProbes(ctx context.Context, study *artifacts.Study, f *Finding) (*probe
 	return p, nil
 }
 
-// value is what the probe's search varies: its rate, its CPU quota or its memory.
-func (p Probe) value() float64 {
+// varied is what the probe's search varies: its rate, its CPU quota or its memory.
+func varied(p Probe) float64 {
 	switch p.Role {
 	case artifacts.CPUProbe:
 		return p.CPU
@@ -107,7 +83,7 @@ func (p *probes) bracket(role artifacts.Role) search.Bracket {
 	var trials []search.Trial
 	for _, probe := range p.list {
 		if probe.Role == role {
-			trials = append(trials, search.Trial{Value: probe.value(), Held: probe.Held})
+			trials = append(trials, search.Trial{Value: varied(probe), Held: probe.Held})
 		}
 	}
 	return search.Find(trials, role != artifacts.RateProbe)
@@ -117,7 +93,7 @@ func (p *probes) bracket(role artifacts.Role) search.Bracket {
 func (p *probes) last(role artifacts.Role, value float64, held bool) (Probe, *Report) {
 	at := -1
 	for i, probe := range p.list {
-		if probe.Role == role && probe.value() == value && probe.Held == held {
+		if probe.Role == role && varied(probe) == value && probe.Held == held {
 			at = i
 		}
 	}
@@ -161,9 +137,9 @@ func (p *probes) bounds(role artifacts.Role) (bounds []Bound) {
 			return float64(r.Resources.PeakMemory), r.Resources.Measured
 		})
 	}
-	if len(bounds) == 0 && failed.queueGrowth() > 0 {
+	if len(bounds) == 0 && judge.QueueGrowth(failed) > 0 {
 		follow(Bound{Name: "latency added each second by a growing queue", Unit: slo.Nanoseconds}, func(r *Report) (float64, bool) {
-			return r.queueGrowth() * 1e9, r.Load.Planned > 0
+			return judge.QueueGrowth(r) * 1e9, r.Load.Planned > 0
 		})
 	}
 	return bounds

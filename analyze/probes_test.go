@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/judge"
 )
 
 func TestWhatEndedASearchIsFollowedThroughEveryProbe(t *testing.T) {
@@ -22,7 +23,7 @@ func TestWhatEndedASearchIsFollowedThroughEveryProbe(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		p.list, p.reports = append(p.list, r.Probe(artifacts.RateProbe)), append(p.reports, r)
+		p.list, p.reports = append(p.list, judge.AsProbe(r, artifacts.RateProbe)), append(p.reports, r)
 	}
 	bounds := p.bounds(artifacts.RateProbe)
 	if len(bounds) != 1 || bounds[0].Name != "op(b).p50 < 5ms" || bounds[0].Limit != 5e6 {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/judge"
 )
 
 func TestARateDoesNotHoldWhileItsQueueGrows(t *testing.T) {
@@ -33,7 +34,7 @@ func TestARateDoesNotHoldWhileItsQueueGrows(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if p := r.Probe(artifacts.RateProbe); p.Held != c.held {
+		if p := judge.AsProbe(r, artifacts.RateProbe); p.Held != c.held {
 			t.Errorf("%s: held is %t: %s", name, p.Held, p.Why)
 		}
 	}

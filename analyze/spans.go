@@ -108,8 +108,8 @@ func Spans(ctx context.Context, paths []string, opts SpanOptions) (*SpanReport, 
 	r.Trace, r.GroupBy, r.Groups = asked, opts.GroupBy, groups
 	r.Compared = base.Store != nil
 	if r.Compared {
-		r.addBase(base)
-		r.addBaseLinks(links(base.Store))
+		addBase(r, base)
+		addBaseLinks(r, links(base.Store))
 	}
 	if len(opts.Base) > 0 {
 		for _, w := range qualityWarnings(&base.Store.Quality) {
@@ -122,24 +122,24 @@ func Spans(ctx context.Context, paths []string, opts SpanOptions) (*SpanReport, 
 		for _, o := range objectives {
 			result := head.Judge(o, r.Multiplier)
 			if lost := head.Store.Quality.Lost(); opts.Strict && result.Met && lost > 0 {
-				result.Distrust(fmt.Sprintf("strict mode wants whole input, and %s records are damaged or could not be used", units.Count(lost)))
+				judge.Distrust(&result, fmt.Sprintf("strict mode wants whole input, and %s records are damaged or could not be used", units.Count(lost)))
 			}
 			results = append(results, result)
 		}
 		if opts.Strict {
 			judge.Strictly(results)
 		}
-		r.SLOs = publicResults(results)
-		if err := r.findSlips(objectives); err != nil {
+		r.SLOs = results
+		if err := findMistakes(r, objectives); err != nil {
 			return nil, err
 		}
-		r.Verdict, r.Reasons = tell(judge.Against(results), &Report{SLOs: r.SLOs})
-		r.explainMissed(head.Store, objectives)
+		r.Verdict, r.Reasons = judge.Tell(judge.Against(results), &Report{SLOs: r.SLOs})
+		explainMissed(r, head.Store, objectives)
 	}
 	r.Causes = append(slices.Insert(r.Causes, 0, before...), after...)
-	r.sumUp(head, zone)
+	sumUp(r, head, zone)
 	addExamples(all, r, r.Causes, r.Shift)
-	if err := r.export(ctx, all, opts); err != nil {
+	if err := export(ctx, r, all, opts); err != nil {
 		return nil, err
 	}
 	if err := ctx.Err(); err != nil {
@@ -193,7 +193,7 @@ func describe(d *judge.Spans, summary bool, slowest int) *SpanReport {
 	var wg sync.WaitGroup
 	r.Notes = qualityNotes(&s.Quality, summary)
 	if !summary {
-		wg.Go(func() { r.describeTraces(s, slowest) })
+		wg.Go(func() { describeTraces(r, s, slowest) })
 		wg.Go(func() { r.Links = links(s) })
 	}
 	for op, row := range tabulate(s, d.Rows, len(s.Ops), !summary) {

@@ -8,7 +8,7 @@ import (
 )
 
 // addBase sets the base's figures beside those of each operation and group.
-func (r *SpanReport) addBase(base *judge.Spans) {
+func addBase(r *SpanReport, base *judge.Spans) {
 	type key struct {
 		spans.Operation
 		value   string

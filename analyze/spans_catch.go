@@ -14,7 +14,7 @@ import (
 )
 
 // sumUp writes the headline, and finds the SLO that would have caught the leading cause.
-func (r *SpanReport) sumUp(d *judge.Spans, zone *time.Location) {
+func sumUp(r *SpanReport, d *judge.Spans, zone *time.Location) {
 	found, operations := r.Causes, r.Operations
 	var lead string
 	var since int64

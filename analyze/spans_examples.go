@@ -31,8 +31,8 @@ func cutDown(s *spans.Store, lo, hi int32, label string, causes []Cause) Waterfa
 	for n, k := range order {
 		bar := &w.Spans[k]
 		bar.Critical, bar.Message = bar.Critical[:min(len(bar.Critical), exampleSize)], spans.Shorten(bar.Message)
-		bar.addDetails(s, lo+k)
-		room -= bar.trimDetails(max(room/(len(order)-n), room/8))
+		addDetails(bar, s, lo+k)
+		room -= trimDetails(bar, max(room/(len(order)-n), room/8))
 	}
 	slices.Sort(order)
 	kept := make([]WaterfallSpan, len(order))
@@ -76,7 +76,7 @@ func byImportance(s *spans.Store, lo int32, bars []WaterfallSpan, causes []Cause
 }
 
 // trimDetails keeps the events and attributes that fit in room bytes, and returns how many they take.
-func (bar *WaterfallSpan) trimDetails(room int) (used int) {
+func trimDetails(bar *WaterfallSpan, room int) (used int) {
 	fits := func(size, limit int) bool {
 		if used+size+detailBytes > limit {
 			return false

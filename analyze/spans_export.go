@@ -13,7 +13,7 @@ import (
 )
 
 // export writes the spans of the table to o.Export, if that is set.
-func (r *SpanReport) export(ctx context.Context, d *judge.Spans, o SpanOptions) error {
+func export(ctx context.Context, r *SpanReport, d *judge.Spans, o SpanOptions) error {
 	if o.Export == "" {
 		return nil
 	}

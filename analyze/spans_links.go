@@ -72,7 +72,7 @@ func links(s *spans.Store) []Link {
 	all := []Link{}
 	for ends, c := range found {
 		var row Operation
-		row.setLengths(c.lengths)
+		setLengths(&row, c.lengths)
 		all = append(all, Link{
 			From: names[ends[0]], To: names[ends[1]], Count: len(c.lengths), Errors: c.errors,
 			P50Ns: row.P50Ns, P99Ns: row.P99Ns, PerTrace: float64(len(c.lengths)) / float64(s.Traces()),
@@ -85,7 +85,7 @@ func links(s *spans.Store) []Link {
 }
 
 // addBaseLinks sets each link beside the base's, and adds those that only the base has.
-func (r *SpanReport) addBaseLinks(base []Link) {
+func addBaseLinks(r *SpanReport, base []Link) {
 	places := map[[2]string]int{}
 	for i, l := range r.Links {
 		places[[2]string{l.From, l.To}] = i
@@ -102,12 +102,12 @@ func (r *SpanReport) addBaseLinks(base []Link) {
 		if l.Base != nil && l.Base.P50Ns > 0 && l.Count > 0 {
 			l.Change = new(float64(l.P50Ns)/float64(l.Base.P50Ns) - 1)
 		}
-		l.Changed = l.changes(r.Traces)
+		l.Changed = linkChanges(l, r.Traces)
 	}
 }
 
-// changes passes over what a few calls, or a machine's drift, could have done.
-func (l *Link) changes(traces int) string {
+// linkChanges passes over what a few calls, or a machine's drift, could have done.
+func linkChanges(l *Link, traces int) string {
 	const few = 10
 	b := l.Base
 	switch {

@@ -20,7 +20,7 @@ const (
 )
 
 // describeTraces fills the parts of the report that are about whole requests.
-func (r *SpanReport) describeTraces(s *spans.Store, slowest int) {
+func describeTraces(r *SpanReport, s *spans.Store, slowest int) {
 	r.StartUnixNs, r.EndUnixNs = timeRange(s, 0, int32(s.Len()))
 	entries := traces.Entries(s)
 	if len(entries) > maxEntryPoints {

@@ -56,7 +56,7 @@ func tabulate(s *spans.Store, rows []uint32, n int, ownTime bool) []Operation {
 		for row, ok := take(); ok; row, ok = take() {
 			if c := tallies[row]; c.count > 0 {
 				table[row] = Operation{Count: int(c.count), Errors: int(c.errors), Unknown: int(c.unknown), PerTrace: float64(c.count) / float64(c.traces), MaxPerTrace: int(c.mostCalls)}
-				table[row].setLengths(lengths[next[row]-c.count : next[row]])
+				setLengths(&table[row], lengths[next[row]-c.count:next[row]])
 			}
 		}
 	})
@@ -88,7 +88,7 @@ func inParallel(n int, work func(take func() (int, bool))) {
 func addTime(a, b int64) int64 { return int64(min(uint64(a)+uint64(b), math.MaxInt64)) }
 
 // setLengths fills the figures of a row, reordering lengths as it goes.
-func (o *Operation) setLengths(lengths []int64) {
+func setLengths(o *Operation, lengths []int64) {
 	for _, d := range lengths {
 		o.TotalNs, o.MaxNs = addTime(o.TotalNs, d), max(o.MaxNs, d)
 	}
@@ -162,7 +162,7 @@ func ownTimes(s *spans.Store, rows []uint32, n int) []OwnTime {
 		mu.Lock()
 		defer mu.Unlock()
 		for row, sum := range sums {
-			total[row] = OwnTime{addTime(total[row].OwnNs, sum.OwnNs), addTime(total[row].CriticalNs, sum.CriticalNs)}
+			total[row] = OwnTime{OwnNs: addTime(total[row].OwnNs, sum.OwnNs), CriticalNs: addTime(total[row].CriticalNs, sum.CriticalNs)}
 		}
 	})
 	return total

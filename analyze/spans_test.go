@@ -93,7 +93,7 @@ func TestSpanPercentilesEqualThoseOfASortedCopy(t *testing.T) {
 		sorted := slices.Sorted(slices.Values(lengths))
 		at := func(percent int) int64 { return sorted[(percent*len(sorted)+99)/100-1] }
 		var got Operation
-		got.setLengths(lengths)
+		setLengths(&got, lengths)
 		if [5]int64{got.P50Ns, got.P90Ns, got.P95Ns, got.P99Ns, got.MaxNs} != [5]int64{at(50), at(90), at(95), at(99), at(100)} || got.TotalNs < got.MaxNs {
 			t.Fatalf("round %d: %+v", round, got)
 		}

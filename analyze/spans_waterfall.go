@@ -58,21 +58,15 @@ func traceByID(d *judge.Spans, id string) (*Waterfall, error) {
 	lo, hi := s.Trace(t)
 	w := waterfall(s, lo, hi)
 	for i := lo; i < hi; i++ {
-		w.Spans[i-lo].addDetails(s, i)
+		addDetails(&w.Spans[i-lo], s, i)
 	}
 	return &w, nil
 }
 
 // addDetails gives a bar all that the store has of span i.
-func (bar *WaterfallSpan) addDetails(s *spans.Store, i int32) {
-	public := func(attrs []spans.Attribute) (out []Attribute) {
-		for _, a := range attrs {
-			out = append(out, Attribute(a))
-		}
-		return out
-	}
-	bar.Attributes = public(slices.Concat(s.Recorded(i)))
+func addDetails(bar *WaterfallSpan, s *spans.Store, i int32) {
+	bar.Attributes = slices.Concat(s.Recorded(i))
 	for _, e := range s.Events(i) {
-		bar.Events = append(bar.Events, SpanEvent{Name: e.Name, OffsetNs: bar.OffsetNs + e.Offset, Attributes: public(e.Attributes)})
+		bar.Events = append(bar.Events, SpanEvent{Name: e.Name, OffsetNs: bar.OffsetNs + e.Offset, Attributes: e.Attributes})
 	}
 }

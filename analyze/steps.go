@@ -30,7 +30,7 @@ func steps(in *judge.Run) (all []Step) {
 			whole = new(summarise(in.All, in.Elapsed))
 			whole.Name = name
 		}
-		all = append(all, Step{*whole, of(in.Parts[artifacts.FirstMessage], name), of(in.Parts[artifacts.Gap], name)})
+		all = append(all, Step{Load: *whole, FirstMessage: of(in.Parts[artifacts.FirstMessage], name), Gap: of(in.Parts[artifacts.Gap], name)})
 	}
 	return all
 }

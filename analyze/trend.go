@@ -10,31 +10,6 @@ import (
 	"github.com/perfcage/perfcage/internal/text/units"
 )
 
-// Trend is a range of commits, each measured against the first. Its verdict is that of the last.
-type Trend struct {
-	Finding
-	From    Revision   `json:"from"`
-	Metric  string     `json:"metric"`  // the first gate, which each commit's Change is of
-	Gates   []Gate     `json:"gates"`   // of the last commit
-	Commits []Revision `json:"commits"` // oldest first, each against From
-	// Steps are the commits that are a Regression or an Improvement against the one measured before them.
-	Steps  []Revision `json:"steps"`
-	Causes []Cause    `json:"causes"`
-}
-
-// Step is the step at a commit, if there is one, and the gate that shows it.
-func (t *Trend) Step(commit string) (step Revision, by Gate, found bool) {
-	at := slices.IndexFunc(t.Steps, func(r Revision) bool { return r.Commit == commit })
-	if at < 0 {
-		return step, by, false
-	}
-	step = t.Steps[at]
-	if at := slices.IndexFunc(step.Gates, func(g Gate) bool { return g.Verdict == step.Verdict }); at >= 0 {
-		by = step.Gates[at]
-	}
-	return step, by, true
-}
-
 // CheckTrend judges the comparisons that perf.Trend stored in dir.
 func CheckTrend(ctx context.Context, dir string) (*Trend, error) {
 	study, finding, err := openLine(dir, artifacts.Trend)
@@ -42,7 +17,7 @@ func CheckTrend(ctx context.Context, dir string) (*Trend, error) {
 		return nil, err
 	}
 	t := &Trend{Finding: finding, From: revision(study, 0, 0), Gates: []Gate{}, Steps: []Revision{}, Causes: []Cause{}}
-	defer t.settleLine(study)
+	defer settleLine(&t.Finding, study)
 	for i := 1; i < len(study.Commits); i++ {
 		t.Commits = append(t.Commits, revision(study, 0, i))
 	}
@@ -56,7 +31,7 @@ func CheckTrend(ctx context.Context, dir string) (*Trend, error) {
 			t.Commits[p.To-1] = r
 		}
 		if p.From == 0 && p.To == len(t.Commits) {
-			t.adopt(c)
+			adopt(&t.Finding, c)
 			t.Gates, t.Causes = c.Gates, c.Causes
 			if len(c.Gates) > 0 {
 				t.Metric = c.Gates[0].Metric
@@ -68,11 +43,11 @@ func CheckTrend(ctx context.Context, dir string) (*Trend, error) {
 			t.Steps = append(t.Steps, r)
 		}
 	}
-	t.sum(study.OutOfTime)
+	summariseTrend(t, study.OutOfTime)
 	return t, nil
 }
 
-func (t *Trend) sum(cutShort bool) {
+func summariseTrend(t *Trend, cutShort bool) {
 	last := t.Commits[len(t.Commits)-1]
 	t.Reasons = slices.DeleteFunc(t.Reasons, func(reason string) bool { return reason == t.Summary })
 	t.Summary = fmt.Sprintf("from %s to %s, over %s, %s", t.From.Name(), last.Name(), units.Counted(last.Apart, "commit"), t.Summary)

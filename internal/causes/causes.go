@@ -1,5 +1,7 @@
 package causes
 
+import "github.com/perfcage/perfcage/internal/report"
+
 // The kinds of cause.
 const (
 	Slower         = "slower"
@@ -17,35 +19,15 @@ const (
 	Step           = "step"
 )
 
-// Cause has the fields of analyze.Cause, which documents them.
-type Cause struct {
-	Kind     string
-	Service  string
-	Name     string
-	Share    float64
-	AddedNs  int64
-	Text     string
-	Examples []string
-
-	Message     string
-	SinceUnixNs int64
-	Spread      []string
-}
-
-// Marker has the fields of analyze.Marker, which documents them.
-type Marker struct {
-	Key        string
-	Value      string
-	Slow       int
-	SlowTotal  int
-	Other      int
-	OtherTotal int
-	Text       string
-}
-
 // Explanation is the answer to one question. No causes means that none is clear.
 type Explanation struct {
 	Causes  []Cause // best first
 	Markers []Marker
 	Hints   []string
 }
+
+// Cause is the report's.
+type Cause = report.Cause
+
+// Marker is the report's.
+type Marker = report.Marker

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/perfcage/perfcage/internal/report"
 )
 
 const (
@@ -14,15 +16,6 @@ const (
 	shiftEvidence = 18
 	gridSteps     = 40
 )
-
-// Shift is a moment at which latency moved. The explanation is of the slower side against the faster.
-type Shift struct {
-	At            int64
-	Metric        string
-	Before, After int64
-	Text          string
-	Explanation
-}
 
 // A stretch is the part of a series, from to to-1, that differs most from the rest by one score.
 type stretch struct {
@@ -165,7 +158,7 @@ func (c stretch) shift(requests []*Request) *Shift {
 		to = c.series.index[c.to]
 	}
 	before, after := requests[:from], requests[from:to]
-	s := &Shift{At: after[0].Start}
+	s := &Shift{AtUnixNs: after[0].Start}
 	// The figures are those of all requests, unless the move was seen at one entry point alone.
 	shown, subject := [2][]*Request{before, after}, ""
 	if c.series.entry != "" {
@@ -174,8 +167,8 @@ func (c stretch) shift(requests []*Request) *Shift {
 			shown[count(k >= c.from)] = append(shown[count(k >= c.from)], requests[i])
 		}
 	}
-	s.Metric, s.Before, s.After = clearestMetric(rank(shown[0]), rank(shown[1]), c.contrast > 0, c.score.quantile <= 0.5)
-	if (s.After > s.Before) != (c.contrast > 0) {
+	s.Metric, s.BeforeNs, s.AfterNs = clearestMetric(rank(shown[0]), rank(shown[1]), c.contrast > 0, c.score.quantile <= 0.5)
+	if (s.AfterNs > s.BeforeNs) != (c.contrast > 0) {
 		return nil // some spans moved, but latency did not
 	}
 	verb := "rose"
@@ -187,12 +180,13 @@ func (c stretch) shift(requests []*Request) *Shift {
 	}
 	origin := requests[0].Start
 	s.Text = fmt.Sprintf("%s%s %s from %s to %s, %s after the start", s.Metric, subject, verb,
-		duration(float64(s.Before)), duration(float64(s.After)), duration(float64(s.At-origin)))
+		duration(float64(s.BeforeNs)), duration(float64(s.AfterNs)), duration(float64(s.AtUnixNs-origin)))
 	if to < len(requests) {
-		s.Text += ", and recovered " + duration(float64(requests[to].Start-s.At)) + " later"
+		s.Text += ", and recovered " + duration(float64(requests[to].Start-s.AtUnixNs)) + " later"
 	}
 	if requests[0].Store != nil {
-		s.Explanation = growth(before, after, words, knownGrowth)
+		found := growth(before, after, words, knownGrowth)
+		s.Causes, s.Markers = append([]Cause{}, found.Causes...), append([]Marker{}, found.Markers...)
 	}
 	return s
 }
@@ -217,3 +211,6 @@ func clearestMetric(before, after ranked, up, body bool) (metric string, from, t
 	}
 	return names[i], int64(a[i]), int64(b[i])
 }
+
+// Shift is the report's.
+type Shift = report.Shift

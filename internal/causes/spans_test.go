@@ -232,7 +232,7 @@ func TestShiftIsAStepOrAnEpisodeButNotAStall(t *testing.T) {
 		s := FindShift(requests(1000, func(k *sketch) { []func(*sketch){before, after}[count(c.from <= k.n && k.n < c.to)](k) }))
 		if (s == nil) != (c.says == "") {
 			t.Errorf("slow from %d to %d: got %+v", c.from, c.to, s)
-		} else if s != nil && (s.At != origin+int64(c.at)*10*ms || !strings.Contains(s.Text, c.says) || s.Causes[0].Name != "c" ||
+		} else if s != nil && (s.AtUnixNs != origin+int64(c.at)*10*ms || !strings.Contains(s.Text, c.says) || s.Causes[0].Name != "c" ||
 			!strings.Contains(fmt.Sprint(s.Markers), "version=v2")) {
 			t.Errorf("slow from %d to %d: got %+v", c.from, c.to, s)
 		}
@@ -275,7 +275,7 @@ func TestAnyTreesGiveSoundSharesAndTheSameAnswerTwice(t *testing.T) {
 		answer := func() []Explanation {
 			all := []Explanation{Tail(head), typical(head), slowest(head, 5, tailWords), Change(base, head), Growth(base, head)}
 			if s := FindShift(head); s != nil {
-				all = append(all, s.Explanation)
+				all = append(all, Explanation{Causes: s.Causes, Markers: s.Markers})
 			}
 			return all
 		}

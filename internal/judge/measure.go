@@ -30,7 +30,7 @@ func (r *Run) measure(o Objective) (result Result) {
 		result = r.judgeResource(o.Objective)
 		// What was read of memory and CPU is a lower bound, so a miss stands.
 		if r.readingsCut != "" && (!result.Missed() || o.Metric == slo.Throttled || o.Every > 0) {
-			result.Distrust(r.readingsCut)
+			Distrust(&result, r.readingsCut)
 		}
 		return result
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/judge/stats"
+	"github.com/perfcage/perfcage/internal/report"
 	"github.com/perfcage/perfcage/slo"
 )
 
@@ -150,12 +151,6 @@ type Samples struct {
 	Errors []map[string]int // for each name, how often each reason occurred
 }
 
-// ErrorCount is how often operations failed for one reason.
-type ErrorCount struct {
-	Error string
-	Count int
-}
-
 // Commonest adds reasons up, and returns the first ten.
 func Commonest(reasons ...map[string]int) []ErrorCount {
 	total := map[string]int{}
@@ -224,3 +219,6 @@ func (s Samples) with(all []Operation) Samples {
 	}
 	return s
 }
+
+// ErrorCount is the report's.
+type ErrorCount = report.ErrorCount

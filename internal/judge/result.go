@@ -3,23 +3,10 @@ package judge
 import (
 	"fmt"
 
+	"github.com/perfcage/perfcage/internal/report"
 	"github.com/perfcage/perfcage/internal/text/units"
 	"github.com/perfcage/perfcage/slo"
 )
-
-// Result is one SLO and its outcome. It converts to analyze.SLOResult, which describes the fields.
-type Result struct {
-	SLO string
-	slo.Result
-	Base      float64
-	Unit      slo.Unit
-	Note      string
-	Untrusted bool
-	BusyHost  bool
-	Implied   bool
-	File      string
-	Line      int
-}
 
 // Strictly marks each SLO that was met on weak evidence as untrusted.
 func Strictly(results []Result) {
@@ -54,6 +41,9 @@ func noData(o slo.Objective, multiplier float64, format string, args ...any) Res
 }
 
 // Distrust turns an outcome into no data, since it rests on too little.
-func (r *Result) Distrust(why string) {
+func Distrust(r *Result, why string) {
 	r.Met, r.Evidence, r.Untrusted, r.Note = false, slo.NoData, true, why
 }
+
+// Result is the report's.
+type Result = report.SLOResult

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/report"
 	"github.com/perfcage/perfcage/internal/spans"
 	"github.com/perfcage/perfcage/internal/text"
 	"github.com/perfcage/perfcage/internal/text/units"
@@ -32,12 +33,6 @@ type Spans struct {
 
 // LeftOut is the row of a span that a filter leaves out.
 const LeftOut = math.MaxUint32
-
-// Coverage is how many operations' traces arrived from the system.
-type Coverage struct {
-	Operations, Traced int
-	Share              float64
-}
 
 // ReadSpans reads span files, of which every span counts.
 func ReadSpans(ctx context.Context, paths []string, o spans.Options) (*Spans, error) {
@@ -120,7 +115,7 @@ func (d *Spans) Judge(o slo.Objective, multiplier float64) (result Result) {
 		return result
 	}
 	if why := cmp.Or(d.damage(o, multiplier, samples, unsure, mostCalls), d.lossDoubt(o, multiplier, named, samples)); why != "" {
-		result.Distrust(why)
+		Distrust(&result, why)
 	}
 	return result
 }
@@ -185,18 +180,18 @@ func (r *Run) judgeSpans(o slo.Objective) Result {
 	result := r.Spans.Judge(o, r.Multiplier)
 	switch {
 	case r.spansCut != "":
-		result.Distrust(r.spansCut)
-	case result.Evidence == slo.NoData && result.N == 0 && r.Coverage.Thin():
-		result.Note += "; " + r.Coverage.Describe()
+		Distrust(&result, r.spansCut)
+	case result.Evidence == slo.NoData && result.N == 0 && ThinCoverage(r.Coverage):
+		result.Note += "; " + DescribeCoverage(r.Coverage)
 	}
 	return result
 }
 
-// Thin reports whether the system sent no span for many operations.
-func (c *Coverage) Thin() bool { return c != nil && c.Share < leastCoverage }
+// ThinCoverage reports whether the system sent no span for many operations.
+func ThinCoverage(c *Coverage) bool { return c != nil && c.Share < leastCoverage }
 
-// Describe says so, with the remedy.
-func (c *Coverage) Describe() string {
+// DescribeCoverage says so, with the remedy.
+func DescribeCoverage(c *Coverage) string {
 	return fmt.Sprintf("span coverage is thin: traces arrived for %s of %s operations; "+
 		"check that the system reads traceparent, samples every trace and exports to OTEL_EXPORTER_OTLP_ENDPOINT",
 		units.Count(c.Traced), units.Count(c.Operations))
@@ -219,3 +214,6 @@ func (d *Spans) CallsEach(matches []bool) (each []float64) {
 	}
 	return each
 }
+
+// Coverage is the report's.
+type Coverage = report.Coverage

@@ -7,6 +7,7 @@ import (
 
 	"github.com/perfcage/perfcage/analyze"
 	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/judge"
 	"github.com/perfcage/perfcage/internal/render/html"
 	"github.com/perfcage/perfcage/internal/store"
 )
@@ -20,7 +21,7 @@ const (
 // SaveRun writes a run's derived files into its directory.
 func SaveRun(r *analyze.Report) error {
 	if study := studyAbove(r.Dir); study != nil && r.Verdict == analyze.Pass && (study.Question == artifacts.Capacity || study.Question == artifacts.Fit) {
-		r.NotHeld = r.Probe(artifacts.RateProbe).Why
+		r.NotHeld = judge.AsProbe(r, artifacts.RateProbe).Why
 	}
 	return save(r.Dir, r, html.Run)
 }

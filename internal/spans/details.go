@@ -114,7 +114,7 @@ func (s *Store) appendAttributes(to []Attribute, pairs string) []Attribute {
 		var key, value string
 		key, pairs = cutText(pairs)
 		value, pairs = cutText(pairs)
-		to = append(to, Attribute{key, s.value(key, value)})
+		to = append(to, Attribute{Key: key, Value: s.value(key, value)})
 	}
 	return to
 }

@@ -178,7 +178,7 @@ func (d *dictionary) attr(rawKey, rawValue []byte) (id AttrID, closed bool) {
 		return noAttr, k.pinned == nil
 	}
 	id = AttrID(len(d.attrs))
-	d.attrs = append(d.attrs, Attribute{k.key, value})
+	d.attrs = append(d.attrs, Attribute{Key: k.key, Value: value})
 	k.values[value] = id
 	return id, false
 }

@@ -28,7 +28,7 @@ func TestALateAccentIsReadRightAndLegacyTextWarnsOnce(t *testing.T) {
 			must(0, os.WriteFile(path, content, 0o644))
 			s := must(Read(t.Context(), []string{path}, Options{chunkSize: 4096}))
 			value := pick(c.wantValue != "", c.wantValue, c.want)
-			if !slices.Contains(s.Ops, Operation{"api", c.want}) || !slices.Contains(s.Attributes, Attribute{"k", value}) {
+			if !slices.Contains(s.Ops, Operation{"api", c.want}) || !slices.Contains(s.Attributes, Attribute{Key: "k", Value: value}) {
 				t.Errorf("%s, %s: read %q with %q", name, form, s.Ops, s.Attributes)
 			}
 			said := s.Quality.Problems

@@ -73,7 +73,7 @@ func (s *Store) exportRow(trace string, i int32) []string {
 	}
 	own, resource := s.Recorded(i)
 	if s.Flags[i]&Detached != 0 {
-		own = append(own, Attribute{detachedKey, "true"})
+		own = append(own, Attribute{Key: detachedKey, Value: "true"})
 	}
 	var events []exportedEvent
 	for _, e := range s.Events(i) {

@@ -96,9 +96,9 @@ func TestIDLikeKeysAreDroppedUnlessAskedFor(t *testing.T) {
 	for i := range MaxValues + 2 {
 		fmt.Fprintf(&data, `{"traceId":"%x","id":"1","timestamp":%d,"duration":1,"tags":{"request":"%d","zone":"a"}}`, i+1, i+1, i)
 	}
-	last := Attribute{"request", strconv.Itoa(MaxValues + 1)}
+	last := Attribute{Key: "request", Value: strconv.Itoa(MaxValues + 1)}
 	s := must(readBytes([]byte(data.String()), Options{Keep: []Attribute{last}}))
-	if want := []Attribute{last, {"zone", "a"}}; !slices.Equal(s.Attributes, want) || !slices.Equal(s.Quality.IDLikeKeys, []string{"request"}) {
+	if want := []Attribute{last, {Key: "zone", Value: "a"}}; !slices.Equal(s.Attributes, want) || !slices.Equal(s.Quality.IDLikeKeys, []string{"request"}) {
 		t.Fatalf("%d attributes, id-like keys %q", len(s.Attributes), s.Quality.IDLikeKeys)
 	}
 	if first, end := s.Attrs(0), s.Attrs(int32(s.Len()-1)); !slices.Equal(first, []AttrID{1}) || !slices.Equal(end, []AttrID{0, 1}) {

@@ -178,6 +178,6 @@ func (s *Store) Linked(i int32) (ops []uint32) {
 
 func (s *Store) linkAsEvent(d string) Event {
 	to := linkTarget(d)
-	ids := []Attribute{{"trace_id", s.traceText(to.trace)}, {"span_id", fmt.Sprintf("%016x", to.id)}}
+	ids := []Attribute{{Key: "trace_id", Value: s.traceText(to.trace)}, {Key: "span_id", Value: fmt.Sprintf("%016x", to.id)}}
 	return Event{Name: linkEvent, Attributes: s.appendAttributes(ids, d[1+linkIDs:])}
 }

@@ -64,7 +64,7 @@ func TestProductsExportsAreRead(t *testing.T) {
 			if got != want {
 				t.Errorf("\n got %swant %s", got, want)
 			}
-			if attrs := slices.Concat(s.Recorded(1)); !slices.Contains(attrs, Attribute{"db.instance", "shop"}) {
+			if attrs := slices.Concat(s.Recorded(1)); !slices.Contains(attrs, Attribute{Key: "db.instance", Value: "shop"}) {
 				t.Errorf("the attributes are %v", attrs)
 			}
 			if _, found := s.FindTrace("18446744073709551615"); !found {

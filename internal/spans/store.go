@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/report"
 	"github.com/perfcage/perfcage/internal/text"
 )
 
@@ -49,9 +50,6 @@ type spanIDs struct{ own, parent uint64 }
 
 // An Operation is what spans are counted by.
 type Operation struct{ Service, Name string }
-
-// An Attribute is a key with one of its values, as text whatever its type was.
-type Attribute struct{ Key, Value string }
 
 // An AttrID is an index into Store.Attributes.
 type AttrID uint32
@@ -279,3 +277,6 @@ func (s *Store) truncate(n int32) {
 		s.attrs, s.resource = s.attrs[:n], s.resource[:n]
 	}
 }
+
+// Attribute is the report's.
+type Attribute = report.Attribute

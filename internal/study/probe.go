@@ -13,6 +13,7 @@ import (
 	"github.com/perfcage/perfcage/analyze"
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/engine"
+	"github.com/perfcage/perfcage/internal/judge"
 	"github.com/perfcage/perfcage/internal/judge/search"
 	"github.com/perfcage/perfcage/internal/scenario"
 	"github.com/perfcage/perfcage/internal/system/clock"
@@ -78,7 +79,7 @@ func (p prober) probe(ctx context.Context, role artifacts.Role, plan scenario.Pl
 	if err != nil {
 		return analyze.Probe{}, err
 	}
-	probe := r.Probe(role)
+	probe := judge.AsProbe(r, role)
 	label := fmt.Sprintf("%s CPU, %s", units.Percent(probe.CPU), units.Size(probe.Memory))
 	if p.Question == artifacts.Capacity {
 		label = slo.PerSecond.Format(probe.Rate)

@@ -63,6 +63,9 @@ func (s *sandbox) withBrokenOutput(how string, command ...string) outcome {
 	return s.startProgram("bash", append([]string{"-c", script, "bash"}, command...)...).wait()
 }
 
+// passedWith is the exit code of a pass. A reader that has left wanted no more, but a result that was lost is a failure.
+var passedWith = map[string]int{"closed": 0, "full": 3}
+
 func TestBrokenOutputLosesNoFileAndKeepsTheExitCode(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
 	defer server.Close()
@@ -76,13 +79,13 @@ build: [{command: [sh, -c, '! sh -c "kill -PIPE \$\$"']}]
 load: {count: 3, http: "`+server.URL+`"}
 slos: [p50 < 1ns]`)
 			s.withBrokenOutput(how, perfcage, "run", "a.yaml", "--junit", "run.xml").expect(1)
-			s.withBrokenOutput(how, perfcage, "check", "_artifacts/a", "--slo", "p50 < 20s", "--json", "--junit", "check.xml").expect(0)
+			s.withBrokenOutput(how, perfcage, "check", "_artifacts/a", "--slo", "p50 < 20s", "--json", "--junit", "check.xml").expect(passedWith[how])
 			s.withBrokenOutput(how, perfcage, "summary", "_artifacts/a", "--junit", "-", "--markdown", "summary.md").expect(1)
 			s.expectFiles("run.xml", "check.xml", "summary.md", "_artifacts/index.html", "_artifacts/a/latest/report.html")
 			if junit, _ := os.ReadFile(filepath.Join(s.Dir, "run.xml")); !strings.Contains(string(junit), `failures="1" errors="0"`) {
 				t.Errorf("the SLO was not what failed:\n%s", junit)
 			}
-			s.withBrokenOutput(how, perfcage, "init", "-").expect(map[string]int{"closed": 0, "full": 2}[how])
+			s.withBrokenOutput(how, perfcage, "init", "-").expect(passedWith[how])
 		})
 	}
 }
@@ -92,7 +95,7 @@ func TestStagesKeepTheirVerdictWithBrokenOutput(t *testing.T) {
 		t.Run(how, func(t *testing.T) {
 			s := newSandbox(t, "go")
 			s.Env = append(s.Env, "PERF_ARTIFACTS=kept", "PERF_JUNIT=junit.xml", "PERF_N=8", "PERF_SLO_MULTIPLIER=50")
-			s.withBrokenOutput(how, filepath.Join(repository, "test.sh"), "-short", "-run", "S0/plain").expect(0)
+			s.withBrokenOutput(how, filepath.Join(repository, "test.sh"), "-short", "-run", "S0/plain").expect(passedWith[how])
 			s.expectFiles("junit.xml", "kept/index.html")
 		})
 	}

@@ -49,7 +49,7 @@ func Index(w io.Writer, dir string, all []stages.Stage, kept []Kept) error {
 	}
 	p.add("verdict", "", lead(only(len(all) > 0, stages.Tally(all)+".")), list("warnings", failures))
 	p.add("base", "Against the base", comparisons(dir, all))
-	p.add("stages", "Stages", stageBars(all))
+	p.add("stages", "Medians", stageBars(all))
 	p.add("runs", "Runs", runs.block())
 	p.add("studies", "Studies", studyTable(dir, kept))
 	p.add("history", "Over time", overTime(dir, kept)...)
@@ -102,21 +102,22 @@ func LinkUp(page []byte, dir, above, label string) []byte {
 	return slices.Concat(page[:at[0]], []byte(anchor), page[at[1]:])
 }
 
-var plainStage = regexp.MustCompile(`^S\d+_.*/plain$`)
+// mostBars is how many runs a chart can still tell apart.
+const mostBars = 40
 
-// stageBars draws the median of each numbered stage.
+// stageBars draws the median of each run of a suite.
 func stageBars(all []stages.Stage) block {
 	var drawn []stages.Stage
 	longest := 1.0
-	for _, s := range first(all, tableRows) {
-		if plainStage.MatchString(s.Name()) && s.Verdict != analyze.Invalid && s.Load.OK > 0 {
+	for _, s := range first(all, mostBars) {
+		if s.Verdict != analyze.Invalid && s.Load.OK > 0 {
 			drawn, longest = append(drawn, s), max(longest, float64(s.Load.P50))
 		}
 	}
 	c := barChart{Title: "Median latency, from one run each"}
 	for _, s := range drawn {
 		b := bar{Width: float64(s.Load.P50) / longest, Label: duration(s.Load.P50), Class: "c1"}
-		c.Rows = append(c.Rows, barRow{Name: strings.TrimSuffix(s.Name(), "/plain"), Bars: []bar{b}})
+		c.Rows = append(c.Rows, barRow{Name: s.Name(), Bars: []bar{b}})
 	}
-	return when(len(drawn) > 0, block{"bars", c})
+	return when(len(drawn) > 2, block{"bars", c})
 }

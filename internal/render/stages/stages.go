@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/perfcage/perfcage/analyze"
+	"github.com/perfcage/perfcage/internal/judge"
 	"github.com/perfcage/perfcage/internal/render/figure"
 	"github.com/perfcage/perfcage/internal/text"
 	"github.com/perfcage/perfcage/internal/text/units"
@@ -106,7 +107,7 @@ func Print(w io.Writer, all []Stage) error {
 // Why is the first line of the run's first reasons, and its first cause.
 func (s Stage) Why() []string {
 	var why []string
-	briefs := s.Briefs()
+	briefs := judge.Briefs(s.Report)
 	if s.Verdict == analyze.Partial {
 		briefs = s.Reasons
 	}

@@ -1,4 +1,4 @@
-package analyze
+package report
 
 // Marker is an attribute value that sets slow traces apart from the others, or the traces after a
 // change from those before it. The counts are of the traces examined, a sample in a large input.

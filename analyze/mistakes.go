@@ -9,8 +9,8 @@ import (
 	"github.com/perfcage/perfcage/slo"
 )
 
-// refuseSlips is for SLOs that are given now. Stored ones are only warned of, so that their runs still open.
-func refuseSlips(in *judge.Run) error {
+// refuseMistakes is for SLOs that are given now. Stored ones are only warned of, so that their runs still open.
+func refuseMistakes(in *judge.Run) error {
 	bounds := slolint.Of(in.Stored.Scenario.Load)
 	if bounds.Length == 0 {
 		bounds.Length = in.Elapsed
@@ -32,8 +32,8 @@ func looseSLOs(in *judge.Run) []string {
 	return warnings
 }
 
-// findSlips holds each objective against its result, since span files have no timeout.
-func (r *SpanReport) findSlips(objectives []slo.Objective) error {
+// findMistakes holds each objective against its result, since span files have no timeout.
+func findMistakes(r *SpanReport, objectives []slo.Objective) error {
 	var errs []error
 	for i, o := range objectives {
 		errs = append(errs, slolint.Refuse(o, slolint.OfSpans(time.Duration(r.SLOs[i].Observed))))

@@ -10,13 +10,16 @@ import (
 )
 
 func TestTheAliasesAreCurrent(t *testing.T) {
-	want, err := generate("../..")
-	if err != nil {
-		t.Fatal(err)
-	}
-	got, err := os.ReadFile(filepath.Join("../..", output))
-	if err != nil || !bytes.Equal(got, want) {
-		t.Errorf("perf/%s is stale (%v); run go generate ./perf", output, err)
+	for name := range sources {
+		dir := filepath.Join("../..", name)
+		want, err := generate(dir)
+		if err != nil {
+			t.Fatal(err)
+		}
+		got, err := os.ReadFile(filepath.Join(dir, output))
+		if err != nil || !bytes.Equal(got, want) {
+			t.Errorf("%s/%s is stale (%v); run go generate ./%[1]s", name, output, err)
+		}
 	}
 }
 
@@ -26,7 +29,7 @@ func TestGoDocShowsFieldsAndMethods(t *testing.T) {
 		"Options": "Labels ",
 		"System":  "func (s *System) Expand(",
 	} {
-		out, err := exec.CommandContext(t.Context(), "go", "doc", "../..", name).CombinedOutput()
+		out, err := exec.CommandContext(t.Context(), "go", "doc", "../../perf", name).CombinedOutput()
 		if err != nil || !strings.Contains(string(out), want) || strings.Contains(string(out), "plainTimers") {
 			t.Errorf("go doc %s: %v; want %q, and nothing unexported, in\n%s", name, err, want, out)
 		}

@@ -1,4 +1,4 @@
-package analyze
+package compare
 
 import (
 	"cmp"
@@ -8,22 +8,22 @@ import (
 	"strings"
 	"time"
 
-	"github.com/perfcage/perfcage/internal/judge/compare"
 	"github.com/perfcage/perfcage/internal/judge/gate"
 	"github.com/perfcage/perfcage/internal/judge/stats"
+	"github.com/perfcage/perfcage/internal/report"
 	"github.com/perfcage/perfcage/internal/text"
 	"github.com/perfcage/perfcage/internal/text/units"
 	"github.com/perfcage/perfcage/slo"
 )
 
-var gateVerdicts = map[stats.Direction]Verdict{stats.Up: Regression, stats.Down: Improvement, stats.Within: NoChange, stats.Unclear: Inconclusive}
+var gateVerdicts = map[stats.Direction]report.Verdict{stats.Up: report.Regression, stats.Down: report.Improvement, stats.Within: report.NoChange, stats.Unclear: report.Inconclusive}
 
 // widest is the log ratio past which a bound says nothing.
 const widest = 12
 
 // row is an outcome as the table gives it, and as a gate, for which worse is always positive.
-func row(o compare.Outcome) (Change, Gate) {
-	c := Change{
+func row(o Outcome) (report.Change, report.Gate) {
+	c := report.Change{
 		Metric: o.String(), Unit: o.Metric.Unit(), Base: o.Base, Change: o.Change(o.Estimate),
 		Worse: o.Verdict == stats.Up, Better: o.Verdict == stats.Down,
 	}
@@ -34,7 +34,10 @@ func row(o compare.Outcome) (Change, Gate) {
 	if len(o.Rounds) > 0 && o.High-o.Low < widest && (c.Unit != slo.Share || o.High-o.Low < 2) {
 		c.Low, c.High, c.Confidence = new(min(o.Change(o.Low), o.Change(o.High))), new(max(o.Change(o.Low), o.Change(o.High))), o.Confidence
 	}
-	g := Gate{c.Metric, gateVerdicts[o.Verdict], c.Change, c.Low, c.High, o.Tolerance, o.Ceiling, !o.Bounded && o.Verdict != stats.Up}
+	g := report.Gate{
+		Metric: c.Metric, Verdict: gateVerdicts[o.Verdict], Change: c.Change, Low: c.Low, High: c.High,
+		Tolerance: o.Tolerance, Ceiling: o.Ceiling, Open: !o.Bounded && o.Verdict != stats.Up,
+	}
 	if o.Falls() {
 		g.Change = -c.Change
 		if c.Low != nil {
@@ -48,8 +51,8 @@ func row(o compare.Outcome) (Change, Gate) {
 }
 
 // rank puts first the gates that failed, then those that are open, and of each the furthest past its tolerance.
-func rank(a, b compare.Outcome) int {
-	class := func(o compare.Outcome) float64 {
+func rank(a, b Outcome) int {
+	class := func(o Outcome) float64 {
 		switch {
 		case o.Verdict == stats.Up:
 			return 2
@@ -64,36 +67,36 @@ func rank(a, b compare.Outcome) int {
 	return cmp.Or(cmp.Compare(class(b), class(a)), cmp.Compare(b.Excess(), a.Excess()))
 }
 
-// sum fills a comparison in from a ruling. round is how long one round took.
-func (c *Comparison) sum(found compare.Ruling, terms compare.Terms, round time.Duration) {
+// Summarise fills a comparison in from a ruling. round is how long one round took.
+func Summarise(c *report.Comparison, found Ruling, terms Terms, round time.Duration) {
 	c.Verdict, c.Rounds, c.Bounded = gateVerdicts[found.Verdict], found.Rounds, found.Bounded()
 	for _, o := range found.Outcomes {
 		change, g := row(o)
 		minor := o.Each && (o.Scope == slo.Span || o.Default && (o.IsCount() || o.PPM == gate.EachTail))
-		if len(o.Rounds) > 0 && (!minor || g.Verdict != NoChange) {
+		if len(o.Rounds) > 0 && (!minor || g.Verdict != report.NoChange) {
 			c.Metrics = append(c.Metrics, change)
 		}
 		if o.Gates {
 			c.Gates = append(c.Gates, g)
-		} else if change.Worse && c.Verdict != Regression && !o.Accepted {
+		} else if change.Worse && c.Verdict != report.Regression && !o.Accepted {
 			c.Warnings = append(c.Warnings, fmt.Sprintf("%s is worse (%s), but does not gate; --metric %[1]s would", change.Metric, units.Change(change.Change)))
 		}
 	}
-	c.note(found, terms)
-	gates := slices.DeleteFunc(slices.SortedStableFunc(slices.Values(found.Outcomes), rank), func(o compare.Outcome) bool { return !o.Gates })
-	words := map[Verdict][]string{}
+	addNotes(c, found, terms)
+	gates := slices.DeleteFunc(slices.SortedStableFunc(slices.Values(found.Outcomes), rank), func(o Outcome) bool { return !o.Gates })
+	words := map[report.Verdict][]string{}
 	var open []string
 	var toDecide, toBound int
 	for i, o := range gates {
 		change, g := row(o)
 		if i == 0 {
-			c.lead(o, g)
+			leadWith(c, o, g)
 		}
 		words[g.Verdict] = append(words[g.Verdict], describeGate(o, change, found))
 		switch {
 		case g.Open:
 			open, toBound = append(open, describeOpen(o, g)), max(toBound, cmp.Or(o.NeededToBound(), math.MaxInt))
-		case g.Verdict == Inconclusive:
+		case g.Verdict == report.Inconclusive:
 			toDecide = max(toDecide, cmp.Or(o.Needed(), math.MaxInt))
 		}
 	}
@@ -102,29 +105,29 @@ func (c *Comparison) sum(found compare.Ruling, terms compare.Terms, round time.D
 		said := fmt.Sprintf("%s was missed by head alone in %d of %s", miss.SLO, miss.HeadAlone, units.Counted(found.Rounds, "round"))
 		switch {
 		case miss.Verdict == stats.Up:
-			words[Regression] = append(words[Regression], said)
+			words[report.Regression] = append(words[report.Regression], said)
 		case miss.Unjudged > miss.HeadAlone:
 			open, unjudged = append(open, miss.SLO+" is met by the base, but head has no figure for it, or has lost spans"), true
 		default:
 			open, toBound = append(open, said), max(toBound, found.Rounds+2)
 		}
 	}
-	if !found.MostlyFailed && (c.Verdict == Regression || found.Lacking != nil || unjudged) {
+	if !found.MostlyFailed && (c.Verdict == report.Regression || found.Lacking != nil || unjudged) {
 		c.ToAccept = toAccept(gates, found.Misses)
 	}
 	switch {
 	case found.MostlyFailed:
-		c.Verdict, c.Summary = Invalid, fmt.Sprintf("most operations failed on both sides (%s of %s, and %s of %s), most often with: %s",
+		c.Verdict, c.Summary = report.Invalid, fmt.Sprintf("most operations failed on both sides (%s of %s, and %s of %s), most often with: %s",
 			units.Count(found.Failed[0]), units.Count(found.Planned[0]), units.Count(found.Failed[1]), units.Count(found.Planned[1]), found.CommonestError)
-	case c.Verdict == Regression || c.Verdict == Improvement:
+	case c.Verdict == report.Regression || c.Verdict == report.Improvement:
 		c.Summary = listGates(words[c.Verdict])
 	case found.Lacking != nil:
-		c.Verdict, c.Summary = Invalid, fmt.Sprintf("too few rounds have a figure for %s on both sides: %s", found.Lacking, gapWords[found.Lacking.Gap])
-		if found.Lacking.Gap != compare.SpansLost && found.CommonestError != "" {
+		c.Verdict, c.Summary = report.Invalid, fmt.Sprintf("too few rounds have a figure for %s on both sides: %s", found.Lacking, gapWords[found.Lacking.Gap])
+		if found.Lacking.Gap != SpansLost && found.CommonestError != "" {
 			c.Summary += "; operations failed with: " + found.CommonestError
 		}
-	case c.Verdict == NoChange:
-		c.Summary = words[NoChange][0]
+	case c.Verdict == report.NoChange:
+		c.Summary = words[report.NoChange][0]
 		if others := len(c.Gates) - 1; others > 0 {
 			c.Summary += "; " + units.Counted(others, "other gate") + " held too"
 		}
@@ -138,22 +141,22 @@ func (c *Comparison) sum(found compare.Ruling, terms compare.Terms, round time.D
 	case !c.Bounded:
 		c.Summary = fmt.Sprintf("a large regression is not ruled out after %d rounds: %s; %s", found.Rounds, listGates(open), wouldDo("close", toBound, round))
 	default:
-		c.Summary = fmt.Sprintf("every gate is under its ceiling, but %d of %d are undecided after %d rounds: %s; %s", len(words[Inconclusive]), len(c.Gates),
-			found.Rounds, listGates(words[Inconclusive]), wouldDo("decide", toDecide, round))
+		c.Summary = fmt.Sprintf("every gate is under its ceiling, but %d of %d are undecided after %d rounds: %s; %s", len(words[report.Inconclusive]), len(c.Gates),
+			found.Rounds, listGates(words[report.Inconclusive]), wouldDo("decide", toDecide, round))
 	}
-	if c.Verdict != NoChange && c.Verdict != Improvement {
+	if c.Verdict != report.NoChange && c.Verdict != report.Improvement {
 		c.Reasons = append(c.Reasons, c.Summary)
 	}
 }
 
-var gapWords = map[compare.Gap]string{
-	compare.OnlyInBase: "only the base has one", compare.OnlyInHead: "only head has one", compare.InNeither: "neither has one",
-	compare.BothTimeOut: "both land on a timeout", compare.SpansLost: "spans are missing or cut off; check the exporter's settings and log",
-	compare.Dropped: "the change takes that request out of the load",
+var gapWords = map[Gap]string{
+	OnlyInBase: "only the base has one", OnlyInHead: "only head has one", InNeither: "neither has one",
+	BothTimeOut: "both land on a timeout", SpansLost: "spans are missing or cut off; check the exporter's settings and log",
+	Dropped: "the change takes that request out of the load",
 }
 
-// note adds what every report must say, whatever the verdict.
-func (c *Comparison) note(found compare.Ruling, terms compare.Terms) {
+// addNotes adds what every report must say, whatever the verdict.
+func addNotes(c *report.Comparison, found Ruling, terms Terms) {
 	for _, a := range terms.Accepts {
 		c.Accepted = append(c.Accepted, a.Text)
 	}
@@ -173,7 +176,7 @@ func (c *Comparison) note(found compare.Ruling, terms compare.Terms) {
 	}
 }
 
-func describeOpen(o compare.Outcome, g Gate) string {
+func describeOpen(o Outcome, g report.Gate) string {
 	switch {
 	case o.Gap != 0:
 		return fmt.Sprintf("%s lacks a figure: %s", g.Metric, gapWords[o.Gap])
@@ -183,11 +186,14 @@ func describeOpen(o compare.Outcome, g Gate) string {
 	return fmt.Sprintf("%s may be up to %s worse, and its ceiling is %s", g.Metric, units.Percent(*g.High), units.Percent(g.Ceiling))
 }
 
-// lead copies a gate's figures to the comparison's own.
-func (c *Comparison) lead(o compare.Outcome, g Gate) {
+// leadWith copies a gate's figures to the comparison's own.
+func leadWith(c *report.Comparison, o Outcome, g report.Gate) {
 	worse := func(x float64) float64 { return math.Copysign(o.Change(x), x) }
 	c.Metric, c.Tolerance, c.Ceiling, c.Change, c.Low, c.High = g.Metric, g.Tolerance, g.Ceiling, g.Change, g.Low, g.High
-	c.Changes = convert(o.Rounds, worse)
+	c.Changes = make([]float64, len(o.Rounds))
+	for i, change := range o.Rounds {
+		c.Changes[i] = worse(change)
+	}
 	if o.Detectable < widest {
 		c.Detectable = new(worse(o.Detectable))
 	}
@@ -211,7 +217,7 @@ func wouldDo(verb string, rounds int, each time.Duration) string {
 }
 
 // describeGate gives the figures of a gate's row in the table.
-func describeGate(o compare.Outcome, c Change, found compare.Ruling) string {
+func describeGate(o Outcome, c report.Change, found Ruling) string {
 	if o.Metric == slo.Errors && o.Scope == slo.Run && o.Verdict == stats.Up {
 		return fmt.Sprintf("head has new errors: %s, against the base's %s", units.Count(found.Failed[1]), units.Count(found.Failed[0]))
 	}

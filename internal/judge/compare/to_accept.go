@@ -1,4 +1,4 @@
-package analyze
+package compare
 
 import (
 	"cmp"
@@ -6,13 +6,13 @@ import (
 	"math"
 	"strings"
 
-	"github.com/perfcage/perfcage/internal/judge/compare"
+	"github.com/perfcage/perfcage/internal/report"
 	"github.com/perfcage/perfcage/slo"
 )
 
 // toAccept is the lines that would let a comparison pass, with room for the next one's noise. They cover the gates that
 // look worse and were not yet decided when another was.
-func toAccept(gates []compare.Outcome, misses []compare.Miss) (lines []string) {
+func toAccept(gates []Outcome, misses []Miss) (lines []string) {
 	const room = 1.2
 	var selectors []string
 	needs := map[string]float64{} // infinite where only a waiver will do
@@ -25,11 +25,11 @@ func toAccept(gates []compare.Outcome, misses []compare.Miss) (lines []string) {
 	for _, o := range gates {
 		_, g := row(o)
 		switch tolerance := room*g.Change + g.Tolerance; {
-		case o.Gap == compare.Dropped:
+		case o.Gap == Dropped:
 			need(strings.TrimSuffix(g.Metric, ".p50"), math.Inf(1))
 		case o.Gap != 0:
 			need(g.Metric, math.Inf(1))
-		case g.Verdict != Regression && !o.Suspect:
+		case g.Verdict != report.Regression && !o.Suspect:
 		case tolerance >= 1 && (o.Falls() || o.Metric == slo.Errors):
 			need(g.Metric, math.Inf(1))
 		default:

@@ -1,11 +1,10 @@
-// Package analyze turns a stored run, or span files, into a report: a verdict for each SLO, and
-// why one was missed.
-//
-// [Check] judges a run directory. A live run ends by calling it, so live and offline verdicts
-// are the same code over the same files. [Spans] analyses span files from any source.
-package analyze
+// Package report defines what perfcage reports, once. Package analyze gives these types their public names, judge and
+// causes fill them in, and render prints them.
+package report
 
 import (
+	"fmt"
+	"math"
 	"time"
 
 	"github.com/perfcage/perfcage/artifacts"
@@ -200,4 +199,28 @@ type Tick struct {
 	CPUCores   float64       `json:"cpu_cores"`
 	Throttled  float64       `json:"throttled"`
 	Memory     int64         `json:"memory_bytes"`
+}
+
+// Summary is the outcome in one sentence: "p99 < 80ms was missed: 140ms against 80ms".
+func (r SLOResult) Summary() string {
+	observed := r.Unit.Format(r.Observed)
+	if r.LowerBound {
+		observed = "at least " + observed
+	}
+	var s string
+	switch {
+	case r.Evidence == slo.NoData:
+		s = r.SLO + " has no data"
+	case r.Met:
+		s = fmt.Sprintf("%s was met (%s): %s against %s", r.SLO, r.Evidence, observed, r.Unit.Format(r.Limit))
+	default:
+		s = fmt.Sprintf("%s was missed: %s against %s", r.SLO, observed, r.Unit.Format(r.Limit))
+		if observed == r.Unit.Format(r.Limit) && r.Observed != r.Limit {
+			s += ", by " + r.Unit.Format(math.Abs(r.Observed-r.Limit))
+		}
+	}
+	if r.Note != "" {
+		s += "; " + r.Note
+	}
+	return s
 }
