@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -18,6 +19,17 @@ func TestDataThatRunsOutIsSaidBeforeTheRun(t *testing.T) {
 	} {
 		if got := reusedRows(newLoad(l), target.Checked{Rows: 10, Users: 20}); !strings.Contains(got, want) || want == "" && got != "" {
 			t.Errorf("%q, want %q", got, want)
+		}
+	}
+}
+
+// A field of the schedule hides the written one of its name, so it must have been given that value.
+func TestTheScheduleTakesEveryFieldThatItHides(t *testing.T) {
+	l := schema.Load{Rate: 1, RampTo: 2, Seed: 3, Concurrency: 4, Count: 5, Duration: 6, Timeout: 7}
+	for field, value := range reflect.ValueOf(newLoad(l).Plan).Fields() {
+		given := reflect.ValueOf(l).FieldByName(field.Name)
+		if given.IsValid() && (value.IsZero() || !value.Equal(given)) {
+			t.Errorf("%s is %v, want %v", field.Name, value, given)
 		}
 	}
 }

@@ -35,7 +35,7 @@ func TestEachCodingIsUndoneForABodyAndForAStreamThatStaysOpen(t *testing.T) {
 			w.Header().Set("Content-Encoding", coding)
 			w.Header().Set("Content-Type", "application/json")
 			z := compress(w)
-			defer z.Close()
+			defer func() { _ = z.Close() }()
 			fmt.Fprintln(z, `{"state":"in stock"}`)
 			_ = z.Flush()
 			_ = http.NewResponseController(w).Flush()

@@ -187,9 +187,10 @@ func (l *listener) isFirst(m *reply, content []byte, awaited bool) bool {
 
 func (l *listener) record() {
 	part := artifacts.Gap
-	if l.count == 0 {
+	switch l.count {
+	case 0:
 		part = artifacts.FirstMessage
-	} else if l.count == 1 {
+	case 1:
 		l.longest = 0 // a slow start must not excuse a stall at the end
 	}
 	if l.timed {
