@@ -18,7 +18,9 @@ const mostTargets = 100
 const leastFolded = 3
 
 // The attributes that say what a span calls, or serves, the most telling first.
-var targetKeys = []string{spans.StatementKey, "http.route", "url.template", spans.PathKey, "rpc.method", "service.peer.name", "peer.service"}
+var targetKeys = []string{
+	spans.StatementKey, "http.route", "url.template", spans.PathKey, "rpc.method", "service.peer.name", "peer.service",
+}
 
 var method = regexp.MustCompile(`(?i)^(HTTP[ _]?)?(GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS)?$`)
 
@@ -79,10 +81,11 @@ type call struct {
 
 // nameCalls gives the spans of the copies their calls' names for operations. A name is kept as it is unless it stands
 // for several calls. Where it says too little of its only one, m.targets has the rest.
-func (m tidier) nameCalls(copies []*spans.Store) {
+func (m normalized) nameCalls(copies []*spans.Store) {
 	var ops numbering[spans.Operation]
 	var calls numbering[call]
-	numbers, called := foldNames(copies, &ops), map[int32][]string{}
+	numbers := foldNames(copies, &ops)
+	called := map[int32][]string{}
 	queries := map[int32]bool{}
 	for n, s := range copies {
 		t := targetsOf(s)
@@ -132,7 +135,8 @@ func (m tidier) nameCalls(copies []*spans.Store) {
 
 // foldNames numbers each store's operations that are in use, with their ids folded.
 func foldNames(stores []*spans.Store, ops *numbering[spans.Operation]) []map[uint32]int32 {
-	foldedOf, alike := map[spans.Operation]spans.Operation{}, map[spans.Operation]int{}
+	foldedOf := map[spans.Operation]spans.Operation{}
+	alike := map[spans.Operation]int{}
 	numbers := make([]map[uint32]int32, len(stores))
 	for n, s := range stores {
 		numbers[n] = map[uint32]int32{}

@@ -22,7 +22,8 @@ func Change(base, head []*Request) Explanation {
 	if min(len(base), len(head)) < minEntry {
 		return Explanation{Hints: []string{fmt.Sprintf("comparing with a base takes at least %d requests on each side", minEntry)}}
 	}
-	base, head = sample(base, MaxRequests/2), sample(head, MaxRequests/2)
+	base = sample(base, MaxRequests/2)
+	head = sample(head, MaxRequests/2)
 	if slower(base, head) {
 		return growth(base, head, changeWords, suggestedGrowth)
 	}
@@ -37,7 +38,8 @@ func slower(base, head []*Request) bool {
 		to := len(s.index)
 		for i := range s.scores {
 			sc := &s.scores[i]
-			if sc.contrast(from, to)/sc.dispersion(from, to, 30) >= 8+2*math.Log(float64(tries)) && s.matters(sc, from, to, true, minChange) {
+			if sc.contrast(from, to)/sc.dispersion(from, to, 30) >= 8+2*math.Log(float64(tries)) &&
+				s.matters(sc, from, to, true, minChange) {
 				return true
 			}
 		}
@@ -58,7 +60,8 @@ func growth(base, head []*Request, words phrasing, needed float64) Explanation {
 	m := measure(strata)
 	found, total := m.findings(strata)
 	found = slices.DeleteFunc(found, func(f finding) bool {
-		multiplied := f.kind == MoreCalls && (f.repeated || f.growth >= 6 && f.calls[slow] >= 2*f.calls[fast] && f.added > smallPart*strata[0].mean[fast])
+		multiplied := f.kind == MoreCalls &&
+			(f.repeated || f.growth >= 6 && f.calls[slow] >= 2*f.calls[fast] && f.added > smallPart*strata[0].mean[fast])
 		return !f.moved() && !multiplied && (f.growth < needed || f.added < total/20)
 	})
 	known := !math.IsInf(needed, 1)
@@ -83,7 +86,9 @@ func growth(base, head []*Request, words phrasing, needed float64) Explanation {
 			return f.kind != Mix && !f.moved() && f.own[slow] < f.own[fast]*(1+1.5*(factor-1))
 		})
 		if len(ahead) == 0 {
-			hints = append(hints, fmt.Sprintf("most spans are about %s slower, which points to the machine or its load rather than to one of them", percent(factor-1)))
+			hints = append(hints,
+				fmt.Sprintf("most spans are about %s slower, which points to the machine or its load rather than to one of them",
+					percent(factor-1)))
 		}
 		if factor < 1.25 {
 			found = ahead
@@ -94,7 +99,7 @@ func growth(base, head []*Request, words phrasing, needed float64) Explanation {
 	}
 	found = rankFaults(found, total)
 	apart := m.markers(onSlowSide, func(a attribute) bool {
-		return (identityKey.MatchString(a.Key) || constructed(a)) && m.onOneSide(a) ||
+		return (identityKey.MatchString(a.Key) || differsBetweenRuns(a)) && m.onOneSide(a) ||
 			slices.ContainsFunc(markers, func(c *candidate) bool { return c.attribute == a })
 	})
 	where := func(f finding) string { return m.where(f, apart) }
@@ -196,7 +201,7 @@ func newlySlow(strata []*stratum, sides [][2]ranked) (*meter, []*candidate) {
 		draw(tails, 0.25)
 		m := measure(tails)
 		// What each start has of its own marks a slow round, and not a cause.
-		return m, m.markers(onSlowSide, func(a attribute) bool { return constructed(a) && m.onOneSide(a) })
+		return m, m.markers(onSlowSide, func(a attribute) bool { return differsBetweenRuns(a) && m.onOneSide(a) })
 	}
 	m, markers := search(slow)
 	if len(markers) > 0 {

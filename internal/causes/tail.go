@@ -24,7 +24,8 @@ func newTail(e entry, all ranked, k int) *stratum {
 	tail, others := all[len(all)-k:], all[:len(all)-k]
 	usual := all.typical()
 	st := &stratum{entry: e.op}
-	st.mean[fast], st.ceiling[fast] = usual.mean(math.Inf(1)), math.Inf(1)
+	st.mean[fast] = usual.mean(math.Inf(1))
+	st.ceiling[fast] = math.Inf(1)
 	if k > 0 {
 		st.ceiling[slow] = max(tail.at(0.75), st.mean[fast]+4*(tail.at(0.5)-st.mean[fast]))
 		st.mean[slow] = tail.mean(st.ceiling[slow])
@@ -78,7 +79,8 @@ func (m *meter) outliers() map[*stratum]float64 {
 	for _, r := range m.readings {
 		for _, v := range r.visits {
 			if k := (key{r.stratum, v.op}); r.side == slow {
-				sums[k] += max(0, min(float64(v.critical), float64(v.own)-reach[k], r.stratum.ceiling[slow])) / float64(len(r.stratum.sample[slow]))
+				excess := min(float64(v.critical), float64(v.own)-reach[k], r.stratum.ceiling[slow])
+				sums[k] += max(0, excess) / float64(len(r.stratum.sample[slow]))
 				most[r.stratum] = max(most[r.stratum], sums[k])
 			}
 		}
@@ -114,13 +116,17 @@ func Tail(requests []*Request) Explanation {
 		}
 		all, k := rank(e.requests), tailSize(len(e.requests))
 		if st := newTail(e, all, k); st.mean[slow] > 1.2*st.mean[fast] {
-			st.share[slow], beyond[st], strata = float64(k), unusual(all, st), append(strata, st)
+			st.share[slow] = float64(k)
+			beyond[st] = unusual(all, st)
+			strata = append(strata, st)
 		}
 	}
 	reweigh(strata)
 	draw(strata, 0.4)
 	m := measure(strata)
-	outliers, scores, top := m.outliers(), map[*stratum]float64{}, 0.0
+	outliers := m.outliers()
+	scores := map[*stratum]float64{}
+	top := 0.0
 	for _, st := range strata {
 		beyond[st] = max(beyond[st], outliers[st])
 		scores[st] = st.share[slow] * max(beyond[st], 0.02*(st.mean[slow]-st.mean[fast]))
@@ -183,7 +189,8 @@ func (m *meter) explainTail(strata []*stratum, words phrasing, clearTail bool) E
 		needed = 0.1
 	}
 	if len(found) > 0 && found[0].share < needed {
-		hint := fmt.Sprintf("%s is spread over many spans; the largest, %s, holds %s", words.whole, label(found[0].op), percent(found[0].share))
+		hint := fmt.Sprintf("%s is spread over many spans; the largest, %s, holds %s",
+			words.whole, label(found[0].op), percent(found[0].share))
 		return Explanation{Markers: describeMarkers(markers, words.slow), Hints: []string{hint}}
 	}
 	e := m.explain(found, words, func(f finding) string { return m.where(f, markers) })
@@ -220,7 +227,8 @@ func measureTypical(requests []*Request) (m *meter, found []finding, total float
 	var strata []*stratum
 	for _, e := range entries {
 		st := &stratum{entry: e.op, ceiling: [2]float64{math.Inf(1), math.Inf(1)}}
-		st.sample[slow], st.share[slow] = e.requests, float64(len(e.requests))/float64(len(middle))
+		st.sample[slow] = e.requests
+		st.share[slow] = float64(len(e.requests)) / float64(len(middle))
 		st.mean[slow] = ranked(e.requests).mean(math.Inf(1))
 		strata = append(strata, st)
 	}

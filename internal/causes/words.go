@@ -41,8 +41,9 @@ func (m *meter) explain(found []finding, p phrasing, where func(finding) string)
 	var e Explanation
 	for _, f := range found {
 		if f.op.Service == artifacts.GeneratorService && f.kind != Queueing && f.kind != Mix {
-			e.Hints = append(e.Hints, fmt.Sprintf("%s of %s is in no span of the system: its spans are missing or end early, or the time went to the client or the network",
-				percent(f.share), p.whole))
+			e.Hints = append(e.Hints,
+				fmt.Sprintf("%s of %s is in no span of the system: its spans are missing or end early, or the time went to the client or the network",
+					percent(f.share), p.whole))
 			continue
 		}
 		place, named := "", f
@@ -65,7 +66,7 @@ func (m *meter) explain(found []finding, p phrasing, where func(finding) string)
 		}
 		e.Causes = append(e.Causes, Cause{
 			Kind: f.kind, Service: f.service, Name: f.name(), Share: f.share, AddedNs: int64(f.added),
-			Text: sentence + place + f.company() + f.note, Examples: m.examples(f),
+			Text: sentence + place + f.describeJoined() + f.note, Examples: m.examples(f),
 		})
 	}
 	return e
@@ -97,7 +98,7 @@ func (f finding) describe(p phrasing) string {
 	case f.kind == MoreCalls && f.calls[fast] == 0:
 		return fmt.Sprintf("new calls to %s (%s)", name, often(f.calls[slow]))
 	case f.kind == MoreCalls:
-		return fmt.Sprintf("more calls to %s (%s)", name, oftener(f.calls[slow], f.calls[fast]))
+		return fmt.Sprintf("more calls to %s (%s)", name, describeMoreCalls(f.calls[slow], f.calls[fast]))
 	case f.unanswered:
 		name = fmt.Sprintf("calls from %s to %s that have no server span", text.Clip(f.op.Service, 60), label(f.callee))
 	case f.kind == Link && f.service == f.callee.Service:
@@ -107,12 +108,15 @@ func (f finding) describe(p phrasing) string {
 	case f.isParent:
 		name += " itself, outside its child spans"
 	}
-	after, before := f.own[slow]/f.calls[slow], f.own[fast]/f.calls[fast]
+	after := f.own[slow] / f.calls[slow]
+	before := f.own[fast] / f.calls[fast]
 	// Other callers, or a few freak calls, can hide in the mean what happened.
 	if after < 1.25*before && f.most != nil {
 		a, b := f.most.sides[slow], f.most.sides[fast]
 		if b.calls > 0 && a.own/a.calls >= 1.25*b.own/b.calls && 2*f.most.blame > f.added {
-			name, after, before = name+" in "+label(f.most.stratum.entry)+" requests", a.own/a.calls, b.own/b.calls
+			name = name + " in " + label(f.most.stratum.entry) + " requests"
+			after = a.own / a.calls
+			before = b.own / b.calls
 		}
 	}
 	if after < 1.25*before && f.moved() {
@@ -126,7 +130,7 @@ func (f finding) describe(p phrasing) string {
 	case before < 1:
 		return fmt.Sprintf("%s (%s a call, where it took no time)", name, duration(after))
 	case after <= before:
-		return fmt.Sprintf("%s (%s, at the usual %s a call)", name, oftener(f.calls[slow], f.calls[fast]), duration(after))
+		return fmt.Sprintf("%s (%s, at the usual %s a call)", name, describeMoreCalls(f.calls[slow], f.calls[fast]), duration(after))
 	}
 	return fmt.Sprintf("%s (%s a call, up from %s)", name, duration(after), duration(before))
 }
@@ -139,7 +143,7 @@ func often(calls float64) string {
 	return tenths(calls*n) + unit
 }
 
-func oftener(now, before float64) string {
+func describeMoreCalls(now, before float64) string {
 	n, unit := requestsFor(min(before, 5*(now-before)))
 	return fmt.Sprintf("%s%s, up from %s", tenths(now*n), unit, tenths(before*n))
 }

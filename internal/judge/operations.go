@@ -189,7 +189,8 @@ func readSamples(ctx context.Context, run *artifacts.Run, part artifacts.Part) (
 				number = min(len(s.Names), maxNames-1)
 				if number == len(s.Names) {
 					numbers[sample.Name] = number
-					s.Names, s.Errors = append(s.Names, sample.Name), append(s.Errors, map[string]int{})
+					s.Names = append(s.Names, sample.Name)
+					s.Errors = append(s.Errors, map[string]int{})
 				}
 			}
 		}
@@ -201,7 +202,8 @@ func readSamples(ctx context.Context, run *artifacts.Run, part artifacts.Part) (
 			reasons[reason]++
 		}
 		op := pack(&sample, number)
-		if sample.Outcome == artifacts.Failed && slices.ContainsFunc(run.Shortages, func(s artifacts.Shortage) bool { return s.Error == sample.Error }) {
+		if sample.Outcome == artifacts.Failed &&
+			slices.ContainsFunc(run.Shortages, func(s artifacts.Shortage) bool { return s.Error == sample.Error }) {
 			op.what |= lackedBit
 		}
 		s.All.all = append(s.All.all, op)

@@ -30,7 +30,8 @@ func (r *Run) outages() []Outage {
 	if len(faults) == 0 {
 		return nil
 	}
-	outages, usual := make([]Outage, len(faults)), r.usualLatency()
+	outages := make([]Outage, len(faults))
+	usual := r.usualLatency()
 	wanted := r.recoveredWhen(usual)
 	for i := len(faults) - 1; i >= 0; i-- {
 		last := i == len(faults)-1
@@ -40,13 +41,14 @@ func (r *Run) outages() []Outage {
 		}
 		o := r.outage(faults[i].At, horizon, wanted)
 		// What falls due just before a freeze ends is served in time, so tight SLOs end an outage a little sooner.
-		if thaw := r.thaw(faults[i], usual); thaw-o.To > min(recoveryWindow/10, max(0, thaw-o.From)/4) {
-			o.To, o.Recovered = min(thaw, horizon), o.Recovered && thaw <= horizon
+		if freezeEnd := r.freezeEnd(faults[i], usual); freezeEnd-o.To > min(recoveryWindow/10, max(0, freezeEnd-o.From)/4) {
+			o.To = min(freezeEnd, horizon)
+			o.Recovered = o.Recovered && freezeEnd <= horizon
 		}
-		if end := r.strandedUntil(i); end > o.To && o.Recovered {
+		if end := r.heldUntil(i); end > o.To && o.Recovered {
 			o.To = end
 		}
-		if !last && r.strandedUntil(i+1) > 0 {
+		if !last && r.heldUntil(i+1) > 0 {
 			o.Recovered = false
 		}
 		if !o.Recovered && !last && (outages[i+1].To > outages[i+1].From || !outages[i+1].Recovered) {
@@ -74,7 +76,12 @@ func limitsLatency(o Objective) bool { return o.Metric.IsLatency() && o.Scope !=
 // recoveredWhen is the latency and error SLOs. Requests whose latency none limits are held,
 // generously, to the usual.
 func (r *Run) recoveredWhen(usual time.Duration) (wanted []Objective) {
-	rest := Objective{Objective: slo.Objective{Scope: slo.Run, Metric: slo.Percentile, PPM: 900_000, Limit: float64(max(3*usual, usual+50*time.Millisecond))}}
+	rest := Objective{Objective: slo.Objective{
+		Scope:  slo.Run,
+		Metric: slo.Percentile,
+		PPM:    900_000,
+		Limit:  float64(max(3*usual, usual+50*time.Millisecond)),
+	}}
 	for _, o := range r.Objectives {
 		if limitsLatency(o) || o.Metric == slo.Errors && o.Scope != slo.Span {
 			wanted = append(wanted, o)
@@ -91,9 +98,9 @@ func (r *Run) recoveredWhen(usual time.Duration) (wanted []Objective) {
 	return wanted
 }
 
-// thaw is the end of the last freeze that began while a fault lasted, or zero: a long stretch
+// freezeEnd is the end of the last freeze that began while a fault lasted, or zero: a long stretch
 // in which operations were in flight and none succeeded. However loose the SLOs, that is no recovery.
-func (r *Run) thaw(f artifacts.Fault, usual time.Duration) time.Duration {
+func (r *Run) freezeEnd(f artifacts.Fault, usual time.Duration) time.Duration {
 	long := max(3*usual, recoveryWindow/4) // longer than a quota's throttling
 	if f.Action == "pause" {
 		long = min(long, max(usual, f.For*3/4))
@@ -118,15 +125,15 @@ func (r *Run) thaw(f artifacts.Fault, usual time.Duration) time.Duration {
 	return 0
 }
 
-// strandedUntil is when the last operation ended that a paused process held until fault i killed it, or zero.
+// heldUntil is when the last operation ended that a paused process held until fault i killed it, or zero.
 // They may be too few to miss an SLO, but the system has not recovered while they are out.
-func (r *Run) strandedUntil(i int) (end time.Duration) {
+func (r *Run) heldUntil(i int) (end time.Duration) {
 	if i == 0 {
 		return 0
 	}
 	pause, kill := r.Stored.Faults[i-1], r.Stored.Faults[i]
-	thawed := pause.For > 0 && pause.At+pause.For < kill.At
-	if pause.Action != "pause" || thawed || kill.Process != pause.Process || kill.Action != "kill" && kill.Action != "restart" {
+	resumed := pause.For > 0 && pause.At+pause.For < kill.At
+	if pause.Action != "pause" || resumed || kill.Process != pause.Process || kill.Action != "kill" && kill.Action != "restart" {
 		return 0
 	}
 	early := r.All.Between(0, (pause.At+kill.At)/2)
@@ -157,7 +164,8 @@ func (r *Run) outage(fault, horizon time.Duration, wanted []Objective) Outage {
 	found := Outage{From: fault, To: fault}
 	windows := max(1, (horizon-fault+recoveryWindow/2)/recoveryWindow)
 	for w := range windows {
-		from, to := fault+w*recoveryWindow, fault+(w+1)*recoveryWindow
+		from := fault + w*recoveryWindow
+		to := fault + (w+1)*recoveryWindow
 		if w == windows-1 {
 			to = horizon
 		}
@@ -173,10 +181,10 @@ func (r *Run) outage(fault, horizon time.Duration, wanted []Objective) Outage {
 		if ops.Len() == 0 {
 			continue
 		}
-		offence, bad := r.lastOffence(ops, wanted)
+		violation, bad := r.lastViolation(ops, wanted)
 		found.Recovered = !bad
 		if bad {
-			found.To = max(offence, fault) + time.Microsecond
+			found.To = max(violation, fault) + time.Microsecond
 		}
 	}
 	if !found.Recovered {
@@ -185,10 +193,10 @@ func (r *Run) outage(fault, horizon time.Duration, wanted []Objective) Outage {
 	return found
 }
 
-// lastOffence holds a window against the latency and error SLOs. If one is missed, it returns when
+// lastViolation holds a window against the latency and error SLOs. If one is missed, it returns when
 // the last operation that offends against it was due, or in a closed loop, where nothing falls
 // due while it is stuck, when that ended.
-func (r *Run) lastOffence(window *Operations, wanted []Objective) (at time.Duration, bad bool) {
+func (r *Run) lastViolation(window *Operations, wanted []Objective) (at time.Duration, bad bool) {
 	for _, o := range wanted {
 		ops, whole := window.Where(r.covers(o)), o.Objective
 		whole.Every = 0
@@ -233,7 +241,8 @@ func (r *Run) readingsApart() []artifacts.Reading {
 	advance := func(sum, from, to artifacts.Counters) artifacts.Counters {
 		return artifacts.Counters{
 			CPU: sum.CPU + to.CPU - from.CPU, Memory: to.Memory,
-			Periods: sum.Periods + to.Periods - from.Periods, ThrottledPeriods: sum.ThrottledPeriods + to.ThrottledPeriods - from.ThrottledPeriods,
+			Periods:          sum.Periods + to.Periods - from.Periods,
+			ThrottledPeriods: sum.ThrottledPeriods + to.ThrottledPeriods - from.ThrottledPeriods,
 		}
 	}
 	kept := slices.Clone(r.Readings[:1])
@@ -242,7 +251,11 @@ func (r *Run) readingsApart() []artifacts.Reading {
 		if r.timeApart(from.At, to.At) > 0 {
 			continue
 		}
-		next := artifacts.Reading{At: sum.At + to.At - from.At, Counters: advance(sum.Counters, from.Counters, to.Counters), Processes: map[string]artifacts.Counters{}}
+		next := artifacts.Reading{
+			At:        sum.At + to.At - from.At,
+			Counters:  advance(sum.Counters, from.Counters, to.Counters),
+			Processes: map[string]artifacts.Counters{},
+		}
 		for name, counters := range to.Processes {
 			next.Processes[name] = advance(sum.Processes[name], from.Processes[name], counters)
 		}
@@ -273,7 +286,8 @@ func (r *Run) judgeRecovery(o slo.Objective) Result {
 	}
 	result := newResult(o, o.Judge(float64(worst.To-worst.From), len(r.Outages), r.Multiplier))
 	if result.Met && worst.Recovered && r.usualLatency() == 0 && !slices.ContainsFunc(r.Objectives, limitsLatency) {
-		return noData(o, r.Multiplier, "it needs something to recover to; add a latency SLO, or let operations succeed before the first fault")
+		return noData(o, r.Multiplier,
+			"it needs something to recover to; add a latency SLO, or let operations succeed before the first fault")
 	}
 	if !worst.Recovered {
 		result.Met, result.LowerBound = false, true

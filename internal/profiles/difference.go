@@ -90,8 +90,9 @@ func Compare(process string, base, head Set, limit int) Difference {
 			chance = split.CDF(math.Round(s.samples[0]))
 		}
 		d.Functions = append(d.Functions, Growth{
-			Name: name, Place: s.place, Base: s.time[0], Head: s.time[1], InKernel: name != Kernel && 2*(s.kernel[1]-s.kernel[0]) > math.Abs(s.time[1]-s.time[0]),
-			Clear: chance < 0.01/float64(max(1, tried)), Likely: chance < 0.05,
+			Name: name, Place: s.place, Base: s.time[0], Head: s.time[1],
+			InKernel: name != Kernel && 2*(s.kernel[1]-s.kernel[0]) > math.Abs(s.time[1]-s.time[0]),
+			Clear:    chance < 0.01/float64(max(1, tried)), Likely: chance < 0.05,
 		})
 	}
 	slices.SortFunc(d.Functions, func(a, b Growth) int {
@@ -115,7 +116,9 @@ func AllCollection(differences []Difference) Growth {
 		c := d.collection
 		g.Base, g.Head = g.Base+c.time[0], g.Head+c.time[1]
 		n := c.samples[0] + c.samples[1]
-		base, all, expected = base+c.samples[0], all+n, expected+n*d.baseShare
+		base += c.samples[0]
+		all += n
+		expected += n * d.baseShare
 	}
 	if all >= 8 {
 		chance := distuv.Binomial{N: math.Round(all), P: expected / all}.CDF(math.Round(base))

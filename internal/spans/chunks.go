@@ -59,7 +59,13 @@ type feeder struct {
 }
 
 func newFeeder(stdin io.Reader, size, chunks int) *feeder {
-	f := &feeder{stdin: stdin, size: size, free: make(chan *chunk, chunks), work: make(chan *chunk, chunks), ordered: make(chan *chunk, chunks)}
+	f := &feeder{
+		stdin:   stdin,
+		size:    size,
+		free:    make(chan *chunk, chunks),
+		work:    make(chan *chunk, chunks),
+		ordered: make(chan *chunk, chunks),
+	}
 	for range chunks {
 		f.free <- &chunk{parsed: make(chan struct{}, 1)}
 	}
@@ -94,7 +100,9 @@ func (m *meter) status() (int64, error) {
 
 // feed sends one input as chunks, of which the final one is marked last.
 func (f *feeder) feed(ctx context.Context, in source) {
-	counted, file, fatal := &meter{r: f.stdin}, (*os.File)(nil), error(nil)
+	counted := &meter{r: f.stdin}
+	file := (*os.File)(nil)
+	fatal := error(nil)
 	if in.path != "-" {
 		file, fatal = input.Open(in.path)
 		counted.r, fatal = file, cmp.Or(errors.Unwrap(fatal), fatal)
@@ -116,7 +124,8 @@ func (f *feeder) feed(ctx context.Context, in source) {
 			f.layout, f.hint, fatal = learnLayout(head, f.columns)
 		}
 	}
-	if fatal == nil && damage == nil && !s.proto && !s.unpacked && !s.text.Converted && f.layout == nil && in.size > int64(max(f.size, sniffSize)) {
+	if fatal == nil && damage == nil && !s.proto && !s.unpacked && !s.text.Converted &&
+		f.layout == nil && in.size > int64(max(f.size, sniffSize)) {
 		f.feedPlain(ctx, file, in.size)
 		return
 	}
@@ -161,7 +170,10 @@ func (f *feeder) feedPlain(ctx context.Context, file *os.File, size int64) {
 		}
 		n := min(int64(f.size), size-offset)
 		offset, f.consumed = offset+n, f.consumed+n
-		c.file, c.data, c.last, c.consumed = file, c.data[:n], offset == size, f.consumed
+		c.file = file
+		c.data = c.data[:n]
+		c.last = offset == size
+		c.consumed = f.consumed
 		f.work <- c
 		f.ordered <- c
 	}
@@ -180,7 +192,16 @@ func (f *feeder) take(ctx context.Context, offset int64) *chunk {
 			c.buf = make([]byte, headroom+f.size)
 		}
 		c.reset()
-		*c = chunk{buf: c.buf, data: c.buf[headroom:headroom], offset: offset, parsed: c.parsed, batch: c.batch, runs: c.runs[:0], layout: f.layout, hint: f.hint}
+		*c = chunk{
+			buf:    c.buf,
+			data:   c.buf[headroom:headroom],
+			offset: offset,
+			parsed: c.parsed,
+			batch:  c.batch,
+			runs:   c.runs[:0],
+			layout: f.layout,
+			hint:   f.hint,
+		}
 		return c
 	}
 }

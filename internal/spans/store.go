@@ -1,12 +1,3 @@
-// Package spans reads span files into a compact, columnar Store.
-//
-// Reading is a pipeline. One goroutine unwraps the inputs (unwrap.go) and cuts them into chunks.
-// Workers parse whatever whole objects they find in each chunk, knowing nothing of what came before
-// (scan_ahead.go), and use a purpose-built scanner on ordinary OTLP spans (fastspan.go). One general reader
-// walks the text from start to end (document.go, object.go) and, on reaching an offset where a
-// worker's result begins, takes that result and jumps over it. A worker's wrong guess is therefore
-// never used, and the outcome is the same on any number of cores. Last, the rows are grouped by
-// trace, rid of duplicates and laid out as trees (finish.go, link.go).
 package spans
 
 import (
@@ -50,7 +41,7 @@ type Store struct {
 	resources []resource
 	details   []string
 	linked    map[spanKey]uint32 // the operations of the spans that others have links to
-	*concealer
+	*redactor
 	ids []spanIDs // per span, only with Options.Export
 }
 
@@ -140,7 +131,8 @@ func (s *Store) FindTrace(text string) (t int, found bool) {
 	id, _ := parseID([]byte(text), 16)
 	t = slices.Index(s.traceIDs, id)
 	if lo := decimalID(text); t < 0 && lo != 0 {
-		t = slices.IndexFunc(s.traceIDs, func(id traceID) bool { return id.lo == lo && lo > math.MaxUint32 }) // a short number is more likely the beginning of an id
+		// A short number is more likely the beginning of an id.
+		t = slices.IndexFunc(s.traceIDs, func(id traceID) bool { return id.lo == lo && lo > math.MaxUint32 })
 	}
 	return t, t >= 0
 }
@@ -172,7 +164,8 @@ func (s *Store) Values(key string) (lo, hi AttrID) {
 // Named says of each operation whether it has this name and service. An empty service is any, and * stands for
 // any text, unless some span has that very name.
 func (s *Store) Named(service, name string) []bool {
-	matches, named := s.Matcher(service, name), make([]bool, len(s.Ops))
+	matches := s.Matcher(service, name)
+	named := make([]bool, len(s.Ops))
 	for n, op := range s.Ops {
 		named[n] = matches(op)
 	}
@@ -184,7 +177,8 @@ func (s *Store) Matcher(service, name string) func(Operation) bool {
 	service, name = Name(service), Name(name)
 	inService := func(op Operation) bool { return service == "" || Name(op.Service) == service }
 	matches := func(other string) bool { return other == name }
-	if strings.Contains(name, "*") && !slices.ContainsFunc(s.Ops, func(op Operation) bool { return inService(op) && Name(op.Name) == name }) {
+	if strings.Contains(name, "*") &&
+		!slices.ContainsFunc(s.Ops, func(op Operation) bool { return inService(op) && Name(op.Name) == name }) {
 		matches = text.Wildcards(name)
 	}
 	return func(op Operation) bool {
@@ -203,7 +197,8 @@ func (s *Store) Copy(roots []int32) *Store {
 	out := *s
 	out.first, out.traceIDs = []int32{0}, nil
 	for t, root := range roots {
-		out.first, out.traceIDs = append(out.first, out.first[t]+s.After[root]-root), append(out.traceIDs, s.traceIDs[s.TraceOf(root)])
+		out.first = append(out.first, out.first[t]+s.After[root]-root)
+		out.traceIDs = append(out.traceIDs, s.traceIDs[s.TraceOf(root)])
 	}
 	out.allocate(int(out.first[len(roots)]), false)
 	for t, root := range roots {
@@ -239,9 +234,13 @@ func (s *Store) Select(keep func(t int) bool) *Store {
 
 // allocate makes the columns for n spans; a flat store has only Dur, Op and Flags.
 func (s *Store) allocate(n int, flat bool) {
-	s.Dur, s.Op, s.Flags = make([]int64, n), make([]uint32, n), make([]Flags, n)
+	s.Dur = make([]int64, n)
+	s.Op = make([]uint32, n)
+	s.Flags = make([]Flags, n)
 	if !flat {
-		s.Start, s.Parent, s.After = make([]int64, n), make([]int32, n), make([]int32, n)
+		s.Start = make([]int64, n)
+		s.Parent = make([]int32, n)
+		s.After = make([]int32, n)
 		s.attrs, s.resource = make([]uint32, n), make([]uint32, n)
 	}
 	if s.ids != nil {

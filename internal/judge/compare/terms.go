@@ -61,7 +61,8 @@ func Replay(ctx context.Context, study *artifacts.Study, terms Terms) (*Replayed
 	r := &Replayed{Rounds: New(terms), Runs: map[artifacts.Role][]*artifacts.Run{}, Unfit: map[artifacts.Role][]*judge.Run{}}
 	var base *judge.Run // of the round that is being read
 	for _, entry := range study.Runs {
-		dir, counts := filepath.Join(study.Dir, entry.Dir), entry.Role == artifacts.Base || entry.Role == artifacts.Head
+		dir := filepath.Join(study.Dir, entry.Dir)
+		counts := entry.Role == artifacts.Base || entry.Role == artifacts.Head
 		if entry.Role == artifacts.SetAside {
 			continue
 		}
@@ -81,10 +82,13 @@ func Replay(ctx context.Context, study *artifacts.Study, terms Terms) (*Replayed
 			return nil, err
 		}
 		side := entry.Role
-		if counts {
+		switch {
+		case counts:
 			r.Last = in.Stored
-		} else if side = artifacts.Head; strings.HasPrefix(entry.Dir, string(artifacts.Base)) {
+		case strings.HasPrefix(entry.Dir, string(artifacts.Base)):
 			side = artifacts.Base
+		default:
+			side = artifacts.Head
 		}
 		switch {
 		case !judge.Clean(in.Stored) || in.All.Len() != in.Stored.Planned || len(in.CutOff()) > 0:
@@ -95,7 +99,8 @@ func Replay(ctx context.Context, study *artifacts.Study, terms Terms) (*Replayed
 			if err := r.Add(ctx, base, in); err != nil {
 				return nil, err
 			}
-			r.Runs[artifacts.Base], r.Runs[artifacts.Head] = append(r.Runs[artifacts.Base], base.Stored), append(r.Runs[artifacts.Head], in.Stored)
+			r.Runs[artifacts.Base] = append(r.Runs[artifacts.Base], base.Stored)
+			r.Runs[artifacts.Head] = append(r.Runs[artifacts.Head], in.Stored)
 			base = nil
 		}
 	}

@@ -53,7 +53,7 @@ func New(c Config) *Sampler {
 	s := &Sampler{Config: c, period: c.Host.period, done: make(chan struct{}), table: newTable()}
 	s.table.onJIT = func(p *process) {
 		if !s.keepMaps && s.table.container == nil {
-			proc.Litter(c.Cage, p.pid)
+			proc.TrackPerfMap(c.Cage, p.pid)
 		}
 	}
 	s.running.Go(func() {
@@ -100,7 +100,8 @@ func (s *Sampler) Start(env map[string]string, start func()) {
 				s.problems = append(s.problems, "it is not profiled: "+err.Error())
 				return
 			}
-			s.events, s.keepMaps = append(s.events, e), strings.Contains(env["NODE_OPTIONS"], "--perf-basic-prof")
+			s.events = append(s.events, e)
+			s.keepMaps = strings.Contains(env["NODE_OPTIONS"], "--perf-basic-prof")
 			addOptions(env)
 		})
 		start()

@@ -80,7 +80,8 @@ func debugFile(f *elf.File) string {
 
 // goTable reads the table that a Go program keeps even when it is stripped.
 func goTable(f *elf.File, symbols []elf.Symbol) *gosym.Table {
-	lines, text := cmp.Or(f.Section(".gopclntab"), f.Section(".data.rel.ro.gopclntab")), f.Section(".text")
+	lines := cmp.Or(f.Section(".gopclntab"), f.Section(".data.rel.ro.gopclntab"))
+	text := f.Section(".text")
 	if lines == nil || text == nil {
 		return nil
 	}
@@ -122,7 +123,8 @@ func (b *binaryFile) name(offset uint64) function {
 	}
 	s := b.symbols[at]
 	if _, known := b.named[s.Value]; !known {
-		f := function{name: clone.ReplaceAllString(demangle.Filter(clone.ReplaceAllString(s.Name, ""), demangle.NoParams, demangle.NoTemplateParams), "")}
+		demangled := demangle.Filter(clone.ReplaceAllString(s.Name, ""), demangle.NoParams, demangle.NoTemplateParams)
+		f := function{name: clone.ReplaceAllString(demangled, "")}
 		f.file, f.line = b.place(s.Value)
 		b.named[s.Value] = f
 	}

@@ -43,12 +43,14 @@ func (l *listing) add(dir string, run *artifacts.Run) {
 	entries, _ := os.ReadDir(dir)
 	merged := folder == artifacts.CollectedDir && slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == "spans.csv" })
 	for _, entry := range entries {
-		path, name := filepath.Join(dir, entry.Name()), unfinished.ReplaceAllString(entry.Name(), "")
+		path := filepath.Join(dir, entry.Name())
+		name := unfinished.ReplaceAllString(entry.Name(), "")
 		switch {
 		case merged && name != "spans.csv":
 			l.others = append(l.others, path)
 			continue
-		case entry.IsDir() && run != nil && folder == "" && slices.Contains([]string{artifacts.LogsDir, artifacts.ProfilesDir, artifacts.CollectedDir}, name):
+		case entry.IsDir() && run != nil && folder == "" &&
+			slices.Contains([]string{artifacts.LogsDir, artifacts.ProfilesDir, artifacts.CollectedDir}, name):
 			l.add(path, run)
 		case entry.IsDir() && folder == artifacts.CollectedDir && ownCollected.MatchString(name):
 			l.addAll(path)
@@ -75,7 +77,8 @@ func (l *listing) addAll(dir string) {
 // holdsRuns reports whether a folder is a run or a study that perfcage named, a shard, or leads to one.
 func holdsRuns(dir string) bool {
 	if item, err := Open(dir); err == nil && item.Dir == dir {
-		return store.Named(dir) || filepath.Base(dir) == store.Latest || filepath.Base(filepath.Dir(dir)) == artifacts.ShardsDir || item.Question != ""
+		return store.Named(dir) || filepath.Base(dir) == store.Latest ||
+			filepath.Base(filepath.Dir(dir)) == artifacts.ShardsDir || item.Question != ""
 	}
 	return store.Named(dir) || slices.ContainsFunc(store.Dirs(dir), holdsRuns)
 }

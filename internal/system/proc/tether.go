@@ -34,12 +34,13 @@ func StartTethered(cmd *exec.Cmd) (*Tether, error) {
 		return nil, fmt.Errorf("starting the process that cleans up after a crash: %w", err)
 	}
 	mark := mark{id, "command"}
-	cmd.Env, cmd.SysProcAttr = append(cmd.Environ(), mark.variable()), &syscall.SysProcAttr{Setpgid: true}
+	cmd.Env = append(cmd.Environ(), mark.variable())
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if err := cmd.Start(); err != nil {
 		reaper.dismiss()
 		return nil, err
 	}
-	mark.brand(cmd.Process.Pid)
+	mark.setInLimits(cmd.Process.Pid)
 	e.leaders = []identity{identify(cmd.Process.Pid)}
 	reaper.tell(e.leaders[0])
 	return &Tether{e, reaper}, nil

@@ -25,8 +25,8 @@ const (
 	leastLate = 3
 )
 
-// A roll is the merged run's account of its shards.
-type roll struct {
+// A merger checks the shards, and copies them into the merged run.
+type merger struct {
 	run     *artifacts.Run
 	members []*artifacts.Run // those whose operations count, by index
 	spans   io.WriteCloser   // nil until a shard has some
@@ -78,23 +78,25 @@ func typical(runs []*artifacts.Run) *artifacts.Run {
 	return slices.MaxFunc(kinds, func(a, b []*artifacts.Run) int { return len(a) - len(b) })[0]
 }
 
-func (r *roll) trouble(row artifacts.ShardRow, trouble artifacts.ShardTrouble, format string, args ...any) {
+func (r *merger) trouble(row artifacts.ShardRow, trouble artifacts.ShardTrouble, format string, args ...any) {
 	row.Trouble = trouble
 	r.run.Shards = append(r.run.Shards, row)
 	r.run.Problems = append(r.run.Problems, fmt.Sprintf("shard %d/%d %s", row.Index, row.Of, fmt.Sprintf(format, args...)))
 }
 
-// call enters every shard, present or not.
-func (r *roll) call(ctx context.Context, like *artifacts.Run, runs []*artifacts.Run) error {
+// checkShards gives every shard a row, present or not.
+func (r *merger) checkShards(ctx context.Context, like *artifacts.Run, runs []*artifacts.Run) error {
 	byIndex := map[int]*artifacts.Run{}
 	for _, run := range runs {
 		switch differences := unlike(like, run); {
 		case run.Shard == nil:
 			r.run.Problems = append(r.run.Problems, run.Dir+" is a whole run, and no shard")
 		case len(differences) > 0:
-			r.trouble(artifacts.ShardRow{Shard: *run.Shard}, artifacts.Foreign, "in %s is from another scenario, and differs in %s", run.Dir, strings.Join(differences, "; "))
+			r.trouble(artifacts.ShardRow{Shard: *run.Shard}, artifacts.Foreign,
+				"in %s is from another scenario, and differs in %s", run.Dir, strings.Join(differences, "; "))
 		case byIndex[run.Shard.Index] != nil:
-			r.trouble(artifacts.ShardRow{Shard: *run.Shard}, artifacts.Repeated, "is repeated, in %s and in %s", byIndex[run.Shard.Index].Dir, run.Dir)
+			r.trouble(artifacts.ShardRow{Shard: *run.Shard}, artifacts.Repeated,
+				"is repeated, in %s and in %s", byIndex[run.Shard.Index].Dir, run.Dir)
 		default:
 			byIndex[run.Shard.Index] = run
 		}
@@ -106,7 +108,10 @@ func (r *roll) call(ctx context.Context, like *artifacts.Run, runs []*artifacts.
 			continue
 		}
 		missing = append(missing, fmt.Sprintf("%d/%d", index, like.Shard.Of))
-		r.run.Shards = append(r.run.Shards, artifacts.ShardRow{Shard: artifacts.Shard{Index: index, Of: like.Shard.Of}, Trouble: artifacts.Missing})
+		r.run.Shards = append(r.run.Shards, artifacts.ShardRow{
+			Shard:   artifacts.Shard{Index: index, Of: like.Shard.Of},
+			Trouble: artifacts.Missing,
+		})
 	}
 	if len(missing) == 1 {
 		r.run.Problems = append(r.run.Problems, "shard "+missing[0]+" is missing")
@@ -115,7 +120,7 @@ func (r *roll) call(ctx context.Context, like *artifacts.Run, runs []*artifacts.
 	}
 	r.setClock()
 	for _, run := range r.members {
-		if err := r.examine(ctx, run); err != nil {
+		if err := r.checkShard(ctx, run); err != nil {
 			return err
 		}
 	}
@@ -126,7 +131,7 @@ func (r *roll) call(ctx context.Context, like *artifacts.Run, runs []*artifacts.
 func measured(run *artifacts.Run) time.Time { return run.Epoch.Add(run.Measure.Start) }
 
 // setClock gives the run the times of the shard that began to measure first.
-func (r *roll) setClock() {
+func (r *merger) setClock() {
 	begun := slices.DeleteFunc(slices.Clone(r.members), func(run *artifacts.Run) bool { return run.Measure.Start == 0 })
 	if len(begun) == 0 {
 		return
@@ -139,12 +144,12 @@ func (r *roll) setClock() {
 }
 
 // shift moves a shard's times onto the run's. It goes by the start of each measurement, and by no wall clock.
-func (r *roll) shift(run *artifacts.Run) time.Duration {
+func (r *merger) shift(run *artifacts.Run) time.Duration {
 	return r.run.Measure.Start - run.Measure.Start
 }
 
-// examine gives a shard its row.
-func (r *roll) examine(ctx context.Context, run *artifacts.Run) error {
+// checkShard gives a shard its row.
+func (r *merger) checkShard(ctx context.Context, run *artifacts.Run) error {
 	row := artifacts.ShardRow{Shard: *run.Shard, Behind: max(0, measured(run).Sub(measured(r.run)))}
 	in, err := judge.Open(ctx, run.Dir, 0)
 	if err != nil {
@@ -152,33 +157,42 @@ func (r *roll) examine(ctx context.Context, run *artifacts.Run) error {
 		return ctx.Err()
 	}
 	figures, late := in.All.Percentiles(500_000, 990_000), 0
-	row.Planned, row.OK, row.P50, row.P99 = in.All.Len(), in.All.Count(artifacts.OK), time.Duration(figures[0].Value), time.Duration(figures[1].Value)
+	row.Planned = in.All.Len()
+	row.OK = in.All.Count(artifacts.OK)
+	row.P50 = time.Duration(figures[0].Value)
+	row.P99 = time.Duration(figures[1].Value)
 	for i := range in.All.Len() {
 		if in.All.At(i).Late() > tooLate {
 			late++
 		}
 	}
-	length, stalled := r.run.Measure.End-r.run.Measure.Start, judge.Stalled(run)
+	length := r.run.Measure.End - r.run.Measure.Start
+	stalled := judge.Stalled(run)
 	switch {
 	case len(run.Problems) > 0:
 		r.trouble(row, artifacts.CutOff, "was cut off: %s", run.Problems[0])
 	case run.State != artifacts.Complete:
-		r.trouble(row, artifacts.CutOff, "was cut off after %s: it was interrupted or killed, or is still going", units.Counted(row.Planned, "operation"))
+		r.trouble(row, artifacts.CutOff, "was cut off after %s: it was interrupted or killed, or is still going",
+			units.Counted(row.Planned, "operation"))
 	case row.Planned != run.Planned || len(in.CutOff()) > 0:
-		r.trouble(row, artifacts.CutOff, "is cut off: its files hold less than it wrote, with %d of %d operations; copy the whole directory", row.Planned, run.Planned)
+		r.trouble(row, artifacts.CutOff,
+			"is cut off: its files hold less than it wrote, with %d of %d operations; copy the whole directory", row.Planned, run.Planned)
 	case row.Behind > min(max(length/20, leastSlack), mostSlack):
 		remedy := "give all one --start-at, further ahead"
 		if drain := run.Warmup.End - run.Warmup.Start - run.Scenario.Load.Warmup; drain >= row.Behind {
 			remedy = "the system took " + units.Duration(drain) + " to answer the last of its warm-up, so lower the load or leave the warm-up out"
 		}
-		r.trouble(row, artifacts.Late, "was late: it began %s after the first, so the system never bore the whole load then; %s", units.Duration(row.Behind), remedy)
+		r.trouble(row, artifacts.Late, "was late: it began %s after the first, so the system never bore the whole load then; %s",
+			units.Duration(row.Behind), remedy)
 	case len(run.Shortages) > 0:
 		r.trouble(row, artifacts.Starved, "was starved of descriptors or ports: %s", run.Shortages[0].Error)
 	case 100*late > row.Planned && late >= leastLate:
-		r.trouble(row, artifacts.Starved, "was starved of CPU: it sent %d of %d operations over %s late; give it more, or use more shards", late, row.Planned, tooLate)
+		r.trouble(row, artifacts.Starved, "was starved of CPU: it sent %d of %d operations over %s late; give it more, or use more shards",
+			late, row.Planned, tooLate)
 	case run.Scenario.Load.Rate == 0 && stalled > tooLate && 10*stalled > length,
 		slices.Contains(judge.Reasons(run, row.Planned, nil), judge.Reason{Kind: judge.Stalls}):
-		r.trouble(row, artifacts.Starved, "was starved of CPU: it stood still for %s; give it more, or use more shards", units.Duration(stalled))
+		r.trouble(row, artifacts.Starved, "was starved of CPU: it stood still for %s; give it more, or use more shards",
+			units.Duration(stalled))
 	default:
 		r.run.Shards = append(r.run.Shards, row)
 	}
