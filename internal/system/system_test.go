@@ -16,9 +16,8 @@ import (
 	"github.com/perfcage/perfcage/internal/capture"
 	"github.com/perfcage/perfcage/internal/capture/journal"
 	"github.com/perfcage/perfcage/internal/capture/logfile"
-	"github.com/perfcage/perfcage/internal/load"
-	"github.com/perfcage/perfcage/internal/load/target"
 	"github.com/perfcage/perfcage/internal/scenario"
+	"github.com/perfcage/perfcage/internal/scenario/schema"
 	"github.com/perfcage/perfcage/internal/system/proc"
 	"github.com/perfcage/perfcage/internal/system/proc/fake"
 	"github.com/perfcage/perfcage/internal/text/redact"
@@ -32,11 +31,11 @@ type scripts = map[string][]fake.Script
 var up = fake.Script{Output: "up\n"}
 
 // server is ready once it has printed "up", and 100 ms have passed.
-func server(name string) scenario.Process {
-	return scenario.Process{
-		Name:  name,
-		Run:   scenario.Step{Command: []string{"true"}},
-		Ready: scenario.Ready{Log: "up", Stable: 100 * ms, Timeout: 5 * time.Second},
+func server(name string) schema.Process {
+	return schema.Process{
+		Name:    name,
+		Command: []string{"true"},
+		Ready:   schema.Ready{Log: "up", Stable: 100 * ms, Timeout: 5 * time.Second},
 	}
 }
 
@@ -49,12 +48,9 @@ type round struct {
 }
 
 // withSystem starts a system on a scripted clock, and stops it after the test. Its load is never sent.
-func withSystem(t *testing.T, spec scenario.Spec, scripts scripts, test func(*testing.T, round)) {
+func withSystem(t *testing.T, spec schema.Scenario, scripts scripts, test func(*testing.T, round)) {
 	t.Helper()
-	spec.Load = scenario.Load{
-		Workload: target.Workload{Operation: target.HTTP{URL: "http://shop.test/"}},
-		Plan:     load.Plan{Duration: time.Minute},
-	}
+	spec.Load = schema.Load{Target: schema.HTTP{URL: "http://shop.test/"}, Duration: time.Minute}
 	plan, err := scenario.Resolve(spec, scenario.Options{})
 	must(t, err)
 	synctest.Test(t, func(t *testing.T) {
@@ -93,7 +89,7 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func processes(list ...scenario.Process) scenario.Spec { return scenario.Spec{Processes: list} }
+func processes(list ...schema.Process) schema.Scenario { return schema.Scenario{Processes: list} }
 
 // expectEvents checks all that the runtime was asked to do since it opened the cage.
 func (r round) expectEvents(t *testing.T, want string) {
@@ -105,8 +101,8 @@ func (r round) expectEvents(t *testing.T, want string) {
 
 func TestProcessesStartInOrderWithTheirStepsAndStopInReverse(t *testing.T) {
 	db := server("db")
-	db.Before = []scenario.Step{{Command: []string{"true", "init"}}}
-	db.After = []scenario.Step{{Command: []string{"true", "migrate"}}}
+	db.Before = []schema.Step{{Command: []string{"true", "init"}}}
+	db.After = []schema.Step{{Command: []string{"true", "migrate"}}}
 	db.StopSignal = "SIGINT"
 	withSystem(t, processes(db, server("api")), scripts{
 		"db":      {{ReadyAfter: time.Second, ReadyOutput: "up\n"}},
@@ -145,7 +141,7 @@ func TestAFailedStartSaysWhyAndStartsNothingMore(t *testing.T) {
 		ErrDied.Error(): {done, fake.ExitAfter(time.Second, 1)},
 	} {
 		db := server("db")
-		db.Before = []scenario.Step{{Name: "init", Command: []string{"true"}, Timeout: 3 * time.Second}}
+		db.Before = []schema.Step{{Name: "init", Command: []string{"true"}, Timeout: 3 * time.Second}}
 		withSystem(t, processes(db, server("api")), scripts{"db.step": {c.step}, "db": {c.db}}, func(t *testing.T, r round) {
 			if r.err == nil || !strings.HasPrefix(r.err.Error(), want) || slices.Contains(r.runtime.Events(), "start api") {
 				t.Errorf("got %v after %q, want %s", r.err, r.runtime.Events(), want)
@@ -156,7 +152,7 @@ func TestAFailedStartSaysWhyAndStartsNothingMore(t *testing.T) {
 
 func TestACommandProbeMustHoldForTheWholeStableTime(t *testing.T) {
 	db := server("db")
-	db.Ready = scenario.Ready{Command: []string{"true"}, Stable: time.Second}
+	db.Ready = schema.Ready{Command: []string{"true"}, Stable: time.Second}
 	probes := []fake.Script{fake.ExitAfter(0, 0), fake.ExitAfter(900*ms, 1), fake.ExitAfter(0, 0)}
 	withSystem(t, processes(db), scripts{"db.step": probes}, func(t *testing.T, r round) {
 		must(t, r.err)
@@ -168,7 +164,7 @@ func TestACommandProbeMustHoldForTheWholeStableTime(t *testing.T) {
 
 func TestALostPortStartsTheSystemAgain(t *testing.T) {
 	api := server("api")
-	api.Run.Command = []string{"true", "${self.addr}"}
+	api.Command = []string{"true", "${self.addr}"}
 	withSystem(t, processes(api), scripts{"api": {{Owner: proc.Stranger}, up}}, func(t *testing.T, r round) {
 		must(t, r.err)
 		r.expectEvents(t, "start api, stop api SIGTERM, start api")
@@ -209,7 +205,7 @@ func TestAProcessThatIgnoresItsSignalIsKilledAfterItsGrace(t *testing.T) {
 
 func TestFaultsHappenOnTimeAndOverlappingOnesDoNotUndoEachOther(t *testing.T) {
 	const s = time.Second
-	type faults = []scenario.Fault
+	type faults = []schema.Fault
 	for name, c := range map[string]struct {
 		faults faults
 		events map[time.Duration]string // those of each second
@@ -257,7 +253,7 @@ func TestFaultsHappenOnTimeAndOverlappingOnesDoNotUndoEachOther(t *testing.T) {
 
 func TestAFaultThatNeverHappenedIsAProblem(t *testing.T) {
 	spec := processes(server("api"))
-	spec.Faults = []scenario.Fault{{At: 30 * time.Second, Kill: "api"}}
+	spec.Faults = []schema.Fault{{At: 30 * time.Second, Kill: "api"}}
 	withSystem(t, spec, scripts{"api": {up}}, func(t *testing.T, r round) {
 		must(t, r.err)
 		r.StartFaults()()
