@@ -176,8 +176,8 @@ func TestStartUpFailures(t *testing.T) {
 	scripted(t, "a daemon may hold its client's port, unless the client has died", func(s stage) {
 		scenario, refused := dbAndAPI(), fake.ExitAfter(100*ms, 125)
 		scenario.Processes[0].Command, scenario.Processes[0].Uncapped = []string{"docker", "run", "-p", "${db.port}:5432", "db"}, true
-		scenario.Processes[0].Ready.Log, refused.Owner = "up", proc.Stranger
-		s.script("db", refused, fake.Script{Owner: proc.Stranger, Output: "up\n"})
+		scenario.Processes[0].Ready.Log, refused.Owner = "up", proc.OtherProgram
+		s.script("db", refused, fake.Script{Owner: proc.OtherProgram, Output: "up\n"})
 		s.expect(s.run(scenario), 0, "started again on new ports")
 	})
 	scripted(t, "a step that fails, or never ends", func(s stage) {
@@ -195,7 +195,7 @@ func TestStartUpFailures(t *testing.T) {
 		scenario.Processes[0].Command = []string{"db", "${api.addr}"}
 		scenario.Processes[1].Command, scenario.Processes[1].Ready.Log = []string{"api", "${api.addr}"}, "up"
 		s.script("db", fake.Script{Owner: proc.Nobody})
-		s.script("api", fake.Script{Owner: proc.Stranger, Output: "up\n"}, fake.Script{Output: "up\n"})
+		s.script("api", fake.Script{Owner: proc.OtherProgram, Output: "up\n"}, fake.Script{Output: "up\n"})
 		s.expect(s.run(scenario), 0, "started again on new ports")
 		if started := s.Spawned(); len(started) != 4 || started[2].Command[1] != started[3].Command[1] {
 			s.Errorf("spawned %v", started)

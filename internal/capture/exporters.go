@@ -26,8 +26,8 @@ const (
 	mostExporters = 256
 )
 
-// Futile outlasts a round. It holds what was waited for in vain, so that only one round pays.
-type Futile map[awaited]bool
+// ExpiredWaits outlasts a round. It holds what was waited for in vain, so that only one round pays.
+type ExpiredWaits map[awaited]bool
 
 // awaited is a sender's next export, an SLO's first span or, if zero, the last operation's trace.
 type awaited struct {
@@ -120,7 +120,7 @@ func (x *exporters) note(s otlp.ReceivedSpan) {
 
 // pending says what is worth waiting for at now, after a load that ended at end with the trace
 // last, which is zero if no operation succeeded. timedOut is what has had its time and not come.
-func (x *exporters) pending(now, end time.Time, last uint64, expired Futile) (waiting, timedOut []awaited) {
+func (x *exporters) pending(now, end time.Time, last uint64, expired ExpiredWaits) (waiting, timedOut []awaited) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	expect := func(what awaited, since time.Time) {

@@ -19,7 +19,7 @@ type service struct {
 }
 
 // drain returns how long after the load the wait ends, and how many spans had not arrived by then.
-func drain(expired Futile, objective string, services ...service) (waited time.Duration, lost int) {
+func drain(expired ExpiredWaits, objective string, services ...service) (waited time.Duration, lost int) {
 	const operations, step = 100, 20 * ms
 	epoch := time.Unix(1000, 0)
 	x := newExporters(1, 2, artifacts.Scenario{SLOs: []artifacts.SLO{{Text: objective}}})
@@ -72,14 +72,14 @@ func TestWaitEndsSoonAfterTheLastSpan(t *testing.T) {
 		"a consumer of long jobs":         {service{"mail", 10, 700 * ms, 200 * ms, 200 * ms}, "", 7 * s},
 		"a backlog behind a slow flusher": {service{"mail", 1, 110 * ms, 5 * s, 5 * s}, "span(mail).p50 < 1s", 13100 * ms},
 	} {
-		if waited, lost := drain(Futile{}, c.slo, api, c.other); lost > 0 || waited > c.most {
+		if waited, lost := drain(ExpiredWaits{}, c.slo, api, c.other); lost > 0 || waited > c.most {
 			t.Errorf("%s: waited %s and lost %d spans, want at most %s and none", name, waited, lost, c.most)
 		}
 	}
 }
 
 func TestOnlyOneRoundWaitsInVain(t *testing.T) {
-	expired := Futile{}
+	expired := ExpiredWaits{}
 	for _, want := range []time.Duration{exportPatience, exportQuiet} {
 		if waited, _ := drain(expired, "span(db).p50 < 1s"); waited != want {
 			t.Errorf("waited %s, want %s", waited, want)

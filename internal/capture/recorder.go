@@ -45,8 +45,8 @@ type Round struct {
 	Profiling Profiling
 	// Length is how long the measurement should last, or zero if that is unknown.
 	Length time.Duration
-	// Futile is shared by the rounds of one system.
-	Futile Futile
+	// ExpiredWaits is shared by the rounds of one system.
+	ExpiredWaits ExpiredWaits
 }
 
 // Taps are what the recorders need of the system and of the load.

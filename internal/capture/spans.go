@@ -154,12 +154,12 @@ func (t *spans) await(ctx context.Context) {
 	end := time.Unix(0, int64(min(t.to.Load(), uint64(time.Now().UnixNano()))))
 	for clock.Sleep(ctx, 20*time.Millisecond) {
 		waited := time.Since(end)
-		waiting, timedOut := t.exporters.pending(time.Now(), end, t.lastOK, t.round.Futile)
+		waiting, timedOut := t.exporters.pending(time.Now(), end, t.lastOK, t.round.ExpiredWaits)
 		// Background spans can keep the exports from ever pausing.
 		paused := time.Since(t.receiver.Stats().LastArrival) >= exportQuiet || waited >= 3*exportQuiet
 		if len(waiting) == 0 && paused && waited >= exportQuiet {
 			for _, what := range timedOut {
-				t.round.Futile[what] = true
+				t.round.ExpiredWaits[what] = true
 			}
 			return
 		}

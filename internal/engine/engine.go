@@ -36,7 +36,7 @@ type Engine struct {
 	copies  *system.Copies
 	images  *system.Images // nil until a round needs them
 	history system.History
-	futile  capture.Futile
+	futile  capture.ExpiredWaits
 }
 
 // A Side is where one side of a comparison builds and runs, apart from the others.

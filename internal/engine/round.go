@@ -129,9 +129,9 @@ func (r *Round) Prepare(sliced bool) (*Prepared, error) {
 		}
 	}
 	if r.engine.futile == nil {
-		r.engine.futile = capture.Futile{}
+		r.engine.futile = capture.ExpiredWaits{}
 	}
-	told := capture.Round{Journal: r.journal, Plan: r.plan, Places: s.Places, Cage: s.Cage, Out: r.out, Profiling: r.engine.Profiling, Futile: r.engine.futile}
+	told := capture.Round{Journal: r.journal, Plan: r.plan, Places: s.Places, Cage: s.Cage, Out: r.out, Profiling: r.engine.Profiling, ExpiredWaits: r.engine.futile}
 	if !sliced {
 		told.Length = r.plan.Load.Duration
 	}

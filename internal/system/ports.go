@@ -82,7 +82,7 @@ func (s *System) diedOverPort() bool {
 	return slices.ContainsFunc(s.instances(s.Plan.Members()), func(in *instance) bool {
 		return slices.ContainsFunc(s.portsOf(in.Name), func(port int) bool {
 			return s.exited(in.Name, func(e artifacts.Exit) bool {
-				return !e.OOM && (addressInUse.MatchString(e.Log) || in.Listener(port) == proc.Stranger)
+				return !e.OOM && (addressInUse.MatchString(e.Log) || in.Listener(port) == proc.OtherProgram)
 			})
 		})
 	})

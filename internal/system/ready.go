@@ -141,7 +141,7 @@ func (w *readiness) ports() error {
 			w.bound[port] = true
 		case owner == proc.Nobody && w.bound[port]:
 			return fmt.Errorf("it stopped listening on port %d", port)
-		case owner != proc.Stranger || w.system.listens(port):
+		case owner != proc.OtherProgram || w.system.listens(port):
 		case slices.Contains(given, port):
 			return errPortLost
 		default:

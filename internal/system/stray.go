@@ -52,7 +52,7 @@ func (s *System) foreignPorts() []int {
 			if in.Container != nil && !in.Container.OnHostNetwork() {
 				return in.Listener(port) == proc.Ours
 			}
-			return in.Listener(port) != proc.Stranger
+			return in.Listener(port) != proc.OtherProgram
 		}
 		if port == 0 || slices.ContainsFunc(s.instances(members), mayHold) {
 			return nil

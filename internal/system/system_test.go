@@ -169,7 +169,7 @@ func TestACommandProbeMustHoldForTheWholeStableTime(t *testing.T) {
 func TestALostPortStartsTheSystemAgain(t *testing.T) {
 	api := server("api")
 	api.Run.Command = []string{"true", "${self.addr}"}
-	withSystem(t, processes(api), scripts{"api": {{Owner: proc.Stranger}, up}}, func(t *testing.T, r round) {
+	withSystem(t, processes(api), scripts{"api": {{Owner: proc.OtherProgram}, up}}, func(t *testing.T, r round) {
 		must(t, r.err)
 		r.expectEvents(t, "start api, stop api SIGTERM, start api")
 		if len(r.run.Warnings) != 1 || !strings.Contains(r.run.Warnings[0], "started again on new ports") {

@@ -126,7 +126,7 @@ func (n *session) connect(address string) {
 		return !own
 	})
 	const dns = 53
-	n.seen.connected[address] = !own && (abstract != nil || port != dns && port != 0 && (!isLocal(address) || proc.StrangerListens(port)))
+	n.seen.connected[address] = !own && (abstract != nil || port != dns && port != 0 && (!isLocal(address) || proc.OtherProgramListens(port)))
 	if port == dns {
 		n.inputs.spoil()
 	}

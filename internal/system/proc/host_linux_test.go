@@ -87,7 +87,7 @@ func TestHostOwnsDescendants(t *testing.T) {
 			must(t, err)
 			taken := otherProgram.Addr().(*net.TCPAddr).Port
 			p := launch(t, cage, proc.Spec{Name: "a", Command: append(shell(`"$0" "$@"; exit`), play(t, "listen", "127.0.0.1:0")...)})
-			if port := p.ready(); p.Listener(port) != proc.Ours || p.Listener(taken) != proc.Stranger {
+			if port := p.ready(); p.Listener(port) != proc.Ours || p.Listener(taken) != proc.OtherProgram {
 				t.Errorf("a child's port is %d, the test's is %d", p.Listener(port), p.Listener(taken))
 			}
 			must(t, otherProgram.Close())

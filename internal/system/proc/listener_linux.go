@@ -21,7 +21,7 @@ func listener(port int, pids func() []int) Owner {
 			return Nobody
 		}
 		owner := holder(slices.Clone(sockets), pids())
-		if owner != Stranger || slices.Equal(sockets, last) {
+		if owner != OtherProgram || slices.Equal(sockets, last) {
 			return owner
 		}
 		last = sockets
@@ -31,7 +31,7 @@ func listener(port int, pids func() []int) Owner {
 
 // holder is Ours only if pids hold every one of the sockets: with SO_REUSEPORT another program can share a port.
 func holder(sockets []string, pids []int) Owner {
-	otherwise := Stranger
+	otherwise := OtherProgram
 	for _, pid := range pids {
 		dir := fmt.Sprintf("/proc/%d/fd/", pid)
 		entries, err := os.ReadDir(dir)
@@ -76,8 +76,8 @@ func listening(port int) ([]string, error) {
 	return other, err
 }
 
-// StrangerListens reports whether a local TCP port is held by a process that is neither this program nor one of its descendants.
-func StrangerListens(port int) bool {
+// OtherProgramListens reports whether a local TCP port is held by a process that is neither this program nor one of its descendants.
+func OtherProgramListens(port int) bool {
 	owner := listener(port, func() []int {
 		family := []int{os.Getpid()}
 		pids := allPids()
@@ -93,5 +93,5 @@ func StrangerListens(port int) bool {
 		}
 		return family
 	})
-	return owner == Stranger || owner == Unknown
+	return owner == OtherProgram || owner == Unknown
 }

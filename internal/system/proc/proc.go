@@ -82,8 +82,8 @@ type Owner int
 
 // The holders of a port.
 const (
-	Unknown  Owner = iota // this platform or user cannot tell
-	Nobody                // nothing listens
-	Ours                  // the process or a descendant
-	Stranger              // something else
+	Unknown      Owner = iota // this platform or user cannot tell
+	Nobody                    // nothing listens
+	Ours                      // the process or a descendant
+	OtherProgram              // something else
 )

@@ -49,5 +49,5 @@ func listener(int, func() []int) Owner { return Unknown }
 // TrafficOf cannot tell on macOS.
 func TrafficOf([]Process) *Traffic { return nil }
 
-// StrangerListens cannot tell here.
-func StrangerListens(int) bool { return false }
+// OtherProgramListens cannot tell here.
+func OtherProgramListens(int) bool { return false }
