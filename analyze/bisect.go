@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/judge/gate"
@@ -183,7 +182,7 @@ func warnOfOthers(ctx context.Context, b *Bisection, step *Comparison) error {
 	if len(others) == 0 || len(b.Steps) > 1 {
 		return nil
 	}
-	again, err := CheckComparison(ctx, step.Dir, CompareOptions{Gates: strings.Join(convert(others, func(g Gate) string { return g.Metric }), "\n")})
+	again, err := CheckComparison(ctx, step.Dir, CompareOptions{Gates: convert(others, func(g Gate) string { return g.Metric })})
 	if err != nil {
 		return err
 	}

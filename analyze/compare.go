@@ -16,19 +16,17 @@ import (
 	"github.com/perfcage/perfcage/internal/text/units"
 )
 
-// CompareOptions say what gates a comparison. With neither Metric nor Gates, the default family does:
+// CompareOptions say what gates a comparison. Without Gates, the default family does:
 // the median, the tail, CPU, memory, throughput, start-up, each named request, and calls per request. For a stored
 // comparison, zero values keep what it was run with.
 type CompareOptions struct {
-	// Metric is a gate: an SLO's selector or calls_per_trace, and if wanted a tolerance, as in "op(*).p50 +10%".
-	Metric string
-	// Gates is more of them, one on each line.
-	Gates string
+	// Gates are each an SLO's selector or calls_per_trace, and if wanted a tolerance, as in "op(*).p50 +10%".
+	Gates []string
 	// Tolerance is for the gates that state none: 0.05, the default, is 5%. In the family it is the
 	// median's, and the others follow in proportion.
 	Tolerance float64
-	// Accept has deliberate costs, one on each line: a gate with its tolerance for this change, or a selector alone to waive its gates.
-	Accept string
+	// Accept has deliberate costs: each a gate with its tolerance for this change, or a selector alone to waive its gates.
+	Accept []string
 	Strict bool // Inconclusive exits as Invalid does, even if it is bounded
 }
 
@@ -41,8 +39,8 @@ func (o CompareOptions) Validate() error {
 // terms are a study's, with what the options replace or add.
 func (o CompareOptions) terms(stored *artifacts.Study) (compare.Terms, error) {
 	study := *stored
-	study.Tolerance, study.Accepted = cmp.Or(o.Tolerance, study.Tolerance), slices.Concat(study.Accepted, gate.Lines(o.Accept))
-	if gates := gate.Lines(o.Metric, o.Gates); len(gates) > 0 {
+	study.Tolerance, study.Accepted = cmp.Or(o.Tolerance, study.Tolerance), slices.Concat(study.Accepted, gate.Lines(o.Accept...))
+	if gates := gate.Lines(o.Gates...); len(gates) > 0 {
 		study.Metric, study.Gates, study.BaseGates = "", gates, nil
 	}
 	return compare.TermsOf(&study)

@@ -5,4 +5,4 @@
 // are the same code over the same files. [Spans] analyses span files from any source.
 package analyze
 
-//go:generate go run ../internal/aliases
+//go:generate go run ../scripts/aliases

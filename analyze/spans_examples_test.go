@@ -25,7 +25,7 @@ func TestACutExampleKeepsTheFailedSpanAndTheOneThatItsCauseNames(t *testing.T) {
 		t.Fatalf("%d examples", len(r.Examples))
 	}
 	last := r.Examples[0].Spans[exampleSize-3:]
-	if last[0].Message != "no" || !slices.Equal(last[0].Attributes, []Attribute{{"k", "v"}, {"a", "b"}}) || last[1].Name != "other root" || last[2].Name != "send" {
+	if last[0].Message != "no" || !slices.Equal(last[0].Attributes, []Attribute{{Key: "k", Value: "v"}, {Key: "a", Value: "b"}}) || last[1].Name != "other root" || last[2].Name != "send" {
 		t.Errorf("the example ends with %+v", last)
 	}
 }

@@ -147,7 +147,7 @@ func TestAStallIsNoRegression(t *testing.T) {
 		"a hiccup changes nothing": {healthy(), stalledInALoop(60*time.Millisecond, 5*time.Millisecond), "p50", NoChange},
 	} {
 		t.Run(name, func(t *testing.T) {
-			got, err := CompareRuns(t.Context(), c.base.store(t), c.head.store(t), CompareOptions{Metric: c.metric})
+			got, err := CompareRuns(t.Context(), c.base.store(t), c.head.store(t), CompareOptions{Gates: []string{c.metric}})
 			if err != nil {
 				t.Fatal(err)
 			}

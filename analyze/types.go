@@ -3,7 +3,7 @@
 package analyze
 
 import (
-	"github.com/perfcage/perfcage/internal/report"
+	"github.com/perfcage/perfcage/internal/judge/report"
 )
 
 // Marker is an attribute value that sets slow traces apart from the others, or the traces after a

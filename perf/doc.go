@@ -18,4 +18,4 @@
 // Only dotted forms expand, and $${a.b} is a literal ${a.b}.
 package perf
 
-//go:generate go run ../internal/aliases
+//go:generate go run ../scripts/aliases

@@ -26,7 +26,7 @@ func TestGates(t *testing.T) {
 		for gates, want := range map[string]analyze.Verdict{
 			"p50": analyze.NoChange, "p50\nop(*).p50 +10%": analyze.Regression, "op(rare).p50 +150%": analyze.NoChange, "op(absent).p50": analyze.Invalid,
 		} {
-			if again, err := analyze.CheckComparison(s.Context(), c.Dir, analyze.CompareOptions{Gates: gates}); err != nil || again.Verdict != want {
+			if again, err := analyze.CheckComparison(s.Context(), c.Dir, analyze.CompareOptions{Gates: strings.Split(gates, "\n")}); err != nil || again.Verdict != want {
 				s.Errorf("%q: %s, %v", gates, again.Summary, err)
 			}
 		}

@@ -1,6 +1,6 @@
 package causes
 
-import "github.com/perfcage/perfcage/internal/report"
+import "github.com/perfcage/perfcage/internal/judge/report"
 
 // The kinds of cause.
 const (

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/perfcage/perfcage/internal/report"
+	"github.com/perfcage/perfcage/internal/judge/report"
 )
 
 const (

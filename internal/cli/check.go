@@ -46,7 +46,7 @@ func checkCommand() *cobra.Command {
 		opts.Multiplier = cmp.Or(opts.Multiplier, env.Multiplier)
 		opts.Strict = opts.Strict || env.Strict && !cmd.Flags().Changed("strict")
 		question, err := storedQuestion(dir)
-		err = cmp.Or(err, refuseIdleFlags(cmd, dir, question), slolint.Gates(storedRule(gate).Gates))
+		err = cmp.Or(err, refuseIdleFlags(cmd, dir, question), slolint.Gates(gate.Gates...))
 		if err != nil {
 			return err
 		}

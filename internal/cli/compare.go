@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -47,7 +46,7 @@ func compareCommand() *cobra.Command {
 		case len(stored) == 2:
 			opts.Options, err = flags.options()
 			rule := storedRule(opts)
-			err = errors.Join(err, slolint.Gates(rule.Gates))
+			err = errors.Join(err, slolint.Gates(rule.Gates...))
 			if err == nil {
 				result, err = analyze.CompareRuns(cmd.Context(), args[0], args[1], rule)
 			}
@@ -63,9 +62,7 @@ func compareCommand() *cobra.Command {
 
 // storedRule is what gates runs that were measured earlier.
 func storedRule(o study.CompareOptions) analyze.CompareOptions {
-	return analyze.CompareOptions{
-		Gates: strings.Join(o.Gates, "\n"), Tolerance: o.Tolerance, Accept: strings.Join(o.Accept, "\n"), Strict: o.Strict,
-	}
+	return analyze.CompareOptions{Gates: o.Gates, Tolerance: o.Tolerance, Accept: o.Accept, Strict: o.Strict}
 }
 
 // addGate adds the flags that say what gates a comparison.

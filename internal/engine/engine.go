@@ -32,13 +32,13 @@ type Engine struct {
 	// AskStart, if set, replaces the plan's StartAt.
 	AskStart AskStart
 
-	build   proc.Cage // holds ${build.dir}; nil until a round needs it
-	built   bool
-	shelf   proc.Cage // holds the copies; nil until a round needs it
-	copies  *system.Copies
-	images  *system.Images // nil until a round needs them
-	history system.History
-	futile  capture.ExpiredWaits
+	build        proc.Cage // holds ${build.dir}; nil until a round needs it
+	built        bool
+	shelf        proc.Cage // holds the copies; nil until a round needs it
+	copies       *system.Copies
+	images       *system.Images // nil until a round needs them
+	history      system.History
+	expiredWaits capture.ExpiredWaits
 }
 
 // A Side is where one side of a comparison builds and runs, apart from the others.

@@ -128,10 +128,10 @@ func (r *Round) Prepare(sliced bool) (*Prepared, error) {
 			return nil, fmt.Errorf("nothing was started: %w", err)
 		}
 	}
-	if r.engine.futile == nil {
-		r.engine.futile = capture.ExpiredWaits{}
+	if r.engine.expiredWaits == nil {
+		r.engine.expiredWaits = capture.ExpiredWaits{}
 	}
-	told := capture.Round{Journal: r.journal, Plan: r.plan, Places: s.Places, Cage: s.Cage, Out: r.out, Profiling: r.engine.Profiling, ExpiredWaits: r.engine.futile}
+	told := capture.Round{Journal: r.journal, Plan: r.plan, Places: s.Places, Cage: s.Cage, Out: r.out, Profiling: r.engine.Profiling, ExpiredWaits: r.engine.expiredWaits}
 	if !sliced {
 		told.Length = r.plan.Load.Duration
 	}

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/judge/report"
 	"github.com/perfcage/perfcage/internal/judge/stats"
-	"github.com/perfcage/perfcage/internal/report"
 	"github.com/perfcage/perfcage/slo"
 )
 
@@ -161,7 +161,7 @@ func Commonest(reasons ...map[string]int) []ErrorCount {
 	}
 	var list []ErrorCount
 	for reason, n := range total {
-		list = append(list, ErrorCount{reason, n})
+		list = append(list, ErrorCount{Error: reason, Count: n})
 	}
 	slices.SortFunc(list, func(a, b ErrorCount) int { return cmp.Or(b.Count-a.Count, cmp.Compare(a.Error, b.Error)) })
 	return list[:min(len(list), 10)]

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/judge/report"
 	"github.com/perfcage/perfcage/internal/judge/stats"
-	"github.com/perfcage/perfcage/internal/report"
 	"github.com/perfcage/perfcage/slo"
 )
 

@@ -3,7 +3,7 @@ package judge
 import (
 	"fmt"
 
-	"github.com/perfcage/perfcage/internal/report"
+	"github.com/perfcage/perfcage/internal/judge/report"
 	"github.com/perfcage/perfcage/internal/text/units"
 	"github.com/perfcage/perfcage/slo"
 )

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/perfcage/perfcage/analyze"
@@ -44,9 +43,8 @@ type compareRequest struct {
 }
 
 func (o CompareOptions) checkGates() error {
-	gates := strings.Join(o.Gates, "\n")
-	rule := analyze.CompareOptions{Gates: gates, Tolerance: o.Tolerance, Accept: strings.Join(o.Accept, "\n")}
-	return cmp.Or(rule.Validate(), slolint.Gates(gates))
+	rule := analyze.CompareOptions{Gates: o.Gates, Tolerance: o.Tolerance, Accept: o.Accept}
+	return cmp.Or(rule.Validate(), slolint.Gates(o.Gates...))
 }
 
 // againstRevisions is a request with head's plan alone, since the other is a revision's.

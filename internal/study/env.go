@@ -44,8 +44,8 @@ func parseLabels(text string) (map[string]string, error) {
 }
 
 func parseAccepts(text string) ([]string, error) {
-	text = strings.ReplaceAll(text, ";", "\n")
-	return gate.Lines(text), analyze.CompareOptions{Accept: text}.Validate()
+	costs := gate.Lines(strings.Split(text, ";")...)
+	return costs, analyze.CompareOptions{Accept: costs}.Validate()
 }
 
 func parseQuota(text string) (float64, error) {

@@ -41,7 +41,7 @@ func among(pkg string, patterns ...string) bool {
 func TestEachLayerDependsOnlyOnThoseBelow(t *testing.T) {
 	all := dependencies(t)
 	layers := []string{
-		"internal/scenario/schema", "slo", "artifacts", "internal/report", "internal/load", "internal/scenario", "internal/scenario/yaml",
+		"internal/scenario/schema", "slo", "artifacts", "internal/judge/report", "internal/load", "internal/scenario", "internal/scenario/yaml",
 		"internal/capture", "internal/system", "internal/engine", "analyze", "internal/render", "internal/study", "internal/cli", "perf",
 	}
 	for i, layer := range layers {

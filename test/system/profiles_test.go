@@ -131,7 +131,7 @@ func TestPerfMapsGoWithAHarnessThatIsKilled(t *testing.T) {
 	before := len(perfMaps())
 	j := s.start("run", file("hot", "profile: true"))
 	j.await("samples", func() bool {
-		files, _ := filepath.Glob(filepath.Join(s.temp, "perfcage-*", ".litter"))
+		files, _ := filepath.Glob(filepath.Join(s.temp, "perfcage-*", ".perf-maps"))
 		return len(files) > 0 && len(perfMaps()) > before
 	})
 	j.signal(syscall.SIGKILL)

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/perfcage/perfcage/internal/judge/gate"
+	"github.com/perfcage/perfcage/internal/judge/report"
 	"github.com/perfcage/perfcage/internal/judge/stats"
-	"github.com/perfcage/perfcage/internal/report"
 	"github.com/perfcage/perfcage/internal/text"
 	"github.com/perfcage/perfcage/internal/text/units"
 	"github.com/perfcage/perfcage/slo"

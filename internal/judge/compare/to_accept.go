@@ -6,7 +6,7 @@ import (
 	"math"
 	"strings"
 
-	"github.com/perfcage/perfcage/internal/report"
+	"github.com/perfcage/perfcage/internal/judge/report"
 	"github.com/perfcage/perfcage/slo"
 )
 

@@ -42,7 +42,7 @@ const (
 	State
 )
 
-// A Column's head may have a second line, for a page, that says what its percentages are of.
+// A Column has a head, which may have a second line, for a page, that says what its percentages are of.
 type Column struct {
 	Head string
 	// Short is the terminal's head, where that is not Head in lower case.

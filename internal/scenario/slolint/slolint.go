@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"regexp"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/perfcage/perfcage/internal/judge/gate"
@@ -53,9 +52,9 @@ func Refuse(o slo.Objective, b Bounds) error {
 	return nil
 }
 
-// Gates refuses, among the gates on its lines, a fraction that is written as a percentile.
-func Gates(lines string) (err error) {
-	for text := range strings.Lines(lines) {
+// Gates refuses, among gates, a fraction that is written as a percentile.
+func Gates(gates ...string) (err error) {
+	for _, text := range gate.Lines(gates...) {
 		if g, mistake := gate.Parse(text, 0); mistake == nil {
 			err = errors.Join(err, fraction(g.Objective))
 		}

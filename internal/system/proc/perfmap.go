@@ -9,7 +9,7 @@ import (
 )
 
 // perfMapList, in a cage's scratch folder, lists the processes that may leave files in /tmp.
-const perfMapList = ".litter"
+const perfMapList = ".perf-maps"
 
 // PerfMap is where Node and the JVM write the names of the code that they compile, whatever TMPDIR says.
 func PerfMap(pid int) string { return fmt.Sprintf("/tmp/perf-%d.map", pid) }

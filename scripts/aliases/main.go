@@ -21,7 +21,7 @@ import (
 const output = "types.go"
 
 // sources is the files, under internal, whose types each public package names.
-var sources = map[string][]string{"perf": {"scenario/schema/*.go", "study/options.go"}, "analyze": {"report/*.go"}}
+var sources = map[string][]string{"perf": {"scenario/schema/*.go", "study/options.go"}, "analyze": {"judge/report/*.go"}}
 
 func main() {
 	code, err := generate(".")
