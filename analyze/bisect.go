@@ -47,13 +47,13 @@ const goOn = "the budget ended; the same command goes on from here"
 
 // CheckBisection judges the comparisons that perf.Bisect stored in dir.
 func CheckBisection(ctx context.Context, dir string) (*Bisection, error) {
-	study, finding, err := openLine(dir, artifacts.Bisect)
+	study, finding, err := openCommits(dir, artifacts.Bisect)
 	if err != nil {
 		return nil, err
 	}
 	b := &Bisection{Finding: finding, Gates: []Gate{}, Steps: []Revision{}, Tried: []Revision{}, Broken: []Revision{}, Causes: []Cause{}}
 	b.Good, b.Bad = study.Commits[0].Hash, study.Commits[len(study.Commits)-1].Hash
-	defer settleLine(&b.Finding, study)
+	defer settleCommits(&b.Finding, study)
 	var sought gate.Gate
 	if study.Sought != "" {
 		sought, err = gate.Parse(study.Sought, 0)
@@ -100,7 +100,7 @@ func anyRegressed(gates []Gate) bool {
 	return slices.ContainsFunc(gates, func(g Gate) bool { return g.Verdict == Regression })
 }
 
-func openLine(dir string, question artifacts.Question) (*artifacts.Study, Finding, error) {
+func openCommits(dir string, question artifacts.Question) (*artifacts.Study, Finding, error) {
 	study, finding, err := openStudy(dir, question)
 	if err == nil && len(study.Commits) < 2 {
 		err = fmt.Errorf("%s lists fewer than two commits", filepath.Join(study.Dir, artifacts.StudyFile))
@@ -109,7 +109,7 @@ func openLine(dir string, question artifacts.Question) (*artifacts.Study, Findin
 	return study, finding, err
 }
 
-func settleLine(f *Finding, study *artifacts.Study) {
+func settleCommits(f *Finding, study *artifacts.Study) {
 	settle(f, study)
 	switch {
 	case study.OutOfTime:

@@ -12,12 +12,12 @@ import (
 
 // CheckTrend judges the comparisons that perf.Trend stored in dir.
 func CheckTrend(ctx context.Context, dir string) (*Trend, error) {
-	study, finding, err := openLine(dir, artifacts.Trend)
+	study, finding, err := openCommits(dir, artifacts.Trend)
 	if err != nil {
 		return nil, err
 	}
 	t := &Trend{Finding: finding, From: revision(study, 0, 0), Gates: []Gate{}, Steps: []Revision{}, Causes: []Cause{}}
-	defer settleLine(&t.Finding, study)
+	defer settleCommits(&t.Finding, study)
 	for i := 1; i < len(study.Commits); i++ {
 		t.Commits = append(t.Commits, revision(study, 0, i))
 	}

@@ -23,9 +23,9 @@ type layout struct {
 	rowWidth       int  // of most rows, which may end with a separator that the header lacks
 	decimalMark    byte // a comma or a point, once a duration has shown which
 
-	ofProduct bool    // which leaves out a parent or an error that a span does not have
-	exported  bool    // by Store.Export
-	metadata  []field // of Elastic's intake API, for the events that follow
+	omitsEmpty bool    // its source leaves out a parent or an error that a span does not have
+	exported   bool    // by Store.Export
+	metadata   []field // of Elastic's intake API, for the events that follow
 
 	hasEvidence bool              // a column holds HTTP statuses, or types of error
 	services    map[string]string // by pod

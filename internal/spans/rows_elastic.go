@@ -143,7 +143,7 @@ func (l *layout) respell(row []field) []field {
 	row = l.fromIntake(row)
 	for _, from := range []func([]field) []field{fromDatadog, fromElasticOTel, fromElastic} {
 		if out := from(row); out != nil {
-			l.ofProduct = true
+			l.omitsEmpty = true
 			return out
 		}
 	}

@@ -58,7 +58,7 @@ func isNoParent(cell string) bool {
 // sayWhatIsUnknown comes after the last row of an input, whose first was the from-th. In JSON any row may bring a new key.
 func (d *document) sayWhatIsUnknown() {
 	l := d.layout
-	if l == nil || l.exported || l.ofProduct || d.table.n == d.first {
+	if l == nil || l.exported || l.omitsEmpty || d.table.n == d.first {
 		return
 	}
 	var has [roles]bool

@@ -20,7 +20,7 @@ import (
 
 // Bisect is perf.Bisect.
 func Bisect(ctx context.Context, s schema.Scenario, good, bad string, o HistoryOptions) (*analyze.Bisection, error) {
-	l, commits, err := newLine(ctx, s, good, bad, o)
+	l, commits, err := newCommitStudy(ctx, s, good, bad, o)
 	if err != nil {
 		return nil, err
 	}
@@ -32,7 +32,7 @@ func Bisect(ctx context.Context, s schema.Scenario, good, bad string, o HistoryO
 	}.answer(ctx, l.asked.Plans[1], o.Options)
 }
 
-func (l *line) bisect(ctx context.Context) error {
+func (l *commitStudy) bisect(ctx context.Context) error {
 	expected := 2*bits.Len(uint(len(l.Commits))) + 5
 	if l.Sought == "" {
 		ends, err := l.compareEnds(ctx, 1, expected)
@@ -82,7 +82,7 @@ func (l *line) bisect(ctx context.Context) error {
 }
 
 // weigh plays a round, and adds what it shows to the evidence.
-func (l *line) weigh(ctx context.Context, p *pair, sought gate.Gate, evidence *history.Evidence) error {
+func (l *commitStudy) weigh(ctx context.Context, p *pair, sought gate.Gate, evidence *history.Evidence) error {
 	played, err := l.round(ctx, p)
 	if played {
 		// After a change of design the earlier rounds no longer count.

@@ -34,7 +34,7 @@ type pair struct {
 
 // pair opens the comparison of two commits, with the rounds that it has had. A new one is gated
 // by metric, or if that is empty as the study is.
-func (l *line) pair(ctx context.Context, which history.Pair, metric string) (*pair, error) {
+func (l *commitStudy) pair(ctx context.Context, which history.Pair, metric string) (*pair, error) {
 	if p := l.pairs[which]; p != nil {
 		return p, nil
 	}
@@ -63,7 +63,7 @@ func (l *line) pair(ctx context.Context, which history.Pair, metric string) (*pa
 }
 
 // addPair stores a comparison that is complete from the start, since it is sound after any round.
-func (l *line) addPair(entry artifacts.Pair, metric string) error {
+func (l *commitStudy) addPair(entry artifacts.Pair, metric string) error {
 	s := l.asked.record()
 	s.Dir = filepath.Join(l.Dir, entry.Dir)
 	s.Format = artifacts.FormatVersion
@@ -83,7 +83,7 @@ func (l *line) addPair(entry artifacts.Pair, metric string) error {
 }
 
 // ready gives a pair its systems and its design. It reports false if either commit is broken.
-func (l *line) ready(ctx context.Context, p *pair) (bool, error) {
+func (l *commitStudy) ready(ctx context.Context, p *pair) (bool, error) {
 	for side, commit := range []int{p.From, p.To} {
 		v, err := l.version(ctx, commit)
 		if v == nil || l.Commits[commit].Broken != "" {
@@ -114,7 +114,7 @@ func (l *line) ready(ctx context.Context, p *pair) (bool, error) {
 }
 
 // round gives a pair one more round. It reports false if a commit has proved broken instead.
-func (l *line) round(ctx context.Context, p *pair) (bool, error) {
+func (l *commitStudy) round(ctx context.Context, p *pair) (bool, error) {
 	if ready, err := l.ready(ctx, p); !ready {
 		return false, err
 	}
@@ -172,7 +172,7 @@ func atFault(r *analyze.Report) bool {
 }
 
 // explain gives a pair its profiled round, unless it has had one.
-func (l *line) explain(ctx context.Context, p *pair) error {
+func (l *commitStudy) explain(ctx context.Context, p *pair) error {
 	if slices.ContainsFunc(p.Runs, func(r artifacts.StudyRun) bool { return r.Role == artifacts.ProfiledHead }) {
 		return nil
 	}

@@ -29,7 +29,7 @@ func Trend(ctx context.Context, s schema.Scenario, from, to string, o HistoryOpt
 	if most < 0 {
 		return nil, fmt.Errorf("a sample of %d commits is too few", most)
 	}
-	l, commits, err := newLine(ctx, s, from, to, o)
+	l, commits, err := newCommitStudy(ctx, s, from, to, o)
 	if err != nil {
 		return nil, err
 	}
@@ -63,7 +63,7 @@ func sample(line []artifacts.Commit, most int, tags bool) []artifacts.Commit {
 	return chosen
 }
 
-func (l *line) trend(ctx context.Context) error {
+func (l *commitStudy) trend(ctx context.Context) error {
 	last := len(l.Commits) - 1
 	if _, err := l.compareEnds(ctx, 1.0/3, leastTrendRounds*(last-1)); err != nil {
 		return err
@@ -105,7 +105,7 @@ func precise(found compare.Ruling) bool {
 }
 
 // confirmSteps sets a commit against the one before wherever the line seems to jump.
-func (l *line) confirmSteps(ctx context.Context) error {
+func (l *commitStudy) confirmSteps(ctx context.Context) error {
 	const most = 2 * fewPairRounds
 	suspects := l.suspects()
 	for i, suspect := range suspects {
@@ -132,7 +132,7 @@ func (l *line) confirmSteps(ctx context.Context) error {
 }
 
 // suspects are the neighbours among the working commits between which the line seems to jump.
-func (l *line) suspects() (pairs []history.Pair) {
+func (l *commitStudy) suspects() (pairs []history.Pair) {
 	before, level := 0, compare.Ruling{}
 	for commit := 1; commit < len(l.Commits); commit++ {
 		if l.Commits[commit].Broken != "" {

@@ -1,19 +1,24 @@
 package target
 
 import (
+	"crypto/tls"
 	"fmt"
 	"io"
 	"maps"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
+	"github.com/coder/websocket"
+
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/load"
 	"github.com/perfcage/perfcage/internal/load/h1"
+	"github.com/perfcage/perfcage/internal/scenario/schema"
 )
 
 func TestUsersHaveTheirOwnConnectionsAndCallersAreSpread(t *testing.T) {
@@ -99,5 +104,34 @@ func TestALongFileIsStreamedWholeAndOneThatShrinksFails(t *testing.T) {
 		if op.Error != h1.ErrUpload.Error() {
 			t.Errorf("HTTP/2 %v, a file that shrank: %q", http2, op.Error)
 		}
+	}
+}
+
+func TestEachProtocolOverTLS(t *testing.T) {
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Upgrade") == "" {
+			n, _ := io.Copy(io.Discard, r.Body)
+			fmt.Fprintf(w, "%s got %d.", r.Proto, n)
+		} else if conn, err := websocket.Accept(w, r, nil); err == nil {
+			kind, message, _ := conn.Read(r.Context())
+			_ = conn.Write(r.Context(), kind, message)
+			_, _, _ = conn.Read(r.Context())
+		}
+	}))
+	server.EnableHTTP2, server.TLS = true, &tls.Config{NextProtos: []string{"h2", "http/1.1"}}
+	server.StartTLS()
+	defer server.Close()
+	s, trusting := serve(t, http.NotFound), &schema.TLS{Insecure: true}
+	flow := Flow{{Request: WebSocket{URL: "wss" + strings.TrimPrefix(server.URL, "https"), TLS: trusting, Send: []string{"hi"}, Expect: Match{Contains: "hi"}}}}
+	for _, size := range []int{1, 15_000, 100_000, 3 * maxInlineFile} {
+		name := fmt.Sprint(size, ".bin")
+		s.write(name, strings.Repeat("x", size))
+		for proto, http2 := range map[string]bool{"HTTP/1.1": false, "HTTP/2.0": true} {
+			want := Match{Contains: fmt.Sprintf("%s got %d.", proto, size)}
+			flow = append(flow, FlowStep{Request: HTTP{URL: server.URL, TLS: trusting, HTTP2: http2, BodyFile: name, Expect: want}})
+		}
+	}
+	if err := s.send(Workload{Target: flow}, 2); err != nil {
+		t.Error(err)
 	}
 }

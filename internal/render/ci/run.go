@@ -1,13 +1,12 @@
 package ci
 
 import (
-	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/perfcage/perfcage/analyze"
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/render/document"
-	"github.com/perfcage/perfcage/internal/render/figure"
 	"github.com/perfcage/perfcage/internal/text/units"
 	"github.com/perfcage/perfcage/slo"
 )
@@ -19,7 +18,8 @@ func Run(r *analyze.Report) Result {
 	d := document.Run(&alone)
 	res := resultOf(d)
 	res.Verdict, res.Status = string(d.Verdict), statusOf(string(d.Verdict))
-	res.Lead, res.Facts, res.Time, res.Checks = d.Lead, runFacts(r), r.Load.Elapsed, sloChecks(r.SLOs)
+	res.Lead, res.Facts = d.Lead, strings.Join(slices.Concat(d.Flags, document.FiguresOf(r).Brief), ", ")
+	res.Time, res.Checks = r.Load.Elapsed, sloChecks(r.SLOs)
 	if r.Run != nil {
 		res.Config = config(r.Run)
 		res.coverUnjudged(r.Run.Scenario.SLOs, r.Load.Planned == 0)
@@ -70,25 +70,6 @@ func sloChecks(results []analyze.SLOResult) []Check {
 		checks = append(checks, c)
 	}
 	return checks
-}
-
-func runFacts(r *analyze.Report) string {
-	var facts []string
-	if r.Uncapped {
-		facts = append(facts, "UNCAPPED")
-	}
-	l := r.Load
-	if judged, when := document.Judged(r); judged.Planned > judged.Failed {
-		facts = append(facts, "p50 "+figure.Latency(judged, "p50"), strings.TrimSpace("p99 "+figure.Latency(judged, "p99")+" "+when))
-	}
-	facts = append(facts, fmt.Sprintf("%s of %s ok", units.Count(l.OK), units.Count(l.Planned)), slo.PerSecond.Format(l.Throughput))
-	if r.Resources.Measured {
-		facts = append(facts, "CPU "+units.Percent(r.Resources.CPUCores), "memory "+units.Size(r.Resources.PeakMemory))
-	}
-	if r.Multiplier != 0 && r.Multiplier != 1 {
-		facts = append(facts, "limits ×"+units.Number(r.Multiplier))
-	}
-	return strings.Join(facts, ", ")
 }
 
 // config makes benchstat keep runs apart whose machine or cap differs.

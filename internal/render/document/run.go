@@ -29,7 +29,7 @@ func Run(r *analyze.Report) *Document {
 		d.add("", Terminal, shardTable(run.Shards, 16))
 		d.add("latency", Terminal|HTML, loadTable("Request", only(len(r.Operations) > 1, r.Operations)))
 		d.add("latency", Terminal|HTML, loadTable("Step", figure.StepRows(r.Steps)))
-		d.add("", Terminal, runFacts(r, run))
+		d.add("", Terminal, FiguresOf(r).Lines)
 	}
 	d.add("latency", HTML, errorTable(r.Load))
 	d.add("time", HTML, recoveryTable(r.Recoveries))
@@ -71,14 +71,6 @@ func describeFault(f analyze.Recovery) string {
 		outcome += fmt.Sprintf("; meanwhile %s, max %s", accounting(f.Load), figure.Latency(f.Load, "max"))
 	}
 	return fmt.Sprintf("planned fault: %s at %s: %s", f.Fault, units.Duration(f.At), outcome)
-}
-
-// Judged is the operations that a run's latency SLOs are about, and if those are not all, which they are.
-func Judged(r *analyze.Report) (l analyze.Load, which string) {
-	if r.OutsideFaults != nil {
-		return *r.OutsideFaults, "outside the faults"
-	}
-	return r.Load, ""
 }
 
 func sloTable(results []analyze.SLOResult, multiplier float64) *Table {

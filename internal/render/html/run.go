@@ -2,7 +2,6 @@ package html
 
 import (
 	"cmp"
-	"fmt"
 	"io"
 	"path/filepath"
 	"slices"
@@ -11,7 +10,6 @@ import (
 	"github.com/perfcage/perfcage/analyze"
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/render/document"
-	"github.com/perfcage/perfcage/internal/render/figure"
 	"github.com/perfcage/perfcage/internal/text/units"
 	"github.com/perfcage/perfcage/slo"
 )
@@ -20,7 +18,7 @@ import (
 func Run(w io.Writer, r *analyze.Report) error {
 	run := cmp.Or(r.Run, &artifacts.Run{})
 	p, traces := newPage(document.Run(r), subtitle(run), r.Dir), galleryOf(r.Spans, r.Causes, r.Shift)
-	p.open(traces.links, "reasons", []block{when(r.Verdict == analyze.Pass, lead(passed(r.SLOs)))}, headline(r, run), baseLink(r, run))
+	p.open(traces.links, "reasons", []block{when(r.Verdict == analyze.Pass, lead(passed(r.SLOs)))}, headline(r), baseLink(r, run))
 	p.addSLOs(r.Multiplier)
 	p.add("shards", "Shards")
 	p.add("latency", "Latency", percentileChart(r))
@@ -60,42 +58,12 @@ func multiplied(multiplier float64) block {
 
 func rate(perSecond float64) string { return slo.PerSecond.Format(perSecond) }
 
-func headline(r *analyze.Report, run *artifacts.Run) block {
-	l, res := r.Load, r.Resources
-	if l.Planned == 0 {
-		return block{}
+func headline(r *analyze.Report) block {
+	var items []tile
+	for _, t := range document.FiguresOf(r).Tiles {
+		items = append(items, tile{t.Label, t.Value, t.Detail, string(t.Tone)})
 	}
-	missed := func(metric slo.Metric, ppm int) string {
-		for _, s := range r.SLOs {
-			if o, err := slo.Parse(s.SLO); err == nil && s.Missed() && o.Scope == slo.Run && !o.OfParts() && o.Metric == metric && o.PPM == ppm {
-				return bad
-			}
-		}
-		return ""
-	}
-	errors := l.Planned - l.OK
-	judged, which := document.Judged(r)
-	items := []tile{
-		{joined(" ", "p50", which), figure.Latency(judged, "p50"), "p90 " + figure.Latency(judged, "p90"), missed(slo.Percentile, 500_000)},
-		{joined(" ", "p99", which), figure.Latency(judged, "p99"), "max " + figure.Latency(judged, "max"), missed(slo.Percentile, 990_000)},
-		{"Throughput", rate(l.Throughput), "for " + duration(l.Elapsed), missed(slo.Throughput, 0)},
-		{"Errors", units.Count(errors), "of " + units.Count(l.Planned), missed(slo.Errors, 0)},
-	}
-	if res.Measured {
-		cpu := tile{"CPU", units.Percent(res.CPUCores), "of one core; " + duration(res.CPUPerOp) + " per op", missed(slo.CPUPerOp, 0)}
-		memory := tile{"Peak memory", units.Size(res.PeakMemory), "no cap", missed(slo.Memory, 0)}
-		if !r.Uncapped {
-			memory.Detail = "of " + units.Size(run.Cap.Applied.Memory)
-		}
-		if res.OOMKills > 0 {
-			memory.Detail, memory.Tone = fmt.Sprintf("OOM kills: %d", res.OOMKills), bad
-		}
-		items = append(items, cpu, memory)
-		if !r.Uncapped {
-			items = append(items, tile{"Throttled", units.Percent(res.Throttled), "of periods; cap " + units.Number(run.Cap.Applied.CPU) + " CPU", missed(slo.Throttled, 0)})
-		}
-	}
-	return tiles(items...)
+	return when(r.Load.Planned > 0, tiles(items...))
 }
 
 func (p *page) addSLOs(multiplier float64) {

@@ -28,8 +28,8 @@ import (
 
 const defaultLineBudget = 30 * time.Minute
 
-// line is a study of commits under way. Each pair that it measures is a comparison in a directory of its own.
-type line struct {
+// commitStudy is a study of commits under way. Each pair that it measures is a comparison in a directory of its own.
+type commitStudy struct {
 	*study
 	// The second plan is the work tree's, whose load, cap and gates hold for every commit.
 	asked compareRequest
@@ -45,8 +45,8 @@ type line struct {
 	played int // rounds, in this process
 }
 
-// newLine finds the commits. Its errors are the user's to mend. The caller closes all of a line that it is given.
-func newLine(ctx context.Context, s schema.Scenario, from, to string, o HistoryOptions) (l *line, commits []artifacts.Commit, err error) {
+// newCommitStudy finds the commits. Its errors are the user's to mend. The caller closes all of one that it is given.
+func newCommitStudy(ctx context.Context, s schema.Scenario, from, to string, o HistoryOptions) (l *commitStudy, commits []artifacts.Commit, err error) {
 	each := CompareOptions{Options: o.Options, Gates: o.Gates, Tolerance: o.Tolerance, Budget: o.Budget, WholeRounds: o.WholeRounds}
 	asked, err := each.againstRevisions(s)
 	if err != nil {
@@ -59,7 +59,7 @@ func newLine(ctx context.Context, s schema.Scenario, from, to string, o HistoryO
 	if slices.ContainsFunc(gobuild.Programs(asked.Plans[1]), func(p gobuild.Program) bool { return p.Prebuilt }) {
 		return nil, nil, errors.New("the scenario's programs were built beforehand; make them with perf.Build or with build steps")
 	}
-	l = &line{asked: asked, versions: map[int]*version{}, pairs: map[history.Pair]*pair{}, budget: cmp.Or(asked.Budget, defaultLineBudget)}
+	l = &commitStudy{asked: asked, versions: map[int]*version{}, pairs: map[history.Pair]*pair{}, budget: cmp.Or(asked.Budget, defaultLineBudget)}
 	if l.all, err = openVersions(ctx, asked.Plans[1], scenarioFile{s.Source.File, o.Read}, o.Options); err != nil {
 		return nil, nil, err
 	}
@@ -78,7 +78,7 @@ func newLine(ctx context.Context, s schema.Scenario, from, to string, o HistoryO
 }
 
 // record has a key that changes with whatever would make earlier rounds unfit to go on from.
-func (l *line) record(question artifacts.Question, commits []artifacts.Commit) artifacts.Study {
+func (l *commitStudy) record(question artifacts.Question, commits []artifacts.Commit) artifacts.Study {
 	record, head := l.asked.record(), l.asked.Plans[1]
 	record.Question, record.Commits = question, commits
 	like := head.Record()
@@ -91,7 +91,7 @@ func (l *line) record(question artifacts.Question, commits []artifacts.Commit) a
 }
 
 // conduct does a study's work, and then writes the page of each of its comparisons.
-func (l *line) conduct(ctx context.Context, work func(context.Context) error) func(*study) error {
+func (l *commitStudy) conduct(ctx context.Context, work func(context.Context) error) func(*study) error {
 	return func(s *study) error {
 		l.study, l.began = s, time.Now()
 		err := work(ctx)
@@ -111,10 +111,10 @@ func (l *line) conduct(ctx context.Context, work func(context.Context) error) fu
 	}
 }
 
-func (l *line) name(commit int) string { return l.Commits[commit].Hash[:10] }
+func (l *commitStudy) name(commit int) string { return l.Commits[commit].Hash[:10] }
 
 // version checks a commit out, once. It is nil for one that is broken.
-func (l *line) version(ctx context.Context, commit int) (*version, error) {
+func (l *commitStudy) version(ctx context.Context, commit int) (*version, error) {
 	if v := l.versions[commit]; v != nil || l.Commits[commit].Broken != "" {
 		return v, nil
 	}
@@ -135,7 +135,7 @@ func (l *line) version(ctx context.Context, commit int) (*version, error) {
 }
 
 // giveUp marks a commit as one that cannot be measured. Without either end there is no study.
-func (l *line) giveUp(ctx context.Context, commit int, why string) error {
+func (l *commitStudy) giveUp(ctx context.Context, commit int, why string) error {
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()
@@ -149,15 +149,17 @@ func (l *line) giveUp(ctx context.Context, commit int, why string) error {
 }
 
 // pace is the mean time of a round so far, with the builds.
-func (l *line) pace() time.Duration { return time.Since(l.began) / time.Duration(max(1, l.played)) }
+func (l *commitStudy) pace() time.Duration {
+	return time.Since(l.began) / time.Duration(max(1, l.played))
+}
 
 // hasTime reports whether another round would end within a share of the budget.
-func (l *line) hasTime(share float64) bool {
+func (l *commitStudy) hasTime(share float64) bool {
 	return time.Since(l.began)+l.pace() <= time.Duration(share*float64(l.budget))
 }
 
 // tell shows what is being done, and how long so many more rounds would take.
-func (l *line) tell(what string, rounds int) {
+func (l *commitStudy) tell(what string, rounds int) {
 	left := ""
 	if l.played > 0 {
 		left = ", about " + units.Duration(max(time.Second, min(time.Duration(rounds)*l.pace(), l.budget-time.Since(l.began)).Round(time.Second))) + " left"
@@ -167,7 +169,7 @@ func (l *line) tell(what string, rounds int) {
 
 // compareEnds sets the newest commit against the oldest, as compare would, until a share of the budget is spent.
 // after is about how many rounds are to follow.
-func (l *line) compareEnds(ctx context.Context, share float64, after int) (*pair, error) {
+func (l *commitStudy) compareEnds(ctx context.Context, share float64, after int) (*pair, error) {
 	p, err := l.pair(ctx, history.Pair{To: len(l.Commits) - 1}, "")
 	if err != nil {
 		return nil, err
