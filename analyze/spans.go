@@ -32,7 +32,8 @@ func Spans(ctx context.Context, paths []string, opts SpanOptions) (*SpanReport, 
 	}
 	if opts.Export != "" {
 		// A pattern after --export gives it the first match, and makes the others inputs.
-		if store.Begins(opts.Export, spans.ExportFile) && filepath.Dir(opts.Export) == filepath.Dir(paths[0]) && store.Begins(paths[0], spans.ExportFile) && opts.Export < paths[0] {
+		comesFirst := filepath.Dir(opts.Export) == filepath.Dir(paths[0]) && opts.Export < paths[0]
+		if comesFirst && store.Begins(opts.Export, spans.ExportFile) && store.Begins(paths[0], spans.ExportFile) {
 			return nil, fmt.Errorf("export: %s looks like one of the inputs, and would be overwritten; name another file, or remove it", opts.Export)
 		}
 		release, err := store.Claim("export", opts.Export, spans.ExportFile)

@@ -46,7 +46,9 @@ func links(s *spans.Store) []Link {
 		parent, own := s.Parent[i], services[s.Op[i]]
 		if parent >= 0 && services[s.Op[parent]] != own {
 			seen := i
-			if kind := s.Flags[parent].Kind(); parent == i-1 && s.After[parent] == s.After[i] && (kind == spans.Client || kind == spans.Unspecified && s.Parent[parent] >= 0 && s.Dur[parent] >= s.Dur[i]) {
+			kind := s.Flags[parent].Kind()
+			onlyChild := parent == i-1 && s.After[parent] == s.After[i]
+			if onlyChild && (kind == spans.Client || kind == spans.Unspecified && s.Parent[parent] >= 0 && s.Dur[parent] >= s.Dur[i]) {
 				seen = parent
 			}
 			add(services[s.Op[parent]], own, s.Dur[seen], s.Flags[i]|s.Flags[seen])

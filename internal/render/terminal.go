@@ -64,11 +64,17 @@ func (t *terminal) labelled(label string, sentences []string) {
 }
 
 func (t *terminal) toned(tone document.Tone, s string) string {
-	paint := map[document.Tone]func(string) string{document.Good: t.style.Good, document.Bad: t.style.Bad, document.Warn: t.style.Warn, document.Dim: t.style.Dim}[tone]
-	if paint == nil || s == "" {
+	switch {
+	case s == "" || tone == "":
 		return s
+	case tone == document.Good:
+		return t.style.Good(s)
+	case tone == document.Bad:
+		return t.style.Bad(s)
+	case tone == document.Warn:
+		return t.style.Warn(s)
 	}
-	return paint(s)
+	return t.style.Dim(s)
 }
 
 func (t *terminal) heading(d *document.Document) {

@@ -89,7 +89,8 @@ func writeAliases(out *bytes.Buffer, path string) error {
 				}
 			case *ast.ValueSpec:
 				if name := s.Names[0]; d.Tok == token.CONST && name.IsExported() {
-					fmt.Fprintf(out, "\n%sconst %s = %s.%[2]s\n", comment(cmp.Or(s.Doc.Text(), strings.TrimSuffix(name.Name+" is a "+fmt.Sprint(s.Type)+": "+strings.TrimSpace(s.Comment.Text()), ": ")+".")), name, file.Name)
+					beside := strings.TrimSuffix(fmt.Sprintf("%s is a %s: %s", name, s.Type, strings.TrimSpace(s.Comment.Text())), ": ") + "."
+					fmt.Fprintf(out, "\n%sconst %s = %s.%[2]s\n", comment(cmp.Or(s.Doc.Text(), beside)), name, file.Name)
 				}
 			}
 		}

@@ -16,7 +16,9 @@ import (
 	"github.com/perfcage/perfcage/slo"
 )
 
-var gateVerdicts = map[stats.Direction]report.Verdict{stats.Up: report.Regression, stats.Down: report.Improvement, stats.Within: report.NoChange, stats.Unclear: report.Inconclusive}
+var gateVerdicts = map[stats.Direction]report.Verdict{
+	stats.Up: report.Regression, stats.Down: report.Improvement, stats.Within: report.NoChange, stats.Unclear: report.Inconclusive,
+}
 
 // widest is the log ratio past which a bound says nothing.
 const widest = 12

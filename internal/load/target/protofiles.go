@@ -82,7 +82,8 @@ func compileProto(name string, roots []string, opened func(path string)) ([]*des
 		}
 		return nil, fmt.Errorf("the import %q is not found; add its folder to import_paths", imported)
 	}
-	compiler := protocompile.Compiler{Resolver: protocompile.WithStandardImports(protocompile.CompositeResolver{&protocompile.SourceResolver{Accessor: open}, protocompile.ResolverFunc(commonImport)})}
+	resolver := protocompile.CompositeResolver{&protocompile.SourceResolver{Accessor: open}, protocompile.ResolverFunc(commonImport)}
+	compiler := protocompile.Compiler{Resolver: protocompile.WithStandardImports(resolver)}
 	compiled, err := compiler.Compile(context.Background(), filepath.Base(name))
 	if err != nil {
 		return nil, err

@@ -110,8 +110,11 @@ var untilClosed = &streamEnd{}
 // listen begins a stream.
 func (c *caller) listen(op *load.Op, keep keep, kind messageKind) *listener {
 	l := &c.listener
-	*l = listener{step: l.step, active: true, messageKind: kind, op: op, values: &c.values, all: keep.body, end: cmp.Or(l.step.stream, untilClosed), last: c.stepStart,
-		latest: reply{protobuf: kind.protobuf, document: l.latest.document}, kept: l.kept}
+	*l = listener{
+		step: l.step, active: true, messageKind: kind, op: op, values: &c.values, all: keep.body,
+		end: cmp.Or(l.step.stream, untilClosed), last: c.stepStart,
+		latest: reply{protobuf: kind.protobuf, document: l.latest.document}, kept: l.kept,
+	}
 	l.kept.clear(l.step.paths)
 	return l
 }

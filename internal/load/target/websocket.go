@@ -165,8 +165,9 @@ func (s *socketSender) shakeHands(stream net.Conn, written string, to origin, op
 	sent.Set("Upgrade", "websocket")
 	sent.Set("Sec-WebSocket-Version", "13")
 	sent.Set("Sec-WebSocket-Key", nonce)
-	sent.Del("Sec-WebSocket-Extensions")                                                                             // copied from a browser, it would offer compression
-	response, err := s.conn.open(stream, &http.Request{URL: at, Host: cmp.Or(s.hostName(v), to.host), Header: sent}) //nolint:bodyclose // its connection is closed
+	sent.Del("Sec-WebSocket-Extensions") // copied from a browser, it would offer compression
+	request := &http.Request{URL: at, Host: cmp.Or(s.hostName(v), to.host), Header: sent}
+	response, err := s.conn.open(stream, request) //nolint:bodyclose // its connection is closed
 	if err != nil {
 		return reply{}, networkError(err, nil)
 	}
