@@ -8,8 +8,8 @@ import (
 )
 
 func TestPagesThatProcessesShareCountOnce(t *testing.T) {
-	const size = 32 << 20
-	shell := exec.Command("bash", "-c", fmt.Sprintf(`exec 3<&0; text=$(head -c %d /dev/zero | tr '\0' x); for _ in 1 2 3; do read -r <&3 & echo $!; done; wait`, size))
+	const size = 4 << 20
+	shell := exec.Command("sh", "-c", fmt.Sprintf(`exec 3<&0; text=$(head -c %d /dev/zero | tr '\0' x); for _ in 1 2 3; do read -r _ <&3 & echo $!; done; wait`, size))
 	in, _ := shell.StdinPipe()
 	out, _ := shell.StdoutPipe()
 	if err := shell.Start(); err != nil {
