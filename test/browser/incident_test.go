@@ -21,7 +21,7 @@ func (d *dump) add(trace, id, parent int, service, name string, from, took time.
 	pair := func(key, value string) []object { return []object{{"key": key, "value": object{"stringValue": value}}} }
 	at := time.Date(2026, 3, 2, 14, 0, 0, 0, time.UTC).Add(from)
 	span := object{
-		"traceId": fmt.Sprintf("%032x", trace+1), "spanId": fmt.Sprintf("%016x", id), "name": name, "attributes": pair("db.statement", markup),
+		"traceId": fmt.Sprintf("%032x", trace+1), "spanId": fmt.Sprintf("%016x", id), "name": name, "attributes": pair("db.response.note", markup),
 		"startTimeUnixNano": fmt.Sprint(at.UnixNano()), "endTimeUnixNano": fmt.Sprint(at.Add(took).UnixNano()),
 	}
 	if parent > 0 {
@@ -66,7 +66,7 @@ func TestAnIncidentIsFollowedToItsSpanInThreeClicks(t *testing.T) {
 	p.shows("#services", "frontend → cart", "cart → db")
 	p.click(".causes a")
 	p.click(".row.blamed")
-	p.shows(".span", "SELECT items", "2ms into the trace", "db.statement", markup)
+	p.shows(".span", "SELECT items", "2ms into the trace", "db.response.note", markup)
 	p.expect("no element made from an attribute", `!document.querySelector("img")`)
 	p.expect("a bar that can be read beside the late child", `(bar => bar.offsetWidth > bar.parentNode.offsetWidth / 3)(document.querySelector(".row.blamed i"))`)
 	suitsEveryScreen(p)

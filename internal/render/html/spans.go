@@ -21,11 +21,9 @@ func Spans(w io.Writer, r *analyze.SpanReport) error {
 	if r.StartUnixNs != 0 {
 		p.Subtitle += " · " + duration(r.EndUnixNs-r.StartUnixNs) + " from " + time.Unix(0, r.StartUnixNs).In(zoneOf(r)).Format("2006-01-02 15:04 MST")
 	}
-	if r.AtUnixNs != 0 {
-		p.Subtitle += " · the base is what came before " + time.Unix(0, r.AtUnixNs).In(zoneOf(r)).Format("15:04:05") + " (" + zoneOf(r).String() + ")"
-	}
+	at := "The base is what came before " + time.Unix(0, r.AtUnixNs).In(zoneOf(r)).Format("15:04:05") + " (" + zoneOf(r).String() + ")."
 	traces := galleryOf(r, nil, r.Shift)
-	p.open(traces.links, "reasons", []block{when(r.Verdict == analyze.Pass, lead(passed(r.SLOs)))}, code("The span SLO that would have caught this", r.Catch))
+	p.open(traces.links, "reasons", []block{when(r.Verdict == analyze.Pass, lead(passed(r.SLOs))), when(r.AtUnixNs != 0, note(at))}, code("The span SLO that would have caught this", r.Catch))
 	p.addSLOs(r.Multiplier)
 	p.addSpans(r, traces)
 	return p.write(w)
