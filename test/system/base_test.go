@@ -31,7 +31,7 @@ func (s *sandbox) gated(test string, variables ...string) outcome {
 
 func TestARegressionFromTheBaseFailsTheTestAndItsSummary(t *testing.T) {
 	s := slowedRepository(t)
-	s.gated("Built").expect(1, "PASS  TestBuilt", "REGRESSION  TestBuilt")
+	s.gated("Built").expect(1, "REGRESSION  TestBuilt", "against the base: p50 +", "met  errors <= 0%", "Perf-Accept: p50")
 	s.run("summary", "--list", "runs", "--junit", "junit.xml").expect(1, "regression against the base: p50 +", "0 of 1 runs passed")
 	s.run("summary", "--list", "runs", "--json").expect(1, `"verdict": "regression"`)
 	expectInFile(t, filepath.Join(s.Dir, "junit.xml"), "<failure")
