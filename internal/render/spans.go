@@ -22,7 +22,7 @@ type SpanPage struct {
 
 // Text writes the report for a terminal. With a trace asked for, its waterfall replaces the rest.
 func (page SpanPage) Text(w io.Writer, r *analyze.SpanReport) error {
-	d, t := document.Spans(r, page.SpanView, document.Terminal), terminal{style: text.StyleFor(w), titles: true}
+	d, t := document.Spans(r), terminal{style: text.StyleFor(w), titles: true}
 	t.line(t.style.Bold(d.Title))
 	t.line(strings.TrimSpace("Data quality: " + cleanInput(r)))
 	t.labelled(t.style.Warn("warning:"), r.Warnings)
@@ -36,17 +36,15 @@ func (page SpanPage) Text(w io.Writer, r *analyze.SpanReport) error {
 		if r.Catch != "" {
 			t.line(t.style.Bold("An SLO that would catch it:"), text.Safe(r.Catch))
 		}
-	}
-	for _, b := range d.Blocks {
-		table, isTable := b.Content.(*document.Table)
-		if b.Section == "slos" {
-			t.line()
-			t.heading(&document.Document{Verdict: r.Verdict, Title: units.Counted(len(r.SLOs), "SLO")})
-			t.block(table)
-			t.block(document.Remarks{Reasons: r.Reasons})
-		} else if isTable && r.Trace == nil {
+		for _, table := range page.Tables(r) {
 			t.block(table)
 		}
+	}
+	for _, slos := range document.All[*document.Table](d, document.Terminal) {
+		t.line()
+		t.heading(&document.Document{Verdict: r.Verdict, Title: units.Counted(len(r.SLOs), "SLO")})
+		t.block(slos)
+		t.block(document.Remarks{Reasons: r.Reasons})
 	}
 	_, err := io.WriteString(w, t.String())
 	return err
@@ -58,7 +56,7 @@ func (page SpanPage) Markdown(w io.Writer, r *analyze.SpanReport) error {
 		_, err := io.WriteString(w, incident(r))
 		return err
 	}
-	d, m := document.Spans(r, page.SpanView, document.Markdown), markdown.Writer{}
+	d, m := document.Spans(r), markdown.Writer{}
 	m.Raw("## " + d.Title)
 	if r.Headline != "" {
 		m.Raw(strings.TrimSuffix(incident(r), "\n"))
@@ -75,17 +73,17 @@ func (page SpanPage) Markdown(w io.Writer, r *analyze.SpanReport) error {
 		// Indented rather than fenced, so that no name can close the block.
 		m.Section(waterfallTitle(r.Trace), nil)
 		m.Raw("  " + strings.ReplaceAll(strings.TrimRight(waterfallText(false, r.Trace), "\n"), "\n", "\n  "))
-		d = &document.Document{}
-	}
-	for _, why := range document.All[document.Explanation](d, document.Markdown) {
-		m.Section(why.Heading, append(sentences(why.Causes, why.Markers), why.Hints...))
-		if shift := why.Shift; shift != nil {
-			m.Section("Shift", append([]string{shift.Text}, sentences(shift.Causes, shift.Markers)...))
+	} else {
+		for _, why := range document.All[document.Explanation](d, document.Markdown) {
+			m.Section(why.Heading, append(sentences(why.Causes, why.Markers), why.Hints...))
+			if shift := why.Shift; shift != nil {
+				m.Section("Shift", append([]string{shift.Text}, sentences(shift.Causes, shift.Markers)...))
+			}
 		}
-	}
-	for _, table := range document.All[*document.Table](d, document.Markdown) {
-		m.Section(table.Title, nil)
-		m.Table(table)
+		for _, table := range page.Tables(r) {
+			m.Section(table.Title, nil)
+			m.Table(table)
+		}
 	}
 	_, err := io.WriteString(w, strings.TrimSuffix(m.String(), "\n"))
 	return err

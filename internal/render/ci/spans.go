@@ -11,10 +11,10 @@ import (
 // Spans has a check for each SLO and a benchmark for each operation. Without SLOs there is no
 // verdict, and nothing fails.
 func Spans(name string, r *analyze.SpanReport) Result {
-	res := Result{
-		Name: name, Verdict: "no SLOs", Facts: units.Counted(r.Spans, "span") + " in " + units.Counted(r.Traces, "trace"),
-		Reasons: r.Reasons, Causes: document.Sentences(r.Causes, r.Markers, ""), Notes: slices.Clone(r.Warnings), Checks: sloChecks(r.SLOs),
-	}
+	res := resultOf(document.Spans(r))
+	res.Name, res.Verdict, res.Checks = name, "no SLOs", sloChecks(r.SLOs)
+	res.Facts = units.Counted(r.Spans, "span") + " in " + units.Counted(r.Traces, "trace")
+	res.Notes = slices.Clone(r.Warnings) // without the report's notes and hints
 	if r.Verdict != "" {
 		res.Verdict, res.Status = string(r.Verdict), statusOf(string(r.Verdict))
 	}

@@ -3,6 +3,7 @@
 package document
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -17,10 +18,16 @@ const (
 	Terminal Form = 1 << iota
 	Markdown
 	HTML
+
+	textForms = Terminal | Markdown
+	allForms  = textForms | HTML
+	noForm    = HTML << 1
 )
 
 // Has reports whether what is for these forms is printed in that one.
 func (f Form) Has(form Form) bool { return f == 0 || f&form != 0 }
+
+func (f Form) when(condition bool) Form { return cmp.Or(only(condition, f), noForm) }
 
 // A Document is one report.
 type Document struct {

@@ -33,6 +33,7 @@ func Run(r *analyze.Report) *Document {
 	}
 	d.add("latency", HTML, errorTable(r.Load))
 	d.add("time", HTML, recoveryTable(r.Recoveries))
+	d.add("time", HTML.when(len(r.Resources.Processes) > 1), processTable(r.Resources))
 	d.add("", 0, Remarks{r.Reasons, r.Warnings})
 
 	// A crash, an error or a planned fault is its own explanation.
@@ -150,6 +151,14 @@ func recoveryTable(recoveries []analyze.Recovery) *Table {
 			took = Cell{Text: "never", Tone: Bad}
 		}
 		t.row(r.Fault, units.Duration(r.At), took, units.Count(r.Load.Planned), units.Count(r.Load.Planned-r.Load.OK), figure.Latency(r.Load, "max"))
+	}
+	return t
+}
+
+func processTable(used analyze.Resources) *Table {
+	t := &Table{Title: "By process", Columns: []Column{{Head: "Process", Kind: Name}, {Head: "CPU\nof one core"}, {Head: "CPU per op"}, {Head: "Peak memory"}}}
+	for _, p := range used.Processes {
+		t.row(p.Name, Cell{Text: units.Percent(p.CPUCores), Bar: p.CPUCores / used.CPUCores}, units.Duration(p.CPUPerOp), units.Size(p.PeakMemory))
 	}
 	return t
 }

@@ -1,6 +1,7 @@
 package document
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -8,6 +9,8 @@ import (
 	"github.com/perfcage/perfcage/internal/render/figure"
 	"github.com/perfcage/perfcage/internal/text/units"
 )
+
+const shownEntryPoints = 5
 
 // SpanView says how much of a span report is shown.
 type SpanView struct {
@@ -19,22 +22,49 @@ type SpanView struct {
 	Graph bool
 }
 
-// Spans is the report of span files. A page has tables of its own for them, which can be searched and sorted.
-func Spans(r *analyze.SpanReport, view SpanView, forms Form) *Document {
+// Spans is the report of span files, without the tables of [SpanView.Tables] and [Document.AddSpanTables].
+func Spans(r *analyze.SpanReport) *Document {
 	d := &Document{Title: SpanHeadline(r), Verdict: r.Verdict, Lead: only(r.Headline != "", []string{r.Headline})}
 	if !r.Summary {
 		d.add("", 0, Explanation{causesHeading(r), r.Causes, r.Markers, r.Shift, r.Hints, true})
 	}
-	if forms.Has(Terminal | Markdown) {
-		for _, t := range view.tables(r) {
-			table := Plain(t.title, t.align, t.rows)
-			table.Footer = t.footer
-			d.Blocks = append(d.Blocks, Block{For: Terminal | Markdown, Content: table})
-		}
-	}
 	d.add("slos", Terminal|HTML, sloTable(r.SLOs, r.Multiplier))
 	d.add("", 0, Remarks{r.Reasons, slices.Concat(r.Warnings, r.Notes)})
 	return d
+}
+
+// Tables is the tables of spans as a terminal and Markdown show them.
+func (view SpanView) Tables(r *analyze.SpanReport) []*Table {
+	if view.Graph {
+		t := linkTable(inCallOrder(r.Links), r.Compared).plain()
+		t.Title, t.Footer = "Who calls whom", only(len(r.Links) == 0, "No span has a parent in another service.")
+		return []*Table{t}
+	}
+	operations := operationTable(r, SpanRows(r), only(!view.All, view.Top)).plain()
+	operations.Title = "Operations, by " + cmp.Or(only(r.Summary, "total time"), "their share of all critical paths")
+	tables := []*Table{operations}
+	for n, e := range r.EntryPoints {
+		if n == shownEntryPoints && !view.All {
+			tables[n].Footer = units.Counted(len(r.EntryPoints)-n, "more entry point") + "; --all shows them"
+			break
+		}
+		tables = append(tables, view.pathTable(e).plain())
+	}
+	if len(r.Slowest) > 0 {
+		t := slowestTable(r.Slowest).plain()
+		t.Title, t.Footer = "Slowest traces", "Critical paths are inferred from timing. --trace ID draws a trace."
+		tables = append(tables, t)
+	}
+	return tables
+}
+
+// AddSpanTables adds them as a page shows them: with every row, since it can search and sort them.
+func (d *Document) AddSpanTables(r *analyze.SpanReport) {
+	d.add("services", HTML, linkTable(ChangedFirst(r.Links), r.Compared))
+	d.add("paths", HTML.when(len(r.EntryPoints) > 1), entryTable(r.EntryPoints))
+	d.add("traces", HTML, slowestTable(r.Slowest))
+	d.add("spans", HTML, operationTable(r, ungrouped(r.Operations), 0))
+	d.add("spans", HTML, groupTable(r))
 }
 
 // SpanHeadline says how much was read.

@@ -1,35 +1,50 @@
 package document
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/perfcage/perfcage/analyze"
 	"github.com/perfcage/perfcage/internal/render/figure"
 	"github.com/perfcage/perfcage/internal/text/units"
 )
 
-// linkTable lists callers before those that they call, so that it reads as the graph does.
-func linkTable(r *analyze.SpanReport) spanTable {
-	t := spanTable{title: "Who calls whom", align: "llrrrrr", rows: [][]string{{"from", "to", "calls", "per trace", "errors", "p50", "p99"}}}
-	if r.Compared {
-		t.align, t.rows[0] = t.align+"rl", append(t.rows[0], "base p50", "what changed")
-	}
-	for _, l := range inCallOrder(r.Links) {
-		row := []string{l.From, "→ " + l.To, units.Count(l.Count), units.Number(l.PerTrace), units.Count(l.Errors), figure.Nanos(l.P50Ns), figure.Nanos(l.P99Ns)}
-		if l.Count == 0 {
-			row[5], row[6] = "-", "-"
+func linkTable(links []analyze.Link, compared bool) *Table {
+	t := &Table{Columns: []Column{
+		{Head: "Link", Kind: Name, For: HTML}, {Head: "From", Kind: Name, For: textForms}, {Head: "To", Kind: Name, For: textForms},
+		{Head: "Calls", Wide: true}, {Head: "Per trace", For: textForms}, {Head: "Errors"}, {Head: "Per trace", For: HTML, Wide: true},
+		{Head: "Base p50", For: HTML.when(compared), Wide: true}, {Head: "p50", For: HTML}, {Head: changeHead, For: HTML.when(compared)},
+		{Head: "Base p99", For: HTML.when(compared), Wide: true}, {Head: "p99", For: HTML, Wide: true},
+		{Head: "p50", For: textForms}, {Head: "p99", For: textForms},
+		{Head: "Base p50", For: textForms.when(compared)}, {Head: "What changed", Kind: Words, For: textForms.when(compared)},
+	}}
+	for _, l := range links {
+		link := Cell{Text: l.From + " → " + l.To, Detail: l.Changed, Tone: only(l.Changed != "", Warn)}
+		calls, errors, each := Cell{Text: units.Count(l.Count)}, errorCount(l.Errors), Cell{Text: units.Number(l.PerTrace)}
+		p50, p99 := only(l.Count > 0, figure.Nanos(l.P50Ns)), only(l.Count > 0, figure.Nanos(l.P99Ns))
+		base50, base99, change := "", "", "new"
+		if b := l.Base; b != nil {
+			base50, base99, change = figure.Nanos(b.P50Ns), figure.Nanos(b.P99Ns), only(l.Count == 0, "gone")
+			calls.against(units.Count(b.Count))
+			errors.against(units.Count(b.Errors))
+			each.against(units.Number(b.PerTrace))
 		}
-		if l.Base != nil {
-			row = append(row, figure.Nanos(l.Base.P50Ns), l.Changed)
-		} else if r.Compared {
-			row = append(row, "-", l.Changed)
+		if l.Change != nil {
+			change = units.Change(*l.Change)
 		}
-		t.rows = append(t.rows, row)
-	}
-	if len(r.Links) == 0 {
-		t.footer = "No span has a parent in another service."
+		t.row(link, l.From, "→ "+l.To, calls, each, errors, each, base50, p50, change, base99, p99,
+			cmp.Or(p50, "-"), cmp.Or(p99, "-"), cmp.Or(base50, "-"), l.Changed)
 	}
 	return t
 }
 
+// ChangedFirst is the links in a page's order: those that changed, those with errors, and the rest.
+func ChangedFirst(links []analyze.Link) []analyze.Link {
+	rank := func(l analyze.Link) int { return slices.Index([]bool{l.Changed != "", l.Errors > 0, true}, true) }
+	return slices.SortedStableFunc(slices.Values(links), func(a, b analyze.Link) int { return cmp.Compare(rank(a), rank(b)) })
+}
+
+// inCallOrder lists callers before those that they call, so that a table reads as the graph does.
 func inCallOrder(links []analyze.Link) (ordered []analyze.Link) {
 	out, called := map[string][]analyze.Link{}, map[string]bool{}
 	for _, l := range links {

@@ -1,6 +1,11 @@
 package document
 
-import "github.com/perfcage/perfcage/analyze"
+import (
+	"cmp"
+	"strings"
+
+	"github.com/perfcage/perfcage/analyze"
+)
 
 // Tone is how a cell or a verdict stands out. The tones are also CSS classes.
 type Tone string
@@ -27,6 +32,7 @@ func ToneOf(v analyze.Verdict) Tone {
 // A Table has a cell in each row for each column.
 type Table struct {
 	Title, Footer string
+	Fold          bool // a page keeps it closed until it is asked for
 	Columns       []Column
 	Rows          [][]Cell
 }
@@ -61,7 +67,9 @@ type Cell struct {
 	Tone Tone
 	// Aside follows the text in a terminal. A page puts Detail under it, and on a phone also Phone.
 	Aside, Detail, Phone string
-	Dir                  string // of the report that it leads to
+	Dir                  string  // of the report that it leads to
+	Trace                string  // the ID of the trace whose waterfall it leads to
+	Bar                  float64 // 0 to 1, drawn under the text
 	Interval             *Interval
 }
 
@@ -82,7 +90,7 @@ func (t *Table) row(cells ...any) {
 
 // In is the table without the columns that a form leaves out.
 func (t *Table) In(form Form) *Table {
-	shown := &Table{Title: t.Title, Footer: t.Footer, Rows: make([][]Cell, len(t.Rows))}
+	shown := &Table{Title: t.Title, Footer: t.Footer, Fold: t.Fold, Rows: make([][]Cell, len(t.Rows))}
 	for k, column := range t.Columns {
 		if !column.For.Has(form) {
 			continue
@@ -93,6 +101,22 @@ func (t *Table) In(form Form) *Table {
 		}
 	}
 	return shown
+}
+
+// plain is the table's text alone, under the terminal's heads, for Markdown too.
+func (t *Table) plain() *Table {
+	t = t.In(Terminal)
+	for k, column := range t.Columns {
+		t.Columns[k] = plainColumn(cmp.Or(column.Short, strings.ToLower(column.Head)), column.Kind)
+		for _, row := range t.Rows {
+			row[k].Tone = ""
+		}
+	}
+	return t
+}
+
+func plainColumn(head string, kind Kind) Column {
+	return Column{Head: head, Short: head, Kind: kind, Most: 64}
 }
 
 // Align has a letter for each column, l or r.
@@ -108,7 +132,7 @@ func (t *Table) Align() string {
 func Plain(title, align string, rows [][]string) *Table {
 	t := &Table{Title: title}
 	for i, head := range rows[0] {
-		t.Columns = append(t.Columns, Column{Head: head, Short: head, Kind: only(align[i] == 'l', Name), Most: 64})
+		t.Columns = append(t.Columns, plainColumn(head, only(align[i] == 'l', Name)))
 	}
 	for _, texts := range rows[1:] {
 		row := make([]Cell, len(texts))

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/perfcage/perfcage/analyze"
+	"github.com/perfcage/perfcage/internal/render/document"
 	"github.com/perfcage/perfcage/internal/text/units"
 )
 
@@ -30,36 +31,19 @@ type barChart struct {
 
 // criticalPath sets an entry point's tail against its typical requests, step by step.
 func criticalPath(e analyze.EntryPoint) block {
-	type step struct {
-		service, name string
-		ns            [2]int64 // typical, tail
-	}
-	var steps []step
-	rest := step{name: "everything else"}
-	for side, path := range []analyze.CriticalPath{e.Typical, e.Tail} {
-		for _, s := range path.Steps {
-			if s.Other {
-				rest.ns[side] += s.MeanNs
-				continue
-			}
-			at := slices.IndexFunc(steps, func(seen step) bool { return seen.service == s.Service && seen.name == s.Name })
-			if at < 0 {
-				at, steps = len(steps), append(steps, step{service: s.Service, name: s.Name})
-			}
-			steps[at].ns[side] = s.MeanNs
-		}
-	}
-	slices.SortStableFunc(steps, func(a, b step) int { return cmp.Compare(max(b.ns[0], b.ns[1]), max(a.ns[0], a.ns[1])) })
+	longer := func(s [2]analyze.PathStep) int64 { return max(s[0].MeanNs, s[1].MeanNs) }
+	steps, rest := document.PathSteps(e)
+	slices.SortStableFunc(steps, func(a, b [2]analyze.PathStep) int { return cmp.Compare(longer(b), longer(a)) })
 	for _, s := range steps[min(len(steps), pathSteps):] {
-		rest.ns[0], rest.ns[1] = rest.ns[0]+s.ns[0], rest.ns[1]+s.ns[1]
+		rest[0], rest[1] = rest[0]+s[0].MeanNs, rest[1]+s[1].MeanNs
 	}
 	steps = first(steps, pathSteps)
-	if rest.ns != [2]int64{} {
-		steps = append(steps, rest)
+	if rest != [2]int64{} {
+		steps = append(steps, [2]analyze.PathStep{{Name: "everything else", MeanNs: rest[0]}, {MeanNs: rest[1]}})
 	}
 	longest := int64(1)
 	for _, s := range steps {
-		longest = max(longest, s.ns[0], s.ns[1])
+		longest = max(longest, longer(s))
 	}
 
 	describe := func(label string, p analyze.CriticalPath) string {
@@ -70,11 +54,11 @@ func criticalPath(e analyze.EntryPoint) block {
 		c.Legend = append(c.Legend, series{Name: describe("tail", e.Tail), Class: "c1"})
 	}
 	for _, s := range steps {
-		row := barRow{Service: s.service, Name: s.name}
+		row := barRow{Service: s[0].Service, Name: s[0].Name}
 		for side, legend := range c.Legend {
-			added := s.ns[side] - s.ns[0]
-			label := duration(s.ns[side]) + only(added > longest/50, " (+"+duration(added)+")")
-			row.Bars = append(row.Bars, bar{Width: float64(s.ns[side]) / float64(longest), Label: label, Class: legend.Class})
+			added := s[side].MeanNs - s[0].MeanNs
+			label := duration(s[side].MeanNs) + only(added > longest/50, " (+"+duration(added)+")")
+			row.Bars = append(row.Bars, bar{Width: float64(s[side].MeanNs) / float64(longest), Label: label, Class: legend.Class})
 		}
 		c.Rows = append(c.Rows, row)
 	}

@@ -41,7 +41,7 @@ func (p *page) ofSection(id string) (blocks []block) {
 		}
 		switch content := b.Content.(type) {
 		case *document.Table:
-			blocks = append(blocks, p.table(content.In(document.HTML)))
+			blocks = append(blocks, p.table(content.In(document.HTML)), note(content.Footer))
 		case document.Facts:
 			blocks = append(blocks, facts(content...))
 		case document.Code:
@@ -63,7 +63,7 @@ func (p *page) addUnplaced() {
 var kindClasses = map[document.Kind]string{document.Number: "num", document.Name: "name", document.State: "pill"}
 
 func (p *page) table(from *document.Table) block {
-	t := table{Title: from.Title}
+	t := table{Title: from.Title, Fold: from.Fold}
 	for _, column := range from.Columns {
 		t.Head = append(t.Head, column.Head)
 	}
@@ -72,7 +72,10 @@ func (p *page) table(from *document.Table) block {
 		for k, c := range row {
 			column := from.Columns[k]
 			class := joined(" ", cmp.Or(only(c.Interval != nil, "whisker"), kindClasses[column.Kind]), string(c.Tone), only(column.Wide, "wide"))
-			cells[k] = cell{Text: c.Text, Detail: c.Detail, Phone: c.Phone, Class: class, Href: reportLink(p.dir, c.Dir), Whisker: c.Interval}
+			cells[k] = cell{Text: c.Text, Detail: c.Detail, Phone: c.Phone, Class: class, Href: reportLink(p.dir, c.Dir), Bar: c.Bar, Whisker: c.Interval}
+			if c.Trace != "" {
+				cells[k].Href = p.traces.href(c.Trace)
+			}
 		}
 		t.row(cells...)
 	}

@@ -110,8 +110,8 @@ func slowestCall(spans []analyze.WaterfallSpan, service string) int {
 	return best
 }
 
-func (p *page) addTraces(g *gallery, after ...block) {
+func (p *page) addTraces(g *gallery) {
 	p.add("traces", "Traces", slices.Concat(
 		[]block{when(len(g.blocks) > 0, note("Solid stretches are on the critical path. Choose a span for its details. Keys: ↑ ↓ spans, Enter details, +/− zoom, ← → pan, 0 whole trace."))},
-		g.blocks, []block{when(g.left > 0, note("Some traces are left out, to keep the page small."))}, after)...)
+		g.blocks, []block{when(g.left > 0, note("Some traces are left out, to keep the page small."))})...)
 }

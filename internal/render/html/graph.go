@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/perfcage/perfcage/analyze"
+	"github.com/perfcage/perfcage/internal/render/document"
 	"github.com/perfcage/perfcage/internal/text/units"
 )
 
@@ -35,14 +36,12 @@ func linkTone(l analyze.Link) string {
 	return cmp.Or(only(l.Errors > 0, bad), only(l.Changed != "", warn), "c7")
 }
 
-// services draws who calls whom, and lists every link. Those that changed or failed come first.
+// services draws who calls whom.
 func services(r *analyze.SpanReport) []block {
-	calm := func(l analyze.Link) int { return slices.Index([]bool{l.Changed != "", l.Errors > 0, true}, true) }
-	links := slices.SortedStableFunc(slices.Values(r.Links), func(a, b analyze.Link) int { return cmp.Compare(calm(a), calm(b)) })
-	between := slices.DeleteFunc(slices.Clone(links), func(l analyze.Link) bool { return l.From == l.To })
+	between := slices.DeleteFunc(document.ChangedFirst(r.Links), func(l analyze.Link) bool { return l.From == l.To })
 	return []block{
 		serviceGraph(first(between, graphLinks), r.Causes),
-		when(len(between) > graphLinks, note(fmt.Sprintf("The graph has the table's first %d links.", graphLinks))), linkTable(links, r.Compared),
+		when(len(between) > graphLinks, note(fmt.Sprintf("The graph has the table's first %d links.", graphLinks))),
 	}
 }
 
@@ -99,31 +98,4 @@ func arrow(route []*place, backwards bool) (line, head string) {
 		return b.String() + fmt.Sprint("h", tip), fmt.Sprintf("M%.0f %.0fl9 -5v10z", start.x()+nodeWidth, start.y)
 	}
 	return b.String(), fmt.Sprintf("M%.0f %.0fl-9 -5v10z", end.x(), end.y)
-}
-
-func linkTable(links []analyze.Link, compared bool) block {
-	t := table{Head: []string{"Link", "Calls", "Errors", "Per trace", "p50", "p99"}}
-	if compared {
-		t.Head = []string{"Link", "Calls", "Errors", "Per trace", "Base p50", "p50", "Change\nof base p50", "Base p99", "p99"}
-	}
-	for _, l := range links {
-		link := cell{Text: l.From + " → " + l.To, Detail: l.Changed, Class: "name " + only(l.Changed != "", warn)}
-		calls, errors, each := wide(num(units.Count(l.Count))), errorCount(l.Errors), wide(num(units.Number(l.PerTrace)))
-		p50, p99 := num(only(l.Count > 0, duration(l.P50Ns))), wide(num(only(l.Count > 0, duration(l.P99Ns))))
-		if !compared {
-			t.row(link, calls, errors, each, p50, p99)
-			continue
-		}
-		base50, base99, change := "", "", "new"
-		if b := l.Base; b != nil {
-			base50, base99, change = duration(b.P50Ns), duration(b.P99Ns), only(l.Count == 0, "gone")
-			calls.Detail, each.Detail = unlike(calls, units.Count(b.Count)), unlike(each, units.Number(b.PerTrace))
-			errors.Detail = unlike(errors, units.Count(b.Errors))
-		}
-		if l.Change != nil {
-			change = units.Change(*l.Change)
-		}
-		t.row(link, calls, errors, each, wide(num(base50)), p50, num(change), wide(num(base99)), p99)
-	}
-	return t.block()
 }

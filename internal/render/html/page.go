@@ -122,6 +122,7 @@ type page struct {
 
 	document *document.Document // nil for the index
 	dir      string
+	traces   *gallery // the waterfalls to which its tables lead
 }
 
 // Tone colours the verdict.

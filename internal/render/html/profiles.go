@@ -93,7 +93,7 @@ func topFunctions(p analyze.Profile, title string, diff bool) block {
 		if diff {
 			other = f.Base
 		}
-		t.row(operation(f.Place, f.Name), own, num(amount(p, other)))
+		t.row(cell{Text: f.Name, Detail: f.Place, Class: "name"}, own, num(amount(p, other)))
 	}
 	return t.block()
 }

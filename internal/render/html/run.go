@@ -22,7 +22,7 @@ func Run(w io.Writer, r *analyze.Report) error {
 	p.addSLOs(r.Multiplier)
 	p.add("shards", "Shards")
 	p.add("latency", "Latency", percentileChart(r))
-	p.addWhole("time", "Over time", slices.Concat(timeline(r, run), p.ofSection("time"), []block{processTable(r.Resources)})...)
+	p.add("time", "Over time", timeline(r, run)...)
 	if r.Spans != nil {
 		p.addSpans(r.Spans, traces)
 	}
@@ -68,16 +68,6 @@ func headline(r *analyze.Report) block {
 
 func (p *page) addSLOs(multiplier float64) {
 	p.addWhole("slos", "SLOs", append(p.ofSection("slos"), multiplied(multiplier))...)
-}
-
-func processTable(res analyze.Resources) block {
-	t := table{Title: "By process", Head: []string{"Process", "CPU\nof one core", "CPU per op", "Peak memory"}}
-	for _, p := range res.Processes {
-		cpu := num(units.Percent(p.CPUCores))
-		cpu.Bar = p.CPUCores / res.CPUCores
-		t.row(name(p.Name), cpu, num(duration(p.CPUPerOp)), num(units.Size(p.PeakMemory)))
-	}
-	return when(len(t.Rows) > 1, t.block())
 }
 
 func exitLogs(run *artifacts.Run) []block {

@@ -21,8 +21,7 @@ type cell struct {
 	Whisker                   *document.Interval
 }
 
-func num(s string) cell  { return cell{Text: s, Class: "num"} }
-func name(s string) cell { return cell{Text: s, Class: "name"} }
+func num(s string) cell { return cell{Text: s, Class: "num"} }
 func pill(s, tone string) cell {
 	return cell{Text: s, Class: "pill " + tone}
 }
