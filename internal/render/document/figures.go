@@ -18,7 +18,7 @@ import (
 // A Tile is one headline figure on a page.
 type Tile struct {
 	Label, Value, Detail string
-	Tone                 Tone
+	Class                string // its tone
 }
 
 // Figures is a run's headline figures: labelled lines for a terminal, a few words each for CI, and tiles for a page.
@@ -35,7 +35,7 @@ func (f *Figures) line(label, format string, args ...any) {
 func (f *Figures) brief(words ...string) { f.Brief = append(f.Brief, joined(" ", words...)) }
 
 func (f *Figures) tile(label, value, detail string, tone Tone) {
-	f.Tiles = append(f.Tiles, Tile{label, value, detail, tone})
+	f.Tiles = append(f.Tiles, Tile{label, value, detail, string(tone)})
 }
 
 // FiguresOf words each figure for the three forms, in one place.

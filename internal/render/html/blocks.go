@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/perfcage/perfcage/internal/render/document"
 	"github.com/perfcage/perfcage/internal/text"
 	"github.com/perfcage/perfcage/internal/text/units"
 )
@@ -48,8 +49,7 @@ func list(class string, items []string) block {
 	}{class, shown}})
 }
 
-// A tile is one headline figure.
-type tile struct{ Label, Value, Detail, Tone string }
+type tile document.Tile
 
 func tiles(items ...tile) block { return when(len(items) > 0, block{"tiles", items}) }
 

@@ -29,7 +29,7 @@ func Index(w io.Writer, dir string, all []stages.Stage, kept []Kept) error {
 			p.Subtitle = joined(" · ", host(s.Run.Host), only(!s.Uncapped, limits(s.Run.Cap.Applied)), date(s.Run.Epoch))
 		}
 		if s.Uncapped {
-			p.Flags = flags(true)
+			p.Flags = []string{"UNCAPPED"}
 		}
 		if s.Outcome() != analyze.Pass {
 			failures = append(failures, s.Name()+": "+strings.Join(s.Why(), "\n"))
@@ -43,7 +43,7 @@ func Index(w io.Writer, dir string, all []stages.Stage, kept []Kept) error {
 			origin = figure.Origin(s.Run.Origin)
 		}
 		runs.row(
-			pill(string(s.Outcome()), toneOf(string(s.Outcome()))), cell{Text: s.Name(), Detail: origin, Class: "name", Href: pageLink(dir, s.Dir)},
+			pill(s.Outcome()), cell{Text: s.Name(), Detail: origin, Class: "name", Href: pageLink(dir, s.Dir)},
 			num(p50), wide(num(p99)), wide(num(cpu)), wide(num(only(s.Resources.Measured, units.Size(s.Resources.PeakMemory)))),
 		)
 	}
@@ -61,12 +61,10 @@ func comparisons(dir string, all []stages.Stage) block {
 	t := table{Head: []string{"", "Run", "Finding"}}
 	for _, s := range all {
 		if c := s.Comparison; c != nil && s.Run != nil {
-			t.row(
-				pill(string(c.Verdict), toneOf(string(c.Verdict))), cell{Text: s.Name(), Class: "name", Href: pageLink(dir, c.Dir)}, cell{Detail: c.Summary},
-			)
+			t.row(pill(c.Verdict), cell{Text: s.Name(), Class: "name", Href: pageLink(dir, c.Dir)}, cell{Detail: c.Summary})
 		}
 	}
-	return when(len(t.Rows) > 0, t.block())
+	return t.block()
 }
 
 // reportLink is the address of a run's report from a page in dir.

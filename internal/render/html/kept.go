@@ -32,15 +32,11 @@ type Kept struct {
 	}
 }
 
-func (k Kept) verdict() cell {
-	return pill(string(k.Reported.Verdict), toneOf(string(k.Reported.Verdict)))
-}
-
 func studyTable(dir string, all []Kept) block {
 	t := table{Head: []string{"", "Study", "Finding"}}
 	for _, k := range slices.Backward(all) {
 		if k.Question != "" && !k.Judged {
-			t.row(k.verdict(), cell{Text: string(k.Question) + " " + k.Name, Detail: joined(", ", date(k.Started), figure.Origin(k.Origin)), Href: pageLink(dir, k.Dir)},
+			t.row(pill(k.Reported.Verdict), cell{Text: string(k.Question) + " " + k.Name, Detail: joined(", ", date(k.Started), figure.Origin(k.Origin)), Href: pageLink(dir, k.Dir)},
 				cell{Detail: k.Reported.Summary})
 		}
 	}
@@ -65,7 +61,7 @@ func overTime(dir string, all []Kept) []block {
 		t := table{Title: "Other runs of " + name, Fold: len(names) > 3, Head: []string{"", "Run", "p50", "p99", "CPU per op", "Peak memory"}}
 		for _, k := range slices.Backward(runs[name]) {
 			if r := k.Reported; !k.Judged {
-				t.row(k.verdict(), cell{Text: date(k.Started), Detail: figure.Origin(k.Origin), Href: pageLink(dir, k.Dir)},
+				t.row(pill(k.Reported.Verdict), cell{Text: date(k.Started), Detail: figure.Origin(k.Origin), Href: pageLink(dir, k.Dir)},
 					num(only(r.Load.P50 > 0, duration(r.Load.P50))), wide(num(only(r.Load.P99 > 0, duration(r.Load.P99)))),
 					wide(num(only(r.Resources.CPUPerOp > 0, duration(r.Resources.CPUPerOp)))), wide(num(only(r.Resources.Memory > 0, units.Size(r.Resources.Memory)))))
 			}

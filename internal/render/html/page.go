@@ -105,12 +105,8 @@ func percent(fraction float64) template.CSS {
 	return template.CSS(strconv.FormatFloat(min(fraction, 1)*100, 'f', 2, 64) + "%")
 }
 
-// The tones of a verdict, a row or a figure. They are also CSS classes.
-const (
-	good = "good"
-	bad  = "bad"
-	warn = "warn"
-)
+// The tones, as the CSS classes of charts and tiles.
+const good, bad, warn = string(document.Good), string(document.Bad), string(document.Warn)
 
 func toneOf(verdict string) string { return string(document.ToneOf(analyze.Verdict(verdict))) }
 

@@ -38,13 +38,6 @@ func baseLink(r *analyze.Report, run *artifacts.Run) block {
 	return when(run.Comparison != "", seeAlso("This run against its base →", reportLink(r.Dir, filepath.Join(r.Dir, run.Comparison))))
 }
 
-func flags(uncapped bool) []string {
-	if uncapped {
-		return []string{"UNCAPPED"}
-	}
-	return nil
-}
-
 func passed(slos []analyze.SLOResult) string {
 	if !slices.ContainsFunc(slos, func(s analyze.SLOResult) bool { return !s.Implied }) {
 		return "No operation failed. No SLO was set."
@@ -59,11 +52,7 @@ func multiplied(multiplier float64) block {
 func rate(perSecond float64) string { return slo.PerSecond.Format(perSecond) }
 
 func headline(r *analyze.Report) block {
-	var items []tile
-	for _, t := range document.FiguresOf(r).Tiles {
-		items = append(items, tile{t.Label, t.Value, t.Detail, string(t.Tone)})
-	}
-	return when(r.Load.Planned > 0, tiles(items...))
+	return when(r.Load.Planned > 0, block{"tiles", document.FiguresOf(r).Tiles})
 }
 
 func (p *page) addSLOs(multiplier float64) {

@@ -3,6 +3,7 @@ package html
 import (
 	"encoding/json"
 
+	"github.com/perfcage/perfcage/analyze"
 	"github.com/perfcage/perfcage/internal/render/document"
 )
 
@@ -22,9 +23,8 @@ type cell struct {
 }
 
 func num(s string) cell { return cell{Text: s, Class: "num"} }
-func pill(s, tone string) cell {
-	return cell{Text: s, Class: "pill " + tone}
-}
+
+func pill(v analyze.Verdict) cell { return cell{Text: string(v), Class: "pill " + toneOf(string(v))} }
 
 // wide marks a column that a phone can do without.
 func wide(c cell) cell {
