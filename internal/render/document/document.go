@@ -27,7 +27,7 @@ const (
 // Has reports whether what is for these forms is printed in that one.
 func (f Form) Has(form Form) bool { return f == 0 || f&form != 0 }
 
-func (f Form) when(condition bool) Form { return cmp.Or(only(condition, f), noForm) }
+func (f Form) when(condition bool) Form { return cmp.Or(Only(condition, f), noForm) }
 
 // A Document is one report.
 type Document struct {
@@ -90,14 +90,16 @@ func (d *Document) addFooter(dir, repeat string) {
 	}
 }
 
-func only[T any](condition bool, value T) (zero T) {
+// Only is the value if the condition holds, and else zero.
+func Only[T any](condition bool, value T) (zero T) {
 	if condition {
 		return value
 	}
 	return zero
 }
 
-func joined(separator string, parts ...string) string {
+// Joined joins the parts that are not empty.
+func Joined(separator string, parts ...string) string {
 	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), separator)
 }
 

@@ -42,7 +42,7 @@ func TestOnlyTimeIsAShareOfTheAddedTime(t *testing.T) {
 	for kind, want := range map[string][2]string{
 		"errors": {"of failing requests", "What went wrong"}, "oom": {"", "What went wrong"}, "function": {"", "What grew"}, "slower": {"of the added time", "What grew"},
 	} {
-		c := analyze.Cause{Kind: kind, Share: 1, AddedNs: only(kind == "slower", int64(5))}
+		c := analyze.Cause{Kind: kind, Share: 1, AddedNs: Only(kind == "slower", int64(5))}
 		if got := [2]string{ShareOf(c), heading("What grew", []analyze.Cause{c})}; got != want {
 			t.Errorf("%s: %q", kind, got)
 		}

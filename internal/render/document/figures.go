@@ -32,7 +32,7 @@ func (f *Figures) line(label, format string, args ...any) {
 	f.Lines = append(f.Lines, [2]string{label, fmt.Sprintf(format, args...)})
 }
 
-func (f *Figures) brief(words ...string) { f.Brief = append(f.Brief, joined(" ", words...)) }
+func (f *Figures) brief(words ...string) { f.Brief = append(f.Brief, Joined(" ", words...)) }
 
 func (f *Figures) tile(label, value, detail string, tone Tone) {
 	f.Tiles = append(f.Tiles, Tile{label, value, detail, string(tone)})
@@ -78,13 +78,13 @@ func (f *Figures) addLatency(r *analyze.Report) {
 		judged, which = *r.OutsideFaults, "outside the faults"
 	}
 	at := func(name string) string { return figure.Latency(judged, name) }
-	f.line("latency", "%s", joined(", ", fmt.Sprintf("p50 %s  p95 %s  p99 %s  max %s", at("p50"), at("p95"), at("p99"), at("max")), which))
+	f.line("latency", "%s", Joined(", ", fmt.Sprintf("p50 %s  p95 %s  p99 %s  max %s", at("p50"), at("p95"), at("p99"), at("max")), which))
 	if judged.Planned > judged.Failed {
 		f.brief("p50", at("p50"))
 		f.brief("p99", at("p99"), which)
 	}
-	f.tile(joined(" ", "p50", which), at("p50"), "p90 "+at("p90"), missed(r, slo.Percentile, 500_000))
-	f.tile(joined(" ", "p99", which), at("p99"), "max "+at("max"), missed(r, slo.Percentile, 990_000))
+	f.tile(Joined(" ", "p50", which), at("p50"), "p90 "+at("p90"), missed(r, slo.Percentile, 500_000))
+	f.tile(Joined(" ", "p99", which), at("p99"), "max "+at("max"), missed(r, slo.Percentile, 990_000))
 	if l := r.Load; l.LateP99*10 > l.P99 && l.P99 > 0 {
 		f.line("generator", "its own lateness, which latency includes, has a p99 of %s", units.Duration(l.LateP99))
 	}
@@ -98,7 +98,7 @@ func (f *Figures) addResources(r *analyze.Report, limits artifacts.Limits) {
 
 	f.line("memory", "%s", memoryFact(used, limits.Memory))
 	f.brief("memory", units.Size(used.PeakMemory))
-	detail, tone := cmp.Or(only(r.Uncapped, "no cap"), "of "+units.Size(limits.Memory)), missed(r, slo.Memory, 0)
+	detail, tone := cmp.Or(Only(r.Uncapped, "no cap"), "of "+units.Size(limits.Memory)), missed(r, slo.Memory, 0)
 	if used.OOMKills > 0 {
 		detail, tone = fmt.Sprintf("OOM kills: %d", used.OOMKills), Bad
 	}
@@ -111,7 +111,7 @@ func (f *Figures) addResources(r *analyze.Report, limits artifacts.Limits) {
 
 // missed is the tone of a figure on which the whole run missed an SLO.
 func missed(r *analyze.Report, metric slo.Metric, ppm int) Tone {
-	return only(slices.ContainsFunc(r.SLOs, func(s analyze.SLOResult) bool {
+	return Only(slices.ContainsFunc(r.SLOs, func(s analyze.SLOResult) bool {
 		o, err := slo.Parse(s.SLO)
 		return err == nil && s.Missed() && o.Scope == slo.Run && !o.OfParts() && o.Metric == metric && o.PPM == ppm
 	}), Bad)

@@ -20,7 +20,7 @@ func Bisection(b *analyze.Bisection) *Document {
 		if b.Commit != "" {
 			d.add("", Terminal, Facts{{"commit", b.Commit}, {"subject", b.Subject}})
 		}
-		d.add("steps", only(len(b.Steps) < 2, Markdown|HTML), revisionTable("step", b.Steps, metric))
+		d.add("steps", Only(len(b.Steps) < 2, Markdown|HTML), revisionTable("step", b.Steps, metric))
 		d.add("tried", Terminal|HTML, revisionTable("tried", b.Tried, metric))
 		d.add("broken", HTML, revisionTable("", b.Broken, metric))
 		d.addSteppedOver(b.Broken)
@@ -36,14 +36,14 @@ func revisionTable(short string, revisions []analyze.Revision, metrics []string)
 	}
 	t.Columns = append(t.Columns, Column{Head: "Rounds", For: Terminal | HTML, Wide: true}, Column{Kind: Words, For: Terminal, Most: 40})
 	for _, r := range revisions {
-		row := []any{Cell{Text: r.Name(), Detail: joined(": ", r.Subject, firstLine(r.Broken)), Dir: r.Dir}, r.Subject, figure.Against(r)}
+		row := []any{Cell{Text: r.Name(), Detail: Joined(": ", r.Subject, firstLine(r.Broken)), Dir: r.Dir}, r.Subject, figure.Against(r)}
 		for i, metric := range metrics {
 			g, measured := analyze.Gate{Verdict: r.Verdict, Change: r.Change, Low: r.Low, High: r.High}, i == 0 && r.Rounds > 0
 			if at := slices.IndexFunc(r.Gates, func(g analyze.Gate) bool { return g.Metric == metric }); at >= 0 {
 				g, measured = r.Gates[at], true
 			}
-			interval := only(measured, figure.Interval(g.Low, g.High))
-			change := Cell{Text: cmp.Or(only(measured, units.Change(g.Change)), "-"), Tone: only(measured && g.Verdict == analyze.Regression, Bad), Phone: interval}
+			interval := Only(measured, figure.Interval(g.Low, g.High))
+			change := Cell{Text: cmp.Or(Only(measured, units.Change(g.Change)), "-"), Tone: Only(measured && g.Verdict == analyze.Regression, Bad), Phone: interval}
 			row = append(row, change, interval)
 		}
 		t.row(append(row, units.Count(r.Rounds), Cell{Text: r.Subject, Tone: Dim})...)
@@ -73,7 +73,7 @@ func Trend(t *analyze.Trend) *Document {
 			points := figure.Points(t, g.Metric)
 			if i == 0 || slices.ContainsFunc(points, func(p *analyze.Gate) bool { return p != nil && math.Abs(p.Change) > p.Tolerance }) {
 				d.add("", Terminal, trendPlot(t, g, points, i == 0))
-				moved = append(moved, only(i > 0, []string{g.Metric})...)
+				moved = append(moved, Only(i > 0, []string{g.Metric})...)
 			} else if !strings.HasPrefix(g.Metric, "span(") {
 				flat.row(g.Metric, sparks(points, g.Tolerance), units.Change(g.Change), figure.Interval(g.Low, g.High))
 			}
@@ -81,7 +81,7 @@ func Trend(t *analyze.Trend) *Document {
 		d.add("", Terminal, flat)
 		// Those that made a step come first, so that they are not the ones to be left out.
 		stepless := func(metric string) int {
-			return only(!slices.ContainsFunc(t.Steps, func(r analyze.Revision) bool { _, by, _ := t.Step(r.Commit); return by.Metric == metric }), 1)
+			return Only(!slices.ContainsFunc(t.Steps, func(r analyze.Revision) bool { _, by, _ := t.Step(r.Commit); return by.Metric == metric }), 1)
 		}
 		slices.SortStableFunc(moved[1:], func(a, b string) int { return stepless(a) - stepless(b) })
 		moved = moved[:min(len(moved), mostColumns)]
@@ -126,7 +126,7 @@ func trendPlot(t *analyze.Trend, g analyze.Gate, points []*analyze.Gate, links b
 			subject = Cell{Text: "step: " + by.Metric + " " + units.Change(by.Change), Tone: ToneOf(step.Verdict), Aside: subject.Text}
 		}
 		dir, err := filepath.Rel(t.Dir, r.Dir)
-		plot.row(r.Name(), change, interval, string(track), subject, Cell{Text: only(err == nil && links && r.Dir != "", dir), Tone: Dim})
+		plot.row(r.Name(), change, interval, string(track), subject, Cell{Text: Only(err == nil && links && r.Dir != "", dir), Tone: Dim})
 	}
 	return plot
 }

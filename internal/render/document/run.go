@@ -17,17 +17,17 @@ import (
 // Run is the report of one run: its faults, the SLOs, what was used, and why an SLO was missed.
 func Run(r *analyze.Report) *Document {
 	run := cmp.Or(r.Run, &artifacts.Run{})
-	d := &Document{Title: r.Scenario, Verdict: r.Verdict, Flags: only(r.Uncapped, []string{"UNCAPPED"})}
+	d := &Document{Title: r.Scenario, Verdict: r.Verdict, Flags: Only(r.Uncapped, []string{"UNCAPPED"})}
 	d.widerVerdict(r)
 	for _, f := range r.Recoveries {
 		d.Lead = append(d.Lead, describeFault(f))
 	}
-	measured := only(r.Load.Planned == 0, HTML)
+	measured := Only(r.Load.Planned == 0, HTML)
 	d.add("slos", cmp.Or(measured, Terminal|HTML), sloTable(r.SLOs, r.Multiplier))
 	d.add("shards", HTML, shardTable(run.Shards, math.MaxInt/3))
 	if r.Load.Planned > 0 {
 		d.add("", Terminal, shardTable(run.Shards, 16))
-		d.add("latency", Terminal|HTML, loadTable("Request", only(len(r.Operations) > 1, r.Operations)))
+		d.add("latency", Terminal|HTML, loadTable("Request", Only(len(r.Operations) > 1, r.Operations)))
 		d.add("latency", Terminal|HTML, loadTable("Step", figure.StepRows(r.Steps)))
 		d.add("", Terminal, FiguresOf(r).Lines)
 	}
@@ -48,7 +48,7 @@ func Run(r *analyze.Report) *Document {
 	default:
 		d.add("", Markdown|HTML, why)
 	}
-	d.addFooter(r.Dir, only(r.Verdict != analyze.Pass && r.Verdict != analyze.Partial, run.Repeat))
+	d.addFooter(r.Dir, Only(r.Verdict != analyze.Pass && r.Verdict != analyze.Partial, run.Repeat))
 	return d
 }
 
@@ -81,7 +81,7 @@ func sloTable(results []analyze.SLOResult, multiplier float64) *Table {
 	}}
 	for _, s := range results {
 		mark, state := Cell{Text: "met", Tone: Good}, Cell{Text: "met", Tone: Good}
-		measured := Cell{Text: only(s.LowerBound, "≥") + s.Unit.Format(s.Observed), Detail: ShareIn(s.SLO)}
+		measured := Cell{Text: Only(s.LowerBound, "≥") + s.Unit.Format(s.Observed), Detail: ShareIn(s.SLO)}
 		switch {
 		case s.Untrusted:
 			mark, state = Cell{Text: "invalid", Tone: Warn}, Cell{Text: "untrusted", Tone: Warn}
@@ -90,18 +90,18 @@ func sloTable(results []analyze.SLOResult, multiplier float64) *Table {
 		}
 		if s.Evidence == slo.NoData {
 			state = Cell{Text: "no data", Tone: Warn}
-			measured = Cell{Text: cmp.Or(only(s.N == 0, "-"), measured.Text)}
+			measured = Cell{Text: cmp.Or(Only(s.N == 0, "-"), measured.Text)}
 		}
 		limit := Cell{Text: s.Unit.Format(s.Limit)}
 		if s.Limit != s.Base {
-			limit.Aside = fmt.Sprintf("(%s %s %s)", s.Unit.Format(s.Base), cmp.Or(only(s.Unit == slo.PerSecond, "/"), "x"), units.Number(multiplier))
+			limit.Aside = fmt.Sprintf("(%s %s %s)", s.Unit.Format(s.Base), cmp.Or(Only(s.Unit == slo.PerSecond, "/"), "x"), units.Number(multiplier))
 		}
 		evidence := Cell{Text: string(s.Evidence)}
 		if s.Needed > 0 {
 			evidence.Detail = "needs " + units.Count(s.Needed)
 			evidence.Aside = "(" + evidence.Detail + ")"
 		}
-		objective := Cell{Text: s.SLO, Detail: cmp.Or(s.Note, only(s.Implied, "the default, as no SLO sets errors"))}
+		objective := Cell{Text: s.SLO, Detail: cmp.Or(s.Note, Only(s.Implied, "the default, as no SLO sets errors"))}
 		t.row(mark, state, objective, measured, limit, units.Count(s.N), evidence, evidence)
 	}
 	return t
@@ -173,7 +173,7 @@ func shardTable(shards []artifacts.ShardRow, first int) *Table {
 		if i >= first && (s.Trouble == "" || len(t.Rows)+1 >= 3*first) {
 			continue
 		}
-		figure := func(text string) string { return cmp.Or(only(s.Planned > 0, text), "-") }
+		figure := func(text string) string { return cmp.Or(Only(s.Planned > 0, text), "-") }
 		t.row(fmt.Sprintf("%d/%d", s.Index, s.Of), s.Host, figure(units.Count(s.Planned)), figure(units.Count(s.OK)),
 			figure(units.Duration(s.P50)), figure(units.Duration(s.P99)), figure(units.Duration(s.Behind)), Cell{Text: string(s.Trouble), Tone: Bad})
 	}

@@ -24,7 +24,7 @@ type SpanView struct {
 
 // Spans is the report of span files, without the tables of [SpanView.Tables] and [Document.AddSpanTables].
 func Spans(r *analyze.SpanReport) *Document {
-	d := &Document{Title: SpanHeadline(r), Verdict: r.Verdict, Lead: only(r.Headline != "", []string{r.Headline})}
+	d := &Document{Title: SpanHeadline(r), Verdict: r.Verdict, Lead: Only(r.Headline != "", []string{r.Headline})}
 	if !r.Summary {
 		d.add("", 0, Explanation{causesHeading(r), r.Causes, r.Markers, r.Shift, r.Hints, true})
 	}
@@ -37,11 +37,11 @@ func Spans(r *analyze.SpanReport) *Document {
 func (view SpanView) Tables(r *analyze.SpanReport) []*Table {
 	if view.Graph {
 		t := linkTable(inCallOrder(r.Links), r.Compared).plain()
-		t.Title, t.Footer = "Who calls whom", only(len(r.Links) == 0, "No span has a parent in another service.")
+		t.Title, t.Footer = "Who calls whom", Only(len(r.Links) == 0, "No span has a parent in another service.")
 		return []*Table{t}
 	}
-	operations := operationTable(r, SpanRows(r), only(!view.All, view.Top)).plain()
-	operations.Title = "Operations, by " + cmp.Or(only(r.Summary, "total time"), "their share of all critical paths")
+	operations := operationTable(r, SpanRows(r), Only(!view.All, view.Top)).plain()
+	operations.Title = "Operations, by " + cmp.Or(Only(r.Summary, "total time"), "their share of all critical paths")
 	tables := []*Table{operations}
 	for n, e := range r.EntryPoints {
 		if n == shownEntryPoints && !view.All {

@@ -19,12 +19,12 @@ func linkTable(links []analyze.Link, compared bool) *Table {
 		{Head: "Base p50", For: textForms.when(compared)}, {Head: "What changed", Kind: Words, For: textForms.when(compared)},
 	}}
 	for _, l := range links {
-		link := Cell{Text: l.From + " → " + l.To, Detail: l.Changed, Tone: only(l.Changed != "", Warn)}
+		link := Cell{Text: l.From + " → " + l.To, Detail: l.Changed, Tone: Only(l.Changed != "", Warn)}
 		calls, errors, each := Cell{Text: units.Count(l.Count)}, errorCount(l.Errors), Cell{Text: units.Number(l.PerTrace)}
-		p50, p99 := only(l.Count > 0, figure.Nanos(l.P50Ns)), only(l.Count > 0, figure.Nanos(l.P99Ns))
+		p50, p99 := Only(l.Count > 0, figure.Nanos(l.P50Ns)), Only(l.Count > 0, figure.Nanos(l.P99Ns))
 		base50, base99, change := "", "", "new"
 		if b := l.Base; b != nil {
-			base50, base99, change = figure.Nanos(b.P50Ns), figure.Nanos(b.P99Ns), only(l.Count == 0, "gone")
+			base50, base99, change = figure.Nanos(b.P50Ns), figure.Nanos(b.P99Ns), Only(l.Count == 0, "gone")
 			calls.against(units.Count(b.Count))
 			errors.against(units.Count(b.Errors))
 			each.against(units.Number(b.PerTrace))

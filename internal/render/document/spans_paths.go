@@ -35,7 +35,7 @@ func PathSteps(e analyze.EntryPoint) (steps [][2]analyze.PathStep, other [2]int6
 func (view SpanView) pathTable(e analyze.EntryPoint) *Table {
 	t := &Table{Columns: []Column{{Head: "Service", Kind: Name}, {Head: "Operation", Kind: Name}, {Head: "Typical"}, {Head: "Share"}, {Head: "Tail"}, {Head: "Share"}}}
 	t.Title = fmt.Sprintf("Critical path of %s %s: %s, p50 %s, p99 %s", e.Service, e.Name, units.Counted(e.Count, "request"), figure.Nanos(e.P50Ns), figure.Nanos(e.P99Ns))
-	t.Title += only(e.Orphans, " (their parents are missing)")
+	t.Title += Only(e.Orphans, " (their parents are missing)")
 	steps, _ := PathSteps(e)
 	slices.SortStableFunc(steps, func(a, b [2]analyze.PathStep) int {
 		return cmp.Compare(max(b[0].Share, b[1].Share), max(a[0].Share, a[1].Share))
@@ -62,7 +62,7 @@ func (view SpanView) pathTable(e analyze.EntryPoint) *Table {
 func entryTable(entries []analyze.EntryPoint) *Table {
 	t := &Table{Title: "All entry points", Fold: true, Columns: []Column{{Head: "Entry point", Kind: Name}, {Head: "Requests"}, {Head: "p50"}, {Head: "p99"}}}
 	for _, e := range entries {
-		t.row(Cell{Text: e.Name, Detail: e.Service + only(e.Orphans, ", parent not found")}, units.Count(e.Count), figure.Nanos(e.P50Ns), figure.Nanos(e.P99Ns))
+		t.row(Cell{Text: e.Name, Detail: e.Service + Only(e.Orphans, ", parent not found")}, units.Count(e.Count), figure.Nanos(e.P50Ns), figure.Nanos(e.P99Ns))
 	}
 	return t
 }
@@ -77,7 +77,7 @@ func slowestTable(slowest []analyze.SlowRequest) *Table {
 		took, step := figure.Nanos(s.DurationNs), s.Largest
 		t.row(Cell{Text: s.TraceID, Trace: s.TraceID}, took, s.Service+" "+s.Name,
 			Cell{Text: s.Name, Detail: s.Service}, Cell{Text: step.Name, Detail: step.Service + ", " + figure.Nanos(step.MeanNs)},
-			units.Count(s.Spans), errorCount(s.Errors), took, only(step.MeanNs > 0, fmt.Sprintf("%.0f%% %s %s", 100*step.Share, step.Service, step.Name)))
+			units.Count(s.Spans), errorCount(s.Errors), took, Only(step.MeanNs > 0, fmt.Sprintf("%.0f%% %s %s", 100*step.Share, step.Service, step.Name)))
 	}
 	return t
 }

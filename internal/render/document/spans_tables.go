@@ -65,7 +65,7 @@ func operationTable(r *analyze.SpanReport, rows []analyze.SpanGroup, top int) *T
 	}}
 	total := sortByWeight(rows)
 	if top > 0 && len(rows) > top {
-		rows, t.Footer = rows[:top], joined(" ", t.Footer, units.Counted(len(rows)-top, "more row")+"; --all shows them")
+		rows, t.Footer = rows[:top], Joined(" ", t.Footer, units.Counted(len(rows)-top, "more row")+"; --all shows them")
 	}
 	for _, g := range rows {
 		errors, each, base := operationErrors(g.Operation), Cell{Text: units.Number(g.PerTrace)}, figure.BaseOf(g.Operation)
@@ -77,7 +77,7 @@ func operationTable(r *analyze.SpanReport, rows []analyze.SpanGroup, top int) *T
 		share.Text = tenthPercent(share.Bar)
 		meanOwn := cmp.Or(g.OwnTime, &analyze.OwnTime{}).OwnNs / int64(max(g.Count, 1))
 		t.row(Cell{Text: g.Name, Detail: g.Service}, g.Service, g.Name,
-			cmp.Or(only(g.Missing, "(none)"), g.Value),
+			cmp.Or(Only(g.Missing, "(none)"), g.Value),
 			units.Count(g.Count), errors, each,
 			base.P50, figure.Nanos(g.P50Ns), base.Change, base.P99,
 			figure.Nanos(g.P90Ns), figure.Nanos(g.P95Ns), figure.Nanos(g.P99Ns), figure.Nanos(g.MaxNs),
@@ -93,19 +93,19 @@ func groupTable(r *analyze.SpanReport) *Table {
 		{Head: "Span", Kind: Name}, {Head: r.GroupBy, Kind: Name}, {Head: "Count", Wide: true}, {Head: "Errors", Wide: true}, {Head: "p50"}, {Head: "p99"},
 	}}
 	for _, g := range r.Groups {
-		t.row(Cell{Text: g.Name, Detail: g.Service}, g.Value+only(g.Missing, "(not set)"),
+		t.row(Cell{Text: g.Name, Detail: g.Service}, g.Value+Only(g.Missing, "(not set)"),
 			units.Count(g.Count), operationErrors(g.Operation), figure.Nanos(g.P50Ns), figure.Nanos(g.P99Ns))
 	}
 	return t
 }
 
 // against puts the base's figure under a cell that differs from it.
-func (c *Cell) against(base string) { c.Detail = only(base != c.Text, "base\u00a0"+base) }
+func (c *Cell) against(base string) { c.Detail = Only(base != c.Text, "base\u00a0"+base) }
 
-func errorCount(n int) Cell { return Cell{Text: units.Count(n), Tone: only(n > 0, Bad)} }
+func errorCount(n int) Cell { return Cell{Text: units.Count(n), Tone: Only(n > 0, Bad)} }
 
 func operationErrors(o analyze.Operation) Cell {
-	return Cell{Text: figure.Errors(o), Tone: only(o.Errors > 0, Bad)}
+	return Cell{Text: figure.Errors(o), Tone: Only(o.Errors > 0, Bad)}
 }
 
 func tenthPercent(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) }

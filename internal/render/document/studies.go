@@ -16,16 +16,16 @@ import (
 
 // study puts a finding's answer above what body adds, and its doubts below.
 func study(f *analyze.Finding, body func(d *Document)) *Document {
-	d := &Document{Title: f.Scenario, Verdict: f.Verdict, Flags: only(f.Uncapped, []string{"UNCAPPED"}), Lead: []string{f.Summary}}
+	d := &Document{Title: f.Scenario, Verdict: f.Verdict, Flags: Only(f.Uncapped, []string{"UNCAPPED"}), Lead: []string{f.Summary}}
 	body(d)
 	d.add("", 0, Remarks{slices.DeleteFunc(slices.Clone(f.Reasons), func(reason string) bool { return reason == f.Summary }), f.Warnings})
-	d.addFooter(f.Dir, only(f.ExitCode() != 0, f.Repeat))
+	d.addFooter(f.Dir, Only(f.ExitCode() != 0, f.Repeat))
 	return d
 }
 
 // addGrowth explains a regression. Without one, a terminal has no room for what there is to say.
 func (d *Document) addGrowth(found []analyze.Cause, hints []string, regressed bool) {
-	d.add("", only(!regressed, Markdown|HTML), Explanation{Heading: heading("What grew", found), Causes: found, Hints: hints, Due: regressed})
+	d.add("", Only(!regressed, Markdown|HTML), Explanation{Heading: heading("What grew", found), Causes: found, Hints: hints, Due: regressed})
 }
 
 // Comparison is the report of head against base.
@@ -60,9 +60,9 @@ func changeTable(c *analyze.Comparison) *Table {
 		{Head: "Interval", For: HTML, Wide: true}, {Head: "±" + units.Percent(reach), For: HTML, Wide: true},
 	}}
 	for _, m := range c.Metrics {
-		tone, interval := cmp.Or(only(m.Worse, Bad), only(m.Better, Good)), figure.Interval(m.Low, m.High)
-		mark := Cell{Text: cmp.Or(only(m.Worse, "worse"), only(m.Better, "better")), Tone: tone}
-		unsettled := cmp.Or(only(m.Open, "open"), only(m.Gate == analyze.Inconclusive, "undecided"))
+		tone, interval := cmp.Or(Only(m.Worse, Bad), Only(m.Better, Good)), figure.Interval(m.Low, m.High)
+		mark := Cell{Text: cmp.Or(Only(m.Worse, "worse"), Only(m.Better, "better")), Tone: tone}
+		unsettled := cmp.Or(Only(m.Open, "open"), Only(m.Gate == analyze.Inconclusive, "undecided"))
 		if unsettled != "" {
 			mark = Cell{Text: unsettled, Tone: Warn}
 		}
@@ -70,10 +70,10 @@ func changeTable(c *analyze.Comparison) *Table {
 		if interval != "" {
 			drawn.From, drawn.Width = place(*m.Low), place(*m.High)-place(*m.Low)
 		}
-		t.row(Cell{Text: m.Metric, Detail: joined(", ", only(m.Gate != "", "gates at "+figure.Tolerance(m)), unsettled)},
+		t.row(Cell{Text: m.Metric, Detail: Joined(", ", Only(m.Gate != "", "gates at "+figure.Tolerance(m)), unsettled)},
 			m.Unit.Format(m.Base), m.Unit.Format(m.Head), Cell{Text: units.Change(m.Change), Tone: tone, Phone: interval},
 			interval, figure.Confidence(m), figure.Tolerance(m), mark,
-			joined(" at ", interval, figure.Confidence(m)), Cell{Tone: tone, Interval: drawn})
+			Joined(" at ", interval, figure.Confidence(m)), Cell{Tone: tone, Interval: drawn})
 	}
 	return t
 }
@@ -122,8 +122,8 @@ func probeTable(probes []analyze.Probe, rates bool) *Table {
 		if !p.Held {
 			state, outcome = Cell{Text: "failed", Tone: Bad}, Cell{Text: "failed:", Tone: Bad, Aside: text.Clip(p.Why, 48)}
 		}
-		figure := func(text string) string { return cmp.Or(only(p.PeakMemory > 0 || p.P50 > 0, text), "-") }
-		asked := joined(", ", only(p.Rate > 0, slo.PerSecond.Format(p.Rate)), only(p.CPU > 0, units.Percent(p.CPU)+" CPU"), only(p.Memory > 0, units.Size(p.Memory)))
+		figure := func(text string) string { return cmp.Or(Only(p.PeakMemory > 0 || p.P50 > 0, text), "-") }
+		asked := Joined(", ", Only(p.Rate > 0, slo.PerSecond.Format(p.Rate)), Only(p.CPU > 0, units.Percent(p.CPU)+" CPU"), Only(p.Memory > 0, units.Size(p.Memory)))
 		t.row(state, Cell{Text: asked, Detail: p.Why, Dir: p.Dir}, units.Number(p.Rate)+"/s", units.Percent(p.CPU), units.Size(p.Memory),
 			figure(units.Duration(p.P50)), figure(units.Duration(p.P99)), figure(units.Number(p.Throughput)+"/s"), figure(units.Percent(p.Errors)),
 			figure(fmt.Sprintf("%.2f", p.CPUUsed)), figure(units.Percent(p.CPUUsed)), figure(units.Percent(p.Throttled)), figure(units.Size(p.PeakMemory)), outcome)

@@ -132,7 +132,7 @@ func (t *Table) Align() string {
 func Plain(title, align string, rows [][]string) *Table {
 	t := &Table{Title: title}
 	for i, head := range rows[0] {
-		t.Columns = append(t.Columns, plainColumn(head, only(align[i] == 'l', Name)))
+		t.Columns = append(t.Columns, plainColumn(head, Only(align[i] == 'l', Name)))
 	}
 	for _, texts := range rows[1:] {
 		row := make([]Cell, len(texts))

@@ -14,6 +14,8 @@ const (
 	codeRunes = 4000
 )
 
+var only, joined = document.Only[string], document.Joined
+
 func first[T any](items []T, n int) []T { return items[:min(len(items), n)] }
 
 func duration[N ~int64 | ~float64](ns N) string { return units.Duration(time.Duration(ns)) }

@@ -5,7 +5,6 @@ import (
 	"io"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/perfcage/perfcage/analyze"
 	"github.com/perfcage/perfcage/artifacts"
@@ -65,9 +64,4 @@ func exitLogs(run *artifacts.Run) []block {
 		blocks = append(blocks, code(exit.Process+" "+exit.How, exit.Log))
 	}
 	return blocks
-}
-
-// joined joins the parts that are not empty.
-func joined(separator string, parts ...string) string {
-	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), separator)
 }

@@ -11,14 +11,6 @@ import (
 	"github.com/perfcage/perfcage/internal/text/units"
 )
 
-// only returns s if the condition holds.
-func only(condition bool, s string) string {
-	if !condition {
-		return ""
-	}
-	return s
-}
-
 func subtitle(run *artifacts.Run) string {
 	return joined(" · ", pace(run.Scenario.Load), only(!run.Cap.Uncapped, limits(run.Cap.Applied)), date(run.Epoch))
 }
