@@ -14,7 +14,6 @@ import (
 
 	"github.com/perfcage/perfcage/analyze"
 	"github.com/perfcage/perfcage/internal/budget"
-	"github.com/perfcage/perfcage/internal/render/ci"
 	"github.com/perfcage/perfcage/internal/store"
 	"github.com/perfcage/perfcage/internal/study"
 )
@@ -74,7 +73,7 @@ is far past its limit. Exit 1 is a breach or a failure; exit 3, a suite that was
 		if cmd.Context().Err() != nil {
 			code = exitInterrupted
 		}
-		return outs.finish(cmd, code, ci.Budget(report))
+		return outs.finish(cmd, code, report.ForCI())
 	}
 	return cmd
 }

@@ -50,23 +50,14 @@ func checkCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		switch question {
-		case artifacts.Capacity:
-			result, err := analyze.CheckCapacity(ctx, dir)
-			return conclude(out, result, err, render.Capacity, ci.Capacity)
-		case artifacts.Fit:
-			result, err := analyze.CheckFit(ctx, dir)
-			return conclude(out, result, err, render.Fit, ci.Fit)
-		case artifacts.Bisect:
-			result, err := analyze.CheckBisection(ctx, dir)
-			return conclude(out, result, err, render.Bisection, ci.Bisection)
-		case artifacts.Trend:
-			result, err := analyze.CheckTrend(ctx, dir)
-			return conclude(out, result, err, render.Trend, ci.Trend)
-		case artifacts.Compare:
+		if question == artifacts.Compare { // the one study that flags can judge differently
 			gate.Strict, gate.Accept = opts.Strict, slices.Concat(env.Accept, gate.Accept)
 			result, err := analyze.CheckComparison(ctx, dir, storedRule(gate))
-			return conclude(out, result, err, render.Comparison, ci.Comparison)
+			return concludeStudy(out, artifacts.Compare, result, err)
+		}
+		if kind, found := render.Studies[question]; found {
+			result, err := kind.Check(ctx, dir)
+			return concludeStudy(out, question, result, err)
 		}
 		report, err := analyze.Check(ctx, dir, opts)
 		if err == nil && suggest.on {
@@ -109,7 +100,8 @@ func refuseIdleFlags(cmd *cobra.Command, dir string, question artifacts.Question
 	switch question {
 	case "":
 		idle, what = []string{"metric", "tolerance", "accept"}, "a single run"
-	case artifacts.Capacity, artifacts.Fit, artifacts.Bisect, artifacts.Trend:
+	case artifacts.Compare:
+	default:
 		idle = append(idle, "metric", "tolerance", "accept", "strict")
 	}
 	if !cmd.Flags().Changed("suggest") && cmd.Flags().Changed("headroom") {

@@ -11,8 +11,6 @@ import (
 
 	"github.com/perfcage/perfcage/analyze"
 	"github.com/perfcage/perfcage/artifacts"
-	"github.com/perfcage/perfcage/internal/render"
-	"github.com/perfcage/perfcage/internal/render/ci"
 	"github.com/perfcage/perfcage/internal/scenario/slolint"
 	"github.com/perfcage/perfcage/internal/scenario/yaml"
 	"github.com/perfcage/perfcage/internal/study"
@@ -55,7 +53,7 @@ func compareCommand() *cobra.Command {
 		default:
 			result, err = compareFiles(flags, opts, args, baseRef)
 		}
-		return conclude(out, result, err, render.Comparison, ci.Comparison)
+		return concludeStudy(out, artifacts.Compare, result, err)
 	}
 	return cmd
 }

@@ -9,8 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/perfcage/perfcage/internal/render"
-	"github.com/perfcage/perfcage/internal/render/ci"
+	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/scenario/schema"
 	"github.com/perfcage/perfcage/internal/scenario/yaml"
 	"github.com/perfcage/perfcage/internal/study"
@@ -66,7 +65,7 @@ func bisectCommand() *cobra.Command {
 			return err
 		}
 		result, err := study.Bisect(cmd.Context(), s, good, bad, flags.opts)
-		return conclude(out, result, err, render.Bisection, ci.Bisection)
+		return concludeStudy(out, artifacts.Bisect, result, err)
 	}
 	return cmd
 }
@@ -95,7 +94,7 @@ func trendCommand() *cobra.Command {
 			return err
 		}
 		result, err := study.Trend(cmd.Context(), s, from, cmp.Or(to, "HEAD"), flags.opts)
-		return conclude(out, result, err, render.Trend, ci.Trend)
+		return concludeStudy(out, artifacts.Trend, result, err)
 	}
 	return cmd
 }

@@ -38,32 +38,19 @@ func renderAgain(ctx context.Context, path string) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	switch question {
-	case artifacts.Compare:
-		return saved(render.SaveComparison)(analyze.CheckComparison(ctx, path, analyze.CompareOptions{}))
-	case artifacts.Capacity:
-		return saved(render.SaveCapacity)(analyze.CheckCapacity(ctx, path))
-	case artifacts.Fit:
-		return saved(render.SaveFit)(analyze.CheckFit(ctx, path))
-	case artifacts.Bisect:
-		return saved(render.SaveBisection)(analyze.CheckBisection(ctx, path))
-	case artifacts.Trend:
-		return saved(render.SaveTrend)(analyze.CheckTrend(ctx, path))
-	}
-	r, err := analyze.Check(ctx, path, analyze.CheckOptions{})
-	if err == nil {
-		r.Comparison = comparisonOf(ctx, r, false)
-	}
-	return saved(render.SaveRun)(r, err)
-}
-
-func saved[T any](save func(*T) error) func(*T, error) (any, error) {
-	return func(result *T, err error) (any, error) {
+	if kind, found := render.Studies[question]; found {
+		answer, err := kind.Check(ctx, path)
 		if err != nil {
 			return nil, err
 		}
-		return result, save(result)
+		return answer, kind.Save(answer)
 	}
+	r, err := analyze.Check(ctx, path, analyze.CheckOptions{})
+	if err != nil {
+		return nil, err
+	}
+	r.Comparison = comparisonOf(ctx, r, false)
+	return r, render.SaveRun(r)
 }
 
 // storedDir is the directory that a path stands for.

@@ -5,6 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/judge/report"
+	"github.com/perfcage/perfcage/internal/render"
 	"github.com/perfcage/perfcage/internal/render/ci"
 	"github.com/perfcage/perfcage/internal/store"
 	"github.com/perfcage/perfcage/internal/text"
@@ -45,4 +48,10 @@ func conclude[T interface{ ExitCode() int }](out verdictFlags, result T, err err
 		return err
 	}
 	return out.files.finish(out.cmd, result.ExitCode(), forCI(result))
+}
+
+// concludeStudy is conclude for the answer to a question.
+func concludeStudy(out verdictFlags, question artifacts.Question, answer report.Answer, err error) error {
+	kind := render.Studies[question]
+	return conclude(out, answer, err, kind.Text, kind.CI)
 }

@@ -3,8 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/perfcage/perfcage/internal/render"
-	"github.com/perfcage/perfcage/internal/render/ci"
+	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/study"
 	"github.com/perfcage/perfcage/internal/text/units"
 )
@@ -26,7 +25,7 @@ func capacityCommand() *cobra.Command {
 		}
 		options.Repeat = flags.again(files)
 		result, err := study.Capacity(cmd.Context(), scenarios[0], options)
-		return conclude(out, result, err, render.Capacity, ci.Capacity)
+		return concludeStudy(out, artifacts.Capacity, result, err)
 	}
 	return cmd
 }
@@ -54,7 +53,7 @@ func fitCommand() *cobra.Command {
 			fit.Headroom = &headroom
 		}
 		result, err := study.Fit(cmd.Context(), scenarios[0], fit)
-		return conclude(out, result, err, render.Fit, ci.Fit)
+		return concludeStudy(out, artifacts.Fit, result, err)
 	}
 	return cmd
 }

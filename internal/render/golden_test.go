@@ -5,6 +5,7 @@ import (
 	"errors"
 	"flag"
 	"io"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,6 +16,8 @@ import (
 	"github.com/rogpeppe/go-internal/diff"
 
 	"github.com/perfcage/perfcage/analyze"
+	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/judge/report"
 	"github.com/perfcage/perfcage/internal/render"
 	"github.com/perfcage/perfcage/internal/render/ci"
 	"github.com/perfcage/perfcage/internal/render/document"
@@ -56,13 +59,29 @@ func TestEachKindOfReportInEachForm(t *testing.T) {
 	}
 	t.Chdir(dir)
 	t.Setenv("GITHUB_WORKSPACE", "")
-	all := map[string]map[string]string{
-		"compare":  forms(t, render.Comparison, ci.Comparison, html.Comparison)(analyze.CheckComparison(ctx, "runs/checkout-compare", analyze.CompareOptions{})),
-		"gates":    forms(t, render.Comparison, ci.Comparison, html.Comparison)(analyze.CheckComparison(ctx, "runs/gates-compare", analyze.CompareOptions{})),
-		"capacity": forms(t, render.Capacity, ci.Capacity, html.Capacity)(analyze.CheckCapacity(ctx, "runs/checkout-capacity")),
-		"fit":      forms(t, render.Fit, ci.Fit, html.Fit)(analyze.CheckFit(ctx, "runs/checkout-fit")),
-		"bisect":   forms(t, render.Bisection, ci.Bisection, html.Bisection)(analyze.CheckBisection(ctx, "runs/history-bisect")),
-		"trend":    forms(t, render.Trend, ci.Trend, html.Trend)(analyze.CheckTrend(ctx, "runs/history-trend")),
+	all, untried := map[string]map[string]string{}, maps.Clone(render.Studies)
+	for name, folder := range map[string]string{
+		"compare": "checkout-compare", "gates": "gates-compare", "capacity": "checkout-capacity",
+		"fit": "checkout-fit", "bisect": "history-bisect", "trend": "history-trend",
+	} {
+		stored, err := artifacts.OpenStudy("runs/" + folder)
+		if err != nil {
+			t.Fatal(err)
+		}
+		kind := render.Studies[stored.Question]
+		saved := func(w io.Writer, answer report.Answer) error {
+			if err := kind.Save(answer); err != nil {
+				return err
+			}
+			page, err := os.ReadFile(filepath.Join(stored.Dir, render.HTMLFile))
+			_, _ = w.Write(page)
+			return err
+		}
+		all[name] = forms(t, kind.Text, kind.CI, saved)(kind.Check(ctx, "runs/"+folder))
+		delete(untried, stored.Question)
+	}
+	for question := range untried {
+		t.Errorf("%s has no golden files", question)
 	}
 	for _, name := range []string{"pass", "missed", "death", "recovery", "flow", "shards"} {
 		all[name] = forms(t, render.Run, ci.Run, html.Run)(analyze.Check(ctx, "runs/"+name, analyze.CheckOptions{}))

@@ -13,33 +13,29 @@ import (
 	"github.com/perfcage/perfcage/internal/text"
 )
 
-// The reports, as a terminal shows them.
-var (
-	Run        = inTerminal(document.Run)
-	Comparison = inTerminal(document.Comparison)
-	Capacity   = inTerminal(document.Capacity)
-	Fit        = inTerminal(document.Fit)
-	Bisection  = inTerminal(document.Bisection)
-	Trend      = inTerminal(document.Trend)
-)
+// Run is a run's report, as a terminal shows it.
+func Run(r *analyze.Report, style text.Style) string { return inTerminal(document.Run(r), style) }
 
-func inTerminal[T any](build func(T) *document.Document) func(T, text.Style) string {
-	return func(report T, style text.Style) string {
-		d, t := build(report), terminal{style: style}
-		t.heading(d)
-		if len(d.Lead) > 0 {
-			t.line()
-		}
-		for _, sentence := range d.Lead {
-			t.line("  " + style.Bold(text.SafeLines(sentence, "    | ")))
-		}
-		for _, b := range d.Blocks {
-			if b.For.Has(document.Terminal) {
-				t.block(b.Content)
-			}
-		}
-		return t.String()
+// Comparison is a comparison's report, as a terminal shows it.
+func Comparison(c *analyze.Comparison, style text.Style) string {
+	return inTerminal(document.Comparison(c), style)
+}
+
+func inTerminal(d *document.Document, style text.Style) string {
+	t := terminal{style: style}
+	t.heading(d)
+	if len(d.Lead) > 0 {
+		t.line()
 	}
+	for _, sentence := range d.Lead {
+		t.line("  " + style.Bold(text.SafeLines(sentence, "    | ")))
+	}
+	for _, b := range d.Blocks {
+		if b.For.Has(document.Terminal) {
+			t.block(b.Content)
+		}
+	}
+	return t.String()
 }
 
 // A terminal shows the first few; the JSON and HTML reports have them all.

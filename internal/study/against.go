@@ -77,7 +77,5 @@ func refusal(ctx context.Context, head *scenario.Plan, why error, o Options) (*a
 	return question[analyze.Comparison]{
 		record: artifacts.Study{Question: artifacts.Compare, FalseAlarms: stats.FalseAlarms},
 		work:   func(*study) error { return why },
-		check:  checkComparison, save: render.SaveComparison,
-		finding: func(c *analyze.Comparison) *analyze.Finding { return &c.Finding },
 	}.answer(ctx, head, o)
 }

@@ -13,7 +13,6 @@ import (
 	"github.com/perfcage/perfcage/internal/judge/gate"
 	"github.com/perfcage/perfcage/internal/judge/history"
 	"github.com/perfcage/perfcage/internal/judge/stats"
-	"github.com/perfcage/perfcage/internal/render"
 	"github.com/perfcage/perfcage/internal/scenario/schema"
 	"github.com/perfcage/perfcage/internal/text/units"
 )
@@ -27,8 +26,7 @@ func Bisect(ctx context.Context, s schema.Scenario, good, bad string, o HistoryO
 	defer l.all.close()
 	return question[analyze.Bisection]{
 		record: l.record(artifacts.Bisect, commits), work: l.conduct(ctx, l.bisect),
-		budget: l.budget, check: analyze.CheckBisection, save: render.SaveBisection,
-		finding: func(b *analyze.Bisection) *analyze.Finding { return &b.Finding },
+		budget: l.budget,
 	}.answer(ctx, l.asked.Plans[1], o.Options)
 }
 

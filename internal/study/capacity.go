@@ -8,7 +8,6 @@ import (
 	"github.com/perfcage/perfcage/analyze"
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/judge/search"
-	"github.com/perfcage/perfcage/internal/render"
 	"github.com/perfcage/perfcage/internal/scenario"
 	"github.com/perfcage/perfcage/internal/scenario/schema"
 )
@@ -32,8 +31,6 @@ func Capacity(ctx context.Context, s schema.Scenario, o Options) (*analyze.Capac
 	return question[analyze.Capacity]{
 		record: artifacts.Study{Question: artifacts.Capacity},
 		work:   probing(o, func(p prober) error { return p.seekCapacity(ctx, *plan) }),
-		check:  analyze.CheckCapacity, save: render.SaveCapacity,
-		finding: func(c *analyze.Capacity) *analyze.Finding { return &c.Finding },
 	}.answer(ctx, plan, o)
 }
 

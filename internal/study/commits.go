@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/perfcage/perfcage/analyze"
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/capture/journal"
 	"github.com/perfcage/perfcage/internal/judge/compare"
@@ -103,8 +104,8 @@ func (l *commitStudy) conduct(ctx context.Context, work func(context.Context) er
 			if ctx.Err() != nil {
 				break
 			}
-			if c, err := checkComparison(ctx, filepath.Join(l.Dir, p.Dir)); err == nil {
-				unstored = cmp.Or(unstored, render.SaveComparison(c))
+			if c, err := analyze.CheckComparison(ctx, filepath.Join(l.Dir, p.Dir), analyze.CompareOptions{}); err == nil {
+				unstored = cmp.Or(unstored, render.Studies[artifacts.Compare].Save(c))
 			}
 		}
 		return cmp.Or(err, journal.StorageError(unstored))

@@ -13,7 +13,6 @@ import (
 	"github.com/perfcage/perfcage/internal/judge/compare"
 	"github.com/perfcage/perfcage/internal/judge/gate"
 	"github.com/perfcage/perfcage/internal/judge/stats"
-	"github.com/perfcage/perfcage/internal/render"
 	"github.com/perfcage/perfcage/internal/scenario"
 	"github.com/perfcage/perfcage/internal/scenario/schema"
 	"github.com/perfcage/perfcage/internal/scenario/slolint"
@@ -173,8 +172,6 @@ func (c compareRequest) answer(ctx context.Context, o Options, group *side.Group
 			}
 			return playing.play(ctx)
 		},
-		check: checkComparison, save: render.SaveComparison,
-		finding: func(c *analyze.Comparison) *analyze.Finding { return &c.Finding },
 	}.answer(ctx, head, o)
 }
 
@@ -189,8 +186,4 @@ func (c compareRequest) record() artifacts.Study {
 		record.Metric, record.Gates = record.Gates[0], nil
 	}
 	return record
-}
-
-func checkComparison(ctx context.Context, dir string) (*analyze.Comparison, error) {
-	return analyze.CheckComparison(ctx, dir, analyze.CompareOptions{})
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/perfcage/perfcage/analyze"
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/judge/search"
-	"github.com/perfcage/perfcage/internal/render"
 	"github.com/perfcage/perfcage/internal/scenario"
 	"github.com/perfcage/perfcage/internal/scenario/schema"
 )
@@ -45,8 +44,6 @@ func Fit(ctx context.Context, s schema.Scenario, asked FitOptions) (*analyze.Fit
 	return question[analyze.Fit]{
 		record: artifacts.Study{Question: artifacts.Fit, Headroom: headroom},
 		work:   probing(o, func(p prober) error { return p.seekFit(ctx, *plan) }),
-		check:  analyze.CheckFit, save: render.SaveFit,
-		finding: func(f *analyze.Fit) *analyze.Finding { return &f.Finding },
 	}.answer(ctx, plan, o)
 }
 

@@ -44,7 +44,7 @@ func probing(o Options, work func(prober) error) func(*study) error {
 func (p prober) try(ctx context.Context, role artifacts.Role, plan scenario.Plan) (*analyze.Report, error) {
 	for again := 2; ; again-- {
 		run, err := p.engine.Run(ctx, &plan, filepath.Join(p.Dir, "runs"), p.say.OnTerminal())
-		r := report(ctx, run, err)
+		r := runReport(ctx, run, err)
 		fatal := unanswerable(r, role == artifacts.CPUProbe || role == artifacts.MemoryProbe)
 		invalid := p.Question == artifacts.Fit && r.Verdict == analyze.Invalid && r.Run.State == artifacts.Complete
 		entered := role

@@ -87,15 +87,15 @@ func runPlan(ctx context.Context, plan *scenario.Plan, o Options, ask engine.Ask
 	e.OneRound, e.AskStart = true, ask
 	defer e.Close()
 	run, err := e.Run(ctx, plan, o.root(), say)
-	return report(ctx, run, err), nil
+	return runReport(ctx, run, err), nil
 }
 
-// report judges a finished round, unless it was not stored, and keeps the pages beside it.
-func report(ctx context.Context, run *artifacts.Run, unstored error) *analyze.Report {
+// runReport judges a finished round, unless it was not stored, and keeps the pages beside it.
+func runReport(ctx context.Context, run *artifacts.Run, unstored error) *analyze.Report {
 	return judged(ctx, run, unstored, render.SaveRun)
 }
 
-// roundReport is report for a round of a comparison, which gets a page only if it went wrong.
+// roundReport is runReport for a round of a comparison, which gets a page only if it went wrong.
 func roundReport(ctx context.Context, run *artifacts.Run, unstored error) *analyze.Report {
 	return judged(ctx, run, unstored, func(r *analyze.Report) error {
 		if troubled(r) {

@@ -47,7 +47,7 @@ func merge(ctx context.Context, m shard.Merging, o Options, edit func(*artifacts
 	}
 	debug.FreeOSMemory() // judging takes one large block, which the shards' small ones cannot serve
 	say.Status("judging")
-	return report(ctx, run, nil), nil
+	return runReport(ctx, run, nil), nil
 }
 
 // A Cluster runs a plan's shards, and leaves each one's run in a folder of its own under dir.

@@ -11,6 +11,8 @@ import (
 	"github.com/perfcage/perfcage/analyze"
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/capture/journal"
+	"github.com/perfcage/perfcage/internal/judge/report"
+	"github.com/perfcage/perfcage/internal/render"
 	"github.com/perfcage/perfcage/internal/scenario"
 	"github.com/perfcage/perfcage/internal/store"
 	"github.com/perfcage/perfcage/internal/study/source"
@@ -24,14 +26,11 @@ type study struct {
 	say *progress.Printer
 }
 
-// question is one kind of question, whose answer is a T.
+// question is one kind of question, whose answer is a *T, as render.Studies has it.
 type question[T any] struct {
-	record  artifacts.Study
-	budget  time.Duration // if it has one, it also ends the wait for the machine
-	work    func(*study) error
-	check   func(ctx context.Context, dir string) (*T, error)
-	save    func(*T) error
-	finding func(*T) *analyze.Finding
+	record artifacts.Study
+	budget time.Duration // if it has one, it also ends the wait for the machine
+	work   func(*study) error
 }
 
 // answer makes a study's directory, has work fill it, and judges it. What goes wrong in work is in
@@ -65,24 +64,25 @@ func (q question[T]) answer(ctx context.Context, plan *scenario.Plan, o Options)
 	if err := s.conduct(ctx, plan.Record(), o.root(), q.work); err != nil {
 		return q.invalid(plan.Name, journal.StorageError(err)), nil
 	}
-	result, err := q.check(context.WithoutCancel(ctx), s.Dir)
+	kind := render.Studies[s.Question]
+	result, err := kind.Check(context.WithoutCancel(ctx), s.Dir)
 	if err != nil {
 		return nil, err
 	}
-	if err := q.save(result); err != nil {
-		found := q.finding(result)
+	if err := kind.Save(result); err != nil {
+		found := report.FindingOf(result)
 		found.Reasons = append(found.Reasons, unstoredReport(err))
 		if found.ExitCode() == 0 {
 			found.Verdict, found.Summary = analyze.Invalid, unstoredReport(err)
 		}
 	}
-	return result, nil
+	return any(result).(*T), nil
 }
 
 // invalid is the answer of a study that has no directory.
 func (q question[T]) invalid(name string, why error) *T {
 	answer := new(T)
-	*q.finding(answer) = analyze.Finding{Scenario: name, Verdict: analyze.Invalid, Summary: why.Error(), Reasons: []string{why.Error()}, Warnings: []string{}}
+	*report.FindingOf(any(answer).(report.Answer)) = analyze.Finding{Scenario: name, Verdict: analyze.Invalid, Summary: why.Error(), Reasons: []string{why.Error()}, Warnings: []string{}}
 	return answer
 }
 

@@ -13,7 +13,6 @@ import (
 	"github.com/perfcage/perfcage/internal/judge/compare"
 	"github.com/perfcage/perfcage/internal/judge/history"
 	"github.com/perfcage/perfcage/internal/judge/stats"
-	"github.com/perfcage/perfcage/internal/render"
 	"github.com/perfcage/perfcage/internal/scenario/schema"
 )
 
@@ -40,8 +39,7 @@ func Trend(ctx context.Context, s schema.Scenario, from, to string, o HistoryOpt
 	}
 	return question[analyze.Trend]{
 		record: l.record(artifacts.Trend, commits), work: l.conduct(ctx, l.trend),
-		budget: l.budget, check: analyze.CheckTrend, save: render.SaveTrend,
-		finding: func(t *analyze.Trend) *analyze.Finding { return &t.Finding },
+		budget: l.budget,
 	}.answer(ctx, l.asked.Plans[1], o.Options)
 }
 

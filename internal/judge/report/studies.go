@@ -47,6 +47,17 @@ func (f *Finding) ExitCode() int {
 	return f.Verdict.ExitCode()
 }
 
+// An Answer is the report of any study: a pointer to a struct that embeds a Finding.
+type Answer interface {
+	ExitCode() int
+	finding() *Finding
+}
+
+func (f *Finding) finding() *Finding { return f }
+
+// FindingOf is the Finding that an answer embeds.
+func FindingOf(a Answer) *Finding { return a.finding() }
+
 // Comparison sets a head version against a base.
 type Comparison struct {
 	Finding

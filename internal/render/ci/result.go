@@ -24,6 +24,18 @@ const (
 	Undecided // the measurement is sound, and too small to tell; it fails no job
 )
 
+func statusOf(verdict string) Status {
+	switch verdict {
+	case "pass":
+		return Passed
+	case "fail":
+		return Failed
+	case "partial":
+		return Undecided
+	}
+	return Unjudged
+}
+
 // A Result is one verdict: of a run, a comparison, a span file or a test suite.
 type Result struct {
 	Name    string
