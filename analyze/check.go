@@ -103,12 +103,8 @@ func measure(in *judge.Run) *Report {
 			Fault: judge.DescribeFault(run.Faults[i]), At: o.From - in.Start, Took: o.To - o.From, Recovered: o.Recovered, Load: summarise(ops, o.To-o.From),
 		})
 	}
-	if len(in.Outages) > 0 && slices.ContainsFunc(in.Objectives, func(o judge.Objective) bool { return o.Metric == slo.Recovery }) {
-		elapsed := in.Elapsed
-		for _, recovery := range r.Recoveries {
-			elapsed -= recovery.Took
-		}
-		r.OutsideFaults = new(summarise(in.All.Where(func(op judge.Operation) bool { return !in.SetApart(op.Due(), op.Done()) }), elapsed))
+	if ops, elapsed := in.OutsideFaults(); ops != nil {
+		r.OutsideFaults = new(summarise(ops, elapsed))
 	}
 	return r
 }

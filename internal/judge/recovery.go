@@ -223,6 +223,18 @@ func (r *Run) SetApart(due, done time.Duration) bool {
 	return slices.ContainsFunc(r.apart, func(o Outage) bool { return o.Holds(due, done) })
 }
 
+// OutsideFaults is the operations that SLOs judge, and the time without the outages. It is nil if no outage is set apart.
+func (r *Run) OutsideFaults() (ops *Operations, elapsed time.Duration) {
+	if len(r.apart) == 0 {
+		return nil, 0
+	}
+	elapsed = r.Elapsed
+	for _, o := range r.apart {
+		elapsed -= o.To - o.From
+	}
+	return r.judged, elapsed
+}
+
 // timeApart is how much of a stretch lies in outages that were set apart.
 func (r *Run) timeApart(from, to time.Duration) (total time.Duration) {
 	for _, o := range r.apart {

@@ -18,7 +18,7 @@ func Run(r *analyze.Report) Result {
 	d := document.Run(&alone)
 	res := resultOf(d)
 	res.Verdict, res.Status = string(d.Verdict), statusOf(string(d.Verdict))
-	res.Lead, res.Facts = d.Lead, strings.Join(slices.Concat(d.Flags, document.FiguresOf(r).Brief), ", ")
+	res.Lead, res.Facts = d.Lead, strings.Join(slices.Concat(d.Flags, d.Figures.Brief), ", ")
 	res.Time, res.Checks = r.Load.Elapsed, sloChecks(r.SLOs)
 	if r.Run != nil {
 		res.Config = config(r.Run)

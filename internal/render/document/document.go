@@ -29,6 +29,8 @@ type Document struct {
 	Flags   []string // such as UNCAPPED
 	// Lead is what it says first: a study's answer, or a run's faults.
 	Lead []string
+	// Figures is set for a run.
+	Figures Figures
 	// Blocks are in the terminal's order. A page puts each in its section.
 	Blocks []Block
 }

@@ -17,7 +17,7 @@ import (
 // Run is the report of one run: its faults, the SLOs, what was used, and why an SLO was missed.
 func Run(r *analyze.Report) *Document {
 	run := cmp.Or(r.Run, &artifacts.Run{})
-	d := &Document{Title: r.Scenario, Verdict: r.Verdict, Flags: only(r.Uncapped, []string{"UNCAPPED"})}
+	d := &Document{Title: r.Scenario, Verdict: r.Verdict, Flags: only(r.Uncapped, []string{"UNCAPPED"}), Figures: FiguresOf(r)}
 	d.widerVerdict(r)
 	for _, f := range r.Recoveries {
 		d.Lead = append(d.Lead, describeFault(f))
@@ -29,7 +29,7 @@ func Run(r *analyze.Report) *Document {
 		d.add("", Terminal, shardTable(run.Shards, 16))
 		d.add("latency", Terminal|HTML, loadTable("Request", only(len(r.Operations) > 1, r.Operations)))
 		d.add("latency", Terminal|HTML, loadTable("Step", figure.StepRows(r.Steps)))
-		d.add("", Terminal, FiguresOf(r).Lines)
+		d.add("", Terminal, d.Figures.Lines)
 	}
 	d.add("latency", HTML, errorTable(r.Load))
 	d.add("time", HTML, recoveryTable(r.Recoveries))

@@ -106,17 +106,15 @@ func Fit(f *analyze.Fit) *Document {
 
 // probeTable has a row for each probe, which starts with what was varied: the rate, or else the cap.
 func probeTable(probes []analyze.Probe, rates bool) *Table {
-	const nowhere = HTML << 1
-	rate, limits := nowhere, Terminal
+	varied := []Column{{Short: "CPU cap", For: Terminal}, {Short: "memory cap", For: Terminal}}
 	if rates {
-		rate, limits = limits, rate
+		varied = []Column{{Short: "rate", For: Terminal}}
 	}
-	t := &Table{Columns: []Column{
-		{Kind: State, For: HTML}, {Head: "Probe", Kind: Words, For: HTML}, {Short: "rate", For: rate}, {Short: "CPU cap", For: limits}, {Short: "memory cap", For: limits},
+	t := &Table{Columns: slices.Concat([]Column{{Kind: State, For: HTML}, {Head: "Probe", Kind: Words, For: HTML}}, varied, []Column{
 		{Head: "p50", Wide: true}, {Head: "p99"}, {Head: "Throughput", Short: "served", Wide: true}, {Head: "Errors\nof operations"},
 		{Short: "cores", For: Terminal}, {Head: "CPU\nof one core", For: HTML, Wide: true}, {Head: "Throttled\nof periods", Wide: true},
 		{Head: "Peak memory", Short: "memory", Wide: true}, {Kind: Words, For: Terminal},
-	}}
+	})}
 	for _, p := range probes {
 		state, outcome := Cell{Text: "held", Tone: Good}, Cell{Text: "held", Tone: Good}
 		if !p.Held {
@@ -124,9 +122,15 @@ func probeTable(probes []analyze.Probe, rates bool) *Table {
 		}
 		figure := func(text string) string { return cmp.Or(only(p.PeakMemory > 0 || p.P50 > 0, text), "-") }
 		asked := joined(", ", only(p.Rate > 0, slo.PerSecond.Format(p.Rate)), only(p.CPU > 0, units.Percent(p.CPU)+" CPU"), only(p.Memory > 0, units.Size(p.Memory)))
-		t.row(state, Cell{Text: asked, Detail: p.Why, Dir: p.Dir}, units.Number(p.Rate)+"/s", units.Percent(p.CPU), units.Size(p.Memory),
+		cells := []any{state, Cell{Text: asked, Detail: p.Why, Dir: p.Dir}}
+		if rates {
+			cells = append(cells, units.Number(p.Rate)+"/s")
+		} else {
+			cells = append(cells, units.Percent(p.CPU), units.Size(p.Memory))
+		}
+		t.row(append(cells,
 			figure(units.Duration(p.P50)), figure(units.Duration(p.P99)), figure(units.Number(p.Throughput)+"/s"), figure(units.Percent(p.Errors)),
-			figure(fmt.Sprintf("%.2f", p.CPUUsed)), figure(units.Percent(p.CPUUsed)), figure(units.Percent(p.Throttled)), figure(units.Size(p.PeakMemory)), outcome)
+			figure(fmt.Sprintf("%.2f", p.CPUUsed)), figure(units.Percent(p.CPUUsed)), figure(units.Percent(p.Throttled)), figure(units.Size(p.PeakMemory)), outcome)...)
 	}
 	return t
 }
