@@ -52,7 +52,7 @@ func newComparison(f Finding) *Comparison {
 
 // CheckComparison judges the rounds that perf.Compare stored in dir.
 func CheckComparison(ctx context.Context, dir string, opts CompareOptions) (*Comparison, error) {
-	study, finding, err := openStudy(dir, artifacts.Compare)
+	study, finding, err := judge.OpenStudy(dir, artifacts.Compare)
 	if err != nil {
 		return nil, err
 	}
@@ -77,7 +77,7 @@ func CheckComparison(ctx context.Context, dir string, opts CompareOptions) (*Com
 	compare.Summarise(c, replayed.Rule(finished), terms, roundLength(runs[artifacts.Head]))
 	switch {
 	case len(doubts) > 0:
-		invalidate(&c.Finding, doubts...)
+		judge.Invalidate(&c.Finding, doubts...)
 	case len(crashes) > 0:
 		c.Verdict, c.Summary, c.Reasons, c.Bounded, c.ToAccept = Regression, "head died under a load that the base bore", slices.Compact(crashes), false, nil
 	case c.Verdict == Regression && finished:
@@ -86,7 +86,7 @@ func CheckComparison(ctx context.Context, dir string, opts CompareOptions) (*Com
 		explainRegression(ctx, c, slices.Concat(runs[artifacts.Base][:c.Rounds], runs[artifacts.ProfiledBase][:n]),
 			slices.Concat(runs[artifacts.Head][:c.Rounds], runs[artifacts.ProfiledHead][:n]))
 	}
-	settle(&c.Finding, study)
+	judge.Settle(&c.Finding, study)
 	return c, nil
 }
 

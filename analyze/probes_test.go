@@ -5,11 +5,11 @@ import (
 	"time"
 
 	"github.com/perfcage/perfcage/artifacts"
-	"github.com/perfcage/perfcage/internal/judge"
+	"github.com/perfcage/perfcage/internal/judge/search"
 )
 
 func TestWhatEndedASearchIsFollowedThroughEveryProbe(t *testing.T) {
-	var p probes
+	var p search.Probes
 	for _, try := range []struct {
 		rate float64
 		took time.Duration // by operations named b
@@ -23,18 +23,22 @@ func TestWhatEndedASearchIsFollowedThroughEveryProbe(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		p.list, p.reports = append(p.list, judge.AsProbe(r, artifacts.RateProbe)), append(p.reports, r)
+		p.Add(r, artifacts.RateProbe)
 	}
-	bounds := p.bounds(artifacts.RateProbe)
+	var c Capacity
+	p.ConcludeCapacity(&c)
+	bounds := c.Bounds
 	if len(bounds) != 1 || bounds[0].Name != "op(b).p50 < 5ms" || bounds[0].Limit != 5e6 {
 		t.Fatalf("want the one SLO that more load broke, got %+v", bounds)
 	}
 	for i, want := range []float64{2e6, 8e6, 3e6, 9e6} {
-		if got := bounds[0].Observed[p.list[i].Dir]; got != want {
+		if got := bounds[0].Observed[p.List()[i].Dir]; got != want {
 			t.Errorf("probe %d: %v, want %v", i, got, want)
 		}
 	}
-	if other := p.bounds(artifacts.CPUProbe); other != nil {
+	var f Fit
+	p.ConcludeFit(&f)
+	if other := f.Bounds; other != nil {
 		t.Errorf("a search that was not made ended with %+v", other)
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/judge"
+	"github.com/perfcage/perfcage/internal/judge/search"
 )
 
 func TestARateDoesNotHoldWhileItsQueueGrows(t *testing.T) {
@@ -47,7 +48,7 @@ func TestNoSpanStandsOutOnlyAmongSome(t *testing.T) {
 			t.Fatal(err)
 		}
 		r.Resources.Throttled, r.Run.Host.Cores = 0, 2
-		if _, got := whatRanOut(r, nil); !strings.Contains(got, want) {
+		if _, got := search.WhatRanOut(r, nil); !strings.Contains(got, want) {
 			t.Errorf("%d spans: %s", spans, got)
 		}
 	}

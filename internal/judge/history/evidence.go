@@ -1,4 +1,5 @@
 // Package history finds where in a line of commits a figure changed, from paired rounds between any two of them.
+// [Bisection] and [Trend] give the verdict of a stored study of commits.
 //
 // The search keeps no state: its answer, and the rounds that it wants next, follow from the evidence alone.
 // So it can be resumed, and a stored search is judged again by the same code.

@@ -1,4 +1,5 @@
-// Package search finds where a noisy test turns from holding to missing.
+// Package search finds where a noisy test turns from holding to missing, and from the [Probes] of such
+// searches concludes a capacity or a fit.
 //
 // It keeps no state: the next value to try follows from the trials so far, so a stored search
 // gives its answer again. Each end of the bracket is settled by two agreeing trials out of at

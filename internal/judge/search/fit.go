@@ -1,41 +1,24 @@
-package analyze
+package search
 
 import (
-	"context"
 	"fmt"
 	"math"
 	"slices"
 
 	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/judge"
+	"github.com/perfcage/perfcage/internal/judge/report"
 	"github.com/perfcage/perfcage/internal/text/units"
 	"github.com/perfcage/perfcage/slo"
 )
 
-// CheckFit judges the runs that perf.Fit stored in dir.
-func CheckFit(ctx context.Context, dir string) (*Fit, error) {
-	study, finding, err := openStudy(dir, artifacts.Fit)
-	if err != nil {
-		return nil, err
-	}
-	f := &Fit{Finding: finding, Headroom: study.Headroom}
-	p, err := readProbes(ctx, study, &f.Finding)
-	if err != nil {
-		return nil, err
-	}
-	f.Probes = p.list
-	if study.State == artifacts.Complete && len(p.list) > 0 {
-		concludeFit(f, p)
-	}
-	settle(&f.Finding, study)
-	return f, nil
-}
-
-func concludeFit(f *Fit, p *probes) {
+// ConcludeFit gives the answer of a complete search over caps, which made at least one probe.
+func (p *Probes) ConcludeFit(f *report.Fit) {
 	cpu, memory := p.bracket(artifacts.CPUProbe), p.bracket(artifacts.MemoryProbe)
 	last := p.list[len(p.list)-1]
 	f.Bounds = append(p.bounds(artifacts.CPUProbe), p.bounds(artifacts.MemoryProbe)...)
 	if cpu.Holds == 0 || memory.Holds == 0 {
-		f.Verdict = Fail
+		f.Verdict = report.Fail
 		f.Summary = fmt.Sprintf("no cap is enough: the SLOs are missed even at %s CPU and %s", units.Percent(last.CPU), units.Size(last.Memory))
 		f.Reasons = append(f.Reasons, last.Why)
 		return
@@ -43,11 +26,11 @@ func concludeFit(f *Fit, p *probes) {
 	f.Boundary = artifacts.Limits{CPU: cpu.Holds, Memory: int64(memory.Holds)}
 	f.FailsAt = artifacts.Limits{CPU: cpu.Misses, Memory: int64(memory.Misses)}
 	if last.Role != artifacts.Recommendation || !last.Held {
-		invalidate(&f.Finding, fmt.Sprintf("the SLOs held with less, but not with %s CPU and %s, so something other than the cap decides them: %s",
+		judge.Invalidate(&f.Finding, fmt.Sprintf("the SLOs held with less, but not with %s CPU and %s, so something other than the cap decides them: %s",
 			units.Percent(last.CPU), units.Size(last.Memory), last.Why))
 		return
 	}
-	f.Verdict, f.CPU, f.Memory = Pass, last.CPU, last.Memory
+	f.Verdict, f.CPU, f.Memory = report.Pass, last.CPU, last.Memory
 	f.Summary = fmt.Sprintf("use %s CPU and %s: the SLOs hold down to %s and %s, and that adds %s of headroom",
 		units.Percent(f.CPU), units.Size(f.Memory), units.Percent(f.Boundary.CPU), units.Size(f.Boundary.Memory), units.Percent(f.Headroom))
 	milli, mebi := int(math.Round(f.CPU*1000)), f.Memory>>20
@@ -55,8 +38,8 @@ func concludeFit(f *Fit, p *probes) {
 	f.Docker = fmt.Sprintf("--cpus %g --memory %dm --memory-swap %[2]dm", float64(milli)/1000, mebi)
 	f.Systemd = fmt.Sprintf("CPUQuota=%g%%\nMemoryMax=%dM\nMemorySwapMax=0", float64(milli)/10, mebi)
 
-	report := p.reports[len(p.reports)-1]
-	if report.Run.Scenario.Load.Rate == 0 && !slices.ContainsFunc(report.SLOs, func(r SLOResult) bool { return r.Unit == slo.PerSecond }) {
+	r := p.reports[len(p.reports)-1]
+	if r.Run.Scenario.Load.Rate == 0 && !slices.ContainsFunc(r.SLOs, func(s report.SLOResult) bool { return s.Unit == slo.PerSecond }) {
 		f.Warnings = append(f.Warnings, "the load is a closed loop, which slows down with the system, and no SLO bounds throughput; set a rate to size for real demand")
 	}
 }

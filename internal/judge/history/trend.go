@@ -1,4 +1,4 @@
-package analyze
+package history
 
 import (
 	"context"
@@ -6,24 +6,25 @@ import (
 	"slices"
 
 	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/judge/report"
 	"github.com/perfcage/perfcage/internal/text"
 	"github.com/perfcage/perfcage/internal/text/units"
 )
 
-// CheckTrend judges the comparisons that perf.Trend stored in dir.
-func CheckTrend(ctx context.Context, dir string) (*Trend, error) {
+// Trend judges the comparisons that a trend stored in dir.
+func Trend(ctx context.Context, dir string, check Compare) (*report.Trend, error) {
 	study, finding, err := openCommits(dir, artifacts.Trend)
 	if err != nil {
 		return nil, err
 	}
-	t := &Trend{Finding: finding, From: revision(study, 0, 0), Gates: []Gate{}, Steps: []Revision{}, Causes: []Cause{}}
+	t := &report.Trend{Finding: finding, From: revision(study, 0, 0), Gates: []report.Gate{}, Steps: []report.Revision{}, Causes: []report.Cause{}}
 	defer settleCommits(&t.Finding, study)
 	for i := 1; i < len(study.Commits); i++ {
 		t.Commits = append(t.Commits, revision(study, 0, i))
 	}
 	pairs := slices.SortedStableFunc(slices.Values(study.Pairs), func(a, b artifacts.Pair) int { return a.To - b.To })
 	for _, p := range pairs {
-		r, c, err := measured(ctx, study, p, "")
+		r, c, err := measured(ctx, check, study, p, "")
 		if err != nil {
 			return nil, err
 		}
@@ -38,7 +39,7 @@ func CheckTrend(ctx context.Context, dir string) (*Trend, error) {
 			}
 		}
 		neighbours := !slices.ContainsFunc(study.Commits[p.From+1:p.To], func(c artifacts.Commit) bool { return c.Broken == "" })
-		if neighbours && (r.Verdict == Regression || r.Verdict == Improvement) {
+		if neighbours && (r.Verdict == report.Regression || r.Verdict == report.Improvement) {
 			r.Causes = c.Causes
 			t.Steps = append(t.Steps, r)
 		}
@@ -47,13 +48,13 @@ func CheckTrend(ctx context.Context, dir string) (*Trend, error) {
 	return t, nil
 }
 
-func summariseTrend(t *Trend, cutShort bool) {
+func summariseTrend(t *report.Trend, cutShort bool) {
 	last := t.Commits[len(t.Commits)-1]
 	t.Reasons = slices.DeleteFunc(t.Reasons, func(reason string) bool { return reason == t.Summary })
 	t.Summary = fmt.Sprintf("from %s to %s, over %s, %s", t.From.Name(), last.Name(), units.Counted(last.Apart, "commit"), t.Summary)
 	var steps []string
 	for _, r := range t.Steps {
-		if _, by, _ := t.Step(r.Commit); r.Verdict == Regression {
+		if _, by, _ := t.Step(r.Commit); r.Verdict == report.Regression {
 			where := "at " + r.Name()
 			if r.Apart > 1 {
 				where = fmt.Sprintf("in the %d commits up to %s", r.Apart, r.Name())
@@ -64,7 +65,7 @@ func summariseTrend(t *Trend, cutShort bool) {
 	switch {
 	case len(steps) > 0:
 		t.Summary += "; it steps up " + text.List(steps, 4)
-	case t.Verdict == Regression && anyRegressed(t.Gates) && !cutShort:
+	case t.Verdict == report.Regression && anyRegressed(t.Gates) && !cutShort:
 		t.Summary += "; no single step was shown to pass a gate, so it crept in"
 	}
 }
