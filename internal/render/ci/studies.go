@@ -99,7 +99,7 @@ func Bisection(b *analyze.Bisection) Result {
 	return finding(document.Bisection(b), &b.Finding, Check{Name: "bisect", Measured: b.Commit})
 }
 
-// Trend fails when the last commit has regressed from the first.
-func Trend(t *analyze.Trend) Result {
-	return finding(document.Trend(t), &t.Finding, Check{Name: "trend"})
+// Study has one check of that name, which follows the finding's exit code.
+func Study(name string, d *document.Document, f *analyze.Finding) Result {
+	return finding(d, f, Check{Name: name})
 }

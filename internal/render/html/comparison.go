@@ -32,6 +32,14 @@ func (p *page) endStudy(w io.Writer, f *analyze.Finding, varied ...string) error
 	return p.write(w)
 }
 
+// Study writes the report of a study that has no charts.
+func Study(w io.Writer, kind string, d *document.Document, f *analyze.Finding) error {
+	p := study(kind, d, f)
+	p.open(nil, "plain", nil)
+	p.addUnplaced()
+	return p.endStudy(w, f)
+}
+
 // Comparison writes the report of head against base.
 func Comparison(w io.Writer, c *analyze.Comparison) error {
 	p := study("head against base", document.Comparison(c), &c.Finding)
