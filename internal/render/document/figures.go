@@ -38,8 +38,8 @@ func (f *Figures) tile(label, value, detail string, tone Tone) {
 	f.Tiles = append(f.Tiles, Tile{label, value, detail, string(tone)})
 }
 
-// FiguresOf words each figure for the three forms, in one place.
-func FiguresOf(r *analyze.Report) Figures {
+// figuresOf words each figure for the three forms, in one place.
+func figuresOf(r *analyze.Report) Figures {
 	var f Figures
 	run, l := cmp.Or(r.Run, &artifacts.Run{}), r.Load
 	f.line("load", "%s in %s, %s/s", accounting(l), units.Duration(l.Elapsed), units.Number(l.Throughput))

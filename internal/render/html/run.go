@@ -17,7 +17,7 @@ import (
 func Run(w io.Writer, r *analyze.Report) error {
 	run := cmp.Or(r.Run, &artifacts.Run{})
 	p, traces := newPage(document.Run(r), subtitle(run), r.Dir), galleryOf(r.Spans, r.Causes, r.Shift)
-	p.open(traces.links, "reasons", []block{when(r.Verdict == analyze.Pass, lead(passed(r.SLOs)))}, headline(r), baseLink(r, run))
+	p.open(traces.links, "reasons", []block{when(r.Verdict == analyze.Pass, lead(passed(r.SLOs)))}, headline(r, p.document), baseLink(r, run))
 	p.addSLOs(r.Multiplier)
 	p.add("shards", "Shards")
 	p.add("latency", "Latency", percentileChart(r))
@@ -50,8 +50,8 @@ func multiplied(multiplier float64) block {
 
 func rate(perSecond float64) string { return slo.PerSecond.Format(perSecond) }
 
-func headline(r *analyze.Report) block {
-	return when(r.Load.Planned > 0, block{"tiles", document.FiguresOf(r).Tiles})
+func headline(r *analyze.Report, d *document.Document) block {
+	return when(r.Load.Planned > 0, block{"tiles", d.Figures.Tiles})
 }
 
 func (p *page) addSLOs(multiplier float64) {
