@@ -23,8 +23,6 @@ const (
 	// a timer for each request.
 	slackDivisor = 100
 	maxSlack     = 20 * time.Millisecond
-	// alwaysFits is a request that the sockets' buffers take whether or not the server reads.
-	alwaysFits = 16 << 10
 )
 
 // Conn is a connection to one server, made when it is first needed and again after it has ended.
@@ -35,8 +33,8 @@ type Conn struct {
 	born time.Time // the origin of restingSince, since time.Since is cheaper than time.Now
 
 	tcp          net.Conn
-	stream       net.Conn // records, or TLS over them
-	records      *records
+	stream       net.Conn // socket, or TLS over it
+	socket       *socket.Conn
 	raw          syscall.RawConn
 	deadline     time.Time
 	slack        time.Duration
@@ -133,18 +131,17 @@ func (c *Conn) dial(ctx context.Context, deadline time.Time) error {
 	if err != nil {
 		return err
 	}
-	raw, err := tcp.(syscall.Conn).SyscallConn()
-	c.records = newRecords(tcp, raw)
-	stream := net.Conn(c.records)
+	c.socket, err = socket.NewConn(tcp)
+	stream := net.Conn(c.socket)
 	if err == nil && c.tls != nil {
-		secure := tls.Client(c.records, c.tls)
+		secure := tls.Client(c.socket, c.tls)
 		stream, err = secure, secure.HandshakeContext(ctx)
 	}
 	if err != nil {
 		_ = tcp.Close()
 		return err
 	}
-	c.tcp, c.stream, c.raw, c.deadline = tcp, stream, raw, time.Time{}
+	c.tcp, c.stream, c.raw, c.deadline = tcp, stream, c.socket.Raw, time.Time{}
 	c.reader.reset(stream)
 	return nil
 }
@@ -164,10 +161,10 @@ func (c *Conn) send(request []byte) (err error) {
 	switch {
 	case c.tls == nil:
 		err = c.raw.Read(c.step)
-	case len(request) <= alwaysFits:
-		c.records.holding = true
+	case len(request) <= socket.AlwaysFits:
+		c.socket.Holding = true
 		_, err = c.stream.Write(request)
-		c.unsent, c.records.holding = nil, false
+		c.unsent, c.socket.Holding = nil, false
 	}
 	return cmp.Or(err, c.stepErr)
 }

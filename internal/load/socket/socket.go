@@ -7,16 +7,24 @@ import (
 	"syscall"
 )
 
+// AlwaysFits is how many bytes the sockets' buffers take whether or not the server reads.
+const AlwaysFits = 16 << 10
+
 // WouldBlock leaves out EINTR, which a call that never sleeps cannot return.
 func WouldBlock(err error) bool {
 	return err == syscall.EAGAIN //nolint:errorlint // a bare errno
 }
 
-// conn has one reader and one writer at a time.
-type conn struct {
+// Conn is a connection that is read by Receive. It has one reader and one writer at a time.
+type Conn struct {
 	net.Conn
-	raw     syscall.RawConn
-	in, out transfer
+	Raw syscall.RawConn
+	// Holding keeps what is written back until the next Read. Sending it from within that Read
+	// saves the first attempt to receive, which would nearly always find nothing yet.
+	Holding bool
+
+	held []byte
+	in   transfer
 }
 
 // transfer is the arguments and results of step, which is bound once so that no closure is allocated.
@@ -27,14 +35,62 @@ type transfer struct {
 	err   error
 }
 
-// Wrap returns a connection that Dial made, with its reads and writes made by Receive and Transmit.
-func Wrap(dialed net.Conn) (net.Conn, error) {
-	raw, err := dialed.(syscall.Conn).SyscallConn()
-	c := &conn{Conn: dialed, raw: raw}
+// NewConn takes a connection that Dial made.
+func NewConn(dialed net.Conn) (*Conn, error) {
+	c := &Conn{}
+	return c, c.attach(dialed)
+}
+
+func (c *Conn) attach(dialed net.Conn) (err error) {
+	c.Conn = dialed
 	c.in.step = func(fd uintptr) bool {
+		if len(c.held) > 0 {
+			sent, _ := Transmit(fd, c.held) // Read meets an error again
+			c.held = c.held[:copy(c.held, c.held[sent:])]
+			return len(c.held) > 0
+		}
 		c.in.n, c.in.err = Receive(fd, c.in.bytes)
 		return !WouldBlock(c.in.err)
 	}
+	c.Raw, err = dialed.(syscall.Conn).SyscallConn()
+	return err
+}
+
+func (c *Conn) Read(b []byte) (int, error) {
+	c.in.bytes = b
+	if err := c.Raw.Read(c.in.step); err != nil {
+		return 0, err
+	}
+	if rest := c.held; len(rest) > 0 {
+		c.held = nil
+		if _, err := c.Conn.Write(rest); err != nil {
+			return 0, err
+		}
+		return c.Conn.Read(b)
+	}
+	if c.in.n == 0 && c.in.err == nil {
+		return 0, io.EOF
+	}
+	return c.in.n, c.in.err
+}
+
+func (c *Conn) Write(b []byte) (int, error) {
+	if c.Holding {
+		c.held = append(c.held, b...)
+		return len(b), nil
+	}
+	return c.Conn.Write(b)
+}
+
+// duplex is a Conn that is written by Transmit, and holds nothing back.
+type duplex struct {
+	Conn
+	out transfer
+}
+
+// Wrap returns a connection that Dial made, with its reads and writes made by Receive and Transmit.
+func Wrap(dialed net.Conn) (net.Conn, error) {
+	c := &duplex{}
 	c.out.step = func(fd uintptr) bool {
 		for c.out.err = nil; c.out.err == nil && c.out.n < len(c.out.bytes); {
 			var n int
@@ -43,23 +99,12 @@ func Wrap(dialed net.Conn) (net.Conn, error) {
 		}
 		return !WouldBlock(c.out.err)
 	}
-	return c, err
+	return c, c.attach(dialed)
 }
 
-func (c *conn) Read(b []byte) (int, error) {
-	c.in.bytes = b
-	if err := c.raw.Read(c.in.step); err != nil {
-		return 0, err
-	}
-	if c.in.n == 0 && c.in.err == nil {
-		return 0, io.EOF
-	}
-	return c.in.n, c.in.err
-}
-
-func (c *conn) Write(b []byte) (int, error) {
+func (c *duplex) Write(b []byte) (int, error) {
 	c.out.bytes, c.out.n = b, 0
-	if err := c.raw.Write(c.out.step); err != nil {
+	if err := c.Raw.Write(c.out.step); err != nil {
 		return c.out.n, err
 	}
 	return c.out.n, c.out.err

@@ -11,6 +11,7 @@ import (
 
 	"github.com/perfcage/perfcage/internal/load/fill"
 	"github.com/perfcage/perfcage/internal/load/h1"
+	"github.com/perfcage/perfcage/internal/load/socket"
 	"github.com/perfcage/perfcage/internal/scenario/schema"
 )
 
@@ -26,7 +27,6 @@ type dialogue struct {
 type turn struct {
 	messages []socketMessage
 	wait     streamEnd
-	captures []capturer
 }
 
 type socketMessage struct {
@@ -86,14 +86,14 @@ func (b *builder) turn(path string, spec schema.Turn) (t turn) {
 	if spec.SendFile != "" {
 		t.messages = append(t.messages, socketMessage{content: fill.Literal(b.wholeFile(path+".send_file", spec.SendFile)), kind: ws.OpBinary})
 	}
-	t.wait.until, t.captures = b.messageMatcher(path+".until", spec.Until), b.capturers(path, spec.Capture)
-	t.wait.gives = t.captures
+	t.wait.until = b.messageMatcher(path+".until", spec.Until)
+	t.wait.gives = b.capturers(path, spec.Capture)
 	switch {
 	case len(t.messages) > 1:
 		b.problems.Add(path, "a turn sends one message; keep one of send, send_base64 and send_file")
 	case len(t.messages) == 0 && !t.wait.early():
 		b.problems.Add(path, "a turn needs something to do: send, until or capture")
-	case slices.ContainsFunc(t.captures, func(c capturer) bool { return !c.readsBody }):
+	case slices.ContainsFunc(t.wait.gives, func(c capturer) bool { return !c.readsBody }):
 		b.problems.Add(path+".capture", "a message has only a body; capture from it with json or regexp")
 	}
 	return t
@@ -128,7 +128,7 @@ func (s *socketSender) converse(v *fill.Values, keep keep) error {
 		if err := s.hear(&t.wait); !errors.Is(err, errEnough) || l.failure != nil {
 			return err
 		}
-		if err := s.caller.capture(t.captures, &l.latest, &s.url); err != nil {
+		if err := s.caller.capture(t.wait.gives, &l.latest, &s.url); err != nil {
 			return l.fail(err)
 		}
 	}
@@ -139,10 +139,7 @@ func (s *socketSender) converse(v *fill.Values, keep keep) error {
 	return errEnough
 }
 
-// fitsAtOnce is a message that the sockets' buffers take whether or not the server reads.
-const fitsAtOnce = 16 << 10
-
-// say uses a goroutine for more than that, since a server may answer one message before it reads the next.
+// say uses a goroutine for more than always fits, since a server may answer one message before it reads the next.
 // If a write fails there, reading meets the reason.
 func (s *socketSender) say(messages []socketMessage, v *fill.Values) (err error) {
 	s.waitUntilSent()
@@ -152,7 +149,7 @@ func (s *socketSender) say(messages []socketMessage, v *fill.Values) (err error)
 			return err
 		}
 		s.caller.transcript.message('>', s.out)
-		if len(messages) > 1 || len(s.out) > fitsAtOnce {
+		if len(messages) > 1 || len(s.out) > socket.AlwaysFits {
 			later = append(later, bytes.Clone(s.out))
 		} else if err := s.conn.write(messages[i].kind, s.out); err != nil {
 			return err
