@@ -116,6 +116,9 @@ func reflectService(ctx context.Context, conn *grpc.ClientConn, version, service
 	return r.files, err
 }
 
+// A reflector fetches files without linking them, so that a type which the server cannot describe stops
+// only the methods that use it. The client in jhump/protoreflect refuses the whole file, even when it is
+// told to allow missing imports.
 type reflector struct {
 	stream grpc.ClientStream
 	files  []*descriptorpb.FileDescriptorProto
@@ -154,7 +157,8 @@ func (r *reflector) fetch(request *reflection.ServerReflectionRequest) error {
 func (r *reflector) fetchImport(imported string) (string, error) {
 	for name, more := imported, true; more; _, name, more = strings.Cut(name, "/") {
 		if !r.known[name] {
-			err := r.fetch(&reflection.ServerReflectionRequest{MessageRequest: &reflection.ServerReflectionRequest_FileByFilename{FileByFilename: name}})
+			byName := &reflection.ServerReflectionRequest_FileByFilename{FileByFilename: name}
+			err := r.fetch(&reflection.ServerReflectionRequest{MessageRequest: byName})
 			if err != nil {
 				return imported, err
 			}
