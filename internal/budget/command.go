@@ -45,17 +45,17 @@ func Run(ctx context.Context, f *File, c Command) (*Stream, error) {
 	// SIGINT first, so that go removes its work folder and tests get to clean up.
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGINT) }
 	cmd.WaitDelay = stopGrace
-	tether, err := proc.StartTethered(cmd)
+	supervisor, err := proc.StartSupervised(cmd)
 	if err != nil {
 		return nil, fmt.Errorf("starting the tests: %w", err)
 	}
-	defer tether.Release()
+	defer supervisor.Release()
 	var exit error
 	lines := make(chan []byte)
 	go func() {
 		exit = cmd.Wait()
 		if running.Err() != nil {
-			_ = tether.Kill() // nothing more can be done about what survives it
+			_ = supervisor.Kill() // nothing more can be done about what survives it
 		}
 		_ = in.Close()
 	}()

@@ -68,7 +68,7 @@ func (r *run) openLoop(pace pacer) {
 			r.seq++
 			continue
 		}
-		t := ticket{seq: r.seq, due: start + offset}
+		t := dueOp{seq: r.seq, due: start + offset}
 		now := r.now()
 		if now < t.due {
 			pace.sleep(r.ctx, r.plan.Epoch.Add(t.due))
@@ -91,26 +91,26 @@ func (r *run) openLoop(pace pacer) {
 	d.finish()
 }
 
-// A ticket is an operation that has fallen due.
-type ticket struct {
+// A dueOp is an operation that has fallen due.
+type dueOp struct {
 	seq       uint64
 	due, late time.Duration
 }
 
 // dispatcher gives tickets to workers, which it starts only as they are needed. While backlog
-// holds a ticket, no worker is idle.
+// holds a dueOp, no worker is idle.
 type dispatcher struct {
 	run     *run
 	workers sync.WaitGroup
 	started int // touched by the pacer's goroutine alone
 
 	mu       sync.Mutex
-	idle     []chan ticket // a stack, so that few connections stay in use and warm
-	backlog  []ticket
+	idle     []chan dueOp // a stack, so that few connections stay in use and warm
+	backlog  []dueOp
 	finished bool
 }
 
-func (d *dispatcher) dispatch(t ticket, now time.Duration) {
+func (d *dispatcher) dispatch(t dueOp, now time.Duration) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	switch last := len(d.idle) - 1; {
@@ -120,7 +120,7 @@ func (d *dispatcher) dispatch(t ticket, now time.Duration) {
 		d.idle[last] <- t
 		d.idle = d.idle[:last]
 	case d.started < d.run.plan.Concurrency:
-		c, inbox := d.run.caller(d.started), make(chan ticket, 1)
+		c, inbox := d.run.caller(d.started), make(chan dueOp, 1)
 		d.started++
 		inbox <- t
 		d.workers.Go(func() { d.work(c, inbox) })
@@ -130,9 +130,9 @@ func (d *dispatcher) dispatch(t ticket, now time.Duration) {
 	}
 }
 
-func (d *dispatcher) work(c Caller, inbox chan ticket) {
+func (d *dispatcher) work(c Caller, inbox chan dueOp) {
 	for t := range inbox {
-		// A slot was free for this ticket, so all of its delay up to here is the generator's.
+		// A slot was free for this dueOp, so all of its delay up to here is the generator's.
 		now := d.run.now()
 		t.late = now - t.due
 		for more := true; more; t, now, more = d.take(inbox) {
@@ -141,9 +141,9 @@ func (d *dispatcher) work(c Caller, inbox chan ticket) {
 	}
 }
 
-// take returns the ticket that has waited longest. If there is none, it marks the worker that
+// take returns the dueOp that has waited longest. If there is none, it marks the worker that
 // reads inbox as idle, or ends it if no more will come.
-func (d *dispatcher) take(inbox chan ticket) (t ticket, now time.Duration, ok bool) {
+func (d *dispatcher) take(inbox chan dueOp) (t dueOp, now time.Duration, ok bool) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if len(d.backlog) > 0 {
@@ -159,7 +159,7 @@ func (d *dispatcher) take(inbox chan ticket) (t ticket, now time.Duration, ok bo
 	default:
 		d.idle = append(d.idle, inbox)
 	}
-	return ticket{}, 0, false
+	return dueOp{}, 0, false
 }
 
 // expire gives up the tickets that have waited a whole timeout, or all if the run is interrupted.
@@ -176,7 +176,7 @@ func (d *dispatcher) expire(now time.Duration) {
 	}
 }
 
-func (d *dispatcher) giveUp(t ticket, now time.Duration, reason string) {
+func (d *dispatcher) giveUp(t dueOp, now time.Duration, reason string) {
 	d.run.recordUnsent(artifacts.Sample{Due: t.due, Done: now, Late: t.late, Seq: t.seq, Outcome: artifacts.Unsent, Error: reason})
 }
 

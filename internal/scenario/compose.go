@@ -78,7 +78,7 @@ func ProcessName(service string) string {
 
 // refuseOwnStack refuses a port at which the compose file publishes a service. Whatever answers there is not this run's.
 func (r *resolver) refuseOwnStack(path string, port int) {
-	if r.Compose == nil || port <= standInPort {
+	if r.Compose == nil || port <= placeholderPort {
 		return
 	}
 	for _, s := range r.Compose.Services {

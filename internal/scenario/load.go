@@ -62,7 +62,7 @@ func (r *resolver) load(l Load, filesMayAppear bool) {
 		return r.loadPath(name)
 	}
 	imported := func(path string) { r.imports = append(r.imports, path) }
-	// A credential may be made of stand-ins here, and blanking those would garble the logs.
+	// A credential may be made of placeholders here, and blanking those would garble the logs.
 	checked := l.Check(target.System{Path: path, Imported: imported, Secret: func(string) {}, Warn: warn, Lookup: func(ref string) (string, error) {
 		t, err := r.reference(nil, ref)
 		return t.In(&Places{}), err
@@ -72,7 +72,7 @@ func (r *resolver) load(l Load, filesMayAppear bool) {
 	}
 	for _, addr := range checked.Measured {
 		port := LocalPort(addr)
-		if port == standInPort {
+		if port == placeholderPort {
 			port = 0
 		}
 		if !slices.Contains(r.LoadPorts, port) {

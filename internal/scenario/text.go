@@ -39,7 +39,7 @@ type Places struct {
 	Mount container.Locator
 }
 
-const standInPort = 1
+const placeholderPort = 1
 
 // Number is zero until the port is chosen.
 func (p *Places) Number(port Port) int {
@@ -73,7 +73,7 @@ type part struct {
 }
 
 func (p part) in(places *Places) string {
-	switch port := strconv.Itoa(cmp.Or(places.Number(p.Port), standInPort)); p.kind {
+	switch port := strconv.Itoa(cmp.Or(places.Number(p.Port), placeholderPort)); p.kind {
 	case address:
 		return net.JoinHostPort(Loopback, port)
 	case portNumber:
@@ -237,7 +237,7 @@ func LocalPort(target string) int {
 // reaches notes a URL or an address, as it stands without places, at which the system is reached.
 func (r *resolver) reaches(path, target string) {
 	r.refuseOwnStack(path, LocalPort(target))
-	r.fixedPorts = r.fixedPorts || LocalPort(target) > standInPort
+	r.fixedPorts = r.fixedPorts || LocalPort(target) > placeholderPort
 }
 
 // Lookup gives the value of a reference where nothing runs, so that only a variable has a real one.

@@ -89,9 +89,9 @@ func decompress(to io.Writer, from io.Reader, codings []string, limit int) error
 	}
 }
 
-// inflow decompresses a body as its pieces are written, so that a message is timed when it arrives. The
+// streamDecompressor decompresses a body as its pieces are written, so that a message is timed when it arrives. The
 // libraries want to read, so they run as a coroutine, which hands back whenever it has used a piece up.
-type inflow struct {
+type streamDecompressor struct {
 	piece  []byte
 	ended  bool
 	resume func() (struct{}, bool)
@@ -100,8 +100,8 @@ type inflow struct {
 	err    error
 }
 
-func newInflow(to io.Writer, codings []string, limit int) *inflow {
-	f := &inflow{}
+func newStreamDecompressor(to io.Writer, codings []string, limit int) *streamDecompressor {
+	f := &streamDecompressor{}
 	f.resume, f.stop = iter.Pull(func(yield func(struct{}) bool) {
 		f.yield = yield
 		f.err = decompress(to, f, codings, limit)
@@ -109,13 +109,13 @@ func newInflow(to io.Writer, codings []string, limit int) *inflow {
 	return f
 }
 
-func (f *inflow) Write(p []byte) (int, error) {
+func (f *streamDecompressor) Write(p []byte) (int, error) {
 	f.piece = p
 	f.resume()
 	return len(p), f.err
 }
 
-func (f *inflow) Read(p []byte) (int, error) {
+func (f *streamDecompressor) Read(p []byte) (int, error) {
 	for len(f.piece) == 0 {
 		if f.ended = f.ended || !f.yield(struct{}{}); f.ended {
 			return 0, io.EOF
@@ -127,7 +127,7 @@ func (f *inflow) Read(p []byte) (int, error) {
 }
 
 // Close ends the body.
-func (f *inflow) Close() error {
+func (f *streamDecompressor) Close() error {
 	f.stop()
 	return f.err
 }

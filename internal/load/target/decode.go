@@ -74,12 +74,12 @@ type decoder struct {
 	keep   keep
 	head   head
 
-	format  format // of the latest body, and nearly always of the next
-	begun   bool
-	to      io.Writer // nil drops the body
-	inflow  *inflow
-	lines   lines
-	divided bool // into messages
+	format             format // of the latest body, and nearly always of the next
+	begun              bool
+	to                 io.Writer // nil drops the body
+	streamDecompressor *streamDecompressor
+	lines              lines
+	divided            bool // into messages
 }
 
 // decode returns where the body that follows h goes. The decoder's end must be called after it.
@@ -122,16 +122,16 @@ func (d *decoder) begin() {
 		d.to = d.keep.body
 	}
 	if d.to != nil && len(f.codings) > 0 {
-		d.inflow = newInflow(d.to, f.codings, int(replyLimit(d.keep.body)))
-		d.to = d.inflow
+		d.streamDecompressor = newStreamDecompressor(d.to, f.codings, int(replyLimit(d.keep.body)))
+		d.to = d.streamDecompressor
 	}
 }
 
 // end is given the outcome of the exchange, and returns its reply.
 func (d *decoder) end(err error) (reply, error) {
-	if d.inflow != nil {
-		err = cmp.Or(err, d.inflow.Close())
-		d.inflow = nil
+	if d.streamDecompressor != nil {
+		err = cmp.Or(err, d.streamDecompressor.Close())
+		d.streamDecompressor = nil
 	}
 	if d.divided && err == nil {
 		err = d.lines.flush()

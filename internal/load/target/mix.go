@@ -45,10 +45,10 @@ type mix struct {
 	data     *data.Table
 	requests int
 	shared   *shared
-	users    *crowd // nil without users
-	rows     uint64 // of data
-	ranOut   func() // told when they start again, or nil
-	only     int    // one more than the choice that every operation is, or zero
+	users    *userPool // nil without users
+	rows     uint64    // of data
+	ranOut   func()    // told when they start again, or nil
+	only     int       // one more than the choice that every operation is, or zero
 }
 
 // choose steps round a circle by the golden ratio. Any stretch of operations then has very nearly

@@ -50,8 +50,8 @@ func (b *builder) hideColumn(name string) {
 const maxSearchedBody = 1 << 20
 
 var (
-	fieldName  = regexp.MustCompile(`\.(?:headers|metadata|form|multipart)\.(.+)$`)
-	refStandIn = regexp.MustCompile(`perfcageRef(\d+)x`)
+	fieldName      = regexp.MustCompile(`\.(?:headers|metadata|form|multipart)\.(.+)$`)
+	refPlaceholder = regexp.MustCompile(`perfcageRef(\d+)x`)
 )
 
 // hideSent marks as secret whatever a text of a request puts under a secret's name: a value that is
@@ -69,12 +69,12 @@ func (b *builder) hideSent(path, source string) {
 		secrets = append(secrets, redact.Field(name[1], text.String())...)
 	}
 	for _, secret := range secrets {
-		refs := refStandIn.FindAllStringSubmatch(secret, -1)
+		refs := refPlaceholder.FindAllStringSubmatch(secret, -1)
 		if refs == nil {
 			b.system.Secret(secret)
 		}
-		for _, standIn := range refs {
-			i, _ := strconv.Atoi(standIn[1])
+		for _, placeholder := range refs {
+			i, _ := strconv.Atoi(placeholder[1])
 			ref := parts[min(i, len(parts)-1)].Ref
 			if column, isData := strings.CutPrefix(ref, "data."); isData {
 				b.hideColumn(column)

@@ -113,19 +113,19 @@ func (m *socketMessage) fill(buffer []byte, v *fill.Values) ([]byte, error) {
 	return []byte(plain), nil
 }
 
-// converse takes the turns. Its error is errEnough if all went as the listener wanted, or the listener has the failure.
-func (s *socketSender) converse(v *fill.Values, keep keep) error {
+// takeTurns returns errEnough if all went as the listener wanted, or the listener has the failure.
+func (s *socketSender) takeTurns(v *fill.Values, keep keep) error {
 	l := &s.caller.listener
-	s.heard = s.heard[:0]
+	s.latest = s.latest[:0]
 	for s.turn = range s.turns {
 		t := &s.turns[s.turn]
-		if err := s.say(t.messages, v); err != nil {
+		if err := s.sendMessages(t.messages, v); err != nil {
 			return err
 		}
 		if !t.wait.early() {
 			continue
 		}
-		if err := s.hear(&t.wait); !errors.Is(err, errEnough) || l.failure != nil {
+		if err := s.receive(&t.wait); !errors.Is(err, errEnough) || l.failure != nil {
 			return err
 		}
 		if err := s.caller.capture(t.wait.gives, &l.latest, &s.url); err != nil {
@@ -133,15 +133,15 @@ func (s *socketSender) converse(v *fill.Values, keep keep) error {
 		}
 	}
 	if s.last != nil && (!s.answer || l.step.expect.checkBody(&reply{body: keep.body.bytes(), document: l.kept}, v) != nil) {
-		return s.hear(s.last)
+		return s.receive(s.last)
 	}
 	l.enough = true
 	return errEnough
 }
 
-// say uses a goroutine for more than always fits, since a server may answer one message before it reads the next.
+// sendMessages uses a goroutine for more than always fits, since a server may answer one message before it reads the next.
 // If a write fails there, reading meets the reason.
-func (s *socketSender) say(messages []socketMessage, v *fill.Values) (err error) {
+func (s *socketSender) sendMessages(messages []socketMessage, v *fill.Values) (err error) {
 	s.waitUntilSent()
 	var later [][]byte
 	for i := range messages {
@@ -174,7 +174,7 @@ func (s *socketSender) waitUntilSent() {
 	}
 }
 
-func (s *socketSender) hear(end *streamEnd) error {
+func (s *socketSender) receive(end *streamEnd) error {
 	l := &s.caller.listener
 	for l.await(end); ; {
 		kind, message, err := s.conn.read()
@@ -182,7 +182,7 @@ func (s *socketSender) hear(end *streamEnd) error {
 			return err
 		}
 		l.arrive()
-		s.heard = append(s.heard[:0], message[:min(len(message), h1.StartBytes)]...)
+		s.latest = append(s.latest[:0], message[:min(len(message), h1.StartBytes)]...)
 		s.caller.transcript.message('<', message)
 		l.marks = s.kind.marks && kind == ws.OpText
 		if err := l.message(message, message, nil); err != nil {

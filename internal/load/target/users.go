@@ -21,7 +21,7 @@ const (
 	loginsAtOnce = 4
 )
 
-// user is one visitor. It belongs to the caller that took it from the crowd.
+// user is one visitor. It belongs to the caller that took it from the pool.
 type user struct {
 	index     uint64
 	own       *connections // nil if it uses its caller's
@@ -35,8 +35,8 @@ type user struct {
 	lost   int // logins that ended too soon to have expired
 }
 
-// crowd is a built Users.
-type crowd struct {
+// userPool is a built Users.
+type userPool struct {
 	login       *flow
 	every       time.Duration
 	count       int
@@ -48,8 +48,8 @@ type crowd struct {
 	free        chan *user    // a queue, so that all take turns
 }
 
-// crowd builds the users' login, whose captures every later flow can use. It is nil without users.
-func (b *builder) crowd(w Workload) *crowd {
+// userPool builds the users' login, whose captures every later flow can use. It is nil without users.
+func (b *builder) userPool(w Workload) *userPool {
 	spec := w.Users
 	if spec == nil {
 		return nil
@@ -67,7 +67,7 @@ func (b *builder) crowd(w Workload) *crowd {
 		b.problems.Add("load.users.every", "is the time between a user's logins, so it needs a login and must be above 0")
 	}
 	b.hasUsers = true
-	c := &crowd{login: b.flow(spec.Login, indexed("load.users.login")), every: spec.Every, ownRows: spec.Data != "", hide: b.hideToken, relogin: b.system.Relogin}
+	c := &userPool{login: b.flow(spec.Login, indexed("load.users.login")), every: spec.Every, ownRows: spec.Data != "", hide: b.hideToken, relogin: b.system.Relogin}
 	b.userVars = c.login.vars
 	return c
 }
@@ -85,19 +85,19 @@ func (b *builder) userCount(w Workload) int {
 
 // gather makes the users and logs each in.
 func (m *mix) gather(ctx context.Context, owns func(uint64) bool, ownConnections bool) error {
-	crowd := m.users
-	crowd.free = make(chan *user, crowd.count)
+	pool := m.users
+	pool.free = make(chan *user, pool.count)
 	var users []user
-	for index := range uint64(crowd.count) {
+	for index := range uint64(pool.count) {
 		if owns == nil || owns(index) {
-			users = append(users, user{index: index, vars: make([]string, len(crowd.login.vars))})
+			users = append(users, user{index: index, vars: make([]string, len(pool.login.vars))})
 		}
 	}
 	if ownConnections {
-		crowd.connections = make([]connections, len(users))
+		pool.connections = make([]connections, len(users))
 	}
-	for i := range crowd.connections {
-		users[i].own = &crowd.connections[i]
+	for i := range pool.connections {
+		users[i].own = &pool.connections[i]
 	}
 	var taken atomic.Int64
 	var group errgroup.Group // without a context, whose end would close the users' connections
@@ -109,34 +109,34 @@ func (m *mix) gather(ctx context.Context, owns func(uint64) bool, ownConnections
 				c.user = &users[i]
 				if err := c.logInUser(ctx); err != nil {
 					taken.Store(int64(len(users)))
-					return fmt.Errorf("the login of user %d of %d failed: %w", users[i].index+1, crowd.count, err)
+					return fmt.Errorf("the login of user %d of %d failed: %w", users[i].index+1, pool.count, err)
 				}
 				// Spread over the second half of the first period, so that they do not all come back at once.
-				c.user.renew = c.user.renew.Add(-crowd.every / 2 / time.Duration(len(users)) * time.Duration(i))
+				c.user.renew = c.user.renew.Add(-pool.every / 2 / time.Duration(len(users)) * time.Duration(i))
 			}
 			return nil
 		})
 	}
 	err := group.Wait()
 	for i := range users {
-		crowd.free <- &users[i]
+		pool.free <- &users[i]
 	}
 	return err
 }
 
 // logInUser starts the user's session afresh.
 func (c *caller) logInUser(ctx context.Context) error {
-	crowd, u, start, operation := c.mix.users, c.user, time.Now(), c.values
+	pool, u, start, operation := c.mix.users, c.user, time.Now(), c.values
 	u.jar, u.loggingIn, c.values.Vars = jar{}, true, nil
 	c.values.Row = nil // or the login's row would overwrite the operation's
-	err := c.perform(ctx, &load.Op{Seq: u.index, Deadline: start.Add(crowd.timeout)}, crowd.login)
+	err := c.perform(ctx, &load.Op{Seq: u.index, Deadline: start.Add(pool.timeout)}, pool.login)
 	if err == nil {
 		copy(u.vars, c.values.Vars)
 		copy(operation.Vars, u.vars)
 		for _, value := range u.vars {
-			crowd.hide(value)
+			pool.hide(value)
 		}
-		u.renew, u.since, u.served = start.Add(crowd.every), start, 0
+		u.renew, u.since, u.served = start.Add(pool.every), start, 0
 	}
 	u.loggingIn, c.values = false, operation
 	return err
@@ -156,20 +156,20 @@ var errNoUser = errors.New("no free user; raise users.count")
 
 // visit performs f as the user who has been free longest.
 func (c *caller) visit(ctx context.Context, op *load.Op, f *flow) error {
-	crowd := c.mix.users
+	pool := c.mix.users
 	select {
-	case c.user = <-crowd.free:
+	case c.user = <-pool.free:
 	default:
 		select {
-		case c.user = <-crowd.free:
+		case c.user = <-pool.free:
 		case <-ctx.Done():
 			return ctx.Err()
 		case <-time.After(time.Until(op.Deadline)):
 			return c.neverBegan(op, errNoUser)
 		}
 	}
-	defer func() { crowd.free <- c.user }()
-	if crowd.every > 0 && time.Now().After(c.user.renew) {
+	defer func() { pool.free <- c.user }()
+	if pool.every > 0 && time.Now().After(c.user.renew) {
 		if err := c.logInAgain(ctx, op); err != nil {
 			return c.neverBegan(op, err)
 		}

@@ -82,7 +82,7 @@ type socketSender struct {
 	conn   wsConn
 	sent   chan struct{} // nil unless messages are going out on another goroutine
 	turn   int           // in hand, from 1
-	heard  []byte        // the start of the latest message
+	latest []byte        // the start of the latest message
 	out    []byte
 }
 
@@ -115,9 +115,9 @@ func (s *socketSender) send(ctx context.Context, op *load.Op, v *fill.Values, ke
 		return r, err
 	}
 	s.caller.transcript.received(&r)
-	err = socketError(s.converse(v, keep))
+	err = socketError(s.takeTurns(v, keep))
 	if err != nil {
-		r.cause, r.start = fmt.Sprint("turn ", max(1, s.turn)), bytes.Clone(s.heard)
+		r.cause, r.start = fmt.Sprint("turn ", max(1, s.turn)), bytes.Clone(s.latest)
 	}
 	s.caller.offTheClock(op, func() {
 		_ = tcp.SetDeadline(time.Now().Add(farewell))

@@ -97,12 +97,12 @@ func (c *wsConn) control(head ws.Header, from io.Reader) error {
 }
 
 // close says so to the server, and reads on until it agrees. The error is how the reading ended.
-func (c *wsConn) close(heard func(message []byte)) (err error) {
+func (c *wsConn) close(onMessage func(message []byte)) (err error) {
 	_ = c.write(ws.OpClose, ws.NewCloseFrameBody(ws.StatusNormalClosure, "")) // the server may have closed first
 	for !c.closed {
 		var message []byte
 		if _, message, err = c.read(); err == nil {
-			heard(message)
+			onMessage(message)
 		}
 	}
 	return err

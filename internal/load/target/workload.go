@@ -116,7 +116,7 @@ func (w Workload) Check(sys System, filesMayAppear bool) Checked {
 	file, _ := w.DataFile()
 	b, ctx := &builder{system: sys, hasData: file != "", checking: true, filesMayAppear: filesMayAppear}, context.Background()
 	_ = b.logIn(ctx, b.flow(w.Login, indexed("load.login")), 0)
-	b.crowd(w)
+	b.userPool(w)
 	defer b.shared.close()
 	login := len(b.addresses)
 	steps, streams := stepNames(b.choices(ctx, w))
@@ -157,7 +157,7 @@ func (w Workload) open(ctx context.Context, sys System, columns []string, timeou
 		b.shared.close()
 		return nil, fmt.Errorf("the login failed: %w", err)
 	}
-	users := b.crowd(w)
+	users := b.userPool(w)
 	t := b.mix(ctx, b.choices(ctx, w), timeout)
 	if sys.RanOut != nil && w.Data != "" && b.data.Len() > 1 {
 		t.rows, t.ranOut = uint64(b.data.Len()), sys.RanOut

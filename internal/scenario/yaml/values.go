@@ -11,7 +11,7 @@ import (
 func duration(v yamlfile.Value) time.Duration { return yamlfile.As(v, units.ParseDuration) }
 
 // positive reads a field whose zero means "left out" in Go. Written in a file, a zero means zero,
-// and must not silently become the default. After a mistake it returns a stand-in, so that
+// and must not silently become the default. After a mistake it returns a fallback, so that
 // validation does not go on to report the field as missing.
 func positive[N int | float64](v yamlfile.Value, read func(yamlfile.Value) N) N {
 	return positiveOr(1, v, read)
@@ -19,11 +19,11 @@ func positive[N int | float64](v yamlfile.Value, read func(yamlfile.Value) N) N 
 
 func positiveDuration(v yamlfile.Value) time.Duration { return positiveOr(time.Hour, v, duration) }
 
-func positiveOr[N int | float64 | time.Duration](standIn N, v yamlfile.Value, read func(yamlfile.Value) N) N {
+func positiveOr[N int | float64 | time.Duration](fallback N, v yamlfile.Value, read func(yamlfile.Value) N) N {
 	n := read(v)
 	if v.IsSet() && n <= 0 {
 		v.Errorf("must be above zero, or left out")
-		return standIn
+		return fallback
 	}
 	return n
 }

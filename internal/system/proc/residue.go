@@ -14,11 +14,11 @@ import (
 // residue is all that a cage may leave. Close, the reaper and the sweep clear it the same way,
 // and any of them may find it half made or half cleared.
 type residue struct {
-	ID       string
-	Scratch  string
-	Cgroup   *cgroup.Site
-	Engine   Engine `json:",omitzero"`
-	Tethered bool   `json:",omitempty"` // it is a [Tether]'s
+	ID         string
+	Scratch    string
+	Cgroup     *cgroup.Site
+	Engine     Engine `json:",omitzero"`
+	Supervised bool   `json:",omitempty"` // it is a [Supervisor]'s
 
 	leaders []identity // as the reaper was told of them
 }
@@ -30,7 +30,7 @@ func (e residue) clear() error {
 	if e.Cgroup != nil {
 		err = errors.Join(err, destroy(*e.Cgroup))
 	}
-	if e.Tethered {
+	if e.Supervised {
 		e.interruptGroups()
 	}
 	err = errors.Join(err, e.kill())
@@ -42,8 +42,8 @@ func (e residue) clear() error {
 }
 
 func (e residue) kill() error {
-	err := (&marked{mark: mark{cage: e.ID}, leaders: e.leaders, sparesReapers: e.Tethered}).Kill()
-	if e.Tethered {
+	err := (&marked{mark: mark{cage: e.ID}, leaders: e.leaders, sparesReapers: e.Supervised}).Kill()
+	if e.Supervised {
 		e.signalGroups(syscall.SIGKILL)
 	}
 	return err

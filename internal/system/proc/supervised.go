@@ -12,23 +12,23 @@ import (
 	"github.com/perfcage/perfcage/internal/system/clock"
 )
 
-// A Tether ties a command, and all that descends from it, to this program's life. Unlike a
+// A Supervisor ends a command, and all that descends from it, when this program dies. Unlike a
 // cage, it leaves the command its streams, its session and its environment.
-type Tether struct {
+type Supervisor struct {
 	residue residue
 	reaper  *reaper
 }
 
-// tetherGrace is for the go command to remove its work folder, and for tests to clean up.
-const tetherGrace = time.Second
+// interruptGrace is for the go command to remove its work folder, and for tests to clean up.
+const interruptGrace = time.Second
 
-// reaperMark is carried by every reaper. A tether spares them: they clear the cages of the tests that it kills.
+// reaperMark is carried by every reaper. A supervisor spares them: they clear the cages of the tests that it kills.
 var reaperMark = mark{"perfcage", "reaper"}
 
-// StartTethered starts cmd as the leader of a new process group.
-func StartTethered(cmd *exec.Cmd) (*Tether, error) {
+// StartSupervised starts cmd as the leader of a new process group.
+func StartSupervised(cmd *exec.Cmd) (*Supervisor, error) {
 	id := newID()
-	e := residue{ID: id, Scratch: filepath.Join(os.TempDir(), id), Tethered: true}
+	e := residue{ID: id, Scratch: filepath.Join(os.TempDir(), id), Supervised: true}
 	reaper, err := startReaper(e)
 	if err != nil {
 		return nil, fmt.Errorf("starting the process that cleans up after a crash: %w", err)
@@ -43,14 +43,14 @@ func StartTethered(cmd *exec.Cmd) (*Tether, error) {
 	mark.setInLimits(cmd.Process.Pid)
 	e.leaders = []identity{identify(cmd.Process.Pid)}
 	reaper.tell(e.leaders[0])
-	return &Tether{e, reaper}, nil
+	return &Supervisor{e, reaper}, nil
 }
 
 // Kill ends the command and its descendants, also those that left its group.
-func (t *Tether) Kill() error { return t.residue.kill() }
+func (s *Supervisor) Kill() error { return s.residue.kill() }
 
 // Release lets whatever still runs outlive this program.
-func (t *Tether) Release() { t.reaper.dismiss() }
+func (s *Supervisor) Release() { s.reaper.dismiss() }
 
 // signalGroups signals each leader's group, and reports whether any has a member.
 func (e residue) signalGroups(sig syscall.Signal) (found bool) {
@@ -63,9 +63,9 @@ func (e residue) signalGroups(sig syscall.Signal) (found bool) {
 	return found
 }
 
-// interruptGroups gives a tethered command the chance to end by itself.
+// interruptGroups gives a supervised command the chance to end by itself.
 func (e residue) interruptGroups() {
-	ctx, cancel := context.WithTimeout(context.Background(), tetherGrace)
+	ctx, cancel := context.WithTimeout(context.Background(), interruptGrace)
 	defer cancel()
 	e.signalGroups(syscall.SIGINT)
 	clock.Poll(ctx, func() bool { return !e.signalGroups(0) })
