@@ -89,7 +89,7 @@ func sample[T any](items []T, n int) []T {
 	return picked
 }
 
-// sampleOf returns what is measured of requests, given their share of one side's allowance.
+// sampleOf returns what is measured of requests, given their share of one side's budget.
 func sampleOf(requests []*Request, share float64) []*Request {
 	probe, size := sample(requests, 100), 1
 	for _, r := range probe {

@@ -37,13 +37,13 @@ func newTail(e entry, all ranked, k int) *stratum {
 }
 
 // draw replaces each side by the sample that is measured.
-func draw(strata []*stratum, allowance float64) {
+func draw(strata []*stratum, budget float64) {
 	for _, st := range strata {
 		for side, requests := range st.sample {
 			if st.share[slow] == 0 {
 				requests = nil
 			}
-			st.sample[side] = sampleOf(requests, allowance*st.share[slow])
+			st.sample[side] = sampleOf(requests, budget*st.share[slow])
 		}
 	}
 }

@@ -95,7 +95,7 @@ func suggest(r *analyze.Report, headroom float64) []suggestion {
 			list = append(list, suggestion{line, observed, unit})
 		}
 	}
-	room := allowance(headroom)
+	room := margin(headroom)
 	latencies := func(scope string, l analyze.Load) {
 		add(scope+"p50", slo.Nanoseconds, float64(l.P50), room.median(l))
 		if name, observed, limit := room.tail(l); name != "" {

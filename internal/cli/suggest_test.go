@@ -95,12 +95,12 @@ func TestLaterRunsMeetTheSuggestionsAndASlowdownDoesNot(t *testing.T) {
 			missed, caught := 0, 0
 			for range 200 {
 				first, next := draw(n, median), draw(n, median)
-				name, _, limit := allowance(0.5).tail(first)
+				name, _, limit := margin(0.5).tail(first)
 				tail := map[string]time.Duration{"p90": next.P90, "p95": next.P95, "p99": next.P99}[name]
-				if float64(next.P50) > allowance(0.5).median(first) || float64(tail) > limit {
+				if float64(next.P50) > margin(0.5).median(first) || float64(tail) > limit {
 					missed++
 				}
-				if 5*float64(next.P50) > allowance(0.5).median(first) {
+				if 5*float64(next.P50) > margin(0.5).median(first) {
 					caught++
 				}
 			}
@@ -112,7 +112,7 @@ func TestLaterRunsMeetTheSuggestionsAndASlowdownDoesNot(t *testing.T) {
 }
 
 func TestCountsThatVaryGetRoom(t *testing.T) {
-	room := allowance(0.5)
+	room := margin(0.5)
 	if got := room.calls(analyze.Operation{PerTrace: 2.5, MaxPerTrace: 6}); got != 9 {
 		t.Errorf("%d calls", got)
 	}

@@ -16,7 +16,7 @@ import (
 )
 
 // An absent span was either never made, or not sampled, or lost, and only the last flatters an SLO.
-// This file tells them apart. It puts a stand-in for each span that seems lost, as bad as the request
+// This file tells them apart. It puts a placeholder for each span that seems lost, as bad as the request
 // allows, and sees whether the SLO still holds.
 
 // leastCoverage is the share of requests that must have a span, when its service falls
@@ -30,8 +30,8 @@ const (
 	unlikelyBurst = 1e-6
 )
 
-// loss is the search for what is missing of one SLO's span.
-type loss struct {
+// lostSpanSearch is the search for what is missing of one SLO's span.
+type lostSpanSearch struct {
 	slo.Objective
 	placement
 	multiplier float64
@@ -46,7 +46,7 @@ type loss struct {
 
 // lossDoubt says why lost spans may be all that meets an SLO, or nothing. samples is those that arrived.
 func (d *Spans) lossDoubt(o slo.Objective, multiplier float64, named []bool, samples slo.Samples) string {
-	x := &loss{Objective: o, multiplier: multiplier, placement: d.placement(named), excused: d.excused}
+	x := &lostSpanSearch{Objective: o, multiplier: multiplier, placement: d.placement(named), excused: d.excused}
 	if !x.joined {
 		return ""
 	}
@@ -66,7 +66,7 @@ func (d *Spans) lossDoubt(o slo.Objective, multiplier float64, named []bool, sam
 	silent, fatal := x.silence(requests, kinds, elsewhere)
 	typical := time.Duration(stats.Median(durations(samples)))
 	for _, kind := range slices.Sorted(maps.Keys(kinds)) {
-		x.addStandIns(kinds[kind], silent, typical, len(elsewhere) > 0)
+		x.addPlaceholders(kinds[kind], silent, typical, len(elsewhere) > 0)
 	}
 	likely := slices.Concat(samples, x.likely)
 	if !fatal && x.holds(likely, len(x.likely)) && x.holds(append(likely, x.possible...), len(x.possible)) {
@@ -85,12 +85,12 @@ func durations(samples slo.Samples) []int64 {
 	return list
 }
 
-// holds judges samples, of which so many at the end are stand-ins.
-func (x *loss) holds(samples slo.Samples, standIns int) bool {
+// holds judges samples, of which so many at the end are placeholders.
+func (x *lostSpanSearch) holds(samples slo.Samples, placeholders int) bool {
 	if x.Metric == slo.PerTrace {
-		return !slices.ContainsFunc(samples[len(samples)-standIns:], func(s slo.Sample) bool { return s.Unfinished })
+		return !slices.ContainsFunc(samples[len(samples)-placeholders:], func(s slo.Sample) bool { return s.Unfinished })
 	}
-	return standIns == 0 || evaluateSpans(x.Objective, slices.Clone(samples), x.multiplier).Met
+	return placeholders == 0 || evaluateSpans(x.Objective, slices.Clone(samples), x.multiplier).Met
 }
 
 // unknown stands in for a span of which nothing is known: it breaks any limit.
@@ -98,7 +98,7 @@ func unknown(r *request) slo.Sample { return slo.Sample{At: time.Duration(r.at),
 
 // silence finds the runs of requests without the span that are too long for chance, and says of each
 // of those requests whether the whole service was silent. fatal says that no SLO can bear so much.
-func (x *loss) silence(requests []request, kinds map[uint32][]*request, elsewhere []int64) (silent map[*request]bool, fatal bool) {
+func (x *lostSpanSearch) silence(requests []request, kinds map[uint32][]*request, elsewhere []int64) (silent map[*request]bool, fatal bool) {
 	var line []*request
 	for i := range requests {
 		// One that was turned away may never have reached a service.
@@ -149,8 +149,8 @@ func (x *loss) silence(requests []request, kinds map[uint32][]*request, elsewher
 	return silent, float64(inSilences) > (1-leastCoverage)*float64(len(line))
 }
 
-// addStandIns adds the stand-ins for the requests of one kind.
-func (x *loss) addStandIns(requests []*request, silent map[*request]bool, typical time.Duration, consumed bool) {
+// addPlaceholders adds the placeholders for the requests of one kind.
+func (x *lostSpanSearch) addPlaceholders(requests []*request, silent map[*request]bool, typical time.Duration, consumed bool) {
 	full, lacking := split(requests)
 	x.expected += len(requests)
 	baseline := x.describe(full)
@@ -170,29 +170,29 @@ func (x *loss) addStandIns(requests []*request, silent map[*request]bool, typica
 		}
 		x.lacking++
 		shouldHaveIt := (r.orphaned || r.childless || quiet || always && (!x.async || !r.traced)) && !x.excused(r.at)
-		switch standIn, suspect := x.standIn(baseline, r); {
+		switch placeholder, suspect := x.placeholder(baseline, r); {
 		case whole:
 			if take(&inSilence, cmp.Or(made, 1)) {
 				x.likely = append(x.likely, unknown(r))
 			}
 		case shouldHaveIt:
 			if !r.traced {
-				standIn.Latency = time.Duration(r.latency)
+				placeholder.Latency = time.Duration(r.latency)
 			}
-			x.likely = append(x.likely, standIn)
+			x.likely = append(x.likely, placeholder)
 			x.signOf(r, suspect)
 		case suspect && r.latency > bias:
-			x.likely = append(x.likely, standIn)
+			x.likely = append(x.likely, placeholder)
 			x.sign = cmp.Or(x.sign, "the requests that lack it are slower, or fail more often, than those that have it")
 		case suspect && x.Metric != slo.PerTrace && take(&suspects, baseline.atFaultShare):
-			x.possible = append(x.possible, standIn)
+			x.possible = append(x.possible, placeholder)
 		default:
 			x.possible = append(x.possible, slo.Sample{At: time.Duration(r.at), Latency: typical})
 		}
 	}
 }
 
-func (x *loss) signOf(r *request, suspect bool) {
+func (x *lostSpanSearch) signOf(r *request, suspect bool) {
 	switch {
 	case r.orphaned:
 		x.sign = cmp.Or(x.sign, "its children came without it")

@@ -47,7 +47,7 @@ func (d *Spans) damage(o slo.Objective, multiplier float64, samples slo.Samples,
 	return ""
 }
 
-// withLost adds a stand-in for each lost span. One of which nothing is known breaks any limit. One at the
+// withLost adds a placeholder for each lost span. One of which nothing is known breaks any limit. One at the
 // end of an input is as bad as the worst that is known.
 func withLost(samples slo.Samples, loss spans.Loss) slo.Samples {
 	all, worst := slices.Clone(samples), slo.Sample{}

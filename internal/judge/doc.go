@@ -21,14 +21,14 @@
 //
 // Exporters drop spans under load, which is when the slow ones are made. But a span may also be absent
 // because it was not sampled, or because only some requests make it. So a met span SLO is judged again with a
-// stand-in for each absent span (coverage.go), and is untrusted if it no longer holds:
+// placeholder for each absent span (coverage.go), and is untrusted if it no longer holds:
 //
-//   - If its service fell silent for longer than chance allows, the stand-in is over any limit. More than 5%
+//   - If its service fell silent for longer than chance allows, the placeholder is over any limit. More than 5%
 //     of requests is too many for any SLO.
-//   - If its children came without it, or a parent that nearly always has it did, the stand-in is as long as
+//   - If its children came without it, or a parent that nearly always has it did, the placeholder is as long as
 //     the unexplained time in that request.
 //   - The same goes for slow or failed requests, if they lack it more often than others do.
-//   - Otherwise the stand-in is like the spans that did arrive.
+//   - Otherwise the placeholder is like the spans that did arrive.
 //
 // So losing the slowest 4% is fatal to a p99 and harmless to a p50. The figure shown is always that of real
 // spans. Spans that a planned kill took with it are excused.

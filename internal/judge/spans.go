@@ -28,7 +28,7 @@ type Spans struct {
 	Store   *spans.Store
 	Rows    []uint32                // each span's operation, or LeftOut
 	judged  []bool                  // if not nil, which traces count in SLOs
-	excused func(unixNs int64) bool // see loss
+	excused func(unixNs int64) bool // see lostSpanSearch
 }
 
 // LeftOut is the row of a span that a filter leaves out.

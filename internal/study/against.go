@@ -15,11 +15,11 @@ import (
 	"github.com/perfcage/perfcage/internal/scenario/schema"
 )
 
-// comparedSoFar counts a test binary's comparisons, which share one allowance of false alarms.
+// comparedSoFar counts a test binary's comparisons, which share one budget of false alarms.
 var comparedSoFar atomic.Int64
 
-// allowance is the k-th comparison's part. The first 25 share 0.9%, and however many follow, 0.1%.
-func allowance(k int64) float64 {
+// falseAlarmShare is the k-th comparison's part. The first 25 share 0.9%, and however many follow, 0.1%.
+func falseAlarmShare(k int64) float64 {
 	const usual = 25
 	if k <= usual {
 		return 0.9 * stats.FalseAlarms / usual
@@ -53,7 +53,7 @@ func AgainstBase(ctx context.Context, s schema.Scenario, ref string, head *analy
 
 func compareAfter(ctx context.Context, ref string, asked compareRequest, head *analyze.Report, o Options) (*analyze.Comparison, error) {
 	plan := asked.Plans[1]
-	asked.FalseAlarms = allowance(comparedSoFar.Add(1))
+	asked.FalseAlarms = falseAlarmShare(comparedSoFar.Add(1))
 	if guides(head, plan) {
 		asked.Pilot = head
 	}

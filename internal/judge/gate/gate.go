@@ -65,16 +65,16 @@ func Parse(text string, tolerance float64) (Gate, error) {
 		"or %s, and after it if you like a tolerance such as +10%%", text, AllCalls)
 }
 
-// standIns are, for each figure that only gates have, an SLO's that takes the same prefixes.
-var standIns = map[slo.Metric]slo.Metric{slo.Startup: slo.Memory, slo.ReplySize: slo.Throughput}
+// substitutes are, for each figure that only gates have, an SLO's that takes the same prefixes.
+var substitutes = map[slo.Metric]slo.Metric{slo.Startup: slo.Memory, slo.ReplySize: slo.Throughput}
 
 func parseSelector(selector string) (slo.Objective, bool) {
 	if strings.EqualFold(selector, AllCalls) {
 		return slo.Objective{Scope: slo.Run, Metric: slo.PerTrace}, true
 	}
-	for metric, standIn := range standIns {
+	for metric, substitute := range substitutes {
 		if prefix, is := strings.CutSuffix(selector, string(metric)); is {
-			o, known := parseSelector(prefix + string(standIn))
+			o, known := parseSelector(prefix + string(substitute))
 			o.Metric = metric
 			return o, known && !o.OfParts() && o.Scope != slo.Span
 		}

@@ -21,23 +21,23 @@ const (
 	fewestBeyond    = 10 // operations above a tail; with fewer, it is the luck of the run
 )
 
-// An allowance is a headroom. It turns one run's figures into limits that the next runs meet.
-type allowance float64
+// A margin is a headroom. It turns one run's figures into limits that the next runs meet.
+type margin float64
 
 // over adds the headroom and the noise. The noise at most doubles a figure, so that a severalfold change shows.
-func (a allowance) over(figure, noise float64) float64 {
-	return figure*(1+float64(a)) + min(figure, noise)*float64(a)/defaultHeadroom
+func (m margin) over(figure, noise float64) float64 {
+	return figure*(1+float64(m)) + min(figure, noise)*float64(m)/defaultHeadroom
 }
 
-func (a allowance) typical(latency float64) float64 { return a.over(latency, wakeNoise) }
+func (m margin) typical(latency float64) float64 { return m.over(latency, wakeNoise) }
 
-func (a allowance) median(l analyze.Load) float64 {
+func (m margin) median(l analyze.Load) float64 {
 	p50 := float64(l.P50)
-	return min(a.typical(max(p50, upperBound(l, 0.5))), p50*(1+4*float64(a)))
+	return min(m.typical(max(p50, upperBound(l, 0.5))), p50*(1+4*float64(m)))
 }
 
 // tail is the highest that the operations say enough about, if there is one.
-func (a allowance) tail(l analyze.Load) (name string, observed, limit float64) {
+func (m margin) tail(l analyze.Load) (name string, observed, limit float64) {
 	for _, t := range []struct {
 		name    string
 		percent int // of operations that are beyond it
@@ -47,7 +47,7 @@ func (a allowance) tail(l analyze.Load) (name string, observed, limit float64) {
 			beyond := float64(t.percent) / 100
 			// A pause reaches the percentile by as much as it outlasts that share of the run.
 			noise := sliceNoise + max(0, pauseNoise-beyond*float64(l.Elapsed))
-			return t.name, float64(t.value), max(float64(t.value), upperBound(l, 1-beyond))*(1+2*float64(a)) + noise*float64(a)/defaultHeadroom
+			return t.name, float64(t.value), max(float64(t.value), upperBound(l, 1-beyond))*(1+2*float64(m)) + noise*float64(m)/defaultHeadroom
 		}
 	}
 	return "", 0, 0
@@ -68,26 +68,26 @@ func upperBound(l analyze.Load, q float64) float64 {
 }
 
 // errors allows for a small count being a Poisson one.
-func (a allowance) errors(l analyze.Load) float64 {
+func (m margin) errors(l analyze.Load) float64 {
 	failed := float64(l.Failed)
-	return (failed*(1+2*float64(a)) + deviations*(math.Sqrt(failed)+1)) / float64(l.Planned)
+	return (failed*(1+2*float64(m)) + deviations*(math.Sqrt(failed)+1)) / float64(l.Planned)
 }
 
 // throughput falls, in a closed loop, as latency rises.
-func (a allowance) throughput(l analyze.Load) float64 {
-	return l.Throughput / max(1+float64(a), a.median(l)/float64(max(l.P50, 1)))
+func (m margin) throughput(l analyze.Load) float64 {
+	return l.Throughput / max(1+float64(m), m.median(l)/float64(max(l.P50, 1)))
 }
 
-func (a allowance) cpu(perOp time.Duration, operations int) float64 {
-	return a.over(float64(perOp), cpuNoise+backgroundCPU/float64(operations))
+func (m margin) cpu(perOp time.Duration, operations int) float64 {
+	return m.over(float64(perOp), cpuNoise+backgroundCPU/float64(operations))
 }
 
-func (a allowance) memory(peak int64) float64 { return a.over(float64(peak), memoryNoise) }
+func (m margin) memory(peak int64) float64 { return m.over(float64(peak), memoryNoise) }
 
 // calls is exact for a count that never varied. Of one that did, the next run may draw a higher maximum.
-func (a allowance) calls(o analyze.Operation) int {
+func (m margin) calls(o analyze.Operation) int {
 	if o.PerTrace == float64(o.MaxPerTrace) {
 		return o.MaxPerTrace
 	}
-	return int(math.Ceil(float64(o.MaxPerTrace) * (1 + float64(a))))
+	return int(math.Ceil(float64(o.MaxPerTrace) * (1 + float64(m))))
 }

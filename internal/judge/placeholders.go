@@ -18,7 +18,7 @@ type baseline struct {
 	atFaultShare float64
 }
 
-func (x *loss) describe(full []*request) baseline {
+func (x *lostSpanSearch) describe(full []*request) baseline {
 	var p baseline
 	var parentOwnTimes, rests []int64
 	for _, r := range full {
@@ -41,15 +41,15 @@ func (x *loss) describe(full []*request) baseline {
 }
 
 // bad reports whether a request looks as it would if its span broke the limit.
-func (x *loss) bad(p baseline, r *request) bool {
+func (x *lostSpanSearch) bad(p baseline, r *request) bool {
 	if x.Metric == slo.Errors {
 		return r.failed
 	}
 	return r.latency > p.slow
 }
 
-// standIn is the worst that a request's absent span can have been, and whether the request suggests it.
-func (x *loss) standIn(p baseline, r *request) (s slo.Sample, suspect bool) {
+// placeholder is the worst that a request's absent span can have been, and whether the request suggests it.
+func (x *lostSpanSearch) placeholder(p baseline, r *request) (s slo.Sample, suspect bool) {
 	s.At = time.Duration(r.at)
 	broken := !r.traced || r.orphaned
 	switch {
@@ -71,14 +71,14 @@ func (x *loss) standIn(p baseline, r *request) (s slo.Sample, suspect bool) {
 }
 
 // bias is the latency beyond which suspect requests lack the span more often than chance allows.
-func (x *loss) bias(p baseline, full, lacking []*request) int64 {
+func (x *lostSpanSearch) bias(p baseline, full, lacking []*request) int64 {
 	levels := []int64{-1}
 	if len(full) > 0 && x.Metric != slo.Errors {
 		levels = append(levels, stats.Percentile(p.latencies, 900_000), stats.Percentile(p.latencies, 990_000), p.latencies[len(full)-1])
 	}
 	for _, level := range levels {
 		without := count(lacking, func(r *request) bool {
-			_, suspect := x.standIn(p, r)
+			_, suspect := x.placeholder(p, r)
 			return suspect && r.latency > level
 		})
 		with := count(full, func(r *request) bool { return x.bad(p, r) && r.latency > level })
