@@ -180,7 +180,8 @@ func (r *run) now() time.Duration { return time.Since(r.plan.Epoch) }
 // perform sends the operation that s describes so far, and records how it ended.
 func (r *run) perform(c Caller, s artifacts.Sample) {
 	deadline := s.Sent + r.plan.Timeout
-	err := c.Call(r.ctx, Op{Seq: s.Seq, Deadline: r.plan.Epoch.Add(deadline), TracePrefix: r.plan.TracePrefix, Due: s.Due, run: r, late: s.Late})
+	op := Op{Seq: s.Seq, Deadline: r.plan.Epoch.Add(deadline), TracePrefix: r.plan.TracePrefix, Due: s.Due, run: r, late: s.Late}
+	err := c.Call(r.ctx, op)
 	s.Done = r.now()
 	if p, pauses := c.(Pauser); pauses {
 		s.Paused = p.Unmeasured()

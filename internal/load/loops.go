@@ -98,7 +98,7 @@ type dueOp struct {
 }
 
 // dispatcher gives tickets to workers, which it starts only as they are needed. While backlog
-// holds a dueOp, no worker is idle.
+// holds an operation, no worker is idle.
 type dispatcher struct {
 	run     *run
 	workers sync.WaitGroup
@@ -132,7 +132,7 @@ func (d *dispatcher) dispatch(t dueOp, now time.Duration) {
 
 func (d *dispatcher) work(c Caller, inbox chan dueOp) {
 	for t := range inbox {
-		// A slot was free for this dueOp, so all of its delay up to here is the generator's.
+		// A slot was free for this operation, so all of its delay up to here is the generator's.
 		now := d.run.now()
 		t.late = now - t.due
 		for more := true; more; t, now, more = d.take(inbox) {
@@ -141,7 +141,7 @@ func (d *dispatcher) work(c Caller, inbox chan dueOp) {
 	}
 }
 
-// take returns the dueOp that has waited longest. If there is none, it marks the worker that
+// take returns the operation that has waited longest. If there is none, it marks the worker that
 // reads inbox as idle, or ends it if no more will come.
 func (d *dispatcher) take(inbox chan dueOp) (t dueOp, now time.Duration, ok bool) {
 	d.mu.Lock()

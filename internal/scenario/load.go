@@ -62,11 +62,13 @@ func (r *resolver) load(l Load, filesMayAppear bool) {
 		return r.loadPath(name)
 	}
 	imported := func(path string) { r.imports = append(r.imports, path) }
-	// A credential may be made of placeholders here, and blanking those would garble the logs.
-	checked := l.Check(target.System{Path: path, Imported: imported, Secret: func(string) {}, Warn: warn, Lookup: func(ref string) (string, error) {
+	lookup := func(ref string) (string, error) {
 		t, err := r.reference(nil, ref)
 		return t.In(&Places{}), err
-	}}, filesMayAppear)
+	}
+	// A credential may be made of placeholders here, and blanking those would garble the logs.
+	sys := target.System{Path: path, Imported: imported, Secret: func(string) {}, Warn: warn, Lookup: lookup}
+	checked := l.Check(sys, filesMayAppear)
 	for _, addr := range checked.Addresses {
 		r.reaches("load", addr)
 	}

@@ -229,7 +229,8 @@ func (r *resolver) probes(path string, m *Member, ready schema.Ready) Probes {
 	p.Log = r.text(path+".log", m, ready.Log)
 	_, err := p.Log.Pattern(&Places{})
 	r.errs.Check(path+".log", err)
-	p.Timeout, p.Stable = r.duration(path+".timeout", ready.Timeout, defaultReadyTimeout), r.duration(path+".stable", ready.Stable, defaultStable)
+	p.Timeout = r.duration(path+".timeout", ready.Timeout, defaultReadyTimeout)
+	p.Stable = r.duration(path+".stable", ready.Stable, defaultStable)
 	return p
 }
 

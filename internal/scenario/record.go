@@ -35,8 +35,8 @@ func (p *Plan) Record() *artifacts.Run {
 	l := p.Load
 	data, _ := l.DataFile()
 	run := &artifacts.Run{
-		Repeat: p.options.Repeat, Multiplier: cmp.Or(p.options.Multiplier, 1), Strict: p.options.Strict, Cap: artifacts.Cap{Uncapped: p.Uncapped},
-		Origin: p.Origin, Shard: p.shardRecord(),
+		Repeat: p.options.Repeat, Multiplier: cmp.Or(p.options.Multiplier, 1), Strict: p.options.Strict,
+		Cap: artifacts.Cap{Uncapped: p.Uncapped}, Origin: p.Origin, Shard: p.shardRecord(),
 		Scenario: artifacts.Scenario{
 			Name: p.Name, Trace: p.Trace, Processes: []artifacts.Process{}, SLOs: append([]artifacts.SLO{}, p.SLOs...),
 			Load: artifacts.Load{

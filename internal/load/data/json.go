@@ -61,7 +61,10 @@ func readJSON(content []byte, wanted []string) (*Table, []byte, *lineError) {
 // unwrap is for a file that is one object, as an API exports rows: {"users": [...]}. If that object lacks a
 // wanted key, it blanks all but the list whose objects have them. The lines keep their numbers.
 func unwrap(content []byte, wanted []string) *lineError {
-	if len(wanted) == 0 || jx.DecodeBytes(content).Next() != jx.Object || jx.DecodeBytes(content).Validate() != nil || hasKeys(content, wanted) {
+	if len(wanted) == 0 || jx.DecodeBytes(content).Next() != jx.Object {
+		return nil
+	}
+	if jx.DecodeBytes(content).Validate() != nil || hasKeys(content, wanted) {
 		return nil
 	}
 	var names []string

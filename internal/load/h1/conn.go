@@ -92,7 +92,7 @@ func (c *Conn) Do(ctx context.Context, deadline time.Time, request []byte, want 
 		err = c.reader.read(want)
 	}
 	c.reader.giveBack()
-	if err != nil && reused && reply.Status == 0 && (errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE)) {
+	if err != nil && reused && reply.Status == 0 && closedByServer(err) {
 		err = ErrClosedOnReuse
 	}
 	if err != nil || reply.last {
@@ -101,6 +101,10 @@ func (c *Conn) Do(ctx context.Context, deadline time.Time, request []byte, want 
 	}
 	c.restingSince, c.maxRest = time.Since(c.born), reply.maxRest
 	return reply, nil
+}
+
+func closedByServer(err error) bool {
+	return errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE)
 }
 
 // stale reports whether the server has closed the resting connection, or is about to. Finding

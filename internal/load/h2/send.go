@@ -20,7 +20,11 @@ const (
 func (c *conn) greet() {
 	c.out = append(c.out, http2.ClientPreface...)
 	var settings []byte
-	for _, s := range []http2.Setting{{ID: http2.SettingEnablePush}, {ID: http2.SettingInitialWindowSize, Val: ourWindow}, {ID: http2.SettingMaxHeaderListSize, Val: maxHead}} {
+	for _, s := range []http2.Setting{
+		{ID: http2.SettingEnablePush},
+		{ID: http2.SettingInitialWindowSize, Val: ourWindow},
+		{ID: http2.SettingMaxHeaderListSize, Val: maxHead},
+	} {
 		settings = binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint16(settings, uint16(s.ID)), s.Val)
 	}
 	c.send(http2.FrameSettings, 0, 0, settings)

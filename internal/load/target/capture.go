@@ -40,7 +40,8 @@ func (b *builder) capturers(path string, specs map[string]schema.Capture) (all [
 		if !slices.Contains(b.captured, name) {
 			b.captured = append(b.captured, name)
 		}
-		c := capturer{name: name, slot: slices.Index(b.captured, name), take: b.capture(at, from), readsBody: from.JSON != "" || from.Regexp != ""}
+		c := capturer{name: name, slot: slices.Index(b.captured, name), take: b.capture(at, from)}
+		c.readsBody = from.JSON != "" || from.Regexp != ""
 		if from.Cookie != "" || redact.InData(name+" "+from.JSON+" "+from.Header+" "+from.Query) {
 			c.hide = b.system.Secret
 		} else if from.Query == "code" { // OAuth's

@@ -89,7 +89,7 @@ func decompress(to io.Writer, from io.Reader, codings []string, limit int) error
 	}
 }
 
-// streamDecompressor decompresses a body as its pieces are written, so that a message is timed when it arrives. The
+// streamDecompressor decodes a body as its pieces are written, so that a message is timed when it arrives. The
 // libraries want to read, so they run as a coroutine, which hands back whenever it has used a piece up.
 type streamDecompressor struct {
 	piece  []byte

@@ -45,7 +45,8 @@ func (j *jar) appendCookies(b, written []byte, host string) []byte {
 		return b
 	}
 	n := len(j.url)
-	same := n > 0 && host == j.host && len(written) >= n && string(written[:n]) == j.url && (len(written) == n || !j.pathsVary && written[n] == '/')
+	extends := n > 0 && host == j.host && len(written) >= n && string(written[:n]) == j.url
+	same := extends && (len(written) == n || !j.pathsVary && written[n] == '/')
 	if !same || !j.soonest.IsZero() && time.Until(j.soonest) < time.Second {
 		at := cookieSite(written, host)
 		j.header, j.url, j.host = j.header[:0], string(written), host
@@ -156,7 +157,8 @@ func cookieDate(text string) (time.Time, bool) {
 		return date, true
 	}
 	var found [4]string
-	for token := range strings.FieldsFuncSeq(text, func(r rune) bool { return r < 0x7f && r != ':' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+	isDelimiter := func(r rune) bool { return r < 0x7f && r != ':' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	for token := range strings.FieldsFuncSeq(text, isDelimiter) {
 		for i, pattern := range dateTokens {
 			if match := pattern.FindStringSubmatch(token); match != nil && found[i] == "" {
 				found[i] = match[1]

@@ -139,7 +139,8 @@ func (d *decoder) end(err error) (reply, error) {
 	if err != nil && !errors.Is(err, errEnough) {
 		return reply{}, networkError(err, d.keep.body)
 	}
-	r := reply{status: d.head.Code(), headers: d.head, body: d.keep.body.bytes(), page: d.format.page, encoded: d.begun && len(d.format.codings) > 0}
+	r := reply{status: d.head.Code(), headers: d.head, body: d.keep.body.bytes(), page: d.format.page}
+	r.encoded = d.begun && len(d.format.codings) > 0
 	if len(r.body) > 0 && (!d.divided || !d.keep.stream) {
 		r.body = d.format.utf8(r.body)
 	}

@@ -104,7 +104,8 @@ func (b *builder) flow(f schema.Flow, at func(step int) string) *flow {
 
 func (b *builder) add(f *flow, path string, r *request, spec schema.FlowStep) {
 	b.checkName(path, spec.Name)
-	s := step{request: r, name: spec.Name, named: spec.Name != "", think: b.think(path, spec), every: spec.Every, readsBody: r.expect.readsBody()}
+	s := step{request: r, name: spec.Name, named: spec.Name != "", think: b.think(path, spec), every: spec.Every}
+	s.readsBody = r.expect.readsBody()
 	if until := b.matcher(path+".until", spec.Until, r.statuses); until.readsBody() || len(until.status) > 0 {
 		s.until, s.readsBody = &until, s.readsBody || until.readsBody()
 	}

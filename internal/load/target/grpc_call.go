@@ -131,7 +131,8 @@ func (s *grpcSender) writeHead(m *grpcMethod, op *load.Op, v *fill.Values) error
 		if strings.HasSuffix(name, "-bin") {
 			value = base64.RawStdEncoding.EncodeToString([]byte(value))
 		}
-		if !slices.Contains(reservedMetadata, name) && !slices.Contains(forbiddenInHTTP2, name) && (op.TracePrefix == 0 || name != "traceparent") {
+		reserved := slices.Contains(reservedMetadata, name) || slices.Contains(forbiddenInHTTP2, name)
+		if !reserved && (op.TracePrefix == 0 || name != "traceparent") {
 			s.head = append(s.head, h2.Field{Name: name, Value: value})
 		}
 	}
@@ -155,7 +156,8 @@ type grpcHeaders struct{ *h2.Exchange }
 func (h grpcHeaders) Values(name string) []string {
 	values := h.Exchange.Values(name)
 	for i, value := range values {
-		if decoded, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(value, "=")); err == nil && strings.HasSuffix(strings.ToLower(name), "-bin") {
+		decoded, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(value, "="))
+		if err == nil && strings.HasSuffix(strings.ToLower(name), "-bin") {
 			values[i] = string(decoded)
 		}
 	}

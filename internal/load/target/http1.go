@@ -52,7 +52,8 @@ func (s *h1Sender) send(ctx context.Context, op *load.Op, v *fill.Values, keep k
 		request = s.request
 	}
 	conn := s.caller.conn(s.endpoint(s.last))
-	want := h1.Want{NoBody: s.method == http.MethodHead, Headers: keep.headers, MaxBody: replyLimit(keep.body), Body: s.caller.decode(op, keep, conn.Reply())}
+	want := h1.Want{NoBody: s.method == http.MethodHead, Headers: keep.headers, MaxBody: replyLimit(keep.body)}
+	want.Body = s.caller.decode(op, keep, conn.Reply())
 	if s.upload != nil {
 		want.Upload = s.upload()
 	}

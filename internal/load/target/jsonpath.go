@@ -150,7 +150,8 @@ func (d *document) walk(in *jx.Decoder, cursors []cursor, loose bool) error {
 		return in.ObjBytes(func(in *jx.Decoder, key []byte) error {
 			next := cursors[len(cursors):]
 			for _, c := range cursors {
-				if want := c.steps[c.taken].key; string(key) == want || loose && strings.EqualFold(string(key), strings.ReplaceAll(want, "_", "")) {
+				want := c.steps[c.taken].key
+				if string(key) == want || loose && strings.EqualFold(string(key), strings.ReplaceAll(want, "_", "")) {
 					next = append(next, cursor{c.jsonPath, c.taken + 1})
 				}
 			}

@@ -34,7 +34,11 @@ func isMark(content, event []byte) bool {
 
 // isEndEvent reports whether an event that follows an answer only says that it has ended.
 func isEndEvent(content, event []byte) bool {
-	return len(event) > 0 && len(content) <= longestMark && (!bytes.HasPrefix(content, []byte("{")) || string(content) == "{}") && endEvent.Match(event)
+	if len(event) == 0 || len(content) > longestMark {
+		return false
+	}
+	hasFields := bytes.HasPrefix(content, []byte("{")) && string(content) != "{}"
+	return !hasFields && endEvent.Match(event)
 }
 
 var (

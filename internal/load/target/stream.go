@@ -37,7 +37,11 @@ func (b *builder) streamEnd(path string, spec *schema.Stream) *streamEnd {
 	if spec.Messages < 0 {
 		b.problems.Add(path+".messages", "must not be negative")
 	}
-	end := &streamEnd{messages: spec.Messages, until: b.messageMatcher(path+".until", spec.Until), first: b.messageMatcher(path+".first", spec.First)}
+	end := &streamEnd{
+		messages: spec.Messages,
+		until:    b.messageMatcher(path+".until", spec.Until),
+		first:    b.messageMatcher(path+".first", spec.First),
+	}
 	if spec.UntilClosed && end.early() {
 		b.problems.Add(path, "is to be read until it closes, so it cannot have messages or until")
 	}

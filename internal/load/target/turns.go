@@ -84,7 +84,8 @@ func (b *builder) turn(path string, spec schema.Turn) (t turn) {
 		t.messages = append(t.messages, m)
 	}
 	if spec.SendFile != "" {
-		t.messages = append(t.messages, socketMessage{content: fill.Literal(b.wholeFile(path+".send_file", spec.SendFile)), kind: ws.OpBinary})
+		content := fill.Literal(b.wholeFile(path+".send_file", spec.SendFile))
+		t.messages = append(t.messages, socketMessage{content: content, kind: ws.OpBinary})
 	}
 	t.wait.until = b.messageMatcher(path+".until", spec.Until)
 	t.wait.gives = b.capturers(path, spec.Capture)

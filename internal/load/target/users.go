@@ -67,7 +67,13 @@ func (b *builder) userPool(w Workload) *userPool {
 		b.problems.Add("load.users.every", "is the time between a user's logins, so it needs a login and must be above 0")
 	}
 	b.hasUsers = true
-	c := &userPool{login: b.flow(spec.Login, indexed("load.users.login")), every: spec.Every, ownRows: spec.Data != "", hide: b.hideToken, relogin: b.system.Relogin}
+	c := &userPool{
+		login:   b.flow(spec.Login, indexed("load.users.login")),
+		every:   spec.Every,
+		ownRows: spec.Data != "",
+		hide:    b.hideToken,
+		relogin: b.system.Relogin,
+	}
 	b.userVars = c.login.vars
 	return c
 }

@@ -59,7 +59,8 @@ func (spec webSocketSpec) build(b *builder, path string) *request {
 		b.problems.Add(path+".url", "must start with ws:// or wss://")
 		address = "http://" + cmp.Or(address, "localhost")
 	}
-	t := &socketTransport{httpRequest: b.httpRequest(path, httpSpec{URL: address, Headers: spec.Headers, TLS: spec.TLS, Socket: spec.Socket})}
+	upgrade := httpSpec{URL: address, Headers: spec.Headers, TLS: spec.TLS, Socket: spec.Socket}
+	t := &socketTransport{httpRequest: b.httpRequest(path, upgrade)}
 	r := b.newRequest(path, spec.Expect, socketStatuses)
 	r.transport, r.url, r.stream = t, &t.url, b.dialogue(path, spec, &r.expect, &t.dialogue)
 	return r
@@ -128,7 +129,8 @@ func (s *socketSender) send(ctx context.Context, op *load.Op, v *fill.Values, ke
 				l.leftOver(message)
 			}
 		})
-		if c, said := errors.AsType[wsutil.ClosedError](closed); said && c.Code != ws.StatusGoingAway && err == nil && s.last != l.step.stream {
+		c, said := errors.AsType[wsutil.ClosedError](closed)
+		if said && c.Code != ws.StatusGoingAway && err == nil && s.last != l.step.stream {
 			err = socketError(closed)
 		}
 	})

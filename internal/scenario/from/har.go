@@ -176,7 +176,8 @@ func (e *entry) unfit() string {
 		return "preflight"
 	case e.Response.Status < 200 || e.Response.Status > 599 || e.Request.Method == http.MethodConnect:
 		return "failed"
-	case e.Request.Method == http.MethodGet && (staticKind.MatchString(kind) || staticType.MatchString(mediaType) || staticPath.MatchString(e.url.Path)):
+	case e.Request.Method == http.MethodGet &&
+		(staticKind.MatchString(kind) || staticType.MatchString(mediaType) || staticPath.MatchString(e.url.Path)):
 		return "static"
 	}
 	return ""

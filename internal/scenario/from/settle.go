@@ -25,7 +25,8 @@ func (d *draft) settle() {
 			d.notef("The method %s is sent as %s.", r.method, upper)
 			r.method = upper
 		}
-		if _, query, _ := strings.Cut(r.url, "?"); strings.ContainsFunc(query, func(c rune) bool { return c > '~' || strings.ContainsRune(` "<>`, c) }) {
+		needsEncoding := func(c rune) bool { return c > '~' || strings.ContainsRune(` "<>`, c) }
+		if _, query, _ := strings.Cut(r.url, "?"); strings.ContainsFunc(query, needsEncoding) {
 			d.notef("Spaces, quotes, < > and text that is not ASCII are percent-encoded in a query.")
 		}
 		if r.streams() {

@@ -148,7 +148,8 @@ func plainExpansions(word *syntax.Word) (err error) {
 			return false
 		case *syntax.ParamExp:
 			computes := n.Exp != nil && n.Exp.Op != syntax.DefaultUnsetOrNull && n.Exp.Op != syntax.ErrorUnsetOrNull
-			if computes || n.Length || n.Excl || n.Slice != nil || n.Repl != nil || n.Index != nil || n.Param == nil || !shellVariable.MatchString(n.Param.Value) {
+			modified := n.Length || n.Excl || n.Slice != nil || n.Repl != nil || n.Index != nil
+			if computes || modified || n.Param == nil || !shellVariable.MatchString(n.Param.Value) {
 				err = errors.New("only a plain $NAME can become a reference; put a $ that is meant as text in single quotes")
 			}
 		case *syntax.ArithmExp, *syntax.ProcSubst:

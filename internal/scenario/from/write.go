@@ -176,7 +176,8 @@ func formFields(r *request) (fields []pair) {
 		name, value, ok := strings.Cut(field, "=")
 		name, badName := url.QueryUnescape(name)
 		value, badValue := url.QueryUnescape(value)
-		if !ok || name == "" || badName != nil || badValue != nil || !utf8.ValidString(name+value) || seen[name] && fields[len(fields)-1].name != name {
+		wellFormed := ok && name != "" && badName == nil && badValue == nil && utf8.ValidString(name+value)
+		if !wellFormed || seen[name] && fields[len(fields)-1].name != name {
 			return nil
 		}
 		fields, seen[name] = append(fields, pair{name, value}), true

@@ -79,7 +79,9 @@ func (s *Side) Lacks(more ...string) string {
 		}
 		_, own := os.Lstat(filepath.Join(s.checkout(), name))
 		_, users := os.Lstat(filepath.Join(s.group.workspace(), name))
-		if own != nil && users == nil && !s.used.wrote[name] && !byProduct.MatchString("/"+name) && !slices.Contains(s.group.changedFiles, name) && !view.Within(".git", name) {
+		onlyInWorkspace := own != nil && users == nil
+		built := s.used.wrote[name] || byProduct.MatchString("/"+name)
+		if onlyInWorkspace && !built && !slices.Contains(s.group.changedFiles, name) && !view.Within(".git", name) {
 			return fmt.Sprintf(" (it looked for %s, which git ignores, so that no side has it; if it is needed, make it in a build step)", name)
 		}
 	}

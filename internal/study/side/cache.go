@@ -100,14 +100,17 @@ func (s *Side) hold(ctx context.Context, recipe string) (*cache.Entry, error) {
 	if s.tree == nil || g.notObserved != nil {
 		return nil, nil
 	}
-	key := []string{recipe, s.tree.Commit, s.tree.Tags, g.workspace(), fmt.Sprint(g.noView == nil, os.Geteuid(), g.Source.Dependencies, slices.Sorted(maps.Keys(s.tree.Missing)))}
+	missing := slices.Sorted(maps.Keys(s.tree.Missing))
+	conditions := fmt.Sprint(g.noView == nil, os.Geteuid(), g.Source.Dependencies, missing)
+	key := []string{recipe, s.tree.Commit, s.tree.Tags, g.workspace(), conditions}
 	for _, name := range g.Source.Settings {
 		content, _ := os.ReadFile(filepath.Join(g.workspace(), name))
 		key = append(key, name, string(content))
 	}
 	for _, pair := range slices.Sorted(slices.Values(os.Environ())) {
 		// Each step is given its own PWD.
-		if name, _, _ := strings.Cut(pair, "="); name != "PWD" && !slices.Contains(passing, name) && !slices.Contains(source.Variables, name) {
+		name, _, _ := strings.Cut(pair, "=")
+		if name != "PWD" && !slices.Contains(passing, name) && !slices.Contains(source.Variables, name) {
 			key = append(key, pair)
 		}
 	}
@@ -126,7 +129,8 @@ func (s *Side) fetch(ctx context.Context, recipe string) (found bool, err error)
 	}
 	defer entry.Release()
 	var r record
-	if content, err := os.ReadFile(filepath.Join(entry.Dir, recordFile)); err != nil || json.Unmarshal(content, &r) != nil || r.Inputs == nil {
+	content, err := os.ReadFile(filepath.Join(entry.Dir, recordFile))
+	if err != nil || json.Unmarshal(content, &r) != nil || r.Inputs == nil {
 		return false, nil
 	}
 	for path, then := range r.Inputs.Files {
@@ -171,7 +175,8 @@ func (s *Side) store(ctx context.Context, recipe string, n *session, made snapsh
 		_ = os.MkdirAll(filepath.Dir(filepath.Join(folder, name)), 0o700)
 	}
 	// On a full disk the comparison goes on without the cache.
-	if snapshot.Apply(snapshot.Changes{Written: made.Written}, s.files.Kept, folder) != nil || store.WriteJSON(file, record{n.inputs, made, n.seen.read, n.seen.ran}) != nil {
+	copied := snapshot.Apply(snapshot.Changes{Written: made.Written}, s.files.Kept, folder) == nil
+	if !copied || store.WriteJSON(file, record{n.inputs, made, n.seen.read, n.seen.ran}) != nil {
 		_ = proc.RemoveAll(folder)
 	}
 	return nil

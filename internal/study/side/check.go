@@ -109,9 +109,15 @@ func (p pair) warmCaches() error {
 	disposable, head := append(tempFolders(), "/var/cache", cache), p.sides[1].used
 	for _, folder := range p.both(func(u use) set { return u.expected }) {
 		beneath := func(names set) bool {
-			return slices.ContainsFunc(slices.Collect(maps.Keys(names)), func(name string) bool { return name != folder && view.Within(folder, name) })
+			for name := range names {
+				if name != folder && view.Within(folder, name) {
+					return true
+				}
+			}
+			return false
 		}
-		if changedAt.IsZero() || !within(disposable, filepath.Dir(folder)) || view.Within(folder, p.workspace()) || view.Within(folder, p.home) ||
+		holdsWork := view.Within(folder, p.workspace()) || view.Within(folder, p.home)
+		if changedAt.IsZero() || !within(disposable, filepath.Dir(folder)) || holdsWork ||
 			slices.ContainsFunc([]set{head.expected, head.wrote, head.appended, head.changed}, beneath) {
 			continue
 		}
@@ -131,7 +137,8 @@ func (p pair) missingFiles() error {
 		for _, name := range slices.Sorted(maps.Keys(s.tree.Missing)) {
 			id, others := source.Pointer(s.kept(name)), source.Pointer(p.sides[1-i].kept(name))
 			beneath := func(sought string) bool { return view.Within(name, sought) }
-			if s.used.readLive[name] || s.used.read[name] && id != others || id == "" && slices.ContainsFunc(slices.Collect(maps.Keys(s.used.sought)), beneath) {
+			needed := s.used.readLive[name] || s.used.read[name] && id != others
+			if needed || id == "" && slices.ContainsFunc(slices.Collect(maps.Keys(s.used.sought)), beneath) {
 				return fmt.Errorf("%s needs a file that cannot be had: %w", s.Name, s.tree.Missing[name])
 			} else if id != "" {
 				pointers[id] = s.tree.Missing[name]
@@ -168,7 +175,8 @@ func (p pair) ownCode() error {
 			return nil
 		}
 	}
-	if base.used.mounted || !p.sameWords || slices.ContainsFunc(pathsOf(p.changes), func(name string) bool { return base.used.described[name] }) {
+	described := func(name string) bool { return base.used.described[name] }
+	if base.used.mounted || !p.sameWords || slices.ContainsFunc(pathsOf(p.changes), described) {
 		return nil
 	}
 	return fmt.Errorf("%s used no file of %s, so both sides would be the same system; %s", base.Name, p.workspace(), buildIt)

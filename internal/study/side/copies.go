@@ -38,7 +38,8 @@ func (p pair) installedCopies() error {
 		}
 	}
 	programs := slices.DeleteFunc(p.both(func(u use) set { return u.read }), func(name string) bool {
-		return !foreign(name) || !filepath.IsAbs(name) || distributed.MatchString(name) || !p.sides[0].used.ran[name] && !compiled.MatchString(name)
+		isProgram := p.sides[0].used.ran[name] || compiled.MatchString(name)
+		return !isProgram || !foreign(name) || !filepath.IsAbs(name) || distributed.MatchString(name)
 	})
 	for _, program := range programs {
 		if p.builtHere(program) {
@@ -193,7 +194,8 @@ func (p pair) amongIgnored(programs []string) (program, original string) {
 			}
 			// A build may have copied a library in, and then the copy here is the newer.
 			for _, candidate := range bySize[info.Size()] {
-				if other, err := os.Stat(candidate); err == nil && snapshot.StampOf(other).Changed >= info.ModTime().UnixNano() && sameContent(path, candidate) {
+				other, err := os.Stat(candidate)
+				if err == nil && snapshot.StampOf(other).Changed >= info.ModTime().UnixNano() && sameContent(path, candidate) {
 					program, original = candidate, path
 				}
 			}

@@ -59,7 +59,8 @@ func (p pair) dependencies() error {
 	for _, e := range ecosystems {
 		loaded := map[string][]string{}
 		for _, name := range p.both(func(u use) set { return u.read }) {
-			if at := e.installed.FindStringIndex(name); at != nil && !e.tools.MatchString(name) && p.sides[0].isForeign(name) && p.sides[1].isForeign(name) {
+			at := e.installed.FindStringIndex(name)
+			if at != nil && !e.tools.MatchString(name) && p.sides[0].isForeign(name) && p.sides[1].isForeign(name) {
 				loaded[name[:at[1]-1]] = append(loaded[name[:at[1]-1]], name[at[1]:])
 			}
 		}
@@ -106,7 +107,9 @@ var (
 // installedFrom reports whether a side ran an installer and read the manifest, though it may have found nothing to do.
 func (p pair) installedFrom(manifest string) bool {
 	read := func(u use) set { return u.read }
-	return p.either(read, func(name string) bool { return name == manifest }) && p.either(read, func(name string) bool { return installer.MatchString(sourceOf(name)) })
+	isManifest := func(name string) bool { return name == manifest }
+	isInstaller := func(name string) bool { return installer.MatchString(sourceOf(name)) }
+	return p.either(read, isManifest) && p.either(read, isInstaller)
 }
 
 // samePackages reports whether a file of npm's differs only in what installs nothing, such as its version or its scripts.
@@ -147,8 +150,9 @@ func (p pair) mattersToPython(manifest, folder string, loaded []string) bool {
 			lines[strings.TrimSpace(line)] |= 1 << i
 		}
 	}
+	isNamed := func(word string) bool { return names[normalName(word)] }
 	for line, sides := range lines {
-		if sides != 3 && slices.ContainsFunc(packageName.FindAllString(line, -1), func(word string) bool { return names[normalName(word)] }) {
+		if sides != 3 && slices.ContainsFunc(packageName.FindAllString(line, -1), isNamed) {
 			return true
 		}
 	}

@@ -135,7 +135,8 @@ func (n *session) connect(address string) {
 // hasNoEffect reports whether a change is bound to fail, or to do nothing.
 func hasNoEffect(v *view.View, a view.Access, there fs.FileInfo) bool {
 	if there != nil {
-		return a.Op == view.MakeFolder || a.Op == view.CreateOwn || a.Op != view.Remove && there.Mode()&(fs.ModeDevice|fs.ModeNamedPipe) != 0
+		special := there.Mode()&(fs.ModeDevice|fs.ModeNamedPipe) != 0
+		return a.Op == view.MakeFolder || a.Op == view.CreateOwn || a.Op != view.Remove && special
 	}
 	_, noFolder := v.Lstat(filepath.Dir(a.Path))
 	return a.Op == view.Remove || noFolder != nil
@@ -148,7 +149,8 @@ func (n *session) consult(a view.Access, where place, name string, info fs.FileI
 		n.seen.described[link] = true
 	}
 	switch {
-	case where == inPrivate && a.Op == view.MakeFolder, where == inShared && a.Op == view.MakeFolder, where == inShared && a.Op == view.CreateOwn:
+	case where == inPrivate && a.Op == view.MakeFolder,
+		where == inShared && (a.Op == view.MakeFolder || a.Op == view.CreateOwn):
 		n.seen.expected[name] = info != nil && n.phase == running
 	case where != inShared || n.seen.changed[name] || info != nil && info.IsDir():
 	case reads && n.group.isLog(name) && n.group.makePrivate(name): // what is appended to and read is data, and no log

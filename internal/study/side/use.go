@@ -36,7 +36,10 @@ func newUse() (u use) {
 }
 
 func (u *use) sets() []*set {
-	return []*set{&u.described, &u.read, &u.ran, &u.readLive, &u.wrote, &u.sought, &u.loaded, &u.found, &u.noticed, &u.expected, &u.changed, &u.appended, &u.held, &u.connected}
+	return []*set{
+		&u.described, &u.read, &u.ran, &u.readLive, &u.wrote, &u.sought, &u.loaded,
+		&u.found, &u.noticed, &u.expected, &u.changed, &u.appended, &u.held, &u.connected,
+	}
 }
 
 func (u *use) add(more use) {
