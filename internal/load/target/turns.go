@@ -11,6 +11,7 @@ import (
 
 	"github.com/perfcage/perfcage/internal/load/fill"
 	"github.com/perfcage/perfcage/internal/load/h1"
+	"github.com/perfcage/perfcage/internal/load/socket"
 	"github.com/perfcage/perfcage/internal/scenario/schema"
 )
 
@@ -26,7 +27,6 @@ type dialogue struct {
 type turn struct {
 	messages []socketMessage
 	wait     streamEnd
-	captures []capturer
 }
 
 type socketMessage struct {
@@ -84,16 +84,17 @@ func (b *builder) turn(path string, spec schema.Turn) (t turn) {
 		t.messages = append(t.messages, m)
 	}
 	if spec.SendFile != "" {
-		t.messages = append(t.messages, socketMessage{content: fill.Literal(b.wholeFile(path+".send_file", spec.SendFile)), kind: ws.OpBinary})
+		content := fill.Literal(b.wholeFile(path+".send_file", spec.SendFile))
+		t.messages = append(t.messages, socketMessage{content: content, kind: ws.OpBinary})
 	}
-	t.wait.until, t.captures = b.messageMatcher(path+".until", spec.Until), b.capturers(path, spec.Capture)
-	t.wait.gives = t.captures
+	t.wait.until = b.messageMatcher(path+".until", spec.Until)
+	t.wait.gives = b.capturers(path, spec.Capture)
 	switch {
 	case len(t.messages) > 1:
 		b.problems.Add(path, "a turn sends one message; keep one of send, send_base64 and send_file")
 	case len(t.messages) == 0 && !t.wait.early():
 		b.problems.Add(path, "a turn needs something to do: send, until or capture")
-	case slices.ContainsFunc(t.captures, func(c capturer) bool { return !c.readsBody }):
+	case slices.ContainsFunc(t.wait.gives, func(c capturer) bool { return !c.readsBody }):
 		b.problems.Add(path+".capture", "a message has only a body; capture from it with json or regexp")
 	}
 	return t
@@ -113,38 +114,35 @@ func (m *socketMessage) fill(buffer []byte, v *fill.Values) ([]byte, error) {
 	return []byte(plain), nil
 }
 
-// converse takes the turns. Its error is errEnough if all went as the listener wanted, or the listener has the failure.
-func (s *socketSender) converse(v *fill.Values, keep keep) error {
+// takeTurns returns errEnough if all went as the listener wanted, or the listener has the failure.
+func (s *socketSender) takeTurns(v *fill.Values, keep keep) error {
 	l := &s.caller.listener
-	s.heard = s.heard[:0]
+	s.latest = s.latest[:0]
 	for s.turn = range s.turns {
 		t := &s.turns[s.turn]
-		if err := s.say(t.messages, v); err != nil {
+		if err := s.sendMessages(t.messages, v); err != nil {
 			return err
 		}
 		if !t.wait.early() {
 			continue
 		}
-		if err := s.hear(&t.wait); !errors.Is(err, errEnough) || l.failure != nil {
+		if err := s.receive(&t.wait); !errors.Is(err, errEnough) || l.failure != nil {
 			return err
 		}
-		if err := s.caller.capture(t.captures, &l.latest, &s.url); err != nil {
+		if err := s.caller.capture(t.wait.gives, &l.latest, &s.url); err != nil {
 			return l.fail(err)
 		}
 	}
 	if s.last != nil && (!s.answer || l.step.expect.checkBody(&reply{body: keep.body.bytes(), document: l.kept}, v) != nil) {
-		return s.hear(s.last)
+		return s.receive(s.last)
 	}
 	l.enough = true
 	return errEnough
 }
 
-// fitsAtOnce is a message that the sockets' buffers take whether or not the server reads.
-const fitsAtOnce = 16 << 10
-
-// say uses a goroutine for more than that, since a server may answer one message before it reads the next.
+// sendMessages uses a goroutine for more than always fits, since a server may answer one message before it reads the next.
 // If a write fails there, reading meets the reason.
-func (s *socketSender) say(messages []socketMessage, v *fill.Values) (err error) {
+func (s *socketSender) sendMessages(messages []socketMessage, v *fill.Values) (err error) {
 	s.waitUntilSent()
 	var later [][]byte
 	for i := range messages {
@@ -152,7 +150,7 @@ func (s *socketSender) say(messages []socketMessage, v *fill.Values) (err error)
 			return err
 		}
 		s.caller.transcript.message('>', s.out)
-		if len(messages) > 1 || len(s.out) > fitsAtOnce {
+		if len(messages) > 1 || len(s.out) > socket.AlwaysFits {
 			later = append(later, bytes.Clone(s.out))
 		} else if err := s.conn.write(messages[i].kind, s.out); err != nil {
 			return err
@@ -177,7 +175,7 @@ func (s *socketSender) waitUntilSent() {
 	}
 }
 
-func (s *socketSender) hear(end *streamEnd) error {
+func (s *socketSender) receive(end *streamEnd) error {
 	l := &s.caller.listener
 	for l.await(end); ; {
 		kind, message, err := s.conn.read()
@@ -185,7 +183,7 @@ func (s *socketSender) hear(end *streamEnd) error {
 			return err
 		}
 		l.arrive()
-		s.heard = append(s.heard[:0], message[:min(len(message), h1.StartBytes)]...)
+		s.latest = append(s.latest[:0], message[:min(len(message), h1.StartBytes)]...)
 		s.caller.transcript.message('<', message)
 		l.marks = s.kind.marks && kind == ws.OpText
 		if err := l.message(message, message, nil); err != nil {
