@@ -108,11 +108,8 @@ func resources(in *judge.Run, succeeded int) Resources {
 	// A system that took turns with another used its CPU in its own slices.
 	busy := max(1, float64(in.End-in.Start)/float64(max(in.Elapsed, 1)))
 	of := func(process string) Resources {
-		u := judge.Used(in.Readings, process, succeeded)
-		r := Resources{
-			Name: process, Measured: u.Measured, CPUCores: u.CPUCores * busy, CPUPerOp: u.CPUPerOp, Throttled: u.Throttled, Periods: u.Periods,
-			PeakMemory: u.PeakMemory, PeakCache: u.PeakCache, CPUPressure: u.CPUPressure, MemoryPressure: u.MemoryPressure, IOPressure: u.IOPressure,
-		}
+		r := judge.Used(in.Readings, process, succeeded)
+		r.CPUCores *= busy
 		// One killed before the measurement, or too late for the last reading, still counts.
 		var kills int64
 		for _, exit := range in.Stored.Exits {
@@ -120,7 +117,7 @@ func resources(in *judge.Run, succeeded int) Resources {
 				kills++
 			}
 		}
-		r.OOMKills = max(u.OOMKills, kills)
+		r.OOMKills = max(r.OOMKills, kills)
 		return r
 	}
 	all := of("")

@@ -15,7 +15,8 @@ func summariseProfiles(read []*profiles.Profile) (summaries []Profile) {
 	for _, p := range read {
 		summary := Profile{Process: p.Process, Kind: p.Kind, Unit: p.Unit, Total: p.Total, Notes: p.Notes}
 		for _, f := range p.Top(topFunctions) {
-			summary.Top = append(summary.Top, Function{Name: f.Name, Place: p.Place(f.Name), Flat: f.Flat, Cum: f.Cum})
+			f.Place = p.Place(f.Name)
+			summary.Top = append(summary.Top, f)
 		}
 		if p.Kind == profiles.CPU {
 			summary.Flame = new(publicFrame(p.Flame(flameFrames)))

@@ -664,6 +664,13 @@ const Inconclusive = report.Inconclusive
 //	func (f *Finding) ExitCode() int
 type Finding = report.Finding
 
+// An Answer is the report of any study: a pointer to a struct that embeds a Finding.
+//
+//	type Answer interface {
+//		ExitCode() int
+//	}
+type Answer = report.Answer
+
 // Comparison sets a head version against a base.
 //
 //	type Comparison struct {

@@ -46,13 +46,10 @@ func (r *readings) read() {
 	}
 	reading := artifacts.Reading{
 		At:        r.round.Now(),
-		Counters:  artifacts.Counters(usage.Counters),
-		Processes: map[string]artifacts.Counters{},
+		Counters:  usage.Counters,
+		Processes: usage.Processes,
 	}
 	reading.HostIdle, reading.HarnessCPU = hostTimes()
-	for name, counters := range usage.Processes {
-		reading.Processes[name] = artifacts.Counters(counters)
-	}
 	r.round.Stored(r.round.Out.WriteReading(reading))
 	r.round.Edit(func(run *artifacts.Run) { run.ReadingCount++ })
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/spans"
-	"github.com/perfcage/perfcage/internal/spans/fold"
+	"github.com/perfcage/perfcage/internal/text/fold"
 )
 
 // mostTargets is into how many calls one name is split. More are ids that folding missed.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/perfcage/perfcage/internal/judge/stats"
 	"github.com/perfcage/perfcage/internal/spans"
-	"github.com/perfcage/perfcage/internal/spans/fold"
+	"github.com/perfcage/perfcage/internal/text/fold"
 )
 
 const (

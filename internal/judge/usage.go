@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/judge/report"
 	"github.com/perfcage/perfcage/slo"
 )
 
@@ -20,19 +21,10 @@ func ReadingsBetween(readings []artifacts.Reading, from, to time.Duration) []art
 	return readings[first : max(nearest(to), first+1)+1]
 }
 
-// Usage is what the cage or a process used. analyze.Resources describes the fields.
-type Usage struct {
-	Measured                                 bool
-	CPUCores, Throttled                      float64
-	CPUPerOp                                 time.Duration
-	Periods, PeakMemory, PeakCache, OOMKills int64
-	CPUPressure, MemoryPressure, IOPressure  float64
-}
-
 // Used is what a process, or the cage if the name is empty, used from the first reading to the
 // last. CPU is shared among the successful operations only, so that errors never make it look cheap.
-func Used(readings []artifacts.Reading, process string, succeeded int) Usage {
-	var r Usage
+func Used(readings []artifacts.Reading, process string, succeeded int) report.Resources {
+	r := report.Resources{Name: process}
 	if len(readings) < 2 {
 		return r
 	}

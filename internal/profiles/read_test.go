@@ -23,9 +23,9 @@ func TestTopChargesTheRightFunction(t *testing.T) {
 	cpu := folded(CPU, map[string]int64{"main.walk;main.walk": 2, "main.walk;shop/auth.Hash;crypto/sha256.block": 5})
 	lock := folded(Mutex, map[string]int64{"main.save;sync.(*Mutex).Unlock;internal/sync.(*Mutex).Unlock": 1})
 	for name, c := range map[string]struct{ got, want []Function }{
-		"leaves, with recursion counted once": {cpu.Top(5), []Function{{"crypto/sha256.block", 50e6, 50e6}, {"main.walk", 20e6, 70e6}}},
-		"the standard library's caller":       {cpu.Owners(1), []Function{{"shop/auth.Hash", 50e6, 50e6}}},
-		"the lock's user":                     {lock.Top(1), []Function{{"main.save", 10e6, 10e6}}},
+		"leaves, with recursion counted once": {cpu.Top(5), []Function{{Name: "crypto/sha256.block", Flat: 50e6, Cum: 50e6}, {Name: "main.walk", Flat: 20e6, Cum: 70e6}}},
+		"the standard library's caller":       {cpu.Owners(1), []Function{{Name: "shop/auth.Hash", Flat: 50e6, Cum: 50e6}}},
+		"the lock's user":                     {lock.Top(1), []Function{{Name: "main.save", Flat: 10e6, Cum: 10e6}}},
 	} {
 		if !reflect.DeepEqual(c.got, c.want) {
 			t.Errorf("%s: got %v, want %v", name, c.got, c.want)

@@ -5,14 +5,12 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/perfcage/perfcage/internal/judge/report"
 )
 
-// Function is a function's part of a profile.
-type Function struct {
-	Name string
-	Flat int64 // in the function itself
-	Cum  int64 // with all that it calls
-}
+// Function is the report's.
+type Function = report.Function
 
 // Top returns the n functions with the most value of their own. A wait always ends in the runtime,
 // so in mutex and block profiles it belongs to the function that asked for it.

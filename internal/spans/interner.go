@@ -4,7 +4,7 @@ import (
 	"encoding/binary"
 	"math/rand/v2"
 
-	"github.com/perfcage/perfcage/internal/spans/fold"
+	"github.com/perfcage/perfcage/internal/text/fold"
 	"github.com/perfcage/perfcage/internal/text/sqltext"
 )
 

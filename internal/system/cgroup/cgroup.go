@@ -7,15 +7,12 @@ import (
 	"math"
 	"time"
 
+	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/text/units"
 )
 
 // Limits is a cap. A zero CPU or Memory leaves that resource alone. Swap is off wherever Memory is set.
-type Limits struct {
-	CPU    float64       // cores
-	Period time.Duration // the window over which the CPU quota is enforced
-	Memory int64         // bytes
-}
+type Limits artifacts.Limits
 
 // Info says what a cap turned out to be.
 type Info struct {
@@ -26,21 +23,8 @@ type Info struct {
 	Notes   []string // one sentence for each way in which Binding differs from what was asked
 }
 
-// Counters is one reading. All but Memory, Cache and Peak only grow, also across a restart
-// of a process. What the host cannot measure stays zero.
-type Counters struct {
-	CPU              time.Duration
-	Periods          int64 // quota periods in which something ran
-	ThrottledPeriods int64
-	Throttled        time.Duration // summed over CPUs
-	Memory           int64         // anonymous and shared memory: what reclaim cannot drop
-	Cache            int64         // page cache
-	Peak             int64         // the kernel's high-water mark, page cache included
-	OOMKills         int64
-	CPUPressure      time.Duration // PSI "some" totals
-	MemoryPressure   time.Duration
-	IOPressure       time.Duration
-}
+// Counters is one reading. Its totals only grow, also across a restart of a process.
+type Counters = artifacts.Counters
 
 // Usage is a reading of the whole cage and of each capped process in it, by name.
 type Usage struct {
