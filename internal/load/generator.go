@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/system/clock"
 )
 
 // A Target is what operations are performed on.
@@ -64,7 +65,7 @@ type Generator struct {
 	callers []Caller
 	seq     uint64
 	reasons reasons
-	precise pacer                 // made by the first run that needs it
+	precise clock.Timer           // made by the first run that needs it
 	buffers [2][]artifacts.Sample // kept so that a short run allocates none
 	closed  bool
 }
@@ -126,12 +127,12 @@ func (g *Generator) Run(ctx context.Context, plan Plan, sink func([]artifacts.Sa
 	return nil
 }
 
-func (g *Generator) pacer(plan Plan) (pacer, error) {
+func (g *Generator) pacer(plan Plan) (clock.Timer, error) {
 	if plan.PlainTimers {
-		return plainPacer{}, nil
+		return clock.PlainTimer{}, nil
 	}
 	if g.precise == nil {
-		precise, err := newPrecisePacer()
+		precise, err := clock.NewTimer()
 		if err != nil {
 			return nil, err
 		}
@@ -159,7 +160,7 @@ func (g *Generator) Close() {
 	}
 	g.target.Close()
 	if g.precise != nil {
-		g.precise.close()
+		g.precise.Close()
 	}
 }
 

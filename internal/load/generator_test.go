@@ -17,6 +17,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/system/clock"
 )
 
 // takes is a server that answers after the time that latency gives.
@@ -219,15 +220,15 @@ func TestASlowSinkDelaysNoOperation(t *testing.T) {
 
 // oversleeping is the pacer of a generator that loses the CPU for a second, once.
 type oversleeping struct {
-	plainPacer
+	clock.PlainTimer
 	done bool
 }
 
-func (p *oversleeping) sleep(ctx context.Context, until time.Time) {
+func (p *oversleeping) Sleep(ctx context.Context, until time.Time) {
 	if !p.done {
 		p.done, until = true, until.Add(time.Second)
 	}
-	p.plainPacer.sleep(ctx, until)
+	p.PlainTimer.Sleep(ctx, until)
 }
 
 func TestAStarvedPacerOwnsUpAndSkipsNothing(t *testing.T) {

@@ -56,9 +56,9 @@ func (r *run) closedLoop() {
 const shardStride = 10_000_000
 
 // openLoop issues each operation at its due time, however many are still in flight.
-func (r *run) openLoop(pace pacer) {
+func (r *run) openLoop(pace clock.Timer) {
 	d := &dispatcher{run: r}
-	defer pace.watch(r.ctx)()
+	defer pace.Watch(r.ctx)()
 	due := newSchedule(r.plan, r.seq)
 	start := cmp.Or(r.plan.Start, r.now())
 	// Once the run is interrupted, cutoff is when that was seen.
@@ -71,7 +71,7 @@ func (r *run) openLoop(pace pacer) {
 		t := dueOp{seq: r.seq, due: start + offset}
 		now := r.now()
 		if now < t.due {
-			pace.sleep(r.ctx, r.plan.Epoch.Add(t.due))
+			pace.Sleep(r.ctx, r.plan.Epoch.Add(t.due))
 			now = r.now()
 		}
 		if r.ctx.Err() != nil {
@@ -86,7 +86,7 @@ func (r *run) openLoop(pace pacer) {
 	}
 	// The gap after the last operation is part of the run: without it the rate would read high.
 	if r.plan.Duration > 0 && (r.plan.Count == 0 || due.issued < r.plan.Count) {
-		pace.sleep(r.ctx, r.plan.Epoch.Add(start+r.plan.Duration))
+		pace.Sleep(r.ctx, r.plan.Epoch.Add(start+r.plan.Duration))
 	}
 	d.finish()
 }
