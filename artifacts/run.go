@@ -3,6 +3,7 @@
 //	run.json      what was asked, what was applied and what happened; replaced atomically
 //	samples.csv   one row per measured operation
 //	steps.csv, first_messages.csv, gaps.csv   the parts of those operations, in the same columns
+//	calls.csv     one row per call between processes, where those were recorded
 //	spans.jsonl   OTLP JSON Lines
 //	cgroup.jsonl  the cage's counters over time
 //	profiles/ logs/
@@ -20,6 +21,7 @@ const FormatVersion = 1
 const (
 	RunFile      = "run.json"
 	SamplesFile  = "samples.csv"
+	CallsFile    = "calls.csv"
 	SpansFile    = "spans.jsonl"
 	ReadingsFile = "cgroup.jsonl"
 	ProfilesDir  = "profiles"
@@ -82,17 +84,26 @@ type Run struct {
 	ObservedCalls int64 `json:"observed_calls,omitempty"`
 	// Planned is the number of measured operations, which samples.csv must match in a complete run.
 	Planned int `json:"planned"`
-	// The numbers of readings and spans that were stored, by which a reader knows a cut-off file.
+	// The numbers of readings, spans and calls that were stored, by which a reader knows a cut-off file.
 	ReadingCount int `json:"reading_count,omitempty"`
 	SpanCount    int `json:"span_count,omitempty"`
+	CallCount    int `json:"call_count,omitempty"`
 	// PartCounts is the same for the file of each [Part].
 	PartCounts map[string]int `json:"part_counts,omitempty"`
 	// LostSpans says that the span files which a merge added were damaged, so that some may be missing.
 	LostSpans bool `json:"lost_spans,omitempty"`
+	// LostCallSpans says that there were too many calls for each to have a span.
+	LostCallSpans bool `json:"lost_call_spans,omitempty"`
 	// Relogins is how often a user was answered 401, and logged in again.
 	Relogins int `json:"relogins,omitempty"`
 	// Replies are those of the operations that succeeded, by their request's name.
 	Replies map[string]Replies `json:"replies,omitempty"`
+
+	// Links are those whose calls were recorded.
+	Links []Link `json:"links,omitempty"`
+	// Counting is set in a counting round. Counted is the directory, from this one, of the counting round of the same system.
+	Counting *Counting `json:"counting,omitempty"`
+	Counted  string    `json:"counted,omitempty"`
 
 	Exits  []Exit  `json:"exits,omitempty"`
 	Faults []Fault `json:"faults,omitempty"`
@@ -142,6 +153,7 @@ type Window struct {
 type Scenario struct {
 	Name      string    `json:"name"`
 	Trace     bool      `json:"trace"`
+	Calls     bool      `json:"calls,omitempty"` // they are recorded in this round
 	Processes []Process `json:"processes"`
 	Load      Load      `json:"load"`
 	SLOs      []SLO     `json:"slos"`
@@ -156,16 +168,18 @@ type SLO struct {
 
 // Process is one process of the system; each replica has its own.
 type Process struct {
-	Name       string   `json:"name"`
-	Group      string   `json:"group,omitempty"` // for a replica, the name in the scenario
-	Command    []string `json:"command"`
-	Env        []string `json:"env,omitempty"` // names only
-	Limits     Limits   `json:"limits,omitzero"`
-	Uncapped   bool     `json:"uncapped,omitempty"`
-	Profiled   bool     `json:"profiled,omitempty"` // through its pprof endpoint
-	Sampled    bool     `json:"sampled,omitempty"`  // profiled from outside
-	ExecTrace  bool     `json:"exec_trace,omitempty"`
-	GOMAXPROCS string   `json:"gomaxprocs,omitempty"`
+	Name       string        `json:"name"`
+	Group      string        `json:"group,omitempty"` // for a replica, the name in the scenario
+	Command    []string      `json:"command"`
+	Env        []string      `json:"env,omitempty"` // names only
+	Limits     Limits        `json:"limits,omitzero"`
+	Uncapped   bool          `json:"uncapped,omitempty"`
+	Loaded     bool          `json:"loaded,omitempty"` // the load names its address
+	Delay      time.Duration `json:"delay_ns,omitempty"`
+	Profiled   bool          `json:"profiled,omitempty"` // through its pprof endpoint
+	Sampled    bool          `json:"sampled,omitempty"`  // profiled from outside
+	ExecTrace  bool          `json:"exec_trace,omitempty"`
+	GOMAXPROCS string        `json:"gomaxprocs,omitempty"`
 	// Startup is the time from its start until it was first ready.
 	Startup time.Duration `json:"startup_ns,omitempty"`
 	// For a container: its image's name, if it has one, and the digest or id of the one that ran.
@@ -241,7 +255,8 @@ type Exit struct {
 type Fault struct {
 	At      time.Duration `json:"at_ns"`
 	For     time.Duration `json:"for_ns,omitempty"`
-	Action  string        `json:"action"` // "kill", "restart", "pause" or "cpu"
+	Action  string        `json:"action"` // "kill", "restart", "pause", "delay" or "cpu"
 	Process string        `json:"process,omitempty"`
 	CPU     float64       `json:"cpu_cores,omitempty"`
+	By      time.Duration `json:"by_ns,omitempty"` // of a delay
 }

@@ -102,6 +102,8 @@ const (
 	SetAside       Role = "set-aside" // run in a way that perfcage found unfit, and may have caused to fail
 	Base           Role = "base"
 	Head           Role = "head"
+	CountedBase    Role = "counted-base" // a counting round, which is untimed
+	CountedHead    Role = "counted-head"
 	ProfiledBase   Role = "profiled-base" // run after a regression, to explain it
 	ProfiledHead   Role = "profiled-head"
 	RateProbe      Role = "rate"

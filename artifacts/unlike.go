@@ -26,6 +26,9 @@ func (r *Run) Unlike(other *Run) []string {
 		}) {
 			unlike = append(unlike, "the cap of "+ours.Name)
 		}
+		if slices.ContainsFunc(other.Scenario.Processes, func(p Process) bool { return p.Name == ours.Name && p.Delay != ours.Delay }) {
+			unlike = append(unlike, "the delay of "+ours.Name)
+		}
 	}
 	return unlike
 }
@@ -64,7 +67,7 @@ func (r *Run) settings() []setting {
 		{"named requests", fmt.Sprint(slices.Sorted(slices.Values(load.Names)))},
 		{"the number of faults", len(r.Faults)},
 		{"execution traces", slices.ContainsFunc(r.Scenario.Processes, func(p Process) bool { return p.ExecTrace })},
-		{"trace", r.Scenario.Trace},
+		{"trace", r.Scenario.Trace}, {"calls", r.Scenario.Calls},
 		{"pprof", slices.ContainsFunc(r.Scenario.Processes, func(p Process) bool { return p.Profiled })},
 		{"profile", slices.ContainsFunc(r.Scenario.Processes, func(p Process) bool { return p.Sampled })},
 	}

@@ -46,6 +46,9 @@ const (
 	Throttled  Metric = "throttled"
 	PerTrace   Metric = "per_trace"
 	Recovery   Metric = "recovery"
+	// Calls and Connections are those that one operation makes to the process that Service names.
+	Calls       Metric = "calls"
+	Connections Metric = "connections"
 	// Startup and ReplySize are for the gates of a comparison.
 	Startup   Metric = "startup"
 	ReplySize Metric = "reply_size"
@@ -53,6 +56,9 @@ const (
 
 // IsLatency reports whether m is a percentile, the mean or the maximum.
 func (m Metric) IsLatency() bool { return m == Percentile || m == Mean || m == Max }
+
+// IsCounted reports whether m comes from a counting round, which is untimed and has one operation in flight.
+func (m Metric) IsCounted() bool { return m == Calls || m == Connections }
 
 // Unit is what a metric's figures are counted in.
 type Unit string
@@ -75,7 +81,7 @@ func (m Metric) Unit() Unit {
 		return PerSecond
 	case Memory, ReplySize:
 		return Bytes
-	case PerTrace:
+	case PerTrace, Calls, Connections:
 		return Count
 	default:
 		return Nanoseconds
@@ -103,7 +109,7 @@ type Objective struct {
 	Text      string // as written
 	Scope     Scope
 	Name      string // of the request, step, span or process
-	Service   string // narrows a span; empty for any
+	Service   string // narrows a span, or is empty for any; of calls, the callee
 	Metric    Metric
 	PPM       int           // the percentile in parts per million: 990,000 for p99
 	Limit     float64       // in the metric's unit, before the multiplier

@@ -18,6 +18,7 @@ var (
 	scopeForm      = regexp.MustCompile(`^(\w+)\s*\((.*)\)\s*\.\s*([A-Za-z].*)$`)
 	subjectForm    = regexp.MustCompile(`^("(?:[^"\\]|\\.)*"|'[^']*'|[^,"']*?)\s*(?:,\s*service\s*[=:]\s*("(?:[^"\\]|\\.)*"|'[^']*'|[^,"']+))?$`)
 	comparisonForm = regexp.MustCompile(`(?i)^([^<>=≤≥]*?)\s*(<=|>=|==|<|>|=|≤|≥)\s*([^<>=]*?)(?:\s+every\b\s*(.*))?$`)
+	countForm      = regexp.MustCompile(`(?i)^(.*\)\s*\.\s*)?(calls|connections)\s*\(\s*([^()]*?)\s*\)\s*(\.\s*\w+)?(\s*[<>=≤≥].*)$`)
 	waitForm       = regexp.MustCompile(`^(first_message|gap)\b\s*\.?\s*(.*)$`)
 	percentileForm = regexp.MustCompile(`^p\s*(?:\(\s*(\d+)(?:\.(\d+))?\s*\)|(\d+)(?:\.(\d+))?)$`)
 
@@ -30,8 +31,8 @@ var metricWords = []string{
 }
 
 var metricsOf = map[Scope][]Metric{
-	Run:     {Percentile, Mean, Max, Errors, Throughput, CPUPerOp, Memory, Throttled, Recovery},
-	Op:      {Percentile, Mean, Max, Errors, Throughput},
+	Run:     {Percentile, Mean, Max, Errors, Throughput, CPUPerOp, Memory, Throttled, Recovery, Calls, Connections},
+	Op:      {Percentile, Mean, Max, Errors, Throughput, Calls, Connections},
 	Step:    {Percentile, Mean, Max, Errors, Throughput},
 	Span:    {Percentile, Mean, Max, Errors, PerTrace},
 	Process: {Memory, CPUPerOp, Throttled},
@@ -47,6 +48,13 @@ func Parse(line string) (Objective, error) {
 }
 
 func (o *Objective) parse(rest string) error {
+	var callee string
+	if m := countForm.FindStringSubmatch(rest); m != nil {
+		if callee = strings.Trim(m[3], `"'`); callee == "" || !strings.EqualFold(strings.TrimLeft(m[4], ". "), "per_op") {
+			return fmt.Errorf("write %s(PROCESS).per_op", m[2])
+		}
+		rest = m[1] + m[2] + m[5]
+	}
 	if m := scopeForm.FindStringSubmatch(rest); m != nil {
 		if err := o.parseScope(strings.ToLower(m[1]), strings.TrimSpace(m[2])); err != nil {
 			return err
@@ -62,7 +70,12 @@ func (o *Objective) parse(rest string) error {
 		o.Wait, metric = Wait(wait[1]), wait[2]
 	}
 	err := o.parseMetric(metric)
+	if o.Metric.IsCounted() {
+		o.Service = callee
+	}
 	switch {
+	case o.Metric.IsCounted() && callee == "":
+		return fmt.Errorf("write %s(PROCESS).per_op", o.Metric)
 	case o.Wait != "" && (o.Scope == Span || o.Scope == Process):
 		return fmt.Errorf("%s is about a stream of the load; write step(NAME).%[1]s.p95", o.Wait)
 	case o.Wait != "" && (metric == "" || err == nil && !o.Metric.IsLatency()):
@@ -126,7 +139,7 @@ func (o *Objective) parseMetric(word string) error {
 		return o.parsePercentile(m[1]+m[3], m[2]+m[4])
 	}
 	o.Metric = Metric(word)
-	if slices.Contains(metricWords, word) {
+	if slices.Contains(metricWords, word) || o.Metric.IsCounted() {
 		return nil
 	}
 	if near := text.Nearest(word, metricWords); near != "" {
@@ -201,6 +214,9 @@ const shortestWindow = 10 * time.Millisecond
 func (o *Objective) parseEvery(length string) (err error) {
 	if o.Metric == PerTrace || o.Metric == Recovery || o.Metric == Memory {
 		return fmt.Errorf("%s is already the worst case, so it takes no window", o.Metric)
+	}
+	if o.Metric.IsCounted() {
+		return fmt.Errorf("%s are counted in a round of their own, so they take no window", o.Metric)
 	}
 	o.Every, err = units.ParseDuration(length)
 	if err != nil {

@@ -9,6 +9,7 @@ import (
 	"github.com/perfcage/perfcage/internal/capture/logfile"
 	"github.com/perfcage/perfcage/internal/scenario"
 	"github.com/perfcage/perfcage/internal/system/proc"
+	"github.com/perfcage/perfcage/internal/system/relay"
 )
 
 // A Recorder stores one kind of data of one round. Trouble after its start goes into the journal.
@@ -23,7 +24,10 @@ type Recorder interface {
 
 // Recorders makes those of a round. They are started and told of Begin in this order, and of the
 // later moments in reverse, so that the slowest to act are furthest from the measurement.
-func Recorders() []Recorder { return []Recorder{&logs{}, &sampling{}, &pprof{}, &readings{}, &spans{}} }
+func Recorders() []Recorder {
+	joined := &callSpans{}
+	return []Recorder{&logs{}, &sampling{}, &pprof{}, &readings{}, &spans{calls: joined}, &calls{spans: joined}}
+}
 
 // Moment is a point in a round.
 type Moment int
@@ -62,6 +66,8 @@ type Taps struct {
 	Started  func(m *scenario.Member, pid int)
 	// Receiver is the loopback address that Env gives for spans, or empty.
 	Receiver string
+	// Calls gives what records the calls of a link, in a round that does.
+	Calls func(scenario.Link) func(relay.Call)
 	// Samples are each given every batch of measured operations, and Parts every batch of their parts.
 	Samples, Parts []func([]artifacts.Sample) error
 	// The prefixes of the operations' trace ids; zero sends none.

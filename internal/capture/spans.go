@@ -19,14 +19,16 @@ import (
 	"github.com/perfcage/perfcage/internal/scenario"
 	"github.com/perfcage/perfcage/internal/system/clock"
 	"github.com/perfcage/perfcage/internal/system/proc"
+	"github.com/perfcage/perfcage/internal/text/units"
 )
 
 // spans fills spans.jsonl with the measured operations' traces, and with any other span that
-// starts during the measurement.
+// starts during the measurement. Without trace it has only the operations and the recorded calls.
 type spans struct {
 	round            Round
 	file             io.WriteCloser
 	receiver         *otlp.Receiver
+	calls            *callSpans
 	warmup, measured uint64 // trace id prefixes
 
 	from, to  atomic.Uint64 // the measurement, in Unix nanoseconds
@@ -36,7 +38,7 @@ type spans struct {
 }
 
 func (t *spans) Start(round Round, taps *Taps) (err error) {
-	if !round.Plan.Trace {
+	if !round.Plan.Trace && !round.Plan.Calls {
 		return nil
 	}
 	t.round, t.measured = round, rand.Uint64()|1<<63
@@ -48,16 +50,25 @@ func (t *spans) Start(round Round, taps *Taps) (err error) {
 	if err != nil {
 		return journal.StorageError(err)
 	}
-	t.receiver, err = otlp.Listen(otlp.Config{Out: t.file, Keep: t.keep, Seen: t.exporters.note})
+	t.receiver, err = otlp.Listen(otlp.Config{Out: t.file, Keep: t.keep, Seen: t.seen})
 	if err != nil {
 		return errors.Join(err, t.file.Close())
 	}
-	taps.WarmupTraces, taps.MeasuredTraces = t.warmup, t.measured
-	taps.Env = append(taps.Env, t.environment)
 	taps.Samples = append(taps.Samples, t.writeRoots)
-	taps.Receiver = t.receiver.Addr()
 	taps.Parts = append(taps.Parts, t.writePauses)
+	if round.Plan.Trace {
+		taps.WarmupTraces, taps.MeasuredTraces = t.warmup, t.measured
+		taps.Env = append(taps.Env, t.environment)
+		taps.Receiver = t.receiver.Addr()
+	}
 	return nil
+}
+
+func (t *spans) seen(s otlp.ReceivedSpan) {
+	t.exporters.note(s)
+	if t.round.Plan.Calls {
+		t.calls.received(s)
+	}
 }
 
 // environment points a member's SDK at the receiver.
@@ -78,7 +89,7 @@ func (t *spans) Mark(ctx context.Context, m Moment) {
 		t.from.Store(uint64(time.Now().UnixNano()))
 	case m == End:
 		t.to.Store(uint64(time.Now().UnixNano()))
-	case t.round.Cage != nil && len(t.spans) > 0:
+	case t.round.Plan.Trace && t.round.Cage != nil && len(t.spans) > 0:
 		t.await(ctx)
 	}
 }
@@ -108,6 +119,9 @@ func (t *spans) writeRoots(samples []artifacts.Sample) error {
 			root.Error = cmp.Or(s.Error, s.Outcome.String())
 		}
 		t.spans = append(t.spans, root)
+		if t.round.Plan.Calls && s.Sent > 0 {
+			t.calls.addParent(artifacts.GeneratorService, parent{traceID: root.TraceID, spanID: root.SpanID, start: epoch.Add(s.Sent), end: root.End})
+		}
 		if sent := cmp.Or(s.Sent, s.Done); sent > s.Due {
 			queue := otlp.Span{
 				TraceID: root.TraceID, SpanID: root.SpanID, ParentID: root.SpanID,
@@ -117,7 +131,7 @@ func (t *spans) writeRoots(samples []artifacts.Sample) error {
 			t.spans = append(t.spans, queue)
 		}
 	}
-	return t.write(t.spans)
+	return t.write(artifacts.GeneratorService, t.spans)
 }
 
 // writePauses gives an operation a child for each stretch that is no latency.
@@ -139,12 +153,12 @@ func (t *spans) writePauses(parts []artifacts.Sample) error {
 	if len(pauses) == 0 {
 		return nil
 	}
-	return t.write(pauses)
+	return t.write(artifacts.GeneratorService, pauses)
 }
 
-func (t *spans) write(ours []otlp.Span) error {
+func (t *spans) write(service string, ours []otlp.Span) error {
 	t.round.Edit(func(run *artifacts.Run) { run.SpanCount += len(ours) })
-	return t.receiver.Write(artifacts.GeneratorService, ours)
+	return t.receiver.Write(service, ours)
 }
 
 // await lets the exporters send what they hold, since many do not on SIGTERM, and consumers work
@@ -177,7 +191,15 @@ func (t *spans) Stop() error {
 	if t.receiver == nil {
 		return nil
 	}
-	err := errors.Join(t.receiver.Close(), t.file.Close())
+	var err error
+	for callee, spans := range t.calls.spans(t.round.Epoch(), t.round.Places) {
+		err = errors.Join(err, t.write(callee, spans))
+	}
+	if t.calls.dropped {
+		t.round.Edit(func(run *artifacts.Run) { run.LostCallSpans = true })
+		t.round.Warn("only the first %s calls have spans; %s has them all", units.Count(mostCallSpans), artifacts.CallsFile)
+	}
+	err = errors.Join(err, t.receiver.Close(), t.file.Close())
 	s := t.receiver.Stats()
 	t.round.Edit(func(run *artifacts.Run) { run.SpanCount += int(s.Kept) })
 	if s.Refused+s.RefusedRequests > 0 {

@@ -38,6 +38,7 @@ type Engine struct {
 	copies       *system.Copies
 	images       *system.Images // nil until a round needs them
 	history      system.History
+	counted      string // the directory of its last counting round that went well
 	expiredWaits capture.ExpiredWaits
 }
 
@@ -58,6 +59,9 @@ type Side interface {
 func (e *Engine) Run(ctx context.Context, plan *scenario.Plan, root string, say *progress.Printer) (*artifacts.Run, error) {
 	round := e.Begin(ctx, plan, root, say)
 	defer round.Undo() // for a panic, or a Goexit from the caller's code
+	if err := e.countFor(round); err != nil {
+		return round.Finish(err)
+	}
 	prepared, err := round.Prepare(false)
 	if err == nil {
 		err = prepared.Play()

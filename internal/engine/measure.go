@@ -55,6 +55,11 @@ func (l *Live) WarmUp() error {
 	}
 	meter := s.Say.Meter(s.Plan.Name+": warming up", plan.Duration, 0)
 	defer meter.Stop()
+	return l.warmUp(plan, meter)
+}
+
+func (l *Live) warmUp(plan load.Plan, meter *progress.Meter) error {
+	s := l.system
 	s.Save(func(run *artifacts.Run) { run.Warmup.Start = s.Now() })
 	defer s.Save(func(run *artifacts.Run) { run.Warmup.End = s.Now() })
 	return l.run(plan, s.Taps.WarmupTraces, func(samples []artifacts.Sample) {

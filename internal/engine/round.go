@@ -50,6 +50,9 @@ func (e *Engine) Begin(ctx context.Context, plan *scenario.Plan, root string, sa
 	if err == nil {
 		r.later(func() { r.journal.Problem(journal.StorageError(r.close())) })
 	}
+	if e.counted != "" && !plan.Counting && err == nil {
+		r.linkCount(e.counted)
+	}
 	return r
 }
 
@@ -100,6 +103,9 @@ func (r *Round) Finish(cut error) (run *artifacts.Run, err error) {
 		}
 	})
 	r.journal.Problem(err)
+	if r.plan.Counting && state == artifacts.Complete && err == nil {
+		r.engine.counted = run.Dir
+	}
 	return run, err
 }
 
@@ -187,6 +193,9 @@ func (r *Round) openCage() (proc.Cage, error) {
 // Play starts the system and gives it all its load.
 func (p *Prepared) Play() error {
 	live, err := p.Launch()
+	if err == nil && p.round.plan.Counting {
+		return live.count()
+	}
 	var measureAt time.Time
 	if err == nil {
 		measureAt, err = live.awaitStart()

@@ -18,6 +18,8 @@ func (r *Run) measure(o Objective) (result Result) {
 	case o.OfParts():
 		about, restated := r.About(o.Objective)
 		return about.Measure(restated)
+	case o.Metric.IsCounted():
+		return r.measureCount(o.Objective)
 	case o.Metric == slo.Recovery:
 		return r.judgeRecovery(o.Objective)
 	case o.Metric == slo.Startup:

@@ -79,6 +79,8 @@ func (r *Run) judge(o Objective) (result Result) {
 	switch {
 	case r.All.Len() == 0:
 		result = noData(o.Objective, r.Multiplier, "no operation was measured")
+	case o.Metric.IsCounted(): // nothing that befell the timed load bears on it
+		return r.measure(o)
 	case o.OfParts():
 		return r.judgeParts(o)
 	default:

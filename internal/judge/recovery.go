@@ -314,6 +314,9 @@ func DescribeFault(f artifacts.Fault) string {
 	if f.CPU > 0 {
 		s = f.Action + " " + units.Percent(f.CPU)
 	}
+	if f.By > 0 {
+		s += " by " + units.Duration(f.By)
+	}
 	if f.For > 0 {
 		s += " for " + units.Duration(f.For)
 	}

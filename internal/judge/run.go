@@ -96,12 +96,14 @@ func Open(ctx context.Context, dir string, multiplier float64, texts ...string) 
 	return r, nil
 }
 
-// ReadSpans adds the spans of a traced run, and their coverage.
+// ReadSpans adds the spans of a run that has some, and if it was traced their coverage.
 func (r *Run) ReadSpans(ctx context.Context) (err error) {
-	if !r.Stored.Scenario.Trace || r.All.Len() == 0 {
+	if !r.Stored.Scenario.Trace && !r.Stored.Scenario.Calls || r.All.Len() == 0 {
 		return nil
 	}
-	r.Coverage = &Coverage{Operations: r.judged.Len() - r.judged.Count(artifacts.Unsent)}
+	if r.Stored.Scenario.Trace {
+		r.Coverage = &Coverage{Operations: r.judged.Len() - r.judged.Count(artifacts.Unsent)}
+	}
 	r.Spans, err = SpansOf(ctx, r.Stored)
 	r.spansCut = r.checkSpans()
 	if r.Spans == nil {
@@ -115,7 +117,9 @@ func (r *Run) ReadSpans(ctx context.Context) (err error) {
 			return !r.SetApart(at, at) && (due.Len() == 0 || !r.SetApart(at, due.At(0).Done()))
 		})
 	}
-	r.Coverage.Traced = r.Spans.Traced()
-	r.Coverage.Share = min(1, float64(r.Coverage.Traced)/float64(max(r.Coverage.Operations, 1)))
+	if c := r.Coverage; c != nil {
+		c.Traced = r.Spans.Traced()
+		c.Share = min(1, float64(c.Traced)/float64(max(c.Operations, 1)))
+	}
 	return nil
 }

@@ -27,6 +27,7 @@ const maxSpanWindows = 50_000_000
 type Spans struct {
 	Store   *spans.Store
 	Rows    []uint32                // each span's operation, or LeftOut
+	relayed map[uint32]bool         // the operations of the spans that stand for recorded calls
 	judged  []bool                  // if not nil, which traces count in SLOs
 	excused func(unixNs int64) bool // see lostSpanSearch
 }
@@ -45,7 +46,30 @@ func ReadSpans(ctx context.Context, paths []string, o spans.Options) (*Spans, er
 	if s.Len() > 1<<17 {
 		runtime.GC()
 	}
-	return &Spans{Store: s, Rows: s.Op}, nil
+	d := &Spans{Store: s, Rows: s.Op, relayed: map[uint32]bool{}}
+	lo, hi := s.Values(artifacts.CallerAttribute)
+	for i := int32(0); lo < hi && int(i) < s.Len(); i++ {
+		if slices.ContainsFunc(s.Attrs(i), func(id spans.AttrID) bool { return lo <= id && id < hi }) {
+			d.relayed[s.Op[i]] = true
+		}
+	}
+	return d, nil
+}
+
+// FromSystem reports whether the system itself sent the spans of an operation. The others are perfcage's: of the load, and of
+// recorded calls, whose traces are in part a guess.
+func (d *Spans) FromSystem(op uint32) bool {
+	return d.Store.Ops[op].Service != artifacts.GeneratorService && !d.relayed[op]
+}
+
+// onlyRelayed reports whether all of the named operations are recorded calls.
+func (d *Spans) onlyRelayed(named []bool) bool {
+	for op, is := range named {
+		if is && !d.relayed[uint32(op)] {
+			return false
+		}
+	}
+	return slices.Contains(named, true)
 }
 
 // SpansOf reads a run's spans. It returns nil, nil if their file is missing or has none.
@@ -106,12 +130,14 @@ func (d *Spans) Judge(o slo.Objective, multiplier float64) (result Result) {
 	switch {
 	case len(samples) == 0:
 		return noData(o, multiplier, "%s", d.whyNoSpans(o, slices.Contains(named, true)))
+	case o.Metric == slo.PerTrace && d.onlyRelayed(named):
+		return noData(o, multiplier, "those are recorded calls, which under load cannot be laid to one trace; write op(NAME).calls(PROCESS).per_op")
 	case o.Metric == slo.PerTrace:
 		result = newResult(o, o.Judge(float64(mostCalls), traces, multiplier))
 	default:
 		result = evaluateSpans(o, slices.Clone(samples), multiplier)
 	}
-	if !result.Met {
+	if !result.Met || d.onlyRelayed(named) { // no exporter can have lost those
 		return result
 	}
 	if why := cmp.Or(d.damage(o, multiplier, samples, unsure, mostCalls), d.lossDoubt(o, multiplier, named, samples)); why != "" {
@@ -164,7 +190,7 @@ func (d *Spans) Traced() (traced int) {
 			continue
 		}
 		for i, hi := s.Trace(t); i < hi; i++ {
-			if s.Ops[s.Op[i]].Service != artifacts.GeneratorService {
+			if d.FromSystem(s.Op[i]) {
 				traced++
 				break
 			}
@@ -181,6 +207,8 @@ func (r *Run) judgeSpans(o slo.Objective) Result {
 	switch {
 	case r.spansCut != "":
 		Distrust(&result, r.spansCut)
+	case r.Stored.LostCallSpans && result.Met && r.Spans.onlyRelayed(r.Spans.Store.Named(o.Service, o.Name)):
+		Distrust(&result, "there were too many calls for each to have a span; shorten the load")
 	case result.Evidence == slo.NoData && result.N == 0 && ThinCoverage(r.Coverage):
 		result.Note += "; " + DescribeCoverage(r.Coverage)
 	}
@@ -203,8 +231,8 @@ func (d *Spans) CallsEach(matches []bool) (each []float64) {
 	for t := range d.traces() {
 		calls, traced := 0, false
 		for i, hi := s.Trace(t); i < hi; i++ {
-			traced = traced || s.Ops[s.Op[i]].Service != artifacts.GeneratorService
-			if matches[s.Op[i]] {
+			traced = traced || d.FromSystem(s.Op[i])
+			if matches[s.Op[i]] && !d.relayed[s.Op[i]] {
 				calls++
 			}
 		}

@@ -97,6 +97,7 @@ func (g *Generator) Run(ctx context.Context, plan Plan, sink func([]artifacts.Sa
 	if chooser, is := g.target.(Chooser); is {
 		chooser.Only(plan.Only)
 	}
+	g.seq = max(g.seq, plan.FirstSeq)
 	plan.Concurrency = max(1, plan.part(plan.Concurrency))
 	if plan.Epoch.IsZero() {
 		plan.Epoch = time.Now()

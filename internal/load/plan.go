@@ -38,6 +38,8 @@ type Plan struct {
 	// Only, if set, names the one request of a mix that is sent.
 	Only string
 
+	// FirstSeq, if it is past the generator's own count, numbers the first operation.
+	FirstSeq uint64
 	// Start, if not zero, is when a fixed rate's schedule begins, so that shards keep to one.
 	Start time.Duration
 	// Epoch is the instant that the times of samples count from. The default is the run's start.

@@ -22,6 +22,8 @@ func (r *resolver) comparing(c schema.Comparing) {
 			r.errs.Check(path, err)
 		case g.NeedsSpans() && !r.Trace:
 			r.errs.Add(path, "gate %q needs spans; turn trace on", text)
+		case r.lacksCalls(g.Objective, gate.Each) != "":
+			r.errs.Add(path, "gate %q: %s", text, r.lacksCalls(g.Objective, gate.Each))
 		case g.Name != gate.Each && r.lacksPart(g.Objective) != "":
 			r.errs.Add(path, "gate %q: %s", text, r.lacksPart(g.Objective))
 		case g.Scope == slo.Op && g.Name != gate.Each && !slices.Contains(r.Load.Names(), g.Name):

@@ -24,7 +24,7 @@ type Container struct {
 	// Mounts has a volume in each word.
 	Mounts Command
 	// Reaches is the ports of programs that it names.
-	Reaches []Port
+	Reaches []Link
 }
 
 // Containers is the members that are.
@@ -103,6 +103,7 @@ func (r *resolver) describeContainer(path string, m *Member, p schema.Process) C
 		!slices.ContainsFunc(slices.Concat(c.Mounts.Words...), func(p part) bool { return p.kind == folder }) {
 		r.errs.Add(path, "a step that runs once must leave its work in a scratch folder; add a volume such as ${self.dir}:/data")
 	}
+	r.containerLinks(m, outside.texts())
 	return Command{Env: outside.Env}
 }
 
@@ -144,15 +145,14 @@ func (r *resolver) partInside(self *Member, p part) Text {
 		return Text{p}
 	}
 	other := r.named(p.Member)[0]
-	host, port := part{text: p.Member}, part{kind: portNumber, Port: p.Port}
+	host, port := part{kind: forwardedHost, text: p.Member, Link: p.Link}, part{kind: forwardedPort, Link: p.Link}
 	switch {
 	case other.Container == nil || other.Container.OnHostNetwork():
-		host, port = part{kind: forwardedHost, Port: p.Port}, part{kind: forwardedPort, Port: p.Port}
-		if !slices.Contains(c.Reaches, p.Port) {
-			c.Reaches = append(c.Reaches, p.Port)
+		if !slices.Contains(c.Reaches, p.Link) {
+			c.Reaches = append(c.Reaches, p.Link)
 		}
 	case other.Container.Inner(p.Label) != 0:
-		port = part{text: strconv.Itoa(other.Container.Inner(p.Label))}
+		port.text = strconv.Itoa(other.Container.Inner(p.Label))
 	}
 	if other == self {
 		host.text = "0.0.0.0"

@@ -11,6 +11,7 @@ const (
 	Kill    = "kill"
 	Restart = "restart"
 	Pause   = "pause"
+	Delay   = "delay"
 	Quota   = "cpu"
 )
 
@@ -21,8 +22,8 @@ type PlannedFault struct {
 }
 
 func (r *resolver) fault(path string, f schema.Fault) {
-	planned, actions := PlannedFault{Fault: artifacts.Fault{At: f.At, For: f.For, CPU: f.CPU}}, 0
-	for _, target := range [][2]string{{Kill, f.Kill}, {Restart, f.Restart}, {Pause, f.Pause}} {
+	planned, actions := PlannedFault{Fault: artifacts.Fault{At: f.At, For: f.For, CPU: f.CPU, By: f.By}}, 0
+	for _, target := range [][2]string{{Kill, f.Kill}, {Restart, f.Restart}, {Pause, f.Pause}, {Delay, f.Delay}} {
 		if target[1] == "" {
 			continue
 		}
@@ -40,7 +41,15 @@ func (r *resolver) fault(path string, f schema.Fault) {
 		}
 	}
 	if actions != 1 {
-		r.errs.Add(path, "a fault does exactly one of kill, restart, pause and cpu")
+		r.errs.Add(path, "a fault does exactly one of kill, restart, pause, delay and cpu")
+	}
+	switch {
+	case f.Delay != "" && f.By == 0:
+		r.errs.Add(path, "a delay needs its size; add one such as by: 50ms")
+	case f.Delay != "":
+		r.delay(path+".by", f.Delay, f.By)
+	case f.By != 0:
+		r.errs.Add(path+".by", "is the size of a delay; add delay: PROCESS")
 	}
 	r.duration(path+".at", f.At, 0)
 	r.duration(path+".for", f.For, 0)

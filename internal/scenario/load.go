@@ -64,6 +64,9 @@ func (r *resolver) load(l Load, filesMayAppear bool) {
 	imported := func(path string) { r.imports = append(r.imports, path) }
 	lookup := func(ref string) (string, error) {
 		t, err := r.reference(nil, ref)
+		for _, port := range t.Ports() {
+			r.named(port.Member)[0].Loaded = true
+		}
 		return t.In(&Places{}), err
 	}
 	// A credential may be made of placeholders here, and blanking those would garble the logs.

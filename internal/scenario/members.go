@@ -42,6 +42,8 @@ type Member struct {
 	Daemon        bool
 	Limits        Limits
 	Uncapped      bool
+	Loaded        bool // the load names its address
+	Delay         time.Duration
 	Before, After []Command
 	Ready         Probes
 	Profile       bool // in every run
@@ -145,7 +147,7 @@ func (r *resolver) process(index int, path string, p schema.Process) {
 func (r *resolver) describe(path string, m *Member, p schema.Process) {
 	m.written = schema.Step{Command: p.Command, Env: p.Env, Dir: p.Dir, User: p.User}
 	m.Limits = Limits{CPU: p.Limits.CPU, Period: p.Limits.Period, Memory: p.Limits.Memory}
-	m.Uncapped, m.ExecTrace = p.Uncapped, p.ExecTrace
+	m.Uncapped, m.ExecTrace, m.Delay = p.Uncapped, p.ExecTrace, p.Delay
 	if m.Container != nil {
 		m.Command = r.describeContainer(path, m, p)
 	} else {

@@ -14,7 +14,9 @@ func (r *resolver) objective(path, written string) {
 	switch o, err := slo.Parse(written); {
 	case err != nil:
 		r.errs.Check(path, err)
-	case o.Scope == slo.Span && !r.Trace:
+	case r.lacksCalls(o, "") != "":
+		r.errs.Add(path, "SLO %q: %s", o.Text, r.lacksCalls(o, ""))
+	case o.Scope == slo.Span && !r.Trace && (!r.Calls || o.Metric == slo.PerTrace):
 		r.errs.Add(path, "SLO %q needs spans; turn trace on", o.Text)
 	case r.lacksPart(o) != "":
 		r.errs.Add(path, "SLO %q: %s", o.Text, r.lacksPart(o))

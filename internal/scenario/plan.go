@@ -60,8 +60,10 @@ type Plan struct {
 	Limits    Limits
 	Uncapped  bool // by choice, or because no process is under the cap
 	Trace     bool
-	Build     []Command
-	Compose   *container.Project // nil without a compose file
+	// Calls says that this round records them, NoCalls that none may, and Counting that it is a counting round.
+	Calls, NoCalls, Counting bool
+	Build                    []Command
+	Compose                  *container.Project // nil without a compose file
 	// Groups holds each process with its replicas, in the order in which they start.
 	Groups [][]*Member
 	Load   Load
@@ -77,6 +79,7 @@ type Plan struct {
 	Origin    artifacts.Origin // a study adds the commit
 
 	Ports []Port // all that its texts name
+	Links []Link
 	// SharesHost says that a second copy of the system would get addresses of its own.
 	SharesHost bool
 	// Warnings are about the load, and those of its files that could be read before any step. A round is told them again by Connect.
@@ -133,6 +136,7 @@ func resolve(s schema.Scenario, o Options) (*Plan, error) {
 	s.Compose = slices.DeleteFunc(slices.Clone(s.Compose), func(file string) bool { return file == "" })
 	r := &resolver{Plan: &Plan{
 		Name: cmp.Or(s.Name, "scenario"), Dir: s.Dir, Trace: s.Trace, SLOs: objectivesOf(s),
+		NoCalls: s.Calls == schema.RecordNever,
 		options: o, spec: s, variables: map[string]string{},
 		Limits: Limits{
 			CPU:    cmp.Or(o.CPU, s.Limits.CPU, defaultCPU),
@@ -157,6 +161,15 @@ func resolve(s schema.Scenario, o Options) (*Plan, error) {
 		p.Profile = cmp.Or(p.Profile, s.Profile)
 		r.process(i, p.path, p.Process)
 		hasSteps = hasSteps || len(p.Before)+len(p.After) > 0
+	}
+	for _, p := range entries {
+		if p.Delay != 0 {
+			r.delay(p.path+".delay", p.Name, p.Delay)
+		}
+	}
+	r.Calls = s.Calls == schema.RecordAlways && r.CanRecord()
+	if s.Calls == schema.RecordAlways && !r.Calls && len(r.errs) == 0 {
+		r.Warnings = append(r.Warnings, "no calls will be recorded: no process is given the address of another")
 	}
 	r.once(entries)
 	r.load(newLoad(s.Load), hasSteps)

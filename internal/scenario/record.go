@@ -38,7 +38,7 @@ func (p *Plan) Record() *artifacts.Run {
 		Repeat: p.options.Repeat, Multiplier: cmp.Or(p.options.Multiplier, 1), Strict: p.options.Strict,
 		Cap: artifacts.Cap{Uncapped: p.Uncapped}, Origin: p.Origin, Shard: p.shardRecord(),
 		Scenario: artifacts.Scenario{
-			Name: p.Name, Trace: p.Trace, Processes: []artifacts.Process{}, SLOs: append([]artifacts.SLO{}, p.SLOs...),
+			Name: p.Name, Trace: p.Trace, Calls: p.Calls, Processes: []artifacts.Process{}, SLOs: append([]artifacts.SLO{}, p.SLOs...),
 			Load: artifacts.Load{
 				Target: l.Describe(), Names: l.Names(), Rate: l.Rate, RampTo: l.RampTo, Poisson: l.Poisson,
 				Concurrency: l.Concurrency, Users: p.users, Count: l.Count, Warmup: l.Warmup, Duration: l.Duration, Timeout: l.Timeout,
@@ -53,6 +53,7 @@ func (p *Plan) Record() *artifacts.Run {
 		process := artifacts.Process{
 			Name: m.Name, Command: public(m.written.Command...), Env: slices.Sorted(maps.Keys(m.written.Env)),
 			Limits: artifacts.Limits(m.Limits), Uncapped: m.Uncapped, Profiled: m.Pprof != nil, ExecTrace: m.ExecTrace,
+			Loaded: m.Loaded, Delay: m.Delay,
 		}
 		if c := m.Container; c != nil {
 			process.Image = cmp.Or(c.Image, cmp.Or(c.Service, &container.Service{}).Image)

@@ -25,7 +25,7 @@ func (p *Plan) ForSide(described *schema.Scenario, dir string, in *view.View) (*
 			own := &s.Processes[i]
 			if at := slices.IndexFunc(p.spec.Processes, func(other schema.Process) bool { return other.Name == own.Name }); at >= 0 {
 				now := p.spec.Processes[at]
-				own.Limits, own.Uncapped = now.Limits, now.Uncapped
+				own.Limits, own.Uncapped, own.Delay = now.Limits, now.Uncapped, now.Delay
 				own.ExecTrace, own.Profile = now.ExecTrace, now.Profile
 				if (own.Pprof == "") != (now.Pprof == "") {
 					own.Pprof = now.Pprof

@@ -28,7 +28,8 @@ type Port struct{ Member, Label string }
 type Places struct {
 	Scratch, BuildDir string
 	Ports             sync.Map // Port to int; a Go function may name a new one under load
-	Forwarded         sync.Map // Port to the address at which containers reach it
+	Relayed           sync.Map // Link to the port of its relay, if it has one
+	Forwarded         sync.Map // Link to the address at which its caller, a container, reaches it
 	Cage              string   // the id that its containers are named after
 
 	// The rest are set for a side of a comparison alone.
@@ -46,6 +47,14 @@ func (p *Places) Number(port Port) int {
 	stored, _ := p.Ports.Load(port)
 	number, _ := stored.(int)
 	return number
+}
+
+// Reached is the port of this machine that a link's caller is given.
+func (p *Places) Reached(link Link) int {
+	if relay, has := p.Relayed.Load(link); has {
+		return relay.(int)
+	}
+	return p.Number(link.Port)
 }
 
 // Folder is a member's scratch folder.
@@ -68,12 +77,12 @@ const (
 
 type part struct {
 	kind partKind
-	text string
-	Port
+	text string // for a forwarded host or port, what stands there if it is not forwarded
+	Link        // its Caller is empty, but in one member's texts about another
 }
 
 func (p part) in(places *Places) string {
-	switch port := strconv.Itoa(cmp.Or(places.Number(p.Port), placeholderPort)); p.kind {
+	switch port := strconv.Itoa(cmp.Or(places.Reached(p.Link), placeholderPort)); p.kind {
 	case address:
 		return net.JoinHostPort(Loopback, port)
 	case portNumber:
@@ -87,10 +96,11 @@ func (p part) in(places *Places) string {
 	case containerName:
 		return container.Name(places.Cage, p.Member)
 	case forwardedHost, forwardedPort:
-		stored, _ := places.Forwarded.Load(p.Port)
-		addr, _ := stored.(string)
-		host, port, _ := net.SplitHostPort(addr)
-		return map[partKind]string{forwardedHost: host, forwardedPort: port}[p.kind]
+		if addr, is := places.Forwarded.Load(p.Link); is {
+			host, port, _ := net.SplitHostPort(addr.(string))
+			return map[partKind]string{forwardedHost: host, forwardedPort: port}[p.kind]
+		}
+		return cmp.Or(p.text, port)
 	}
 	return p.text
 }
@@ -170,19 +180,24 @@ func (p *Plan) bind(self *Member, ref string, secret func(string)) (part, error)
 	if m.Container != nil && label == strconv.Itoa(m.Container.Inner("")) {
 		label = "" // its first port goes by both
 	}
+	own := Link{Port: Port{Member: m.Name}}
+	link := Link{Port: Port{m.Name, label}}
+	if self != nil && self != m {
+		link.Caller = self.Name
+	}
 	switch {
 	case what == "host":
-		return part{kind: hostName, Port: Port{Member: m.Name}}, nil
+		return part{kind: hostName, Link: link}, nil
 	case what == "container" && m.Container != nil:
-		return part{kind: containerName, Port: Port{Member: m.Name}}, nil
+		return part{kind: containerName, Link: own}, nil
 	case what == "name":
-		return part{setting, m.Name, Port{Member: m.Name}}, nil
+		return part{setting, m.Name, own}, nil
 	case what == "dir":
-		return part{kind: folder, Port: Port{Member: m.Name}}, nil
+		return part{kind: folder, Link: own}, nil
 	case kind == "addr":
-		return part{kind: address, Port: Port{m.Name, label}}, nil
+		return part{kind: address, Link: link}, nil
 	case kind == "port":
-		return part{kind: portNumber, Port: Port{m.Name, label}}, nil
+		return part{kind: portNumber, Link: link}, nil
 	}
 	return part{}, fmt.Errorf("a process has addr, host, port, addr.LABEL, port.LABEL, dir and name, but no %q", what)
 }
@@ -196,6 +211,9 @@ func (r *resolver) reference(self *Member, ref string) (Text, error) {
 	for _, port := range t.Ports() {
 		if !slices.Contains(r.Ports, port) {
 			r.Ports = append(r.Ports, port)
+		}
+		if link := t[0].Link; link.Caller != "" && self.Container == nil && !slices.Contains(r.Links, link) {
+			r.Links = append(r.Links, link)
 		}
 	}
 	return t, err

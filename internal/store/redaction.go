@@ -16,6 +16,7 @@ import (
 var (
 	spanKeys   = keySet("traceId spanId parentSpanId startTimeUnixNano endTimeUnixNano timeUnixNano intValue doubleValue")
 	recordKeys = keySet(`id state epoch started used start_at commit parents name names group env slo file process action comparison
+		caller callee counted
 		cgroup os arch kernel cpu_model perfcage image_digest digest data bodies data_file secret_columns trouble resource question role dir key
 		metric gates base_gates accepted dropped sought read_by_base read_by_head`)
 )
@@ -97,7 +98,7 @@ func nextString(b []byte, at int) (start, end int) {
 	return -1, 0
 }
 
-// redactLastCells is for samples, whose only free text is the error that ends a row.
+// redactLastCells is for samples and calls, whose only free text ends a row.
 func redactLastCells(lines []byte, blank func(string) string) []byte {
 	var out bytes.Buffer
 	at, copied := 0, 0

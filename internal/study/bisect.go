@@ -66,7 +66,7 @@ func (l *commitStudy) bisect(ctx context.Context) error {
 			return err
 		case found.Done && p.found.Verdict == stats.Up:
 			return l.explain(ctx, p)
-		case found.Done && (p.found.Settled() || p.found.Rounds >= mostPairRounds):
+		case found.Done && (p.settled() || p.found.Rounds >= mostPairRounds):
 			return nil
 		case !l.hasTime(1) && l.played > 0:
 			l.OutOfTime = true
@@ -85,12 +85,16 @@ func (l *commitStudy) weigh(ctx context.Context, p *pair, sought gate.Gate, evid
 	if played {
 		// After a change of design the earlier rounds no longer count.
 		rounds := evidence.Rounds[p.Pair]
-		evidence.Rounds[p.Pair] = rounds[max(0, len(rounds)+1-p.found.Rounds):]
 		var measured bool
-		measured, err = evidence.Add(ctx, p.Pair, sought, p.last[0].Dir, p.last[1].Dir)
+		if sought.Metric.IsCounted() {
+			measured = evidence.SetCounts(p.Pair, sought, p.rounds) && p.unrelayed == "" && !p.died
+		} else {
+			evidence.Rounds[p.Pair] = rounds[max(0, len(rounds)+1-p.found.Rounds):]
+			measured, err = evidence.Add(ctx, p.Pair, sought, p.last[0].Dir, p.last[1].Dir)
+		}
 		if err == nil && !measured {
 			commit := p.To
-			if p.last[0].Load.OK < p.last[1].Load.OK && p.From > 0 || p.To == len(l.Commits)-1 {
+			if p.last[0] != nil && p.last[0].Load.OK < p.last[1].Load.OK && p.From > 0 || p.To == len(l.Commits)-1 {
 				commit = p.From
 			}
 			err = l.giveUp(ctx, commit, "it gives no figure for "+sought.String())

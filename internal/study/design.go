@@ -36,6 +36,7 @@ const (
 	whole    kind = iota // one system at a time
 	sliced               // both are up, and the load goes to each in turn
 	together             // both bear the load at once
+	apart                // each goes at its own pace, beside the other, in a round that is not timed
 )
 
 // design is how the sides take turns, and why.

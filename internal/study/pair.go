@@ -16,6 +16,7 @@ import (
 	"github.com/perfcage/perfcage/internal/judge"
 	"github.com/perfcage/perfcage/internal/judge/compare"
 	"github.com/perfcage/perfcage/internal/judge/history"
+	"github.com/perfcage/perfcage/internal/judge/stats"
 )
 
 const (
@@ -29,7 +30,6 @@ type pair struct {
 	*comparison
 	history.Pair
 	found compare.Ruling
-	last  [2]*analyze.Report
 }
 
 // pair opens the comparison of two commits, with the rounds that it has had. A new one is gated
@@ -94,7 +94,7 @@ func (l *commitStudy) ready(ctx context.Context, p *pair) (bool, error) {
 		}
 		p.versions[side] = v
 	}
-	if p.design != (design{}) {
+	if _, onlyCounts := p.terms.Counts(); onlyCounts || p.design != (design{}) {
 		return true, nil
 	}
 	stored := p.rounds
@@ -117,6 +117,9 @@ func (l *commitStudy) ready(ctx context.Context, p *pair) (bool, error) {
 func (l *commitStudy) round(ctx context.Context, p *pair) (bool, error) {
 	if ready, err := l.ready(ctx, p); !ready {
 		return false, err
+	}
+	if counted, err := l.countCalls(ctx, p); counted || err != nil {
+		return err == nil, err
 	}
 	for failures := 1; ; failures++ {
 		var err error
@@ -147,7 +150,7 @@ func (l *commitStudy) round(ctx context.Context, p *pair) (bool, error) {
 		}
 		if sound {
 			l.design = &p.design
-			p.found, err = p.count(ctx, p.last)
+			p.found, err = p.rule(ctx, p.last)
 			return err == nil, err
 		}
 		p.found = p.rounds.Rule(false)
@@ -163,6 +166,33 @@ func (l *commitStudy) round(ctx context.Context, p *pair) (bool, error) {
 	}
 }
 
+// countCalls comes before a pair's timed round, and reports whether it takes that round's place: when a count has just
+// failed, or when only counts are sought.
+func (l *commitStudy) countCalls(ctx context.Context, p *pair) (instead bool, err error) {
+	_, onlyCounts := p.terms.Counts()
+	before := len(p.rounds.Counts())
+	if onlyCounts && p.canCount() {
+		err = p.countingRound(ctx)
+	} else {
+		err = p.countCalls(ctx)
+	}
+	counted := len(p.rounds.Counts()) > before
+	if counted {
+		l.played++
+		p.found = p.rounds.Rule(false)
+	}
+	if err == nil && onlyCounts && !counted && p.From == 0 && p.To == len(l.Commits)-1 && before == 0 {
+		err = errors.New("no calls could be counted: " + cmp.Or(p.unrelayed, "no process is given the address of another"))
+	}
+	return onlyCounts || counted && p.found.Verdict == stats.Up, err
+}
+
+// settled reports whether a pair has no use for further rounds.
+func (p *pair) settled() bool {
+	_, onlyCounts := p.terms.Counts()
+	return p.found.Settled() || onlyCounts && (!p.rounds.WantsCount() || p.unrelayed != "")
+}
+
 // errNewestDied ends a study with its verdict: as in any comparison, such a death is a regression.
 var errNewestDied = errors.New("the newest commit died under a load that the oldest bore")
 
@@ -173,12 +203,13 @@ func atFault(r *analyze.Report) bool {
 
 // explain gives a pair its profiled round, unless it has had one.
 func (l *commitStudy) explain(ctx context.Context, p *pair) error {
-	if slices.ContainsFunc(p.Runs, func(r artifacts.StudyRun) bool { return r.Role == artifacts.ProfiledHead }) {
+	// A count that has failed is its own explanation.
+	if p.found.Rounds == 0 || slices.ContainsFunc(p.Runs, func(r artifacts.StudyRun) bool { return r.Role == artifacts.ProfiledHead }) {
 		return nil
 	}
 	if ready, err := l.ready(ctx, p); !ready {
 		return err
 	}
 	l.tell("profiling "+l.name(p.To)+" and "+l.name(p.From), 2)
-	return p.profile(ctx)
+	return p.comparison.explain(ctx)
 }

@@ -19,7 +19,7 @@ import (
 )
 
 // prepare begins a round of the given sides, and builds them. The caller undoes each round.
-func (c *comparison) prepare(ctx context.Context, plans [2]*scenario.Plan, profiled bool, sides []artifacts.Role) (rounds [2]*engine.Round, prepared [2]*engine.Prepared, errs [2]error) {
+func (c *comparison) prepare(ctx context.Context, d design, plans [2]*scenario.Plan, profiled bool, sides []artifacts.Role) (rounds [2]*engine.Round, prepared [2]*engine.Prepared, errs [2]error) {
 	for _, side := range sides {
 		i := slices.Index(Sides[:], side)
 		v := c.versions[i]
@@ -35,7 +35,7 @@ func (c *comparison) prepare(ctx context.Context, plans [2]*scenario.Plan, profi
 			c.say.Status("preparing %s", side)
 		}
 		began := time.Now()
-		prepared[i], errs[i] = rounds[i].Prepare(c.design.kind != whole)
+		prepared[i], errs[i] = rounds[i].Prepare(d.kind != whole)
 		// The budget is not for builds.
 		if c.started.IsZero() {
 			c.started = time.Now()
@@ -49,7 +49,7 @@ func (c *comparison) prepare(ctx context.Context, plans [2]*scenario.Plan, profi
 
 // playPilot runs head alone.
 func (c *comparison) playPilot(ctx context.Context, plans [2]*scenario.Plan) *analyze.Report {
-	rounds, prepared, errs := c.prepare(ctx, plans, false, Sides[1:])
+	rounds, prepared, errs := c.prepare(ctx, c.design, plans, false, Sides[1:])
 	defer rounds[1].Undo()
 	if errs[1] == nil {
 		errs[1] = prepared[1].Play()
@@ -59,8 +59,8 @@ func (c *comparison) playPilot(ctx context.Context, plans [2]*scenario.Plan) *an
 }
 
 // playRound runs both sides once, in random order.
-func (c *comparison) playRound(ctx context.Context, plans [2]*scenario.Plan, profiled bool) (reports [2]*analyze.Report) {
-	rounds, prepared, errs := c.prepare(ctx, plans, profiled, Sides[:])
+func (c *comparison) playRound(ctx context.Context, d design, plans [2]*scenario.Plan, profiled bool) (reports [2]*analyze.Report) {
+	rounds, prepared, errs := c.prepare(ctx, d, plans, profiled, Sides[:])
 	defer rounds[0].Undo()
 	defer rounds[1].Undo()
 	finish := func(i int, cut error) {
@@ -69,13 +69,16 @@ func (c *comparison) playRound(ctx context.Context, plans [2]*scenario.Plan, pro
 	}
 	switch {
 	case failed(errs):
-	case c.design.kind == whole:
+	case d.kind == apart:
+		both(func(i int) { finish(i, prepared[i].Play()) })
+		return reports
+	case d.kind == whole:
 		for _, i := range rand.Perm(2) {
 			finish(i, prepared[i].Play())
 		}
 		return reports
 	default:
-		errs = c.design.sideBySide(ctx, prepared, plans[1].Load.Plan)
+		errs = d.sideBySide(ctx, prepared, plans[1].Load.Plan)
 	}
 	if failed(errs) {
 		errs = [2]error{cmp.Or(errs[0], engine.ErrCalledOff), cmp.Or(errs[1], engine.ErrCalledOff)}

@@ -15,6 +15,7 @@ import (
 	"github.com/perfcage/perfcage/internal/judge/gate"
 	"github.com/perfcage/perfcage/internal/judge/stats"
 	"github.com/perfcage/perfcage/internal/scenario"
+	"github.com/perfcage/perfcage/internal/scenario/schema"
 	"github.com/perfcage/perfcage/internal/study/side"
 	"github.com/perfcage/perfcage/internal/text/units"
 )
@@ -31,13 +32,18 @@ type comparison struct {
 	checked    bool
 	oneAtATime string
 
+	// unrelayed is why the system does not run through the relay, and countInTurn says that it may if it runs alone.
+	unrelayed   string
+	countInTurn bool
+
 	schedule
 	started time.Time // after the builds
 
 	design design
 	rounds *compare.Rounds // that count
-	fewest int             // operations that a side has had in a round, or zero before any
-	died   bool            // a process has, under the load of a run that is no round
+	last   [2]*analyze.Report
+	fewest int  // operations that a side has had in a round, or zero before any
+	died   bool // a process has, under the load of a run that is no round
 }
 
 // agree settles the terms. Where the sides ask for different ones, the stricter apply.
@@ -49,12 +55,19 @@ func (c *comparison) agree() (err error) {
 		}
 	}
 	c.Dropped, c.schedule = base.Dropped, agreeOnTime(c.asked.Budget, base.Compare, head)
+	if own := c.versions[0].described; own != nil && own.Calls != schema.RecordNever {
+		base.NoCalls, c.versions[1].plan.NoCalls = false, false
+	}
 	c.terms, err = compare.TermsOf(&c.Study)
+	c.rounds = compare.New(c.terms)
 	return err
 }
 
 // play runs rounds until the answer is clear or there is no time for another.
 func (c *comparison) play(ctx context.Context) error {
+	if err := c.countCalls(ctx); err != nil || c.rounds.Rule(false).Verdict == stats.Up {
+		return err
+	}
 	if err := c.begin(ctx); err != nil {
 		return err
 	}
@@ -66,13 +79,13 @@ func (c *comparison) play(ctx context.Context) error {
 		if err != nil || ctx.Err() != nil || c.died || slices.ContainsFunc(reports[:], troubled) {
 			return err
 		}
-		found, err := c.count(ctx, reports)
+		found, err := c.rule(ctx, reports)
 		spent := time.Since(c.started)
 		switch {
 		case err != nil:
 			return err
 		case found.Verdict == stats.Up:
-			return c.profile(ctx)
+			return c.explain(ctx)
 		case found.Settled() || !c.goesOn(found, spent, took):
 			return nil
 		case !late && spent+took > c.budget:
@@ -87,7 +100,7 @@ func (c *comparison) fitRound(ctx context.Context) (reports [2]*analyze.Report, 
 	for err == nil {
 		began := time.Now()
 		c.observe()
-		reports = c.playRound(ctx, c.roundPlans(), false)
+		reports = c.playRound(ctx, c.design, c.roundPlans(), false)
 		again, refusal := c.again()
 		if !again && refusal == nil && ctx.Err() == nil {
 			refusal = c.checkPremises(ctx, reports)
@@ -124,7 +137,7 @@ func (c *comparison) begin(ctx context.Context) error {
 		if again && refusal == nil && ctx.Err() == nil {
 			refusal, pilot = c.add(artifacts.SetAside, pilot), nil
 		} else {
-			refusal, c.died = errors.Join(refusal, c.add(artifacts.Pilot, pilot)), judge.DiedUnderLoad(pilot.Run)
+			refusal, c.died = errors.Join(refusal, c.add(artifacts.Pilot, pilot)), c.died || judge.DiedUnderLoad(pilot.Run)
 			c.noteSize(pilot)
 		}
 		if refusal != nil {
@@ -139,7 +152,7 @@ func (c *comparison) begin(ctx context.Context) error {
 }
 
 func (c *comparison) use(next design) {
-	c.design, c.Design, c.rounds = next, next.String(), compare.New(c.terms)
+	c.design, c.Design, c.rounds = next, next.String(), c.rounds.Afresh(c.terms)
 	c.say.Line("%s", next)
 }
 
@@ -156,8 +169,8 @@ func (c *comparison) restart(next design, last [2]*analyze.Report) error {
 
 func troubled(r *analyze.Report) bool { return !judge.Clean(r.Run) }
 
-// count judges the rounds with this one added.
-func (c *comparison) count(ctx context.Context, reports [2]*analyze.Report) (found compare.Ruling, err error) {
+// rule judges the rounds with this one added.
+func (c *comparison) rule(ctx context.Context, reports [2]*analyze.Report) (found compare.Ruling, err error) {
 	var runs [2]*judge.Run
 	for i, r := range reports {
 		runs[i], err = judge.Open(ctx, r.Dir, 0)
@@ -165,6 +178,9 @@ func (c *comparison) count(ctx context.Context, reports [2]*analyze.Report) (fou
 			return found, err
 		}
 		c.noteSize(r)
+	}
+	if c.unrelayed != "" { // and so it runs without
+		c.warn("no calls were counted, since the system does not run through the relay (calls: false saves the attempt): " + c.unrelayed)
 	}
 	err = c.rounds.Add(ctx, runs[0], runs[1])
 	found = c.rounds.Rule(false)
@@ -188,27 +204,4 @@ func (c *comparison) roundPlans() (plans [2]*scenario.Plan) {
 		plans[i] = &plan
 	}
 	return plans
-}
-
-// profileLength gives a CPU profile some hundreds of samples.
-const profileLength = 3 * time.Second
-
-// profile runs one further round with the profilers on. They are off in the rounds that decide.
-func (c *comparison) profile(ctx context.Context) error {
-	plans := c.roundPlans()
-	if c.asked.Unprofiled || !slices.ContainsFunc(plans[1].Members(), func(m *scenario.Member) bool { return !m.NoProfile }) {
-		return nil
-	}
-	for _, plan := range plans {
-		if plan.Load.Count == 0 && len(plan.Faults) == 0 {
-			plan.Load.Duration = max(plan.Load.Duration, profileLength)
-		}
-	}
-	c.say.Status("profiling both sides")
-	c.observe()
-	reports := c.playRound(ctx, plans, true)
-	if err := ctx.Err(); err != nil {
-		return err // a study that goes on profiles again
-	}
-	return errors.Join(c.add(artifacts.ProfiledBase, reports[0]), c.add(artifacts.ProfiledHead, reports[1]))
 }

@@ -9,7 +9,6 @@ import (
 	"maps"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 	"syscall"
 
@@ -99,14 +98,8 @@ func (s *System) createContainers() (err error) {
 
 func (s *System) containerSpec(cage proc.SharedCage, m *scenario.Member) (spec container.Spec, err error) {
 	c, image := m.Container, s.Images.byGroup[m.Group]
-	for _, port := range c.Reaches {
-		if _, done := s.Places.Forwarded.Load(port); !done {
-			addr, err := s.network.Forward(s.alive, scenario.Loopback+":"+strconv.Itoa(s.Places.Number(port)))
-			if err != nil {
-				return spec, fmt.Errorf("it names %s: %w", port.Member, err)
-			}
-			s.Places.Forwarded.Store(port, addr)
-		}
+	if err := s.forward(m); err != nil {
+		return spec, err
 	}
 	in := func(texts []scenario.Text) (words []string) {
 		for _, t := range texts {
@@ -134,6 +127,29 @@ func (s *System) containerSpec(cage proc.SharedCage, m *scenario.Member) (spec c
 		spec.Env, err = s.containerEnv(m, image)
 	}
 	return spec, err
+}
+
+// forward gives a container a way to each program that it names, and to each of its relays.
+func (s *System) forward(m *scenario.Member) error {
+	links := slices.Clone(m.Container.Reaches)
+	for _, r := range s.relays {
+		if r.Caller == m.Name && !m.Container.OnHostNetwork() && !slices.Contains(links, r.Link) {
+			links = append(links, r.Link)
+		}
+	}
+	for _, link := range links {
+		_, callee := s.Plan.Ends(link)
+		addr, err := s.network.Forward(s.alive, loopback(s.Places.Reached(link)))
+		switch needed := slices.Contains(m.Container.Reaches, link) || s.Plan.Delays(callee); {
+		case err == nil:
+			s.Places.Forwarded.Store(link, addr)
+		case needed || !errors.Is(err, container.ErrNoWayIn):
+			return fmt.Errorf("it names %s: %w", link.Member, err)
+		default: // it goes to the other container directly, and its calls are unknown
+			s.Places.Relayed.Delete(link)
+		}
+	}
+	return nil
 }
 
 // containerEnv has nothing of the caller's. The image's and the service's stand in its place, for the recorders to change.

@@ -21,8 +21,10 @@ func (s *System) Load() (end func()) {
 	for _, in := range s.instances(s.Plan.Members()) {
 		in.log.Watch(nil)
 	}
+	endRelays := s.loadRelays()
 	return func() {
 		defer s.underLoad.Store(false)
+		endRelays()
 		if s.Cage == nil {
 			return
 		}

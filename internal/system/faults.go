@@ -41,7 +41,7 @@ func (s *System) StartFaults() (stop func()) {
 	start := s.Now()
 	var injector sync.WaitGroup
 	injector.Go(func() {
-		held := &inForce{paused: map[*scenario.Member]holders{}, down: map[*scenario.Member]holders{}}
+		held := &inForce{paused: map[*scenario.Member]holders{}, down: map[*scenario.Member]holders{}, delayed: map[*scenario.Member]holders{}}
 		for _, e := range schedule(s.Plan.Faults) {
 			if !clock.Sleep(ctx, start+e.due-s.Now()) {
 				if !e.end && s.alive.Err() == nil {
@@ -76,6 +76,15 @@ func (s *System) inject(e event, held *inForce) (err error) {
 
 func (s *System) applyFault(in *instance, e event, held *inForce) (err error) {
 	var released bool
+	if e.Action == scenario.Delay {
+		held.delayed[in.Member], _ = held.delayed[in.Member].after(e)
+		var sum time.Duration
+		for _, index := range held.delayed[in.Member] {
+			sum += s.Plan.Faults[index].By
+		}
+		s.delay(in.Member, sum)
+		return nil
+	}
 	if e.Action == scenario.Pause {
 		held.paused[in.Member], released = held.paused[in.Member].after(e)
 		if e.end && !released {

@@ -8,8 +8,8 @@ import (
 
 // inForce is the faults that have begun and not ended, so that the end of one does not undo another.
 type inForce struct {
-	paused, down map[*scenario.Member]holders
-	quotas       holders
+	paused, down, delayed map[*scenario.Member]holders
+	quotas                holders
 }
 
 // holders are faults, by their index in the plan, in the order in which they began.

@@ -7,7 +7,6 @@ import (
 	"net"
 	"regexp"
 	"slices"
-	"strconv"
 
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/scenario"
@@ -58,7 +57,7 @@ func freePort(given []int) (port int, err error) {
 			continue
 		}
 		var l net.Listener
-		l, err = net.Listen("tcp", net.JoinHostPort(scenario.Loopback, strconv.Itoa(port)))
+		l, err = net.Listen("tcp", loopback(port))
 		if err == nil {
 			return port, l.Close()
 		}

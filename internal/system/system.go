@@ -66,7 +66,8 @@ type System struct {
 	watchers  sync.WaitGroup
 	settingUp bool               // it is up only for the steps that run once
 	network   *container.Network // nil without containers
-	receiver  string             // of spans, as they reach it
+	relays    []*relayed
+	receiver  string // of spans, as they reach it
 
 	underLoad    atomic.Bool
 	mu           sync.Mutex
@@ -128,6 +129,9 @@ func (s *System) Alive() context.Context { return s.alive }
 func (s *System) startInOrder() error {
 	s.Places.Ports.Clear()
 	if err := s.choosePorts(s.Plan.Ports); err != nil {
+		return err
+	}
+	if err := s.startRelays(); err != nil {
 		return err
 	}
 	for _, m := range s.Plan.Members() {
@@ -228,6 +232,10 @@ func (s *System) Stop(ctx context.Context) {
 		replicas.Wait()
 	}
 	s.watchers.Wait()
+	for _, r := range s.relays {
+		r.Close()
+	}
+	s.relays = nil
 	if s.network != nil {
 		s.network.Close()
 	}

@@ -18,6 +18,7 @@ type Kind int32
 // The kinds that the engine writes.
 const (
 	Internal Kind = 1
+	Server   Kind = 2
 	Client   Kind = 3
 )
 
@@ -30,6 +31,7 @@ type Span struct {
 	Kind       Kind
 	Start, End time.Time
 	Error      string // empty if the span succeeded
+	Attributes [][2]string
 }
 
 // Write stores spans under the given service. They pass Keep and MaxBytes by:
@@ -75,11 +77,17 @@ func tracesData(service string, spans []Span) *trace.TracesData {
 		if s.Error != "" {
 			span.Status = &trace.Status{Code: trace.Status_STATUS_CODE_ERROR, Message: validText(s.Error)}
 		}
+		for _, a := range s.Attributes {
+			span.Attributes = append(span.Attributes, attribute(a[0], a[1]))
+		}
 		scope.Spans = append(scope.Spans, span)
 	}
-	name := &common.AnyValue{Value: &common.AnyValue_StringValue{StringValue: validText(service)}}
 	return &trace.TracesData{ResourceSpans: []*trace.ResourceSpans{{
-		Resource:   &resource.Resource{Attributes: []*common.KeyValue{{Key: "service.name", Value: name}}},
+		Resource:   &resource.Resource{Attributes: []*common.KeyValue{attribute("service.name", service)}},
 		ScopeSpans: []*trace.ScopeSpans{scope},
 	}}}
+}
+
+func attribute(key, value string) *common.KeyValue {
+	return &common.KeyValue{Key: key, Value: &common.AnyValue{Value: &common.AnyValue_StringValue{StringValue: validText(value)}}}
 }

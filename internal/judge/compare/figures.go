@@ -90,7 +90,7 @@ func (s stretch) expand(g gate.Gate) (gates []gate.Gate) {
 		slices.SortStableFunc(order, func(a, b int) int { return counts[b] - counts[a] })
 		for _, n := range order {
 			op := store.Ops[n]
-			if op.Service != artifacts.GeneratorService && cmp.Or(service, op.Service) == op.Service &&
+			if s.Spans.FromSystem(uint32(n)) && cmp.Or(service, op.Service) == op.Service &&
 				len(gates) < mostNames && counts[n] >= min(leastCalls, s.All.Len()) {
 				add(op.Service, op.Name)
 			}
@@ -197,8 +197,8 @@ func (s stretch) traced() bool { return s.Spans != nil && s.Spans.Traced() > 0 }
 func (s stretch) operations() map[spans.Operation]bool {
 	all := map[spans.Operation]bool{}
 	if s.Spans != nil {
-		for _, op := range s.Spans.Store.Ops {
-			all[op] = op.Service != artifacts.GeneratorService
+		for n, op := range s.Spans.Store.Ops {
+			all[op] = s.Spans.FromSystem(uint32(n))
 		}
 	}
 	return all

@@ -22,6 +22,7 @@ type Miss struct {
 	// Over is the largest share by which head was over a limit that an accept can raise; zero for another kind.
 	Over      float64
 	HeadAlone int
+	Rounds    int
 	Unjudged  int // rounds in which the base met it, and head has no figure for it, or has lost spans
 	// Verdict is Up if that is more than chance, and Unclear if it may prove so.
 	Verdict stats.Direction
@@ -40,7 +41,7 @@ func (r *Rounds) holdToSLOs(base, head *judge.Run) {
 	if r.n == 0 {
 		all := []slo.Objective{warmUp}
 		for _, o := range slices.Concat(head.Objectives, base.Objectives) {
-			if (o.Metric != slo.Errors || o.Scope == slo.Span) &&
+			if (o.Metric != slo.Errors || o.Scope == slo.Span) && !o.Metric.IsCounted() &&
 				!slices.ContainsFunc(all, func(other slo.Objective) bool { return other.Text == o.Text }) {
 				all = append(all, o.Objective)
 			}
@@ -107,6 +108,7 @@ const byChance, missAlpha = 0.25, 0.001
 // misses is the SLOs that head is worse at, or may be.
 func (r *Rounds) misses() (all []Miss) {
 	for _, o := range r.objectives {
+		o.Rounds = r.n
 		switch miss := o.Miss; {
 		case stats.AtLeast(o.HeadAlone, r.n, byChance) <= missAlpha && 4*o.baseAlone <= o.HeadAlone:
 			miss.Verdict = stats.Up

@@ -13,9 +13,11 @@
 // A gate is bounded when the upper end of its interval is under its ceiling. [Ruling.Bounded] is the one condition on
 // which a comparison passes.
 //
-// Calls, errors and the sizes of replies are counted, not timed, and settle as soon as two rounds each show the same
+// Spans, errors and the sizes of replies are counted, not timed, and settle as soon as two rounds each show the same
 // beyond doubt. If the base has no errors and no SLO allows any, one error in head is a regression. If an SLO allows some,
 // it is one when head misses that SLO in every round and the base in none.
+//
+// The calls between processes are compared in rounds of their own, by the rule in counts.go.
 package compare
 
 import (
@@ -27,6 +29,7 @@ import (
 
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/judge"
+	"github.com/perfcage/perfcage/internal/judge/calls"
 	"github.com/perfcage/perfcage/internal/judge/gate"
 	"github.com/perfcage/perfcage/internal/judge/stats"
 	"github.com/perfcage/perfcage/internal/spans"
@@ -39,6 +42,7 @@ type Rounds struct {
 
 	series     []*series
 	objectives []*objective
+	counts     [][2]*calls.Counts
 	known      map[spans.Operation]bool // those that the base has made, so that new instrumentation is no new call
 	noSpans    bool                     // the scenario is traced, and the base sent none
 	compressed []string                 // the sizes that cannot be compared, since only head compresses those replies
@@ -69,6 +73,7 @@ const (
 	BothTimeOut                // a timeout set against a timeout says nothing
 	SpansLost                  // head lost some where the base did not, or a side's were cut off
 	Dropped                    // head's load no longer has the request
+	Unsteady                   // a count varies too much from one start to the next
 )
 
 // errorCounts is the operations that did not succeed, over all rounds. Each array holds base, then head.
@@ -194,14 +199,7 @@ func (r *Rounds) add(base, head stretch, withSpans bool) {
 func (r *Rounds) begin(base, head stretch) {
 	for _, asked := range r.terms.Gates {
 		for _, s := range r.expand(asked, base, head) {
-			if at := r.find(s.Objective); at < 0 {
-				r.series = append(r.series, s)
-			} else { // the stricter of the two sides' applies
-				both := &r.series[at].Gate
-				both.Tolerance = min(both.Tolerance, s.Tolerance)
-				both.Floor = min(both.Floor, s.Floor)
-				both.Default = both.Default && s.Default
-			}
+			r.series = stricter(r.series, s)
 		}
 	}
 	for _, name := range r.terms.Dropped {
@@ -230,6 +228,19 @@ func (r *Rounds) begin(base, head stretch) {
 	}
 }
 
+// stricter adds a gate to those that there are. Where both sides gate a figure, the stricter applies.
+func stricter(all []*series, s *series) []*series {
+	at := slices.IndexFunc(all, func(other *series) bool { return other.Objective == s.Objective })
+	if at < 0 {
+		return append(all, s)
+	}
+	both := &all[at].Gate
+	both.Tolerance = min(both.Tolerance, s.Tolerance)
+	both.Floor = min(both.Floor, s.Floor)
+	both.Default = both.Default && s.Default
+	return all
+}
+
 func (r *Rounds) find(selector slo.Objective) int {
 	return slices.IndexFunc(r.series, func(s *series) bool { return s.Objective == selector })
 }
@@ -237,6 +248,9 @@ func (r *Rounds) find(selector slo.Objective) int {
 // expand is what one side's gates stand for. Of two on one figure, the first counts.
 func (r *Rounds) expand(list []gate.Gate, base, head stretch) (all []*series) {
 	for _, asked := range list {
+		if asked.Metric.IsCounted() {
+			continue
+		}
 		gates := slices.DeleteFunc(base.expand(asked), func(g gate.Gate) bool {
 			_, inBase := base.measure(g, r.known)
 			_, inHead := head.measure(g, r.known)

@@ -29,6 +29,7 @@ type Outcome struct {
 	Confidence float64
 	Detectable float64 // the least that could have been called worse, on the same scale
 	Base       float64 // the median over rounds
+	Head       float64 // of a count alone, whose base may be zero
 	Rounds     []float64
 	// Between and Within are the parts of a round's variance that come with a fresh start, and from sampling.
 	Between, Within float64

@@ -27,6 +27,10 @@ type Ruling struct {
 	NoSpans    bool
 	Compressed []string // the default gates on replies that only head compresses
 	Idle       []string // the accepts that select nothing
+	// CountingRounds are not among Rounds. Uncounted and Unsteady are the default gates that they could not judge.
+	CountingRounds      int
+	Uncounted, Unsteady []string
+	undecidedCounts     bool
 }
 
 // Bounded reports whether a large regression has been ruled out: every gate was measured and is under its ceiling, and
@@ -66,6 +70,7 @@ func (r *Rounds) rule(last, once bool) Ruling {
 	e := r.errors
 	found := Ruling{
 		Rounds:         r.n,
+		CountingRounds: len(r.counts),
 		Failed:         e.Failed,
 		Planned:        e.Planned,
 		CommonestError: e.Commonest,
@@ -77,7 +82,6 @@ func (r *Rounds) rule(last, once bool) Ruling {
 	// Where some errors are expected, one round over their limit may be chance; every round is not.
 	headAlone := e.overLimit[0] == 0 && e.overLimit[1] > 0 && (!e.allowed || e.overLimit[1] == r.n || once)
 	found.NewErrors = headAlone && (e.overLimit[1] >= roundsOfNewErrors || r.n > stats.LeastRounds || last)
-	votes := map[stats.Direction]int{}
 	for _, s := range r.series {
 		o := s.judge(once)
 		if s.Scope == slo.Run && s.Metric == slo.Errors && headAlone && s.Tolerance == 0 && o.Verdict != stats.Up {
@@ -94,10 +98,15 @@ func (r *Rounds) rule(last, once bool) Ruling {
 		case o.Gates && s.Default && s.NeedsSpans() && s.gaps[SpansLost] == 0 && (o.Gap != 0 || len(o.Rounds) < min(2, r.n)):
 			found.Vanished = append(found.Vanished, s.String()) // the request's own time is gated
 			continue
-		case o.Gates && o.Gap != 0 && found.Lacking == nil && (last || r.n >= roundsOfGaps):
-			found.Lacking = &o
 		}
 		found.Outcomes = append(found.Outcomes, o)
+	}
+	r.ruleCounts(&found)
+	votes := map[stats.Direction]int{}
+	for _, o := range found.Outcomes {
+		if o.Gates && o.Gap != 0 && found.Lacking == nil && (last || r.n >= roundsOfGaps) {
+			found.Lacking = &o
+		}
 		if o.Gates {
 			votes[o.Verdict]++
 		}

@@ -33,6 +33,9 @@ func row(o Outcome) (report.Change, report.Gate) {
 	if c.Unit == slo.Share {
 		c.Head = min(1, max(0, c.Base+c.Change))
 	}
+	if o.Metric.IsCounted() {
+		c.Head = o.Head
+	}
 	if len(o.Rounds) > 0 && o.High-o.Low < widest && (c.Unit != slo.Share || o.High-o.Low < 2) {
 		c.Low, c.High, c.Confidence = new(min(o.Change(o.Low), o.Change(o.High))), new(max(o.Change(o.Low), o.Change(o.High))), o.Confidence
 	}
@@ -72,6 +75,9 @@ func rank(a, b Outcome) int {
 // Summarise fills a comparison in from a ruling. round is how long one round took.
 func Summarise(c *report.Comparison, found Ruling, terms Terms, round time.Duration) {
 	c.Verdict, c.Rounds, c.Bounded = gateVerdicts[found.Verdict], found.Rounds, found.Bounded()
+	if c.CountingRounds = found.CountingRounds; c.Rounds == 0 && c.CountingRounds > 0 {
+		c.Rounds, c.Design = c.CountingRounds, "counting calls, with one operation in flight"
+	}
 	for _, o := range found.Outcomes {
 		change, g := row(o)
 		minor := o.Each && (o.Scope == slo.Span || o.Default && (o.IsCount() || o.PPM == gate.EachTail))
@@ -104,7 +110,7 @@ func Summarise(c *report.Comparison, found Ruling, terms Terms, round time.Durat
 	}
 	unjudged := false
 	for _, miss := range found.Misses {
-		said := fmt.Sprintf("%s was missed by head alone in %d of %s", miss.SLO, miss.HeadAlone, units.Counted(found.Rounds, "round"))
+		said := fmt.Sprintf("%s was missed by head alone in %d of %s", miss.SLO, miss.HeadAlone, units.Counted(miss.Rounds, "round"))
 		switch {
 		case miss.Verdict == stats.Up:
 			words[report.Regression] = append(words[report.Regression], said)
@@ -154,7 +160,7 @@ func Summarise(c *report.Comparison, found Ruling, terms Terms, round time.Durat
 var gapWords = map[Gap]string{
 	OnlyInBase: "only the base has one", OnlyInHead: "only head has one", InNeither: "neither has one",
 	BothTimeOut: "both land on a timeout", SpansLost: "spans are missing or cut off; check the exporter's settings and log",
-	Dropped: "the change takes that request out of the load",
+	Dropped: "the change takes that request out of the load", Unsteady: "it varies too much from one start to the next",
 }
 
 // addNotes adds what every report must say, whatever the verdict.
@@ -168,6 +174,8 @@ func addNotes(c *report.Comparison, found Ruling, terms Terms) {
 	}{
 		{"accepted for this change", c.Accepted}, {"accepted, but no gate has that name", found.Idle}, {"not gated, because only the base has a figure", found.Vanished},
 		{"not gated, because only head compresses those replies", found.Compressed},
+		{"not gated, because the relay saw only one side's calls", found.Uncounted},
+		{"not gated, because they vary too much from one start to the next", found.Unsteady},
 	} {
 		if len(note.list) > 0 {
 			c.Warnings = append(c.Warnings, note.lead+": "+text.List(note.list, 12))

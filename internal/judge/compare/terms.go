@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/perfcage/perfcage/artifacts"
@@ -59,7 +60,8 @@ type Replayed struct {
 // Replay reads a study's rounds, as they were added when it ran.
 func Replay(ctx context.Context, study *artifacts.Study, terms Terms) (*Replayed, error) {
 	r := &Replayed{Rounds: New(terms), Runs: map[artifacts.Role][]*artifacts.Run{}, Unfit: map[artifacts.Role][]*judge.Run{}}
-	var base *judge.Run // of the round that is being read
+	var base *judge.Run        // of the round that is being read
+	var counted *artifacts.Run // likewise
 	for _, entry := range study.Runs {
 		dir := filepath.Join(study.Dir, entry.Dir)
 		counts := entry.Role == artifacts.Base || entry.Role == artifacts.Head
@@ -73,6 +75,15 @@ func Replay(ctx context.Context, study *artifacts.Study, terms Terms) (*Replayed
 			} else if !judge.DiedUnderLoad(stored) {
 				if judge.Clean(stored) {
 					r.Runs[entry.Role] = append(r.Runs[entry.Role], stored)
+				}
+				if entry.Role == artifacts.CountedBase {
+					counted = stored
+				} else if entry.Role == artifacts.CountedHead && counted != nil {
+					err = r.AddCountingRound(counted, stored)
+					r.Last, counted = cmp.Or(r.Last, stored), nil
+				}
+				if err != nil {
+					return nil, err
 				}
 				continue
 			}
@@ -105,4 +116,14 @@ func Replay(ctx context.Context, study *artifacts.Study, terms Terms) (*Replayed
 		}
 	}
 	return r, nil
+}
+
+// Counts reports whether any gate is on counted calls, and only whether all are that were asked for.
+func (t Terms) Counts() (some, only bool) {
+	only = true
+	for _, g := range slices.Concat(t.Gates...) {
+		some = some || g.Metric.IsCounted()
+		only = only && (g.Metric.IsCounted() || g.Optional && g.IsCount())
+	}
+	return some, some && only
 }

@@ -1,7 +1,6 @@
 package gate
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 
@@ -47,7 +46,9 @@ func (a Accept) Selects(o slo.Objective) bool {
 	if want.Name == Each {
 		want.Name = o.Name
 	}
-	want.Service = cmp.Or(want.Service, o.Service)
+	if want.Service == "" || want.Service == Each {
+		want.Service = o.Service
+	}
 	if a.whole {
 		want.Metric, want.PPM, want.Wait = o.Metric, o.PPM, o.Wait
 	}

@@ -183,12 +183,17 @@ func family(tolerance float64) []Gate {
 		of(slo.Op, slo.Percentile, EachTail, 1.5, 5*ms, 0.5),
 		of(slo.Step, slo.Percentile, EachTail, 1.5, 5*ms, 0.5),
 	)
+	for _, metric := range []slo.Metric{slo.Calls, slo.Connections} {
+		g := of(slo.Op, metric, 0, 0.10, 0.25, 0)
+		g.Service = Each
+		gates = append(gates, g)
+	}
 	return gates
 }
 
 // IsCount reports whether the figure is counted and not timed, so that it is nearly free of noise.
 func (g Gate) IsCount() bool {
-	return g.Metric == slo.PerTrace || g.Metric == slo.Errors || g.Metric == slo.ReplySize
+	return g.Metric == slo.PerTrace || g.Metric == slo.Errors || g.Metric == slo.ReplySize || g.Metric.IsCounted()
 }
 
 // Falls reports whether less of the figure is worse. Its tolerance is then the share by which it may fall.
@@ -205,6 +210,8 @@ func (g Gate) String() string {
 		metric = "p" + strconv.FormatFloat(float64(g.PPM)/1e4, 'f', -1, 64)
 	case g.Metric == slo.PerTrace && g.Scope == slo.Run:
 		metric = AllCalls
+	case g.Metric.IsCounted():
+		metric, g.Service = metric+"("+g.Service+").per_op", ""
 	}
 	if g.Wait != "" {
 		metric = string(g.Wait) + "." + metric

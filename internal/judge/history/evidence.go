@@ -87,6 +87,15 @@ func (e *Evidence) Add(ctx context.Context, p Pair, g gate.Gate, baseDir, headDi
 	return len(added) > 0, err
 }
 
+// SetCounts takes a pair's counting rounds for all its evidence, and reports whether they gave the gate a figure.
+func (e *Evidence) SetCounts(p Pair, g gate.Gate, rounds *compare.Rounds) (measured bool) {
+	counts := differences(rounds.Afresh(compare.Only(g)))
+	if len(counts) > 0 {
+		e.Rounds[p] = counts
+	}
+	return len(counts) > 0
+}
+
 // Whole is the good commit and the bad one.
 func (e *Evidence) Whole() Pair { return Pair{0, len(e.Broken) - 1} }
 

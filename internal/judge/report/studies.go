@@ -74,11 +74,13 @@ type Comparison struct {
 	// Detectable is the smallest change that these rounds could have shown; nil if none could.
 	Detectable *float64 `json:"detectable"`
 
-	Rounds  int       `json:"rounds"`
-	Design  string    `json:"design"`
-	Changes []float64 `json:"changes"` // Change as each round saw it
-	Gates   []Gate    `json:"gates"`
-	Metrics []Change  `json:"metrics"`
+	Rounds int `json:"rounds"`
+	// CountingRounds are untimed. Rounds is those only if no timed round was played, as when a count has failed.
+	CountingRounds int       `json:"counting_rounds,omitempty"`
+	Design         string    `json:"design"`
+	Changes        []float64 `json:"changes"` // Change as each round saw it
+	Gates          []Gate    `json:"gates"`
+	Metrics        []Change  `json:"metrics"`
 	// ToAccept is what --accept would have to be given for this result to pass.
 	ToAccept []string `json:"to_accept,omitempty"`
 	// Changed is set where the sides are two revisions.

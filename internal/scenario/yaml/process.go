@@ -10,7 +10,7 @@ import (
 )
 
 var processHints = map[string]string{
-	"cmd": "command", "run": "command", "environment": "env", "cwd": "dir", "workdir": "dir", "working_dir": "dir",
+	"latency": "delay", "cmd": "command", "run": "command", "environment": "env", "cwd": "dir", "workdir": "dir", "working_dir": "dir",
 	"healthcheck": "ready", "readiness": "ready", "resources": "limits", "stop_grace_period": "stop_grace",
 	"cpu": underLimits, "memory": underLimits,
 	"args":       "arguments go in command, after the program",
@@ -39,7 +39,7 @@ func readProcesses(v yamlfile.Value) []schema.Process {
 }
 
 func readProcess(v yamlfile.Value) schema.Process {
-	f := v.FieldsWithHints(processHints, "name", "command", "env", "dir", "user", "image", "ports", "volumes", "replicas", "limits", "capped",
+	f := v.FieldsWithHints(processHints, "name", "command", "env", "dir", "user", "image", "ports", "volumes", "replicas", "limits", "capped", "delay",
 		"before", "ready", "after", "profile", "pprof", "exec_trace", "stop_signal", "stop_grace")
 	return schema.Process{
 		Name:       f.Get("name").String(),
@@ -53,10 +53,11 @@ func readProcess(v yamlfile.Value) schema.Process {
 		Replicas:   positiveOr(0, f.Get("replicas"), yamlfile.Value.Int),
 		Limits:     readLimits(f.Get("limits")),
 		Uncapped:   isOff(f.Get("capped")),
+		Delay:      duration(f.Get("delay")),
 		Before:     listOf(f.Get("before"), readStep),
 		Ready:      readReady(f.Get("ready")),
 		After:      listOf(f.Get("after"), readStep),
-		Profile:    readProfiling(f.Get("profile")),
+		Profile:    either(f.Get("profile"), schema.ProfileAlways, schema.ProfileNever),
 		Pprof:      f.Get("pprof").String(),
 		ExecTrace:  f.Get("exec_trace").Bool(),
 		StopSignal: f.Get("stop_signal").String(),

@@ -49,13 +49,14 @@ func read(path string, validate func(schema.Scenario) error) (schema.Scenario, e
 	if err != nil {
 		return schema.Scenario{}, err
 	}
-	f := file.Root().FieldsWithHints(scenarioHints, "name", "limits", "trace", "profile", "build", "compose", "processes", "load", "faults", "slos", "compare")
+	f := file.Root().FieldsWithHints(scenarioHints, "name", "limits", "trace", "profile", "calls", "build", "compose", "processes", "load", "faults", "slos", "compare")
 	s := schema.Scenario{
 		Name:      f.Get("name").String(),
 		Dir:       dir,
 		Limits:    readLimits(f.Get("limits")),
 		Trace:     f.Get("trace").Bool(),
-		Profile:   readProfiling(f.Get("profile")),
+		Profile:   either(f.Get("profile"), schema.ProfileAlways, schema.ProfileNever),
+		Calls:     either(f.Get("calls"), schema.RecordAlways, schema.RecordNever),
 		Build:     listOf(f.Get("build"), readStep),
 		Compose:   f.Get("compose").Strings(),
 		Processes: readProcesses(f.Get("processes")),
@@ -95,14 +96,15 @@ func read(path string, validate func(schema.Scenario) error) (schema.Scenario, e
 
 func isOff(v yamlfile.Value) bool { return v.IsSet() && !v.Bool() }
 
-func readProfiling(v yamlfile.Value) schema.Profiling {
+// either reads a switch that has a third meaning, zero, when it is not set.
+func either[T any](v yamlfile.Value, on, off T) (unset T) {
 	switch {
 	case !v.IsSet():
-		return 0
+		return unset
 	case v.Bool():
-		return schema.ProfileAlways
+		return on
 	}
-	return schema.ProfileNever
+	return off
 }
 
 func readLimits(v yamlfile.Value) schema.Limits {
@@ -123,12 +125,14 @@ func readComparing(v yamlfile.Value) schema.Comparing {
 }
 
 func readFault(v yamlfile.Value) schema.Fault {
-	f := v.FieldsWithHints(map[string]string{"after": "at", "duration": "for", "freeze": "pause"}, "at", "kill", "restart", "pause", "cpu", "for")
+	f := v.FieldsWithHints(map[string]string{"after": "at", "duration": "for", "freeze": "pause"}, "at", "kill", "restart", "pause", "delay", "by", "cpu", "for")
 	return schema.Fault{
 		At:      duration(f.Need("at")),
 		Kill:    f.Get("kill").String(),
 		Restart: f.Get("restart").String(),
 		Pause:   f.Get("pause").String(),
+		Delay:   f.Get("delay").String(),
+		By:      positiveDuration(f.Get("by")),
 		CPU:     positive(f.Get("cpu"), func(v yamlfile.Value) float64 { return yamlfile.As(v, units.ParseCPU) }),
 		For:     positiveDuration(f.Get("for")),
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -222,4 +223,22 @@ func (r *Running) Serves(port int) error {
 // Exec runs a command in the container.
 func (r *Running) Exec(ctx context.Context, command []string) error {
 	return r.engine.do(ctx, append([]string{"exec", r.name}, command...)...)
+}
+
+// Connected reports whether it is seen to have a TCP connection to one of these ports, outside itself.
+func (r *Running) Connected(ports []int) bool {
+	for _, table := range []string{"tcp", "tcp6"} {
+		content, _ := os.ReadFile(fmt.Sprintf("/proc/%d/net/%s", r.Pid, table)) // without it, none is seen
+		for line := range strings.Lines(string(content)) {
+			const established = "01"
+			fields := append(strings.Fields(line), "", "", "", "")
+			own, _, _ := strings.Cut(fields[1], ":")
+			remote, port, _ := strings.Cut(fields[2], ":")
+			isPort := func(number int) bool { return port == fmt.Sprintf("%04X", number) }
+			if fields[3] == established && remote != own && slices.ContainsFunc(ports, isPort) {
+				return true
+			}
+		}
+	}
+	return false
 }

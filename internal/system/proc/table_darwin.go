@@ -51,3 +51,6 @@ func TrafficOf([]Process) *Traffic { return nil }
 
 // OtherProgramListens cannot tell here.
 func OtherProgramListens(int) bool { return false }
+
+// Connected cannot tell here.
+func Connected(Process, []int) bool { return false }

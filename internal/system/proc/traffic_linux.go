@@ -89,3 +89,16 @@ func resets() int {
 	}
 	return 0
 }
+
+// Connected reports whether a process or a descendant is seen to have a TCP connection to one of this machine's ports.
+func Connected(p Process, ports []int) bool {
+	held := map[uint64]bool{}
+	started, ok := p.(*process)
+	if !ok || !addSockets(held, started.pids()) {
+		return false
+	}
+	sockets, _ := socketsByNetlink(everyState) // without them, none is seen
+	return slices.ContainsFunc(sockets, func(s socket) bool {
+		return held[s.inode] && s.remote.Addr().Unmap().IsLoopback() && slices.Contains(ports, int(s.remote.Port()))
+	})
+}
