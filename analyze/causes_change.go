@@ -21,17 +21,16 @@ const comparedSpans = 200_000
 // each, and returns a differential CPU profile for each process that both sides profiled. It takes
 // for granted that head is slower, and leaves out functions that grew by less than leastCPU. What cannot be read is left out: judging the round reports it.
 func explainChange(ctx context.Context, base, head []*artifacts.Run, leastCPU float64) (found []Cause, flames []Profile) {
-	return explainGrowth(causes.Growth(roundRequests(ctx, base), roundRequests(ctx, head)).Causes, base, head, leastCPU)
+	return explainGrowth(causes.Growth(roundRequests(ctx, base), roundRequests(ctx, head)).Causes, base, head, leastCPU, nil)
 }
 
 // explainGrowth sets the functions that grew among the spans that did.
-func explainGrowth(bySpans []causes.Cause, base, head []*artifacts.Run, leastCPU float64) (found []Cause, flames []Profile) {
-
+func explainGrowth(bySpans []causes.Cause, base, head []*artifacts.Run, leastCPU float64, changed *artifacts.ChangedFiles) (found []Cause, flames []Profile) {
 	var differences []profiles.Difference
 	before, after := roundProfiles(base), roundProfiles(head)
 	for process, set := range after {
 		if before[process].Operations > 0 {
-			differences = append(differences, profiles.Compare(process, before[process], set, flameFrames))
+			differences = append(differences, profiles.Compare(process, before[process], set, flameFrames, changed))
 		}
 	}
 	slices.SortFunc(differences, func(a, b profiles.Difference) int {

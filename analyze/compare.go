@@ -137,7 +137,7 @@ func leastCPU(c *Comparison) float64 {
 
 func explainRegression(ctx context.Context, c *Comparison, base, head []*artifacts.Run) {
 	earlier, now := roundRequests(ctx, base), roundRequests(ctx, head)
-	grew, profiles := explainGrowth(causes.Growth(earlier, now).Causes, base, head, leastCPU(c))
+	grew, profiles := explainGrowth(causes.Growth(earlier, now).Causes, base, head, leastCPU(c), c.Changed)
 	var failing []Cause
 	if len(earlier) > 0 {
 		failing, _ = findTrouble(storesOf(earlier), storesOf(now), false, clockIn(time.UTC))

@@ -45,6 +45,13 @@ type Shift = report.Shift
 //		Text     string   `json:"text"`               // the cause as one plain sentence
 //		Examples []string `json:"examples,omitempty"` // trace ids, in hex
 //
+//		// A function that grew has the dependency or runtime that it is in, with both versions if they differ,
+//		// and the user's function that leads to it.
+//		Package     string `json:"package,omitempty"`
+//		BaseVersion string `json:"base_version,omitempty"`
+//		HeadVersion string `json:"head_version,omitempty"`
+//		Caller      string `json:"caller,omitempty"`
+//
 //		// Errors have their commonest message, the time at which they began if they did within the input,
 //		// and the services that they spread to.
 //		Message     string   `json:"message,omitempty"`

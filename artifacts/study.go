@@ -73,6 +73,10 @@ type ChangedFiles struct {
 	Count      int      `json:"count"`
 	ReadByBase []string `json:"read_by_base"`
 	ReadByHead []string `json:"read_by_head"`
+	// Lines has, for head's changed source files, the first and last line of each range that changed, and of the
+	// heading of each block around one. So a function holds changed lines if it begins in a range. A large change is cut short.
+	Lines map[string][][2]int `json:"lines,omitempty"`
+	Root  string              `json:"root,omitempty"` // the top of the repository, as head saw it
 }
 
 // Commit is one of a study's.

@@ -139,7 +139,8 @@ func GrownFunctions(differences []profiles.Difference) []Cause {
 			grown += added
 			c := Cause{
 				Kind: Function, Service: d.Flame.Name, Name: f.Name, AddedNs: int64(added),
-				Text: fmt.Sprintf("%s in %s (%s)", profiles.Label(f.Name, f.Place), d.Flame.Name, describeGrowth(f)),
+				Text:    fmt.Sprintf("%s in %s (%s)", f.Label()+pause(f.Label()), d.Flame.Name, describeGrowth(f)),
+				Package: f.Package, BaseVersion: f.BaseVersion, HeadVersion: f.HeadVersion, Caller: f.Caller,
 			}
 			if f.InKernel {
 				c.Text += ", mostly in the kernel"
@@ -157,6 +158,7 @@ func GrownFunctions(differences []profiles.Difference) []Cause {
 		})
 	}
 	slices.SortStableFunc(found, func(a, b Cause) int { return cmp.Compare(b.AddedNs, a.AddedNs) })
+	putAllocatorFirst(found)
 	for i := range found {
 		c := &found[i]
 		c.Share = fraction(float64(c.AddedNs), max(net, grown))
@@ -168,9 +170,40 @@ func GrownFunctions(differences []profiles.Difference) []Cause {
 	return found
 }
 
+// putAllocatorFirst lets a function that grew go before the garbage collection that grew with it, since that is most
+// often the cost of what it allocates.
+func putAllocatorFirst(found []Cause) {
+	// Collecting seldom costs more than ten times the allocating. A lesser function is the collector's effect.
+	const mostCollecting = 10
+	collects := func(c Cause) bool { return c.Name == profiles.Collector || c.Name == profiles.Collection }
+	if len(found) < 2 || !collects(found[0]) {
+		return
+	}
+	at := slices.IndexFunc(found, func(c Cause) bool {
+		return !collects(c) && !strings.HasPrefix(c.Name, "[") && !strings.HasPrefix(c.Name, "runtime.") &&
+			(found[0].Service == "" || c.Service == found[0].Service)
+	})
+	if at > 0 && mostCollecting*found[at].AddedNs >= found[0].AddedNs {
+		function := found[at]
+		copy(found[1:], found[:at])
+		found[0] = function
+	}
+}
+
+// pause is the comma that closes a label of several parts.
+func pause(label string) string {
+	if strings.Contains(label, ", ") || strings.Contains(label, " in ") {
+		return ","
+	}
+	return ""
+}
+
 func describeGrowth(g profiles.Growth) string {
-	if g.Base < 1 {
+	switch {
+	case g.Base < 1 && g.Changed:
 		return duration(g.Head) + " an operation, and not seen in the base"
+	case g.Base < 1:
+		return duration(g.Head) + " an operation, up from too little to sample"
 	}
 	return fmt.Sprintf("%s an operation, up from %s", duration(g.Head), duration(g.Base))
 }

@@ -19,7 +19,7 @@ func TestGarbageCollectionSpreadOverProcessesIsNamed(t *testing.T) {
 	for collecting, want := range map[int64]bool{1: false, 5: true} {
 		var differences []profiles.Difference
 		for _, process := range []string{"a", "b", "c"} {
-			differences = append(differences, profiles.Compare(process, set(1), set(collecting), 100))
+			differences = append(differences, profiles.Compare(process, set(1), set(collecting), 100, nil))
 		}
 		found := GrownFunctions(differences)
 		if got := len(found) > 0 && strings.Contains(found[0].Text, "garbage collection"); got != want {

@@ -3,6 +3,19 @@
 //
 // Capturing never fails a run: whatever goes wrong becomes a warning, and only data that parses
 // as a profile is saved.
+//
+// # What grew
+//
+// [Compare] works on any kind of profile, per operation, in four steps.
+//
+//  1. Functions are matched by name and package, whatever their version, folder or line (packages.go).
+//  2. Each stack is reduced to the functions that may have changed: the user's own, and those of a package or
+//     runtime whose version differs. What unchanged code costs is charged to its caller (paths.go).
+//  3. A function that one side has, where the other spent the time in its caller or under another name, was inlined,
+//     unnamed or renamed. It is charged to the nearest caller that both sides have (paths.go).
+//  4. From the top, the search descends while one function holds most of the growth beyond sampling noise. It ends at
+//     a function, or at a changed package over which the growth is spread; a caller with changed lines and much the
+//     same growth is preferred. Those stacks are set aside, and the search begins again (descend.go).
 package profiles
 
 import (

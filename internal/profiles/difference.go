@@ -7,96 +7,94 @@ import (
 	"strings"
 
 	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/perfcage/perfcage/artifacts"
 )
 
-// Set is one process's CPU profiles over some rounds, and the operations that those rounds served.
+const (
+	// fewestSamples could show a clear growth; fewer never can.
+	fewestSamples = 8
+	// The chances of calling sampling noise a growth: over all functions together, and for one.
+	clearChance, likelyChance = 0.01, 0.05
+	// goPeriod is what a sample is worth in a profile that does not say: that of Go's CPU profiler.
+	goPeriod = 10e6
+)
+
+// Set is one process's profiles of one kind over some rounds, and the operations that those rounds served.
 type Set struct {
 	Profiles   []*Profile
 	Operations int
 }
 
-// Growth is a function's CPU time per operation, in nanoseconds, on the two sides of a comparison.
-// It includes libraries' work on the function's behalf.
-type Growth struct {
-	Name, Place string
-	Base, Head  float64
-	InKernel    bool // most of the growth is
-	// Clear is set when the growth is beyond sampling noise, allowing for the number of functions.
-	// Likely makes no such allowance.
-	Clear, Likely bool
-}
-
-// Difference is how a process's CPU time per operation changed.
+// Difference is how a process's cost per operation changed.
 type Difference struct {
-	Functions []Growth // largest growth first
+	Functions []Growth // largest growth first; each sample counts in one
 	Flame     *Frame   // Value is the head's, per operation
 
 	collection sums
 	baseShare  float64 // of the operations
 }
 
-// sums is time per operation, and samples, on the two sides.
-type sums struct {
-	time, samples, kernel [2]float64
-	place                 string
+// sums is value per operation, and samples, in the base and in head.
+type sums struct{ value, samples [2]float64 }
+
+func (s *sums) add(other sums) {
+	for side := range s.value {
+		s.value[side] += other.value[side]
+		s.samples[side] += other.samples[side]
+	}
 }
 
-// Compare sets head against base. The flame tree has at most limit frames.
-func Compare(process string, base, head Set, limit int) Difference {
-	flame := &Frame{Name: process}
+func (s *sums) growth() float64 { return s.value[1] - s.value[0] }
+
+// A comparison is the samples of two sides, with their functions matched.
+type comparison struct {
+	functions map[string]*function
+	samples   []*sample
+	versions  map[string][2]string // of the packages that differ
+	baseShare float64              // of the operations
+	tried     int                  // functions with samples enough to be tested
+}
+
+// chance is that of so few of the samples falling on one side. If the cost is the same, they split as the operations do.
+func (c *comparison) chance(s sums, side int) float64 {
+	split := distuv.Binomial{N: math.Round(s.samples[0] + s.samples[1]), P: []float64{c.baseShare, 1 - c.baseShare}[side]}
+	if split.N < fewestSamples {
+		return 1
+	}
+	return split.CDF(math.Round(s.samples[side]))
+}
+
+func (c *comparison) likely(s sums) bool { return c.chance(s, 0) < likelyChance }
+func (c *comparison) clear(s sums) bool  { return c.chance(s, 0) < clearChance/float64(max(1, c.tried)) }
+
+// Compare sets head against base. The flame tree has at most limit frames. Changed may be nil.
+func Compare(process string, base, head Set, limit int, changed *artifacts.ChangedFiles) Difference {
+	d := Difference{Flame: &Frame{Name: process}}
 	if base.Operations <= 0 || head.Operations <= 0 {
-		return Difference{Flame: flame}
+		return d
 	}
-	var collection sums
-	byName := map[string]*sums{}
+	d.baseShare = float64(base.Operations) / float64(base.Operations+head.Operations)
+	c := &comparison{functions: map[string]*function{}, versions: changedVersions(base, head), baseShare: d.baseShare}
 	for side, set := range []Set{base, head} {
-		for _, p := range set.Profiles {
-			for _, s := range p.Stacks {
-				var value [2]float64
-				value[side] = float64(s.Value) / float64(set.Operations)
-				flame.add(s.Functions, value[1], value[0])
-				name := p.owner(s.Functions)
-				if byName[name] == nil {
-					byName[name] = &sums{}
-				}
-				byName[name].time[side] += value[side]
-				byName[name].place = cmp.Or(p.Place(name), byName[name].place)
-				if s.Functions[len(s.Functions)-1] == Kernel {
-					byName[name].kernel[side] += value[side]
-				}
-				byName[name].samples[side] += float64(s.Value) / float64(cmp.Or(p.Period, 10e6))
-				if slices.ContainsFunc(s.Functions, collects) {
-					collection.time[side] += value[side]
-					collection.samples[side] += float64(s.Value) / float64(cmp.Or(p.Period, 10e6))
-				}
-			}
-		}
+		c.read(set, side, changed)
 	}
-	flame.prune(limit)
-	d := Difference{Flame: flame}
-	// If a function costs the same on both sides, its samples split as the operations do.
-	headShare := float64(head.Operations) / float64(base.Operations+head.Operations)
-	d.collection, d.baseShare = collection, 1-headShare
-	tried := 0
-	for _, s := range byName {
-		if s.samples[0]+s.samples[1] >= 8 { // fewer could never be clear
-			tried++
+	for _, s := range c.samples {
+		titles := make([]string, len(s.frames))
+		for i, f := range s.frames {
+			titles[i] = f.title
 		}
-	}
-	for name, s := range byName {
-		split := distuv.Binomial{N: math.Round(s.samples[0] + s.samples[1]), P: 1 - headShare}
-		chance := 1.0
-		if split.N >= 8 {
-			chance = split.CDF(math.Round(s.samples[0]))
+		d.Flame.add(titles, s.value[1], s.value[0])
+		if slices.ContainsFunc(titles, collects) {
+			d.collection.add(s.sums)
 		}
-		d.Functions = append(d.Functions, Growth{
-			Name: name, Place: s.place, Base: s.time[0], Head: s.time[1],
-			InKernel: name != Kernel && 2*(s.kernel[1]-s.kernel[0]) > math.Abs(s.time[1]-s.time[0]),
-			Clear:    chance < 0.01/float64(max(1, tried)), Likely: chance < 0.05,
-		})
+		c.reduce(s)
 	}
+	d.Flame.prune(limit)
+	c.foldOneSided()
+	d.Functions = c.growths()
 	slices.SortFunc(d.Functions, func(a, b Growth) int {
-		return cmp.Or(cmp.Compare(b.Head-b.Base, a.Head-a.Base), cmp.Compare(a.Name, b.Name))
+		return cmp.Or(cmp.Compare(b.Head-b.Base, a.Head-a.Base), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Place, b.Place))
 	})
 	return d
 }
@@ -114,15 +112,15 @@ func AllCollection(differences []Difference) Growth {
 	var base, all, expected float64
 	for _, d := range differences {
 		c := d.collection
-		g.Base, g.Head = g.Base+c.time[0], g.Head+c.time[1]
+		g.Base, g.Head = g.Base+c.value[0], g.Head+c.value[1]
 		n := c.samples[0] + c.samples[1]
 		base += c.samples[0]
 		all += n
 		expected += n * d.baseShare
 	}
-	if all >= 8 {
+	if all >= fewestSamples {
 		chance := distuv.Binomial{N: math.Round(all), P: expected / all}.CDF(math.Round(base))
-		g.Clear, g.Likely = chance < 0.01, chance < 0.05
+		g.Clear, g.Likely = chance < clearChance, chance < likelyChance
 	}
 	return g
 }

@@ -119,11 +119,8 @@ func (p *Profile) owner(stack []string) string {
 	}
 	best, highest := "", origin(0)
 	for _, name := range slices.Backward(stack) {
-		switch {
-		case name == Collection, strings.HasPrefix(name, "v8::") && collecting.MatchString(name):
-			return Collection
-		case name == Compilation, strings.HasPrefix(name, "v8::") && compiling.MatchString(name):
-			return Compilation
+		if work := workOf(name); work != "" {
+			return work
 		}
 		o := p.sources[name].origin
 		if o == 0 {
@@ -136,6 +133,17 @@ func (p *Profile) owner(stack []string) string {
 	return cmp.Or(best, "(no stack)")
 }
 
+// workOf is Collection or Compilation for a function that does it, or nothing.
+func workOf(name string) string {
+	switch {
+	case name == Collection, strings.HasPrefix(name, "v8::") && collecting.MatchString(name):
+		return Collection
+	case name == Compilation, strings.HasPrefix(name, "v8::") && compiling.MatchString(name):
+		return Compilation
+	}
+	return ""
+}
+
 // Label is a function as a sentence names it.
 func Label(function, place string) string {
 	switch function {
@@ -145,6 +153,8 @@ func Label(function, place string) string {
 		return "JIT compilation"
 	case Kernel:
 		return "the kernel"
+	case unnamed:
+		return "code that a side has no names for"
 	}
 	if strings.HasPrefix(function, "[") {
 		return "unnamed code " + function

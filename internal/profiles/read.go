@@ -54,7 +54,8 @@ type Profile struct {
 	Stacks        []Stack
 	Notes         []string // on what it lacks
 
-	sources map[string]source
+	sources   map[string]source
+	installed installed
 }
 
 // Stack is a call stack, outermost function first, and its value.
@@ -62,6 +63,8 @@ type Stack struct {
 	Functions []string
 	Value     int64
 	Times     []int64 // of its samples, from the run's epoch, if they are known
+
+	sites []*site // of Functions, in a profile that was read
 }
 
 // ReadDir reads the profiles in a folder, in the order of their names. A folder that does not
@@ -138,15 +141,19 @@ func reduce(process, kind string, p *profile.Profile) *Profile {
 	}
 	out := &Profile{
 		Process: process, Kind: kind, Unit: p.SampleType[column].Unit,
-		Period: p.Period, Duration: time.Duration(p.DurationNanos), Notes: p.Comments, sources: map[string]source{},
+		Period: p.Period, Duration: time.Duration(p.DurationNanos), sources: map[string]source{},
 	}
+	out.installed, out.Notes = readPackages(p.Comments)
+	sites := map[*profile.Function]*site{}
 	names := map[*profile.Function]string{}
 	samples := slices.DeleteFunc(slices.Clone(p.Sample), func(s *profile.Sample) bool { return s.Value[column] <= 0 })
 	for _, s := range samples {
 		var functions []string
+		var at []*site
 		for _, location := range slices.Backward(s.Location) {
 			if len(location.Line) == 0 {
 				functions = append(functions, fmt.Sprintf("%#x", location.Address))
+				at = append(at, &site{name: unnamed})
 			}
 			for _, line := range slices.Backward(location.Line) {
 				f := line.Function
@@ -156,14 +163,15 @@ func reduce(process, kind string, p *profile.Profile) *Profile {
 						binary = location.Mapping.File
 					}
 					names[f] = out.learn(f.Name, f.Filename, cmp.Or(f.StartLine, line.Line), binary)
+					sites[f] = out.installed.site(f.Name, f.Filename, int(cmp.Or(f.StartLine, line.Line)), binary)
 				}
-				functions = append(functions, names[f])
+				functions, at = append(functions, names[f]), append(at, sites[f])
 			}
 		}
 		if len(functions) == 0 {
 			functions = []string{"(no stack)"}
 		}
-		out.Stacks = append(out.Stacks, Stack{functions, s.Value[column], s.NumLabel[TimeLabel]})
+		out.Stacks = append(out.Stacks, Stack{functions, s.Value[column], s.NumLabel[TimeLabel], at})
 		out.Total += s.Value[column]
 	}
 	out.settlePlaces(samples, names)

@@ -48,7 +48,7 @@ func TestFlameKeepsTheWidestFramesAndTheTotal(t *testing.T) {
 func TestCompareIsPerOperationAndKnowsNoise(t *testing.T) {
 	base := Set{[]*Profile{folded(CPU, map[string]int64{"main.same": 1000, "main.grew": 50})}, 2000}
 	head := Set{[]*Profile{folded(CPU, map[string]int64{"main.same": 530, "main.grew": 100})}, 1000}
-	d := Compare("api", base, head, 10)
+	d := Compare("api", base, head, 10, nil)
 	want := []Growth{{Name: "main.grew", Base: 0.25e6, Head: 1e6, Clear: true, Likely: true}, {Name: "main.same", Base: 5e6, Head: 5.3e6, Clear: false, Likely: false}}
 	if !reflect.DeepEqual(d.Functions, want) || d.Flame.Base != 5.25e6 || d.Flame.Value != 6.3e6 {
 		t.Errorf("got %+v and %+v", d.Functions, d.Flame)

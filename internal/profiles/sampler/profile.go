@@ -100,6 +100,7 @@ func (s *Sampler) Profile() (_ *profile.Profile, warnings []string) {
 	if slices.ContainsFunc(s.events, func(e *events) bool { return e.userOnly }) {
 		n.Comments = append(n.Comments, "time in the kernel is left out; kernel.perf_event_paranoid=1 would show it")
 	}
+	n.notePackages(n.Profile)
 	return n.Profile, slices.Concat(s.problems, warnings)
 }
 

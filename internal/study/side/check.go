@@ -50,6 +50,10 @@ func (g *Group) Check(ctx context.Context, base, head *Side, sameWords bool) (fo
 		return found, err
 	}
 	found.Changed = p.changedFiles()
+	found.Changed.Root = head.root()
+	if found.Changed.Lines, err = base.tree.ChangedLines(ctx, head.tree.Revision, p.changes); err != nil {
+		found.Warnings = append(found.Warnings, fmt.Sprintf("causes do not know which lines changed: %v", err))
+	}
 	for _, check := range []func() error{p.sharedFiles, p.warmCaches, p.missingFiles, p.installedCopies, p.ownCode, p.dependencies} {
 		if err := check(); err != nil {
 			return found, err

@@ -132,10 +132,12 @@ func (s *Source) At(ctx context.Context, ref string) (Revision, error) {
 // A Change is a file that differs between two revisions. From is empty for one that was added, and To for one that was removed.
 type Change struct{ From, To string }
 
+// renames is lenient, since a short file that is renamed and edited at once keeps less than git's usual half.
+const renames = "--find-renames=30%"
+
 // Changes lists them, with the renames that git finds.
 func (r Revision) Changes(ctx context.Context, to Revision) (changes []Change, err error) {
-	// A short file that is renamed and edited at once keeps less than git's usual half.
-	out, err := r.source.git(ctx, "diff-tree", "-r", "-z", "--raw", "--find-renames=30%", "--ignore-submodules=none", r.Commit, to.Commit)
+	out, err := r.source.git(ctx, "diff-tree", "-r", "-z", "--raw", renames, "--ignore-submodules=none", r.Commit, to.Commit)
 	for fields := split(out); len(fields) >= 2; fields = fields[2:] {
 		c := Change{From: fields[1], To: fields[1]}
 		switch fields[0][strings.LastIndexByte(fields[0], ' ')+1] {
