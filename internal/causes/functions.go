@@ -158,7 +158,7 @@ func GrownFunctions(differences []profiles.Difference) []Cause {
 		})
 	}
 	slices.SortStableFunc(found, func(a, b Cause) int { return cmp.Compare(b.AddedNs, a.AddedNs) })
-	putAllocatorFirst(found)
+	putFunctionFirst(found)
 	for i := range found {
 		c := &found[i]
 		c.Share = fraction(float64(c.AddedNs), max(net, grown))
@@ -170,17 +170,19 @@ func GrownFunctions(differences []profiles.Difference) []Cause {
 	return found
 }
 
-// putAllocatorFirst lets a function that grew go before the garbage collection that grew with it, since that is most
-// often the cost of what it allocates.
-func putAllocatorFirst(found []Cause) {
+// putFunctionFirst lets a function that grew go before the garbage collection or compilation that grew with it,
+// since those are most often the cost of what it allocates and runs.
+func putFunctionFirst(found []Cause) {
 	// Collecting seldom costs more than ten times the allocating. A lesser function is the collector's effect.
 	const mostCollecting = 10
-	collects := func(c Cause) bool { return c.Name == profiles.Collector || c.Name == profiles.Collection }
-	if len(found) < 2 || !collects(found[0]) {
+	isOverhead := func(c Cause) bool {
+		return c.Name == profiles.Collector || c.Name == profiles.Collection || c.Name == profiles.Compilation
+	}
+	if len(found) < 2 || !isOverhead(found[0]) {
 		return
 	}
 	at := slices.IndexFunc(found, func(c Cause) bool {
-		return !collects(c) && !strings.HasPrefix(c.Name, "[") && !strings.HasPrefix(c.Name, "runtime.") &&
+		return !isOverhead(c) && !strings.HasPrefix(c.Name, "[") && !strings.HasPrefix(c.Name, "runtime.") &&
 			(found[0].Service == "" || c.Service == found[0].Service)
 	})
 	if at > 0 && mostCollecting*found[at].AddedNs >= found[0].AddedNs {

@@ -27,3 +27,18 @@ func TestGarbageCollectionSpreadOverProcessesIsNamed(t *testing.T) {
 		}
 	}
 }
+
+func TestAFunctionGoesBeforeTheCollectionThatGrewWithIt(t *testing.T) {
+	set := func(allocating, collecting int64) profiles.Set {
+		return profiles.Set{Operations: 1000, Profiles: []*profiles.Profile{{Period: 1e6, Stacks: []profiles.Stack{
+			{Functions: []string{"main.copyAll", "runtime.mallocgc"}, Value: allocating * 1e6},
+			{Functions: []string{profiles.Collector}, Value: collecting * 1e6},
+		}}}}
+	}
+	for allocating, want := range map[int64]string{300: "main.copyAll", 60: profiles.Collector} {
+		found := GrownFunctions([]profiles.Difference{profiles.Compare("api", set(10, 10), set(allocating, 1000), 100, nil)})
+		if len(found) == 0 || found[0].Name != want {
+			t.Errorf("with %d samples in the function: %v", allocating, found)
+		}
+	}
+}

@@ -22,7 +22,7 @@ const (
 type finding struct {
 	*function
 	samples []*sample
-	spread  bool      // over the function's package, of which it is the largest
+	spread  bool      // over the function's package
 	callee  *function // that the search had reached, if a changed caller was preferred
 }
 
@@ -62,8 +62,6 @@ func inclusive(samples []*sample, of func(*sample) []*function) map[*function]*s
 	}
 	return all
 }
-
-func innermostOf(s *sample) []*function { return s.path[len(s.path)-1:] }
 
 // largest returns the function that grew most of those that pass the test, or nil.
 func largest(all map[*function]*sums, test func(sums) bool) (best *function, grown sums) {
@@ -160,8 +158,7 @@ func (c *comparison) spread(at *function, samples []*sample) finding {
 				continue
 			}
 		}
-		f, _ := largest(inclusive(within, innermostOf), grew)
-		found, enough = finding{function: f, samples: within, spread: true}, growthOf(within)
+		found, enough = finding{function: within[0].last(), samples: within, spread: true}, growthOf(within)
 	}
 	return found
 }

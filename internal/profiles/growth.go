@@ -52,6 +52,9 @@ func (g Growth) Label() string {
 }
 
 func (c *comparison) describe(found finding) Growth {
+	if found.spread || found.isPackage {
+		found.function, found.spread = largestIn(found.upgraded, found.samples), true
+	}
 	g, all := c.identify(found.function, found.samples), total(found.samples)
 	g.Base, g.Head, g.spread = all.value[0], all.value[1], found.spread
 	g.Clear, g.Likely = c.clear(all), c.likely(all)
@@ -70,6 +73,19 @@ func (c *comparison) describe(found finding) Growth {
 		g.callee = c.identify(callee, found.samples).Label()
 	}
 	return g
+}
+
+// largestIn returns the function of a changed package that has most growth of its own.
+func largestIn(name string, samples []*sample) *function {
+	f, _ := largest(inclusive(samples, func(s *sample) []*function {
+		for _, f := range slices.Backward(s.frames) {
+			if f.upgraded == name {
+				return []*function{f.function}
+			}
+		}
+		return nil
+	}), func(sums) bool { return true })
+	return f
 }
 
 // calleeOf returns the function that most of the growth is spent under, if there is one.

@@ -159,8 +159,9 @@ func Label(function, place string) string {
 	if strings.HasPrefix(function, "[") {
 		return "unnamed code " + function
 	}
+	name := strings.ReplaceAll(ShortName(function), "%2e", ".") // as the linker writes the dot of yaml.v3
 	if place != "" {
-		return ShortName(function) + " at " + place
+		return name + " at " + place
 	}
-	return ShortName(function)
+	return name
 }

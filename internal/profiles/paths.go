@@ -20,6 +20,8 @@ type function struct {
 	origin   origin
 	upgraded string // its package, if that has another version in head
 	changed  bool   // it holds changed lines
+	// isPackage marks one that stands for those of a changed package's functions that have no match.
+	isPackage bool
 }
 
 // A frame is a function, and where one side has it.
@@ -169,7 +171,7 @@ func (c *comparison) foldOneSided() {
 		}
 		if caller != nil {
 			for _, s := range slices.Concat(samples, staying[caller]) {
-				s.path = slices.DeleteFunc(s.path, oneSided)
+				s.path = c.without(s.path, oneSided)
 			}
 		} else if whole := total(c.samples); lacksNames(staying[nil], whole) {
 			for _, s := range slices.Concat(samples, staying[nil]) {
@@ -177,6 +179,20 @@ func (c *comparison) foldOneSided() {
 			}
 		}
 	}
+}
+
+// without takes functions out of a path. Where it enters a changed package by one of them, the package takes its place.
+func (c *comparison) without(path []*function, out func(*function) bool) (kept []*function) {
+	for _, f := range path {
+		if !out(f) {
+			kept = append(kept, f)
+		} else if f.upgraded != "" && (len(kept) == 0 || kept[len(kept)-1].upgraded != f.upgraded) {
+			whole := c.work("[" + f.upgraded + "]")
+			whole.upgraded, whole.isPackage = f.upgraded, true
+			kept = append(kept, whole)
+		}
+	}
+	return kept
 }
 
 // lacksNames reports whether most of the base's cost is in none of the program's functions, and is gone in head.
