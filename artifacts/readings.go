@@ -20,6 +20,10 @@ type Counters struct {
 	CPUPressure      time.Duration `json:"cpu_pressure_ns,omitempty"`
 	MemoryPressure   time.Duration `json:"memory_pressure_ns,omitempty"`
 	IOPressure       time.Duration `json:"io_pressure_ns,omitempty"`
+	// Written is the bytes bound for storage: the pages of files that were dirtied, and the output, which is
+	// logged. It is exact in the first and the last reading, and may lag by a second in between.
+	Written int64 `json:"written_bytes,omitempty"`
+	Syncs   int64 `json:"syncs,omitempty"` // calls of fsync and its kin
 }
 
 // Reading is one line of cgroup.jsonl. The first is taken as the measurement starts, the last as it ends.

@@ -26,6 +26,17 @@ const (
 	Allocs = "allocs"
 	Mutex  = "mutex"
 	Block  = "block"
+	Faults = "faults" // the memory held as the measurement ends, by the stack that first touched it
+	Wait   = "wait"   // the time for which threads or goroutines were blocked, without idling
+)
+
+// What a stack of a Wait profile waits for is its innermost frame, where that is known.
+const (
+	Sleep   = "[sleep]"
+	Lock    = "[lock]"
+	Disk    = "[disk]"
+	Network = "[network]"
+	Child   = "[child process]"
 )
 
 const (
