@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"math"
-	"path/filepath"
 	"slices"
 
 	"github.com/perfcage/perfcage/artifacts"
@@ -17,17 +16,16 @@ import (
 // comparedSpans is roughly how many spans of one side's rounds are held at once.
 const comparedSpans = 200_000
 
-// explainChange names the spans and the functions that grew from base to head, over all rounds of
-// each, and returns a differential CPU profile for each process that both sides profiled. It takes
-// for granted that head is slower, and leaves out functions that grew by less than leastCPU. What cannot be read is left out: judging the round reports it.
-func explainChange(ctx context.Context, base, head []*artifacts.Run, leastCPU float64) (found []Cause, flames []Profile) {
-	return explainGrowth(causes.Growth(roundRequests(ctx, base), roundRequests(ctx, head)).Causes, base, head, leastCPU, nil)
+// explainChange names the spans and the functions that grew from one run to another, which it takes for granted is slower.
+func explainChange(ctx context.Context, base, head *artifacts.Run) []Cause {
+	before, after := []*artifacts.Run{base}, []*artifacts.Run{head}
+	grown, _ := differences(before, after, nil)
+	return interleave(causes.Growth(roundRequests(ctx, before), roundRequests(ctx, after)).Causes, causes.GrownFunctions(grown))
 }
 
-// explainGrowth sets the functions that grew among the spans that did.
-func explainGrowth(bySpans []causes.Cause, base, head []*artifacts.Run, leastCPU float64, changed *artifacts.ChangedFiles) (found []Cause, flames []Profile) {
-	var differences []profiles.Difference
-	before, after := roundProfiles(base), roundProfiles(head)
+// differences sets the CPU profile of each process that both sides profiled against the base's, and gives each as a report has it.
+func differences(base, head []*artifacts.Run, changed *artifacts.ChangedFiles) (differences []profiles.Difference, flames []Profile) {
+	before, after := profiles.Sets(base...)[profiles.CPU], profiles.Sets(head...)[profiles.CPU]
 	for process, set := range after {
 		if before[process].Operations > 0 {
 			differences = append(differences, profiles.Compare(process, before[process], set, flameFrames, changed))
@@ -49,15 +47,19 @@ func explainGrowth(bySpans []causes.Cause, base, head []*artifacts.Run, leastCPU
 		}
 		flames = append(flames, p)
 	}
-	bySpans, functions := bySpans[:min(3, len(bySpans))], causes.GrownFunctions(differences)
-	functions = slices.DeleteFunc(functions, func(c causes.Cause) bool { return float64(c.AddedNs) < leastCPU })
+	return differences, flames
+}
+
+// interleave sets the other causes, such as functions, among those that spans give.
+func interleave(bySpans, others []Cause) []Cause {
+	bySpans = bySpans[:min(3, len(bySpans))]
 	// A cost that is spread over every span, as garbage collection is, comes before any one of them.
-	if len(bySpans) > 0 && len(functions) > 0 && bySpans[0].Share < min(0.5, functions[0].Share+0.1) {
-		return listed(slices.Concat(functions, bySpans)), flames
+	if len(bySpans) > 0 && len(others) > 0 && bySpans[0].Share < min(0.5, others[0].Share+0.1) {
+		return listed(slices.Concat(others, bySpans))
 	}
-	// The function that grew most says more than the spans that come after the first.
-	spansFirst, functionsFirst := min(1, len(bySpans)), min(1, len(functions))
-	return listed(slices.Concat(bySpans[:spansFirst], functions[:functionsFirst], bySpans[spansFirst:], functions[functionsFirst:])), flames
+	// The first of the others says more than the spans that come after the first.
+	spansFirst, othersFirst := min(1, len(bySpans)), min(1, len(others))
+	return listed(slices.Concat(bySpans[:spansFirst], others[:othersFirst], bySpans[spansFirst:], others[othersFirst:]))
 }
 
 // storesOf is the stores that hold the requests, which lie in order.
@@ -85,31 +87,4 @@ func roundRequests(ctx context.Context, rounds []*artifacts.Run) []*causes.Reque
 		requests = append(requests, causes.Requests(store, causes.MaxRequests/len(rounds))...)
 	}
 	return requests
-}
-
-// roundProfiles gathers the rounds' CPU profiles by process, with replicas under their common name.
-func roundProfiles(rounds []*artifacts.Run) map[string]profiles.Set {
-	sets := map[string]profiles.Set{}
-	for _, run := range rounds {
-		read, _ := profiles.ReadDir(filepath.Join(run.Dir, artifacts.ProfilesDir))
-		counted := map[string]bool{}
-		for _, p := range read {
-			if p.Kind != profiles.CPU || run.Planned == 0 {
-				continue
-			}
-			name := p.Process
-			for _, process := range run.Scenario.Processes {
-				if process.Name == p.Process {
-					name = cmp.Or(process.Group, name)
-				}
-			}
-			set := sets[name]
-			set.Profiles = append(set.Profiles, p)
-			if !counted[name] {
-				set.Operations, counted[name] = set.Operations+run.Planned, true
-			}
-			sets[name] = set
-		}
-	}
-	return sets
 }

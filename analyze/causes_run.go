@@ -40,7 +40,7 @@ func explain(in *judge.Run, read []*profiles.Profile, r *Report) {
 		evidence.Steps = func(visit func(artifacts.Sample)) { _ = in.Stored.Parts(artifacts.Step, visit) }
 	}
 	e, shift := causes.Explain(evidence, q)
-	r.Causes, r.Markers, r.Shift, r.Hints = listed(e.Causes), listed(e.Markers), shift, e.Hints
+	r.Causes, r.Markers, r.Shift, r.Hints = listed(append(explainCounts(r, in), e.Causes...)), listed(e.Markers), shift, e.Hints
 	if in.Spans != nil {
 		explainErrors(r, in)
 	}

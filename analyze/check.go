@@ -96,6 +96,9 @@ func measure(in *judge.Run) *Report {
 			units.Counted(run.Relogins, "time"), units.Counted(run.Planned+run.WarmupPlanned, "operation")))
 	}
 	r.Steps = steps(in)
+	if run.Counted != "" || run.Counting != nil {
+		addCalls(r, in)
+	}
 	r.Resources = resources(in, r.Load.OK)
 	for i, o := range in.Outages {
 		ops := in.All.Where(func(op judge.Operation) bool { return o.Holds(op.Due(), op.Done()) })

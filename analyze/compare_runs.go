@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/causes/regression"
 	"github.com/perfcage/perfcage/internal/judge"
 	"github.com/perfcage/perfcage/internal/judge/compare"
 	"github.com/perfcage/perfcage/internal/judge/stats"
@@ -48,10 +49,15 @@ func CompareRuns(ctx context.Context, baseDir, headDir string, opts CompareOptio
 	if err := rounds.AddParts(ctx, base, head, parts); err != nil {
 		return nil, err
 	}
-	compare.Summarise(c, rounds.RuleOnce(), terms, 0)
+	ruling := rounds.RuleOnce()
+	compare.Summarise(c, ruling, terms, 0)
 	c.Advisory, c.Design = true, "stretches of two stored runs"
 	if c.Verdict == Regression {
-		explainRegression(ctx, c, []*artifacts.Run{base.Stored}, []*artifacts.Run{head.Stored})
+		var sides [2]regression.Side
+		for i, run := range both {
+			sides[i] = regression.Side{Timed: []*artifacts.Run{run.Stored}, Explained: run.Stored}
+		}
+		explainRegression(ctx, c, sides, compare.Failed(ruling))
 	}
 	return c, nil
 }

@@ -36,7 +36,8 @@ type Shift = report.Shift
 // Cause is one reason why requests were slow, or became slower.
 //
 //	type Cause struct {
-//		// Kind is slower, link, errors, retries, silent, more-calls, mix, throttling, oom, memory-pressure, queueing, function or step.
+//		// Kind is slower, link, errors, retries, silent, more-calls, mix, throttling, oom, memory-pressure, queueing, function or step;
+//		// and against a base also connections, waiting, disk, memory, cpu or startup.
 //		Kind     string   `json:"kind"`
 //		Service  string   `json:"service"`            // at fault, or the process
 //		Name     string   `json:"name"`               // of the span or the function
@@ -200,6 +201,8 @@ const Partial = report.Partial
 //		Load       Load        `json:"load"`
 //		Operations []Load      `json:"operations,omitempty"` // one for each named request
 //		Steps      []Step      `json:"steps,omitempty"`      // of flows and streams
+//		// Calls is what each request makes, where the run has a counting round.
+//		Calls []Calls `json:"calls,omitempty"`
 //		// Shards has a row for each, in a run that was merged from them.
 //		Shards     []artifacts.ShardRow `json:"shards,omitempty"`
 //		Resources  Resources            `json:"resources"`
@@ -287,6 +290,18 @@ type Load = report.Load
 //		Gap          *Load `json:"gap,omitempty"`
 //	}
 type Step = report.Step
+
+// Calls is how often one operation of a request makes a statement, a command or a call of a route, with no other in flight.
+//
+//	type Calls struct {
+//		Request string        `json:"request,omitempty"`
+//		Caller  string        `json:"caller"`
+//		Service string        `json:"service"` // the callee
+//		Name    string        `json:"name"`    // without its literals; "connect" for the opening of a connection
+//		PerOp   float64       `json:"per_op"`
+//		Time    time.Duration `json:"time_ns"` // of one call
+//	}
+type Calls = report.Calls
 
 // ErrorCount is how often operations failed for one reason.
 //
@@ -695,11 +710,13 @@ type Answer = report.Answer
 //		// Detectable is the smallest change that these rounds could have shown; nil if none could.
 //		Detectable *float64 `json:"detectable"`
 //
-//		Rounds  int       `json:"rounds"`
-//		Design  string    `json:"design"`
-//		Changes []float64 `json:"changes"` // Change as each round saw it
-//		Gates   []Gate    `json:"gates"`
-//		Metrics []Change  `json:"metrics"`
+//		Rounds int `json:"rounds"`
+//		// CountingRounds are untimed. Rounds is those only if no timed round was played, as when a count has failed.
+//		CountingRounds int       `json:"counting_rounds,omitempty"`
+//		Design         string    `json:"design"`
+//		Changes        []float64 `json:"changes"` // Change as each round saw it
+//		Gates          []Gate    `json:"gates"`
+//		Metrics        []Change  `json:"metrics"`
 //		// ToAccept is what --accept would have to be given for this result to pass.
 //		ToAccept []string `json:"to_accept,omitempty"`
 //		// Changed is set where the sides are two revisions.

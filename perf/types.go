@@ -101,6 +101,10 @@ const PoissonArrival = schema.PoissonArrival
 //		// with no help from them.
 //		Profile Profiling
 //
+//		// Calls says when the calls between processes are recorded, by a relay that stands between a
+//		// process and each other one whose address it is given.
+//		Calls Recording
+//
 //		// Build runs once, before any process, however many rounds follow.
 //		Build []Step
 //		// Compose is the paths of compose files. Each service is a process, which an entry of Processes
@@ -133,11 +137,23 @@ const ProfileAlways = schema.ProfileAlways
 // ProfileNever takes none, even after a regression.
 const ProfileNever = schema.ProfileNever
 
+// Recording says when calls are recorded. By default that is only in untimed rounds: those that count
+// calls, and the one that explains a regression.
+//
+//	type Recording int
+type Recording = schema.Recording
+
+// RecordAlways records them in every round.
+const RecordAlways = schema.RecordAlways
+
+// RecordNever records none, so that none are counted or gated.
+const RecordNever = schema.RecordNever
+
 // Comparing is a scenario's own settings for [Compare], and for [Test] with PERF_BASE_REF.
 //
 //	type Comparing struct {
 //		// Gates are SLO selectors, each with its tolerance: "p50 +5%", "op(*).p50 +10%". The default is a
-//		// family: the median, the tail, CPU, memory, throughput, start-up, each named request, and calls per request.
+//		// family: the median, the tail, CPU, memory, throughput, start-up, each named request, and the calls that each makes.
 //		Gates []string
 //		// Round is how long each side is loaded in a round, in place of the load's duration or count.
 //		Round time.Duration
@@ -191,6 +207,8 @@ type Limits = schema.Limits
 //		Limits Limits
 //		// Uncapped keeps the process outside the cap and its figures, as suits a mock.
 //		Uncapped bool
+//		// Delay is added, under load, to each round trip that another process makes to it.
+//		Delay time.Duration
 //
 //		Before []Step // run before it starts: initialise a data folder
 //		Ready  Ready
@@ -246,8 +264,8 @@ type Ready = schema.Ready
 //	}
 type Step = schema.Step
 
-// Fault is something that goes wrong on purpose. Exactly one of Kill, Restart, Pause and CPU is
-// set; the first three name a process, a replica, or all replicas by their common name.
+// Fault is something that goes wrong on purpose. Exactly one of Kill, Restart, Pause, Delay and CPU
+// is set; the first four name a process, a replica, or all replicas by their common name.
 //
 //	type Fault struct {
 //		At time.Duration // from the start of the measurement
@@ -255,10 +273,13 @@ type Step = schema.Step
 //		Kill    string  // SIGKILL
 //		Restart string  // SIGKILL if it still runs, then start it again with the same addresses and folder
 //		Pause   string  // freeze it
+//		Delay   string  // add By to each round trip that another process makes to it
 //		CPU     float64 // change the scenario's quota to this many cores
 //
-//		// For ends a pause, restores the quota, or delays a restart's new start.
-//		// Without it, a pause or a quota lasts to the end.
+//		By time.Duration
+//
+//		// For ends a pause or a delay, restores the quota, or puts off a restart's new start.
+//		// Without it, a pause, a delay or a quota lasts to the end.
 //		For time.Duration
 //	}
 type Fault = schema.Fault

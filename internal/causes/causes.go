@@ -17,6 +17,12 @@ const (
 	MemoryPressure = "memory-pressure"
 	Function       = "function"
 	Step           = "step"
+	Connections    = "connections"
+	Waiting        = "waiting"
+	Disk           = "disk"
+	Memory         = "memory"
+	CPU            = "cpu"
+	Startup        = "startup"
 )
 
 // Explanation is the answer to one question. No causes means that none is clear.

@@ -30,8 +30,8 @@ func (c *Counts) Callees() (names []string) {
 // Of gives the figure of a selector on calls or connections, or says why that is unknown. Of the whole load, it weighs
 // each request as the mix does.
 func (c *Counts) Of(o slo.Objective) (f Figure, unknown string) {
-	if !c.Run.KnowsCallsTo(o.Service) {
-		return f, c.whyUnknown(o.Service)
+	if why := c.Unknown(o.Service); why != "" {
+		return f, why
 	}
 	f.Each = map[uint64]float64{}
 	for name, share := range c.shares(o) {
@@ -80,7 +80,11 @@ func (c *Counts) shares(o slo.Objective) map[string]float64 {
 	}
 }
 
-func (c *Counts) whyUnknown(callee string) string {
+// Unknown says why the calls to a process are, or nothing.
+func (c *Counts) Unknown(callee string) string {
+	if c.Run.KnowsCallsTo(callee) {
+		return ""
+	}
 	for _, l := range c.Run.Links {
 		if l.Callee == callee && l.Bypassed {
 			return fmt.Sprintf("%s reaches %s round the relay; have it use ${%[2]s.addr}", l.Caller, callee)

@@ -18,6 +18,7 @@ type Timed struct {
 	// Mean and Median are the time of a call in nanoseconds, and Deviation is the standard error of Mean.
 	Mean, Median, Deviation float64
 	Calls                   int
+	Received                float64 // bytes a call
 	// Requests has the calls that were made while operations of only one name were in flight, by that name.
 	Requests map[string]int
 }
@@ -58,6 +59,7 @@ func Time(run *artifacts.Run) (*Times, error) {
 		if len(names) == 1 {
 			timed.Requests[names[0]]++
 		}
+		timed.Received += float64(c.Received)
 		if c.Failed {
 			timed.Failed++
 		}
@@ -66,6 +68,7 @@ func Time(run *artifacts.Run) (*Times, error) {
 	for s, all := range durations {
 		timed, n := t.Statements[s], float64(len(all))
 		timed.Calls, timed.PerOp, timed.Failed = len(all), n/float64(len(ops.all)), timed.Failed/n
+		timed.Received /= n
 		timed.Mean, timed.Median = stat.Mean(all, nil), stats.Median(all)
 		timed.Deviation = stat.PopStdDev(all, nil) / math.Sqrt(n)
 		t.Statements[s] = timed

@@ -250,3 +250,18 @@ func describeGate(o Outcome, c report.Change, found Ruling) string {
 	}
 	return s
 }
+
+// Failed is the selectors of the gates and SLOs that have, the worst first.
+func Failed(found Ruling) (failed []slo.Objective) {
+	for _, o := range slices.SortedStableFunc(slices.Values(found.Outcomes), rank) {
+		if o.Gates && o.Verdict == stats.Up {
+			failed = append(failed, o.Objective)
+		}
+	}
+	for _, miss := range found.Misses {
+		if g, err := gate.Parse(miss.Selector, 0); err == nil && miss.Verdict == stats.Up {
+			failed = append(failed, g.Objective)
+		}
+	}
+	return failed
+}

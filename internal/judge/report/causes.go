@@ -25,7 +25,8 @@ type Shift struct {
 
 // Cause is one reason why requests were slow, or became slower.
 type Cause struct {
-	// Kind is slower, link, errors, retries, silent, more-calls, mix, throttling, oom, memory-pressure, queueing, function or step.
+	// Kind is slower, link, errors, retries, silent, more-calls, mix, throttling, oom, memory-pressure, queueing, function or step;
+	// and against a base also connections, waiting, disk, memory, cpu or startup.
 	Kind     string   `json:"kind"`
 	Service  string   `json:"service"`            // at fault, or the process
 	Name     string   `json:"name"`               // of the span or the function

@@ -50,6 +50,8 @@ type Report struct {
 	Load       Load        `json:"load"`
 	Operations []Load      `json:"operations,omitempty"` // one for each named request
 	Steps      []Step      `json:"steps,omitempty"`      // of flows and streams
+	// Calls is what each request makes, where the run has a counting round.
+	Calls []Calls `json:"calls,omitempty"`
 	// Shards has a row for each, in a run that was merged from them.
 	Shards     []artifacts.ShardRow `json:"shards,omitempty"`
 	Resources  Resources            `json:"resources"`
@@ -135,6 +137,16 @@ type Step struct {
 	// For a stream: the waits for its first message, and between its messages.
 	FirstMessage *Load `json:"first_message,omitempty"`
 	Gap          *Load `json:"gap,omitempty"`
+}
+
+// Calls is how often one operation of a request makes a statement, a command or a call of a route, with no other in flight.
+type Calls struct {
+	Request string        `json:"request,omitempty"`
+	Caller  string        `json:"caller"`
+	Service string        `json:"service"` // the callee
+	Name    string        `json:"name"`    // without its literals; "connect" for the opening of a connection
+	PerOp   float64       `json:"per_op"`
+	Time    time.Duration `json:"time_ns"` // of one call
 }
 
 // ErrorCount is how often operations failed for one reason.

@@ -29,6 +29,7 @@ func Run(r *analyze.Report) *Document {
 		d.add("", Terminal, shardTable(run.Shards, 16))
 		d.add("latency", Terminal|HTML, loadTable("Request", Only(len(r.Operations) > 1, r.Operations)))
 		d.add("latency", Terminal|HTML, loadTable("Step", figure.StepRows(r.Steps)))
+		d.add("latency", Terminal|HTML, callTable(r.Calls))
 		d.add("", Terminal, d.Figures.Lines)
 	}
 	d.add("latency", HTML, errorTable(r.Load))
@@ -129,6 +130,22 @@ func loadTable(kind string, loads []analyze.Load) *Table {
 	for _, l := range loads {
 		t.row(l.Name, units.Count(l.Planned), units.Count(l.Planned-l.OK),
 			figure.Latency(l, "p50"), figure.Latency(l, "p90"), figure.Latency(l, "p99"), figure.Latency(l, "max"))
+	}
+	return t
+}
+
+// mostCalls is the rows of calls that a reader will go through.
+const mostCalls = 40
+
+func callTable(all []analyze.Calls) *Table {
+	t := &Table{Title: "Calls of one operation", Columns: []Column{
+		{Head: "Request", Kind: Name}, {Head: "Callee", Kind: Name, Wide: true}, {Head: "Call", Kind: Name, Most: 64}, {Head: "Calls"}, {Head: "Each", Wide: true},
+	}}
+	for _, c := range all[:min(len(all), mostCalls)] {
+		t.row(cmp.Or(c.Request, "-"), c.Service, c.Name, units.Number(c.PerOp), units.Duration(c.Time))
+	}
+	if left := len(all) - len(t.Rows); left > 0 {
+		t.Footer = units.Count(left) + " more in report.json"
 	}
 	return t
 }

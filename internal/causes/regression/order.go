@@ -1,0 +1,129 @@
+package regression
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/perfcage/perfcage/internal/causes"
+	"github.com/perfcage/perfcage/internal/judge/calls"
+	"github.com/perfcage/perfcage/slo"
+)
+
+// A finding is a place where operations spend more time.
+type finding struct {
+	causes.Cause
+	base, head float64 // nanoseconds, for each operation
+	rank       float64 // the time that it adds, or that of the largest finding that follows from it
+
+	caller, protocol string // of a call
+	waitsIn          string // the function
+	computes         bool   // it is CPU time
+	minor            bool   // a function whose process has another, or has not plainly grown
+	queue            bool   // it is a wait for others, which anything slow makes longer
+	bulky            bool   // a statement that returns much more
+	syncs            bool
+}
+
+func (f *finding) added() float64 { return f.head - f.base }
+
+const (
+	// busy is the share of the time for which something must be in use before operations queue for it.
+	busy = 0.5
+	// A finding with this share of the added time, or of another finding's, is taken to account for it.
+	accounts = 0.15
+	// slight is the share of the first finding under which another is not worth a line.
+	slight = 0.1
+)
+
+// time explains the gates on latency, throughput and CPU.
+func (c *comparison) time() (found []causes.Cause) {
+	if len(c.Head.Timed) == 0 {
+		return nil
+	}
+	all := slices.Concat(c.calls(), c.pools(), c.cpu(), c.waits(), c.disk())
+	added := c.sides[1].latency - c.sides[0].latency
+	left := added
+	for _, f := range all {
+		f.rank = f.added()
+		if !f.minor {
+			left -= f.added()
+		}
+	}
+	unexplained := c.unexplained(left)
+	slower := slices.ContainsFunc(c.Failed, func(o slo.Objective) bool { return o.Metric.IsLatency() || o.Metric == slo.Throughput })
+	if slower && left > max(0, added/2) && added > accounts*c.sides[0].latency && c.sides[1].processes[unexplained.Service].cpu > 0 {
+		unexplained.rank = left
+		all = append(all, unexplained)
+	}
+	// As often as a chain of them is long, each goes before those that follow from it.
+	for range mostCauses {
+		for _, cause := range all {
+			for _, effect := range all {
+				if cause != effect && cause.rank <= effect.rank && c.follows(effect, cause, unexplained) {
+					cause.rank = math.Nextafter(effect.rank, math.Inf(1))
+				}
+			}
+		}
+	}
+	slices.SortStableFunc(all, func(a, b *finding) int { return cmp.Or(cmp.Compare(b.rank, a.rank), cmp.Compare(b.added(), a.added())) })
+	for i, f := range all {
+		// A queue behind the first finding says nothing more, and nor does a bare wait where there are spans.
+		if i > 0 && (f.queue || f.added() < slight*all[0].added() || f.rank < slight*all[0].rank) || f == unexplained && c.Traced {
+			continue
+		}
+		if f.Kind != causes.Function {
+			f.AddedNs, f.Share = int64(max(0, f.added())), min(1, max(0, f.added())/max(added, f.added(), 1))
+		}
+		f.Text += c.sequel(f, all[i+1:])
+		found = append(found, f.Cause)
+	}
+	return found
+}
+
+// follows reports whether one finding is what another would lead to.
+func (c *comparison) follows(effect, cause, unexplained *finding) bool {
+	inCallee := cause.Service == effect.Service && cause.caller == "" || cause.caller == effect.Service && cause.caller != ""
+	switch large := cause.added() >= accounts*effect.added(); {
+	case effect == unexplained:
+		return large || c.queuesFor(cause) || cause.syncs
+	case effect.queue && cause.queue: // the wait for a connection is a lock to its program
+		return cause.Kind == causes.Connections && effect.Service == cause.caller
+	case effect.queue:
+		return c.queuesFor(cause) || cause.added() >= effect.added()/2
+	case cause.queue || cause.minor:
+		return false
+	case cause.Kind == causes.Connections: // a new connection is slow at first, and costs both ends CPU
+		return large && (effect.Service == cause.Service || effect.computes && effect.Service == cause.caller)
+	case cause.Kind == causes.MoreCalls && effect.caller == "":
+		return effect.Service == cause.Service && (large || !effect.computes) || effect.computes && effect.Service == cause.caller && large
+	case cause.Kind == causes.Slower && effect.computes:
+		return effect.Service == cause.Service && calls.IsStore(cause.protocol) && large || effect.Service == cause.caller && cause.bulky
+	case effect.Kind == causes.Slower && calls.IsStore(effect.protocol):
+		return inCallee && cause.Kind == causes.Disk && (large || cause.syncs)
+	case effect.Kind == causes.Slower:
+		return inCallee && (cause.added() >= effect.added()/3 || c.queuesFor(cause) || cause.syncs)
+	}
+	return cause.Kind == causes.Disk && effect.computes && effect.Service == cause.Service && (cause.syncs || cause.added() >= effect.added())
+}
+
+// queuesFor reports whether a finding has grown, and is in use for so much of the time that operations queue for it.
+func (c *comparison) queuesFor(f *finding) bool {
+	head := c.sides[1]
+	throttled := f.computes && head.throttled > c.sides[0].throttled+0.1
+	return !f.queue && !f.minor && f.head > grew*f.base && (throttled || f.head*head.throughput >= busy*float64(time.Second))
+}
+
+// sequel is what a later finding adds to one: the call that it slows, or the function in which a connection is awaited.
+func (c *comparison) sequel(f *finding, later []*finding) string {
+	for _, other := range later {
+		switch {
+		case f.caller == "" && other.Kind == causes.Slower && other.Service == f.Service:
+			return "; so " + other.Text
+		case f.queue && f.Kind == causes.Connections && other.waitsIn != "" && other.Service == f.caller:
+			return "; they wait in " + other.waitsIn
+		}
+	}
+	return ""
+}

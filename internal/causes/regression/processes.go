@@ -1,0 +1,202 @@
+package regression
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/causes"
+	"github.com/perfcage/perfcage/internal/profiles"
+	"github.com/perfcage/perfcage/internal/text"
+	"github.com/perfcage/perfcage/internal/text/units"
+)
+
+// The least growth of a process that is plain, beside the factor that any must have.
+const (
+	leastCPU     = 5 * float64(time.Microsecond)
+	leastMemory  = 2 << 20
+	leastStartup = 100 * float64(time.Millisecond)
+	leastWritten = 2 << 10 // an operation: a sync writes at least a page
+	leastSyncs   = 0.2
+)
+
+// cpu finds the processes that use more, each with the functions in which it does.
+func (c *comparison) cpu() (found []*finding) {
+	functions := causes.GrownFunctions(c.CPU)
+	named := map[int]bool{}
+	c.processes(func(name string, base, head usage) {
+		const plain = 1.1 // the default gate's tolerance
+		if head.cpu < max(plain*base.cpu, base.cpu+leastCPU) {
+			return
+		}
+		f := &finding{computes: true, base: base.cpu, head: head.cpu}
+		f.Kind, f.Service = causes.CPU, name
+		words := fmt.Sprintf("%s uses %s of CPU an operation, up from %s", name, duration(head.cpu), duration(base.cpu))
+		if at := slices.IndexFunc(functions, func(c causes.Cause) bool { return c.Service == name }); at >= 0 {
+			f.Cause, named[at] = functions[at], true
+			words += ": " + f.Text
+		}
+		f.Text = words
+		found = append(found, f)
+	})
+	for i, function := range functions {
+		if !named[i] {
+			found = append(found, &finding{Cause: function, computes: true, head: float64(function.AddedNs), minor: true})
+		}
+	}
+	return found
+}
+
+// waits finds where each process is blocked for longer.
+func (c *comparison) waits() (found []*finding) {
+	c.processes(func(name string, _, _ usage) {
+		for _, wait := range [][2]string{
+			{profiles.Sleep, "sleeps"}, {profiles.Lock, "waits for a lock"}, {profiles.Child, "waits for a child process"}, {profiles.Network, "waits for the network"},
+		} {
+			g, grown := c.waitGrown(name, wait[0])
+			if !grown || wait[0] == profiles.Network && c.seesCallsOf(name) {
+				continue
+			}
+			f := &finding{queue: wait[0] == profiles.Lock && !g.Changed, waitsIn: g.Label(), base: g.Base, head: g.Head}
+			f.Kind, f.Service = causes.Waiting, name
+			f.Text = fmt.Sprintf("%s %s in %s (%s an operation, up from %s)%s", name, wait[1], g.Label(), duration(g.Head), duration(g.Base), c.slowedMost())
+			f.Cause = withFunction(f.Cause, g)
+			found = append(found, f)
+		}
+	})
+	return found
+}
+
+// waitGrown passes over what waits all the time on both sides, and seems to grow because head does fewer operations.
+func (c *comparison) waitGrown(process, ending string) (profiles.Growth, bool) {
+	base, head := c.sides[0].profiles[profiles.Wait][process], c.sides[1].profiles[profiles.Wait][process]
+	g, found := c.grown(process, base.Ending(ending), head.Ending(ending))
+	return g, found && g.Head*float64(head.Operations) > grew*g.Base*float64(base.Operations)
+}
+
+// seesCallsOf reports whether a relay stood before what a process calls.
+func (c *comparison) seesCallsOf(process string) bool {
+	t := c.sides[1].times
+	return t != nil && slices.ContainsFunc(t.Run.Links, func(l artifacts.Link) bool { return l.Caller == process && t.Run.KnowsCallsTo(l.Callee) })
+}
+
+// disk finds the processes that write or sync more. Their time is what they wait for the disk, and what they spend in the kernel.
+func (c *comparison) disk() (found []*finding) {
+	c.processes(func(name string, base, head usage) {
+		more := func(before, now, least float64) bool {
+			return now > max(2*before, before+least) && now*c.sides[1].throughput > grew*before*c.sides[0].throughput
+		}
+		syncs := more(base.syncs, head.syncs, leastSyncs)
+		g, waits := c.waitGrown(name, profiles.Disk)
+		if !syncs && !more(base.written, head.written, leastWritten) && !waits {
+			return
+		}
+		f := &finding{syncs: syncs}
+		f.Kind, f.Service = causes.Disk, name
+		f.Text = fmt.Sprintf("%s writes %s an operation, up from %s", name, units.Size(int64(head.written)), units.Size(int64(base.written)))
+		if syncs {
+			f.Text += fmt.Sprintf(", and syncs %s, up from %s", counted(head.syncs, "time", "times"), number(base.syncs))
+		}
+		if waits {
+			f.base, f.head, f.Cause = g.Base, g.Head, withFunction(f.Cause, g)
+			f.Text += fmt.Sprintf("; it waits %s for the disk in %s", duration(g.Head-g.Base), g.Label())
+		}
+		if g, grown := c.grown(name, c.sides[0].profiles[profiles.CPU][name], c.sides[1].profiles[profiles.CPU][name]); grown && g.InKernel {
+			f.head += head.cpu - base.cpu
+			if !waits {
+				f.Text, f.Cause.Name = f.Text+"; it does so in "+g.Label(), g.Name
+			}
+		}
+		found = append(found, f)
+	})
+	return found
+}
+
+// unexplained is the wait that is left when nothing else accounts for the added time.
+func (c *comparison) unexplained(left float64) *finding {
+	f := &finding{queue: true, head: left}
+	f.Kind, f.Service = causes.Waiting, c.loaded()
+	request, base, head := c.slowest()
+	f.Name = request
+	f.Text = fmt.Sprintf("%s takes %s, up from %s, and spends that waiting in %s, with no more CPU and no longer calls",
+		cmp.Or(request, "an operation"), duration(head), duration(base), cmp.Or(f.Service, "the system"))
+	if changed := profiles.ChangedFunctions(c.sides[1].profiles[profiles.CPU][f.Service], c.Changed); len(changed) > 0 {
+		f.Text += "; of what it runs, the change is in " + text.List(changed, mostCauses)
+	}
+	return f
+}
+
+// loaded is the process that the load goes to; of several, or with fixed ports, the busiest.
+func (c *comparison) loaded() (name string) {
+	processes := c.Head.Timed[0].Scenario.Processes
+	if slices.ContainsFunc(processes, func(p artifacts.Process) bool { return p.Loaded }) {
+		processes = slices.DeleteFunc(slices.Clone(processes), func(p artifacts.Process) bool { return !p.Loaded })
+	}
+	for _, p := range processes {
+		if group := cmp.Or(p.Group, p.Name); name == "" || c.sides[1].processes[group].cpu > c.sides[1].processes[name].cpu {
+			name = group
+		}
+	}
+	return name
+}
+
+// slowest is the request whose mean latency grew most, or the whole load.
+func (c *comparison) slowest() (request string, base, head float64) {
+	base, head = c.sides[0].latency, c.sides[1].latency
+	for _, name := range slices.Sorted(maps.Keys(c.sides[1].requests)) {
+		if before, now := c.sides[0].requests[name], c.sides[1].requests[name]; request == "" || now-before > head-base {
+			request, base, head = name, before, now
+		}
+	}
+	return request, base, head
+}
+
+func (c *comparison) slowedMost() string {
+	request, base, head := c.slowest()
+	if request == "" || head <= base {
+		return ""
+	}
+	return fmt.Sprintf("; %s takes %s, up from %s", request, duration(head), duration(base))
+}
+
+// memory explains the gate on it, by process and by the function that first touched the pages which were added.
+func (c *comparison) memory() []causes.Cause {
+	return c.largest(leastMemory, func(u usage) float64 { return u.memory }, func(name string, base, head float64) causes.Cause {
+		cause := causes.Cause{
+			Kind: causes.Memory, Service: name,
+			Text: fmt.Sprintf("%s holds %s, up from %s", name, units.Size(int64(head)), units.Size(int64(base))),
+		}
+		// What is held is set against what is held, however many operations each side has done.
+		before, now := c.sides[0].profiles[profiles.Faults][name], c.sides[1].profiles[profiles.Faults][name]
+		before.Operations, now.Operations = 1, 1
+		if g, grown := c.grown(name, before, now); grown && g.Head-g.Base > (head-base)/10 {
+			cause.Text += fmt.Sprintf("; %s more is taken by %s", units.Size(int64(g.Head-g.Base)), g.Label())
+			cause = withFunction(cause, g)
+		}
+		return cause
+	})
+}
+
+func (c *comparison) startup() []causes.Cause {
+	return c.largest(leastStartup, func(u usage) float64 { return u.startup }, func(name string, base, head float64) causes.Cause {
+		return causes.Cause{Kind: causes.Startup, Service: name, Text: fmt.Sprintf("%s takes %s to be ready, up from %s", name, duration(head), duration(base))}
+	})
+}
+
+// largest gives a cause for each process that has a good part of a figure's growth, the largest first.
+func (c *comparison) largest(least float64, figure func(usage) float64, word func(name string, base, head float64) causes.Cause) (found []causes.Cause) {
+	var sum float64
+	c.processes(func(_ string, base, head usage) { sum += max(0, figure(head)-figure(base)) })
+	c.processes(func(name string, before, now usage) {
+		if base, head := figure(before), figure(now); head > grew*base && head-base > max(least, sum/5) {
+			cause := word(name, base, head)
+			cause.Share = (head - base) / sum
+			found = append(found, cause)
+		}
+	})
+	slices.SortStableFunc(found, func(a, b causes.Cause) int { return cmp.Compare(b.Share, a.Share) })
+	return found
+}

@@ -1,0 +1,132 @@
+package regression
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/judge"
+	"github.com/perfcage/perfcage/internal/judge/calls"
+	"github.com/perfcage/perfcage/internal/judge/stats"
+	"github.com/perfcage/perfcage/internal/profiles"
+	"github.com/perfcage/perfcage/slo"
+)
+
+// mostRounds give a median as well as more would.
+const mostRounds = 7
+
+// side is one version's figures. Those of the timed rounds are medians over them.
+type side struct {
+	latency, throughput, throttled float64            // the mean in nanoseconds, operations a second, a share
+	requests                       map[string]float64 // the mean latency of each
+	processes                      map[string]usage   // replicas together
+	times                          *calls.Times       // nil without recorded calls
+	profiles                       map[string]map[string]profiles.Set
+}
+
+// usage is one process's. CPU, Written and Syncs are for each operation.
+type usage struct{ cpu, memory, startup, written, syncs float64 }
+
+// read leaves out what cannot be read: judging the round reports it.
+func read(ctx context.Context, rounds Side) *side {
+	s := &side{requests: map[string]float64{}, processes: map[string]usage{}}
+	var latencies, throughputs, throttled []float64
+	requests, processes := map[string][]float64{}, map[string][]usage{}
+	for _, stored := range rounds.Timed[max(0, len(rounds.Timed)-mostRounds):] {
+		run, err := judge.Open(ctx, stored.Dir, 0)
+		if err != nil {
+			continue
+		}
+		measure := func(scope slo.Scope, name string, metric slo.Metric) float64 {
+			return run.Whole().Measure(slo.Objective{Scope: scope, Name: name, Metric: metric}).Observed
+		}
+		latencies = append(latencies, measure(slo.Run, "", slo.Mean))
+		throughputs = append(throughputs, measure(slo.Run, "", slo.Throughput))
+		throttled = append(throttled, measure(slo.Run, "", slo.Throttled))
+		for _, name := range stored.Scenario.Load.Names {
+			requests[name] = append(requests[name], measure(slo.Op, name, slo.Mean))
+		}
+		for name, u := range usageOf(stored, run.Readings) {
+			processes[name] = append(processes[name], u)
+		}
+	}
+	s.latency, s.throughput, s.throttled = stats.Median(latencies), stats.Median(throughputs), stats.Median(throttled)
+	for name, means := range requests {
+		s.requests[name] = stats.Median(means)
+	}
+	for name, all := range processes {
+		s.processes[name] = medianUsage(all)
+	}
+	if run := rounds.Explained; run != nil {
+		s.readExplained(run)
+	}
+	return s
+}
+
+func (s *side) readExplained(run *artifacts.Run) {
+	s.profiles = profiles.Sets(run)
+	if len(run.Links) > 0 {
+		s.times, _ = calls.Time(run)
+	}
+	readings, _ := run.Readings()
+	for name, explained := range usageOf(run, readings) { // syncs may be counted in this round alone
+		u := s.processes[name]
+		u.syncs = max(u.syncs, explained.syncs)
+		s.processes[name] = u
+	}
+}
+
+func usageOf(run *artifacts.Run, readings []artifacts.Reading) map[string]usage {
+	all, operations := map[string]usage{}, float64(max(1, run.Planned))
+	for _, p := range run.Scenario.Processes {
+		u := all[cmp.Or(p.Group, p.Name)]
+		u.startup = max(u.startup, float64(p.Startup))
+		if len(readings) > 1 {
+			first, last := readings[0].Processes[p.Name], readings[len(readings)-1].Processes[p.Name]
+			u.cpu += float64(last.CPU-first.CPU) / operations
+			u.written += float64(last.Written-first.Written) / operations
+			u.syncs += float64(last.Syncs-first.Syncs) / operations
+			u.memory += float64(judge.Used(readings, p.Name, 0).PeakMemory)
+		}
+		all[cmp.Or(p.Group, p.Name)] = u
+	}
+	return all
+}
+
+func medianUsage(all []usage) usage {
+	median := func(figure func(usage) float64) float64 {
+		values := make([]float64, len(all))
+		for i, u := range all {
+			values[i] = figure(u)
+		}
+		return stats.Median(values)
+	}
+	return usage{
+		cpu:     median(func(u usage) float64 { return u.cpu }),
+		memory:  median(func(u usage) float64 { return u.memory }),
+		startup: median(func(u usage) float64 { return u.startup }),
+		written: median(func(u usage) float64 { return u.written }),
+		syncs:   median(func(u usage) float64 { return u.syncs }),
+	}
+}
+
+// processes visits each of head's, in the order of their names. One that is new used nothing in the base.
+func (c *comparison) processes(visit func(name string, base, head usage)) {
+	for _, name := range slices.Sorted(maps.Keys(c.sides[1].processes)) {
+		visit(name, c.sides[0].processes[name], c.sides[1].processes[name])
+	}
+}
+
+// grown is the function that grew most between two sets, if that is more than chance. Of two that are level, it is one that changed.
+func (c *comparison) grown(process string, base, head profiles.Set) (g profiles.Growth, found bool) {
+	// A side that never waited has no profile of that.
+	base.Operations = cmp.Or(base.Operations, cmp.Or(c.Base.Explained, &artifacts.Run{}).Planned)
+	functions := profiles.Compare(process, base, head, 1, c.Changed).Functions
+	at := slices.IndexFunc(functions, func(g profiles.Growth) bool { return g.Likely && g.Head > g.Base })
+	if at < 0 {
+		return g, false
+	}
+	return functions[at], true
+}
