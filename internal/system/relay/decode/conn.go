@@ -23,6 +23,7 @@ type Conn struct {
 	opened    bool // opening has been reported
 	loggingIn bool // opening goes on
 
+	first    byte // the caller's
 	protocol string
 	decoder  decoder // nil until the protocol is known
 	in, out  stream  // from the caller, and from the callee
