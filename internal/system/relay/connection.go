@@ -144,14 +144,15 @@ func (c *connection) newEnd(tcp *net.TCPConn, written func(*decode.Conn, []byte,
 		defer c.mu.Unlock()
 		for e.err = nil; e.err == nil && len(e.left) > 0; {
 			// The time is taken first: the write wakes the caller, who may be done before it returns.
-			at, n := e.at, 0
+			at := e.at
 			if at.IsZero() {
 				at = time.Now()
 			}
-			if n, e.err = socket.Transmit(fd, e.left); n > 0 && c.decoder != nil {
+			n, err := socket.Transmit(fd, e.left)
+			if n > 0 && c.decoder != nil {
 				written(c.decoder, e.left[:n], at)
 			}
-			e.left = e.left[n:]
+			e.left, e.err = e.left[n:], err
 		}
 		return !socket.WouldBlock(e.err)
 	}

@@ -37,16 +37,16 @@ func (c *Conn) readCallee() {
 const tlsHandshake = 0x16
 
 func (c *Conn) detectByCaller(first byte) {
-	switch {
-	case first == tlsHandshake:
+	switch first {
+	case tlsHandshake:
 		if c.in.peek(2)[1] == 3 {
 			c.protocol = TLS
 		}
-	case first == 0:
+	case 0:
 		if code := binary.BigEndian.Uint32(c.in.peek(8)[4:]); code>>16 == 3 || code >= pgCancel && code <= pgGSSRequest {
 			c.protocol, c.decoder, c.loggingIn = PostgreSQL, &postgres{Conn: c}, true
 		}
-	case first == '*':
+	case '*':
 		if second := c.in.peek(2)[1]; second >= '0' && second <= '9' {
 			c.protocol, c.decoder = Redis, &redis{Conn: c}
 		}

@@ -96,6 +96,7 @@ func (d *postgres) startUp() {
 		case pgCancel:
 			d.endLogIn(d.in.now, false)
 		default:
+			d.loggingIn = true
 			return
 		}
 	}
@@ -128,6 +129,8 @@ func (d *postgres) replies() {
 			d.endLogIn(d.out.now, false)
 			return
 		}
+		// A caller may hang up now and connect again in plain, as pgx does, which is no failure.
+		d.opening.End, d.loggingIn = d.out.now, false
 	}
 	for {
 		kind, body := pgMessage(&d.out, func(byte) int { return 64 })

@@ -34,6 +34,7 @@ func TestPostgreSQL(t *testing.T) {
 			[]string{">" + pgAskSSL, "<N", ">" + pgStartup, "<" + pg("R\x00\x00\x00\x0a"), ">" + pg("phunter2"), "<" + pg("Eno")},
 			[]string{"postgresql connect 0-6 failed"},
 		},
+		"TLS is refused, and the caller hangs up": {[]string{">" + pgAskSSL, "<N"}, []string{"postgresql connect 0-2"}},
 		"TLS is accepted": {
 			[]string{">" + pgAskSSL, "<S", ">\x16\x03\x01", "<\x16\x03\x03"},
 			[]string{"tls connect 0-2", "tls round trip 3-4"},

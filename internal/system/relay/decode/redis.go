@@ -142,7 +142,7 @@ func (d *redis) reply(events bool) (r redisReply) {
 		header := line(&d.out)
 		kind := header[0]
 		if i == 0 {
-			r.kind, r.unknown = kind, bytes.HasPrefix(header, []byte("-ERR unknown "))
+			r.kind, r.unknown = kind, bytes.HasPrefix(header, []byte("-ERR unknown command"))
 		}
 		r.failed, r.zero = r.failed || kind == '-' || kind == '!', string(header) == ":0"
 		switch kind {
