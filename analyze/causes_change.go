@@ -16,11 +16,10 @@ import (
 // comparedSpans is roughly how many spans of one side's rounds are held at once.
 const comparedSpans = 200_000
 
-// explainChange names the spans and the functions that grew from one run to another, which it takes for granted is slower.
-func explainChange(ctx context.Context, base, head *artifacts.Run) []Cause {
-	before, after := []*artifacts.Run{base}, []*artifacts.Run{head}
-	grown, _ := differences(before, after, nil)
-	return interleave(causes.Growth(roundRequests(ctx, before), roundRequests(ctx, after)).Causes, causes.GrownFunctions(grown))
+// explainChange names the spans and the functions that grew over all rounds of each side. It takes for granted that head is slower.
+func explainChange(ctx context.Context, base, head []*artifacts.Run) (found []Cause, flames []Profile) {
+	grown, flames := differences(base, head, nil)
+	return interleave(causes.Growth(roundRequests(ctx, base), roundRequests(ctx, head)).Causes, causes.GrownFunctions(grown)), flames
 }
 
 // differences sets the CPU profile of each process that both sides profiled against the base's, and gives each as a report has it.

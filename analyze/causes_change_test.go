@@ -72,7 +72,7 @@ func TestChangeNamesTheSpanAndTheFunctionThatGrew(t *testing.T) {
 	} {
 		// The base has a round more, and one that captured nothing: figures are per operation.
 		base := []*artifacts.Run{capturedRound(t, 2, c.traced, c.profiled), capturedRound(t, 2, c.traced, c.profiled), capturedRound(t, 2, false, false)}
-		found, flames := explainChange(t.Context(), base, []*artifacts.Run{capturedRound(t, 8, c.traced, c.profiled)}, 0)
+		found, flames := explainChange(t.Context(), base, []*artifacts.Run{capturedRound(t, 8, c.traced, c.profiled)})
 		got := ""
 		for _, cause := range found {
 			got += fmt.Sprintf("%s %s %s %.0f;", cause.Kind, cause.Service, cause.Name, float64((cause.AddedNs+500)/1000*1000))

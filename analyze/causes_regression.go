@@ -40,11 +40,16 @@ func explainRegression(ctx context.Context, c *Comparison, sides [2]regression.S
 	var requests [2][]*causes.Request
 	var explained [2][]*artifacts.Run
 	for i, side := range sides {
-		if len(side.Timed) > 0 && side.Timed[0].Scenario.Trace {
-			requests[i] = roundRequests(ctx, side.Timed)
-		}
+		rounds := side.Timed
 		if side.Explained != nil {
 			explained[i] = append(explained[i], side.Explained)
+			// The spans of recorded calls, in this round alone, would seem to come and go.
+			if len(side.Explained.Links) == 0 && !slices.Contains(rounds, side.Explained) {
+				rounds = slices.Concat(rounds, explained[i])
+			}
+		}
+		if len(rounds) > 0 && rounds[0].Scenario.Trace {
+			requests[i] = roundRequests(ctx, rounds)
 		}
 	}
 	e := regression.Evidence{Base: sides[0], Head: sides[1], Failed: failed, Changed: c.Changed}

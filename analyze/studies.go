@@ -88,7 +88,7 @@ func explainCapacity(ctx context.Context, c *Capacity, p *search.Probes) {
 	c.Causes = missed.Causes
 	// Near its limit all of a run is slow, so the easiest run that held is the better yardstick.
 	if easiest != nil {
-		if grew := explainChange(ctx, easiest.Run, missed.Run); len(grew) > 0 {
+		if grew, _ := explainChange(ctx, []*artifacts.Run{easiest.Run}, []*artifacts.Run{missed.Run}); len(grew) > 0 {
 			c.Causes = grew
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"io"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/perfcage/perfcage/artifacts"
@@ -24,11 +23,10 @@ type calls struct {
 	file  io.WriteCloser
 	stop  func()
 
-	measuring atomic.Bool
-	mu        sync.Mutex
-	from      time.Time
-	rows      []byte // not yet stored
-	count     int    // of those
+	mu       sync.Mutex
+	from, to time.Time // the measurement; each is zero until it has come
+	rows     []byte    // not yet stored
+	count    int       // of those
 }
 
 func (c *calls) Start(round Round, taps *Taps) (err error) {
@@ -49,9 +47,6 @@ func (c *calls) recorder(link scenario.Link) func(relay.Call) {
 	caller, callee := c.round.Plan.Ends(link)
 	epoch, links, own := c.round.Epoch(), uint64(len(c.round.Plan.Links)), uint64(slices.Index(c.round.Plan.Links, link))
 	return func(seen relay.Call) {
-		if !c.measuring.Load() {
-			return
-		}
 		call := artifacts.Call{
 			Start: seen.Start.Sub(epoch), End: seen.End.Sub(epoch), Caller: caller.Group, Callee: callee.Group,
 			Protocol: seen.Protocol, Connection: seen.Connection*links + own, Connect: seen.Connect, Failed: seen.Failed,
@@ -60,7 +55,8 @@ func (c *calls) recorder(link scenario.Link) func(relay.Call) {
 		call.End = max(call.Start, call.End)
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		if !seen.Start.Before(c.from) {
+		// A relay may know that a call has ended only when its connection does.
+		if !c.from.IsZero() && !seen.Start.Before(c.from) && (c.to.IsZero() || seen.End.Before(c.to)) {
 			c.rows, c.count = call.Append(c.rows), c.count+1
 			c.spans.add(relayedCall{call, link, seen.TraceID, seen.ParentID})
 		}
@@ -78,12 +74,13 @@ func (c *calls) store() {
 }
 
 func (c *calls) Mark(_ context.Context, m Moment) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	if m == Begin {
-		c.mu.Lock()
-		defer c.mu.Unlock()
 		c.from = time.Now()
+	} else if m == End {
+		c.to = time.Now()
 	}
-	c.measuring.Store(m == Begin)
 }
 
 func (c *calls) Stop() error {

@@ -153,6 +153,8 @@ func (r *resolver) partInside(self *Member, p part) Text {
 		}
 	case other.Container.Inner(p.Label) != 0:
 		port.text = strconv.Itoa(other.Container.Inner(p.Label))
+	case other == self:
+		port.kind = portNumber
 	}
 	if other == self {
 		host.text = "0.0.0.0"

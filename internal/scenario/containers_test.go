@@ -25,7 +25,7 @@ func TestAnAddressIsTheOneThatWorksFromWhereItIsUsed(t *testing.T) {
 	for i, port := range plan.Ports {
 		places.Ports.Store(port, 100+i)
 	}
-	places.Forwarded.Store(Port{Member: "mock"}, "172.18.0.1:7")
+	places.Forwarded.Store(Link{"api", Port{Member: "mock"}}, "172.18.0.1:7")
 	mock, api := plan.Members()[1], plan.Members()[2].Container
 	var mounts []string
 	for _, mount := range api.Mounts.Words {

@@ -121,8 +121,11 @@ func (c *comparison) unexplained(left float64) *finding {
 	f.Kind, f.Service = causes.Waiting, c.loaded()
 	request, base, head := c.slowest()
 	f.Name = request
-	f.Text = fmt.Sprintf("%s takes %s, up from %s, and spends that waiting in %s, with no more CPU and no longer calls",
-		cmp.Or(request, "an operation"), duration(head), duration(base), cmp.Or(f.Service, "the system"))
+	f.Text = fmt.Sprintf("%s takes %s, up from %s, and most of what was added is a wait in %s that uses no CPU",
+		cmp.Or(request, "an operation"), duration(head), duration(base), f.Service)
+	if c.seesCallsOf(f.Service) {
+		f.Text += " and is in no call"
+	}
 	if changed := profiles.ChangedFunctions(c.sides[1].profiles[profiles.CPU][f.Service], c.Changed); len(changed) > 0 {
 		f.Text += "; of what it runs, the change is in " + text.List(changed, mostCauses)
 	}

@@ -13,6 +13,7 @@ import (
 	"math"
 	"slices"
 	"sort"
+	"strings"
 	"time"
 
 	"gonum.org/v1/gonum/floats"
@@ -115,14 +116,24 @@ func Count(run *artifacts.Run) (*Counts, error) {
 			r.seqs, length, latencies = append(r.seqs, s.Seq), length+s.End-s.Start, append(latencies, s.Done-s.Sent)
 		}
 		r.Latency = stats.Median(latencies)
+		scattered := map[Statement]*Counted{}
 		for statement, t := range tallies {
 			c := Counted{Statement: statement, Time: t.time / time.Duration(t.calls)}
 			for _, i := range own {
 				c.each = append(c.each, t.byStretch[i])
 			}
 			// What starts with the process, or is left over from the load, is in only one of the idle stretches.
-			if c.settle(slices.Min(append(t.idle, math.MaxFloat64)) * float64(length)); c.PerOp > 0 {
+			background := slices.Min(append(t.idle, math.MaxFloat64)) * float64(length)
+			if c.settle(background); c.PerOp > 0 {
 				r.Statements = append(r.Statements, c)
+			} else if background == 0 && floats.Sum(c.each) > 0 {
+				c.scatter(scattered)
+			}
+		}
+		for _, c := range scattered {
+			if floats.Count(func(calls float64) bool { return calls > 0 }, c.each) > stray {
+				c.settle(0)
+				r.Statements = append(r.Statements, *c)
 			}
 		}
 		slices.SortFunc(r.Statements, commonestFirst)
@@ -183,4 +194,22 @@ func (c *Counted) settle(background float64) {
 			c.each[i] = c.PerOp
 		}
 	}
+}
+
+// scatter adds a statement that is too rare to count to the others of its link. Where many operations have one of those, they
+// are one call whose name holds a value, and go by what their names begin with.
+func (c Counted) scatter(into map[Statement]*Counted) {
+	link := c.Statement
+	link.Name = ""
+	all := into[link]
+	if all == nil {
+		into[link] = &c
+		return
+	}
+	floats.Add(all.each, c.each)
+	common := strings.TrimSuffix(all.Name, "*")
+	for !strings.HasPrefix(c.Name, common) {
+		common = common[:strings.LastIndexAny(common[:len(common)-1], " /:")+1]
+	}
+	all.Name = common + "*"
 }
