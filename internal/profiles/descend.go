@@ -125,6 +125,10 @@ func (c *comparison) search(all []*sample) finding {
 		if next == nil || grown.growth() < most*growth {
 			own := growthOf(filter(samples, func(s *sample) bool { return s.last() == at }))
 			if spread := c.spread(at, samples); spread.function != nil && own < much*growth {
+				// The base may have reached the package by other functions.
+				if whole := filter(all, func(s *sample) bool { return s.last().upgraded == spread.upgraded }); c.likely(total(whole)) {
+					spread.samples = whole
+				}
 				return spread
 			}
 			several := at != nil && !at.changed && at.upgraded == "" && own < much*growth && grown.growth() >= much*growth
@@ -184,20 +188,23 @@ func (c *comparison) settle(f *function, all []*sample) finding {
 }
 
 // callerOf returns the nearest caller that passes the test, if one and the same leads to much of f's growth.
+// A nil f stands for the end of every stack.
 func callerOf(f *function, samples []*sample, test func(*function) bool) *function {
 	caller, grown := largest(inclusive(samples, func(s *sample) []*function {
-		at := len(s.frames) - 1
-		for at >= 0 && s.frames[at].function != f {
-			at--
-		}
-		for _, above := range slices.Backward(s.frames[:max(0, at)]) {
-			if above.function != f && test(above.function) {
+		passed := f == nil
+		for _, above := range slices.Backward(s.frames) {
+			if above.function == f {
+				passed = true
+			} else if passed && test(above.function) {
 				return []*function{above.function}
 			}
 		}
 		return nil
 	}), grew)
-	if grown.growth() < much*growthOf(under(samples, f)) {
+	if f != nil {
+		samples = under(samples, f)
+	}
+	if grown.growth() < much*growthOf(samples) {
 		return nil
 	}
 	return caller

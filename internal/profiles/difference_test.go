@@ -99,6 +99,11 @@ func TestTheFirstGrowthLeadsToWhatChanged(t *testing.T) {
 			stored(fan("main.list /app/main.go 3", scan, 20), "Go 1.23.4"), stored(fan("main.list /app/main.go 3", scan, 60), "Go 1.24.0"), nil,
 			"spread over Go (1.23.4 to 1.24.0), most of all runtime.f0 at map.go:9, called from main.list at main.go:3", 211,
 		},
+		"a runtime whose functions have other names": {
+			stored(fan("runtime.old /go/src/runtime/proc.go 3", scan, 20), "Go 1.23.4"),
+			stored(fan("runtime.new /go/src/runtime/proc.go 3", strings.Replace(scan, ".f", ".g", 1), 60), "Go 1.24.0"), nil,
+			"spread over Go (1.23.4 to 1.24.0), most of all runtime.g0 at map.go:9", 211,
+		},
 		"a vendored module's next major version": {
 			stored(stacks{"a.io/y.Sum /app/vendor/a.io/y/y.go 3": 20}, "a.io/y v1.9.0"),
 			stored(stacks{"a.io/y/v2.Sum /app/vendor/a.io/y/v2/y.go 4": 90}, "a.io/y/v2 v2.0.0"), nil,

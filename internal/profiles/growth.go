@@ -52,8 +52,9 @@ func (g Growth) Label() string {
 }
 
 func (c *comparison) describe(found finding) Growth {
+	called := found.function
 	if found.spread || found.isPackage {
-		found.function, found.spread = largestIn(found.upgraded, found.samples), true
+		called, found.function, found.spread = nil, largestIn(found.upgraded, found.samples), true
 	}
 	g, all := c.identify(found.function, found.samples), total(found.samples)
 	g.Base, g.Head, g.spread = all.value[0], all.value[1], found.spread
@@ -64,7 +65,7 @@ func (c *comparison) describe(found finding) Growth {
 		return g
 	}
 	// The user's own changed function needs no other to lead to it.
-	if caller := callerOf(found.function, found.samples, func(f *function) bool { return f.origin == user }); caller != nil &&
+	if caller := callerOf(called, found.samples, func(f *function) bool { return f.origin == user }); caller != nil &&
 		(!g.Changed || found.origin != user) {
 		from := c.identify(caller, found.samples)
 		g.Caller, g.callerPlace = from.Name, from.Place
