@@ -15,6 +15,7 @@ import (
 
 	"github.com/perfcage/perfcage/analyze"
 	"github.com/perfcage/perfcage/internal/judge/stats"
+	"github.com/perfcage/perfcage/test/neighbours"
 )
 
 const (
@@ -101,7 +102,7 @@ func scoreHistories(perfcage, systems string, steps, flat int, seed uint64) bool
 		hashes := h.make(historyLength, func(i int) float64 { return size * float64(min(i/at, 1)) })
 		want := map[string]string{"one step": hashes[at]}[kind]
 		if trial%2 == 1 {
-			kind, stop = kind+", "+busy, neighbours(uint64(trial))
+			kind, stop = kind+", "+busy, neighbours.Start(uint64(trial))
 		}
 		var b analyze.Bisection
 		took := h.ask(&b, "bisect", "scenario.yaml", "--good", hashes[0], "--bad", "HEAD", "--budget", "4m")

@@ -20,6 +20,7 @@ import (
 
 	"github.com/perfcage/perfcage/analyze"
 	"github.com/perfcage/perfcage/internal/store"
+	"github.com/perfcage/perfcage/test/neighbours"
 )
 
 // A trial is one comparison, and one line of the results file.
@@ -138,7 +139,7 @@ func (t *trial) run(perfcage, dir string) error {
 	head, args := bytes.ReplaceAll(base, []byte("CHANGE: none"), []byte("CHANGE: "+t.Change)), []string{"compare", "scenario.yaml", "head.yaml", "--json"}
 	switch t.Kind {
 	case busy:
-		defer neighbours(uint64(t.Number))()
+		defer neighbours.Start(uint64(t.Number))()
 	case long:
 		head, args = append(head, "compare: {round: 5s}\n"...), append(args, "--budget", "1ms")
 	case fine:

@@ -1,4 +1,5 @@
-package main
+// Package neighbours gives a benchmark the competition for CPU that it would have on a shared runner.
+package neighbours
 
 import (
 	"math/rand/v2"
@@ -7,8 +8,8 @@ import (
 	"time"
 )
 
-// neighbours keeps one thread for each core busy in bursts of 50 ms to 1 s, half of the time, until stop.
-func neighbours(seed uint64) (stop func()) {
+// Start keeps one thread for each core busy in bursts of 50 ms to 1 s, half of the time, until stop.
+func Start(seed uint64) (stop func()) {
 	done := make(chan struct{})
 	var all sync.WaitGroup
 	for core := range runtime.NumCPU() {

@@ -1,0 +1,12 @@
+CREATE TABLE products AS SELECT id, 'Crème brûlée dish, glazed stoneware, nº ' || id AS title, 100 + id % 900 AS price FROM generate_series(1, 500) AS id;
+CREATE TABLE customers AS SELECT id, 'Customer ' || id AS name FROM generate_series(0, 999) AS id;
+CREATE TABLE addresses AS SELECT id AS customer, id || ' High Street' AS street FROM customers;
+CREATE TABLE vouchers AS SELECT id AS customer, md5(id::text) AS code FROM customers;
+CREATE TABLE orders AS SELECT id, id % 1000 AS customer FROM generate_series(1, 20000) AS id;
+CREATE TABLE items AS SELECT id AS order_id, 1 + id * n % 500 AS product FROM orders, generate_series(1, 3) AS n;
+CREATE INDEX ON customers (id);
+CREATE INDEX ON addresses (customer);
+CREATE INDEX ON vouchers (customer);
+CREATE INDEX ON orders (customer, id);
+CREATE INDEX ON items (order_id);
+VACUUM ANALYZE;
