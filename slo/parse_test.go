@@ -100,3 +100,26 @@ func parse(t *testing.T, text string) Objective {
 	}
 	return o
 }
+
+func TestASelectorOnCallsNamesItsCallee(t *testing.T) {
+	for text, want := range map[string]Objective{
+		"op(list).calls(db).per_op <= 3":           {Scope: Op, Name: "list", Service: "db", Metric: Calls},
+		`op("a (b)") . Connections("db").per_op<3`: {Scope: Op, Name: "a (b)", Service: "db", Metric: Connections},
+		"calls(my-db).per_op <= 3":                 {Scope: Run, Service: "my-db", Metric: Calls},
+		"span(calls(db)).p50 < 3ns":                {Scope: Span, Name: "calls(db)", Metric: Percentile, PPM: 500_000},
+	} {
+		got, err := Parse(text)
+		want.Text, want.Limit, want.Inclusive = text, 3, got.Inclusive
+		if got != want || err != nil {
+			t.Errorf("%s: %+v, %v", text, got, err)
+		}
+	}
+	for text, want := range map[string]string{
+		"op(list).calls(db) <= 3": "calls(PROCESS).per_op", "calls().per_op <= 3": "calls(PROCESS).per_op", "calls <= 3": "calls(PROCESS).per_op",
+		"step(pay).calls(db).per_op <= 3": "has no calls", "calls(db).per_op <= 3 every 1s": "no window",
+	} {
+		if _, err := Parse(text); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: %v", text, err)
+		}
+	}
+}

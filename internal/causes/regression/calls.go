@@ -132,8 +132,8 @@ func (c *comparison) pools() (found []*finding) {
 		if now.Connections > 1 {
 			busy = fmt.Sprintf("all %d of its connections to %s are", now.Connections, link[1])
 		}
-		f.Text = fmt.Sprintf("requests wait %s in %s while %s busy, %s of the time; the base used %d",
-			duration(now.Waiting), link[0], busy, units.Percent(now.Busy), before.Connections)
+		f.Text = fmt.Sprintf("requests wait %s in %s while %s busy, %s of the time; the base used %d, so a smaller pool or a lock holds the calls back%s",
+			duration(now.Waiting), link[0], busy, units.Percent(now.Busy), before.Connections, c.slowedMost())
 		found = append(found, f)
 	}
 	return found

@@ -46,6 +46,14 @@ const mostCauses = 3
 // Explain gives the causes, best first. leading is how many of them say more than the system's own spans can.
 func Explain(ctx context.Context, e Evidence) (found []causes.Cause, leading int) {
 	c := &comparison{Evidence: e, sides: [2]*side{read(ctx, e.Base), read(ctx, e.Head)}}
+	found = c.explain()
+	for leading < len(found) && slices.Contains(beyondSpans, found[leading].Kind) {
+		leading++
+	}
+	return found, leading
+}
+
+func (c *comparison) explain() (found []causes.Cause) {
 	asked := map[string]bool{}
 	answer := func(question string, give func() []causes.Cause) {
 		if !asked[question] {
@@ -54,7 +62,7 @@ func Explain(ctx context.Context, e Evidence) (found []causes.Cause, leading int
 			found = append(found, given[:min(len(given), mostCauses)]...)
 		}
 	}
-	for _, o := range e.Failed {
+	for _, o := range c.Failed {
 		switch {
 		case o.Metric.IsCounted():
 			answer("counts", c.counts)
@@ -72,10 +80,7 @@ func Explain(ctx context.Context, e Evidence) (found []causes.Cause, leading int
 		answer("time", c.time)
 		answer("memory", c.memory)
 	}
-	for leading < len(found) && slices.Contains(beyondSpans, found[leading].Kind) {
-		leading++
-	}
-	return found, leading
+	return found
 }
 
 var beyondSpans = []string{causes.Connections, causes.Disk, causes.Memory, causes.Startup}

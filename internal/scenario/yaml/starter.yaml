@@ -7,6 +7,9 @@ limits: {cpu: 100%, memory: 512M}
 # Send a traceparent header and receive the processes' OpenTelemetry spans.
 # trace: true
 
+# Record the queries and calls that each process makes to another, with no change to it.
+# calls: true
+
 # Take a CPU profile of every process, in any language.
 # profile: true
 
