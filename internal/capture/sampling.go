@@ -21,7 +21,8 @@ const (
 	All                 // but those that the plan rules out
 )
 
-// sampling takes a CPU profile from outside each member that is to have one and serves none.
+// sampling takes a CPU profile from outside each member that is to have one and serves none. Where All are
+// profiled, it also takes each one's waits and page faults.
 type sampling struct {
 	round    Round
 	host     *sampler.Host // nil without samplers
@@ -32,20 +33,25 @@ func (s *sampling) Start(round Round, taps *Taps) error {
 	s.round, s.samplers = round, map[*scenario.Member]*sampler.Sampler{}
 	for i, m := range round.Plan.Members() {
 		wanted := round.Profiling == AsPlanned && m.Profile || round.Profiling == All && !m.NoProfile
-		if !wanted || m.Pprof != nil || m.Daemon {
+		if !wanted || m.Pprof != nil && round.Profiling != All || m.Daemon {
 			continue
 		}
 		if s.host == nil {
 			s.host = sampler.OpenHost(round.Plan.Load.Duration)
 		}
-		s.samplers[m] = sampler.New(sampler.Config{
-			Name:  m.Name,
-			Cage:  round.Cage,
-			View:  func() *view.View { return round.Places.View },
-			Epoch: round.Epoch(),
-			Host:  s.host,
-		})
-		round.Edit(func(run *artifacts.Run) { run.Scenario.Processes[i].Sampled = true })
+		config := sampler.Config{
+			Name:    m.Name,
+			Cage:    round.Cage,
+			View:    func() *view.View { return round.Places.View },
+			Epoch:   round.Epoch(),
+			Host:    s.host,
+			Explain: round.Profiling == All,
+		}
+		if m.Pprof != nil {
+			config.Pprof = func() string { return m.Pprof.In(round.Places) }
+		}
+		s.samplers[m] = sampler.New(config)
+		round.Edit(func(run *artifacts.Run) { run.Scenario.Processes[i].Sampled = m.Pprof == nil })
 	}
 	taps.Start = func(m *scenario.Member, env map[string]string, start func()) {
 		if sampler := s.samplers[m]; sampler != nil {
@@ -98,10 +104,10 @@ func (s *sampling) Stop() error {
 		if s.samplers[m] == nil {
 			continue
 		}
-		p, warnings := s.samplers[m].Profile()
-		if p != nil {
-			if err := profiles.SaveCPU(s.round.Path(artifacts.ProfilesDir), m.Name, p); err != nil {
-				warnings = append(warnings, "cpu profile: "+err.Error())
+		byKind, warnings := s.samplers[m].Profiles()
+		for kind, p := range byKind {
+			if err := profiles.Save(s.round.Path(artifacts.ProfilesDir), m.Name, kind, p); err != nil {
+				warnings = append(warnings, kind+" profile: "+err.Error())
 			}
 		}
 		for _, warning := range warnings {

@@ -2,6 +2,7 @@ package profiles
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -12,6 +13,8 @@ import (
 	"net/netip"
 	"net/url"
 	"strings"
+
+	"github.com/google/pprof/profile"
 )
 
 var errBusy = errors.New("the profiler is busy: another client, or the program itself, is using it")
@@ -27,6 +30,19 @@ func (e statusError) Error() string {
 func CheckURL(base string) error {
 	_, err := parseEndpoint(base)
 	return err
+}
+
+// Goroutines asks a pprof base URL for the stacks of all goroutines.
+func Goroutines(ctx context.Context, base string) (*profile.Profile, error) {
+	e, err := parseEndpoint(base)
+	if err != nil {
+		return nil, err
+	}
+	var body bytes.Buffer
+	if err := (&Capture{endpoint: e}).get(ctx, "goroutine", "", &body); err != nil {
+		return nil, err
+	}
+	return parse(&body)
 }
 
 // An endpoint is spoken to on plain connections, so no proxy is used and no redirect followed.

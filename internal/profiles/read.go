@@ -47,12 +47,12 @@ const (
 // TimeLabel holds the times of a stack's samples.
 const TimeLabel = "at_ns"
 
-// SaveCPU stores a process's CPU profile in dir.
-func SaveCPU(dir, process string, p *profile.Profile) error {
+// Save stores one of a process's profiles in dir.
+func Save(dir, process, kind string, p *profile.Profile) error {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
-	return store.Write(filepath.Join(dir, process+"."+CPU+suffix), p.Write)
+	return store.Write(filepath.Join(dir, process+"."+kind+suffix), p.Write)
 }
 
 // Profile is one stored profile, reduced to its main value by call stack.

@@ -15,6 +15,9 @@ type Function = report.Function
 // Top returns the n functions with the most value of their own. A wait always ends in the runtime,
 // so in mutex and block profiles it belongs to the function that asked for it.
 func (p *Profile) Top(n int) []Function {
+	if p.Kind == Wait || p.Kind == Faults {
+		return p.Owners(n)
+	}
 	if p.Kind == Mutex || p.Kind == Block {
 		return p.top(n, func(stack []string) string { return innermost(stack, isWaiting) })
 	}

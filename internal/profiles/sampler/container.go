@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strconv"
+	"strings"
 
 	"github.com/perfcage/perfcage/internal/system/proc"
 	"github.com/perfcage/perfcage/internal/system/view"
@@ -28,10 +29,11 @@ func (s *Sampler) Attach(pid int) {
 		if s.table.container == nil {
 			e, err := openEvents(followHost, s.period)
 			if err != nil || pid == 0 {
-				s.problems = append(s.problems, "it is not profiled: a container's profile needs root, and an engine on this machine")
+				s.refused("a container's profile needs root, and an engine on this machine")
 				return
 			}
 			s.events = append(s.events, e)
+			s.sampleFaults(hostFaults)
 			s.table.container = &containerFiles{open: map[string]*os.File{}}
 		}
 		namespace := readLink(pid, "ns/mnt")
@@ -49,6 +51,16 @@ func readLink(pid int, name string) string {
 	return target
 }
 
+func readProc(pid int, name string) string {
+	content, _ := os.ReadFile(fmt.Sprintf("/proc/%d/%s", pid, name)) // it may have ended
+	return string(content)
+}
+
+func hexadecimal(s string) uint64 {
+	n, _ := strconv.ParseUint(strings.TrimPrefix(s, "0x"), 16, 64) // the kernel wrote it
+	return n
+}
+
 var codeMapping = regexp.MustCompile(`(?m)^(\w+)-(\w+) ..x. (\w+) \S+ \d+ *(.*)$`)
 
 // enter adds a process that is already running.
@@ -56,13 +68,8 @@ func (t *table) enter(pid int) {
 	delete(t.processes, pid)
 	p := t.process(pid)
 	p.program = readLink(pid, "exe")
-	maps, _ := os.ReadFile(fmt.Sprintf("/proc/%d/maps", pid))
-	for _, m := range codeMapping.FindAllStringSubmatch(string(maps), -1) {
-		hex := func(s string) uint64 {
-			n, _ := strconv.ParseUint(s, 16, 64) // the kernel wrote it
-			return n
-		}
-		t.mapped(p, mapping{hex(m[1]), hex(m[2]), hex(m[3]), cmp.Or(m[4], "//anon")})
+	for _, m := range codeMapping.FindAllStringSubmatch(readProc(pid, "maps"), -1) {
+		t.mapped(p, mapping{hexadecimal(m[1]), hexadecimal(m[2]), hexadecimal(m[3]), cmp.Or(m[4], "//anon")})
 	}
 	names, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/comm", pid))
 	p.threads = max(0, len(names)-1)
@@ -117,12 +124,18 @@ func (p *process) mapPath() string {
 		dir, name := filepath.Split(proc.PerfMap(p.pid))
 		return filepath.Join(p.view.Path(dir), name)
 	}
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.pid))
-	if m := innerPid.FindSubmatch(status); m != nil {
-		inner, _ := strconv.Atoi(string(m[1]))
+	if inner := p.ownPid(); inner != 0 {
 		return fmt.Sprintf("/proc/%d/root%s", p.pid, proc.PerfMap(inner))
 	}
 	return ""
+}
+
+// ownPid is the id by which a process knows itself, or zero if it has ended.
+func (p *process) ownPid() (pid int) {
+	if m := innerPid.FindStringSubmatch(readProc(p.pid, "status")); m != nil {
+		pid, _ = strconv.Atoi(m[1])
+	}
+	return pid
 }
 
 // ownJava is the JVM's path on this machine, or empty. The host's jcmd can attach to one in a container.
@@ -133,10 +146,13 @@ func (p *process) ownJava() string {
 	return p.program
 }
 
-// keepContainerMaps reads the perf maps that will go with the container.
+// keepContainerMaps reads the perf maps that will go with the container. V8's log may be in a mounted folder, and would stay.
 func (s *Sampler) keepContainerMaps() {
 	for _, p := range s.living(func(p *process) bool { return p.contained && p.jit && !p.java }) {
 		content := p.readMap()
+		if !p.logsByItself() {
+			proc.RemoveV8Logs(fmt.Sprintf("/proc/%d/cwd", p.pid), p.ownPid())
+		}
 		s.drain(func() { p.dumps = content })
 	}
 }

@@ -18,6 +18,7 @@ import (
 type events struct {
 	fds      []int
 	rings    [][]byte
+	faults   bool
 	userOnly bool // the kernel shows this user none of its own time
 }
 
@@ -34,15 +35,22 @@ func openEvents(what scope, period time.Duration) (_ *events, err error) {
 		Bits: unix.PerfBitSampleIDAll | unix.PerfBitUseClockID | unix.PerfBitExcludeHv |
 			unix.PerfBitExcludeIdle | unix.PerfBitExcludeCallchainKernel,
 	}
-	pid := -1
-	if what != wholeHost {
+	pid, pages := -1, ringPages
+	e := &events{faults: what == childFaults || what == hostFaults}
+	if e.faults {
+		attr.Config, attr.Sample = unix.PERF_COUNT_SW_PAGE_FAULTS_MIN, faultsPerSample()
+		attr.Sample_type |= unix.PERF_SAMPLE_ADDR
+		pages /= 2 // locked memory is scarce, and these are read more often
+	} else if what == followHelper {
+		attr.Bits, pages = attr.Bits|unix.PerfBitTask, leastRingPages
+	} else if what != wholeHost {
 		attr.Bits |= unix.PerfBitMmap | unix.PerfBitComm | unix.PerfBitCommExec | unix.PerfBitTask
 	}
-	if what == sampleChildren || what == followChildren {
+	if what == sampleChildren || what == followChildren || what == childFaults || what == followHelper {
 		pid = 0
 		attr.Bits |= unix.PerfBitDisabled | unix.PerfBitInherit | unix.PerfBitEnableOnExec
 	}
-	if what == followChildren || what == followHost {
+	if what == followChildren || what == followHost || what == followHelper {
 		attr.Config = unix.PERF_COUNT_SW_DUMMY
 	}
 	attr.Size = uint32(unsafe.Sizeof(*attr))
@@ -50,7 +58,6 @@ func openEvents(what scope, period time.Duration) (_ *events, err error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &events{}
 	for _, cpu := range cpus {
 		fd, err := unix.PerfEventOpen(attr, pid, cpu, -1, unix.PERF_FLAG_FD_CLOEXEC)
 		if errors.Is(err, unix.EACCES) && !e.userOnly {
@@ -63,7 +70,7 @@ func openEvents(what scope, period time.Duration) (_ *events, err error) {
 		}
 		e.fds = append(e.fds, fd)
 	}
-	for pages := ringPages; pages >= leastRingPages; pages /= 2 {
+	for ; pages >= leastRingPages; pages /= 2 {
 		err = e.mapRings(pages)
 		if err == nil {
 			return e, nil
@@ -105,7 +112,13 @@ func (e *events) read(records [][]byte) [][]byte {
 		atomic.StoreUint64(&page.Data_tail, head)
 		for len(fresh) >= headerSize {
 			size := max(headerSize, min(len(fresh), int(binary.NativeEndian.Uint16(fresh[6:]))))
-			records, fresh = append(records, fresh[:size]), fresh[size:]
+			if !e.faults {
+				records = append(records, fresh[:size])
+			} else if half(fresh, 0) == recordSample {
+				binary.NativeEndian.PutUint32(fresh, recordFault)
+				records = append(records, fresh[:size])
+			}
+			fresh = fresh[size:]
 		}
 	}
 	return records

@@ -4,6 +4,7 @@ package sampler
 
 import (
 	"errors"
+	"net"
 	"time"
 )
 
@@ -12,6 +13,10 @@ type events struct{ userOnly bool }
 func openEvents(scope, time.Duration) (*events, error) {
 	return nil, errors.New("sampling needs Linux; for a Go program, set pprof")
 }
+
+func syscallWait(int, []uint64) (string, bool) { return "", false }
+
+func isPeer(*net.UnixConn, int) bool { return false }
 
 func (*events) read(records [][]byte) [][]byte { return records }
 func (*events) close()                         {}

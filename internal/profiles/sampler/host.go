@@ -13,6 +13,9 @@ const (
 	followChildren              // the same without samples
 	wholeHost                   // the samples of whatever runs
 	followHost                  // the mappings, forks and exits of whatever runs
+	followHelper                // only their forks and exits
+	childFaults                 // samples of the children's page faults
+	hostFaults                  // and of those of whatever runs
 )
 
 // Host samples each CPU, whatever runs on it, for all the samplers of a round; each keeps those of its own processes.
@@ -36,7 +39,7 @@ func OpenHost(length time.Duration) *Host {
 func (h *Host) take(s *Sampler) [][]byte {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.events == nil {
+	if h.events == nil || s.Pprof != nil {
 		return nil
 	}
 	fresh := h.events.read(nil)

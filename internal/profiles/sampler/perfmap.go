@@ -37,6 +37,26 @@ func (p *process) sizeOfMap() int64 {
 	return p.mapSize
 }
 
+// logsByItself reports whether the user has asked V8 for its log.
+func (p *process) logsByItself() bool {
+	command := readProc(p.pid, "cmdline")
+	return strings.Contains(command, "\x00--prof\x00") || strings.Contains(command, "\x00--log-code") || strings.Contains(command, "\x00--log-all")
+}
+
+// folders is where a process may have started, and so where V8 has put its log. It may have moved, or ended, since.
+func (p *process) folders(first string) (dirs []string) {
+	if p.logsByItself() {
+		return nil
+	}
+	dirs = []string{p.view.Path(first)}
+	for up := p; up != nil; up = up.parent {
+		if dir := readLink(up.pid, "cwd"); dir != "" {
+			dirs = append(dirs, p.view.Path(dir))
+		}
+	}
+	return slices.Compact(dirs)
+}
+
 // readMap follows no link, since anybody can write in that folder.
 func (p *process) readMap() []byte {
 	f, err := os.OpenFile(p.mapPath(), os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
@@ -107,12 +127,17 @@ func parseLabel(label string) function {
 		return function{cmp.Or(m[1], "(anonymous in "+filepath.Base(m[2])+")"), m[2], line}
 	}
 	if m := javaLabel.FindStringSubmatch(label); m != nil {
-		return function{
-			name: m[1] + lambda.ReplaceAllLiteralString(m[2], "$$Lambda") + "." + m[3],
-			file: strings.ReplaceAll(m[1], ".", "/") + ".class",
-		}
+		return javaMethod(m)
 	}
 	return function{name: "[" + text.Clip(label, 80) + "]"} // a stub, or the interpreter
+}
+
+// javaMethod takes a match of a class, its inner classes and a method.
+func javaMethod(m []string) function {
+	return function{
+		name: m[1] + lambda.ReplaceAllLiteralString(m[2], "$$Lambda") + "." + m[3],
+		file: strings.ReplaceAll(m[1], ".", "/") + ".class",
+	}
 }
 
 // jcmdFor prefers the one that came with the JVM.

@@ -19,6 +19,8 @@ const (
 	headerSize = 8
 
 	recordMmap, recordLost, recordComm, recordExit, recordFork, recordSample = 1, 2, 3, 4, 7, 9
+	// recordFault is not the kernel's. It marks a sample of a page fault, which has an address before its chain.
+	recordFault = 1 << 16
 
 	miscMode, miscKernel, miscExec = 7, 1, 1 << 13
 	// firstContext and above, in a call chain, say whose frames follow.
@@ -41,7 +43,10 @@ type process struct {
 	jit      bool // it has code that is in no file
 	python   bool
 	java     bool
-	threads  int // beside the first
+	threads  int  // beside the first
+	forked   bool // and so it shares pages with its parent
+
+	faults map[uint64]sighting // the last in each block of its memory
 
 	mapSize int64  // of its perf map, as last seen; zero if not yet looked at in this batch
 	dumps   []byte // the maps that a JVM has written
@@ -57,11 +62,13 @@ type mapping struct {
 
 // A frame is an offset in a file, an address in a process, or a name.
 type frame struct {
-	file string
-	at   uint64
-	in   *process
-	upTo int64 // the size of the process's perf map at the time
-	name string
+	file   string
+	at     uint64
+	in     *process
+	upTo   int64 // the size of the process's perf map at the time
+	name   string
+	source string // with line, the place of a name
+	line   int
 }
 
 // A stack has its innermost frame first.
@@ -102,7 +109,7 @@ func cString(b []byte) string {
 }
 
 func timeOf(record []byte) time.Duration {
-	if half(record, 0) == recordSample {
+	if kind := half(record, 0); kind == recordSample || kind == recordFault {
 		return time.Duration(word(record, 16))
 	}
 	return time.Duration(word(record, len(record)-8))
@@ -132,6 +139,10 @@ func (t *table) add(records [][]byte) {
 			if p := t.processes[pid]; open && p != nil {
 				t.sample(p, r, misc&miscMode == miscKernel)
 			}
+		case recordFault:
+			if p := t.processes[pid]; p != nil && (t.to == 0 || timeOf(r) < t.to) {
+				t.fault(p, r)
+			}
 		case recordLost:
 			if open {
 				t.lost += int64(word(r, 16))
@@ -144,6 +155,7 @@ func (t *table) add(records [][]byte) {
 				child.pid, child.parent = pid, parent
 				child.mappings = slices.Clip(parent.mappings)
 				child.dumps, child.java, child.threads = nil, false, 0
+				child.faults, child.forked = nil, true
 				t.processes[pid] = &child
 			} else {
 				parent.threads++
@@ -197,98 +209,4 @@ func (t *table) mapped(p *process, m mapping) {
 	p.program = cmp.Or(p.program, m.file)
 	p.python = p.python || pythonFile.MatchString(name)
 	p.java = p.java || name == "libjvm.so"
-}
-
-// find gives the frame of an address that lies in a file.
-func (p *process) find(address uint64) (frame, bool) {
-	for _, m := range slices.Backward(p.mappings) {
-		if m.start <= address && address < m.end {
-			return frame{file: m.file, at: address - m.start + m.offset}, true
-		}
-	}
-	return frame{}, false
-}
-
-func (t *table) sample(p *process, r []byte, inKernel bool) {
-	const chainAt = 32
-	n := int(word(r, chainAt-8))
-	var frames []frame
-	for i := range n {
-		address := word(r, chainAt+8*i)
-		if address >= firstContext {
-			continue
-		}
-		if len(frames) > 0 {
-			address-- // a caller's is that of the instruction after the call
-		}
-		f, inFile := p.find(address)
-		if !inFile && !p.jit {
-			break // a register that held no frame pointer leads nowhere
-		} else if !inFile {
-			f = frame{in: p, at: address, upTo: p.sizeOfMap()}
-		}
-		frames = append(frames, f)
-	}
-	if top := r[chainAt+8*n:]; len(frames) > 0 && len(top) >= 16+8*stackWords {
-		frames = p.withCaller(frames, top[8:8+min(word(top, 8+8*stackWords), 8*stackWords)])
-	}
-	if len(t.stacks) >= mostStacks {
-		frames = frames[:min(1, len(frames))]
-	}
-	if inKernel {
-		frames = slices.Insert(frames, 0, frame{name: profiles.Kernel})
-	}
-	if work := t.threads[half(r, 12)]; work != "" {
-		frames = append(frames, frame{name: work})
-	}
-	var python int
-	if p.python {
-		python = p.pid
-	}
-	t.count(frames, python, timeOf(r))
-}
-
-// withCaller adds the caller that the chain skips when the innermost function has no frame. Its address is the first
-// word of the stack; under a shared library, the first that leads out of it.
-func (p *process) withCaller(frames []frame, top []byte) []frame {
-	leaf := frames[0].file
-	if leaf == "" {
-		return frames
-	}
-	if leaf == p.program {
-		top = top[:min(8, len(top))]
-	}
-	for at := 0; at+8 <= len(top); at += 8 {
-		f, inFile := p.find(word(top, at) - 1)
-		if inFile && (f.file != leaf || leaf == p.program) {
-			if slices.Contains(frames[1:], f) {
-				break
-			}
-			return slices.Insert(frames, 1, f)
-		}
-	}
-	return frames
-}
-
-func (t *table) count(frames []frame, python int, at time.Duration) {
-	key := binary.NativeEndian.AppendUint32(nil, uint32(python))
-	numbers := make([]uint32, len(frames))
-	for i, f := range frames {
-		n, known := t.numbers[f]
-		if !known {
-			n = uint32(len(t.frames))
-			t.numbers[f], t.frames = n, append(t.frames, f)
-		}
-		numbers[i], key = n, binary.NativeEndian.AppendUint32(key, n)
-	}
-	s := t.byFrames[string(key)]
-	if s == nil {
-		s = &stack{frames: numbers, python: python}
-		t.byFrames[string(key)], t.stacks = s, append(t.stacks, s)
-	}
-	s.count++
-	t.samples++
-	if t.samples <= mostTimes {
-		s.times = append(s.times, int64(at-t.epoch))
-	}
 }

@@ -35,19 +35,36 @@ type place struct {
 	binary string
 }
 
-// Profile names the window's samples. It is nil if there are none. What could not be named is in its comments,
-// and if that is much, among the warnings too.
-func (s *Sampler) Profile() (_ *profile.Profile, warnings []string) {
+// Profiles names what was sampled, and returns a profile of each kind that was taken. A wait profile may be empty.
+func (s *Sampler) Profiles() (byKind map[string]*profile.Profile, warnings []string) {
 	t := s.table
 	defer t.container.close()
-	if t.samples == 0 {
-		return nil, s.problems
+	byKind = map[string]*profile.Profile{}
+	binaries, perfMaps := map[string]*binaryFile{}, map[*process]*perfMap{}
+	build := func(kind, unit string, period int64, fill func(*namer)) {
+		value := &profile.ValueType{Type: kind, Unit: unit}
+		n := &namer{&profile.Profile{
+			SampleType: []*profile.ValueType{{Type: "samples", Unit: "count"}, value}, PeriodType: value, Period: period,
+			TimeNanos: s.Epoch.Add(t.from - t.epoch).UnixNano(), DurationNanos: int64(max(0, t.to-t.from)),
+		}, binaries, perfMaps, map[string]*profile.Mapping{}, map[place]*profile.Location{}, t.container, t.view}
+		fill(n)
+		byKind[kind] = n.Profile
 	}
-	cpu := &profile.ValueType{Type: "cpu", Unit: "nanoseconds"}
-	n := &namer{&profile.Profile{
-		SampleType: []*profile.ValueType{{Type: "samples", Unit: "count"}, cpu}, PeriodType: cpu, Period: int64(s.period),
-		TimeNanos: s.Epoch.Add(t.from - t.epoch).UnixNano(), DurationNanos: int64(max(0, t.to-t.from)),
-	}, map[string]*binaryFile{}, map[*process]*perfMap{}, map[string]*profile.Mapping{}, map[place]*profile.Location{}, t.container, t.view}
+	if t.samples > 0 {
+		build(profiles.CPU, "nanoseconds", int64(s.period), func(n *namer) { warnings = s.addCPU(n) })
+	}
+	if s.Explain && s.waits.period() > 0 {
+		build(profiles.Wait, "nanoseconds", int64(s.waits.period()), s.waits.addTo)
+	}
+	if len(s.held) > 0 {
+		build(profiles.Faults, "bytes", blockSize, s.addHeld)
+	}
+	return byKind, slices.Concat(s.problems, warnings)
+}
+
+// addCPU puts what could not be named in the profile's comments, and if that is much, among the warnings too.
+func (s *Sampler) addCPU(n *namer) (warnings []string) {
+	t := s.table
 	spied, warnings := s.addSpied(n)
 	locations := make([]*profile.Location, len(t.frames))
 	whys := make([]string, len(t.frames))
@@ -100,7 +117,7 @@ func (s *Sampler) Profile() (_ *profile.Profile, warnings []string) {
 	if slices.ContainsFunc(s.events, func(e *events) bool { return e.userOnly }) {
 		n.Comments = append(n.Comments, "time in the kernel is left out; kernel.perf_event_paranoid=1 would show it")
 	}
-	return n.Profile, slices.Concat(s.problems, warnings)
+	return warnings
 }
 
 // isCutShort reports whether a stack in a compiled program's own code ends too soon to have reached its start.
@@ -152,7 +169,12 @@ func (s *Sampler) addSpied(n *namer) (samples map[int]int64, warnings []string) 
 
 // name gives a frame's location, and if it has no name, why not and what would give it one.
 func (n *namer) name(f frame) (_ *profile.Location, why string) {
-	at := place{function{name: f.name}, f.file}
+	at, why := n.place(f)
+	return n.location(at), why
+}
+
+func (n *namer) place(f frame) (at place, why string) {
+	at = place{function{f.name, f.source, f.line}, f.file}
 	switch {
 	case f.name != "":
 	case f.in != nil:
@@ -174,10 +196,10 @@ func (n *namer) name(f frame) (_ *profile.Location, why string) {
 		}
 	}
 	if at.name != "" {
-		return n.location(at), ""
+		return at, ""
 	}
 	at.name = "[" + filepath.Base(cmp.Or(f.file, "compiled code")) + "]"
-	return n.location(at), why
+	return at, why
 }
 
 func (n *namer) location(at place) *profile.Location {

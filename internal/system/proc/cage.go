@@ -50,6 +50,7 @@ type cage struct {
 	mu        sync.Mutex
 	closed    bool
 	processes map[string]*process // the latest of each name
+	writes    writes
 }
 
 func (h host) Open(ctx context.Context, limits cgroup.Limits) (Cage, error) {
@@ -149,6 +150,9 @@ func (c *cage) Start(spec Spec) (Process, error) {
 		if err != nil {
 			return nil, c.explainFull(err)
 		}
+	}
+	if !spec.Uncapped {
+		spec.Output = c.writes.follow(spec.Name, members, spec.Output)
 	}
 	p, err := start(members, command, spec.View, spec.Output)
 	if err != nil {

@@ -61,6 +61,7 @@ func (c *cage) Parent(name string, limits cgroup.Limits) (string, error) {
 		return "", c.explainFull(err)
 	}
 	c.parents.Store(name, leaf)
+	c.writes.follow(name, leaf, nil)
 	return leaf.Parent(), nil
 }
 
