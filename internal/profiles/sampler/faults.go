@@ -8,7 +8,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 )
 
 const (
@@ -98,9 +97,7 @@ func chargePages(held map[sighting]int64, faults map[uint64]sighting, mappings s
 }
 
 func (s *Sampler) addHeld(n *namer) {
-	const within = 200 * time.Microsecond
-	// A thread that takes a page is running, so it is not where it idles.
-	n.add(s.timelines.join(n.all(s.table, s.held), within, func(named, []place) bool { return false }))
+	n.add(s.timelines.join(n.all(s.table, s.held), forFaults, func(named, []place) bool { return false }))
 	if slices.ContainsFunc(s.events, func(e *events) bool { return e.userOnly }) {
 		n.Comments = append(n.Comments, "pages that the kernel touched first, as in a read, go to their neighbours; kernel.perf_event_paranoid=1 would show them")
 	}

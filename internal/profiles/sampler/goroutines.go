@@ -58,6 +58,10 @@ func (g *goroutines) read(address, size uint64) []byte {
 	return b[:n]
 }
 
+func isG(state []byte, address uint64) bool {
+	return address != 0 && len(state) == gRead && word(state, gSelf) == address
+}
+
 // find needs no symbols: runtime.allgs is the variable that is a slice of pointers to what points at itself as a g does.
 func (g *goroutines) find(start, size uint64) bool {
 	const least = 3 // the main goroutine and the runtime's own
@@ -69,7 +73,7 @@ func (g *goroutines) find(start, size uint64) bool {
 		}
 		first, found := g.read(word(data, at), 8*least), 0
 		for i := 0; i+8 <= len(first); i += 8 {
-			if state := g.read(word(first, i), gRead); len(state) == gRead && word(state, gSelf) == word(first, i) {
+			if state := g.read(word(first, i), gRead); isG(state, word(first, i)) {
 				found++
 			}
 		}
@@ -100,7 +104,7 @@ func (g *goroutines) blocked() (found []blocked) {
 func (g *goroutines) stack(address uint64) (chain []uint64, kind string) {
 	kind = offThread
 	state := g.read(address, gRead)
-	if len(state) < gRead || word(state, gSelf) != address {
+	if !isG(state, address) {
 		return nil, ""
 	}
 	sp, high := word(state, gSP), word(state, gStackHigh)

@@ -18,11 +18,11 @@ import (
 const (
 	headerSize = 8
 
-	recordMmap, recordLost, recordComm, recordExit, recordFork, recordSample = 1, 2, 3, 4, 7, 9
+	recordMmap, recordLost, recordComm, recordExit, recordFork, recordSample, recordSwitch = 1, 2, 3, 4, 7, 9, 14
 	// recordFault is not the kernel's. It marks a sample of a page fault, which has an address before its chain.
 	recordFault = 1 << 16
 
-	miscMode, miscKernel, miscExec = 7, 1, 1 << 13
+	miscMode, miscKernel, miscExec, miscSwitchOut = 7, 1, 1 << 13, 1 << 13
 	// firstContext and above, in a call chain, say whose frames follow.
 	firstContext = 1<<64 - 4095
 )
@@ -115,6 +115,8 @@ func timeOf(record []byte) time.Duration {
 	return time.Duration(word(record, len(record)-8))
 }
 
+func byTime(a, b []byte) int { return cmp.Compare(timeOf(a), timeOf(b)) }
+
 var (
 	pythonFile = regexp.MustCompile(`^(lib)?python[\d.]*[dmt]?(\.so[\d.]*)?$`)
 	// The JVM's threads, as far as the kernel keeps their names.
@@ -124,7 +126,7 @@ var (
 
 // add takes records from several CPUs.
 func (t *table) add(records [][]byte) {
-	slices.SortStableFunc(records, func(a, b []byte) int { return cmp.Compare(timeOf(a), timeOf(b)) })
+	slices.SortStableFunc(records, byTime)
 	for _, p := range t.processes {
 		p.mapSize = 0
 	}

@@ -3,16 +3,15 @@ package sampler
 import (
 	"bufio"
 	"context"
+	"encoding/binary"
 	"encoding/json"
 	"fmt"
 	"io"
-	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
-	"sort"
 	"strconv"
 	"strings"
 	"sync"
@@ -41,7 +40,9 @@ type timelines struct {
 // A timeline is the stacks of one process's threads.
 type timeline struct {
 	spy
-	zero    time.Duration // from which py-spy counts, on the samples' clock
+	zero    time.Duration   // from which py-spy counts, on the samples' clock
+	sampler int             // its thread that takes the samples
+	woken   []time.Duration // the times at which that thread got a core
 	threads map[int][]change
 }
 
@@ -75,7 +76,7 @@ func followPythons(s *Sampler) *timelines {
 	return t
 }
 
-// record starts py-spy. That counts time from just before it makes its first thread, which the kernel reports on our clock.
+// record starts py-spy, and has the kernel report on our clock when that samples.
 func (t *timelines) record(ctx context.Context, line *timeline, pid int, file string) {
 	runtime.LockOSThread() // the helper inherits the events from this thread, which ends with the function
 	e, err := openEvents(followHelper, t.period)
@@ -89,18 +90,31 @@ func (t *timelines) record(ctx context.Context, line *timeline, pid int, file st
 		return
 	}
 	line.spy = spy{h, file}
-	select {
-	case <-h.spoke:
-	case <-h.Done():
-	case <-ctx.Done():
+	for ; ctx.Err() == nil; clock.Sleep(ctx, drainEvery) {
+		line.follow(e.read(nil))
 	}
-	for _, r := range e.read(nil) {
-		if half(r, 0) == recordFork && half(r, 8) == half(r, 12) && (line.zero == 0 || timeOf(r) < line.zero) {
-			line.zero = timeOf(r)
+	line.follow(e.read(nil))
+}
+
+// follow takes the records of py-spy's own threads. It counts time from just before it makes the one that samples.
+func (line *timeline) follow(records [][]byte) {
+	slices.SortStableFunc(records, byTime)
+	for _, r := range records {
+		switch kind := half(r, 0); {
+		case kind == recordFork && half(r, 8) == half(r, 12) && line.zero == 0:
+			line.zero, line.sampler = timeOf(r), half(r, 16)
+		case kind == recordSwitch && half(r, 12) == line.sampler && binary.NativeEndian.Uint16(r[4:])&miscSwitchOut == 0:
+			line.woken = append(line.woken, timeOf(r))
 		}
 	}
-	e.close()
-	<-ctx.Done()
+}
+
+// taken is when the sample with that stamp was taken. Another thread stamps it, often a millisecond later.
+func (line *timeline) taken(stamp time.Duration) time.Duration {
+	if i, _ := slices.BinarySearch(line.woken, line.zero+stamp+1); i > 0 {
+		return line.woken[i-1]
+	}
+	return line.zero + stamp
 }
 
 // stop has py-spy write what it has, and reads that.
@@ -115,7 +129,7 @@ func (t *timelines) stop(ctx context.Context) {
 		all.Go(func() {
 			line.stop(ctx)
 			if f, err := os.Open(line.file); err == nil { // or else the interpreter's stacks stay
-				line.threads = parseTimeline(bufio.NewReader(f), line.zero)
+				line.threads = line.parse(bufio.NewReader(f))
 				_ = f.Close()
 			}
 		})
@@ -123,9 +137,8 @@ func (t *timelines) stop(ctx context.Context) {
 	all.Wait()
 }
 
-// parseTimeline reads Chrome's trace format, in which frames begin and end. Each thread's outermost has its id, if py-spy knows that.
-func parseTimeline(r io.Reader, zero time.Duration) map[int][]change {
-	const oneSample = 100 * time.Microsecond // its events are stamped one by one
+// parse reads Chrome's trace format, in which frames begin and end. Each thread's outermost has its id, if py-spy knows that.
+func (line *timeline) parse(r io.Reader) map[int][]change {
 	threads, ids := map[int][]change{}, map[uint64]int{}
 	decoder := json.NewDecoder(r)
 	_, _ = decoder.Token()
@@ -149,10 +162,10 @@ func parseTimeline(r io.Reader, zero time.Duration) map[int][]change {
 			}
 			continue
 		}
-		changes, at := threads[ids[event.Tid]], zero+event.Ts*time.Microsecond
+		changes, at := threads[ids[event.Tid]], line.taken(event.Ts*time.Microsecond)
 		if len(changes) == 0 {
 			changes = []change{{at: at}}
-		} else if last := changes[len(changes)-1]; at-last.at > oneSample {
+		} else if last := changes[len(changes)-1]; at > last.at {
 			changes = append(changes, change{at, last.stack})
 		}
 		last := &changes[len(changes)-1]
@@ -164,76 +177,4 @@ func parseTimeline(r io.Reader, zero time.Duration) map[int][]change {
 		threads[ids[event.Tid]] = changes
 	}
 	return threads
-}
-
-// around returns the stacks that py-spy saw on either side of a sighting. It is sure of the first if it saw
-// that within the given time, or on both sides.
-func (t *timelines) around(s sighting, within time.Duration) (stacks [][]place, sure bool) {
-	line := t.byProcess[s.python]
-	if line == nil {
-		return nil, false
-	}
-	changes := line.threads[s.thread]
-	if len(line.threads) == 1 && s.thread == s.python.pid { // py-spy may know it by another id
-		changes = slices.Collect(maps.Values(line.threads))[0]
-	}
-	i := sort.Search(len(changes), func(i int) bool { return changes[i].at > s.at })
-	if i == 0 || i == len(changes) {
-		return nil, false
-	}
-	last, next := changes[i-1], changes[i]
-	switch since, until := s.at-last.at, next.at-s.at; {
-	case until > 3*t.step:
-		return [][]place{last.stack}, true
-	case until < since && until <= within:
-		return [][]place{next.stack, last.stack}, true
-	default:
-		return [][]place{last.stack, next.stack}, since <= within
-	}
-}
-
-// findResting notes the stacks under which a thread was found idle.
-func (t *timelines) findResting(waits []named, isIdle func(named, []place) bool) {
-	for _, one := range waits {
-		// Kinds that are idle under any stack say nothing of one that was seen only in passing.
-		around, sure := t.around(one.sighting, 0)
-		if len(around) > 0 && isIdle(one, around[0]) && (sure || one.kind != polling && one.kind != idle) {
-			t.resting[describe(around[0])] = true
-		}
-	}
-}
-
-// join gives Python's sightings their functions, and drops those that are next to a stack for which isIdle holds.
-// Most of what is short falls between py-spy's samples, or is hidden in a stretch of idling. Each such sighting
-// takes the stack of the next like it that was not, or else of the last.
-func (t *timelines) join(all []named, within time.Duration, isIdle func(named, []place) bool) (joined []named) {
-	type likeness struct{ kind, chain string }
-	pending := map[likeness][]int{}
-	last := map[likeness][]place{}
-	for _, one := range all {
-		around, sure := t.around(one.sighting, within)
-		if slices.ContainsFunc(around, func(stack []place) bool { return len(stack) > 0 && isIdle(one, stack) }) {
-			continue
-		}
-		joined = append(joined, one)
-		if one.python == nil {
-			continue
-		}
-		like := likeness{one.kind, one.chain}
-		pending[like] = append(pending[like], len(joined)-1)
-		if sure && len(around[0]) > 0 && !t.resting[describe(around[0])] {
-			for _, i := range pending[like] {
-				joined[i].stack = around[0]
-			}
-			pending[like], last[like] = nil, around[0]
-		}
-	}
-	for like, rest := range pending {
-		for _, i := range rest {
-			if last[like] != nil {
-				joined[i].stack = last[like]
-			}
-		}
-	}
-	return joined
 }

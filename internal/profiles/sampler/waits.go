@@ -18,7 +18,7 @@ import (
 const (
 	lookEvery = 10 * time.Millisecond
 	// A look is followed by a pause so many times as long, which bounds its cost to us and to a runtime that must answer.
-	lookShare    = 15
+	lookShare    = 10
 	lookPatience = time.Second
 )
 
@@ -190,7 +190,7 @@ func (w *waits) addTo(n *namer) {
 	resting := map[string]int{} // a bit for each phase
 	for _, when := range []phase{before, after} {
 		for _, one := range n.all(w.table, w.seen[when]) {
-			if around, _ := w.timelines.around(one.sighting, 0); len(around) > 0 {
+			if around, _ := w.timelines.around(one.sighting, forWaits); len(around) > 0 {
 				one.stack = around[0]
 			}
 			resting[one.kind+describe(one.stack)] |= 1 << when
@@ -207,11 +207,10 @@ func (w *waits) addTo(n *namer) {
 		}
 		return kinds[key]
 	}
-	const within = time.Millisecond
 	all := n.all(w.table, w.seen[during])
 	isIdle := func(one named, stack []place) bool { return kindOf(one, stack) == idle }
 	w.timelines.findResting(slices.Concat(all, n.all(w.table, w.seen[before])), isIdle)
-	all = w.timelines.join(all, within, isIdle)
+	all = w.timelines.join(all, forWaits, isIdle)
 	var kept []named
 	for _, one := range all {
 		switch kind := kindOf(one, one.stack); kind {
