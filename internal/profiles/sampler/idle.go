@@ -52,7 +52,8 @@ var rules = []rule{
 	when(idle, `^org\.eclipse\.jetty\.\S*\.(idleJobPoll|reservedWait) `),
 	when(profiles.Sleep, `^java\.lang\.Thread\.sleep|LockSupport\.parkNanos .*\n(?:[^j]|j[^ad])`),
 	when(profiles.Child, `^java\.lang\.Process(Impl|Builder)?[.$]`),
-	when(profiles.Network, `\A(sun\.nio\.ch\.(Net|SocketDispatcher)|java\.net\.\w+)\.`, inNative),
+	when(idle, `^sun\.nio\.ch\.SocketDispatcher\.(write|close)`, inNative), // which seldom block
+	when(profiles.Network, `^(sun\.nio\.ch\.(Net|SocketDispatcher)|java\.net\.\w+)\.`, inNative),
 	when(profiles.Disk, `\A(java\.io\.\w*File\w*|sun\.nio\.ch\.\w*FileDispatcherImpl|sun\.nio\.fs\.\w+)\.`, inNative),
 
 	// Node.
@@ -93,4 +94,48 @@ func classify(seen string, stack []place) string {
 		return ""
 	}
 	return seen
+}
+
+// addTo leaves out what is idle, and ends each stack in what it waits for.
+func (w *waits) addTo(n *namer) {
+	const both = 1<<before | 1<<after
+	resting := map[string]int{} // a bit for each phase
+	for _, when := range []phase{before, after} {
+		for _, one := range n.all(w.table, w.seen[when]) {
+			if around, _ := w.timelines.around(one.sighting, forWaits); len(around) > 0 {
+				one.stack = around[0]
+			}
+			key := one.kind + describe(one.stack)
+			resting[key] |= 1 << when
+			if resting[key] == both {
+				w.timelines.resting[describe(one.stack)] = true
+			}
+		}
+	}
+	kinds := map[string]string{}
+	kindOf := func(one named, stack []place) string {
+		key := one.kind + describe(stack)
+		if _, known := kinds[key]; !known {
+			kinds[key] = classify(one.kind, stack)
+			if resting[key] == both {
+				kinds[key] = idle
+			}
+		}
+		return kinds[key]
+	}
+	all := n.all(w.table, w.seen[during])
+	isIdle := func(one named, stack []place) bool { return kindOf(one, stack) == idle }
+	w.timelines.findResting(all, isIdle)
+	all = w.timelines.join(all, forWaits, isIdle)
+	var kept []named
+	for _, one := range all {
+		switch kind := kindOf(one, one.stack); kind {
+		case idle:
+			continue
+		case profiles.Sleep, profiles.Lock, profiles.Disk, profiles.Network, profiles.Child:
+			one.stack = slices.Concat([]place{{function: function{name: kind}}}, one.stack)
+		}
+		kept = append(kept, one)
+	}
+	n.add(kept)
 }

@@ -48,12 +48,10 @@ func (t *timelines) around(s sighting, within tolerance) (stacks [][]place, sure
 	}
 }
 
-// findResting notes the stacks under which a thread was found idle.
+// findResting notes the stacks that are idle by their names. A call that is idle under any stack says nothing of it.
 func (t *timelines) findResting(waits []named, isIdle func(named, []place) bool) {
 	for _, one := range waits {
-		// Kinds that are idle under any stack say nothing of one that was seen only in passing.
-		around, sure := t.around(one.sighting, tolerance{samples: forWaits.samples})
-		if len(around) > 0 && isIdle(one, around[0]) && (sure || one.kind != polling && one.kind != idle) {
+		if around, _ := t.around(one.sighting, forWaits); len(around) > 0 && one.kind != polling && one.kind != idle && isIdle(one, around[0]) {
 			t.resting[describe(around[0])] = true
 		}
 	}

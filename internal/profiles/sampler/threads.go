@@ -51,18 +51,19 @@ func blockedThreads(p *process, memory io.ReaderAt) (found []blocked) {
 }
 
 // callers finds the chain of frame pointers in a stack that begins at sp, since /proc does not give the register. A frame
-// is a pointer further up the stack, then a return address. Remains of earlier calls look the same, but seldom lead as far.
+// is a pointer further up the stack, then a return address. Remains of earlier calls look the same, but seldom make
+// as long a chain. Of those that lead to the same frame, the innermost is taken.
 func callers(p *process, sp uint64, stack []byte) (chain []uint64) {
-	const searched = 4 << 10
-	reach := 0
+	const searched = 16 << 10
+	reach := -1
 	for first := 0; first < searched && first+16 <= len(stack); first += 8 {
 		if word(stack, first) <= sp+uint64(first) || word(stack, first) > sp+stackRead {
 			continue
 		}
-		if _, inFile := p.find(word(stack, first+8)); !inFile {
+		if _, inFile := p.find(word(stack, first+8)); !inFile && !p.jit {
 			continue
 		}
-		if found, end := follow(sp, stack, first); end > reach && len(found) > 1 {
+		if found, end := follow(sp, stack, first); end != reach && len(found) > max(1, len(chain)) {
 			chain, reach = found, end
 		}
 	}

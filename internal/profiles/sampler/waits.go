@@ -11,7 +11,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/perfcage/perfcage/internal/profiles"
 	"github.com/perfcage/perfcage/internal/system/clock"
 )
 
@@ -183,43 +182,4 @@ func (w *waits) read(ctx context.Context, key, p *process) ([]blocked, error) {
 		return r.golang.blocked(), nil
 	}
 	return blockedThreads(p, r.memory), nil
-}
-
-// addTo leaves out what is idle, and ends each stack in what it waits for.
-func (w *waits) addTo(n *namer) {
-	resting := map[string]int{} // a bit for each phase
-	for _, when := range []phase{before, after} {
-		for _, one := range n.all(w.table, w.seen[when]) {
-			if around, _ := w.timelines.around(one.sighting, forWaits); len(around) > 0 {
-				one.stack = around[0]
-			}
-			resting[one.kind+describe(one.stack)] |= 1 << when
-		}
-	}
-	kinds := map[string]string{}
-	kindOf := func(one named, stack []place) string {
-		key := one.kind + describe(stack)
-		if _, known := kinds[key]; !known {
-			kinds[key] = classify(one.kind, stack)
-			if resting[key] == 1<<before|1<<after {
-				kinds[key] = idle
-			}
-		}
-		return kinds[key]
-	}
-	all := n.all(w.table, w.seen[during])
-	isIdle := func(one named, stack []place) bool { return kindOf(one, stack) == idle }
-	w.timelines.findResting(slices.Concat(all, n.all(w.table, w.seen[before])), isIdle)
-	all = w.timelines.join(all, forWaits, isIdle)
-	var kept []named
-	for _, one := range all {
-		switch kind := kindOf(one, one.stack); kind {
-		case idle:
-			continue
-		case profiles.Sleep, profiles.Lock, profiles.Disk, profiles.Network, profiles.Child:
-			one.stack = slices.Concat([]place{{function: function{name: kind}}}, one.stack)
-		}
-		kept = append(kept, one)
-	}
-	n.add(kept)
 }
