@@ -23,7 +23,7 @@ type Counters struct {
 	// Written is the bytes bound for storage: the pages of files that were dirtied, and the output, which is
 	// logged. It is exact in the first and the last reading, and may lag by a second in between.
 	Written int64 `json:"written_bytes,omitempty"`
-	Syncs   int64 `json:"syncs,omitempty"` // calls of fsync and its kin
+	Syncs   int64 `json:"syncs,omitempty"` // calls of fsync and its kin; zero where they are not counted
 }
 
 // Reading is one line of cgroup.jsonl. The first is taken as the measurement starts, the last as it ends.

@@ -37,7 +37,10 @@ func amount(p analyze.Profile, v int64) string {
 	return duration(v)
 }
 
-var profileKinds = map[string]string{"cpu": "CPU", "heap": "live heap", "allocs": "allocations", "mutex": "lock waits", "block": "blocking"}
+var profileKinds = map[string]string{
+	"cpu": "CPU", "heap": "live heap", "allocs": "allocations", "mutex": "lock waits", "block": "blocking",
+	"faults": "resident memory", "wait": "waits",
+}
 
 // profileBlocks draws each process's flame graph, the busiest first and open, and then the top
 // functions of every profile. With diff, profiles hold head against base.
