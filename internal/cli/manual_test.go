@@ -86,7 +86,7 @@ func TestTheManualsScenariosAreValid(t *testing.T) {
 			}
 			n++
 			if !strings.Contains(block, "load:") {
-				block += "processes: [{name: api, command: api}, {name: db, command: db}]\nload: {rate: 1, duration: 1m, http: 'http://${api.addr}/'}\ntrace: true\n"
+				block += "processes: [{name: api, command: 'api ${db.addr}'}, {name: db, command: db}]\nload: {rate: 1, duration: 1m, http: 'http://${api.addr}/'}\ntrace: true\n"
 			}
 			if os.WriteFile("s.yaml", []byte(block), 0o644) != nil || os.WriteFile("users.csv", []byte("user\nann\n"), 0o644) != nil {
 				t.Fatal("cannot write")

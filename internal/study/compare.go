@@ -59,6 +59,7 @@ func Compare(ctx context.Context, base, head schema.Scenario, o CompareOptions) 
 
 // CompareProfiled measures what profiling costs: it compares a scenario with itself, with only head profiled.
 func CompareProfiled(ctx context.Context, s schema.Scenario, o CompareOptions) (*analyze.Comparison, error) {
+	s.Profile = schema.ProfileAlways
 	return compareFolders(ctx, compareRequest{CompareOptions: o, ProfileHead: true}, s, s)
 }
 

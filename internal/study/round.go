@@ -24,8 +24,10 @@ func (c *comparison) prepare(ctx context.Context, d design, plans [2]*scenario.P
 		i := slices.Index(Sides[:], side)
 		v := c.versions[i]
 		v.engine.Profiling = capture.None
-		if profiled || side == artifacts.Head && c.asked.ProfileHead {
+		if profiled {
 			v.engine.Profiling = capture.All
+		} else if side == artifacts.Head && c.asked.ProfileHead {
+			v.engine.Profiling = capture.AsPlanned
 		}
 		rounds[i] = v.engine.Begin(ctx, plans[i], filepath.Join(c.Dir, string(side)), nil)
 		if failed(errs) {

@@ -23,7 +23,7 @@ type finding struct {
 	minor            bool   // a function whose process has another, or has not plainly grown
 	queue            bool   // it is a wait for others, which anything slow makes longer
 	bulky            bool   // a statement that returns much more
-	syncs            bool
+	writes           bool   // it is a process that writes much more
 }
 
 func (f *finding) added() float64 { return f.head - f.base }
@@ -85,9 +85,10 @@ func (c *comparison) time() (found []causes.Cause) {
 // follows reports whether one finding is what another would lead to.
 func (c *comparison) follows(effect, cause, unexplained *finding) bool {
 	inCallee := cause.Service == effect.Service && cause.caller == "" || cause.caller == effect.Service && cause.caller != ""
-	switch large := cause.added() >= accounts*effect.added(); {
+	large := cause.added() >= accounts*effect.added()
+	switch {
 	case effect == unexplained:
-		return large || c.queuesFor(cause) || cause.syncs
+		return large || c.queuesFor(cause) || cause.writes
 	case effect.queue && cause.queue: // the wait for a connection is a lock to its program
 		return cause.Kind == causes.Connections && effect.Service == cause.caller
 	case effect.queue:
@@ -101,11 +102,11 @@ func (c *comparison) follows(effect, cause, unexplained *finding) bool {
 	case cause.Kind == causes.Slower && effect.computes:
 		return effect.Service == cause.Service && calls.IsStore(cause.protocol) && large || effect.Service == cause.caller && cause.bulky
 	case effect.Kind == causes.Slower && calls.IsStore(effect.protocol):
-		return inCallee && cause.Kind == causes.Disk && (large || cause.syncs)
+		return inCallee && cause.Kind == causes.Disk && (large || cause.writes)
 	case effect.Kind == causes.Slower:
-		return inCallee && (cause.added() >= effect.added()/3 || c.queuesFor(cause) || cause.syncs)
+		return inCallee && (cause.added() >= effect.added()/3 || c.queuesFor(cause) || cause.writes)
 	}
-	return cause.Kind == causes.Disk && effect.computes && effect.Service == cause.Service && (cause.syncs || cause.added() >= effect.added())
+	return cause.Kind == causes.Disk && effect.computes && effect.Service == cause.Service && (cause.writes && large)
 }
 
 // queuesFor reports whether a finding has grown, and is in use for so much of the time that operations queue for it.

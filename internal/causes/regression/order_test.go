@@ -72,8 +72,8 @@ func TestTheFirstCauseIsTheOneThatTheOthersFollowFrom(t *testing.T) {
 		"CPU, and not the queue behind it": {900 * ms, func(s *side) { s.computes("api", 9*ms) }, "cpu api"},
 		"a wait, and not the little CPU that it takes": {30 * ms, func(s *side) { s.computes("api", 1.4*ms) },
 			"waiting api: list takes 30ms, up from 4ms"},
-		"syncs": {9 * ms, func(s *side) { s.uses("api", func(u *usage) { u.syncs, u.written = 1, 4096 }) },
-			"disk api: api writes 4K an operation, up from 0B, and syncs 1 time"},
+		"syncs": {9 * ms, func(s *side) { s.uses("api", func(u *usage) { u.written = 4096 }) },
+			"disk api: api writes 4K an operation, up from 0B"},
 	} {
 		head := usual()
 		head.latency, head.requests["list"] = c.latency, c.latency

@@ -20,7 +20,6 @@ const (
 	leastMemory  = 2 << 20
 	leastStartup = 100 * float64(time.Millisecond)
 	leastWritten = 2 << 10 // an operation: a sync writes at least a page
-	leastSyncs   = 0.2
 )
 
 // cpu finds the processes that use more, each with the functions in which it does.
@@ -83,26 +82,22 @@ func (c *comparison) seesCallsOf(process string) bool {
 	return t != nil && slices.ContainsFunc(t.Run.Links, func(l artifacts.Link) bool { return l.Caller == process && t.Run.KnowsCallsTo(l.Callee) })
 }
 
-// disk finds the processes that write or sync more. Their time is what they wait for the disk, and what they spend in the kernel.
+// disk finds the processes that write more, as each sync has them write a page again. Their time is what they wait for the
+// disk, and what they spend in the kernel.
 func (c *comparison) disk() (found []*finding) {
 	c.processes(func(name string, base, head usage) {
-		more := func(before, now, least float64) bool {
-			return now > max(2*before, before+least) && now*c.sides[1].throughput > grew*before*c.sides[0].throughput
-		}
-		syncs := more(base.syncs, head.syncs, leastSyncs)
+		more := head.written > max(2*base.written, base.written+leastWritten) &&
+			head.written*c.sides[1].throughput > grew*base.written*c.sides[0].throughput
 		g, waits := c.waitGrown(name, profiles.Disk)
-		if !syncs && !more(base.written, head.written, leastWritten) && !waits {
+		if !more && !waits {
 			return
 		}
-		f := &finding{syncs: syncs}
+		f := &finding{writes: more}
 		f.Kind, f.Service = causes.Disk, name
 		f.Text = fmt.Sprintf("%s writes %s an operation, up from %s", name, units.Size(int64(head.written)), units.Size(int64(base.written)))
-		if syncs {
-			f.Text += fmt.Sprintf(", and syncs %s, up from %s", counted(head.syncs, "time", "times"), number(base.syncs))
-		}
 		if waits {
 			f.base, f.head, f.Cause = g.Base, g.Head, withFunction(f.Cause, g)
-			f.Text += fmt.Sprintf("; it waits %s for the disk in %s", duration(g.Head-g.Base), g.Label())
+			f.Text += fmt.Sprintf("; it waits %s to write or sync in %s", duration(g.Head-g.Base), g.Label())
 		}
 		if g, grown := c.grown(name, c.sides[0].profiles[profiles.CPU][name], c.sides[1].profiles[profiles.CPU][name]); grown && g.InKernel {
 			f.head += head.cpu - base.cpu

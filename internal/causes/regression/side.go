@@ -26,8 +26,8 @@ type side struct {
 	profiles                       map[string]map[string]profiles.Set
 }
 
-// usage is one process's. CPU, Written and Syncs are for each operation.
-type usage struct{ cpu, memory, startup, written, syncs float64 }
+// usage is one process's. cpu and written are for each operation.
+type usage struct{ cpu, memory, startup, written float64 }
 
 // read leaves out what cannot be read: judging the round reports it.
 func read(ctx context.Context, rounds Side) *side {
@@ -60,22 +60,12 @@ func read(ctx context.Context, rounds Side) *side {
 		s.processes[name] = medianUsage(all)
 	}
 	if run := rounds.Explained; run != nil {
-		s.readExplained(run)
+		s.profiles = profiles.Sets(run)
+		if len(run.Links) > 0 {
+			s.times, _ = calls.Time(run)
+		}
 	}
 	return s
-}
-
-func (s *side) readExplained(run *artifacts.Run) {
-	s.profiles = profiles.Sets(run)
-	if len(run.Links) > 0 {
-		s.times, _ = calls.Time(run)
-	}
-	readings, _ := run.Readings()
-	for name, explained := range usageOf(run, readings) { // syncs may be counted in this round alone
-		u := s.processes[name]
-		u.syncs = max(u.syncs, explained.syncs)
-		s.processes[name] = u
-	}
 }
 
 func usageOf(run *artifacts.Run, readings []artifacts.Reading) map[string]usage {
@@ -87,7 +77,6 @@ func usageOf(run *artifacts.Run, readings []artifacts.Reading) map[string]usage 
 			first, last := readings[0].Processes[p.Name], readings[len(readings)-1].Processes[p.Name]
 			u.cpu += float64(last.CPU-first.CPU) / operations
 			u.written += float64(last.Written-first.Written) / operations
-			u.syncs += float64(last.Syncs-first.Syncs) / operations
 			u.memory += float64(judge.Used(readings, p.Name, 0).PeakMemory)
 		}
 		all[cmp.Or(p.Group, p.Name)] = u
@@ -108,7 +97,6 @@ func medianUsage(all []usage) usage {
 		memory:  median(func(u usage) float64 { return u.memory }),
 		startup: median(func(u usage) float64 { return u.startup }),
 		written: median(func(u usage) float64 { return u.written }),
-		syncs:   median(func(u usage) float64 { return u.syncs }),
 	}
 }
 
