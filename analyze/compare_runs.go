@@ -46,6 +46,12 @@ func CompareRuns(ctx context.Context, baseDir, headDir string, opts CompareOptio
 	}
 	parts := max(2, min(stretches, base.All.Len()/3, head.All.Len()/3))
 	rounds, c := compare.New(terms), newComparison(finding)
+	before, _ := base.Counts()
+	if after, _ := head.Counts(); before != nil && after != nil {
+		if err := rounds.AddCountingRound(before.Run, after.Run); err != nil {
+			return nil, err
+		}
+	}
 	if err := rounds.AddParts(ctx, base, head, parts); err != nil {
 		return nil, err
 	}
@@ -56,6 +62,7 @@ func CompareRuns(ctx context.Context, baseDir, headDir string, opts CompareOptio
 		var sides [2]regression.Side
 		for i, run := range both {
 			sides[i] = regression.Side{Timed: []*artifacts.Run{run.Stored}, Explained: run.Stored}
+			sides[i].Counts, _ = run.Counts()
 		}
 		explainRegression(ctx, c, sides, compare.Failed(ruling))
 	}

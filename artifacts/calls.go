@@ -35,6 +35,8 @@ type Counting struct {
 	Idle []Window `json:"idle"`
 	// Sent has, for each request, the time from its first operation until what its last left behind has had time to end.
 	Sent []Window `json:"sent"`
+	// Operations is how many the round opened with, and then how many of each request it sent.
+	Operations []int `json:"operations"`
 }
 
 // CallerAttribute marks the span of a recorded call, and names its caller. The span's service is the callee.

@@ -8,7 +8,9 @@ import (
 
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/capture"
+	"github.com/perfcage/perfcage/internal/load"
 	"github.com/perfcage/perfcage/internal/system/clock"
+	"github.com/perfcage/perfcage/internal/text/progress"
 )
 
 // A counting round sends one operation at a time, so that each call belongs to one. Both sides of a comparison
@@ -28,13 +30,27 @@ const (
 func (l *Live) count() error {
 	s, plan := l.system, l.system.Plan.Load.Plan
 	s.Say.Status("%s: counting calls", s.Plan.Name)
-	plan.Count, plan.Duration = openingOperations, openingTime
-	if err := l.warmUp(plan, nil); err != nil {
+	var counting artifacts.Counting
+	defer s.Edit(func(run *artifacts.Run) { run.Counting = &counting })
+	// send performs the next part of the round: at least fewest operations, and up to most while there is time.
+	send := func(fewest, most int, length time.Duration, perform func(load.Plan, *progress.Meter) error) error {
+		if part := len(counting.Operations); part < len(s.Plan.CountSizes) {
+			fewest, most = s.Plan.CountSizes[part], s.Plan.CountSizes[part]
+		}
+		start, before := s.Now(), l.performed()
+		plan.Count, plan.Duration = fewest, 0
+		err := perform(plan, nil)
+		plan.Count, plan.Duration = most-fewest, length-(s.Now()-start)
+		if err == nil && plan.Count > 0 && plan.Duration > 0 {
+			err = perform(plan, nil)
+		}
+		counting.Operations = append(counting.Operations, l.performed()-before)
+		return err
+	}
+	if err := send(1, openingOperations, openingTime, l.warmUp); err != nil {
 		return err
 	}
 	defer l.Open()()
-	var counting artifacts.Counting
-	defer s.Edit(func(run *artifacts.Run) { run.Counting = &counting })
 	idle := func() {
 		start := s.Now()
 		clock.Sleep(s.Alive(), idleTime)
@@ -49,13 +65,7 @@ func (l *Live) count() error {
 	for i, name := range names {
 		start := s.Now()
 		plan.Only, plan.FirstSeq = name, uint64(openingOperations+i*countedOperations)
-		plan.Count, plan.Duration = fewestCounted, 0
-		err := l.drive(plan, nil)
-		plan.Count, plan.Duration = countedOperations-fewestCounted, countingTime/each-(s.Now()-start)
-		if err == nil && plan.Duration > 0 {
-			err = l.drive(plan, nil)
-		}
-		if err != nil {
+		if err := send(fewestCounted, countedOperations, countingTime/each, l.drive); err != nil {
 			return err
 		}
 		clock.Sleep(s.Alive(), min(settleTime, allSettling/each))
@@ -63,6 +73,11 @@ func (l *Live) count() error {
 	}
 	idle()
 	return context.Cause(s.Alive())
+}
+
+func (l *Live) performed() (operations int) {
+	l.system.Edit(func(run *artifacts.Run) { operations = run.WarmupPlanned + run.Planned })
+	return operations
 }
 
 // countFor gives a round the engine's counting round, which it plays, inside the round's directory, if there has been none.

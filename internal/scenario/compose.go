@@ -3,9 +3,12 @@ package scenario
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/scenario/schema"
@@ -74,6 +77,51 @@ func ProcessName(service string) string {
 		return "_" + name
 	}
 	return name
+}
+
+var serviceAddress = regexp.MustCompile(`(?:^|[/@,=\s])([\w.-]+):(\d{1,5})\b`)
+
+// serviceEnv is those of a service's own variables that name a port of another service, as in postgres://db:5432/shop, or
+// as DB_HOST and DB_PORT do. They are bound as references, so that a relay can stand there, and without one mean what they did.
+func (r *resolver) serviceEnv(m *Member) map[string]Text {
+	service, env := m.Container.Service, map[string]Text{}
+	if service == nil || service.NetworkMode != "" {
+		return env
+	}
+	bind := func(host, port string) (addr part, found bool) {
+		others := r.named(host)
+		number, err := strconv.ParseUint(port, 10, 16)
+		if err != nil || number == 0 || len(others) != 1 || others[0] == m || others[0].Name != host || others[0].Container == nil {
+			return addr, false
+		}
+		if other := others[0].Container.Service; other != nil && other.NetworkMode != "" {
+			return addr, false
+		}
+		t, err := r.reference(m, host+".addr."+port)
+		return append(t, part{})[0], err == nil
+	}
+	for _, name := range slices.Sorted(maps.Keys(service.Env)) {
+		value, done := service.Env[name], 0
+		if _, replaced := m.written.Env[name]; replaced || strings.HasPrefix(name, "OTEL_") {
+			continue
+		}
+		for _, at := range serviceAddress.FindAllStringSubmatchIndex(value, -1) {
+			if addr, found := bind(value[at[2]:at[3]], value[at[4]:at[5]]); found {
+				env[name], done = append(env[name], part{text: value[done:at[2]]}, addr), at[5]
+			}
+		}
+		if done > 0 {
+			env[name] = append(env[name], part{text: value[done:]})
+		}
+		prefix, isHost := strings.CutSuffix(name, "HOST")
+		if _, replaced := m.written.Env[prefix+"PORT"]; !isHost || replaced {
+			continue
+		}
+		if addr, found := bind(value, service.Env[prefix+"PORT"]); found {
+			env[name], env[prefix+"PORT"] = Text{{kind: hostName, Link: addr.Link}}, Text{{kind: portNumber, Link: addr.Link}}
+		}
+	}
+	return env
 }
 
 // refuseOwnStack refuses a port at which the compose file publishes a service. Whatever answers there is not this run's.

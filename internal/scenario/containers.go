@@ -87,8 +87,10 @@ func (r *resolver) describeContainer(path string, m *Member, p schema.Process) C
 		outside.Words = nil
 	}
 	c.Inside = Command{Words: r.inside(m, outside.Words...), Env: map[string]Text{}, Dir: r.inside(m, outside.Dir)[0], User: outside.User}
-	for _, name := range slices.Sorted(maps.Keys(outside.Env)) {
-		c.Inside.Env[name] = r.inside(m, outside.Env[name])[0]
+	told := Command{Words: outside.Words, Env: r.serviceEnv(m)}
+	maps.Copy(told.Env, outside.Env)
+	for _, name := range slices.Sorted(maps.Keys(told.Env)) {
+		c.Inside.Env[name] = r.inside(m, told.Env[name])[0]
 	}
 	for _, word := range p.Ready.Exec {
 		c.Exec = append(c.Exec, r.inside(m, r.text(path+".ready.exec", m, word))...)
@@ -103,7 +105,7 @@ func (r *resolver) describeContainer(path string, m *Member, p schema.Process) C
 		!slices.ContainsFunc(slices.Concat(c.Mounts.Words...), func(p part) bool { return p.kind == folder }) {
 		r.errs.Add(path, "a step that runs once must leave its work in a scratch folder; add a volume such as ${self.dir}:/data")
 	}
-	r.containerLinks(m, outside.texts())
+	r.containerLinks(m, told.texts())
 	return Command{Env: outside.Env}
 }
 

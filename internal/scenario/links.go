@@ -28,6 +28,7 @@ func (p *Plan) Ends(l Link) (caller, callee *Member) {
 // containerLinks enters a container's. Its relay is on another host, so it must be told both the host and the port.
 func (r *resolver) containerLinks(m *Member, texts []Text) {
 	parts := slices.Concat(texts...)
+	slices.SortStableFunc(parts, func(a, b part) int { return cmp.Compare(a.Member+a.Label, b.Member+b.Label) })
 	for _, p := range parts {
 		told := func(kind partKind) bool { return slices.Contains(parts, part{kind: kind, Link: p.Link}) }
 		whole := m.Container.OnHostNetwork() || told(hostName) == told(portNumber)

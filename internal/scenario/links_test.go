@@ -2,12 +2,14 @@ package scenario
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/perfcage/perfcage/internal/scenario/schema"
+	"github.com/perfcage/perfcage/internal/system/container"
 )
 
 func TestOnlyTheCallerIsGivenItsRelay(t *testing.T) {
@@ -63,5 +65,33 @@ func TestADelayOrACountThatWouldDoNothingIsRefused(t *testing.T) {
 		if change(&s); !strings.Contains(fmt.Sprint(Check(s)), want) {
 			t.Errorf("%v, want %s", Check(s), want)
 		}
+	}
+}
+
+func TestAServicesOwnVariablesCanLeadToARelay(t *testing.T) {
+	written := map[string]string{
+		"URL": "postgres://db:x@db:5432/shop", "CACHE_HOST": "cache", "CACHE_PORT": "6379", "OWN": "api:80", "ELSEWHERE": "mail:25", "BARE_HOST": "db",
+	}
+	r := &resolver{Plan: &Plan{Groups: nameMembers([]entry{
+		{Process: schema.Process{Name: "api"}, service: &container.Service{Env: written}},
+		{Process: schema.Process{Name: "db"}, service: &container.Service{Ports: []int{5432}}},
+		{Process: schema.Process{Name: "cache"}, service: &container.Service{}},
+	})}}
+	api, places := r.Members()[0], &Places{}
+	r.describeContainer("compose", api, schema.Process{})
+	env := func() (all []string) {
+		for _, name := range slices.Sorted(maps.Keys(api.Container.Inside.Env)) {
+			all = append(all, api.Container.Inside.Env[name].In(places))
+		}
+		return all
+	}
+	if want := []string{"cache", "6379", written["URL"]}; !slices.Equal(env(), want) || len(r.errs) > 0 {
+		t.Errorf("without relays: %q, %v", env(), r.errs)
+	}
+	for i, link := range r.Links {
+		places.Forwarded.Store(link, fmt.Sprint("172.18.0.1:", i+1))
+	}
+	if want := []string{"172.18.0.1", "1", "postgres://db:x@172.18.0.1:2/shop"}; !slices.Equal(env(), want) {
+		t.Errorf("with them: %q", env())
 	}
 }

@@ -62,6 +62,7 @@ type Plan struct {
 	Trace     bool
 	// Calls says that this round records them, NoCalls that none may, and Counting that it is a counting round.
 	Calls, NoCalls, Counting bool
+	CountSizes               []int // if set, the Operations of a counting round, however long they take
 	Build                    []Command
 	Compose                  *container.Project // nil without a compose file
 	// Groups holds each process with its replicas, in the order in which they start.

@@ -61,9 +61,10 @@ func (l *commitStudy) bisect(ctx context.Context) error {
 			which, doing, searched = evidence.First(found.Steps, sought), "confirming", expected-3
 		}
 		p, err := l.pair(ctx, which, metric)
-		switch {
-		case err != nil:
+		if err != nil {
 			return err
+		}
+		switch p.onlyCounts = sought.Metric.IsCounted(); {
 		case found.Done && p.found.Verdict == stats.Up:
 			return l.explain(ctx, p)
 		case found.Done && (p.settled() || p.found.Rounds >= mostPairRounds):
@@ -87,7 +88,7 @@ func (l *commitStudy) weigh(ctx context.Context, p *pair, sought gate.Gate, evid
 		rounds := evidence.Rounds[p.Pair]
 		var measured bool
 		if sought.Metric.IsCounted() {
-			measured = evidence.SetCounts(p.Pair, sought, p.rounds) && p.unrelayed == "" && !p.died
+			measured = evidence.SetCounts(p.Pair, sought, p.rounds) && p.canCount()
 		} else {
 			evidence.Rounds[p.Pair] = rounds[max(0, len(rounds)+1-p.found.Rounds):]
 			measured, err = evidence.Add(ctx, p.Pair, sought, p.last[0].Dir, p.last[1].Dir)

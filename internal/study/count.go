@@ -16,6 +16,9 @@ import (
 
 // countCalls plays counting rounds until the counts are settled. A system that does not run through the relay goes without.
 func (c *comparison) countCalls(ctx context.Context) (err error) {
+	if c.versions[0].plan.CanRecord() && !c.versions[1].plan.CanRecord() && c.terms.Counts() {
+		c.warn("no calls are counted or gated, because in head no process is given the address of another")
+	}
 	for err == nil && ctx.Err() == nil && c.canCount() && c.rounds.WantsCount() {
 		err = c.countingRound(ctx)
 	}
@@ -23,14 +26,17 @@ func (c *comparison) countCalls(ctx context.Context) (err error) {
 }
 
 func (c *comparison) canCount() bool {
-	gated, _ := c.terms.Counts()
 	base, head := c.versions[0].plan, c.versions[1].plan
-	return c.unrelayed == "" && !c.died && base.CanRecord() && head.CanRecord() && (gated || base.NeedsCount() || head.NeedsCount())
+	return c.unrelayed == "" && !c.died && base.CanRecord() && head.CanRecord() && (c.terms.Counts() || base.NeedsCount() || head.NeedsCount())
 }
 
 // countingRound plays one, or finds that it cannot. Nothing is timed in it, so the sides run at once where they can.
 func (c *comparison) countingRound(ctx context.Context) error {
 	plans := [2]*scenario.Plan{c.versions[0].plan.ForCounting(), c.versions[1].plan.ForCounting()}
+	if earlier := c.rounds.Counts(); len(earlier) > 0 {
+		plans[0].CountSizes = bothSent(earlier[0][0].Run.Counting, earlier[0][1].Run.Counting)
+		plans[1].CountSizes = plans[0].CountSizes
+	}
 	d := design{kind: apart}
 	if !plans[0].SharesHost || !plans[1].SharesHost || c.asked.WholeRounds || c.oneAtATime != "" || c.countInTurn {
 		d.kind = whole
@@ -62,4 +68,13 @@ func (c *comparison) countingRound(ctx context.Context) error {
 		return err
 	}
 	return c.checkPremises(ctx, reports) // the verdict may come with no timed round to show them
+}
+
+// bothSent is the sizes of a round that is to confirm a rise. With the same operations, a faster side has written no more data.
+func bothSent(base, head *artifacts.Counting) (sizes []int) {
+	const fewest = 9 // with which three rounds can be beyond chance
+	for i := range min(len(base.Operations), len(head.Operations)) {
+		sizes = append(sizes, max(fewest, min(base.Operations[i], head.Operations[i])))
+	}
+	return sizes
 }

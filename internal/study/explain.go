@@ -40,6 +40,9 @@ func (c *comparison) explain(ctx context.Context) error {
 			return err // a study that goes on profiles again
 		}
 		unfit := slices.IndexFunc(reports[:], atFault)
+		if unfit < 0 {
+			unfit = slices.IndexFunc(reports[:], troubled)
+		}
 		if unfit < 0 && 2*reports[0].Load.OK < reports[0].Load.Planned && relayed && again {
 			unfit = 0 // the base bore the load without the relays
 		}

@@ -16,7 +16,6 @@ import (
 	"github.com/perfcage/perfcage/internal/judge"
 	"github.com/perfcage/perfcage/internal/judge/compare"
 	"github.com/perfcage/perfcage/internal/judge/history"
-	"github.com/perfcage/perfcage/internal/judge/stats"
 )
 
 const (
@@ -30,6 +29,8 @@ type pair struct {
 	*comparison
 	history.Pair
 	found compare.Ruling
+	// onlyCounts says that a count is sought in it, so that its rounds are counting rounds.
+	onlyCounts bool
 }
 
 // pair opens the comparison of two commits, with the rounds that it has had. A new one is gated
@@ -94,7 +95,7 @@ func (l *commitStudy) ready(ctx context.Context, p *pair) (bool, error) {
 		}
 		p.versions[side] = v
 	}
-	if _, onlyCounts := p.terms.Counts(); onlyCounts || p.design != (design{}) {
+	if p.onlyCounts || p.design != (design{}) {
 		return true, nil
 	}
 	stored := p.rounds
@@ -166,32 +167,26 @@ func (l *commitStudy) round(ctx context.Context, p *pair) (bool, error) {
 	}
 }
 
-// countCalls comes before a pair's timed round, and reports whether it takes that round's place: when a count has just
-// failed, or when only counts are sought.
+// countCalls comes before a pair's timed round, and reports whether it takes that round's place: when a count is
+// sought, or when one has just failed between the ends.
 func (l *commitStudy) countCalls(ctx context.Context, p *pair) (instead bool, err error) {
-	_, onlyCounts := p.terms.Counts()
 	before := len(p.rounds.Counts())
-	if onlyCounts && p.canCount() {
+	if p.onlyCounts && p.canCount() {
 		err = p.countingRound(ctx)
 	} else {
 		err = p.countCalls(ctx)
 	}
-	counted := len(p.rounds.Counts()) > before
-	if counted {
-		l.played++
-		p.found = p.rounds.Rule(false)
+	if len(p.rounds.Counts()) == before {
+		return p.onlyCounts, err
 	}
-	if err == nil && onlyCounts && !counted && p.From == 0 && p.To == len(l.Commits)-1 && before == 0 {
-		err = errors.New("no calls could be counted: " + cmp.Or(p.unrelayed, "no process is given the address of another"))
-	}
-	return onlyCounts || counted && p.found.Verdict == stats.Up, err
+	l.played++
+	p.found = p.rounds.Rule(false)
+	ends := p.From == 0 && p.To == len(l.Commits)-1
+	return p.onlyCounts || ends && l.Sought == "" && clearest(p.found).Gates, err
 }
 
 // settled reports whether a pair has no use for further rounds.
-func (p *pair) settled() bool {
-	_, onlyCounts := p.terms.Counts()
-	return p.found.Settled() || onlyCounts && (!p.rounds.WantsCount() || p.unrelayed != "")
-}
+func (p *pair) settled() bool { return p.found.Settled() || p.onlyCounts && !p.rounds.WantsCount() }
 
 // errNewestDied ends a study with its verdict: as in any comparison, such a death is a regression.
 var errNewestDied = errors.New("the newest commit died under a load that the oldest bore")

@@ -5,7 +5,6 @@ import (
 	"net"
 	"slices"
 	"strconv"
-	"sync/atomic"
 	"time"
 
 	"github.com/perfcage/perfcage/artifacts"
@@ -20,8 +19,12 @@ type relayed struct {
 	*relay.Relay
 	scenario.Link
 	recorded bool
-	used     atomic.Bool // under load
+	// ended is the connections that had ended when the load began.
+	ended uint64
 }
+
+// used reports whether it has had a connection under load.
+func (r *relayed) used() bool { return r.Accepted() > r.ended }
 
 // startRelays puts one in each link that is recorded or delayed. It comes before any process is told an address.
 func (s *System) startRelays() (err error) {
@@ -34,13 +37,7 @@ func (s *System) startRelays() (err error) {
 		}
 		config := relay.Config{To: loopback(s.Places.Number(link.Port))}
 		if r.recorded {
-			record := s.Taps.Calls(link)
-			config.Seen = func(c relay.Call) {
-				if s.underLoad.Load() {
-					r.used.Store(true)
-				}
-				record(c)
-			}
+			config.Seen = s.Taps.Calls(link)
 		}
 		r.Relay, err = relay.Listen(loopback(0), config)
 		if err != nil {
@@ -69,9 +66,8 @@ func (s *System) loadRelays() (end func()) {
 		s.delay(m, 0)
 	}
 	for _, r := range s.relays {
-		if r.Open() > 0 {
-			r.used.Store(true)
-		}
+		r.ended = r.Accepted()
+		r.ended -= min(r.ended, uint64(r.Open()))
 	}
 	s.noteLinks(nil)
 	return func() {
@@ -96,7 +92,7 @@ func (s *System) noteLinks(bypassed []artifacts.Link) {
 	}
 	for _, r := range s.relays {
 		if caller, callee := s.Plan.Ends(r.Link); r.recorded {
-			enter(artifacts.Link{Caller: caller.Group, Callee: callee.Group, Used: r.used.Load() || r.Open() > 0})
+			enter(artifacts.Link{Caller: caller.Group, Callee: callee.Group, Used: r.used()})
 		}
 	}
 	for _, l := range bypassed {
@@ -116,7 +112,7 @@ func (s *System) bypassing(callee *scenario.Member) (links []artifacts.Link) {
 		if r.Member != callee.Name {
 			continue
 		}
-		used = used || r.used.Load() || r.Open() > 0
+		used = used || r.used()
 		published = append(published, s.Places.Number(r.Port))
 		if callee.Container != nil {
 			inner = append(inner, s.published(callee)[s.Places.Number(r.Port)])
@@ -128,7 +124,10 @@ func (s *System) bypassing(callee *scenario.Member) (links []artifacts.Link) {
 	for _, in := range s.instances(s.Plan.Members()) {
 		direct := proc.Connected(in.Process, published)
 		if r, is := in.Process.(*container.Running); is {
-			direct = r.Connected(inner)
+			direct = slices.ContainsFunc(s.instances([]*scenario.Member{callee}), func(other *instance) bool {
+				to, is := other.Process.(*container.Running)
+				return is && r.ConnectedTo(to, inner)
+			})
 		}
 		if direct && in.Group != callee.Group {
 			links = append(links, artifacts.Link{Caller: in.Group, Callee: callee.Group, Bypassed: true})

@@ -67,7 +67,7 @@ func TestRecordedCallsAreSpansWithoutTheirLiterals(t *testing.T) {
 
 func TestADelayIsAddedToEachRoundTrip(t *testing.T) {
 	s := newSandbox(t)
-	s.write("s.yaml", calling(t, "-calls 2", "delay: 10ms", "faults: [{at: 150ms, delay: back, by: 40ms, for: 1s}]"))
+	s.write("s.yaml", calling(t, "-calls 2 -fresh", "delay: 10ms", "faults: [{at: 150ms, delay: back, by: 40ms, for: 1s}]"))
 	var r analyze.Report
 	s.run("run", "s.yaml", "--json").expect(0).decode(&r)
 	if lists := r.Operations[1]; lists.P50 < 20*time.Millisecond || lists.Max < 100*time.Millisecond || r.Recoveries[0].Fault != "delay back by 40ms for 1s" {
@@ -100,4 +100,5 @@ func TestBisectFollowsACount(t *testing.T) {
 	}
 	s.shell(script)
 	s.run("bisect", "s.yaml", "--good", "c0").expect(1, "first bad commit is "+s.hash("c2")[:10], "list makes 5 calls to back, up from 1")
+	s.run("bisect", "s.yaml", "--good", "c0", "--bad", "c1", "--metric", "calls(back).per_op +25%").expect(0, "no commit is blamed")
 }

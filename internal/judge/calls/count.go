@@ -64,7 +64,7 @@ type Counts struct {
 const (
 	// deviations is how far the background work within the operations may be from what the idle stretches suggest.
 	deviations = 4
-	// stray is how many calls of one statement may be work that is too rare to have shown there.
+	// stray is how many calls of one statement, or operations with it, may be work that is too rare to have shown there.
 	stray = 3
 )
 
@@ -131,7 +131,7 @@ func Count(run *artifacts.Run) (*Counts, error) {
 			}
 		}
 		for _, c := range scattered {
-			if floats.Count(func(calls float64) bool { return calls > 0 }, c.each) > stray {
+			if c.operations() > stray {
 				c.settle(0)
 				r.Statements = append(r.Statements, *c)
 			}
@@ -186,7 +186,8 @@ func (c *Counted) settle(background float64) {
 		c.noise = doubt / n
 	}
 	c.PerOp = max(0, own/n)
-	if math.Abs(own-n*whole) <= doubt {
+	seldom := background == 0 && n >= stray && c.operations() <= int(max(1, doubt))
+	if seldom || math.Abs(own-n*whole) <= doubt {
 		c.PerOp = whole
 	}
 	for i := range c.each {
@@ -194,6 +195,11 @@ func (c *Counted) settle(background float64) {
 			c.each[i] = c.PerOp
 		}
 	}
+}
+
+// operations is how many make it.
+func (c *Counted) operations() int {
+	return floats.Count(func(calls float64) bool { return calls > 0 }, c.each)
 }
 
 // scatter adds a statement that is too rare to count to the others of its link. Where many operations have one of those, they

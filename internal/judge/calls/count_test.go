@@ -33,7 +33,10 @@ func TestACountIsTheOperationsOwn(t *testing.T) {
 		"without what the first alone did": {madeup.System{Operation: every(1000, 50)}, 2},
 		"with a miss in every fourth":      {madeup.System{Operation: every(4, 1)}, 2.25},
 		"with a rare but long loop":        {madeup.System{Operation: every(40, 80)}, 4},
-		"with another name each time":      {madeup.System{Operation: unfolded}, 1},
+		"beside a rare job of many queries": {madeup.System{Operation: func(_ string, seq uint64) []madeup.Call {
+			return append(two("", 0), madeup.Repeat("DELETE old", 20*int(seq/40))...)
+		}}, 2},
+		"with another name each time": {madeup.System{Operation: unfolded}, 1},
 	} {
 		t.Run(name, func(t *testing.T) {
 			counts, err := Count(madeup.Counting(t, c.System, 41, "list"))

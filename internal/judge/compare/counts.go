@@ -31,6 +31,7 @@ const (
 type counted struct {
 	rounds [][2]calls.Figure
 	gap    Gap // of the last round that gave none
+	least  int // rounds that must show a rise
 }
 
 // AddCountingRound takes in one of each version, unless either went wrong.
@@ -44,14 +45,14 @@ func (r *Rounds) AddCountingRound(base, head *artifacts.Run) (err error) {
 			return err
 		}
 	}
-	r.counts = append(r.counts, both)
+	r.counts, r.slos = append(r.counts, both), slices.Concat(head.Scenario.SLOs, base.Scenario.SLOs)
 	return nil
 }
 
 // Afresh is the comparison on other terms or the same, without its timed rounds.
 func (r *Rounds) Afresh(terms Terms) *Rounds {
 	fresh := New(terms)
-	fresh.counts = r.counts
+	fresh.counts, fresh.slos = r.counts, r.slos
 	return fresh
 }
 
@@ -64,14 +65,14 @@ func (r *Rounds) WantsCount() bool {
 		return len(r.counts) == 0
 	}
 	var found Ruling
-	r.ruleCounts(&found)
+	r.ruleCounts(&found, leastCounts)
 	failed := slices.ContainsFunc(found.Outcomes, func(o Outcome) bool { return o.Gates && o.Verdict == stats.Up }) ||
 		slices.ContainsFunc(found.Misses, func(m Miss) bool { return m.Verdict == stats.Up })
 	return found.undecidedCounts && !failed
 }
 
-func (r *Rounds) counted(o slo.Objective) (c counted) {
-	c.gap = InNeither
+func (r *Rounds) counted(o slo.Objective, least int) (c counted) {
+	c.gap, c.least = InNeither, least
 	for _, round := range r.counts {
 		base, lacksBase := round[0].Of(o)
 		head, lacksHead := round[1].Of(o)
@@ -125,27 +126,27 @@ func (r *Rounds) countGates() (all []*series) {
 	return all
 }
 
-// ruleCounts adds the outcomes of the gates and the SLOs on counts.
-func (r *Rounds) ruleCounts(found *Ruling) {
-	more := len(r.counts) < mostCounts
+// ruleCounts adds the outcomes of the gates and the SLOs on counts. A rise must show in at least so many rounds.
+func (r *Rounds) ruleCounts(found *Ruling, least int) {
+	more := len(r.counts) < mostCounts && least > 1
 	for _, s := range r.countGates() {
-		o := r.counted(s.Objective).judge(s)
+		o := r.counted(s.Objective, least).judge(s)
 		undecided := o.Gates && o.Gap == 0 && o.Verdict == stats.Unclear
 		if undecided && !more {
 			o.Gap = Unsteady
 		}
 		found.undecidedCounts = found.undecidedCounts || undecided
 		switch {
-		case o.Gap == 0 || !o.Default && o.Gates:
+		case o.Gap == 0 || !o.Default && o.Gates, o.Gap == Unsteady && slices.Min(o.Rounds) > math.Log1p(o.Ceiling):
 			found.Outcomes = append(found.Outcomes, o)
 		case o.Gap == Unsteady:
 			found.Unsteady = append(found.Unsteady, o.String())
-		case o.Gates && o.Gap != InNeither && o.Metric == slo.Calls: // the request's own time is gated
+		case o.Gates && o.Metric == slo.Calls && r.wasCalled(o.Service): // the request's own time is gated
 			found.Uncounted = append(found.Uncounted, o.String())
 		}
 	}
 	for _, o := range r.countSLOs() {
-		c := r.counted(o)
+		c := r.counted(o, least)
 		miss := Miss{SLO: o.Text, Selector: gate.Gate{Objective: o}.String(), Rounds: len(c.rounds)}
 		for _, round := range c.rounds {
 			if base, head := round[0].PerOp, round[1].PerOp; o.Allows(base, 1) && !o.Allows(head, 1) {
@@ -154,7 +155,7 @@ func (r *Rounds) ruleCounts(found *Ruling) {
 			}
 		}
 		switch {
-		case c.gap == OnlyInBase:
+		case c.gap == OnlyInBase, c.gap == InNeither:
 			miss.Unjudged = max(1, r.n)
 		case miss.HeadAlone < max(1, len(c.rounds)):
 			continue
@@ -167,14 +168,18 @@ func (r *Rounds) ruleCounts(found *Ruling) {
 	}
 }
 
+// wasCalled is false of a process whose address was given and never used.
+func (r *Rounds) wasCalled(callee string) bool {
+	return slices.ContainsFunc(slices.Concat(r.counts[0][0].Run.Links, r.counts[0][1].Run.Links), func(l artifacts.Link) bool {
+		return l.Callee == callee && (l.Used || l.Bypassed)
+	})
+}
+
 // countSLOs is those of either side, as they are once costs have been accepted.
 func (r *Rounds) countSLOs() (all []slo.Objective) {
-	if len(r.counts) == 0 {
-		return nil
-	}
-	for _, written := range slices.Concat(r.counts[0][1].Run.Scenario.SLOs, r.counts[0][0].Run.Scenario.SLOs) {
+	for _, written := range r.slos {
 		o, err := slo.Parse(written.Text)
-		if err != nil || slices.ContainsFunc(all, func(other slo.Objective) bool { return other.Text == o.Text }) {
+		if err != nil || !o.Metric.IsCounted() || slices.ContainsFunc(all, func(other slo.Objective) bool { return other.Text == o.Text }) {
 			continue
 		}
 		if o, holds := accepted(o, r.accepts(o)); holds {
@@ -237,7 +242,7 @@ func byOperation(round [2]calls.Figure) (more []float64) {
 
 // rose reports whether head's count is higher beyond chance.
 func (c counted) rose() bool {
-	if len(c.rounds) < leastCounts {
+	if len(c.rounds) < c.least {
 		return false
 	}
 	var logs, each [2][]float64

@@ -101,3 +101,14 @@ func TestAGateThatWasAskedForIsNeverPassedOnUnknownCalls(t *testing.T) {
 		t.Errorf("%+v", usual)
 	}
 }
+
+func TestAnSLOOnUnknownCallsLeavesTheComparisonOpen(t *testing.T) {
+	hidden := func(r *rand.Rand) madeup.System {
+		s := always(0, "calls(db).per_op <= 3")(r)
+		s.Bypassed = true
+		return s
+	}
+	if found := playCounts(t, 1, artifacts.Study{}, 41, hidden, hidden); len(found.Misses) != 1 || found.Misses[0].Unjudged == 0 || len(found.Uncounted) != 1 {
+		t.Errorf("%+v", found)
+	}
+}

@@ -43,6 +43,7 @@ type Rounds struct {
 	series     []*series
 	objectives []*objective
 	counts     [][2]*calls.Counts
+	slos       []artifacts.SLO          // of both sides
 	known      map[spans.Operation]bool // those that the base has made, so that new instrumentation is no new call
 	noSpans    bool                     // the scenario is traced, and the base sent none
 	compressed []string                 // the sizes that cannot be compared, since only head compresses those replies
@@ -107,6 +108,7 @@ func (r *Rounds) AddParts(ctx context.Context, base, head *judge.Run, parts int)
 	}
 	if parts == 1 {
 		r.holdToSLOs(base, head)
+		r.slos = slices.Concat(head.Stored.Scenario.SLOs, base.Stored.Scenario.SLOs)
 	}
 	r.errors.allowed = base.AllowsErrors() && head.AllowsErrors()
 	for i, run := range runs {

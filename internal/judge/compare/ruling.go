@@ -101,7 +101,11 @@ func (r *Rounds) rule(last, once bool) Ruling {
 		}
 		found.Outcomes = append(found.Outcomes, o)
 	}
-	r.ruleCounts(&found)
+	if once {
+		r.ruleCounts(&found, 1)
+	} else {
+		r.ruleCounts(&found, leastCounts)
+	}
 	votes := map[stats.Direction]int{}
 	for _, o := range found.Outcomes {
 		if o.Gates && o.Gap != 0 && found.Lacking == nil && (last || r.n >= roundsOfGaps) {

@@ -114,6 +114,8 @@ func Summarise(c *report.Comparison, found Ruling, terms Terms, round time.Durat
 		switch {
 		case miss.Verdict == stats.Up:
 			words[report.Regression] = append(words[report.Regression], said)
+		case miss.Unjudged > 0 && miss.Rounds == 0:
+			open, unjudged = append(open, miss.SLO+" cannot be judged, since its calls are unknown"), true
 		case miss.Unjudged > miss.HeadAlone:
 			open, unjudged = append(open, miss.SLO+" is met by the base, but head has no figure for it, or has lost spans"), true
 		default:
@@ -174,7 +176,7 @@ func addNotes(c *report.Comparison, found Ruling, terms Terms) {
 	}{
 		{"accepted for this change", c.Accepted}, {"accepted, but no gate has that name", found.Idle}, {"not gated, because only the base has a figure", found.Vanished},
 		{"not gated, because only head compresses those replies", found.Compressed},
-		{"not gated, because the relay saw only one side's calls", found.Uncounted},
+		{"not gated, because a side's calls are unknown", found.Uncounted},
 		{"not gated, because they vary too much from one start to the next", found.Unsteady},
 	} {
 		if len(note.list) > 0 {

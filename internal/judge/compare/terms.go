@@ -118,12 +118,7 @@ func Replay(ctx context.Context, study *artifacts.Study, terms Terms) (*Replayed
 	return r, nil
 }
 
-// Counts reports whether any gate is on counted calls, and only whether all are that were asked for.
-func (t Terms) Counts() (some, only bool) {
-	only = true
-	for _, g := range slices.Concat(t.Gates...) {
-		some = some || g.Metric.IsCounted()
-		only = only && (g.Metric.IsCounted() || g.Optional && g.IsCount())
-	}
-	return some, some && only
+// Counts reports whether any gate is on counted calls.
+func (t Terms) Counts() bool {
+	return slices.ContainsFunc(slices.Concat(t.Gates...), func(g gate.Gate) bool { return g.Metric.IsCounted() })
 }

@@ -225,20 +225,29 @@ func (r *Running) Exec(ctx context.Context, command []string) error {
 	return r.engine.do(ctx, append([]string{"exec", r.name}, command...)...)
 }
 
-// Connected reports whether it is seen to have a TCP connection to one of these ports, outside itself.
-func (r *Running) Connected(ports []int) bool {
-	for _, table := range []string{"tcp", "tcp6"} {
-		content, _ := os.ReadFile(fmt.Sprintf("/proc/%d/net/%s", r.Pid, table)) // without it, none is seen
-		for line := range strings.Lines(string(content)) {
-			const established = "01"
-			fields := append(strings.Fields(line), "", "", "", "")
-			own, _, _ := strings.Cut(fields[1], ":")
-			remote, port, _ := strings.Cut(fields[2], ":")
-			isPort := func(number int) bool { return port == fmt.Sprintf("%04X", number) }
-			if fields[3] == established && remote != own && slices.ContainsFunc(ports, isPort) {
-				return true
-			}
+// ConnectedTo reports whether it is seen to have a TCP connection to one of these ports of another container.
+func (r *Running) ConnectedTo(other *Running, ports []int) bool {
+	accepted := other.connections()
+	for ends := range r.connections() {
+		isPort := func(port int) bool { return strings.HasSuffix(ends[1], fmt.Sprintf(":%04X", port)) }
+		if accepted[[2]string{ends[1], ends[0]}] && slices.ContainsFunc(ports, isPort) {
+			return true
 		}
 	}
 	return false
+}
+
+// connections is the local and remote ends of those that are established, as the kernel prints an IPv4 address and its port.
+func (r *Running) connections() map[[2]string]bool {
+	const established, printed = "01", len("0100007F:1F90")
+	all := map[[2]string]bool{}
+	for _, table := range []string{"tcp", "tcp6"} {
+		content, _ := os.ReadFile(fmt.Sprintf("/proc/%d/net/%s", r.Pid, table)) // without it, none is seen
+		for line := range strings.Lines(string(content)) {
+			if f := strings.Fields(line); len(f) > 3 && f[3] == established {
+				all[[2]string{f[1][len(f[1])-printed:], f[2][len(f[2])-printed:]}] = true
+			}
+		}
+	}
+	return all
 }

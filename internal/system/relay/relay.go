@@ -53,6 +53,7 @@ type Relay struct {
 	names    names.Table
 	delay    atomic.Int64
 	open     atomic.Int64
+	accepted atomic.Uint64
 	stop     context.CancelFunc
 	running  sync.WaitGroup
 }
@@ -78,6 +79,9 @@ func (r *Relay) SetDelay(d time.Duration) { r.delay.Store(int64(d)) }
 // Open is how many connections are open now.
 func (r *Relay) Open() int { return int(r.open.Load()) }
 
+// Accepted is how many connections it has had.
+func (r *Relay) Accepted() uint64 { return r.accepted.Load() }
+
 // Close resets every connection, and reports the calls in flight as failed. Seen is not called after it returns.
 func (r *Relay) Close() {
 	r.stop()
@@ -89,13 +93,13 @@ func (r *Relay) Close() {
 const acceptPause = 5 * time.Millisecond
 
 func (r *Relay) accept(ctx context.Context) {
-	for number := uint64(0); ctx.Err() == nil; {
+	for ctx.Err() == nil {
 		caller, err := r.listener.Accept()
 		if err != nil {
 			clock.Sleep(ctx, acceptPause)
 			continue
 		}
-		number++
+		number := r.accepted.Add(1)
 		c := &connection{relay: r, accepted: time.Now()}
 		if r.config.Seen != nil {
 			c.decoder = decode.New(number, c.accepted, &r.names, r.config.Seen)

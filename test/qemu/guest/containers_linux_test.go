@@ -92,10 +92,13 @@ func example(t *testing.T, more string) string {
 
 func TestContainerCompose(t *testing.T) {
 	withEngine(t)
-	r, output := report(t, 0, example(t, "profile: true\n"))
+	r, output := report(t, 0, example(t, "profile: true\ncalls: true\n"))
 	profile := run(t, nil, 0, "sh", "-c", "busybox zcat $0/profiles/stock.cpu.pb.gz | busybox strings", r.Dir)
 	if r.Coverage.Share != 1 || len(r.Resources.Processes) != 2 || !strings.Contains(profile, "main.countStock") {
 		t.Errorf("%s\n%.3000s", output, profile)
+	}
+	if len(r.Calls) != 1 || r.Calls[0].Name != "GET /stock" || r.Calls[0].Service != "stock" || r.Calls[0].PerOp != 1 {
+		t.Errorf("%+v\n%s", r.Calls, output)
 	}
 }
 
