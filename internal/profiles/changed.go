@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -40,6 +41,9 @@ func holdsChange(at *site, changed *artifacts.ChangedFiles) bool {
 	return slices.ContainsFunc(changed.Lines[pathIn(changed, at)], func(r [2]int) bool { return r[0] <= at.line && at.line <= r[1] })
 }
 
+// moduleVersion is in the trimmed path of a Go module's file, but not in that of its vendored copy.
+var moduleVersion = regexp.MustCompile(`@v\d[^/]*/`)
+
 // pathIn finds a function's file among the changed ones. Outside the repository, as in a container, an installed copy
 // or a trimmed path, it goes by how the paths end: a whole path of the user's, or else a file's name and its folder.
 func pathIn(changed *artifacts.ChangedFiles, at *site) (found string) {
@@ -49,7 +53,8 @@ func pathIn(changed *artifacts.ChangedFiles, at *site) (found string) {
 	}
 	ending := "/" + path.Base(path.Dir(at.file)) + "/" + path.Base(at.file)
 	if at.in.Name != "" { // many packages have a lib/index.js
-		ending = at.file[max(0, strings.LastIndex(at.file, "/"+path.Base(at.in.Name)+"/")):]
+		file := moduleVersion.ReplaceAllString(at.file, "/")
+		ending = file[max(0, strings.LastIndex(file, "/"+path.Base(at.in.Name)+"/")):]
 	}
 	for name := range changed.Lines {
 		alike := strings.HasSuffix("/"+name, ending) || at.in.Name == "" && strings.HasSuffix("/"+at.file, "/"+name)

@@ -85,33 +85,3 @@ func incidents(ctx context.Context, dir string, everyBase bool) error {
 	return nil
 }
 
-// changed is what the first cause must say of each change to the shop that shows in its spans.
-// The shop's middleware has no span of its own, so the span of the route that it runs in is the answer.
-var changed = map[string]string{
-	"n-plus-one": `calls to .*FROM items WHERE order_id = \?`, "dropped-index": `FROM orders WHERE customer`, "lost-cache": `calls to .*FROM products`,
-	"rare-route": `FROM items WHERE order_id <=`, "no-pooling": `connect`, "log-line": `api GET /orders/\* itself`, "compression": `api GET /orders/\* itself`,
-}
-
-// planted scores the comparisons that scripts/bench-compare has kept in dir.
-func planted(ctx context.Context, dir string) error {
-	var outcomes []outcome
-	for _, change := range slices.Sorted(maps.Keys(changed)) {
-		for _, kind := range []string{"quiet", "busy"} {
-			c, err := analyze.CheckComparison(ctx, filepath.Join(dir, "systems/shop/_artifacts", change+"-"+kind, "shop-compare"), analyze.CompareOptions{})
-			if err != nil {
-				return err
-			}
-			o := outcome{group: change}
-			// Functions are scored by the tests of profiles.
-			causes := slices.DeleteFunc(c.Causes, func(c analyze.Cause) bool { return c.Kind == "function" })
-			if first := append(causes, analyze.Cause{Text: "no cause was found"})[0]; !regexp.MustCompile(changed[change]).MatchString(first.Text) {
-				o.wrong = kind + ": " + first.Text
-			}
-			outcomes = append(outcomes, o)
-		}
-	}
-	if 10*tabulate("change named first", outcomes) < 9*len(outcomes) {
-		return errMissed
-	}
-	return nil
-}

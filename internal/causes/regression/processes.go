@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"time"
 
@@ -170,12 +171,21 @@ func (c *comparison) memory() []causes.Cause {
 		// What is held is set against what is held, however many operations each side has done.
 		before, now := c.sides[0].profiles[profiles.Faults][name], c.sides[1].profiles[profiles.Faults][name]
 		before.Operations, now.Operations = 1, 1
-		if g, grown := c.grown(name, before, now); grown && g.Head-g.Base > (head-base)/10 {
-			cause.Text += fmt.Sprintf("; %s more is taken by %s", units.Size(int64(g.Head-g.Base)), g.Label())
+		g, grown := c.grown(name, before, now)
+		// The profile is of a round of another length, so only its shares carry over.
+		if share := (g.Head - g.Base) / max(g.Head-g.Base, total(now)-total(before)); grown && share > slight && g.Head-g.Base > slight*(head-base) {
+			cause.Text += fmt.Sprintf("; %s of the growth is taken by %s", units.Percent(math.Round(100*share)/100), g.Label())
 			cause = withFunction(cause, g)
 		}
 		return cause
 	})
+}
+
+func total(s profiles.Set) (sum float64) {
+	for _, p := range s.Profiles {
+		sum += float64(p.Total)
+	}
+	return sum
 }
 
 func (c *comparison) startup() []causes.Cause {

@@ -27,15 +27,17 @@
 
 - name: pool-of-one
   cause: {kinds: [connections], services: [db, app], text: connection}
-  both: &distant
+  both:
     - {file: scenario.yaml, find: "- name: db\n", put: "- name: db\n    delay: 2ms\n"}
   edits:
     - {file: internal/database/postgresql.go, find: "OpenConns(maxConnections)", put: "OpenConns(1)"}
 
 # The deferred unlock comes only after the rest of the request.
+# With 2ms, a request would hold the lock for less than the gap between two, and none would wait.
 - name: lock-across-request
   cause: {kinds: [waiting], services: [app], text: validateAPIKeyAuth}
-  both: *distant
+  both:
+    - {file: scenario.yaml, find: "- name: db\n", put: "- name: db\n    delay: 4ms\n"}
   edits:
     - {file: internal/api/middleware.go, find: '"net/http"', put: "\"net/http\"\n\t\"sync\""}
     - {file: internal/api/middleware.go, put: "\nvar keyUse sync.Mutex\n"}
