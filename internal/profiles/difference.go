@@ -88,6 +88,9 @@ func Compare(process string, base, head Set, limit int, changed *artifacts.Chang
 		if slices.ContainsFunc(titles, collects) {
 			d.collection.add(s.sums)
 		}
+	}
+	c.unwrap()
+	for _, s := range c.samples {
 		c.reduce(s)
 	}
 	d.Flame.prune(limit)

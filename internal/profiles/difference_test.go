@@ -87,6 +87,15 @@ func TestTheFirstGrowthLeadsToWhatChanged(t *testing.T) {
 			stored(stacks{chain(list, format): 20}), stored(stacks{chain(list, format): 200}), listChanged,
 			"list at server.js:31, calling format at format.js:5", 20,
 		},
+		"a new wrapper, with none of what it passes on": {
+			stored(stacks{chain(list, format): 200}),
+			stored(stacks{chain(list, "visit /app/visits.js 2", format): 200, chain(list, "other /app/other.js 1"): 60}), nil,
+			"other at other.js:1, called from list at server.js:31", 0,
+		},
+		"a changed function that waits, under a framework": {
+			stored(stacks{list: 50}).Ending(Sleep), stored(stacks{chain(qsParse, list, Sleep): 200}).Ending(Sleep), listChanged,
+			"list at server.js:31", 0,
+		},
 		"a package over which it is spread, with no caller": {
 			stored(fan("", helper, 20), oldQS), stored(fan("", helper, 60), newQS), nil,
 			"spread over qs (6.9.7 to 6.10.0), most of all f0 at utils.js:9", 211,

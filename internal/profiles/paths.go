@@ -139,6 +139,44 @@ func (c *comparison) reduce(s *sample) {
 // A JIT compiler inlines a function only once it is hot, so a few samples have its name all the same.
 const lopsided = 10
 
+// unwrap takes a function that only head has, such as a new middleware, out of the stacks in which it passes on
+// what the base did without it. It keeps its own cost, and that of the calls that it adds.
+func (c *comparison) unwrap() {
+	functions := func(s *sample) (all []*function) {
+		for _, f := range s.frames {
+			all = append(all, f.function)
+		}
+		return all
+	}
+	all := inclusive(c.samples, functions)
+	// What the base did under a function that is gone was not wrapped, but renamed or rewritten.
+	lasting := inclusive(c.samples, func(s *sample) []*function {
+		path := functions(s)
+		if at := slices.IndexFunc(path, func(f *function) bool { return all[f].value[1] == 0 }); at >= 0 {
+			return path[:at]
+		}
+		return path
+	})
+	calls := map[[2]*function][]*sample{}
+	for _, s := range c.samples {
+		for i := 1; i < len(s.frames); i++ {
+			call := [2]*function{s.frames[i-1].function, s.frames[i].function}
+			if all[call[0]].value[0] == 0 && isNamed(s.frames[i]) && (calls[call] == nil || calls[call][len(calls[call])-1] != s) {
+				calls[call] = append(calls[call], s)
+			}
+		}
+	}
+	for call, samples := range calls {
+		passed, callee := growthOf(samples), lasting[call[1]]
+		if callee == nil || 2*passed < callee.value[1] || 2*callee.growth() >= passed {
+			continue
+		}
+		for _, s := range samples {
+			s.frames = slices.DeleteFunc(s.frames, func(f frame) bool { return f.function == call[0] })
+		}
+	}
+}
+
 // foldOneSided takes out of the paths the functions that only head has, where the base spent that time in their caller
 // or in functions that only it has. They are then compared as part of that caller.
 func (c *comparison) foldOneSided() {

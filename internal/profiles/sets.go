@@ -47,6 +47,7 @@ func (s Set) Ending(frame string) Set {
 		for _, stack := range p.Stacks {
 			if last := len(stack.Functions) - 1; stack.Functions[last] == frame {
 				stack.Functions = stack.Functions[:max(1, last)]
+				stack.sites = stack.sites[:min(len(stack.sites), len(stack.Functions))]
 				kept.Stacks = append(kept.Stacks, stack)
 			}
 		}

@@ -1,6 +1,7 @@
 package system
 
 import (
+	"context"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -16,10 +17,11 @@ import (
 	"github.com/perfcage/perfcage/internal/scenario"
 	"github.com/perfcage/perfcage/internal/scenario/yaml"
 	"github.com/perfcage/perfcage/internal/system/proc"
+	"github.com/perfcage/perfcage/internal/system/view"
 )
 
 // explainingRound plays the round that follows a regression, without the comparison that leads to it.
-func explainingRound(t *testing.T, s *sandbox, process string) *artifacts.Run {
+func explainingRound(t *testing.T, s *sandbox, process string, side engine.Side) *artifacts.Run {
 	t.Setenv("TMPDIR", s.temp)
 	s.own(os.Getpid())
 	read, err := yaml.Load(s.write("waits.yaml", `name: waits
@@ -32,7 +34,7 @@ load: {rate: 20, arrival: poisson, seed: 1, warmup: 200ms, duration: 2s, http: "
 	if err != nil {
 		t.Fatal(err)
 	}
-	e := &engine.Engine{Runtime: proc.Host(), Profiling: capture.All, OneRound: true}
+	e := &engine.Engine{Runtime: proc.Host(), Profiling: capture.All, OneRound: true, Side: side}
 	defer e.Close()
 	run, err := e.Run(t.Context(), plan, filepath.Join(s.Dir, "_artifacts"), nil)
 	if err != nil {
@@ -40,6 +42,21 @@ load: {rate: 20, arrival: poisson, seed: 1, warmup: 200ms, duration: 2s, http: "
 	}
 	return run
 }
+
+// viewOnly is a side with a mount namespace, which each process and helper enters through a launcher.
+type viewOnly struct{ *view.View }
+
+func (viewOnly) Build(ctx context.Context, _ *scenario.Plan, _ *scenario.Places, run func(context.Context) error) error {
+	return run(ctx)
+}
+
+func (v viewOnly) Enter(places *scenario.Places, _ context.CancelCauseFunc) error {
+	places.View = v.View
+	return nil
+}
+
+func (viewOnly) Keep() error { return nil }
+func (viewOnly) Leave()      {}
 
 // share is the part of a profile that is under a function, and has that innermost frame if one is given.
 func share(p *profiles.Profile, function, leaf string) float64 {
@@ -65,18 +82,28 @@ func TestWaitsAndLeaksAreNamedInAnyLanguage(t *testing.T) {
 		"Go with pprof": {"go", buildGo, `command: [./stripped, "${api.port}"], pprof: "http://${api.addr}/debug/pprof"`, threaded, "plantedLeak"},
 		"Node": {"node", `cp server.js "$0"`, `command: [node, server.js, "${api.port}"]`,
 			map[string]string{"plantedLock": profiles.Lock, "plantedChild": profiles.Child, "plantedSync": profiles.Disk}, "plantedLeak"},
-		"Python": {"py-spy", `cp app.py "$0"`, `command: [python3, app.py, "${api.port}"]`, threaded, "plantedLeak"},
+		"Python":             {"py-spy", `cp app.py "$0"`, `command: [python3, app.py, "${api.port}"]`, threaded, "plantedLeak"},
+		"gunicorn in a view": {"py-spy gunicorn", `cp app.py "$0"`, `command: [gunicorn, --threads, "4", -b, "${api.addr}", "app:application"]`, threaded, "plantedLeak"},
 		// The kernel's stacks name only the methods that have been compiled.
 		"JVM": {"jcmd", `javac -d "$0" Main.java`, `command: [java, -Xcomp, "-XX:CompileCommand=compileonly,Main::planted*", Main, "${api.port}"]`, threaded, "plantedLeak"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := newSandbox(t, c.needs)
+			s := newSandbox(t, strings.Fields(c.needs)...)
 			prepare := exec.Command("sh", "-ec", c.prepare, s.Dir)
 			prepare.Dir = "testdata/waiting"
 			if output, err := prepare.CombinedOutput(); err != nil {
 				t.Fatalf("%v\n%s", err, output)
 			}
-			run := explainingRound(t, s, c.process)
+			var side engine.Side
+			if strings.HasSuffix(name, "in a view") {
+				v, err := view.Open(view.Spec{Mounts: []view.Mount{{At: s.Dir, From: s.Dir}}})
+				if err != nil {
+					t.Fatal(err)
+				}
+				defer v.Close()
+				side = viewOnly{v}
+			}
+			run := explainingRound(t, s, c.process, side)
 			all, _ := profiles.ReadDir(filepath.Join(run.Dir, artifacts.ProfilesDir))
 			byKind := map[string]*profiles.Profile{}
 			for _, p := range all {
@@ -94,6 +121,9 @@ func TestWaitsAndLeaksAreNamedInAnyLanguage(t *testing.T) {
 			}
 			if got := share(waits, "planted", ""); got < 0.6 {
 				t.Errorf("only %.2f of the waits are planted, and the rest is idling", got)
+			}
+			if got := share(byKind[profiles.CPU], "plantedSleep", "") + share(byKind[profiles.CPU], "plantedLock", ""); got > 0.4 && strings.Contains(c.needs, "py-spy") {
+				t.Errorf("%.2f of the CPU time is charged to blocked threads", got)
 			}
 			if got := share(faults, c.leak, "") * float64(faults.Total); got < float64(run.Planned<<21) {
 				t.Errorf("%s holds %.0f bytes after %d leaks of 4 MiB", c.leak, got, run.Planned)

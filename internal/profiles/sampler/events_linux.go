@@ -42,7 +42,7 @@ func openEvents(what scope, period time.Duration) (_ *events, err error) {
 		attr.Sample_type |= unix.PERF_SAMPLE_ADDR
 		pages /= 2 // locked memory is scarce, and these are read more often
 	} else if what == followHelper {
-		attr.Bits, pages = attr.Bits|unix.PerfBitTask|unix.PerfBitContextSwitch, leastRingPages
+		attr.Bits, pages = attr.Bits|unix.PerfBitComm|unix.PerfBitCommExec|unix.PerfBitTask|unix.PerfBitContextSwitch, leastRingPages
 	} else if what != wholeHost {
 		attr.Bits |= unix.PerfBitMmap | unix.PerfBitComm | unix.PerfBitCommExec | unix.PerfBitTask
 	}

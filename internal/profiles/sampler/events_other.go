@@ -21,3 +21,5 @@ func isPeer(*net.UnixConn, int) bool { return false }
 func (*events) read(records [][]byte) [][]byte { return records }
 func (*events) close()                         {}
 func now() time.Duration                       { return 0 }
+
+func inDescriptor(int) uint64 { return 0 }

@@ -188,7 +188,11 @@ func TestPythonsSightingsTakeTheirStacksFromTheTimeline(t *testing.T) {
 	}
 	swap := func(from, to string, ts int) string { return event("E", from, "a.py", ts) + event("B", to, "a.py", ts) }
 	line := &timeline{}
-	line.follow([][]byte{record(recordFork, 0, [2]int{5, 5}, [2]int{6, 5}, int(1000*ms))})
+	line.follow([][]byte{
+		record(recordFork, 0, [2]int{5, 5}, [2]int{4, 5}, int(900*ms)), record(recordSwitch, 0, [2]int{5, 4}, int(901*ms)), // a launcher's thread
+		record(recordComm, miscExec, [2]int{5, 5}, "py-spy", int(950*ms)),
+		record(recordFork, 0, [2]int{5, 5}, [2]int{6, 5}, int(1000*ms)),
+	})
 	for _, at := range []time.Duration{1000, 1100, 1200, 1205, 1400} {
 		line.follow([][]byte{
 			record(recordSwitch, 0, [2]int{5, 6}, int(at*ms)), record(recordSwitch, miscSwitchOut, [2]int{5, 6}, int(at*ms+1)),
@@ -211,5 +215,20 @@ func TestPythonsSightingsTakeTheirStacksFromTheTimeline(t *testing.T) {
 	}
 	if fmt.Sprint(got) != "[load leak leak leak interpreter]" {
 		t.Error(got)
+	}
+}
+
+func TestAnOlderPythonsThreadsAreFoundByTheirDescriptors(t *testing.T) {
+	line := &timeline{threads: map[int][]change{0x10000: {{at: 1}}, 0x20000: {{at: 2}}}}
+	p := &process{pid: 7, descriptors: map[int]uint64{7: 0x102e0, 8: 0x202e0, 9: 0x302e0}}
+	if got := fmt.Sprint(line.changesOf(p, 7), line.changesOf(p, 8), line.changesOf(p, 9), line.changesOf(p, 10)); got != "[{1 []}] [{2 []}] [] []" {
+		t.Error(got)
+	}
+	for file, want := range map[string]bool{
+		"/usr/bin/python2.7": true, "/lib/libpython3.10.so.1.0": true, "/bin/python3.6m": true, "/bin/python3.11": false, "/python3.9/bin/python3.13t": false,
+	} {
+		if olderPython.MatchString(file) != want {
+			t.Errorf("%s is older: %v", file, !want)
+		}
 	}
 }

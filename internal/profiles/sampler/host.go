@@ -13,7 +13,7 @@ const (
 	followChildren              // the same without samples
 	wholeHost                   // the samples of whatever runs
 	followHost                  // the mappings, forks and exits of whatever runs
-	followHelper                // the children's forks, exits and context switches
+	followHelper                // the children's forks, execs, exits and context switches
 	childFaults                 // samples of the children's page faults
 	hostFaults                  // and of those of whatever runs
 )

@@ -1,7 +1,6 @@
 package sampler
 
 import (
-	"maps"
 	"slices"
 	"sort"
 	"time"
@@ -23,16 +22,27 @@ var (
 	forFaults = tolerance{200 * time.Microsecond, 50 * time.Microsecond, 10, 0.6}
 )
 
+// changesOf finds one of the kernel's threads, which py-spy may know by another id.
+func (line *timeline) changesOf(p *process, thread int) []change {
+	const descriptorSize = 4 << 10
+	if changes, known := line.threads[thread]; known {
+		return changes
+	}
+	for id, changes := range line.threads {
+		if p.descriptors[thread]-uint64(id) < descriptorSize || len(line.threads) == 1 && thread == p.pid {
+			return changes
+		}
+	}
+	return nil
+}
+
 // around returns the stacks that py-spy saw on either side of a sighting, and whether it is sure of the first.
 func (t *timelines) around(s sighting, within tolerance) (stacks [][]place, sure bool) {
 	line := t.byProcess[s.python]
 	if line == nil {
 		return nil, false
 	}
-	changes := line.threads[s.thread]
-	if len(line.threads) == 1 && s.thread == s.python.pid { // py-spy may know it by another id
-		changes = slices.Collect(maps.Values(line.threads))[0]
-	}
+	changes := line.changesOf(s.python, s.thread)
 	i := sort.Search(len(changes), func(i int) bool { return changes[i].at > s.at })
 	if i == 0 || i == len(changes) {
 		return nil, false

@@ -35,6 +35,7 @@ func TestAnAddressIsNamedForTheCodeThatLayThereAtTheTime(t *testing.T) {
 func TestSymbolsAreDemangled(t *testing.T) {
 	for symbol, want := range map[string]string{
 		"_ZN4shop4Cart5totalEil": "shop::Cart::total", "_ZN4shop5price17h0123456789abcdefE": "shop::price", "_RNvCs1234_4shop5price": "shop::price", "hash.constprop.0": "hash",
+		"clock_nanosleep@@GLIBC_2.17": "clock_nanosleep", "_ZN4shop5priceEv@SHOP_1": "shop::price",
 	} {
 		b := &binaryFile{segments: []elf.ProgHeader{{Vaddr: 0x1000, Filesz: 0x100}}, symbols: []elf.Symbol{{Name: symbol, Value: 0x1010, Size: 0x10}}, named: map[uint64]function{}}
 		if inside, past := b.name(0x18), b.name(0x20); inside.name != want || past.name != "" {

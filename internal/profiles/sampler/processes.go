@@ -46,7 +46,8 @@ type process struct {
 	threads  int  // beside the first
 	forked   bool // and so it shares pages with its parent
 
-	faults map[uint64]sighting // the last in each block of its memory
+	faults      map[uint64]sighting // the last in each block of its memory
+	descriptors map[int]uint64      // an address within that of each Python thread that was sighted
 
 	mapSize int64  // of its perf map, as last seen; zero if not yet looked at in this batch
 	dumps   []byte // the maps that a JVM has written
@@ -157,7 +158,7 @@ func (t *table) add(records [][]byte) {
 				child.pid, child.parent = pid, parent
 				child.mappings = slices.Clip(parent.mappings)
 				child.dumps, child.java, child.threads = nil, false, 0
-				child.faults, child.forked = nil, true
+				child.faults, child.descriptors, child.forked = nil, nil, true
 				t.processes[pid] = &child
 			} else {
 				parent.threads++

@@ -19,6 +19,10 @@ const (
 	spyPatience = 10 * time.Second
 )
 
+// An olderPython, before 3.11, does not keep the kernel's ids of its threads, so py-spy would take blocked ones for
+// running. Only the holder of the interpreter's lock is sampled there.
+var olderPython = regexp.MustCompile(`/(lib)?python(2|3\.(\d|10))(\D[^/]*)?$`)
+
 // A spy is py-spy, following one Python process and its children.
 type spy struct {
 	*helper
@@ -41,9 +45,15 @@ func (s *Sampler) startSpies(ctx context.Context) {
 			continue
 		}
 		file := filepath.Join(s.Cage.Scratch(), fmt.Sprintf(".py-spy.%d", p.pid))
-		h, err := s.help("py-spy", p.pid, "py-spy", "record", "--pid", strconv.Itoa(p.pid),
+		command := []string{"py-spy", "record", "--pid", strconv.Itoa(p.pid),
 			"--subprocesses", "--nonblocking", "--full-filenames", "--function",
-			"--rate", strconv.Itoa(max(1, int(spyRate*usualPeriod/s.period))), "--format", "raw", "--output", file)
+			"--rate", strconv.Itoa(max(1, int(spyRate*usualPeriod/s.period))), "--format", "raw", "--output", file}
+		s.drain(func() {
+			if slices.ContainsFunc(p.mappings, func(m mapping) bool { return olderPython.MatchString(m.file) }) {
+				command = append(command, "--gil")
+			}
+		})
+		h, err := s.help("py-spy", p.pid, command...)
 		if err != nil {
 			s.drain(func() { s.problems = append(s.problems, "its Python functions are not named: "+err.Error()) })
 			continue

@@ -142,6 +142,12 @@ func (t *table) sighting(p *process, thread int, at time.Duration, frames []fram
 	s.chain = string(chain)
 	if p != nil && p.python {
 		s.python, s.thread, s.at = p, thread, at
+		if p.descriptors == nil {
+			p.descriptors = map[int]uint64{}
+		}
+		if p.descriptors[thread] == 0 && len(p.descriptors) < mostTimes {
+			p.descriptors[thread] = inDescriptor(thread)
+		}
 	}
 	return s
 }

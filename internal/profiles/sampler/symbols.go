@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"sort"
+	"strings"
 
 	"github.com/ianlancetaylor/demangle"
 )
@@ -123,7 +124,8 @@ func (b *binaryFile) name(offset uint64) function {
 	}
 	s := b.symbols[at]
 	if _, known := b.named[s.Value]; !known {
-		demangled := demangle.Filter(clone.ReplaceAllString(s.Name, ""), demangle.NoParams, demangle.NoTemplateParams)
+		name, _, _ := strings.Cut(s.Name, "@") // without its version
+		demangled := demangle.Filter(clone.ReplaceAllString(name, ""), demangle.NoParams, demangle.NoTemplateParams)
 		f := function{name: clone.ReplaceAllString(demangled, "")}
 		f.file, f.line = b.place(s.Value)
 		b.named[s.Value] = f

@@ -5,6 +5,7 @@ import (
 	"net"
 	"runtime"
 	"strings"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 
@@ -58,6 +59,13 @@ func syscallWait(pid int, call []uint64) (kind string, waits bool) {
 		return idle, true
 	}
 	return "", false
+}
+
+// inDescriptor returns an address within a living thread's pthread_t, or zero. glibc keeps its list of robust locks there.
+func inDescriptor(thread int) uint64 {
+	var head, size uintptr
+	_, _, _ = unix.Syscall(unix.SYS_GET_ROBUST_LIST, uintptr(thread), uintptr(unsafe.Pointer(&head)), uintptr(unsafe.Pointer(&size)))
+	return uint64(head)
 }
 
 // isPeer reports whether that process listens on the socket. Anybody can put one in the temporary folder.

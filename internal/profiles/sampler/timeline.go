@@ -25,6 +25,7 @@ const (
 	mostTimelines = 32
 	// A process is followed once it has lived for scanEvery. That passes over forks that are about to exec.
 	scanEvery = 20 * time.Millisecond
+	mostLag   = 5 * time.Millisecond
 )
 
 // timelines has a py-spy for each Python process from its start, since memory is often taken then.
@@ -40,10 +41,10 @@ type timelines struct {
 // A timeline is the stacks of one process's threads.
 type timeline struct {
 	spy
-	zero    time.Duration   // from which py-spy counts, on the samples' clock
-	sampler int             // its thread that takes the samples
-	woken   []time.Duration // the times at which that thread got a core
-	threads map[int][]change
+	zero    time.Duration    // from which py-spy counts, on the samples' clock
+	sampler int              // its thread that takes the samples
+	woken   []time.Duration  // the times at which that thread got a core
+	threads map[int][]change // by the kernel's id, or before Python 3.11 by the address of the thread's descriptor
 }
 
 // A change is a stack that py-spy saw at that time, and at each sample until the next change.
@@ -100,19 +101,22 @@ func (t *timelines) record(ctx context.Context, line *timeline, pid int, file st
 func (line *timeline) follow(records [][]byte) {
 	slices.SortStableFunc(records, byTime)
 	for _, r := range records {
-		switch kind := half(r, 0); {
+		switch kind, misc := half(r, 0), binary.NativeEndian.Uint16(r[4:]); {
+		case kind == recordComm && misc&miscExec != 0: // the threads so far were a launcher's, such as the one that enters a view
+			line.zero, line.sampler, line.woken = 0, 0, nil
 		case kind == recordFork && half(r, 8) == half(r, 12) && line.zero == 0:
 			line.zero, line.sampler = timeOf(r), half(r, 16)
-		case kind == recordSwitch && half(r, 12) == line.sampler && binary.NativeEndian.Uint16(r[4:])&miscSwitchOut == 0:
+		case kind == recordSwitch && half(r, 12) == line.sampler && misc&miscSwitchOut == 0:
 			line.woken = append(line.woken, timeOf(r))
 		}
 	}
 }
 
 // taken is when the sample with that stamp was taken. Another thread stamps it, often a millisecond later.
+// A py-spy that has fallen behind takes sample after sample without a pause, and then the stamp is nearer.
 func (line *timeline) taken(stamp time.Duration) time.Duration {
 	if i, _ := slices.BinarySearch(line.woken, line.zero+stamp+1); i > 0 {
-		return line.woken[i-1]
+		return max(line.woken[i-1], line.zero+stamp-mostLag)
 	}
 	return line.zero + stamp
 }

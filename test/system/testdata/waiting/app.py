@@ -28,17 +28,28 @@ def plantedLeak():
     kept.append(b"x" * (4 << 20))
 
 
+def work():
+    plantedLock()
+    plantedSleep()
+    plantedSync()
+    plantedLeak()
+    lock.release()
+
+
+def application(environ, start_response):
+    work()
+    start_response("204 No Content", [])
+    return []
+
+
 class Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
 
     def do_GET(self):
-        plantedLock()
-        plantedSleep()
-        plantedSync()
-        plantedLeak()
-        lock.release()
+        work()
         self.send_response_only(204)
         self.end_headers()
 
 
-ThreadingHTTPServer(("127.0.0.1", int(sys.argv[1])), Handler).serve_forever()
+if __name__ == "__main__":
+    ThreadingHTTPServer(("127.0.0.1", int(sys.argv[1])), Handler).serve_forever()
