@@ -154,6 +154,7 @@ func TestWaitsAreToldFromIdling(t *testing.T) {
 		{profiles.Lock, idle, []string{"_worker" + python + "concurrent/futures/thread.py"}},
 		{profiles.Network, idle, []string{"readinto" + python + "socket.py", "handle_one_request" + python + "http/server.py"}},
 		{profiles.Network, profiles.Network, []string{"readinto" + python + "socket.py", "_read_status" + python + "http/client.py"}},
+		{profiles.Lock, idle, []string{"__futex_abstimed_wait_common", "tpool::thread_pool_generic::get_task", "start_thread"}},
 		{profiles.Lock, idle, nil},
 	} {
 		if got := classify(c.seen, stackOf(c.stack...)); got != c.want {

@@ -60,6 +60,9 @@ var rules = []rule{
 	when(profiles.Child, `^node::SyncProcessRunner::`),
 	when(idle, `^(uv_cond_wait|uv_sem_wait|node::\S*(TaskQueue|WorkerThread)\S*) `, profiles.Lock),
 
+	// MariaDB's pool for background work, which grows under load.
+	when(idle, `^tpool::thread_pool_generic::`, profiles.Lock),
+
 	// Python.
 	when(profiles.Child, `/lib/python[^/]*/subprocess\.py$`, profiles.Network, polling, profiles.Sleep, ""),
 	when(idle, `\A_worker .*/concurrent/futures/thread\.py$|^_shutdown .*/threading\.py$`, profiles.Lock),
