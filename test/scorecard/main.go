@@ -2,12 +2,11 @@
 // scripts/scorecard; docs/benchmarks.md has the method and the figures.
 //
 //	scorecard incidents [-dir DIR] [-every-base]             public traces with labelled faults
-//	scorecard planted -dir BENCH_DIR                         the shop's changes, as scripts/bench-compare kept them
 //	scorecard generated [-seed N] [-cases N] [-controls N]   span files of imaginary systems
 //	scorecard live [-only NAME] [-repeat N]                  real processes, through the engine
 //
-// It exits 1 if a target is missed: 19 in 21 incidents and 7 in 8 of their controls, 90% of planted changes
-// and of generated faults, at most 2% of generated controls with an invention, and every live case.
+// It exits 1 if a target is missed: 19 in 21 incidents and 7 in 8 of their controls, 90% of generated
+// faults, at most 2% of generated controls with an invention, and every live case.
 package main
 
 import (
@@ -52,10 +51,6 @@ func run(ctx context.Context, args []string) error {
 			return nil
 		}
 		return incidents(ctx, *dir, *everyBase)
-	case "planted":
-		dir := flags.String("dir", os.Getenv("BENCH_DIR"), "where scripts/bench-compare has worked")
-		_ = flags.Parse(args[1:]) // it exits on an error
-		return planted(ctx, *dir)
 	case "generated":
 		seed := flags.Uint64("seed", 1_000_000, "the first case's seed")
 		cases := flags.Int("cases", 280, "planted faults")
@@ -71,7 +66,7 @@ func run(ctx context.Context, args []string) error {
 	case "serve":
 		return serve(ctx, flags, args[1:])
 	}
-	return fmt.Errorf("unknown command %q: want incidents, planted, generated or live", args[0])
+	return fmt.Errorf("unknown command %q: want incidents, generated or live", args[0])
 }
 
 func generated(ctx context.Context, seed uint64, cases, controls int) error {

@@ -4,7 +4,7 @@
 // sequential code, and how the bytes were split into reads cannot matter. A decoder that returns or panics leaves the
 // connection opaque: from then on a round trip is bytes from the caller followed by bytes from the callee.
 //
-// HTTP/1.1 is read by net/http, and HTTP/2's headers by x/net/http2 and hpack. PostgreSQL, MySQL and Redis are read
+// HTTP/1.1, but for the plainest messages, is read by net/http, and HTTP/2's headers by x/net/http2 and hpack. PostgreSQL, MySQL and Redis are read
 // by hand: pgproto3 and the readers of the MySQL and Redis clients hold each message whole, however large, where
 // this needs a length and the first few bytes, and must skip the rest.
 //
