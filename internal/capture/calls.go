@@ -76,9 +76,10 @@ func (c *calls) store() {
 func (c *calls) Mark(_ context.Context, m Moment) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if m == Begin {
+	switch m {
+	case Begin:
 		c.from = time.Now()
-	} else if m == End {
+	case End:
 		c.to = time.Now()
 	}
 }

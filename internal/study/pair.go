@@ -206,5 +206,5 @@ func (l *commitStudy) explain(ctx context.Context, p *pair) error {
 		return err
 	}
 	l.tell("profiling "+l.name(p.To)+" and "+l.name(p.From), 2)
-	return p.comparison.explain(ctx)
+	return p.explain(ctx)
 }

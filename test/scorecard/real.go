@@ -5,11 +5,8 @@ import (
 	"encoding/csv"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
-	"slices"
 
 	"github.com/perfcage/perfcage/analyze"
 )
@@ -84,4 +81,3 @@ func incidents(ctx context.Context, dir string, everyBase bool) error {
 	}
 	return nil
 }
-

@@ -103,7 +103,7 @@ func (c *comparison) disk() (found []*finding) {
 		if g, grown := c.grown(name, c.sides[0].profiles[profiles.CPU][name], c.sides[1].profiles[profiles.CPU][name]); grown && g.InKernel {
 			f.head += head.cpu - base.cpu
 			if !waits {
-				f.Text, f.Cause.Name = f.Text+"; it does so in "+g.Label(), g.Name
+				f.Text, f.Name = f.Text+"; it does so in "+g.Label(), g.Name
 			}
 		}
 		found = append(found, f)
