@@ -2,6 +2,7 @@ package profiles
 
 import (
 	"cmp"
+	"fmt"
 	"path"
 	"regexp"
 	"slices"
@@ -163,6 +164,15 @@ func runtimeOf(file, binary string) string {
 
 // unversioned is a package's or a Go function's name as it is in every major version.
 func unversioned(name string) string { return majorVersion.ReplaceAllString(name, "") }
+
+// ChangedPackages labels those that have another version in head.
+func ChangedPackages(base, head Set) (labels []string) {
+	for name, versions := range changedVersions(base, head) {
+		labels = append(labels, fmt.Sprintf("%s (%s to %s)", name, versions[0], versions[1]))
+	}
+	slices.Sort(labels)
+	return labels
+}
 
 // changedVersions has the packages of which each side has a version that the other lacks, by their unversioned names.
 func changedVersions(base, head Set) map[string][2]string {

@@ -3,6 +3,7 @@ package profiles
 import (
 	"cmp"
 	"path/filepath"
+	"slices"
 
 	"github.com/perfcage/perfcage/artifacts"
 )
@@ -38,14 +39,17 @@ func Sets(rounds ...*artifacts.Run) map[string]map[string]Set {
 	return sets
 }
 
-// Ending is the part of a set whose stacks end in a frame, without that frame.
+// Ending is the part of a set whose stacks end in a frame, without that frame. An empty one stands for a wait of no known kind.
 func (s Set) Ending(frame string) Set {
 	part := Set{Operations: s.Operations}
 	for _, p := range s.Profiles {
 		kept := *p
 		kept.Stacks = nil
 		for _, stack := range p.Stacks {
-			if last := len(stack.Functions) - 1; stack.Functions[last] == frame {
+			switch last := len(stack.Functions) - 1; {
+			case frame == "" && !slices.Contains([]string{Sleep, Lock, Disk, Network, Child}, stack.Functions[last]):
+				kept.Stacks = append(kept.Stacks, stack)
+			case stack.Functions[last] == frame:
 				stack.Functions = stack.Functions[:max(1, last)]
 				stack.sites = stack.sites[:min(len(stack.sites), len(stack.Functions))]
 				kept.Stacks = append(kept.Stacks, stack)

@@ -89,7 +89,7 @@ func TestAHotFunctionIsNamedInAnyLanguage(t *testing.T) {
 				t.Errorf("%d differential profiles; the deciding rounds were profiled: %v", len(changed.Profiles), changed.Run.Scenario.Processes[0].Sampled)
 			}
 			s.run("compare", "--json", file("none", quickRounds), file("wait", quickRounds)).expect(1).decode(&waiting)
-			if len(waiting.Causes) > 0 || len(waiting.Profiles) == 0 {
+			if len(waiting.Causes) > 0 || len(waiting.Profiles) != 1 || waiting.Profiles[0].Kind != "waiting" || waiting.Profiles[0].Service != "api" {
 				t.Errorf("the sides compute the same, but: %+v", waiting.Causes)
 			}
 		})

@@ -86,7 +86,11 @@ func TestTheFirstCauseIsTheOneThatTheOthersFollowFrom(t *testing.T) {
 
 func TestTheCauseAnswersToTheGate(t *testing.T) {
 	head := usual()
-	head.processes["api"] = usage{cpu: 2 * ms, memory: 200 << 20, startup: 3000 * ms}
+	head.processes["api"] = usage{cpu: 1.3 * ms, memory: 200 << 20}
+	if got := first(head, slo.CPUPerOp); !strings.HasPrefix(got, "memory api") {
+		t.Errorf("where memory grew most: %s", got)
+	}
+	head.processes["api"] = usage{cpu: 5 * ms, memory: 200 << 20, startup: 3000 * ms}
 	for metric, want := range map[slo.Metric]string{
 		slo.Memory: "memory api: api holds 200M, up from 50M", slo.Startup: "startup api: api takes 3s", slo.CPUPerOp: "cpu api",
 		slo.ReplySize: "cpu api", // what has plainly grown is never passed over

@@ -38,6 +38,8 @@ func (c *comparison) cpu() (found []*finding) {
 		if at := slices.IndexFunc(functions, func(c causes.Cause) bool { return c.Service == name }); at >= 0 {
 			f.Cause, named[at] = functions[at], true
 			words += ": " + f.Text
+		} else {
+			words += c.whatChanged(name)
 		}
 		f.Text = words
 		found = append(found, f)
@@ -60,7 +62,7 @@ func (c *comparison) waits() (found []*finding) {
 			if !grown || wait[0] == profiles.Network && c.seesCallsOf(name) {
 				continue
 			}
-			f := &finding{queue: wait[0] == profiles.Lock && !g.Changed, waitsIn: g.Label(), base: g.Base, head: g.Head}
+			f := &finding{queue: wait[0] == profiles.Lock && !g.Changed && g.HeadVersion == "", waitsIn: g.Label(), base: g.Base, head: g.Head}
 			f.Kind, f.Service = causes.Waiting, name
 			f.Text = fmt.Sprintf("%s %s in %s (%s an operation, up from %s)%s", name, wait[1], g.Label(), duration(g.Head), duration(g.Base), c.slowedMost())
 			f.Cause = withFunction(f.Cause, g)
@@ -119,13 +121,26 @@ func (c *comparison) unexplained(left float64) *finding {
 	f.Name = request
 	f.Text = fmt.Sprintf("%s takes %s, up from %s, and most of what was added is a wait in %s that uses no CPU",
 		cmp.Or(request, "an operation"), duration(head), duration(base), f.Service)
+	// Such a wait, as on a channel, may be for anything, so it is looked for only when nothing else was found.
+	if g, grown := c.waitGrown(f.Service, ""); grown && g.Head-g.Base > accounts*left {
+		f.Cause, f.Text = withFunction(f.Cause, g), f.Text+", in "+g.Label()
+		return f
+	}
 	if c.seesCallsOf(f.Service) {
 		f.Text += " and is in no call"
 	}
-	if changed := profiles.ChangedFunctions(c.sides[1].profiles[profiles.CPU][f.Service], c.Changed); len(changed) > 0 {
-		f.Text += "; of what it runs, the change is in " + text.List(changed, mostCauses)
-	}
+	f.Text += c.whatChanged(f.Service)
 	return f
+}
+
+// whatChanged is what differs in a process, for a cause that has no function.
+func (c *comparison) whatChanged(process string) string {
+	base, head := c.sides[0].profiles[profiles.CPU][process], c.sides[1].profiles[profiles.CPU][process]
+	changed := slices.Concat(profiles.ChangedFunctions(head, c.Changed), profiles.ChangedPackages(base, head))
+	if len(changed) == 0 {
+		return ""
+	}
+	return "; of what it runs, the change is in " + text.List(changed, 2*mostCauses)
 }
 
 // loaded is the process that the load goes to; of several, or with fixed ports, the busiest.
@@ -175,10 +190,24 @@ func (c *comparison) memory() []causes.Cause {
 		// The profile is of a round of another length, so only its shares carry over.
 		if share := (g.Head - g.Base) / max(g.Head-g.Base, total(now)-total(before)); grown && share > slight && g.Head-g.Base > slight*(head-base) {
 			cause.Text += fmt.Sprintf("; %s of the growth is taken by %s", units.Percent(math.Round(100*share)/100), g.Label())
-			cause = withFunction(cause, g)
+			return withFunction(cause, g)
 		}
+		cause.Text += c.whatChanged(name)
 		return cause
 	})
+}
+
+// memoryLeads reports whether the system's memory has grown, and a process's by far more than its CPU and the latency
+// have. Those then follow from it, whichever gate was the first to be sure.
+func (c *comparison) memoryLeads() (leads bool) {
+	const farMore = 2
+	var before, now float64
+	c.processes(func(_ string, base, head usage) {
+		before, now = before+base.memory, now+head.memory
+		others := max(c.sides[1].latency/max(1, c.sides[0].latency), head.cpu/max(1, base.cpu)) - 1
+		leads = leads || base.memory > 0 && head.memory > base.memory*max(grew, 1+farMore*others)
+	})
+	return leads && now > grew*before
 }
 
 func total(s profiles.Set) (sum float64) {
@@ -190,7 +219,7 @@ func total(s profiles.Set) (sum float64) {
 
 func (c *comparison) startup() []causes.Cause {
 	return c.largest(leastStartup, func(u usage) float64 { return u.startup }, func(name string, base, head float64) causes.Cause {
-		return causes.Cause{Kind: causes.Startup, Service: name, Text: fmt.Sprintf("%s takes %s to be ready, up from %s", name, duration(head), duration(base))}
+		return causes.Cause{Kind: causes.Startup, Service: name, Text: fmt.Sprintf("%s takes %s to be ready, up from %s", name, duration(head), duration(base)) + c.whatChanged(name)}
 	})
 }
 

@@ -73,6 +73,9 @@ func (c *comparison) explain() (found []causes.Cause) {
 		case o.Metric == slo.Errors:
 			answer("errors", c.failures)
 		case o.Metric != slo.ReplySize && o.Metric != slo.PerTrace:
+			if c.memoryLeads() {
+				answer("memory", c.memory)
+			}
 			answer("time", c.time)
 		}
 	}
