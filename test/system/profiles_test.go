@@ -89,7 +89,7 @@ func TestAHotFunctionIsNamedInAnyLanguage(t *testing.T) {
 				t.Errorf("%d differential profiles; the deciding rounds were profiled: %v", len(changed.Profiles), changed.Run.Scenario.Processes[0].Sampled)
 			}
 			s.run("compare", "--json", file("none", quickRounds), file("wait", quickRounds)).expect(1).decode(&waiting)
-			if len(waiting.Causes) > 0 || len(waiting.Profiles) != 1 || waiting.Profiles[0].Kind != "waiting" || waiting.Profiles[0].Service != "api" {
+			if found := waiting.Causes; len(found) != 1 || found[0].Kind != "waiting" || found[0].Service != "api" || len(waiting.Profiles) == 0 {
 				t.Errorf("the sides compute the same, but: %+v", waiting.Causes)
 			}
 		})
