@@ -2,6 +2,8 @@ package system
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -63,6 +65,12 @@ func TestRecordedCallsAreSpansWithoutTheirLiterals(t *testing.T) {
 	}
 	s.run("analyze", r.Dir).expect(0, "GET /items/*")
 	s.startProgram("grep", "-rq", "hunter2222", "_artifacts").wait().expect(1)
+
+	s.run("run", "s.yaml").expect(0)
+	s.run("prune", "--max-size", "1K").expect(0)
+	if _, err := os.Stat(filepath.Join(s.Dir, r.Dir)); err == nil {
+		t.Error("prune has left a part of the run")
+	}
 }
 
 func TestADelayIsAddedToEachRoundTrip(t *testing.T) {

@@ -15,7 +15,7 @@ import (
 
 // The names that perfcage gives its files. A killed run may have left one half written.
 var (
-	ownFile = regexp.MustCompile(`^((run|study|report)\.json|report\.html|(samples|steps|first_messages|gaps|extra)\.csv|(spans|cgroup)\.jsonl|secrets\.digests)$`)
+	ownFile = regexp.MustCompile(`^((run|study|report)\.json|report\.html|(samples|steps|first_messages|gaps|extra|calls)\.csv|(spans|cgroup)\.jsonl|secrets\.digests)$`)
 	// These follow a process's name.
 	ownLog       = regexp.MustCompile(`^(\.steps)?\.log$`)
 	ownProfile   = regexp.MustCompile(`^\.([a-z]+\.pb\.gz|trace)$`)
