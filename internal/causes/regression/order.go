@@ -108,14 +108,15 @@ func (c *comparison) follows(effect, cause, unexplained *finding) bool {
 	case effect.Kind == causes.Slower:
 		return inCallee && (cause.added() >= effect.added()/3 || c.queuesFor(cause) || cause.writes)
 	}
-	return cause.Kind == causes.Disk && effect.computes && effect.Service == cause.Service && (cause.writes && large)
+	return cause.Kind == causes.Disk && effect.computes && effect.Service == cause.Service && cause.writes && large
 }
 
 // queuesFor reports whether a finding has grown, and is in use for so much of the time that operations queue for it.
 func (c *comparison) queuesFor(f *finding) bool {
 	head := c.sides[1]
 	throttled := f.computes && head.throttled > c.sides[0].throttled+0.1
-	return !f.queue && !f.minor && f.head > grew*f.base && (throttled || f.head*head.throughput >= busy*float64(time.Second))
+	grown := !f.queue && !f.minor && (f.computes || f.head > grew*f.base) // CPU is known closely enough for less
+	return grown && (throttled || f.head*head.throughput >= busy*float64(time.Second))
 }
 
 // sequel is what a later finding adds to one: the call that it slows, or the function in which a connection is awaited.

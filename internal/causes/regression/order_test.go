@@ -70,6 +70,7 @@ func TestTheFirstCauseIsTheOneThatTheOthersFollowFrom(t *testing.T) {
 		"a callee's CPU, with the route that it slows": {9 * ms, func(s *side) { s.makes(route, 1, 6*ms); s.computes("pricing", 5*ms) },
 			"cpu pricing: pricing uses 5ms of CPU an operation, up from 500µs; so GET /price takes 6ms"},
 		"CPU, and not the queue behind it": {900 * ms, func(s *side) { s.computes("api", 9*ms) }, "cpu api"},
+		"a little more CPU at the cap":     {900 * ms, func(s *side) { s.computes("api", 1.15*ms); s.throttled = 0.9 }, "cpu api"},
 		"a wait, and not the little CPU that it takes": {30 * ms, func(s *side) { s.computes("api", 1.4*ms) },
 			"waiting api: list takes 30ms, up from 4ms"},
 		"syncs": {9 * ms, func(s *side) { s.uses("api", func(u *usage) { u.written = 4096 }) },
