@@ -10,6 +10,7 @@ import (
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/causes"
 	"github.com/perfcage/perfcage/internal/judge/calls"
+	"github.com/perfcage/perfcage/internal/judge/stats"
 	"github.com/perfcage/perfcage/internal/text"
 	"github.com/perfcage/perfcage/internal/text/units"
 )
@@ -68,6 +69,7 @@ func (c *comparison) calls() (found []*finding) {
 				s.Caller, name, s.Callee, counted(head.PerOp, "time", "times"), number(base.PerOp), duration(head.Mean), c.madeBy(s, head))
 		case slower:
 			f.Kind, f.bulky = causes.Slower, head.Received > 2*base.Received+1024
+			f.queue = c.likeTheRest(s, head.Mean/base.Mean)
 			f.Text = fmt.Sprintf("%s takes %s a call in %s, up from %s%s", name, duration(head.Mean), s.Callee, duration(base.Mean), replaced)
 			if f.bulky {
 				f.Text += fmt.Sprintf(", and returns %s, up from %s", units.Size(int64(head.Received)), units.Size(int64(base.Received)))
@@ -79,6 +81,19 @@ func (c *comparison) calls() (found []*finding) {
 		found = append(found, f)
 	})
 	return found
+}
+
+// likeTheRest reports whether a process's other statements have become about as much slower as one has, with no more
+// CPU. They are then all waiting their turn, as behind a burst or on a busy host.
+func (c *comparison) likeTheRest(one calls.Statement, factor float64) bool {
+	var others []float64
+	c.statements(func(s calls.Statement, base, head calls.Timed) {
+		if s != one && s.Callee == one.Callee && !s.Connect && base.Calls > 0 {
+			others = append(others, head.Mean/base.Mean)
+		}
+	})
+	usual := stats.Median(others)
+	return usual > grew && factor < 2*usual && c.sides[1].processes[one.Callee].cpu < grew*c.sides[0].processes[one.Callee].cpu
 }
 
 // replaced is the statement that a new one seems to stand for: one of the same link that is gone, and was made about as often.

@@ -22,12 +22,14 @@ func usual() *side {
 		},
 	}
 	s.makes(query, 1, ms)
+	s.makes(insert, 1, ms)
 	s.makes(route, 1, ms)
 	return s
 }
 
 var (
 	query   = calls.Statement{Caller: "api", Callee: "db", Protocol: "postgresql", Name: "SELECT a FROM items"}
+	insert  = calls.Statement{Caller: "api", Callee: "db", Protocol: "postgresql", Name: "INSERT INTO log"}
 	connect = calls.Statement{Caller: "api", Callee: "db", Name: "connect", Connect: true}
 	route   = calls.Statement{Caller: "api", Callee: "pricing", Protocol: "http", Name: "GET /price"}
 )
@@ -71,6 +73,11 @@ func TestTheFirstCauseIsTheOneThatTheOthersFollowFrom(t *testing.T) {
 			"cpu pricing: pricing uses 5ms of CPU an operation, up from 500µs; so GET /price takes 6ms"},
 		"CPU, and not the queue behind it": {900 * ms, func(s *side) { s.computes("api", 9*ms) }, "cpu api"},
 		"a little more CPU at the cap":     {900 * ms, func(s *side) { s.computes("api", 1.15*ms); s.throttled = 0.9 }, "cpu api"},
+		"writes, and not statements that all wait their turn": {30 * ms, func(s *side) {
+			s.makes(query, 1, 5*ms)
+			s.makes(insert, 1, 6*ms)
+			s.uses("api", func(u *usage) { u.written = 4096 })
+		}, "disk api"},
 		"a wait, and not the little CPU that it takes": {30 * ms, func(s *side) { s.computes("api", 1.4*ms) },
 			"waiting api: list takes 30ms, up from 4ms"},
 		"syncs": {9 * ms, func(s *side) { s.uses("api", func(u *usage) { u.written = 4096 }) },
