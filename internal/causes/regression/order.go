@@ -92,7 +92,9 @@ func (c *comparison) follows(effect, cause, unexplained *finding) bool {
 	case effect.queue && cause.queue: // the wait for a connection is a lock to its program
 		return cause.Kind == causes.Connections && effect.Service == cause.caller
 	case effect.queue:
-		return c.queuesFor(cause) || cause.added() >= effect.added()/2 || cause.writes
+		// A lock that the base waited for too is held for longer by whatever has become much slower.
+		longer := effect.waitsIn != "" && effect.base > 0 && !cause.minor && cause.head > 2*cause.base
+		return longer || c.queuesFor(cause) || cause.added() >= effect.added()/2 || cause.writes
 	case effect.Kind == causes.Waiting: // as for an interpreter's lock, which each write gives up
 		return cause.writes && cause.Service == effect.Service
 	case cause.queue || cause.minor:
