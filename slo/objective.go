@@ -5,6 +5,7 @@
 package slo
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/perfcage/perfcage/internal/text/units"
@@ -20,6 +21,8 @@ const (
 	Span    Scope = "span"
 	Process Scope = "process"
 	Step    Scope = "step"
+	Figure  Scope = "figure" // one that a load tool has given
+	Scraped Scope = "metric" // the series of the system's own metrics that Name selects
 )
 
 // Wait is a time within a stream, which a latency objective may be about in place of the whole.
@@ -49,8 +52,15 @@ const (
 	// Calls and Connections are those that one operation makes to the process that Service names.
 	Calls       Metric = "calls"
 	Connections Metric = "connections"
-	// Startup and ReplySize are for the gates of a comparison.
-	Startup   Metric = "startup"
+	// Startup runs from a process's start until it is first ready.
+	Startup Metric = "startup"
+	// MemoryGrowth is the trend of Memory.
+	MemoryGrowth Metric = "memory_growth"
+	// Value is a Figure's, and PerOp and Rate are the rise of a Scraped counter.
+	Value Metric = "value"
+	PerOp Metric = "per_op"
+	Rate  Metric = "rate"
+	// ReplySize is for the gates of a comparison.
 	ReplySize Metric = "reply_size"
 )
 
@@ -65,11 +75,12 @@ type Unit string
 
 // The units.
 const (
-	Nanoseconds Unit = "ns"
-	Share       Unit = "share" // 0 to 1
-	PerSecond   Unit = "per_second"
-	Bytes       Unit = "bytes"
-	Count       Unit = "count"
+	Nanoseconds    Unit = "ns"
+	Share          Unit = "share" // 0 to 1
+	PerSecond      Unit = "per_second"
+	Bytes          Unit = "bytes"
+	Count          Unit = "count"
+	BytesPerSecond Unit = "bytes_per_second"
 )
 
 // Unit is the unit of m.
@@ -81,7 +92,9 @@ func (m Metric) Unit() Unit {
 		return PerSecond
 	case Memory, ReplySize:
 		return Bytes
-	case PerTrace, Calls, Connections:
+	case MemoryGrowth:
+		return BytesPerSecond
+	case PerTrace, Calls, Connections, Value, PerOp, Rate:
 		return Count
 	default:
 		return Nanoseconds
@@ -99,12 +112,14 @@ func (u Unit) Format(x float64) string {
 		return units.Number(x) + "/s"
 	case Bytes:
 		return units.Size(int64(x))
+	case BytesPerSecond:
+		return units.SizeRate(x)
 	default:
 		return units.Number(x)
 	}
 }
 
-// Objective is one parsed SLO. Throughput has a floor; every other metric has a ceiling.
+// Objective is one parsed SLO. It has a ceiling, unless [Objective.IsFloor].
 type Objective struct {
 	Text      string // as written
 	Scope     Scope
@@ -116,7 +131,28 @@ type Objective struct {
 	Inclusive bool          // the limit itself is allowed
 	Every     time.Duration // if not zero, it must hold in each window of this length
 	Wait      Wait          // empty for the whole
+	Phase     string        // of the load; empty for all of it
+	// In and Higher are for a Figure or a Scraped series, which may be anything: its unit, and whether more is better.
+	In     Unit
+	Higher bool
 }
+
+// isGiven reports whether the figure is another program's, so that its name says nothing of its unit or direction.
+func (o Objective) isGiven() bool { return o.Scope == Figure || o.Scope == Scraped }
+
+// Unit is that of the limit, and of the figures.
+func (o Objective) Unit() Unit {
+	if o.isGiven() {
+		return cmp.Or(o.In, Count)
+	}
+	return o.Metric.Unit()
+}
+
+// IsFloor reports whether more of the figure is better.
+func (o Objective) IsFloor() bool { return o.Metric == Throughput || o.Higher }
+
+// OfLoad reports whether o is about the load's own samples, or the cage that bears them.
+func (o Objective) OfLoad() bool { return o.Scope != Span && !o.isGiven() }
 
 // OfParts reports whether o is about steps or messages, and not whole operations.
 func (o Objective) OfParts() bool { return o.Scope == Step || o.Wait != "" }
@@ -124,10 +160,10 @@ func (o Objective) OfParts() bool { return o.Scope == Step || o.Wait != "" }
 // Scaled is the limit under a multiplier, which stretches times, lowers throughput, and leaves
 // counts and sizes alone.
 func (o Objective) Scaled(multiplier float64) float64 {
-	switch o.Metric.Unit() {
-	case Nanoseconds:
+	switch unit := o.Unit(); {
+	case unit == Nanoseconds && !o.IsFloor():
 		return o.Limit * multiplier
-	case PerSecond:
+	case (unit == PerSecond || unit == BytesPerSecond) && o.IsFloor():
 		return o.Limit / multiplier
 	default:
 		return o.Limit
@@ -143,5 +179,5 @@ func (o *Objective) within(x, limit float64) bool {
 	if x == limit {
 		return o.Inclusive
 	}
-	return (x < limit) != (o.Metric == Throughput)
+	return (x < limit) != (o.Metric == Throughput || o.Higher)
 }

@@ -18,6 +18,8 @@ var (
 	scopeForm      = regexp.MustCompile(`^(\w+)\s*\((.*)\)\s*\.\s*([A-Za-z].*)$`)
 	subjectForm    = regexp.MustCompile(`^("(?:[^"\\]|\\.)*"|'[^']*'|[^,"']*?)\s*(?:,\s*service\s*[=:]\s*("(?:[^"\\]|\\.)*"|'[^']*'|[^,"']+))?$`)
 	comparisonForm = regexp.MustCompile(`(?i)^([^<>=≤≥]*?)\s*(<=|>=|==|<|>|=|≤|≥)\s*([^<>=]*?)(?:\s+every\b\s*(.*))?$`)
+	phaseForm      = regexp.MustCompile(`(?i)^phase\s*\(([^()]*)\)\s*\.\s*(.+)$`)
+	figureForm     = regexp.MustCompile(`(?i)^(figure\s*\(.*\))(\s*[<>=≤≥].*)?$`)
 	countForm      = regexp.MustCompile(`(?i)^(.*\)\s*\.\s*)?(calls|connections)\s*\(\s*([^()]*?)\s*\)\s*(\.\s*\w+)?(\s*[<>=≤≥].*)$`)
 	waitForm       = regexp.MustCompile(`^(first_message|gap)\b\s*\.?\s*(.*)$`)
 	percentileForm = regexp.MustCompile(`^p\s*(?:\(\s*(\d+)(?:\.(\d+))?\s*\)|(\d+)(?:\.(\d+))?)$`)
@@ -27,15 +29,17 @@ var (
 
 var metricWords = []string{
 	string(Mean), string(Max), string(Errors), string(Throughput), string(CPUPerOp),
-	string(Memory), string(Throttled), string(PerTrace), string(Recovery),
+	string(Memory), string(Throttled), string(PerTrace), string(Recovery), string(Startup), string(MemoryGrowth),
 }
 
 var metricsOf = map[Scope][]Metric{
-	Run:     {Percentile, Mean, Max, Errors, Throughput, CPUPerOp, Memory, Throttled, Recovery, Calls, Connections},
+	Run:     {Percentile, Mean, Max, Errors, Throughput, CPUPerOp, Memory, Throttled, Recovery, Calls, Connections, Startup, MemoryGrowth},
 	Op:      {Percentile, Mean, Max, Errors, Throughput, Calls, Connections},
 	Step:    {Percentile, Mean, Max, Errors, Throughput},
 	Span:    {Percentile, Mean, Max, Errors, PerTrace},
-	Process: {Memory, CPUPerOp, Throttled},
+	Process: {Memory, CPUPerOp, Throttled, Startup, MemoryGrowth},
+	Figure:  {Value},
+	Scraped: {Percentile, Mean, Max, PerOp, Rate},
 }
 
 // Parse reads one objective. It refuses one that is ambiguous, and one that could never be met or never be missed.
@@ -48,6 +52,14 @@ func Parse(line string) (Objective, error) {
 }
 
 func (o *Objective) parse(rest string) error {
+	if m := phaseForm.FindStringSubmatch(rest); m != nil {
+		if o.Phase, rest = strings.Trim(m[1], `"' `), m[2]; o.Phase == "" {
+			return errors.New("write phase(NAME)")
+		}
+	}
+	if m := figureForm.FindStringSubmatch(rest); m != nil {
+		rest = m[1] + "." + string(Value) + m[2]
+	}
 	var callee string
 	if m := countForm.FindStringSubmatch(rest); m != nil {
 		if callee = strings.Trim(m[3], `"'`); callee == "" || !strings.EqualFold(strings.TrimLeft(m[4], ". "), "per_op") {
@@ -76,7 +88,11 @@ func (o *Objective) parse(rest string) error {
 	switch {
 	case o.Metric.IsCounted() && callee == "":
 		return fmt.Errorf("write %s(PROCESS).per_op", o.Metric)
-	case o.Wait != "" && (o.Scope == Span || o.Scope == Process):
+	case o.Phase != "" && (o.Metric.IsCounted() || o.Metric == Startup || o.Metric == Recovery || o.Scope == Figure):
+		return errors.New("that figure belongs to no phase; leave phase(...) out")
+	case o.Scope == Figure && o.Metric != Value:
+		return errors.New("a figure is one number; write figure(NAME) and its limit")
+	case o.Wait != "" && (!o.OfLoad() || o.Scope == Process):
 		return fmt.Errorf("%s is about a stream of the load; write step(NAME).%[1]s.p95", o.Wait)
 	case o.Wait != "" && (metric == "" || err == nil && !o.Metric.IsLatency()):
 		return fmt.Errorf("%s takes a percentile, mean or max, as in %[1]s.p95", o.Wait)
@@ -101,7 +117,12 @@ func (o *Objective) parse(rest string) error {
 func (o *Objective) parseScope(word, subject string) (err error) {
 	o.Scope = Scope(word)
 	if o.Scope == Run || metricsOf[o.Scope] == nil {
-		return fmt.Errorf("%s(...) is unknown; write op(NAME), step(NAME), span(NAME) or process(NAME)", word)
+		return fmt.Errorf("%s(...) is unknown; write op(NAME), step(NAME), span(NAME), process(NAME), figure(NAME) or metric(NAME), "+
+			"and before it if you like phase(NAME)", word)
+	}
+	if o.Scope == Scraped && subject != "" {
+		o.Name = subject
+		return nil
 	}
 	m := subjectForm.FindStringSubmatch(subject)
 	if m == nil || m[1] == "" {
@@ -139,7 +160,7 @@ func (o *Objective) parseMetric(word string) error {
 		return o.parsePercentile(m[1]+m[3], m[2]+m[4])
 	}
 	o.Metric = Metric(word)
-	if slices.Contains(metricWords, word) || o.Metric.IsCounted() {
+	if slices.Contains(metricWords, word) || o.Metric.IsCounted() || slices.Contains(metricsOf[o.Scope], o.Metric) {
 		return nil
 	}
 	if near := text.Nearest(word, metricWords); near != "" {
@@ -171,25 +192,41 @@ func (o *Objective) parseLimit(comparison, limit string) (err error) {
 	if limit == "" {
 		return errors.New("the limit is missing")
 	}
-	o.Limit, err = parseFigure(o.Metric.Unit(), limit)
+	floor := strings.ContainsAny(comparison, ">≥")
+	if o.isGiven() {
+		o.In, o.Higher = unitOf(limit), floor
+	}
+	o.Limit, err = parseFigure(o.Unit(), limit)
 	if err != nil {
 		return err
 	}
 	o.Inclusive = comparison != "<" && comparison != ">"
-	floor := strings.ContainsAny(comparison, ">≥")
 	switch {
 	case strings.Trim(comparison, "=") == "" && o.Limit != 0:
 		return errors.New("a measurement is never exactly equal to a limit; write <= or >=")
 	case o.Metric == Throughput && !floor:
 		return errors.New("throughput takes a floor; write > or >=")
-	case o.Metric != Throughput && floor:
+	case !o.IsFloor() && floor:
 		return errors.New("state what is wanted, not what is feared; write < or <=")
 	case !floor && o.Limit == 0 && !o.Inclusive:
 		return errors.New("nothing is below zero, so it can never be met; write <= 0")
-	case floor && o.Allows(0, 1), o.Metric.Unit() == Share && o.Allows(1, 1):
+	case floor && o.Allows(0, 1), !floor && o.Unit() == Share && o.Allows(1, 1):
 		return errors.New("it can never be missed, so it would check nothing")
 	}
 	return nil
+}
+
+// unitOf is the unit in which a limit is written.
+func unitOf(limit string) Unit {
+	if strings.HasSuffix(limit, "m") && !strings.Contains(limit, "/") { // as against M
+		return Nanoseconds
+	}
+	for _, unit := range []Unit{Count, Share, PerSecond, Bytes, Nanoseconds, BytesPerSecond} {
+		if _, err := parseFigure(unit, limit); err == nil {
+			return unit
+		}
+	}
+	return Count
 }
 
 func parseFigure(unit Unit, limit string) (float64, error) {
@@ -204,6 +241,8 @@ func parseFigure(unit Unit, limit string) (float64, error) {
 		return units.ParseShare(limit)
 	case PerSecond:
 		return units.ParseRate(limit)
+	case BytesPerSecond:
+		return units.ParseSizeRate(limit)
 	default:
 		return units.ParseNumber(limit)
 	}
@@ -214,6 +253,9 @@ const shortestWindow = 10 * time.Millisecond
 func (o *Objective) parseEvery(length string) (err error) {
 	if o.Metric == PerTrace || o.Metric == Recovery || o.Metric == Memory {
 		return fmt.Errorf("%s is already the worst case, so it takes no window", o.Metric)
+	}
+	if o.Metric == Startup || o.Metric == MemoryGrowth || o.Scope == Figure {
+		return errors.New("it is one figure for the whole run, so it takes no window")
 	}
 	if o.Metric.IsCounted() {
 		return fmt.Errorf("%s are counted in a round of their own, so they take no window", o.Metric)

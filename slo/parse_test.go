@@ -26,6 +26,13 @@ func TestEveryFormParses(t *testing.T) {
 		"cpu_per_op < 2ms":                    {Metric: CPUPerOp, Limit: 2e6},
 		"throttled < 5%":                      {Metric: Throttled, Limit: 0.05},
 		"process(worker).memory < 64M":        {Scope: Process, Name: "worker", Metric: Memory, Limit: 64 << 20},
+		"process(db).startup < 2s":            {Scope: Process, Name: "db", Metric: Startup, Limit: 2e9},
+		"memory_growth < 60M/min":             {Metric: MemoryGrowth, Limit: 1 << 20},
+		"phase(peak).op(pay).p99 < 80ms":      {Phase: "peak", Scope: Op, Name: "pay", Metric: Percentile, PPM: 990_000, Limit: 80e6},
+		"figure(rps) > 1000":                  {Scope: Figure, Name: "rps", Metric: Value, Limit: 1000, In: Count, Higher: true},
+		"figure(BenchmarkA/n=1 ns/op) < 5ms":  {Scope: Figure, Name: "BenchmarkA/n=1 ns/op", Metric: Value, Limit: 5e6, In: Nanoseconds},
+		`metric(q{a="b",c=~"d|e"}).max < 5M`:  {Scope: Scraped, Name: `q{a="b",c=~"d|e"}`, Metric: Max, Limit: 5 << 20, In: Bytes},
+		"metric(hits_total).rate > 60/min":    {Scope: Scraped, Name: "hits_total", Metric: Rate, Limit: 1, In: PerSecond, Higher: true},
 	} {
 		want.Text = text
 		if want.Scope == "" {
@@ -40,6 +47,11 @@ func TestEveryFormParses(t *testing.T) {
 func TestMistakesAreRefusedWithTheirCause(t *testing.T) {
 	for text, cause := range map[string]string{
 		"":                           "such as p99 < 80ms",
+		"memory_growth < 1M":         "1M/min",
+		"phase(a).startup < 1s":      "belongs to no phase",
+		"figure(rps).p99 < 1s":       "one number",
+		"figure(rps) >= 0":           "never be missed",
+		"metric(a).errors < 1%":      "has no errors",
 		"p99 < 80":                   "missing a unit",
 		"p99 <":                      "limit is missing",
 		"p99 > 80ms":                 "write < or <=",

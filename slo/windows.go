@@ -47,7 +47,7 @@ func (o *Objective) worse(a, b Result) bool {
 	if a.Met != b.Met {
 		return b.Met
 	}
-	if o.Metric == Throughput {
+	if o.IsFloor() {
 		return a.Observed < b.Observed
 	}
 	return a.Observed > b.Observed

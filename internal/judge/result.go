@@ -22,7 +22,7 @@ func Strictly(results []Result) {
 
 // newResult dresses an objective's outcome for a report.
 func newResult(o slo.Objective, r slo.Result) Result {
-	out := Result{SLO: o.Text, Result: r, Base: o.Limit, Unit: o.Metric.Unit(), Untrusted: r.Evidence == slo.NoData}
+	out := Result{SLO: o.Text, Result: r, Base: o.Limit, Unit: o.Unit(), Untrusted: r.Evidence == slo.NoData}
 	if r.WindowsMissed > 0 {
 		out.Note = fmt.Sprintf("missed in %d of %d windows, worst from %s to %s",
 			r.WindowsMissed, r.Windows, units.Duration(r.WorstStart), units.Duration(r.WorstEnd))

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"math/bits"
-	"strconv"
 
 	"github.com/perfcage/perfcage/analyze"
 	"github.com/perfcage/perfcage/artifacts"
@@ -41,7 +40,7 @@ func (l *commitStudy) bisect(ctx context.Context) error {
 		if !o.Gates { // only an SLO was missed, which gives no size to search by
 			return nil
 		}
-		l.Sought = o.String() + " +" + percent(o.Tolerance)
+		l.Sought = o.With(o.Tolerance)
 		l.say.Line("%s is %s at %s; searching %s", o, units.Change(o.Change(o.Estimate)), l.name(ends.To), units.Counted(ends.To, "commit"))
 	}
 	sought, err := gate.Parse(l.Sought, 0)
@@ -53,7 +52,7 @@ func (l *commitStudy) bisect(ctx context.Context) error {
 		return err
 	}
 	// A part of the change is smaller than the whole, so a pair inside is held to less.
-	metric := sought.String() + " +" + percent(sought.Tolerance/4)
+	metric := sought.With(sought.Tolerance / 4)
 	for searched := 0; ; searched++ {
 		found := evidence.Search()
 		which, doing := found.Next, "trying"
@@ -119,8 +118,4 @@ func clearest(found compare.Ruling) (best compare.Outcome) {
 		}
 	}
 	return best
-}
-
-func percent(share float64) string {
-	return strconv.FormatFloat(math.Round(share*1e6)/1e4, 'f', -1, 64) + "%"
 }

@@ -138,7 +138,7 @@ func (s stretch) measure(g gate.Gate, known map[spans.Operation]bool) (figure, b
 		f.variance = math.Pow((at(1)-at(-1))/2, 2)
 		f.parts = s.medians(g, r.N)
 	}
-	return f, f.value > 0 || g.Metric.Unit() == slo.Share
+	return f, f.value > 0 || g.Unit() == slo.Share
 }
 
 // hasExtra reports whether a gate is on a rare request, or a step of one, that had extra operations.
@@ -262,7 +262,7 @@ func differ(g gate.Gate, base, head figure) difference {
 		}
 	}
 	switch n := len(ratios); {
-	case g.Metric.Unit() == slo.Share:
+	case g.Unit() == slo.Share:
 		d.value = head.value - base.value
 	case g.Metric == slo.ReplySize:
 		d.value = math.Log((base.value + replyFloor) / (head.value + replyFloor))

@@ -80,7 +80,7 @@ func (r *Rounds) holdToSLOs(base, head *judge.Run) {
 }
 
 // scales reports whether a limit is one that a larger figure misses, and no share.
-func scales(o slo.Objective) bool { return o.Metric.Unit() != slo.Share && o.Metric != slo.Throughput }
+func scales(o slo.Objective) bool { return o.Unit() != slo.Share && !o.IsFloor() }
 
 // accepted moves a limit by the largest tolerance that is accepted for it. It reports false if the limit is waived.
 func accepted(o slo.Objective, accepts []gate.Accept) (moved slo.Objective, holds bool) {
@@ -94,7 +94,7 @@ func accepted(o slo.Objective, accepts []gate.Accept) (moved slo.Objective, hold
 	switch {
 	case scales(o):
 		o.Limit *= 1 + tolerance
-	case o.Metric == slo.Throughput:
+	case o.IsFloor():
 		o.Limit *= 1 - tolerance
 	default:
 		o.Limit += tolerance

@@ -58,7 +58,7 @@ const (
 // scaled is a share of change on the scale of the differences.
 func scaled(g gate.Gate, change float64) float64 {
 	switch {
-	case g.Metric.Unit() == slo.Share:
+	case g.Unit() == slo.Share:
 		return change
 	case g.Falls():
 		return -math.Log1p(-min(change, 0.99))
@@ -69,7 +69,7 @@ func scaled(g gate.Gate, change float64) float64 {
 // Change is head/base - 1 for a point of the interval, or for a share head - base.
 func (o Outcome) Change(x float64) float64 {
 	switch {
-	case o.Metric.Unit() == slo.Share:
+	case o.Unit() == slo.Share:
 		return x
 	case o.Falls():
 		return math.Expm1(-x)

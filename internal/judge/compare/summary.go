@@ -26,7 +26,7 @@ const widest = 12
 // row is an outcome as the table gives it, and as a gate, for which worse is always positive.
 func row(o Outcome) (report.Change, report.Gate) {
 	c := report.Change{
-		Metric: o.String(), Unit: o.Metric.Unit(), Base: o.Base, Change: o.Change(o.Estimate),
+		Metric: o.String(), Unit: o.Unit(), Base: o.Base, Change: o.Change(o.Estimate),
 		Worse: o.Verdict == stats.Up, Better: o.Verdict == stats.Down,
 	}
 	c.Head = c.Base * (1 + c.Change)

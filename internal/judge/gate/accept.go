@@ -22,7 +22,7 @@ func ParseAccepts(texts []string) (all []Accept, err error) {
 		a := Accept{Text: strings.TrimSpace(text)}
 		var known bool
 		if strings.HasSuffix(a.Text, ")") {
-			for _, figure := range []string{".p50", ".memory"} {
+			for _, figure := range []string{"", ".p50", ".memory"} {
 				if !known {
 					a.selector, known = parseSelector(a.Text + figure)
 				}
@@ -45,6 +45,12 @@ func (a Accept) Selects(o slo.Objective) bool {
 	want, o := a.selector, Selector(o)
 	if want.Name == Each {
 		want.Name = o.Name
+	}
+	if want.Phase == "" || want.Phase == Each {
+		want.Phase = o.Phase
+	}
+	if a.whole && want.Scope == slo.Run { // a phase, with all that is in it
+		return want.Phase == o.Phase && o.Phase != ""
 	}
 	if want.Service == "" || want.Service == Each {
 		want.Service = o.Service

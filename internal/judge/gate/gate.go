@@ -32,7 +32,7 @@ type Gate struct {
 }
 
 var (
-	withTolerance = regexp.MustCompile(`^(.*\w|.*\))\s+[-+±]?\s*([\d.]+\s*%?)$`)
+	withTolerance = regexp.MustCompile(`^(.*\w|.*\))\s+([-+±]?)\s*([\d.]+\s*%?)$`)
 	plainName     = regexp.MustCompile(`^[\w.*/-]+( [\w.*/-]+)*$`)
 )
 
@@ -41,13 +41,13 @@ const AllCalls = "calls_per_trace"
 
 // Parse reads a gate. One without a tolerance takes the given one, or if that is zero, 5%, and for errors none.
 func Parse(text string, tolerance float64) (Gate, error) {
-	selector := strings.TrimSpace(text)
+	selector, falls := strings.TrimSpace(text), false
 	if m := withTolerance.FindStringSubmatch(selector); m != nil && !strings.EqualFold(m[1], "p") {
 		var err error
-		selector = m[1]
-		tolerance, err = strconv.ParseFloat(strings.TrimRight(m[2], " %"), 64)
+		selector, falls = m[1], m[2] == "-"
+		tolerance, err = strconv.ParseFloat(strings.TrimRight(m[3], " %"), 64)
 		tolerance /= 100
-		if err != nil || !strings.HasSuffix(m[2], "%") {
+		if err != nil || !strings.HasSuffix(m[3], "%") {
 			return Gate{}, fmt.Errorf("gate %q: write the tolerance in percent, as in %s +5%%", text, selector)
 		}
 	} else if !strings.HasSuffix(strings.ToLower(selector), string(slo.Errors)) {
@@ -56,6 +56,7 @@ func Parse(text string, tolerance float64) (Gate, error) {
 	g := Gate{Tolerance: tolerance, Weight: 1}
 	var known bool
 	g.Objective, known = parseSelector(selector)
+	g.Higher = falls && g.Scope == slo.Scraped // a tool's figure has its own direction
 	if known && g.Tolerance == 0 && !g.IsCount() {
 		return Gate{}, fmt.Errorf("gate %q: no measurement can show a change of 0%%; allow some", text)
 	} else if known {
@@ -65,21 +66,16 @@ func Parse(text string, tolerance float64) (Gate, error) {
 		"or %s, and after it if you like a tolerance such as +10%%", text, AllCalls)
 }
 
-// substitutes are, for each figure that only gates have, an SLO's that takes the same prefixes.
-var substitutes = map[slo.Metric]slo.Metric{slo.Startup: slo.Memory, slo.ReplySize: slo.Throughput}
-
 func parseSelector(selector string) (slo.Objective, bool) {
 	if strings.EqualFold(selector, AllCalls) {
 		return slo.Objective{Scope: slo.Run, Metric: slo.PerTrace}, true
 	}
-	for metric, substitute := range substitutes {
-		if prefix, is := strings.CutSuffix(selector, string(metric)); is {
-			o, known := parseSelector(prefix + string(substitute))
-			o.Metric = metric
-			return o, known && !o.OfParts() && o.Scope != slo.Span
-		}
+	if prefix, is := strings.CutSuffix(selector, string(slo.ReplySize)); is { // it takes the prefixes that throughput does
+		o, known := parseSelector(prefix + string(slo.Throughput))
+		o.Metric = slo.ReplySize
+		return o, known && !o.OfParts() && o.Phase == ""
 	}
-	for _, limit := range []string{"< 1s", "< 1%", "> 1/s", "< 1M", "< 1"} {
+	for _, limit := range []string{"< 1s", "< 1%", "> 1/s", "< 1M", "< 1", "< 1M/s"} {
 		if o, err := slo.Parse(selector + limit); err == nil && !strings.ContainsAny(selector[strings.LastIndex(selector, ")")+1:], "<>=") {
 			return Selector(o), true
 		}
@@ -89,7 +85,7 @@ func parseSelector(selector string) (slo.Objective, bool) {
 
 // Selector is an objective without its limit.
 func Selector(o slo.Objective) slo.Objective {
-	return slo.Objective{Scope: o.Scope, Name: o.Name, Service: o.Service, Metric: o.Metric, PPM: o.PPM, Wait: o.Wait}
+	return slo.Objective{Scope: o.Scope, Name: o.Name, Service: o.Service, Metric: o.Metric, PPM: o.PPM, Wait: o.Wait, Phase: o.Phase}
 }
 
 // Lines is the gates in texts that each hold one on a line.
@@ -197,13 +193,26 @@ func (g Gate) IsCount() bool {
 }
 
 // Falls reports whether less of the figure is worse. Its tolerance is then the share by which it may fall.
-func (g Gate) Falls() bool { return g.Metric == slo.Throughput || g.Metric == slo.ReplySize }
+func (g Gate) Falls() bool { return g.IsFloor() || g.Metric == slo.ReplySize }
 
 // NeedsSpans reports whether the figure comes from spans.
 func (g Gate) NeedsSpans() bool { return g.Scope == slo.Span || g.Metric == slo.PerTrace }
 
+// With is the selector and a tolerance, in a form that Parse reads.
+func (g Gate) With(tolerance float64) string {
+	sign := " +"
+	if g.Higher {
+		sign = " -"
+	}
+	return g.String() + sign + strconv.FormatFloat(math.Round(tolerance*1e6)/1e4, 'f', -1, 64) + "%"
+}
+
 // String is the selector, in a form that Parse reads.
 func (g Gate) String() string {
+	if phase := g.Phase; phase != "" {
+		g.Phase = ""
+		return "phase(" + phase + ")." + g.String()
+	}
 	metric := string(g.Metric)
 	switch {
 	case g.Metric == slo.Percentile:
@@ -226,7 +235,12 @@ func (g Gate) String() string {
 		return strconv.Quote(name)
 	}
 	subject := quote(g.Name)
-	if g.Service != "" {
+	switch {
+	case g.Scope == slo.Figure:
+		return "figure(" + subject + ")"
+	case g.Scope == slo.Scraped:
+		subject = g.Name
+	case g.Service != "":
 		subject += ", service=" + quote(g.Service)
 	}
 	return fmt.Sprintf("%s(%s).%s", g.Scope, subject, metric)

@@ -112,7 +112,7 @@ func sloTable(results []analyze.SLOResult, multiplier float64) *Table {
 func ShareIn(objective string) string {
 	o, err := slo.Parse(objective)
 	switch {
-	case err != nil || o.Metric.Unit() != slo.Share:
+	case err != nil || o.Unit() != slo.Share:
 		return ""
 	case o.Metric == slo.Throttled:
 		return "of quota periods"

@@ -43,7 +43,7 @@ func Refuse(o slo.Objective, b Bounds) error {
 	if err := fraction(o); err != nil {
 		return fmt.Errorf("SLO %q: %w", o.Text, err)
 	}
-	if m := limitInMinutes.FindStringSubmatch(o.Text); m != nil && o.Metric.Unit() == slo.Nanoseconds && b.beyondLimit(o) {
+	if m := limitInMinutes.FindStringSubmatch(o.Text); m != nil && o.Unit() == slo.Nanoseconds && b.beyondLimit(o) {
 		return minutes(o, m[1], "more than anything here can take")
 	}
 	if m := windowInMinutes.FindStringSubmatch(o.Text); m != nil && b.beyondRun(o.Every) {
