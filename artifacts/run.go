@@ -6,6 +6,7 @@
 //	calls.csv     one row per call between processes, where those were recorded
 //	spans.jsonl   OTLP JSON Lines
 //	cgroup.jsonl  the cage's counters over time
+//	metrics.jsonl the system's own metrics, where those were scraped
 //	profiles/ logs/
 //
 // Times inside a run are offsets from [Run.Epoch], taken from the monotonic clock.
@@ -24,6 +25,7 @@ const (
 	CallsFile    = "calls.csv"
 	SpansFile    = "spans.jsonl"
 	ReadingsFile = "cgroup.jsonl"
+	MetricsFile  = "metrics.jsonl"
 	ProfilesDir  = "profiles"
 	LogsDir      = "logs"
 )
@@ -88,6 +90,8 @@ type Run struct {
 	ReadingCount int `json:"reading_count,omitempty"`
 	SpanCount    int `json:"span_count,omitempty"`
 	CallCount    int `json:"call_count,omitempty"`
+	// MetricsLines is the same for the lines of metrics.jsonl.
+	MetricsLines int `json:"metrics_lines,omitempty"`
 	// PartCounts is the same for the file of each [Part].
 	PartCounts map[string]int `json:"part_counts,omitempty"`
 	// LostSpans says that the span files which a merge added were damaged, so that some may be missing.
@@ -180,6 +184,9 @@ type Process struct {
 	Sampled    bool          `json:"sampled,omitempty"`  // profiled from outside
 	ExecTrace  bool          `json:"exec_trace,omitempty"`
 	GOMAXPROCS string        `json:"gomaxprocs,omitempty"`
+	// Scraped says that it was asked for its own metrics, and Answered that it gave them at least once.
+	Scraped  bool `json:"scraped,omitempty"`
+	Answered bool `json:"scrape_answered,omitempty"`
 	// Startup is the time from its start until it was first ready.
 	Startup time.Duration `json:"startup_ns,omitempty"`
 	// For a container: its image's name, if it has one, and the digest or id of the one that ran.

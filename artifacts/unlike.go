@@ -69,6 +69,7 @@ func (r *Run) settings() []setting {
 		{"execution traces", slices.ContainsFunc(r.Scenario.Processes, func(p Process) bool { return p.ExecTrace })},
 		{"trace", r.Scenario.Trace}, {"calls", r.Scenario.Calls},
 		{"pprof", slices.ContainsFunc(r.Scenario.Processes, func(p Process) bool { return p.Profiled })},
+		{"metrics", slices.ContainsFunc(r.Scenario.Processes, func(p Process) bool { return p.Answered })},
 		{"profile", slices.ContainsFunc(r.Scenario.Processes, func(p Process) bool { return p.Sampled })},
 	}
 }

@@ -50,6 +50,7 @@ type Member struct {
 	NoProfile     bool // not even after a regression
 	Pprof         Text
 	ExecTrace     bool
+	Metrics       Text
 	StopSignal    syscall.Signal
 	StopName      string // the signal, as it was written
 	StopAsked     bool   // it is the user's, and not the default
@@ -174,6 +175,7 @@ func (r *resolver) describe(path string, m *Member, p schema.Process) {
 	if p.ExecTrace && p.Pprof == "" {
 		r.errs.Add(path+".exec_trace", "an execution trace is fetched from pprof; set that too")
 	}
+	m.Metrics = r.url(path+".metrics", m, p.Metrics)
 	m.StopName, m.StopAsked = cmp.Or(p.StopSignal, "SIGTERM"), p.StopSignal != ""
 	m.StopSignal = Signal(m.StopName)
 	if m.StopSignal == 0 {

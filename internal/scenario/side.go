@@ -30,6 +30,9 @@ func (p *Plan) ForSide(described *schema.Scenario, dir string, in *view.View) (*
 				if (own.Pprof == "") != (now.Pprof == "") {
 					own.Pprof = now.Pprof
 				}
+				if (own.Metrics == "") != (now.Metrics == "") {
+					own.Metrics = now.Metrics
+				}
 			}
 		}
 	}

@@ -130,6 +130,9 @@ type Process struct {
 	Pprof string
 	// ExecTrace also captures a Go execution trace from Pprof.
 	ExecTrace bool
+	// Metrics is a URL that gives its own metrics in Prometheus' text format. It is scraped before and
+	// after the load, and each second between, for SLOs and gates such as metric(queue_depth).max.
+	Metrics string
 
 	StopSignal string        // the default is SIGTERM, or its image's
 	StopGrace  time.Duration // until it is killed; the default is 5 s

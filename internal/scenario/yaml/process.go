@@ -12,6 +12,7 @@ import (
 var processHints = map[string]string{
 	"latency": "delay", "cmd": "command", "run": "command", "environment": "env", "cwd": "dir", "workdir": "dir", "working_dir": "dir",
 	"healthcheck": "ready", "readiness": "ready", "resources": "limits", "stop_grace_period": "stop_grace",
+	"prometheus": "metrics", "scrape": "metrics",
 	"cpu": underLimits, "memory": underLimits,
 	"args":       "arguments go in command, after the program",
 	"uncapped":   "write capped: false",
@@ -40,7 +41,7 @@ func readProcesses(v yamlfile.Value) []schema.Process {
 
 func readProcess(v yamlfile.Value) schema.Process {
 	f := v.FieldsWithHints(processHints, "name", "command", "env", "dir", "user", "image", "ports", "volumes", "replicas", "limits", "capped", "delay",
-		"before", "ready", "after", "profile", "pprof", "exec_trace", "stop_signal", "stop_grace")
+		"before", "ready", "after", "profile", "pprof", "exec_trace", "metrics", "stop_signal", "stop_grace")
 	return schema.Process{
 		Name:       f.Get("name").String(),
 		Command:    command(f.Get("command")),
@@ -60,6 +61,7 @@ func readProcess(v yamlfile.Value) schema.Process {
 		Profile:    either(f.Get("profile"), schema.ProfileAlways, schema.ProfileNever),
 		Pprof:      f.Get("pprof").String(),
 		ExecTrace:  f.Get("exec_trace").Bool(),
+		Metrics:    f.Get("metrics").String(),
 		StopSignal: f.Get("stop_signal").String(),
 		StopGrace:  wait(f.Get("stop_grace")),
 	}
