@@ -22,7 +22,8 @@ type Counters struct {
 	IOPressure       time.Duration `json:"io_pressure_ns,omitempty"`
 	// Written is the bytes bound for storage: the pages of files that were dirtied, and the output, which is
 	// logged. It is exact in the first and the last reading, and may lag by a second in between.
-	Written int64 `json:"written_bytes,omitempty"`
+	Written int64   `json:"written_bytes,omitempty"`
+	Disk    DiskUse `json:"disk,omitzero"`
 }
 
 // Reading is one line of cgroup.jsonl. The first is taken as the measurement starts, the last as it ends.

@@ -219,11 +219,12 @@ type LoadContent struct {
 	Data string `json:"data,omitempty"`
 }
 
-// Limits is a cap on CPU and memory.
+// Limits is a cap on CPU, memory and disk.
 type Limits struct {
 	CPU    float64       `json:"cpu_cores,omitempty"`
 	Period time.Duration `json:"period_ns,omitempty"`
 	Memory int64         `json:"memory_bytes,omitempty"`
+	Disk   Disk          `json:"disk,omitzero"`
 }
 
 // Cap is the cage of a run. A run with no processes has none, and is Uncapped.
@@ -234,6 +235,8 @@ type Cap struct {
 	Applied  Limits   `json:"applied"` // as read back from the kernel
 	Binding  Limits   `json:"binding"` // the tightest of Applied, the parents' caps and the host
 	Notes    []string `json:"notes,omitempty"`
+	// FreeWriteback is true under a cap on writes that does not hold for what the kernel writes back by itself.
+	FreeWriteback bool `json:"free_writeback,omitempty"`
 }
 
 // Host is the machine that ran it.

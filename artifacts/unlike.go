@@ -62,6 +62,7 @@ func (r *Run) settings() []setting {
 	return []setting{
 		{"being uncapped", r.Cap.Uncapped}, {"the CPU cap", units.Percent(r.Cap.Asked.CPU)},
 		{"the CPU period", r.Cap.Asked.Period}, {"the memory cap", units.Size(r.Cap.Asked.Memory)},
+		{"the disk cap", r.Cap.Asked.Disk},
 		{"rate", load.Rate}, {"ramp", load.RampTo}, {"Poisson arrival", load.Poisson}, {"concurrency", load.Concurrency}, {"users", load.Users},
 		{"duration", load.Duration}, {"count", load.Count}, {"warm-up", load.Warmup}, {"timeout", load.Timeout},
 		{"named requests", fmt.Sprint(slices.Sorted(slices.Values(load.Names)))},

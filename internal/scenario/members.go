@@ -147,7 +147,7 @@ func (r *resolver) process(index int, path string, p schema.Process) {
 // describe fills a member in.
 func (r *resolver) describe(path string, m *Member, p schema.Process) {
 	m.written = schema.Step{Command: p.Command, Env: p.Env, Dir: p.Dir, User: p.User}
-	m.Limits = Limits{CPU: p.Limits.CPU, Period: p.Limits.Period, Memory: p.Limits.Memory}
+	m.Limits = Limits{CPU: p.Limits.CPU, Period: p.Limits.Period, Memory: p.Limits.Memory, Disk: artifacts.Disk(p.Limits.Disk)}
 	m.Uncapped, m.ExecTrace, m.Delay = p.Uncapped, p.ExecTrace, p.Delay
 	if m.Container != nil {
 		m.Command = r.describeContainer(path, m, p)

@@ -143,6 +143,7 @@ func resolve(s schema.Scenario, o Options) (*Plan, error) {
 			CPU:    cmp.Or(o.CPU, s.Limits.CPU, defaultCPU),
 			Memory: cmp.Or(o.Memory, s.Limits.Memory, DefaultMemory),
 			Period: cmp.Or(s.Limits.Period, cgroup.DefaultPeriod),
+			Disk:   artifacts.Disk(s.Limits.Disk),
 		},
 	}}
 	if o.LoadDir != "" {
@@ -235,6 +236,7 @@ func (r *resolver) limits(path string, l Limits) {
 	if l.Memory != 0 && l.Memory < minMemory {
 		r.errs.Add(path+".memory", "%d bytes is too little for any process; the least is %s", l.Memory, units.Size(minMemory))
 	}
+	r.errs.Check(path+".disk", cgroup.CheckDisk(l.Disk))
 }
 
 func (r *resolver) duration(path string, d, byDefault time.Duration) time.Duration {

@@ -89,6 +89,15 @@ type Limits struct {
 	// Period is the window in which the CPU quota is enforced; the default is 100 ms.
 	// A system that uses its quota up waits out the rest of the period, so it shapes the tail.
 	Period time.Duration
+	Disk   Disk
+}
+
+// Disk caps what reaches each of the host's disks in a second; the page cache is not held back.
+// A zero leaves that figure alone. A host that cannot enforce it refuses the run.
+type Disk struct {
+	Read  int64 // bytes
+	Write int64 // bytes
+	IOPS  int   // so many reads, and so many writes
 }
 
 // Process is a program or a container that runs for the whole scenario.

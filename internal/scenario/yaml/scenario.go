@@ -21,7 +21,7 @@ import (
 var scenarioHints = map[string]string{
 	"services": "processes", "thresholds": "slos", "objectives": "slos", "resources": "limits", "tracing": "trace", "profiling": "profile",
 	"setup": stepsHint, "steps": stepsHint,
-	"cpu": underLimits, "memory": underLimits,
+	"cpu": underLimits, "memory": underLimits, "disk": underLimits,
 	"rate": underLoad, "duration": underLoad, "http": underLoad,
 }
 
@@ -108,11 +108,23 @@ func either[T any](v yamlfile.Value, on, off T) (unset T) {
 }
 
 func readLimits(v yamlfile.Value) schema.Limits {
-	f := v.FieldsWithHints(map[string]string{"mem": "memory", "ram": "memory", "cores": "cpu"}, "cpu", "memory", "period")
+	f := v.FieldsWithHints(map[string]string{"mem": "memory", "ram": "memory", "cores": "cpu", "io": "disk"},
+		"cpu", "memory", "period", "disk")
 	return schema.Limits{
 		CPU:    yamlfile.As(f.Get("cpu"), units.ParseCPU),
 		Memory: yamlfile.As(f.Get("memory"), units.ParseSize),
 		Period: positiveDuration(f.Get("period")),
+		Disk:   readDisk(f.Get("disk")),
+	}
+}
+
+func readDisk(v yamlfile.Value) schema.Disk {
+	f := v.Fields("read", "write", "iops")
+	perSecond := func(text string) (int64, error) { return units.ParseSize(strings.TrimSuffix(text, "/s")) }
+	return schema.Disk{
+		Read:  yamlfile.As(f.Get("read"), perSecond),
+		Write: yamlfile.As(f.Get("write"), perSecond),
+		IOPS:  positive(f.Get("iops"), yamlfile.Value.Int),
 	}
 }
 

@@ -11,7 +11,7 @@ import (
 	"github.com/perfcage/perfcage/internal/text/units"
 )
 
-// Limits is a cap. A zero CPU or Memory leaves that resource alone. Swap is off wherever Memory is set.
+// Limits is a cap. A zero CPU, Memory or Disk leaves that resource alone. Swap is off wherever Memory is set.
 type Limits artifacts.Limits
 
 // Info says what a cap turned out to be.
@@ -36,7 +36,7 @@ type Usage struct {
 const DefaultPeriod = 100 * time.Millisecond
 
 // None reports whether the limits ask for no cap at all.
-func (l Limits) None() bool { return l.CPU == 0 && l.Memory == 0 }
+func (l Limits) None() bool { return l.CPU == 0 && l.Memory == 0 && l.Disk == Disk{} }
 
 // Check refuses what the kernel would refuse with a bare EINVAL.
 func (l Limits) Check() error {
@@ -49,6 +49,28 @@ func (l Limits) Check() error {
 	case l.CPU > 0 && l.quota() < minQuota:
 		return fmt.Errorf("%s of each %s period is less than the kernel's smallest quota, 1ms: raise the CPU cap or lengthen the period",
 			units.Percent(l.CPU), period)
+	}
+	return CheckDisk(l.Disk)
+}
+
+// Disk is the part of a cap that the io controller enforces.
+type Disk = artifacts.Disk
+
+// The kernel takes no rate of 1, counts operations in 32 bits, and moves no less than a page.
+const (
+	minIOPS, maxIOPS = 2, math.MaxInt32
+	minDiskRate      = 4 << 10
+)
+
+// CheckDisk refuses a disk cap that the kernel would refuse or ignore.
+func CheckDisk(d Disk) error {
+	for _, rate := range []int64{d.Read, d.Write} {
+		if rate != 0 && rate < minDiskRate {
+			return fmt.Errorf("%d bytes a second is too little for any disk; the least is %s", rate, units.Size(minDiskRate))
+		}
+	}
+	if d.IOPS != 0 && (d.IOPS < minIOPS || d.IOPS > maxIOPS) {
+		return fmt.Errorf("%d IOPS is outside the kernel's range of %d to %d", d.IOPS, minIOPS, maxIOPS)
 	}
 	return nil
 }
