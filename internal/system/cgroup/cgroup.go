@@ -86,6 +86,7 @@ type Site struct {
 	V2                         bool
 	CPU, Acct, Memory, Freezer string
 	Unified                    string   // on v1 it serves pressure figures alone, and may be empty
+	Blkio                      string   `json:",omitempty"` // on v1 alone, made only for a disk cap; may be empty
 	Sharing                    *Sharing `json:",omitempty"` // nil unless it takes containers
 }
 

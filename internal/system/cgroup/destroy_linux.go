@@ -17,6 +17,10 @@ func Destroy(site Site) error {
 	for _, dir := range tree(site.CPU) {
 		_ = write(dir, site.pick("cpu.cfs_quota_us", "cpu.max"), site.pick("-1", "max"))
 	}
+	// It waits for throttled I/O too, as does removing a file that is being written back.
+	for _, dir := range tree(site.ioDir()) {
+		site.liftRules(dir)
+	}
 	if site.V2 {
 		_ = write(site.Unified, "cgroup.kill", "1") // since Linux 5.14; it also reaches what ran sudo
 	}

@@ -22,6 +22,7 @@ type node struct {
 	site    Site
 	asked   Limits
 	applied setting
+	disk    rules // nil without a disk cap
 	meter   *meter
 }
 
@@ -59,10 +60,16 @@ func Create(site Site, limits Limits) (*Group, error) {
 	if err == nil {
 		g.node.meter, err = openMeter(site)
 	}
+	if err == nil {
+		if err = g.node.capDisk(limits.Disk); err != nil {
+			g.Close()
+		}
+	}
 	if err != nil {
 		return nil, explain(err)
 	}
 	g.info = site.describe(limits, g.node.applied.Limits)
+	g.node.describeDisk(limits.Disk, &g.info)
 	return g, nil
 }
 
@@ -100,6 +107,9 @@ func (g *Group) Leaf(name string, limits Limits) (*Leaf, error) {
 			return nil, err
 		}
 		g.leaves[name] = leaf
+	}
+	if err := leaf.capDisk(limits.Disk); err != nil {
+		return nil, err
 	}
 	return leaf, leaf.capLeaf(limits)
 }
@@ -165,16 +175,18 @@ func (n *node) requota(l Limits) (err error) {
 func (g *Group) Verify() error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if err := g.node.site.verify(g.node.applied); err != nil {
+	if err := g.node.verify(); err != nil {
 		return err
 	}
 	for name, leaf := range g.leaves {
-		if err := leaf.node.site.verify(leaf.node.applied); err != nil {
+		if err := leaf.node.verify(); err != nil {
 			return fmt.Errorf("process %s: %w", name, err)
 		}
 	}
 	return nil
 }
+
+func (n *node) verify() error { return cmp.Or(n.site.verify(n.applied), n.site.verifyDisk(n.disk)) }
 
 // Close releases the counters' files. The cgroup stays until Destroy.
 func (g *Group) Close() {

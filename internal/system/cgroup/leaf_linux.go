@@ -30,7 +30,7 @@ func (l *Leaf) Start(command func() *exec.Cmd) (*exec.Cmd, error) {
 	site := l.node.site
 	if !site.V2 {
 		cmd := command()
-		return cmd, startHeld(cmd, site.add)
+		return cmd, startHeld(cmd, func(pid int) error { return errors.Join(site.add(pid), l.throttle(pid)) })
 	}
 	dir, err := os.Open(site.Unified)
 	if err != nil {
@@ -89,7 +89,7 @@ func startHeld(cmd *exec.Cmd, place func(pid int) error) error {
 func (l *Leaf) Pids() []int { return l.node.site.pids() }
 
 // Kill ends every process in the leaf, frozen or not, and waits until they are gone.
-func (l *Leaf) Kill() error { return l.node.site.kill() }
+func (l *Leaf) Kill() error { return l.hurry(l.node.site.kill) }
 
 // Freeze stops or resumes every process in the leaf, unseen by them.
 func (l *Leaf) Freeze(frozen bool) (err error) {

@@ -65,19 +65,26 @@ func (s Site) sources() []source {
 }
 
 func openMeter(site Site) (*meter, error) {
-	m := &meter{buffer: make([]byte, 8<<10)}
-	for _, s := range site.sources() {
+	m := &meter{buffer: make([]byte, 32<<10)} // with room for a few lines on each of 200 disks
+	if err := m.open(site.sources()); err != nil {
+		m.close()
+		return nil, err
+	}
+	return m, nil
+}
+
+func (m *meter) open(sources []source) error {
+	for _, s := range sources {
 		var err error
 		path := filepath.Join(s.dir, s.file)
 		s.fd, err = syscall.Open(path, syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
 		if err == nil {
 			m.sources = append(m.sources, s)
 		} else if !s.optional {
-			m.close()
-			return nil, fmt.Errorf("open %s: %w", path, err)
+			return fmt.Errorf("open %s: %w", path, err)
 		}
 	}
-	return m, nil
+	return nil
 }
 
 func (m *meter) read() (Counters, error) {

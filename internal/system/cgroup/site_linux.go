@@ -84,12 +84,15 @@ func resolve(groups, mounts string) (Site, error) {
 			return Site{}, &UnavailableError{fmt.Errorf("no cgroup file system with the %s controller is mounted", controller), fixMount}
 		}
 	}
-	return Site{CPU: dirs["cpu"], Acct: dirs["cpuacct"], Memory: dirs["memory"], Freezer: dirs["freezer"], Unified: dirs[""]}, nil
+	return Site{
+		CPU: dirs["cpu"], Acct: dirs["cpuacct"], Memory: dirs["memory"], Freezer: dirs["freezer"],
+		Unified: dirs[""], Blkio: dirs["blkio"],
+	}, nil
 }
 
 // Child is the site of the named group beneath s.
 func (s Site) Child(name string) Site {
-	for _, dir := range []*string{&s.CPU, &s.Acct, &s.Memory, &s.Freezer, &s.Unified} {
+	for _, dir := range []*string{&s.CPU, &s.Acct, &s.Memory, &s.Freezer, &s.Unified, &s.Blkio} {
 		if *dir != "" {
 			*dir = filepath.Join(*dir, name)
 		}
@@ -100,7 +103,7 @@ func (s Site) Child(name string) Site {
 // Dirs lists the distinct directories of s.
 func (s Site) Dirs() []string {
 	var dirs []string
-	for _, dir := range []string{s.Freezer, s.CPU, s.Acct, s.Memory, s.Unified} {
+	for _, dir := range []string{s.Freezer, s.CPU, s.Acct, s.Memory, s.Unified, s.Blkio} {
 		if dir != "" && !slices.Contains(dirs, dir) {
 			dirs = append(dirs, dir)
 		}

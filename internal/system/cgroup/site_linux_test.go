@@ -16,7 +16,7 @@ func mount(root, point, kind, options string) string {
 	return fmt.Sprintf("30 20 0:30 %s %s rw,relatime shared:9 - %s cgroup %s\n", root, point, kind, options)
 }
 
-func v2Site(dir string) Site { return Site{true, dir, dir, dir, dir, dir, nil} }
+func v2Site(dir string) Site { return Site{true, dir, dir, dir, dir, dir, "", nil} }
 
 func TestResolveFindsOurOwnCgroup(t *testing.T) {
 	v1 := func(root string) string {
@@ -33,9 +33,9 @@ func TestResolveFindsOurOwnCgroup(t *testing.T) {
 		"v2 outside the namespace": {"0::/../a\n", mount("/", "/c", "cgroup2", "rw"), Site{}},
 		"v2 mounted from outside":  {"0::/\n", mount("/..", "/c", "cgroup2", "rw"), Site{}},
 		"hybrid, memory nested": {"3:cpu,cpuacct:/\n2:memory:/job\n1:freezer:/\n0::/u\n", v1("/") + mount("/", "/c/unified", "cgroup2", "rw"),
-			Site{false, "/c/cpu,cpuacct", "/c/cpu,cpuacct", "/c/memory/job", "/c/freezer", "/c/unified/u", nil}},
+			Site{false, "/c/cpu,cpuacct", "/c/cpu,cpuacct", "/c/memory/job", "/c/freezer", "/c/unified/u", "", nil}},
 		"v1 in a container": {"3:cpu,cpuacct:/docker/1\n2:memory:/docker/1\n1:freezer:/docker/1\n0::/\n", v1("/docker/1"),
-			Site{false, "/c/cpu,cpuacct", "/c/cpu,cpuacct", "/c/memory", "/c/freezer", "", nil}},
+			Site{false, "/c/cpu,cpuacct", "/c/cpu,cpuacct", "/c/memory", "/c/freezer", "", "", nil}},
 		"v1 showing another's subtree": {"3:cpu,cpuacct:/a\n2:memory:/a\n1:freezer:/a\n", v1("/b"), Site{}},
 		"nothing mounted":              {"0::/\n", "garbage\n\n", Site{}},
 	} {

@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -56,9 +55,8 @@ func (s Site) limitV2(l Limits) error {
 
 // missingController names a controller that we need and dir was not given.
 func missingController(dir string) string {
-	given, _ := read(dir, "cgroup.controllers")
 	for _, controller := range []string{"cpu", "memory"} {
-		if !slices.Contains(strings.Fields(given), controller) {
+		if !offers(dir, controller) {
 			return controller
 		}
 	}

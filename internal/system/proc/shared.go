@@ -50,6 +50,7 @@ func (c *cage) ClearContainers() error { return c.residue.clearContainers() }
 type parent interface {
 	family
 	Parent() string
+	Gather() error
 }
 
 func (c *cage) Parent(name string, limits cgroup.Limits) (string, error) {
@@ -75,7 +76,7 @@ func (c *cage) Adopt(name string, pid int) error {
 	}
 	stored, _ := c.parents.Load(name)
 	if leaf, known := stored.(parent); known && slices.Contains(leaf.Pids(), pid) {
-		return nil
+		return leaf.Gather()
 	}
 	return ErrOutside
 }
