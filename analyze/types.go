@@ -327,6 +327,8 @@ type ErrorCount = report.ErrorCount
 //		CPUPressure    float64 `json:"cpu_pressure"`
 //		MemoryPressure float64 `json:"memory_pressure"`
 //		IOPressure     float64 `json:"io_pressure"`
+//		// Disk is the mean for each second, under a disk cap.
+//		Disk artifacts.DiskUse `json:"disk_per_second,omitzero"`
 //
 //		Processes []Resources `json:"processes,omitempty"`
 //	}

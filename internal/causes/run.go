@@ -84,7 +84,7 @@ func Explain(evidence Evidence, q Question) (Explanation, *Shift) {
 		}
 		throttling := in.throttling()
 		cpuBound = max(throttling.Share, in.cpuBound())
-		e.Causes = order(e.Causes, in.functions(cpuBound, e.Causes), in.memoryPressure(), throttling)
+		e.Causes = order(e.Causes, in.functions(cpuBound, e.Causes), in.memoryPressure(), throttling, in.diskCap())
 		e.Causes = append(e.Causes, step...)
 		e.Hints = slices.Concat(e.Hints, in.plannedFaults(), in.busyHostHints())
 	}
@@ -299,7 +299,7 @@ func (in *slowRequests) plannedFaults() []string {
 // settings names the settings that would have shown more.
 func (in *slowRequests) settings(q Question, found []Cause, cpuBound float64) []string {
 	var hints []string
-	stalled := len(found) > 0 && slices.Contains([]string{OOM, Throttling, MemoryPressure}, found[0].Kind)
+	stalled := len(found) > 0 && slices.Contains([]string{OOM, Throttling, MemoryPressure, Disk}, found[0].Kind)
 	if q.Latency && !stalled && len(in.slow) > 0 {
 		if len(in.Run.Scenario.Processes) == 0 && !in.Run.Scenario.Trace {
 			hints = append(hints,

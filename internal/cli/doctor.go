@@ -53,6 +53,7 @@ func doctorCommand() *cobra.Command {
 				}
 				d.Profiles = append(d.Profiles, check)
 			}
+			d.Disk = diagnoseDisk(cmd.Context())
 			d.Containers = diagnoseEngine(cmd.Context())
 			d.Sides = diagnoseSides()
 			if options.Uncapped {
@@ -83,7 +84,8 @@ type diagnosis struct {
 	Checks []hostCheck `json:"checks"`
 	// Profiles has a check for each group of runtimes. They do not bear on the exit code.
 	Profiles []hostCheck `json:"profiles"`
-	// Containers does not bear on it either.
+	// Disk and Containers do not bear on it either.
+	Disk       hostCheck   `json:"disk"`
 	Containers engineCheck `json:"containers"`
 	// Sides is about comparisons, and does not either.
 	Sides []hostCheck `json:"sides"`
@@ -191,7 +193,7 @@ func tryOOM(ctx context.Context, cage proc.Cage) error {
 func (d *diagnosis) print(w io.Writer) {
 	style := text.StyleFor(w)
 	rows := [][]string{{"", "host", fmt.Sprintf("%s, %d CPUs", d.OS, d.CPUs)}}
-	checks := slices.Clone(d.Checks)
+	checks := append(slices.Clone(d.Checks), d.Disk)
 	for _, p := range d.Profiles {
 		checks = append(checks, hostCheck{"profiles", p.OK, p.Name + " " + p.Detail})
 	}

@@ -40,6 +40,7 @@ type Engine struct {
 	history      system.History
 	counted      string // the directory of its last counting round that went well
 	expiredWaits capture.ExpiredWaits
+	disk         diskTrial
 }
 
 // A Side is where one side of a comparison builds and runs, apart from the others.

@@ -170,6 +170,9 @@ func (r *Round) openCage() (proc.Cage, error) {
 	if !r.plan.Uncapped {
 		limits = r.plan.Limits
 	}
+	if err := r.engine.tryDisk(r.alive, r.plan); err != nil {
+		return nil, err
+	}
 	cage, err := r.engine.openCage(r.alive, r.plan, limits)
 	if err != nil {
 		return nil, err
@@ -186,6 +189,7 @@ func (r *Round) openCage() (proc.Cage, error) {
 	r.journal.Edit(func(run *artifacts.Run) {
 		run.Cap.Cgroup, run.Cap.Notes = info.Version, info.Notes
 		run.Cap.Applied, run.Cap.Binding = artifacts.Limits(info.Applied), artifacts.Limits(info.Binding)
+		r.engine.disk.record(run)
 	})
 	return cage, nil
 }

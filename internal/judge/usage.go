@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"math"
 	"sort"
 	"time"
 
@@ -53,6 +54,11 @@ func Used(readings []artifacts.Reading, process string, succeeded int) report.Re
 	r.CPUPressure = share(float64(last.CPUPressure-first.CPUPressure), elapsed)
 	r.MemoryPressure = share(float64(last.MemoryPressure-first.MemoryPressure), elapsed)
 	r.IOPressure = share(float64(last.IOPressure-first.IOPressure), elapsed)
+	perSecond := func(n int64) int64 { return int64(math.Round(float64(n) * float64(time.Second) / elapsed)) }
+	r.Disk = artifacts.DiskUse{
+		Read: perSecond(last.Disk.Read - first.Disk.Read), Written: perSecond(last.Disk.Written - first.Disk.Written),
+		Reads: perSecond(last.Disk.Reads - first.Disk.Reads), Writes: perSecond(last.Disk.Writes - first.Disk.Writes),
+	}
 	return r
 }
 

@@ -78,6 +78,9 @@ func config(run *artifacts.Run) [][2]string {
 	if !run.Cap.Uncapped {
 		limit = units.Percent(run.Cap.Applied.CPU) + " " + units.Size(run.Cap.Applied.Memory)
 	}
+	if disk := run.Cap.Applied.Disk; disk != (artifacts.Disk{}) {
+		limit += " disk " + disk.String()
+	}
 	return [][2]string{{"goos", run.Host.OS}, {"goarch", run.Host.Arch}, {"cpu", run.Host.CPUModel}, {"cap", limit}}
 }
 

@@ -55,6 +55,7 @@ func figuresOf(r *analyze.Report) Figures {
 
 	if r.Resources.Measured {
 		f.addResources(r, run.Cap.Applied)
+		f.addDisk(r.Resources, run)
 	}
 	for _, note := range run.Cap.Notes {
 		f.line("cap", "%s", note)

@@ -25,7 +25,8 @@ func pace(l artifacts.Load) string {
 }
 
 func limits(l artifacts.Limits) string {
-	return joined(", ", only(l.CPU > 0, units.Percent(l.CPU)+" CPU"), only(l.Memory > 0, units.Size(l.Memory)+" memory"))
+	return joined(", ", only(l.CPU > 0, units.Percent(l.CPU)+" CPU"), only(l.Memory > 0, units.Size(l.Memory)+" memory"),
+		only(l.Disk != artifacts.Disk{}, "disk "+l.Disk.String()))
 }
 
 func host(h artifacts.Host) string {
