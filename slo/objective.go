@@ -142,6 +142,9 @@ func (o Objective) isGiven() bool { return o.Scope == Figure || o.Scope == Scrap
 
 // Unit is that of the limit, and of the figures.
 func (o Objective) Unit() Unit {
+	if o.Scope == Scraped && o.In == "" {
+		return o.ownUnit()
+	}
 	if o.isGiven() {
 		return cmp.Or(o.In, Count)
 	}

@@ -109,9 +109,12 @@ func (o *Objective) parse(rest string) error {
 		return err
 	}
 	if m[4] != "" || strings.HasSuffix(strings.ToLower(rest), "every") {
-		return o.parseEvery(m[4])
+		err = o.parseEvery(m[4])
 	}
-	return nil
+	if err == nil && o.Scope == Scraped {
+		err = o.checkScraped()
+	}
+	return err
 }
 
 func (o *Objective) parseScope(word, subject string) (err error) {
@@ -120,9 +123,8 @@ func (o *Objective) parseScope(word, subject string) (err error) {
 		return fmt.Errorf("%s(...) is unknown; write op(NAME), step(NAME), span(NAME), process(NAME), figure(NAME) or metric(NAME), "+
 			"and before it if you like phase(NAME)", word)
 	}
-	if o.Scope == Scraped && subject != "" {
-		o.Name = subject
-		return nil
+	if o.Scope == Scraped {
+		return o.parseSeries(subject)
 	}
 	m := subjectForm.FindStringSubmatch(subject)
 	if m == nil || m[1] == "" {
