@@ -82,6 +82,7 @@ type Cause = report.Cause
 //		Broken []Revision `json:"broken"` // the commits that were stepped over
 //		Causes []Cause    `json:"causes"`
 //		Hints  []string   `json:"hints,omitempty"`
+//		Moved  []Move     `json:"moved,omitempty"` // in the step that is blamed
 //	}
 type Bisection = report.Bisection
 
@@ -126,6 +127,17 @@ type Revision = report.Revision
 //	// Step is the step at a commit, if there is one, and the gate that shows it.
 //	func (t *Trend) Step(commit string) (step Revision, by Gate, found bool)
 type Trend = report.Trend
+
+// Move is a figure of the system's own metrics that differs between base and head by far more than between rounds.
+//
+//	type Move struct {
+//		Metric string   `json:"metric"` // a selector, which can be made a gate or an SLO
+//		Unit   slo.Unit `json:"unit"`
+//		// Base and Head are the medians over rounds. Base is nil if only head publishes the metric.
+//		Base *float64 `json:"base"`
+//		Head float64  `json:"head"`
+//	}
+type Move = report.Move
 
 // Profile summarises one pprof profile of one process. In a comparison it sets head against base,
 // and its values are per operation.
@@ -727,6 +739,8 @@ type Answer = report.Answer
 //		Causes   []Cause   `json:"causes"`
 //		Hints    []string  `json:"hints,omitempty"`
 //		Profiles []Profile `json:"profiles,omitempty"` // differential, per operation
+//		// Moved is what moved most among the system's own metrics, on a regression.
+//		Moved []Move `json:"moved,omitempty"`
 //		// Examples holds the traces that Causes name.
 //		Examples []Waterfall `json:"examples,omitempty"`
 //	}

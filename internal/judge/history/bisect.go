@@ -111,7 +111,7 @@ func blame(ctx context.Context, check Compare, b *report.Bisection, study *artif
 		b.Summary = fmt.Sprintf("the change is spread over %d steps, and in all %s; %s", len(b.Steps), whole, b.Summary)
 	}
 	if c := compared[first]; c != nil {
-		b.Causes, b.Hints = c.Causes, append(b.Hints, c.Hints...)
+		b.Causes, b.Moved, b.Hints = c.Causes, c.Moved, append(b.Hints, c.Hints...)
 		return warnOfOthers(ctx, check, b, c)
 	}
 	return nil

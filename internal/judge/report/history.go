@@ -25,6 +25,7 @@ type Bisection struct {
 	Broken []Revision `json:"broken"` // the commits that were stepped over
 	Causes []Cause    `json:"causes"`
 	Hints  []string   `json:"hints,omitempty"`
+	Moved  []Move     `json:"moved,omitempty"` // in the step that is blamed
 }
 
 // Revision is a commit, and how much worse it is than an earlier one.

@@ -89,6 +89,8 @@ type Comparison struct {
 	Causes   []Cause   `json:"causes"`
 	Hints    []string  `json:"hints,omitempty"`
 	Profiles []Profile `json:"profiles,omitempty"` // differential, per operation
+	// Moved is what moved most among the system's own metrics, on a regression.
+	Moved []Move `json:"moved,omitempty"`
 	// Examples holds the traces that Causes name.
 	Examples []Waterfall `json:"examples,omitempty"`
 }

@@ -25,6 +25,7 @@ func Bisection(b *analyze.Bisection) *Document {
 		d.add("broken", HTML, revisionTable("", b.Broken, metric))
 		d.addSteppedOver(b.Broken)
 		d.addGrowth(b.Causes, b.Hints, b.Verdict == analyze.Regression)
+		d.add("verdict", 0, moveTable(b.Moved))
 	})
 }
 

@@ -41,6 +41,7 @@ func Comparison(c *analyze.Comparison) *Document {
 			d.add("", Terminal, facts)
 		}
 		d.addGrowth(c.Causes, c.Hints, measured && c.Verdict == analyze.Regression)
+		d.add("verdict", 0, moveTable(c.Moved))
 		if lines := figure.ToAccept(c); lines != "" {
 			d.add("verdict", Terminal|HTML, Code{figure.HowToAccept, lines, true})
 		}
