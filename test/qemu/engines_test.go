@@ -26,7 +26,7 @@ func TestEngines(t *testing.T) {
 				suite.Need(t, "ENGINES")
 			}
 			t.Parallel()
-			runGuest(t, image, initrd, guest, "-m", "2048", "-drive", "file="+filepath.Join(image, "disk.img")+",format=raw,if=virtio,snapshot=on")
+			runGuest(t, image, initrd, guest, "2048")
 		})
 	}
 }

@@ -22,17 +22,18 @@ func TestGuests(t *testing.T) {
 	for _, guest := range []string{"v2", "systemd", "v1"} {
 		t.Run(guest, func(t *testing.T) {
 			t.Parallel()
-			runGuest(t, image, initrd, guest, "-m", "1024")
+			runGuest(t, image, initrd, guest, "1024")
 		})
 	}
 }
 
 // runGuest makes a subtest of each case in the guest's script.
-func runGuest(t *testing.T, image, initrd, guest string, options ...string) {
+func runGuest(t *testing.T, image, initrd, guest, megabytes string) {
 	script, err := os.ReadFile("testdata/" + guest + ".sh")
 	if err != nil {
 		t.Fatal(err)
 	}
+	options := []string{"-m", megabytes, "-drive", "file=" + filepath.Join(image, "disk.img") + ",format=raw,if=virtio,snapshot=on"}
 	console := boot(t, filepath.Join(image, "vmlinuz"), initrd, guest, options)
 	for _, check := range regexp.MustCompile(`(?m)^check (\S+)`).FindAllStringSubmatch(string(script), -1) {
 		if !strings.Contains(console, "@@ begin "+check[1]+"\n") {

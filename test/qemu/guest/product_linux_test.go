@@ -67,7 +67,7 @@ func inGuest(t *testing.T) {
 }
 
 func residue() []string {
-	left, _ := filepath.Glob("/tmp/perfcage-*")
+	left, _ := filepath.Glob(filepath.Join(os.TempDir(), "perfcage-*"))
 	own, _ := os.ReadFile("/proc/self/cgroup") // a scope stays for as long as its program
 	_ = filepath.WalkDir("/sys/fs/cgroup", func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && strings.HasPrefix(entry.Name(), "perfcage") && !strings.HasSuffix(string(own), entry.Name()+"\n") {

@@ -32,3 +32,11 @@ mount_basics() {
   mount -t tmpfs shm /dev/shm
   mount -t tmpfs run /run
 }
+
+# mount_disk mounts the small guest's disk at /disk.
+mount_disk() {
+  for module in virtio_ring virtio virtio_pci_modern_dev virtio_pci_legacy_dev virtio_pci virtio_blk; do insmod "/$module.ko"; done
+  mkdir /disk
+  mount -t ext4 /dev/vda /disk
+  chmod 1777 /disk
+}

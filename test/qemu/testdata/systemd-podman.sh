@@ -10,4 +10,5 @@ check oom tests guest ContainerOOM
 check compose tests guest ContainerCompose
 check compare tests guest ContainerCompare
 check mix tests guest ContainerMix
+check disk tests guest ContainerDisk
 check sigkill tests guest ContainerSIGKILL

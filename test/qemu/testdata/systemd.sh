@@ -6,6 +6,9 @@ check root/product tests guest 'Capped|Perf|Reload|Scope'
 check login/is-a-session as dev -p PAMName=login grep /session- /proc/self/cgroup
 check login/contract as dev -p PAMName=login tests proc 'Contract|Half|OOM|FirstInstruction|AnotherUser'
 check login/product as dev -p PAMName=login tests guest 'Capped|Perf'
+mount_disk
+check root/disk env TMPDIR=/disk tests guest DiskOwn
+check login/disk-refused as dev -p PAMName=login env TMPDIR=/disk WANT='memory io' tests guest DiskRefused
 check service/refused as ci env WANT=enable-linger tests guest TestRefused
 check delegated-service/product as ci -p Delegate=yes tests guest CappedDoctor
 

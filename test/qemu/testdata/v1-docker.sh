@@ -16,5 +16,6 @@ check oom tests guest ContainerOOM
 check compose tests guest ContainerCompose
 check compare tests guest ContainerCompare
 check mix tests guest ContainerMix
+check disk tests guest ContainerDisk
 check sigkill tests guest ContainerSIGKILL
 check nothing-between sh -c '! ls -d /sys/fs/cgroup/*/shell | grep -v memory'

@@ -10,3 +10,9 @@ done
 check root/contract tests proc 'Contract|Half|OOM|FirstInstruction'
 check root/cgroup tests cgroup .
 check root/product tests guest CappedDoctor
+
+mount_disk
+check no-blkio/refused env TMPDIR=/disk WANT=blkio tests guest DiskRefused
+mkdir /sys/fs/cgroup/blkio
+mount -t cgroup -o blkio none /sys/fs/cgroup/blkio
+check root/disk env TMPDIR=/disk tests guest 'Disk(Shared|Own|Unsynced|Caps)'

@@ -14,4 +14,5 @@ check oom tests guest ContainerOOM
 check compose tests guest ContainerCompose
 check compare tests guest ContainerCompare
 check sides tests guest ContainerSides
+check disk tests guest ContainerDisk
 check sigkill tests guest ContainerSIGKILL

@@ -18,3 +18,8 @@ check user/no-view env WANT='allow user namespaces' /usr/bin/setpriv --reuid 100
 check container/contract container rw tests proc 'FirstInstruction|AboveTheHost|OOM'
 check container/product container rw tests guest 'Capped|Perf'
 check read-only-container/refused container ro env WANT=writable-cgroups tests guest 'TestRefused|TestUncapped'
+
+check no-disk-cap/io-untouched sh -c '! grep -w io /sys/fs/cgroup/cgroup.subtree_control'
+mount_disk
+check root/disk env TMPDIR=/disk tests guest 'Disk(Shared|Unsynced|Caps)'
+check tmpfs/refused env WANT=TMPDIR tests guest DiskRefused
