@@ -95,7 +95,13 @@ func measure(in *judge.Run) *Report {
 		r.Warnings = append(r.Warnings, fmt.Sprintf("users were answered 401 and logged in again %s, off the clock, beside %s",
 			units.Counted(run.Relogins, "time"), units.Counted(run.Planned+run.WarmupPlanned, "operation")))
 	}
-	r.Steps = steps(in)
+	for _, p := range run.Scenario.Load.Phases {
+		phase := in.InPhase(p.Name)
+		l := summarise(phase.All, phase.Elapsed)
+		l.Name, l.Throughput = p.Name, phase.Measure(slo.Objective{Scope: slo.Run, Metric: slo.Throughput}).Observed
+		r.Phases = append(r.Phases, l)
+	}
+	r.Steps, r.Figures = steps(in), run.Figures
 	if run.Counted != "" || run.Counting != nil {
 		addCalls(r, in)
 	}

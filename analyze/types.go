@@ -213,6 +213,9 @@ const Partial = report.Partial
 //		Load       Load        `json:"load"`
 //		Operations []Load      `json:"operations,omitempty"` // one for each named request
 //		Steps      []Step      `json:"steps,omitempty"`      // of flows and streams
+//		Phases []Load `json:"phases,omitempty"`
+//		// Figures are a load tool's.
+//		Figures []artifacts.Figure `json:"figures,omitempty"`
 //		// Calls is what each request makes, where the run has a counting round.
 //		Calls []Calls `json:"calls,omitempty"`
 //		// Shards has a row for each, in a run that was merged from them.

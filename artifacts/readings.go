@@ -16,6 +16,7 @@ type Counters struct {
 	Memory           int64         `json:"memory_bytes"`           // without the page cache
 	Cache            int64         `json:"cache_bytes,omitempty"`
 	Peak             int64         `json:"peak_bytes,omitempty"` // the kernel's high-water mark, with the page cache
+	Charged          int64         `json:"-"`                    // all that counts towards Peak now, with the kernel's own memory
 	OOMKills         int64         `json:"oom_kills,omitempty"`
 	CPUPressure      time.Duration `json:"cpu_pressure_ns,omitempty"`
 	MemoryPressure   time.Duration `json:"memory_pressure_ns,omitempty"`

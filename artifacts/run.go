@@ -103,6 +103,9 @@ type Run struct {
 	// Replies are those of the operations that succeeded, by their request's name.
 	Replies map[string]Replies `json:"replies,omitempty"`
 
+	// Figures are a load tool's, in the order of their names.
+	Figures []Figure `json:"figures,omitempty"`
+
 	// Links are those whose calls were recorded.
 	Links []Link `json:"links,omitempty"`
 	// Counting is set in a counting round. Counted is the directory, from this one, of the counting round of the same system.
@@ -200,6 +203,8 @@ type Load struct {
 	Names       []string      `json:"names,omitempty"` // of the named requests
 	Rate        float64       `json:"rate,omitempty"`  // zero in a closed loop
 	RampTo      float64       `json:"ramp_to,omitempty"`
+	Phases      []Phase       `json:"phases,omitempty"` // Rate and Concurrency are then the highest of theirs
+	Kind        LoadKind      `json:"kind,omitempty"`
 	Poisson     bool          `json:"poisson,omitempty"`
 	Concurrency int           `json:"concurrency"`
 	Users       int           `json:"users,omitempty"`

@@ -1,6 +1,7 @@
 package artifacts
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -65,6 +66,7 @@ func (r *Run) settings() []setting {
 		{"the disk cap", r.Cap.Asked.Disk},
 		{"rate", load.Rate}, {"ramp", load.RampTo}, {"Poisson arrival", load.Poisson}, {"concurrency", load.Concurrency}, {"users", load.Users},
 		{"duration", load.Duration}, {"count", load.Count}, {"warm-up", load.Warmup}, {"timeout", load.Timeout},
+		{"phases", fmt.Sprint(load.Phases)}, {"the kind of load", cmp.Or(load.Kind, "requests")},
 		{"named requests", fmt.Sprint(slices.Sorted(slices.Values(load.Names)))},
 		{"the number of faults", len(r.Faults)},
 		{"execution traces", slices.ContainsFunc(r.Scenario.Processes, func(p Process) bool { return p.ExecTrace })},

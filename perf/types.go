@@ -7,6 +7,67 @@ import (
 	"github.com/perfcage/perfcage/internal/study"
 )
 
+// Command is a program that each operation runs to its end, under the cap. Its time is the latency, and all that it
+// starts counts in the CPU and the memory. Among the processes it goes by the name load.
+//
+//	type Command struct {
+//		Command []string
+//		// Env, Dir and User are as in [Process].
+//		Env  map[string]string
+//		Dir  string
+//		User string
+//		// Expect is what a run must give to succeed. Its Status is the exit status, by default 0. JSON paths
+//		// read the standard output, and texts both outputs. Standard output that nothing reads is dropped.
+//		Expect Match
+//	}
+type Command = schema.Command
+
+// Tool is a load generator or a benchmark of your own. It runs once in each round, and its figures are
+// what figure(NAME) selects. Among the processes it goes by the name load.
+//
+//	type Tool struct {
+//		Command []string
+//		// Env, Dir and User are as in [Process].
+//		Env  map[string]string
+//		Dir  string
+//		User string
+//		// Capped puts it under the cap, and has each side of a comparison run its own, as suits a benchmark.
+//		// Otherwise both sides are loaded by the one in the work tree.
+//		Capped bool
+//		// File is the path of one that it writes, to be read in place of its output.
+//		File string
+//		// Figures says where they are, by name. With none, the output must be in the Go benchmark format.
+//		Figures map[string]Figure
+//	}
+type Tool = schema.Tool
+
+// Figure is a number that a [Tool] gives. Set one of Regexp and JSON.
+//
+//	type Figure struct {
+//		// Regexp gives the first group, or else the whole, of its last match.
+//		Regexp string
+//		// JSON is a path, such as "metrics.latency.p95".
+//		JSON string
+//		// File replaces the tool's.
+//		File string
+//		// Unit is that of the number, such as "ms", "KB" or "/s". A time or a size may also bring its own.
+//		Unit string
+//		// Better is Lower by default. A rate must say.
+//		Better Direction
+//	}
+type Figure = schema.Figure
+
+// Direction is the way in which a [Figure] improves.
+//
+//	type Direction string
+type Direction = schema.Direction
+
+// Lower is better, as of a time.
+const Lower = schema.Lower
+
+// Higher is better, as of a throughput.
+const Higher = schema.Higher
+
 // Load describes the operations that are driven at a system, and when.
 //
 // With a Rate the loop is open: operations fall due on a schedule whatever the system does, and
@@ -28,6 +89,8 @@ import (
 //		Rate float64
 //		// RampTo, if set, moves the rate in a straight line from Rate to this over the measurement.
 //		RampTo float64
+//		// Phases are several rates, or several concurrencies, in turn. They take the place of Duration and RampTo.
+//		Phases []Phase
 //		// Arrival spaces the operations of an open loop. The default is ConstantArrival.
 //		Arrival Arrival
 //		// Seed chooses the gaps of PoissonArrival, and the values of ${gen.int(...)} and ${gen.choice(...)}.
@@ -46,7 +109,8 @@ import (
 //		// Count is how many operations are measured.
 //		Count int
 //		// Timeout bounds one operation, all the steps of a Flow together. It is also how long an
-//		// operation waits for a free slot before it is given up as unsent. The default is 30s.
+//		// operation waits for a free slot before it is given up as unsent. The default is 30s,
+//		// and for a [Command] or a [Tool] 10 min.
 //		Timeout time.Duration
 //
 //		// Login runs once, before the warm-up. Every operation can use the values that it captures.
@@ -58,6 +122,17 @@ import (
 //		Users *Users
 //	}
 type Load = schema.Load
+
+// Phase is a part of a [Load]. One with no Rate or Concurrency goes on as the one before it ended.
+//
+//	type Phase struct {
+//		Name     string // for phase(NAME) objectives
+//		Duration time.Duration
+//		// Rate, RampTo and Concurrency are as in [Load].
+//		Rate, RampTo float64
+//		Concurrency  int
+//	}
+type Phase = schema.Phase
 
 // Users are visitors who each have their own connections, cookies, captured values and row of data, and who do
 // one thing at a time. At a Rate, the wait for a free user is part of an operation's latency.
@@ -224,6 +299,8 @@ type Disk = schema.Disk
 //		Before []Step // run before it starts: initialise a data folder
 //		Ready  Ready
 //		After  []Step // run once it is ready: migrate, seed
+//		// AfterLoad runs once the load has ended, while all are still up. Its output is kept as logs/NAME.after_load.log.
+//		AfterLoad []Step
 //
 //		// Profile, if set, overrules the scenario's.
 //		Profile Profiling
@@ -299,7 +376,7 @@ type Step = schema.Step
 type Fault = schema.Fault
 
 // A Target is what one operation does: an [HTTP], [GRPC] or [WebSocket] request, a [Flow] of them, a Go
-// function ([Func], [Connect]), or a [Mix] of any of those.
+// function ([Func], [Connect]), or a [Mix] of any of those. It may also be a [Command], or the whole load a [Tool].
 //
 //	type Target interface {
 //	}

@@ -1,6 +1,7 @@
 package capture
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -20,14 +21,22 @@ const (
 // readings samples the cage's counters as the measurement begins, at intervals, and as it ends.
 type readings struct {
 	round Round
+	taps  *Taps
 	stop  func()
+	job   artifacts.Counters // at the last reading
 
 	written   map[string]int64
 	writtenAt time.Duration
 }
 
-func (r *readings) Start(round Round, _ *Taps) error {
-	r.round = round
+// Latest is a reading, and the most memory of all so far.
+type Latest struct {
+	artifacts.Reading
+	PeakMemory int64
+}
+
+func (r *readings) Start(round Round, taps *Taps) error {
+	r.round, r.taps = round, taps
 	return nil
 }
 
@@ -70,9 +79,26 @@ func (r *readings) read() {
 		reading.Processes[name] = counters
 		reading.Written += counters.Written
 	}
+	r.addJobPeak(&reading)
+	r.taps.Reading.Store(&Latest{reading, max(reading.Memory, cmp.Or(r.taps.Reading.Load(), &Latest{}).PeakMemory)})
 	reading.HostIdle, reading.HarnessCPU = hostTimes()
 	r.round.Stored(r.round.Out.WriteReading(reading))
 	r.round.Edit(func(run *artifacts.Run) { run.ReadingCount++ })
+}
+
+// addJobPeak gives the load's program the most memory that it has had since the last reading, since a run can begin
+// and end in between. That is the kernel's high-water mark, less the page cache and the kernel's own memory.
+func (r *readings) addJobPeak(reading *artifacts.Reading) {
+	if r.round.Plan.Job == nil {
+		return
+	}
+	before, now := r.job, reading.Processes[r.round.Plan.Job.Name]
+	if r.job = now; now.Peak <= before.Peak || now.Charged == 0 {
+		return
+	}
+	more := max(0, now.Peak-max(now.Charged-now.Memory, before.Charged-before.Memory)-now.Memory)
+	now.Memory, reading.Memory = now.Memory+more, reading.Memory+more
+	reading.Processes[r.round.Plan.Job.Name] = now
 }
 
 func (*readings) Stop() error { return nil }

@@ -2,6 +2,7 @@ package capture
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 
 	"github.com/perfcage/perfcage/artifacts"
@@ -70,6 +71,8 @@ type Taps struct {
 	Calls func(scenario.Link) func(relay.Call)
 	// Samples are each given every batch of measured operations, and Parts every batch of their parts.
 	Samples, Parts []func([]artifacts.Sample) error
+	// Reading is the cage's latest, once the measurement has begun.
+	Reading atomic.Pointer[Latest]
 	// The prefixes of the operations' trace ids; zero sends none.
 	WarmupTraces, MeasuredTraces uint64
 }

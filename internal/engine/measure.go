@@ -5,6 +5,7 @@ import (
 	"context"
 	"math"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/perfcage/perfcage/artifacts"
@@ -23,6 +24,8 @@ type Live struct {
 	plainTimers bool
 	askStart    AskStart
 	userWaits   userWaits
+	soFar       atomic.Pointer[soFar] // nil unless progress is shown
+	measured    bool                  // its window has been opened and closed
 }
 
 func (l *Live) mark(m capture.Moment) {
@@ -48,12 +51,11 @@ func (l *Live) run(plan load.Plan, traces uint64, sink func([]artifacts.Sample))
 // WarmUp runs the same load, traced alike so that the exporters warm up too, and keeps only its counts.
 func (l *Live) WarmUp() error {
 	s := l.system
-	plan := s.Plan.Load.Plan
-	plan.Duration, plan.Count, plan.RampTo = s.Plan.Load.Warmup, 0, 0
+	plan := s.Plan.Load.Opening(s.Plan.Load.Warmup)
 	if plan.Duration == 0 {
 		return nil
 	}
-	meter := s.Say.Meter(s.Plan.Name+": warming up", plan.Duration, 0)
+	meter := s.Say.Meter(s.Plan.Name+": warming up", plan.Duration, 0, nil)
 	defer meter.Stop()
 	return l.warmUp(plan, meter)
 }
@@ -78,12 +80,20 @@ func (l *Live) warmUp(plan load.Plan, meter *progress.Meter) error {
 // measure runs the whole measured load, with its faults.
 func (l *Live) measure() error {
 	s, plan := l.system, l.system.Plan.Load.Plan
-	meter := s.Say.Meter(s.Plan.Name+": measuring", plan.Duration, plan.Count)
+	meter := s.Say.Meter(s.Plan.Name+": measuring", plan.Duration, plan.Count, func() string {
+		if so := l.soFar.Load(); so != nil {
+			return so.line(s.Now(), s.Taps.Reading.Load())
+		}
+		return ""
+	})
 	defer meter.Stop()
 	defer l.Open()()
+	if meter != nil {
+		s.Edit(func(run *artifacts.Run) { l.soFar.Store(newSoFar(run, s.Taps.Reading.Load())) })
+	}
 	defer s.StartFaults()()
 	defer l.watchGenerator()()
-	if plan.Shards > 0 {
+	if plan.Shards > 0 || len(plan.Phases) > 0 {
 		s.Edit(func(run *artifacts.Run) { plan.Start = run.Measure.Start })
 	}
 	return l.drive(plan, meter)
@@ -101,6 +111,7 @@ func (l *Live) Open() (end func()) {
 	before := s.Places.View.Calls()
 	return func() {
 		end, observed := s.Now(), s.Places.View.Calls()-before
+		l.measured = true
 		countArrivals()
 		l.mark(capture.End)
 		if warning := l.userWaits.warning(s.Plan.Load); warning != "" {
@@ -127,6 +138,7 @@ func (l *Live) drive(plan load.Plan, meter *progress.Meter) error {
 			noteReplies(run, samples)
 		})
 		l.userWaits.add(samples)
+		l.soFar.Load().addSamples(samples)
 		s.Stored(l.out.WriteSamples(samples))
 		for _, tap := range s.Taps.Samples {
 			s.Stored(tap(samples))

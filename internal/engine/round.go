@@ -228,7 +228,9 @@ func (p *Prepared) Once() (shown string, failed, err error) {
 	if err != nil {
 		return "", nil, err
 	}
-	shown, failed = r.plan.SendOnce(sys.Alive(), target.System{Lookup: sys.Lookup, Secret: r.journal.Secrets.Add, Warn: func(string) {}})
+	shown, failed = r.plan.SendOnce(sys.Alive(), target.System{
+		Lookup: sys.Lookup, Secret: r.journal.Secrets.Add, Warn: func(string) {}, Job: sys.Job(),
+	})
 	return shown, failed, context.Cause(sys.Alive())
 }
 
@@ -241,7 +243,8 @@ func (p *Prepared) Launch() (*Live, error) {
 		return nil, err
 	}
 	opened, err := r.plan.Connect(sys.Alive(), target.System{
-		Lookup: sys.Lookup, Secret: r.journal.Secrets.Add,
+		Lookup: sys.Lookup, Secret: r.journal.Secrets.Add, Job: sys.Job(),
+		Figures: func(found []artifacts.Figure) { r.journal.Edit(func(run *artifacts.Run) { run.Figures = found }) },
 		Warn:    func(warning string) { r.journal.Warn("%s", warning) },
 		Relogin: func() { r.journal.Edit(func(run *artifacts.Run) { run.Relogins++ }) },
 	})
@@ -253,6 +256,11 @@ func (p *Prepared) Launch() (*Live, error) {
 		system: sys, generator: load.New(opened), recorders: p.recorders, out: r.out,
 		plainTimers: r.engine.PlainTimers, askStart: r.engine.AskStart,
 	}
+	r.later(func() {
+		if live.measured {
+			sys.AfterLoad()
+		}
+	})
 	r.later(func() { live.mark(capture.Drain) })
 	r.later(live.generator.Close)
 	r.later(sys.Load())

@@ -124,6 +124,9 @@ func (r *Run) corrected(f *correction, keepTouched bool) *Run {
 		c.shorten(f)
 	}
 	c.Outages = c.outages()
+	if r.whole != nil {
+		c.whole = r.whole.corrected(f, keepTouched)
+	}
 	return &c
 }
 
@@ -137,6 +140,10 @@ func (r *Run) shorten(f *correction) {
 	r.Readings = slices.Clone(r.Readings)
 	r.Stored.Faults = slices.Clone(r.Stored.Faults)
 	r.Stored.Slices = slices.Clone(r.Stored.Slices)
+	r.phases = slices.Clone(r.phases)
+	for i, w := range r.phases {
+		r.phases[i] = artifacts.Window{Start: f.time(w.Start), End: f.time(w.End)}
+	}
 	for i, o := range r.apart {
 		r.apart[i].From = f.time(o.From)
 		r.apart[i].To = f.time(o.To)

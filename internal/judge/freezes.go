@@ -17,7 +17,7 @@ func (r *Run) stalledWindows(every time.Duration, ops *Operations) slo.Result {
 // countFreezes corrects a met SLO that a freeze has flattered by leaving little or nothing to count.
 func (r *Run) countFreezes(o Objective, result *Result) {
 	switch {
-	case !result.Met || o.Scope == slo.Span:
+	case !result.Met || !o.OfLoad():
 	case o.Metric == slo.CPUPerOp && o.Every > 0:
 		if stalls := r.stalledWindows(o.Every, r.judged); stalls.Stalled {
 			stalls.Observed, stalls.Limit, stalls.LowerBound = result.Limit, result.Limit, true

@@ -15,6 +15,10 @@ func (r *Run) Measure(o slo.Objective) Result { return r.measure(Objective{Objec
 
 func (r *Run) measure(o Objective) (result Result) {
 	switch {
+	case o.Phase != "":
+		return r.inPhase(o, (*Run).measure)
+	case o.Scope == slo.Figure:
+		return r.measureFigure(o.Objective)
 	case o.OfParts():
 		about, restated := r.About(o.Objective)
 		return about.Measure(restated)

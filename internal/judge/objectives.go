@@ -22,6 +22,8 @@ type Objective struct {
 	except  []string
 	// exceptSteps set their own limit too.
 	exceptSteps []string
+	// exceptIn are the limits on errors that hold for one phase.
+	exceptIn []Objective
 }
 
 // parseObjectives reads SLOs, and adds the implied one unless an SLO limits all errors.
@@ -33,13 +35,15 @@ func parseObjectives(slos []artifacts.SLO) ([]Objective, error) {
 		o, err := slo.Parse(s.Text)
 		errs = append(errs, err)
 		objectives = append(objectives, Objective{Objective: o, file: s.File, line: s.Line})
-		if o.Metric == slo.Errors && o.Scope == slo.Op {
+		if o.Metric == slo.Errors && o.Phase != "" {
+			implied.exceptIn = append(implied.exceptIn, Objective{Objective: o})
+		} else if o.Metric == slo.Errors && o.Scope == slo.Op {
 			implied.except = append(implied.except, o.Name)
 		} else if o.Metric == slo.Errors && o.Scope == slo.Step {
 			implied.exceptSteps = append(implied.exceptSteps, o.Name)
 		}
 	}
-	if !slices.ContainsFunc(objectives, func(o Objective) bool { return o.Metric == slo.Errors && o.Scope == slo.Run }) {
+	if !slices.ContainsFunc(objectives, func(o Objective) bool { return o.Metric == slo.Errors && o.Scope == slo.Run && o.Phase == "" }) {
 		objectives = append(objectives, implied)
 	}
 	return objectives, errors.Join(errs...)
@@ -51,7 +55,16 @@ func (r *Run) covers(o Objective) func(Operation) bool {
 	for i, name := range r.Names {
 		covered[i] = o.Scope == slo.Run && !slices.Contains(o.except, name) || o.Scope == slo.Op && o.Name == name
 	}
-	return func(op Operation) bool { return covered[op.name()] }
+	if o.Phase == "" && len(o.exceptIn) == 0 {
+		return func(op Operation) bool { return covered[op.name()] }
+	}
+	during, excepted := r.during(o.Objective), []func(Operation) bool{}
+	for _, other := range o.exceptIn {
+		excepted = append(excepted, r.covers(other))
+	}
+	return func(op Operation) bool {
+		return covered[op.name()] && during(op.Due()) && !slices.ContainsFunc(excepted, func(is func(Operation) bool) bool { return is(op) })
+	}
 }
 
 // Results judges each SLO. The implied one is listed only if it is missed, or stands alone.
@@ -79,6 +92,8 @@ func (r *Run) judge(o Objective) (result Result) {
 	switch {
 	case r.All.Len() == 0:
 		result = noData(o.Objective, r.Multiplier, "no operation was measured")
+	case o.Phase != "":
+		return r.inPhase(o, (*Run).judge)
 	case o.Metric.IsCounted(): // nothing that befell the timed load bears on it
 		return r.measure(o)
 	case o.OfParts():
@@ -99,6 +114,9 @@ func (r *Run) judgeLoad(o Objective) Result {
 		ops = r.Named[at]
 	default:
 		ops = r.judged.Where(r.covers(o))
+	}
+	if o.Metric == slo.Throughput {
+		ops = r.served(o, ops)
 	}
 	result := newResult(o.Objective, r.evaluate(o.Objective, ops))
 	offered := max(r.Stored.Scenario.Load.Rate, r.Stored.Scenario.Load.RampTo)

@@ -47,7 +47,7 @@ const (
 // QueueGrowth is the growth of a queue that was still growing when a constant rate ended, or zero.
 func QueueGrowth(r *report.Report) float64 {
 	ticks := slices.DeleteFunc(slices.Clone(r.Timeline), func(t report.Tick) bool { return t.P50 == 0 })
-	if load := r.Run.Scenario.Load; load.Rate == 0 || load.RampTo > 0 || len(ticks) < 3 || len(r.Recoveries) > 0 {
+	if load := r.Run.Scenario.Load; load.Rate == 0 || load.RampTo > 0 || len(load.Phases) > 0 || len(ticks) < 3 || len(r.Recoveries) > 0 {
 		return 0
 	}
 	median, tail := func(t report.Tick) time.Duration { return t.P50 }, func(t report.Tick) time.Duration { return t.P99 }

@@ -71,7 +71,7 @@ func (r *Run) usualLatency() time.Duration {
 	return time.Duration(before.Percentiles(900_000)[0].Value)
 }
 
-func limitsLatency(o Objective) bool { return o.Metric.IsLatency() && o.Scope != slo.Span }
+func limitsLatency(o Objective) bool { return o.Metric.IsLatency() && o.OfLoad() }
 
 // recoveredWhen is the latency and error SLOs. Requests whose latency none limits are held,
 // generously, to the usual.
@@ -86,9 +86,13 @@ func (r *Run) recoveredWhen(usual time.Duration) (wanted []Objective) {
 		if limitsLatency(o) || o.Metric == slo.Errors && o.Scope != slo.Span {
 			wanted = append(wanted, o)
 		}
-		if limitsLatency(o) && o.Scope == slo.Run {
+		switch {
+		case !limitsLatency(o):
+		case o.Phase != "":
+			rest.exceptIn = append(rest.exceptIn, o)
+		case o.Scope == slo.Run:
 			usual = 0
-		} else if limitsLatency(o) {
+		default:
 			rest.except = append(rest.except, o.Name)
 		}
 	}

@@ -23,6 +23,8 @@ type Run struct {
 	loadEnd    time.Duration // when operations stopped falling due
 
 	Samples
+	phases  []artifacts.Window
+	whole   *Run // of which this is a phase, or nil
 	Parts   map[artifacts.Part]Samples
 	Outages []Outage    // one for each planned fault
 	apart   []Outage    // those that SLOs leave out
@@ -75,7 +77,7 @@ func Open(ctx context.Context, dir string, multiplier float64, texts ...string) 
 			r.End = max(r.End, r.All.At(i).Done())
 		}
 	}
-	r.loadEnd, r.Elapsed = r.End, r.End-r.Start
+	r.loadEnd, r.Elapsed, r.phases = r.End, r.End-r.Start, run.PhaseWindows()
 	if len(run.Slices) > 0 {
 		r.Elapsed = 0
 		for _, slice := range run.Slices {

@@ -14,8 +14,12 @@ import (
 // closedLoop has each caller start an operation as soon as its last has ended.
 func (r *run) closedLoop() {
 	end, count := time.Duration(math.MaxInt64), uint64(math.MaxUint64)
+	start, phased := r.now(), len(r.plan.Phases) > 0
+	if phased {
+		start = cmp.Or(r.plan.Start, start)
+	}
 	if r.plan.Duration > 0 {
-		end = r.now() + r.plan.Duration
+		end = start + r.plan.Duration
 	}
 	if r.plan.Count > 0 {
 		count = uint64(r.plan.part(r.plan.Count))
@@ -36,6 +40,10 @@ func (r *run) closedLoop() {
 				clock.Sleep(r.ctx, spread/time.Duration(callers)*time.Duration(i))
 			}
 			for now := r.now(); now < end && r.ctx.Err() == nil; now = r.now() {
+				if phased && r.plan.rest(int(i), now-start) > 0 {
+					clock.Sleep(r.ctx, r.plan.rest(int(i), now-start))
+					continue
+				}
 				n := taken.Add(1)
 				if n > count {
 					return

@@ -7,6 +7,7 @@
 package load
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"math/rand/v2"
@@ -22,6 +23,8 @@ type Plan struct {
 	// RampTo, if not zero, is the rate at the end of the run.
 	RampTo  float64
 	Poisson bool
+	// Phases, if any, make up Duration. Rate, or in a closed loop Concurrency, is then the highest of theirs.
+	Phases []artifacts.Phase
 	// Midstream makes Poisson arrivals begin with a gap. Short runs that each began with an operation would exceed the rate.
 	Midstream bool
 	// Concurrency is the most operations in flight.
@@ -40,7 +43,7 @@ type Plan struct {
 
 	// FirstSeq, if it is past the generator's own count, numbers the first operation.
 	FirstSeq uint64
-	// Start, if not zero, is when a fixed rate's schedule begins, so that shards keep to one.
+	// Start, if not zero, is when a fixed rate's schedule or the first phase begins, so that shards keep to one.
 	Start time.Duration
 	// Epoch is the instant that the times of samples count from. The default is the run's start.
 	Epoch time.Time
@@ -81,10 +84,12 @@ func (p Plan) check() error {
 // schedule yields the due times of an open loop. It never reads a clock, so nothing that happens
 // during a run can move them.
 type schedule struct {
-	plan   Plan
-	slope  float64    // change of rate per second
-	gaps   *rand.Rand // nil for even spacing
-	issued int
+	plan Plan
+	// ramps are still to come, after so many operations and seconds.
+	ramps           []ramp
+	passed, elapsed float64
+	gaps            *rand.Rand // nil for even spacing
+	issued          int
 	// expected is how many operations the rate, integrated over time, calls for before the next.
 	expected float64
 }
@@ -97,7 +102,10 @@ func newSchedule(p Plan, firstSeq uint64) *schedule {
 		if seconds == 0 {
 			seconds = 2 * float64(p.Count) / (p.Rate + p.RampTo)
 		}
-		s.slope = (p.RampTo - p.Rate) / seconds
+		s.ramps = []ramp{{p.Rate, p.RampTo, seconds}}
+	}
+	for _, phase := range p.Phases {
+		s.ramps = append(s.ramps, ramp{phase.Rate, phase.RampTo, phase.Duration.Seconds()})
 	}
 	if p.Poisson {
 		s.gaps = rand.New(rand.NewPCG(p.Seed, firstSeq))
@@ -126,16 +134,13 @@ func (s *schedule) next() (time.Duration, bool) {
 	return due, true
 }
 
-// secondsFor solves rate*t + slope*t*t/2 = n for t. Past the end of a ramp, which random gaps can
-// reach, the final rate holds.
+// secondsFor is the time by which n operations are due. Past the last ramp, which random gaps can reach, the final rate holds.
 func (s *schedule) secondsFor(n float64) float64 {
-	from, to := s.plan.Rate, s.plan.RampTo
-	if s.slope == 0 {
-		return n / from
+	for ; len(s.ramps) > 0 && n >= s.passed+s.ramps[0].operations(); s.ramps = s.ramps[1:] {
+		s.passed, s.elapsed = s.passed+s.ramps[0].operations(), s.elapsed+s.ramps[0].seconds
 	}
-	length := (to - from) / s.slope
-	if within := length * (from + to) / 2; n >= within {
-		return length + (n-within)/to
+	if len(s.ramps) == 0 {
+		return s.elapsed + (n-s.passed)/cmp.Or(s.plan.RampTo, s.plan.Rate)
 	}
-	return 2 * n / (from + math.Sqrt(max(0, from*from+2*s.slope*n)))
+	return s.elapsed + s.ramps[0].secondsFor(n-s.passed)
 }

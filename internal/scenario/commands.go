@@ -28,6 +28,7 @@ type Command struct {
 	Timeout    time.Duration
 	// Once says that its work is copied from round to round, and Initdb that it may be, unasked.
 	Once, Initdb bool
+	AfterLoad    bool // its output has a log of its own
 }
 
 func (c Command) texts() []Text { return slices.AppendSeq(slices.Clone(c.Words), maps.Values(c.Env)) }
@@ -42,6 +43,16 @@ func (r *resolver) steps(path string, self *Member, steps []schema.Step) (comman
 		}
 		c.Once = step.Once && self != nil // the build runs once in any case
 		commands = append(commands, c)
+	}
+	return commands
+}
+
+func (r *resolver) stepsAfterLoad(path string, self *Member, steps []schema.Step) []Command {
+	commands := r.steps(path, self, steps)
+	for i := range commands {
+		if commands[i].AfterLoad = true; commands[i].Once {
+			r.errs.Add(fmt.Sprintf("%s[%d].once", path, i), "a step after the load runs in every round; drop it")
+		}
 	}
 	return commands
 }

@@ -22,8 +22,8 @@ func (r *resolver) comparing(c schema.Comparing) {
 			r.errs.Check(path, err)
 		case g.NeedsSpans() && !r.Trace:
 			r.errs.Add(path, "gate %q needs spans; turn trace on", text)
-		case r.lacksCalls(g.Objective, gate.Each) != "":
-			r.errs.Add(path, "gate %q: %s", text, r.lacksCalls(g.Objective, gate.Each))
+		case r.lacks(g.Objective, gate.Each) != "":
+			r.errs.Add(path, "gate %q: %s", text, r.lacks(g.Objective, gate.Each))
 		case g.Name != gate.Each && r.lacksPart(g.Objective) != "":
 			r.errs.Add(path, "gate %q: %s", text, r.lacksPart(g.Objective))
 		case g.Scope == slo.Op && g.Name != gate.Each && !slices.Contains(r.Load.Names(), g.Name):
@@ -34,15 +34,17 @@ func (r *resolver) comparing(c schema.Comparing) {
 	}
 	r.duration("compare.budget", c.Budget, 0)
 	r.duration("compare.patience", c.Patience, 0)
-	if r.duration("compare.round", c.Round, 0) > 0 && (len(r.Faults) > 0 || r.Load.RampTo > 0) {
-		r.errs.Add("compare.round", "faults and ramps follow the load's own length; leave round out")
+	if r.duration("compare.round", c.Round, 0) > 0 && (len(r.Faults) > 0 || r.Load.FollowsClock()) {
+		r.errs.Add("compare.round", "faults, ramps and phases follow the load's own length; leave round out")
+	} else if c.Round > 0 && r.HasTool() {
+		r.errs.Add("compare.round", "a tool decides how long it runs; leave round out")
 	}
 }
 
 // Rare is the requests of which a round may have too few. seen is how many operations one has had, or zero.
 func (l Load) Rare(seen int) (names []string) {
 	var operations float64 // while nothing tells, any may be rare
-	for _, limit := range []float64{float64(seen), float64(l.Count), (l.Rate + cmp.Or(l.RampTo, l.Rate)) / 2 * l.Duration.Seconds()} {
+	for _, limit := range []float64{float64(seen), float64(l.Count), l.Due()} {
 		if limit > 0 {
 			operations = min(cmp.Or(operations, limit), limit)
 		}

@@ -44,7 +44,7 @@ func (p *Plan) Records(l Link) bool {
 	caller, callee := p.Ends(l)
 	mutual := slices.Contains(p.Links, Link{l.Member, Port{l.Caller, l.Label}})
 	peers := mutual && (l.Label != "" || caller.Group == callee.Group)
-	return !p.NoCalls && !peers
+	return !p.NoCalls && !peers && !p.HasTool() // calls are counted for each operation, and a tool shows none
 }
 
 // CanRecord reports whether any calls could be.
@@ -107,6 +107,8 @@ func (r *resolver) lacksCalls(o slo.Objective, each string) string {
 	switch named := r.named(o.Service); {
 	case !o.Metric.IsCounted(), slices.Contains(callees, o.Service), o.Service == each && len(callees) > 0:
 		return ""
+	case r.HasTool():
+		return "calls are counted for each operation, and a tool's are not known"
 	case r.NoCalls:
 		return "calls are turned off"
 	case o.Service == each:

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/load"
 	"github.com/perfcage/perfcage/internal/load/target"
 	"github.com/perfcage/perfcage/internal/scenario/schema"
@@ -36,14 +37,23 @@ type Load struct {
 type written struct{ target.Workload }
 
 func newLoad(l schema.Load) Load {
+	var phases []artifacts.Phase
+	for _, p := range l.Phases {
+		phases = append(phases, artifacts.Phase(p))
+	}
 	return Load{written{target.NewWorkload(l)}, load.Plan{
-		Rate: l.Rate, RampTo: l.RampTo, Poisson: l.Arrival == schema.PoissonArrival, Seed: l.Seed,
+		Phases: phases,
+		Rate:   l.Rate, RampTo: l.RampTo, Poisson: l.Arrival == schema.PoissonArrival, Seed: l.Seed,
 		Concurrency: l.Concurrency, Count: l.Count, Duration: l.Duration, Timeout: cmp.Or(l.Timeout, defaultTimeout),
 	}}
 }
 
 // load reads the load's files too. With filesMayAppear, one that is absent is left for [Plan.Connect] to report.
 func (r *resolver) load(l Load, filesMayAppear bool) {
+	if r.Job != nil {
+		r.job(jobEntry(l.Target)[0].path, &l)
+	}
+	r.phases(&l)
 	r.schedule(l)
 	if l.Rate > 0 {
 		l.Concurrency = cmp.Or(l.Concurrency, OpenConcurrency)
@@ -123,7 +133,7 @@ const usedAgain = ", so rows are used again, and a cache or a check for duplicat
 // not known before it runs, so that is said when it happens.
 func reusedRows(l Load, checked target.Checked) string {
 	file, key := l.DataFile()
-	rows, needed := checked.Rows, l.Count+int(l.Rate*l.Warmup.Seconds()+(l.Rate+cmp.Or(l.RampTo, l.Rate))/2*l.Duration.Seconds())
+	rows, needed := checked.Rows, l.Count+int(l.Opening(l.Warmup).Due()+l.Due())
 	switch {
 	case rows == 0:
 	case key == "load.users.data" && checked.Users > rows:
@@ -137,7 +147,7 @@ func reusedRows(l Load, checked target.Checked) string {
 // Connect makes the target of a system that is ready. It gives sys the plan's paths, seed and users.
 func (p *Plan) Connect(ctx context.Context, sys target.System) (load.Target, error) {
 	sys.Path, sys.Seed, sys.Owns = p.loadPath, p.Load.Seed, p.Load.Owns
-	sys.Faults = len(p.Faults) > 0
+	sys.Faults, sys.Callers = len(p.Faults) > 0, p.Load.Concurrency
 	warn := sys.Warn
 	for _, warning := range p.Warnings {
 		warn(warning)

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"fmt"
 	"reflect"
 	"strings"
 	"testing"
@@ -25,10 +26,10 @@ func TestDataThatRunsOutIsSaidBeforeTheRun(t *testing.T) {
 
 // A field of the schedule hides the written one of its name, so it must have been given that value.
 func TestTheScheduleTakesEveryFieldThatItHides(t *testing.T) {
-	l := schema.Load{Rate: 1, RampTo: 2, Seed: 3, Concurrency: 4, Count: 5, Duration: 6, Timeout: 7}
+	l := schema.Load{Rate: 1, RampTo: 2, Seed: 3, Concurrency: 4, Count: 5, Duration: 6, Timeout: 7, Phases: []schema.Phase{{Name: "a", Rate: 8}}}
 	for field, value := range reflect.ValueOf(newLoad(l).Plan).Fields() {
 		given := reflect.ValueOf(l).FieldByName(field.Name)
-		if given.IsValid() && (value.IsZero() || !value.Equal(given)) {
+		if given.IsValid() && (value.IsZero() || fmt.Sprint(value) != fmt.Sprint(given)) {
 			t.Errorf("%s is %v, want %v", field.Name, value, given)
 		}
 	}

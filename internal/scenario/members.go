@@ -45,6 +45,7 @@ type Member struct {
 	Loaded        bool // the load names its address
 	Delay         time.Duration
 	Before, After []Command
+	AfterLoad     []Command
 	Ready         Probes
 	Profile       bool // in every run
 	NoProfile     bool // not even after a regression
@@ -95,6 +96,9 @@ func (p *Plan) member(self *Member, name string) (*Member, error) {
 	if self != nil && (name == "self" || name == self.Group) {
 		return self, nil
 	}
+	if name == "self" && p.Job != nil { // in the load's own settings
+		return p.Job, nil
+	}
 	switch found := p.named(name); {
 	case len(found) == 1, len(found) > 1 && found[0].Name == name: // a clash of names has its own message
 		return found[0], nil
@@ -132,6 +136,8 @@ func (r *resolver) process(index int, path string, p schema.Process) {
 		r.errs.Add(path+".name", "%q cannot be used in ${NAME.addr}; use up to 48 letters, digits, - and _, starting with a letter", p.Name)
 	case slices.Contains(namespaces, p.Name) || p.Name == artifacts.GeneratorService:
 		r.errs.Add(path+".name", "%q is reserved; choose another name", p.Name)
+	case clash && r.Groups[index][0] == r.Job:
+		r.errs.Add(path, "goes by the name %s among the processes; give the process of that name another", p.Name)
 	case clash:
 		r.errs.Add(path+".name", "%q is already the name of another process or replica", p.Name)
 	}
@@ -167,6 +173,7 @@ func (r *resolver) describe(path string, m *Member, p schema.Process) {
 	}
 	m.Ready = r.probes(path+".ready", m, p.Ready)
 	m.After = r.steps(path+".after", m, p.After)
+	m.AfterLoad = r.stepsAfterLoad(path+".after_load", m, p.AfterLoad)
 	m.Profile, m.NoProfile = p.Profile == schema.ProfileAlways, p.Profile == schema.ProfileNever
 	m.Pprof = r.url(path+".pprof", m, p.Pprof)
 	if m.Pprof != nil {

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -14,8 +15,8 @@ func (r *resolver) objective(path, written string) {
 	switch o, err := slo.Parse(written); {
 	case err != nil:
 		r.errs.Check(path, err)
-	case r.lacksCalls(o, "") != "":
-		r.errs.Add(path, "SLO %q: %s", o.Text, r.lacksCalls(o, ""))
+	case r.lacks(o, "") != "":
+		r.errs.Add(path, "SLO %q: %s", o.Text, r.lacks(o, ""))
 	case o.Scope == slo.Span && !r.Trace && (!r.Calls || o.Metric == slo.PerTrace):
 		r.errs.Add(path, "SLO %q needs spans; turn trace on", o.Text)
 	case r.lacksPart(o) != "":
@@ -27,6 +28,11 @@ func (r *resolver) objective(path, written string) {
 		bounds := slolint.Of(artifacts.Load{Timeout: l.Timeout, Duration: l.Duration, Count: l.Count, Rate: l.Rate, RampTo: l.RampTo})
 		r.errs.Check(path, slolint.Refuse(o, bounds))
 	}
+}
+
+// lacks says why the scenario can give no such figure as an SLO or a gate is about, or nothing. each stands for any name.
+func (r *resolver) lacks(o slo.Objective, each string) string {
+	return cmp.Or(r.lacksPhase(o, each), r.lacksCalls(o, each), r.lacksFigure(o), r.lacksProbe(o, each))
 }
 
 // lacksPart says why the load has no such step or stream as o is about, or nothing.

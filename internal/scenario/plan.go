@@ -21,6 +21,7 @@ import (
 	"github.com/perfcage/perfcage/internal/system/view"
 	"github.com/perfcage/perfcage/internal/text/redact"
 	"github.com/perfcage/perfcage/internal/text/units"
+	"github.com/perfcage/perfcage/slo"
 )
 
 const (
@@ -67,7 +68,9 @@ type Plan struct {
 	Compose                  *container.Project // nil without a compose file
 	// Groups holds each process with its replicas, in the order in which they start.
 	Groups [][]*Member
-	Load   Load
+	// Job is the load's command or tool, or nil. It is the last of the groups, and the load starts it.
+	Job  *Member
+	Load Load
 	// LoadPorts are the local ports that the measured load names. Zero stands for one that the run
 	// chooses, or one on another host.
 	LoadPorts []int
@@ -150,11 +153,14 @@ func resolve(s schema.Scenario, o Options) (*Plan, error) {
 		r.loadOf = &Plan{Dir: o.LoadDir}
 	}
 	r.Origin.Labels = maps.Clone(o.Labels)
-	entries := r.entries(s)
+	entries := append(r.entries(s), jobEntry(s.Load.Target)...)
 	if len(s.Compose) > 0 && r.Compose == nil {
 		return nil, r.mistakes() // each reference to a service would be a further mistake
 	}
 	r.Groups = nameMembers(entries)
+	if jobEntry(s.Load.Target) != nil {
+		r.Job = r.Groups[len(r.Groups)-1][0]
+	}
 	r.Uncapped = o.Uncapped || !slices.ContainsFunc(entries, func(e entry) bool { return !e.Uncapped })
 	r.limits("limits", r.Limits)
 	r.Build = r.steps("build", nil, s.Build)
@@ -169,12 +175,12 @@ func resolve(s schema.Scenario, o Options) (*Plan, error) {
 			r.delay(p.path+".delay", p.Name, p.Delay)
 		}
 	}
-	r.Calls = s.Calls == schema.RecordAlways && r.CanRecord()
-	if s.Calls == schema.RecordAlways && !r.Calls && len(r.errs) == 0 {
-		r.Warnings = append(r.Warnings, "no calls will be recorded: no process is given the address of another")
-	}
 	r.once(entries)
 	r.load(newLoad(s.Load), hasSteps)
+	r.Calls = s.Calls == schema.RecordAlways && r.CanRecord()
+	if s.Calls == schema.RecordAlways && !r.Calls && len(r.errs) == 0 {
+		r.Warnings = append(r.Warnings, "no calls will be recorded: "+r.lacksCalls(slo.Objective{Metric: slo.Calls}, ""))
+	}
 	for i, f := range s.Faults {
 		r.fault(fmt.Sprintf("faults[%d]", i), f)
 	}
@@ -184,7 +190,8 @@ func resolve(s schema.Scenario, o Options) (*Plan, error) {
 	r.comparing(s.Compare)
 	r.checkPorts(entries)
 	r.refuseFixedLoadPorts()
-	r.SharesHost = len(r.Groups) == 0 || len(r.Ports) > 0 && !r.fixedPorts
+	onlyLoad := len(r.Groups) == 0 || r.Groups[0][0] == r.Job
+	r.SharesHost = onlyLoad || len(r.Ports) > 0 && !r.fixedPorts
 	if len(r.errs) > 0 {
 		return nil, r.mistakes()
 	}

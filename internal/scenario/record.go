@@ -41,6 +41,7 @@ func (p *Plan) Record() *artifacts.Run {
 			Name: p.Name, Trace: p.Trace, Calls: p.Calls, Processes: []artifacts.Process{}, SLOs: append([]artifacts.SLO{}, p.SLOs...),
 			Load: artifacts.Load{
 				Target: l.Describe(), Names: l.Names(), Rate: l.Rate, RampTo: l.RampTo, Poisson: l.Poisson,
+				Phases: l.Phases, Kind: l.Kind(),
 				Concurrency: l.Concurrency, Users: p.users, Count: l.Count, Warmup: l.Warmup, Duration: l.Duration, Timeout: l.Timeout,
 				Content: &artifacts.LoadContent{Shares: l.Shares(), Seed: l.Seed, HasData: data != "", Data: p.dataDigest},
 			},

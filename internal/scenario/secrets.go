@@ -108,7 +108,7 @@ func (p *Plan) AddFileSecrets(set *redact.Set, places *Places) {
 func (p *Plan) commands() []Command {
 	all := slices.Clone(p.Build)
 	for _, m := range p.Members() {
-		all = slices.Concat(all, []Command{m.Command}, m.Before, m.After)
+		all = slices.Concat(all, []Command{m.Command}, m.Before, m.After, m.AfterLoad)
 	}
 	return all
 }

@@ -63,7 +63,10 @@ func (p *Plan) KeepTermsOf(described *schema.Scenario) {
 // SameSystem reports whether two plans build and start their systems by the same words.
 func (p *Plan) SameSystem(other *Plan) bool {
 	same := func(a, b schema.Process) bool { return reflect.DeepEqual(a, b) }
-	return p.Recipe() == other.Recipe() && slices.Equal(p.spec.Compose, other.spec.Compose) &&
+	underTest := func(p *Plan) []entry {
+		return slices.DeleteFunc(jobEntry(p.spec.Load.Target), func(e entry) bool { return e.Uncapped })
+	}
+	return reflect.DeepEqual(underTest(p), underTest(other)) && p.Recipe() == other.Recipe() && slices.Equal(p.spec.Compose, other.spec.Compose) &&
 		slices.EqualFunc(p.spec.Processes, other.spec.Processes, same)
 }
 
@@ -89,12 +92,12 @@ func (p *Plan) Recipe() string {
 func (p *Plan) ChangesUser() bool {
 	commands := slices.Clone(p.Build)
 	for _, m := range p.Members() {
-		commands = slices.Concat(commands, m.Before, m.After, []Command{m.Command})
+		commands = slices.Concat(commands, m.Before, m.After, m.AfterLoad, []Command{m.Command})
 	}
 	return slices.ContainsFunc(commands, func(c Command) bool { return c.User != nil })
 }
 
 // Names reports whether a command, variable or volume of the system has the given text in it.
 func (p *Plan) Names(text string) bool {
-	return strings.Contains(fmt.Sprint(p.spec.Build, p.spec.Processes, p.variables), text)
+	return strings.Contains(fmt.Sprint(p.spec.Build, p.spec.Processes, jobEntry(p.spec.Load.Target), p.variables), text)
 }

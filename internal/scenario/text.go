@@ -182,7 +182,7 @@ func (p *Plan) bind(self *Member, ref string, secret func(string)) (part, error)
 	}
 	own := Link{Port: Port{Member: m.Name}}
 	link := Link{Port: Port{m.Name, label}}
-	if self != nil && self != m {
+	if self != nil && self != m && (self != p.Job || !self.Uncapped) { // a tool's calls are the load
 		link.Caller = self.Name
 	}
 	switch {

@@ -25,8 +25,14 @@ func Capacity(ctx context.Context, s schema.Scenario, o Options) (*analyze.Capac
 	if err != nil {
 		return nil, err
 	}
+	if plan.HasTool() {
+		return nil, errors.New("capacity varies the rate, and a tool chooses its own")
+	}
 	if len(plan.SLOs) == 0 {
 		return nil, errors.New("capacity is the highest rate that meets the SLOs, and the scenario has none; add one such as p99 < 100ms")
+	}
+	if plan.Load.Rate == 0 && len(plan.Load.Phases) > 0 {
+		return nil, errors.New("capacity varies rates, and these phases have concurrencies; give them rates")
 	}
 	return question[analyze.Capacity]{
 		record: artifacts.Study{Question: artifacts.Capacity},
@@ -53,8 +59,9 @@ func (p prober) seekCapacity(ctx context.Context, plan scenario.Plan) error {
 	}
 	rates := search.Search{Start: start, Min: threeDigits(least), Max: scenario.MaxRate, Precision: ratePrecision, Round: threeDigits}
 	_, err := p.seek(ctx, artifacts.RateProbe, rates, func(rate float64) scenario.Plan {
-		plan.Load.Rate, plan.Load.RampTo = rate, 0
-		return plan
+		varied := plan
+		varied.Load.Plan = plan.Load.AtRate(rate)
+		return varied
 	})
 	return err
 }

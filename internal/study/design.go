@@ -79,8 +79,10 @@ func obviousDesign(plans [2]*scenario.Plan, wholeAsked bool) (design, bool) {
 		return wholeRounds("they were asked for"), true
 	case !plans[0].SharesHost || !head.SharesHost:
 		return wholeRounds("the system has fixed ports, so it cannot run twice at once"), true
-	case len(head.Faults) > 0 || head.Load.RampTo > 0:
-		return wholeRounds("faults and ramps follow the clock"), true
+	case head.HasTool():
+		return wholeRounds("a tool's run cannot be cut up"), true
+	case len(head.Faults) > 0 || head.Load.FollowsClock():
+		return wholeRounds("faults, ramps and phases follow the clock"), true
 	default:
 		return design{kind: together}, head.Load.Rate > 0 && len(head.Groups) > 0 && len(plans[0].Groups) > 0
 	}
@@ -112,9 +114,12 @@ func chooseDesign(s *scenario.Plan, runs ...*analyze.Report) design {
 		return wholeRounds("a queue builds up at this rate, and resting would drain it")
 	}
 	length, because := shortestSlice, "operations are too slow"
-	round, callers := s.Load.Duration, 1
+	round, callers, turns := s.Load.Duration, 1, closedTurns
+	if s.Job != nil && s.Load.Concurrency == 1 { // each run is a fresh process, and a slice of one has no ragged end
+		turns = 1
+	}
 	for _, r := range runs {
-		length = max(length, closedTurns*r.Load.P50)
+		length = max(length, time.Duration(turns)*r.Load.P50)
 		if s.Load.Rate > 0 {
 			length = max(length, openTurns*r.Load.P90, time.Duration(closedTurns/s.Load.Rate*float64(time.Second)))
 		}
@@ -125,7 +130,7 @@ func chooseDesign(s *scenario.Plan, runs ...*analyze.Report) design {
 	}
 	n := int(round / length)
 	if s.Load.Count > 0 {
-		n = min(n, s.Load.Count/(closedTurns*min(s.Load.Concurrency, callers)))
+		n = min(n, s.Load.Count/(turns*min(s.Load.Concurrency, callers)))
 	}
 	if n < 2 {
 		return wholeRounds(fmt.Sprintf("%s for slices, which would have to last %s", because, units.Duration(length)))

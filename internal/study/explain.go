@@ -29,7 +29,7 @@ func (c *comparison) explain(ctx context.Context) error {
 		plans = c.roundPlans()
 		for _, plan := range plans {
 			plan.Calls = plan.Calls || relayed && again
-			if plan.Load.Count == 0 && len(plan.Faults) == 0 {
+			if plan.Load.Count == 0 && len(plan.Faults)+len(plan.Load.Phases) == 0 {
 				plan.Load.Duration = max(plan.Load.Duration, profileLength)
 			}
 		}

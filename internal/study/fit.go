@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"runtime"
+	"slices"
 	"time"
 
 	"github.com/perfcage/perfcage/analyze"
@@ -14,6 +15,7 @@ import (
 	"github.com/perfcage/perfcage/internal/judge/search"
 	"github.com/perfcage/perfcage/internal/scenario"
 	"github.com/perfcage/perfcage/internal/scenario/schema"
+	"github.com/perfcage/perfcage/slo"
 )
 
 const (
@@ -22,6 +24,8 @@ const (
 	leastFitMemory = 4 * mebibyte
 	// The search starts this far above what the system used when it had all it wanted.
 	aboveDemand = 1.5
+	// jobPatience is how many times its usual time a job with no SLO on that has to finish.
+	jobPatience = 10
 )
 
 const defaultHeadroom = 0.3
@@ -38,13 +42,23 @@ func Fit(ctx context.Context, s schema.Scenario, asked FitOptions) (*analyze.Fit
 		return nil, fmt.Errorf("the headroom is %v; it must be from 0%% to 1000%%", headroom)
 	case plan.Uncapped:
 		return nil, errors.New("fit tries caps, so it needs a process under one, and cannot run uncapped")
-	case len(plan.SLOs) == 0:
+	case len(plan.SLOs) == 0 && !isJob(plan):
 		return nil, errors.New("fit finds the smallest cap that meets the SLOs, and the scenario has none; add one such as p99 < 100ms")
 	}
 	return question[analyze.Fit]{
 		record: artifacts.Study{Question: artifacts.Fit, Headroom: headroom},
 		work:   probing(o, func(p prober) error { return p.seekFit(ctx, *plan) }),
 	}.answer(ctx, plan, o)
+}
+
+// isJob reports whether the load is a program under the cap, for which to finish is an objective in itself.
+func isJob(plan *scenario.Plan) bool { return plan.Job != nil && !plan.Job.Uncapped }
+
+func limitsSpeed(slos []artifacts.SLO) bool {
+	return slices.ContainsFunc(slos, func(written artifacts.SLO) bool {
+		o, _ := slo.Parse(written.Text) // a plan has no mistakes
+		return o.Metric.IsLatency() || o.Metric == slo.Throughput || o.Metric == slo.Throttled || o.Metric == slo.Startup || !o.OfLoad()
+	})
 }
 
 func (p prober) seekFit(ctx context.Context, plan scenario.Plan) error {
@@ -62,15 +76,22 @@ func (p prober) seekFit(ctx context.Context, plan scenario.Plan) error {
 	if err != nil || !demand.Held {
 		return err
 	}
-	cpu, err := p.seek(ctx, artifacts.CPUProbe, search.Search{
-		Start: demand.CPUUsed * aboveDemand, Min: wholePercent(float64(time.Millisecond) / float64(plan.Limits.Period)), Max: allCores,
-		MoreIsEasier: true, Precision: capPrecision, Round: wholePercent,
-	}, func(cores float64) scenario.Plan { return capped(cores, allMemory) })
-	if err != nil || cpu.Holds == 0 {
-		return err
+	cores := min(plan.Limits.CPU, allCores)
+	if isJob(&plan) && !limitsSpeed(plan.SLOs) {
+		// It would finish under any quota. With too little memory it may crawl, for want of page cache.
+		slowed := max(1, demand.CPUUsed/cores) * float64(demand.P99)
+		plan.Load.Timeout = min(plan.Load.Timeout, time.Second+time.Duration(jobPatience*slowed))
+	} else {
+		cpu, err := p.seek(ctx, artifacts.CPUProbe, search.Search{
+			Start: demand.CPUUsed * aboveDemand, Min: wholePercent(float64(time.Millisecond) / float64(plan.Limits.Period)), Max: allCores,
+			MoreIsEasier: true, Precision: capPrecision, Round: wholePercent,
+		}, func(cores float64) scenario.Plan { return capped(cores, allMemory) })
+		if err != nil || cpu.Holds == 0 {
+			return err
+		}
+		// The recommended quota, and not the boundary, so that a miss is the memory's.
+		cores = wholePercent(cpu.Holds * (1 + p.Headroom))
 	}
-	// The recommended quota, and not the boundary, so that a miss is the memory's.
-	cores := wholePercent(cpu.Holds * (1 + p.Headroom))
 	memory, err := p.seek(ctx, artifacts.MemoryProbe, search.Search{
 		Start: float64(demand.PeakMemory) * aboveDemand, Min: leastFitMemory, Max: allMemory,
 		MoreIsEasier: true, Precision: capPrecision, Round: wholeMebibytes,

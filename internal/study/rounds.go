@@ -184,8 +184,7 @@ func (c *comparison) rule(ctx context.Context, reports [2]*analyze.Report) (foun
 	}
 	err = c.rounds.Add(ctx, runs[0], runs[1])
 	found = c.rounds.Rule(false)
-	c.say.Status("round %d, %.0fs of %s: p50 %s against the base's %s", found.Rounds, time.Since(c.started).Seconds(),
-		units.Duration(c.budget), units.Duration(reports[1].Load.P50), units.Duration(reports[0].Load.P50))
+	c.say.Status("round %d, %.0fs of %s: %s", found.Rounds, time.Since(c.started).Seconds(), units.Duration(c.budget), compare.Progress(found))
 	return found, err
 }
 

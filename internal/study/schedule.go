@@ -29,7 +29,7 @@ func agreeOnTime(asked time.Duration, base schema.Comparing, head *scenario.Plan
 	own := head.Compare
 	s.round = max(base.Round, own.Round)
 	whole := min(base.Round, own.Round) == 0 && (head.Load.Count > 0 || head.Load.Duration >= s.round)
-	if whole || len(head.Faults) > 0 || head.Load.RampTo > 0 {
+	if whole || len(head.Faults) > 0 || head.Load.FollowsClock() || head.HasTool() {
 		s.round = 0
 	}
 	if s.budget = asked; asked == 0 {

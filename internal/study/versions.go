@@ -57,7 +57,7 @@ func needsOf(plans ...*scenario.Plan) (needs side.Needs) {
 
 // openVersions finds the scenario's repository. Its errors are the user's to mend.
 func openVersions(ctx context.Context, head *scenario.Plan, described scenarioFile, o Options) (*versions, error) {
-	if len(head.Groups) == 0 {
+	if !head.HasSystem() {
 		return nil, errors.New("the scenario starts no process, so both sides' load would go to one system; " +
 			"list the system under processes, with build steps that make it from source")
 	}

@@ -46,6 +46,17 @@ func (program) prepare(s *System, m *scenario.Member) error {
 }
 
 func (program) start(s *System, m *scenario.Member, output io.Writer) (p proc.Process, err error) {
+	spec, env := s.programSpec(m)
+	spec.Output = output
+	s.Taps.Start(m, env, func() {
+		spec.Env = proc.Environment(env)
+		p, err = s.Cage.Start(spec)
+	})
+	return p, err
+}
+
+// programSpec also gives the environment, to which a sampler may add.
+func (s *System) programSpec(m *scenario.Member) (proc.Spec, map[string]string) {
 	env := inherited()
 	for _, change := range s.Taps.Env {
 		change(m, env)
@@ -58,16 +69,11 @@ func (program) start(s *System, m *scenario.Member, output io.Writer) (p proc.Pr
 	spec := s.spec(m, m.Command, env)
 	spec.Name = m.Name
 	spec.Uncapped = m.Uncapped
-	spec.Output = output
 	spec.Limits = s.ownLimits(m)
 	s.Edit(func(run *artifacts.Run) {
 		run.Scenario.Processes[slices.Index(s.Plan.Members(), m)].GOMAXPROCS = env["GOMAXPROCS"]
 	})
-	s.Taps.Start(m, env, func() {
-		spec.Env = proc.Environment(env)
-		p, err = s.Cage.Start(spec)
-	})
-	return p, err
+	return spec, env
 }
 
 // ownLimits is zero for a member that has no cap of its own.

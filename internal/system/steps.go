@@ -25,12 +25,24 @@ func (s Setting) RunSteps(ctx context.Context, self *scenario.Member, steps []sc
 	return nil
 }
 
+// AfterLoad runs the steps that follow the load, unless that was cut short.
+func (s *System) AfterLoad() {
+	for _, m := range s.Plan.Members() {
+		if s.alive.Err() == nil {
+			s.Problem(s.RunSteps(s.alive, m, m.AfterLoad))
+		}
+	}
+}
+
 // runStep's error reads on from the step's name, and ends with what quote takes from its log.
 func (s Setting) runStep(ctx context.Context, self *scenario.Member, step scenario.Command, quote func(*logfile.File) error) error {
 	spec, logName := s.spec(self, step, inherited()), "build"
 	spec.Name = "build"
 	if self != nil {
 		spec.Name, logName = self.Name+".step", self.Name+".steps"
+	}
+	if step.AfterLoad {
+		logName = self.Name + ".after_load"
 	}
 	log, err := s.Taps.Log(logName)
 	if err != nil {

@@ -1,6 +1,7 @@
 package system
 
 import (
+	"os"
 	"path/filepath"
 	"testing"
 )
@@ -53,5 +54,28 @@ func TestExampleDialogueLogsInAndSubscribes(t *testing.T) {
 	report := newSandboxIn(t, "EXAMPLES").runExample(example("dialogue/perfcage.yaml")).report(0)
 	if report.Load.OK != 200 || len(report.Warnings) > 0 {
 		t.Errorf("%d of 200 operations succeeded; warnings %q", report.Load.OK, report.Warnings)
+	}
+}
+
+func TestExampleToolsGiveTheirFigures(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		needs   []string
+		figures int
+	}{
+		"redis":   {[]string{"redis-check-rdb", "redis-benchmark"}, 3},
+		"pgbench": {[]string{"pg_config", "pgbench"}, 2},
+		"gobench": {[]string{"go"}, 8},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := newSandboxIn(t, "EXAMPLES", c.needs...)
+			s.shell(`ln -s "$(command -v redis-check-rdb)" redis-server`) // one program, which goes by its name
+			s.Env = append(s.Env, "PATH="+os.Getenv("PATH")+":"+s.Dir)
+			report := s.runExample(example("tools/" + name + ".yaml")).report(0)
+			if len(report.Figures) != c.figures {
+				t.Errorf("%+v; want %d", report.Figures, c.figures)
+			}
+		})
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/figures"
 	"github.com/perfcage/perfcage/internal/judge"
 	"github.com/perfcage/perfcage/internal/judge/gate"
 	"github.com/perfcage/perfcage/internal/judge/stats"
@@ -39,6 +40,23 @@ const leastForTail = 10
 // A gate on each span stands for at most mostNames, since their names may hold ids, and for none with fewer than leastCalls.
 const mostNames, leastCalls = 50, 5
 
+// strayBytes is what a benchmark's rare allocations come to for each operation, which varies with how many it makes.
+const strayBytes = 8
+
+// suits reports whether a gate that nobody asked for has a meaning for the run's kind of load. A tool is judged by its
+// figures: one that runs for a fixed time takes as long and as much CPU however slow the system is, and where it is under
+// the cap, the memory is largely its own.
+func (s stretch) suits(g gate.Gate) bool {
+	scenario := s.Stored.Scenario
+	switch {
+	case scenario.Load.Kind != artifacts.ToolLoad:
+		return g.Scope != slo.Figure
+	case g.Metric == slo.Memory:
+		return scenario.Processes[len(scenario.Processes)-1].Uncapped
+	}
+	return !g.Metric.IsLatency() && !slices.Contains([]slo.Metric{slo.Throughput, slo.CPUPerOp, slo.PerTrace}, g.Metric)
+}
+
 // expand is the gates that one stands for in this run.
 func (s stretch) expand(g gate.Gate) (gates []gate.Gate) {
 	add := func(service, name string) {
@@ -54,6 +72,20 @@ func (s stretch) expand(g gate.Gate) (gates []gate.Gate) {
 	}
 	requests := s.Stored.Scenario.Load.Names
 	switch {
+	case g.Phase == gate.Each:
+		for _, phase := range s.Stored.Scenario.Load.Phases {
+			g.Phase = phase.Name
+			gates = append(gates, s.expand(g)...)
+		}
+	case g.Scope == slo.Figure:
+		named, _ := figures.Select(g.Objective, s.Stored.Figures) // with none, the gate has no figure
+		for _, f := range named {
+			g.In, g.Higher, g.Floor = slo.Unit(f.Unit), f.Higher, 0
+			if g.Default && g.In == slo.Bytes {
+				g.Floor = strayBytes
+			}
+			add("", f.Name)
+		}
 	case g.PPM == gate.Tail:
 		for _, g.PPM = range []int{990_000, 950_000, 900_000} {
 			if s.All.Len()*(stats.Million-g.PPM) >= leastForTail*stats.Million {
@@ -104,8 +136,18 @@ const replyFloor = 64
 
 // measure returns false if there is no such figure. known is the spans that calls_per_trace counts.
 func (s stretch) measure(g gate.Gate, known map[spans.Operation]bool) (figure, bool) {
-	if g.Metric == slo.PerTrace {
+	if phase := s.InPhase(g.Phase); phase != nil {
+		s, g.Phase = stretch{Run: phase}, ""
+	}
+	switch {
+	case g.Metric == slo.PerTrace:
 		return s.calls(g, known)
+	case g.Scope == slo.Figure: // only the one of that very name will do, which expand has found
+		at := slices.IndexFunc(s.Stored.Figures, func(f artifacts.Figure) bool { return f.Name == g.Name && slo.Unit(f.Unit) == g.In })
+		if at < 0 {
+			return figure{}, false
+		}
+		return figure{value: s.Stored.Figures[at].Value, samples: 1}, true
 	}
 	r := s.Measure(g.Objective)
 	if g.Metric == slo.Errors && s.hasExtra(g) { // they count wherever they are
@@ -248,13 +290,17 @@ func lostSpans(g gate.Gate, base, head stretch, inBase figure) bool {
 // A difference is how much worse head was in one round: a log ratio, or for a share a plain difference.
 type difference struct {
 	value, variance float64
-	base            float64
+	base, head      float64
 }
 
 // differ takes, for the median, the median over pairs of parts, which a burst of noise cannot move.
 // That would ignore a rare stall too, so every other metric pools the whole round.
 func differ(g gate.Gate, base, head figure) difference {
-	d := difference{math.Log(head.value / base.value), base.variance + head.variance, base.value}
+	d := difference{math.Log(head.value / base.value), base.variance + head.variance, base.value, head.value}
+	if min(base.value, head.value) == 0 { // there is no ratio, so a rise from zero counts as a doubling, unless it is under the floor
+		offset := cmp.Or(max(base.value, head.value, 2*g.Floor), 1)
+		d.value = math.Log((head.value + offset) / (base.value + offset))
+	}
 	var ratios []float64
 	for i := range min(len(base.parts), len(head.parts)) {
 		if b, h := base.parts[i], head.parts[i]; b > 0 && h > 0 {

@@ -224,7 +224,7 @@ func (r *Rounds) begin(base, head stretch) {
 	r.noSpans = base.Stored.Scenario.Trace && !base.SpansCut() && !base.traced() &&
 		slices.ContainsFunc(slices.Concat(r.terms.Gates...), gate.Gate.NeedsSpans)
 	for _, name := range []string{"p50", "p99", "throughput", "errors", "cpu_per_op", "memory", "calls_per_trace"} {
-		if g, _ := gate.Parse(name, r.terms.Gates[0][0].Tolerance); r.find(g.Objective) < 0 {
+		if g, _ := gate.Parse(name, r.terms.Gates[0][0].Tolerance); r.find(g.Objective) < 0 && base.suits(g) {
 			r.series = append(r.series, &series{Gate: g, gaps: map[Gap]int{}})
 		}
 	}
@@ -250,7 +250,7 @@ func (r *Rounds) find(selector slo.Objective) int {
 // expand is what one side's gates stand for. Of two on one figure, the first counts.
 func (r *Rounds) expand(list []gate.Gate, base, head stretch) (all []*series) {
 	for _, asked := range list {
-		if asked.Metric.IsCounted() {
+		if asked.Metric.IsCounted() || asked.Default && !base.suits(asked) {
 			continue
 		}
 		gates := slices.DeleteFunc(base.expand(asked), func(g gate.Gate) bool {
@@ -278,7 +278,7 @@ func (r *Rounds) expand(list []gate.Gate, base, head stretch) (all []*series) {
 				all = append(all, &series{
 					Gate:  g,
 					alpha: g.Weight / float64(len(gates)),
-					each:  asked.Name == gate.Each,
+					each:  asked.Name == gate.Each || asked.Phase == gate.Each,
 					gaps:  map[Gap]int{},
 				})
 			}

@@ -29,7 +29,7 @@ type Outcome struct {
 	Confidence float64
 	Detectable float64 // the least that could have been called worse, on the same scale
 	Base       float64 // the median over rounds
-	Head       float64 // of a count alone, whose base may be zero
+	Head       float64 // likewise, for where no ratio to Base can give it
 	Rounds     []float64
 	// Between and Within are the parts of a round's variance that come with a fresh start, and from sampling.
 	Between, Within float64
@@ -95,18 +95,18 @@ func (s *series) judge(once bool) Outcome {
 
 func (s *series) judgeOne(once bool) Outcome {
 	o := Outcome{Gate: s.Gate, Gates: s.alpha > 0, Each: s.each, Accepted: s.accepted, Gap: s.gap()}
-	var bases, variances []float64
+	var bases, heads, variances []float64
 	for _, d := range s.differences {
 		o.Rounds = append(o.Rounds, d.value)
-		bases = append(bases, d.base)
+		bases, heads = append(bases, d.base), append(heads, d.head)
 		variances = append(variances, d.variance)
 	}
 	n := len(o.Rounds)
-	o.Base = stats.Median(bases)
+	o.Base, o.Head = stats.Median(bases), stats.Median(heads)
 	o.Within = stats.NewCentre(variances, 0).Estimate
 	if slower := o.Floor * o.Base / float64(time.Second); o.Metric == slo.Throughput {
 		o.Tolerance = max(o.Tolerance, slower/(1+slower))
-	} else if o.Floor > 0 && n > 0 {
+	} else if o.Floor > 0 && o.Base > 0 {
 		o.Tolerance = max(o.Tolerance, o.Floor/o.Base)
 	}
 	anyRise := o.Tolerance == 0

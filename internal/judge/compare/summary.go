@@ -33,7 +33,7 @@ func row(o Outcome) (report.Change, report.Gate) {
 	if c.Unit == slo.Share {
 		c.Head = min(1, max(0, c.Base+c.Change))
 	}
-	if o.Metric.IsCounted() {
+	if o.Metric.IsCounted() || c.Unit != slo.Share && min(o.Base, o.Head) == 0 {
 		c.Head = o.Head
 	}
 	if len(o.Rounds) > 0 && o.High-o.Low < widest && (c.Unit != slo.Share || o.High-o.Low < 2) {

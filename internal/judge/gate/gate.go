@@ -179,6 +179,13 @@ func family(tolerance float64) []Gate {
 		of(slo.Op, slo.Percentile, EachTail, 1.5, 5*ms, 0.5),
 		of(slo.Step, slo.Percentile, EachTail, 1.5, 5*ms, 0.5),
 	)
+	for _, g := range []Gate{of(slo.Run, slo.Percentile, 500_000, 0.15, 10*µs, 2), of(slo.Run, slo.Percentile, EachTail, 1.5, 5*ms, 0.5)} {
+		g.Phase = Each
+		gates = append(gates, g)
+	}
+	figures := of(slo.Figure, slo.Value, 0, 0.10, 0, 8)
+	figures.Optional = false // where the load is a tool
+	gates = append(gates, figures)
 	for _, metric := range []slo.Metric{slo.Calls, slo.Connections} {
 		g := of(slo.Op, metric, 0, 0.10, 0.25, 0)
 		g.Service = Each

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/load/data"
 	"github.com/perfcage/perfcage/internal/load/fill"
 	"github.com/perfcage/perfcage/internal/scenario/expand"
@@ -54,6 +55,10 @@ type System struct {
 	RanOut func()
 	// Faults says that processes are to be stopped on purpose, which closes their connections.
 	Faults bool
+	// Job runs a command or a tool, for up to so many Callers at once. Figures is told a tool's.
+	Job     Job
+	Callers int
+	Figures func([]artifacts.Figure)
 	// Seed chooses the generated numbers and choices.
 	Seed uint64
 	// Owns, if set, says which users are this generator's.

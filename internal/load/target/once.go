@@ -12,17 +12,22 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/load"
 	"github.com/perfcage/perfcage/internal/load/fill"
 	"github.com/perfcage/perfcage/internal/load/h2"
 	"github.com/perfcage/perfcage/internal/text"
 	"github.com/perfcage/perfcage/internal/text/redact"
 	"github.com/perfcage/perfcage/internal/text/units"
+	"github.com/perfcage/perfcage/slo"
 )
 
 // Once logs in as one user and performs each kind of operation once. It returns what went each
 // way, with the secrets that sys is told of still in it, and the errors of those that failed.
 func (w Workload) Once(ctx context.Context, sys System, columns []string, timeout time.Duration) (string, error) {
+	if w.Kind() != "" {
+		return w.programOnce(ctx, sys, timeout)
+	}
 	if w.Users != nil {
 		w.Users = new(*w.Users)
 		w.Users.Count = 1
@@ -46,6 +51,30 @@ func (w Workload) Once(ctx context.Context, sys System, columns []string, timeou
 		}
 	}
 	return shown.String(), errors.Join(errs...)
+}
+
+// programOnce shows what a command or a tool prints, and the figures that are read from that.
+func (w Workload) programOnce(ctx context.Context, sys System, timeout time.Duration) (string, error) {
+	var found []artifacts.Figure
+	sys.Figures = func(figures []artifacts.Figure) { found = figures }
+	t, err := w.openProgram(sys)
+	if err != nil {
+		return "", err
+	}
+	c, shown := t.NewCaller().(*commandCaller), &transcript{}
+	defer t.Close()
+	defer c.Close()
+	start := time.Now()
+	err = c.Call(ctx, load.Op{Deadline: start.Add(timeout)})
+	shown.show('<', w.Describe(), func(func(string, string) bool) {}, c.output.both())
+	for _, f := range found {
+		fmt.Fprintf(shown, "figure(%s) is %s\n", text.Safe(f.Name), slo.Unit(f.Unit).Format(f.Value))
+	}
+	if err != nil {
+		return shown.String(), fmt.Errorf("the %s failed: %w", w.Kind(), err)
+	}
+	fmt.Fprintf(shown, "the %s succeeded in %s\n\n", w.Kind(), units.Duration(time.Since(start)-c.unmeasured))
+	return shown.String(), nil
 }
 
 // maxShownBody keeps a page from burying the rest.

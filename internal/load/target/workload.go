@@ -9,11 +9,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/load"
 	"github.com/perfcage/perfcage/internal/load/data"
 	"github.com/perfcage/perfcage/internal/scenario/field"
 	"github.com/perfcage/perfcage/internal/scenario/schema"
 	"github.com/perfcage/perfcage/internal/text"
+	"github.com/perfcage/perfcage/internal/text/redact"
 	"github.com/perfcage/perfcage/internal/text/units"
 )
 
@@ -68,6 +70,10 @@ func describe(t schema.Target) string {
 	switch t := t.(type) {
 	case schema.Request:
 		return protocolOf(t).describe()
+	case schema.Command:
+		return describeProgram(t.Command)
+	case schema.Tool:
+		return describeProgram(t.Command)
 	case schema.Flow:
 		if len(t) == 1 {
 			return describe(t[0].Request)
@@ -80,6 +86,22 @@ func describe(t schema.Target) string {
 		return fmt.Sprintf("a mix of %d kinds of operation", len(t))
 	}
 	return "a Go function"
+}
+
+func describeProgram(words []string) string {
+	public, _ := redact.Command(words)
+	return text.Shell(public...)
+}
+
+// Kind is empty unless the load is a program.
+func (w Workload) Kind() artifacts.LoadKind {
+	switch w.Target.(type) {
+	case schema.Command:
+		return artifacts.CommandLoad
+	case schema.Tool:
+		return artifacts.ToolLoad
+	}
+	return ""
 }
 
 // Names is those of the named operations.
@@ -135,6 +157,9 @@ func (w Workload) Check(sys System, filesMayAppear bool) Checked {
 
 // Open reads the workload's files, logs in and connects. columns is what Check found.
 func (w Workload) Open(ctx context.Context, sys System, columns []string, timeout time.Duration) (load.Target, error) {
+	if w.Kind() != "" {
+		return w.openProgram(sys)
+	}
 	t, err := w.open(ctx, sys, columns, timeout, nil)
 	if err != nil {
 		return nil, err
@@ -198,6 +223,9 @@ func (b *builder) readData(w Workload, columns []string) {
 func (b *builder) choices(ctx context.Context, w Workload) (choices []choice) {
 	mix, mixed := w.Target.(schema.Mix)
 	switch {
+	case w.Kind() != "":
+		b.program(w)
+		return nil
 	case !mixed:
 		return []choice{b.choice(ctx, "load", schema.Choice{Name: w.Name, Target: w.Target})}
 	case len(mix) == 0:
@@ -237,10 +265,10 @@ func (b *builder) choice(ctx context.Context, path string, c schema.Choice) choi
 		} else if !b.checking && len(b.problems) == 0 {
 			built.other = b.function(ctx, path, o)
 		}
-	case schema.Mix:
-		b.problems.Add(path, "a mix cannot hold another mix")
+	case schema.Mix, schema.Command, schema.Tool:
+		b.problems.Add(path, "a mix cannot hold another mix, a command or a tool")
 	default:
-		b.problems.Add(path, "has nothing to send; give it one of http, grpc, websocket and flow, or the load a mix")
+		b.problems.Add(path, "has nothing to send; give it one of http, grpc, websocket and flow, or the load a mix, a command or a tool")
 	}
 	if built.flow != nil {
 		built.flow.nameSteps(c.Name, path != "load")

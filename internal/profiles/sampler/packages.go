@@ -47,7 +47,7 @@ func (n *namer) notePackages(p *profile.Profile) {
 			}
 		}
 	}
-	in := newInventory(func(name string) string { return n.container.path(n.view, name) })
+	in := newInventory(func(name string) string { return n.programs.path(n.container.path(n.view, name)) })
 	for _, m := range p.Mapping {
 		in.addBinary(m.File)
 	}

@@ -86,6 +86,7 @@ type table struct {
 	onJIT           func(*process)
 	view            *view.View
 	container       *containerFiles // nil unless its processes are a container's
+	programs        heldPrograms
 
 	processes map[int]*process
 	threads   map[int]string // what a runtime's own threads do
@@ -98,7 +99,8 @@ type table struct {
 }
 
 func newTable() *table {
-	return &table{processes: map[int]*process{}, threads: map[int]string{}, numbers: map[frame]uint32{}, byFrames: map[string]*stack{}}
+	return &table{processes: map[int]*process{}, threads: map[int]string{}, numbers: map[frame]uint32{}, byFrames: map[string]*stack{},
+		programs: heldPrograms{}}
 }
 
 func word(b []byte, at int) uint64 { return binary.NativeEndian.Uint64(b[at:]) }
@@ -208,6 +210,9 @@ func (t *table) mapped(p *process, m mapping) {
 		return
 	}
 	t.container.hold(p.pid, m.file)
+	if p.program == "" && t.container == nil {
+		t.programs.hold(t.view.Path(m.file))
+	}
 	p.mappings = append(p.mappings, m)
 	p.program = cmp.Or(p.program, m.file)
 	p.python = p.python || pythonFile.MatchString(name)

@@ -27,6 +27,7 @@ type namer struct {
 	locations map[place]*profile.Location
 	container *containerFiles
 	view      *view.View
+	programs  heldPrograms
 }
 
 // A place is a function in a binary, if it is in one.
@@ -39,6 +40,7 @@ type place struct {
 func (s *Sampler) Profiles() (byKind map[string]*profile.Profile, warnings []string) {
 	t := s.table
 	defer t.container.close()
+	defer t.programs.close()
 	byKind = map[string]*profile.Profile{}
 	binaries, perfMaps := map[string]*binaryFile{}, map[*process]*perfMap{}
 	build := func(kind, unit string, period int64, fill func(*namer)) {
@@ -46,7 +48,7 @@ func (s *Sampler) Profiles() (byKind map[string]*profile.Profile, warnings []str
 		n := &namer{&profile.Profile{
 			SampleType: []*profile.ValueType{{Type: "samples", Unit: "count"}, value}, PeriodType: value, Period: period,
 			TimeNanos: s.Epoch.Add(t.from - t.epoch).UnixNano(), DurationNanos: int64(max(0, t.to-t.from)),
-		}, binaries, perfMaps, map[string]*profile.Mapping{}, map[place]*profile.Location{}, t.container, t.view}
+		}, binaries, perfMaps, map[string]*profile.Mapping{}, map[place]*profile.Location{}, t.container, t.view, t.programs}
 		fill(n)
 		n.notePackages(n.Profile)
 		byKind[kind] = n.Profile
@@ -188,7 +190,7 @@ func (n *namer) place(f frame) (at place, why string) {
 		at.name = f.file
 	default:
 		if _, tried := n.binaries[f.file]; !tried {
-			n.binaries[f.file], _ = openBinary(n.container.path(n.view, f.file)) // nil says it
+			n.binaries[f.file], _ = openBinary(n.programs.path(n.container.path(n.view, f.file))) // nil says it
 		}
 		why = filepath.Base(f.file) + " could not be read after the run; leave it in place"
 		if b := n.binaries[f.file]; b != nil {

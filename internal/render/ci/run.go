@@ -1,6 +1,7 @@
 package ci
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -94,6 +95,13 @@ func runBenchmarks(r *analyze.Report) []Benchmark {
 	all := []Benchmark{of(r.Load, r.Scenario)}
 	if res := r.Resources; res.Measured {
 		all[0].Metrics = append(all[0].Metrics, Metric{float64(res.CPUPerOp), "cpu-ns/op"}, Metric{float64(res.PeakMemory), "peak-B"})
+	}
+	for _, l := range r.Phases {
+		all = append(all, of(l, r.Scenario, "phase="+l.Name))
+	}
+	for _, f := range r.Figures {
+		unit := cmp.Or(map[slo.Unit]string{slo.Nanoseconds: "ns", slo.Bytes: "B", slo.PerSecond: "ops/s", slo.BytesPerSecond: "B/s"}[slo.Unit(f.Unit)], "count")
+		all = append(all, Benchmark{[]string{r.Scenario, "figure=" + f.Name}, 1, []Metric{{f.Value, unit}}})
 	}
 	for _, l := range r.Operations {
 		if len(r.Operations) > 1 && l.OK > 0 {

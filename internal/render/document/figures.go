@@ -42,13 +42,11 @@ func (f *Figures) tile(label, value, detail string, tone Tone) {
 func figuresOf(r *analyze.Report) Figures {
 	var f Figures
 	run, l := cmp.Or(r.Run, &artifacts.Run{}), r.Load
-	f.line("load", "%s in %s, %s/s", accounting(l), units.Duration(l.Elapsed), units.Number(l.Throughput))
-	f.addLatency(r)
-
-	f.brief(units.Count(l.OK), "of", units.Count(l.Planned), "ok")
-	f.brief(slo.PerSecond.Format(l.Throughput))
-	f.tile("Throughput", slo.PerSecond.Format(l.Throughput), "for "+units.Duration(l.Elapsed), missed(r, slo.Throughput, 0))
-	f.tile("Errors", units.Count(l.Planned-l.OK), "of "+units.Count(l.Planned), missed(r, slo.Errors, 0))
+	if isTool(r) {
+		f.addTool(r)
+	} else {
+		f.addOperations(r)
+	}
 	for _, e := range l.Errors[:min(len(l.Errors), 3)] {
 		f.line("error", "%s x %s", units.Count(e.Count), e.Error)
 	}
@@ -70,6 +68,16 @@ func figuresOf(r *analyze.Report) Figures {
 		f.brief("limits ×" + units.Number(r.Multiplier))
 	}
 	return f
+}
+
+func (f *Figures) addOperations(r *analyze.Report) {
+	l := r.Load
+	f.line("load", "%s in %s, %s/s", accounting(l), units.Duration(l.Elapsed), units.Number(l.Throughput))
+	f.addLatency(r)
+	f.brief(units.Count(l.OK), "of", units.Count(l.Planned), "ok")
+	f.brief(slo.PerSecond.Format(l.Throughput))
+	f.tile("Throughput", slo.PerSecond.Format(l.Throughput), "for "+units.Duration(l.Elapsed), missed(r, slo.Throughput, 0))
+	f.tile("Errors", units.Count(l.Planned-l.OK), "of "+units.Count(l.Planned), missed(r, slo.Errors, 0))
 }
 
 // addLatency is about the operations that the SLOs judge.
@@ -114,7 +122,7 @@ func (f *Figures) addResources(r *analyze.Report, limits artifacts.Limits) {
 func missed(r *analyze.Report, metric slo.Metric, ppm int) Tone {
 	return Only(slices.ContainsFunc(r.SLOs, func(s analyze.SLOResult) bool {
 		o, err := slo.Parse(s.SLO)
-		return err == nil && s.Missed() && o.Scope == slo.Run && !o.OfParts() && o.Metric == metric && o.PPM == ppm
+		return err == nil && s.Missed() && o.Scope == slo.Run && !o.OfParts() && o.Phase == "" && o.Metric == metric && o.PPM == ppm
 	}), Bad)
 }
 

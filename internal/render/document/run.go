@@ -27,6 +27,8 @@ func Run(r *analyze.Report) *Document {
 	d.add("shards", HTML, shardTable(run.Shards, math.MaxInt/3))
 	if r.Load.Planned > 0 {
 		d.add("", Terminal, shardTable(run.Shards, 16))
+		d.add("latency", Terminal|HTML, figureTable(r.Figures))
+		d.add("latency", Terminal|HTML, loadTable("Phase", r.Phases))
 		d.add("latency", Terminal|HTML, loadTable("Request", Only(len(r.Operations) > 1, r.Operations)))
 		d.add("latency", Terminal|HTML, loadTable("Step", figure.StepRows(r.Steps)))
 		d.add("latency", Terminal|HTML, callTable(r.Calls))
@@ -95,7 +97,7 @@ func sloTable(results []analyze.SLOResult, multiplier float64) *Table {
 		}
 		limit := Cell{Text: s.Unit.Format(s.Limit)}
 		if s.Limit != s.Base {
-			limit.Aside = fmt.Sprintf("(%s %s %s)", s.Unit.Format(s.Base), cmp.Or(Only(s.Unit == slo.PerSecond, "/"), "x"), units.Number(multiplier))
+			limit.Aside = fmt.Sprintf("(%s %s %s)", s.Unit.Format(s.Base), cmp.Or(Only(s.Unit != slo.Nanoseconds, "/"), "x"), units.Number(multiplier))
 		}
 		evidence := Cell{Text: string(s.Evidence)}
 		if s.Needed > 0 {

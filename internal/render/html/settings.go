@@ -18,7 +18,14 @@ func subtitle(run *artifacts.Run) string {
 func date(t time.Time) string { return only(!t.IsZero(), t.UTC().Format("2006-01-02 15:04 UTC")) }
 
 func pace(l artifacts.Load) string {
-	if l.Rate == 0 {
+	switch {
+	case l.Kind == artifacts.ToolLoad:
+		return "a tool, run once"
+	case len(l.Phases) > 0 && l.Rate > 0:
+		return units.Counted(len(l.Phases), "phase") + " of up to " + rate(l.Rate) + ", open loop" + only(l.Poisson, ", Poisson arrivals")
+	case len(l.Phases) > 0:
+		return units.Counted(len(l.Phases), "phase") + ", closed loop, up to " + units.Count(l.Concurrency) + " in flight"
+	case l.Rate == 0:
 		return only(l.Concurrency > 0, fmt.Sprintf("closed loop, %s in flight", units.Count(l.Concurrency)))
 	}
 	return rate(l.Rate) + only(l.RampTo > 0, " to "+rate(l.RampTo)) + ", open loop" + only(l.Poisson, ", Poisson arrivals")

@@ -16,7 +16,7 @@ import (
 func latencySLOs(results []analyze.SLOResult, use func(o slo.Objective, s analyze.SLOResult, line limit)) {
 	for _, s := range first(results, tableRows) {
 		o, err := slo.Parse(s.SLO)
-		if err != nil || o.Scope != slo.Run || o.OfParts() || !o.Metric.IsLatency() {
+		if err != nil || o.Scope != slo.Run || o.OfParts() || o.Phase != "" || !o.Metric.IsLatency() {
 			continue
 		}
 		line := limit{s.Limit, s.SLO + only(s.Limit != s.Base, ", scaled to "+duration(s.Limit)), good}
@@ -140,7 +140,7 @@ func (c *chart) drawCap(value float64, label string) {
 	}
 }
 
-// events is the planned faults, the deaths and the shift that fall within the measurement.
+// events is the phases, the planned faults, the deaths and the shift that fall within the measurement.
 func events(r *analyze.Report, run *artifacts.Run, length time.Duration) []mark {
 	var marks []mark
 	add := func(at, lasted time.Duration, label, class string) {
@@ -148,6 +148,9 @@ func events(r *analyze.Report, run *artifacts.Run, length time.Duration) []mark 
 		if at >= 0 && at <= length {
 			marks = append(marks, mark{float64(at), float64(at + lasted), label, class})
 		}
+	}
+	for i, w := range run.PhaseWindows() {
+		add(w.Start, 0, run.Scenario.Load.Phases[i].Name, "c3")
 	}
 	for i, f := range run.Faults {
 		label, lasted := joined(" ", f.Action, f.Process, only(f.CPU > 0, units.Percent(f.CPU))), f.For

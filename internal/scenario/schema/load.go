@@ -22,6 +22,8 @@ type Load struct {
 	Rate float64
 	// RampTo, if set, moves the rate in a straight line from Rate to this over the measurement.
 	RampTo float64
+	// Phases are several rates, or several concurrencies, in turn. They take the place of Duration and RampTo.
+	Phases []Phase
 	// Arrival spaces the operations of an open loop. The default is ConstantArrival.
 	Arrival Arrival
 	// Seed chooses the gaps of PoissonArrival, and the values of ${gen.int(...)} and ${gen.choice(...)}.
@@ -40,7 +42,8 @@ type Load struct {
 	// Count is how many operations are measured.
 	Count int
 	// Timeout bounds one operation, all the steps of a Flow together. It is also how long an
-	// operation waits for a free slot before it is given up as unsent. The default is 30s.
+	// operation waits for a free slot before it is given up as unsent. The default is 30s,
+	// and for a [Command] or a [Tool] 10 min.
 	Timeout time.Duration
 
 	// Login runs once, before the warm-up. Every operation can use the values that it captures.
@@ -50,6 +53,15 @@ type Load struct {
 	Data string
 	// Users, if set, gives each operation to one of a number of users.
 	Users *Users
+}
+
+// Phase is a part of a [Load]. One with no Rate or Concurrency goes on as the one before it ended.
+type Phase struct {
+	Name     string // for phase(NAME) objectives
+	Duration time.Duration
+	// Rate, RampTo and Concurrency are as in [Load].
+	Rate, RampTo float64
+	Concurrency  int
 }
 
 // Users are visitors who each have their own connections, cookies, captured values and row of data, and who do

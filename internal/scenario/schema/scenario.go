@@ -131,6 +131,8 @@ type Process struct {
 	Before []Step // run before it starts: initialise a data folder
 	Ready  Ready
 	After  []Step // run once it is ready: migrate, seed
+	// AfterLoad runs once the load has ended, while all are still up. Its output is kept as logs/NAME.after_load.log.
+	AfterLoad []Step
 
 	// Profile, if set, overrules the scenario's.
 	Profile Profiling

@@ -10,7 +10,7 @@ import (
 )
 
 // A Target is what one operation does: an [HTTP], [GRPC] or [WebSocket] request, a [Flow] of them, a Go
-// function ([Func], [Connect]), or a [Mix] of any of those.
+// function ([Func], [Connect]), or a [Mix] of any of those. It may also be a [Command], or the whole load a [Tool].
 type Target interface {
 	plain() Target
 }

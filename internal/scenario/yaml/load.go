@@ -12,18 +12,18 @@ import (
 var loadHints = map[string]string{
 	"rps": "rate", "qps": "rate",
 	"vus": "concurrency", "workers": "concurrency",
-	"iterations": "count", "requests": "mix", "steps": "flow", "ramp": "ramp_to",
+	"iterations": "count", "requests": "mix", "steps": "flow", "ramp": "ramp_to", "stages": "phases",
 	"url": underHTTP, "method": underHTTP, "headers": underHTTP, "body": underHTTP, "stream": underHTTP, "ws": "websocket",
 	"slos": "objectives go at the top of the file, or in an entry of mix",
 }
 
 const underHTTP = "it belongs one level down, under http"
 
-// readLoad also returns the objectives that the entries of a mix state for themselves.
+// readLoad also returns the objectives that phases and the entries of a mix state for themselves.
 func readLoad(v yamlfile.Value) (schema.Load, []objective) {
 	keys := []string{"name", "rate", "ramp_to", "arrival", "seed", "concurrency", "connections",
-		"warmup", "duration", "count", "timeout", "data", "login", "users"}
-	f := v.FieldsWithHints(loadHints, append(keys, requestsAnd("flow", "mix")...)...)
+		"warmup", "duration", "count", "timeout", "data", "login", "users", "phases", "expect", "env", "dir", "user"}
+	f := v.FieldsWithHints(loadHints, append(keys, requestsAnd("flow", "mix", "command", "tool")...)...)
 	load := schema.Load{
 		Name:        f.Get("name").String(),
 		RampTo:      positive(f.Get("ramp_to"), rate),
@@ -45,13 +45,45 @@ func readLoad(v yamlfile.Value) (schema.Load, []objective) {
 		load.Seed = uint64(seed)
 	}
 
-	var objectives []objective
-	if kind := oneOf(f, requestsAnd("flow", "mix")...); kind == "mix" {
+	var objectives, ofPhases []objective
+	load.Phases, ofPhases = readPhases(f.Get("phases"))
+	kind := oneOf(f, requestsAnd("flow", "mix", "command", "tool")...)
+	switch kind {
+	case "mix":
 		load.Target, objectives = readMix(f.Get(kind))
-	} else {
+	case "command":
+		load.Target = readCommand(f)
+	case "tool":
+		load.Target = readTool(f.Get(kind))
+	default:
 		load.Target = readTarget(f, kind)
 	}
-	return load, objectives
+	for _, key := range []string{"expect", "env", "dir", "user"} {
+		if f.Get(key).IsSet() && kind != "command" {
+			f.Get(key).Errorf("here it is for a command; a request's or a tool's settings go one level down")
+		}
+	}
+	return load, append(objectives, ofPhases...)
+}
+
+func readPhases(v yamlfile.Value) (phases []schema.Phase, objectives []objective) {
+	for _, item := range v.List() {
+		f := item.FieldsWithHints(map[string]string{"target": "ramp_to", "ramp": "ramp_to", "vus": "concurrency"},
+			"name", "duration", "rate", "ramp_to", "concurrency", "slos")
+		phase := schema.Phase{
+			Name:        f.Get("name").String(),
+			Duration:    positiveDuration(f.Get("duration")),
+			Rate:        positive(f.Get("rate"), rate),
+			RampTo:      positive(f.Get("ramp_to"), rate),
+			Concurrency: positive(f.Get("concurrency"), yamlfile.Value.Int),
+		}
+		phases = append(phases, phase)
+		for _, o := range readObjectives(f.Get("slos")) {
+			o.text = "phase(" + phase.Name + ")." + o.text
+			objectives = append(objectives, o)
+		}
+	}
+	return phases, objectives
 }
 
 // readUsers takes a number alone for their count.

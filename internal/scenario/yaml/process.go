@@ -14,6 +14,7 @@ var processHints = map[string]string{
 	"healthcheck": "ready", "readiness": "ready", "resources": "limits", "stop_grace_period": "stop_grace",
 	"prometheus": "metrics", "scrape": "metrics",
 	"cpu": underLimits, "memory": underLimits,
+	"finally": "after_load", "teardown": "after_load",
 	"args":       "arguments go in command, after the program",
 	"uncapped":   "write capped: false",
 	"depends_on": "processes start in the order of the list, each once those before it are ready",
@@ -41,7 +42,7 @@ func readProcesses(v yamlfile.Value) []schema.Process {
 
 func readProcess(v yamlfile.Value) schema.Process {
 	f := v.FieldsWithHints(processHints, "name", "command", "env", "dir", "user", "image", "ports", "volumes", "replicas", "limits", "capped", "delay",
-		"before", "ready", "after", "profile", "pprof", "exec_trace", "metrics", "stop_signal", "stop_grace")
+		"before", "ready", "after", "after_load", "profile", "pprof", "exec_trace", "metrics", "stop_signal", "stop_grace")
 	return schema.Process{
 		Name:       f.Get("name").String(),
 		Command:    command(f.Get("command")),
@@ -58,6 +59,7 @@ func readProcess(v yamlfile.Value) schema.Process {
 		Before:     listOf(f.Get("before"), readStep),
 		Ready:      readReady(f.Get("ready")),
 		After:      listOf(f.Get("after"), readStep),
+		AfterLoad:  listOf(f.Get("after_load"), readStep),
 		Profile:    either(f.Get("profile"), schema.ProfileAlways, schema.ProfileNever),
 		Pprof:      f.Get("pprof").String(),
 		ExecTrace:  f.Get("exec_trace").Bool(),

@@ -255,8 +255,11 @@ func readMatch(v yamlfile.Value, kind string) schema.Match {
 
 func readStatuses(v yamlfile.Value, kind string) []int {
 	parse := parseHTTPStatus
-	if kind == "grpc" {
+	switch kind {
+	case "grpc":
 		parse = parseGRPCCode
+	case "command":
+		return listOf(v, yamlfile.Value.Int)
 	}
 	var all []int
 	for _, item := range v.List() {

@@ -34,6 +34,7 @@ func (s Site) sources() []source {
 				c.Throttled = time.Duration(field(b, "throttled_usec")) * time.Microsecond
 			}},
 			{dir: s.Memory, file: "memory.stat", parse: memoryParser("anon", "file", "shmem")},
+			{dir: s.Memory, file: "memory.current", optional: true, parse: parseCharged},
 			{dir: s.Memory, file: "memory.events", parse: parseKills},
 			{dir: s.Memory, file: "memory.peak", optional: true, parse: parsePeak}, // since Linux 5.19
 		}
@@ -46,6 +47,7 @@ func (s Site) sources() []source {
 				c.Throttled = time.Duration(field(b, "throttled_time"))
 			}},
 			{dir: s.Memory, file: "memory.stat", parse: memoryParser("total_rss", "total_cache", "total_shmem")},
+			{dir: s.Memory, file: "memory.usage_in_bytes", optional: true, parse: parseCharged},
 			{dir: s.Memory, file: "memory.oom_control", parse: parseKills},
 			{dir: s.Memory, file: "memory.max_usage_in_bytes", parse: parsePeak},
 		}
@@ -118,8 +120,9 @@ func memoryParser(anonymous, cache, shared string) func([]byte, *Counters) {
 	}
 }
 
-func parseKills(b []byte, c *Counters) { c.OOMKills = field(b, "oom_kill") }
-func parsePeak(b []byte, c *Counters)  { c.Peak = number(b) }
+func parseKills(b []byte, c *Counters)   { c.OOMKills = field(b, "oom_kill") }
+func parseCharged(b []byte, c *Counters) { c.Charged = number(b) }
+func parsePeak(b []byte, c *Counters)    { c.Peak = number(b) }
 
 // stalled is the total of a pressure file's first line, "some".
 func stalled(b []byte) time.Duration {

@@ -50,6 +50,7 @@ type cage struct {
 	mu        sync.Mutex
 	closed    bool
 	processes map[string]*process // the latest of each name
+	repeaters map[string]int      // how many of each name are open
 	writes    writes
 }
 
@@ -67,6 +68,7 @@ func (host) OpenShared(ctx context.Context, limits cgroup.Limits, engine Engine)
 	}
 	id := newID()
 	c := &cage{residue: residue{ID: id, Scratch: filepath.Join(temp, id), Engine: engine}, processes: map[string]*process{}}
+	c.repeaters = map[string]int{}
 	Sweep()
 	if !limits.None() {
 		c.residue.Cgroup, err = locate(ctx, id, engine)
@@ -144,12 +146,9 @@ func (c *cage) Start(spec Spec) (Process, error) {
 	if err != nil {
 		return nil, err
 	}
-	var members family = &marked{mark: mark}
-	if !spec.Uncapped {
-		members, err = c.family(spec.Name, spec.Limits)
-		if err != nil {
-			return nil, c.explainFull(err)
-		}
+	members, err := c.familyOf(spec, mark)
+	if err != nil {
+		return nil, err
 	}
 	if !spec.Uncapped {
 		spec.Output = c.writes.follow(spec.Name, members, spec.Output)
@@ -162,6 +161,14 @@ func (c *cage) Start(spec Spec) (Process, error) {
 	c.reaper.tell(p.identity)
 	c.processes[spec.Name] = p
 	return p, nil
+}
+
+func (c *cage) familyOf(spec Spec, mark mark) (family, error) {
+	if spec.Uncapped {
+		return &marked{mark: mark}, nil
+	}
+	members, err := c.family(spec.Name, spec.Limits)
+	return members, c.explainFull(err)
 }
 
 func (c *cage) Close() error {

@@ -25,25 +25,24 @@ func copyOutput(pipe *os.File, w io.Writer) *output {
 	o := &output{pipe: pipe, written: make(chan struct{}), ended: make(chan struct{})}
 	go func() {
 		defer close(o.ended)
-		buffer := make([]byte, 32<<10)
-		for {
-			n, err := pipe.Read(buffer)
-			if err != nil {
-				break
-			}
-			_, _ = w.Write(buffer[:n]) // a full disk is the writer's to report, and must not block the process
-		}
-		_ = pipe.SetReadDeadline(time.Time{})
-		o.drain(w, buffer)
+		copyUntilDeadline(pipe, w, make([]byte, 32<<10))
 		close(o.written)
 		_, _ = io.Copy(io.Discard, pipe) // a daemon must meet neither a full pipe nor SIGPIPE
 	}()
 	return o
 }
 
-// drain copies what the pipe holds now, without waiting for more.
-func (o *output) drain(w io.Writer, buffer []byte) {
-	raw, err := o.pipe.SyscallConn()
+// copyUntilDeadline copies until a deadline is set on the pipe, and then what it holds, without waiting for more.
+func copyUntilDeadline(pipe *os.File, w io.Writer, buffer []byte) {
+	for {
+		n, err := pipe.Read(buffer)
+		if err != nil {
+			break
+		}
+		_, _ = w.Write(buffer[:n]) // a full disk is the writer's to report, and must not block the process
+	}
+	_ = pipe.SetReadDeadline(time.Time{})
+	raw, err := pipe.SyscallConn()
 	for copied := 0; err == nil && copied < pipeCapacity; {
 		n := 0
 		err = raw.Control(func(fd uintptr) { n, _ = syscall.Read(int(fd), buffer) })

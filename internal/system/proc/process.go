@@ -40,25 +40,31 @@ type process struct {
 	gone bool
 }
 
+// launch starts a command as one of a family, and returns once it is in its view.
+func launch(members family, in *view.View, command func() *exec.Cmd) (*exec.Cmd, error) {
+	entering, err := in.Start()
+	if err != nil {
+		return nil, err
+	}
+	cmd, err := members.Start(func() *exec.Cmd { return entering.Wrap(command()) })
+	if notEntered := entering.Await(); err == nil && notEntered != nil {
+		err, _, _ = notEntered, cmd.Process.Kill(), cmd.Wait()
+	}
+	return cmd, err
+}
+
 func start(members family, command func() *exec.Cmd, in *view.View, w io.Writer) (*process, error) {
 	reader, writer, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
-	entering, err := in.Start()
-	if err != nil {
-		return nil, errors.Join(err, reader.Close(), writer.Close())
-	}
 	kills := members.OOMKills()
-	cmd, err := members.Start(func() *exec.Cmd {
-		cmd := entering.Wrap(command())
+	cmd, err := launch(members, in, func() *exec.Cmd {
+		cmd := command()
 		cmd.Stdout, cmd.Stderr = writer, writer
 		return cmd
 	})
 	_ = writer.Close()
-	if notEntered := entering.Await(); err == nil && notEntered != nil {
-		err, _, _ = notEntered, cmd.Process.Kill(), cmd.Wait()
-	}
 	if err != nil {
 		_ = reader.Close()
 		return nil, err

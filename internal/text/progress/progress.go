@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"strings"
 	"sync"
 	"time"
 
@@ -103,7 +104,8 @@ type Meter struct {
 }
 
 // Meter starts a meter for load that is planned to last so long, or else to make count operations.
-func (p *Printer) Meter(label string, planned time.Duration, count int) *Meter {
+// more, which may be nil, gives the rest of each line.
+func (p *Printer) Meter(label string, planned time.Duration, count int, more func() string) *Meter {
 	if p == nil {
 		return nil
 	}
@@ -113,11 +115,17 @@ func (p *Printer) Meter(label string, planned time.Duration, count int) *Meter {
 	}
 	goal := units.Duration(planned)
 	if planned == 0 {
-		goal = units.Count(count) + " operations"
+		goal = units.Counted(count, "operation")
 	}
 	p.Status("%s: %s", label, goal)
 	m, start := &Meter{}, time.Now()
-	m.stop = clock.Every(every, func() { p.Status("%s: %s", label, m.line(time.Since(start), goal)) })
+	m.stop = clock.Every(every, func() {
+		line := m.line(time.Since(start), goal)
+		if more != nil {
+			line = strings.TrimSpace(line + "  " + more())
+		}
+		p.Status("%s: %s", label, line)
+	})
 	return m
 }
 

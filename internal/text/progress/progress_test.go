@@ -18,7 +18,7 @@ func TestMeterRedrawsOnATerminalAndWritesPlainLinesElsewhere(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			var out strings.Builder
 			p := &Printer{mu: new(sync.Mutex), out: &out, terminal: terminal}
-			m := p.Meter("api", 6*time.Second, 0)
+			m := p.Meter("api", 6*time.Second, 0, nil)
 			samples := make([]artifacts.Sample, 10)
 			samples[0].Done, samples[1] = 3*time.Millisecond, artifacts.Sample{Done: time.Hour, Outcome: artifacts.Failed}
 			m.Add(samples)
