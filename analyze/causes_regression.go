@@ -36,7 +36,7 @@ func evidenceOf(replayed *compare.Replayed) (sides [2]regression.Side) {
 }
 
 // explainRegression joins what the system's own spans say, if it has any, with what needs none.
-func explainRegression(ctx context.Context, c *Comparison, sides [2]regression.Side, failed []slo.Objective) {
+func explainRegression(ctx context.Context, c *Comparison, sides [2]regression.Side, soak compare.Soak, failed []slo.Objective) {
 	var requests [2][]*causes.Request
 	var explained [2][]*artifacts.Run
 	for i, side := range sides {
@@ -52,7 +52,7 @@ func explainRegression(ctx context.Context, c *Comparison, sides [2]regression.S
 			requests[i] = roundRequests(ctx, rounds)
 		}
 	}
-	e := regression.Evidence{Base: sides[0], Head: sides[1], Failed: failed, Changed: c.Changed}
+	e := regression.Evidence{Base: sides[0], Head: sides[1], Soak: soak, Failed: failed, Changed: c.Changed}
 	e.CPU, c.Profiles = differences(explained[0], explained[1], c.Changed)
 	var failing, bySpans []Cause
 	if slices.ContainsFunc(storesOf(requests[0]), hasSystemSpans) {

@@ -40,7 +40,7 @@ func explain(in *judge.Run, read []*profiles.Profile, r *Report) {
 		evidence.Steps = func(visit func(artifacts.Sample)) { _ = in.Stored.Parts(artifacts.Step, visit) }
 	}
 	e, shift := causes.Explain(evidence, q)
-	r.Causes, r.Markers, r.Shift, r.Hints = listed(append(explainCounts(r, in), e.Causes...)), listed(e.Markers), shift, e.Hints
+	r.Causes, r.Markers, r.Shift, r.Hints = listed(slices.Concat(explainCounts(r, in), explainGrowth(r, in), e.Causes)), listed(e.Markers), shift, e.Hints
 	if in.Spans != nil {
 		explainErrors(r, in)
 	}
@@ -97,7 +97,7 @@ func question(in *judge.Run, r *Report) causes.Question {
 			q.CPU = true
 		case o.Metric == slo.Throttled:
 			q.CPU, q.Quota = true, true
-		case o.Metric == slo.Memory:
+		case o.Metric == slo.Memory, o.Metric == slo.MemoryGrowth:
 			q.Memory = true
 		}
 	}

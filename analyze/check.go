@@ -106,6 +106,7 @@ func measure(in *judge.Run) *Report {
 		addCalls(r, in)
 	}
 	r.Resources = resources(in, r.Load.OK)
+	addGrowth(r, in)
 	for i, o := range in.Outages {
 		ops := in.All.Where(func(op judge.Operation) bool { return o.Holds(op.Due(), op.Done()) })
 		r.Recoveries = append(r.Recoveries, Recovery{

@@ -14,7 +14,7 @@ import (
 )
 
 // CompareOptions say what gates a comparison. Without Gates, the default family does:
-// the median, the tail, CPU, memory, throughput, start-up, each named request, and the calls that each makes. For a stored
+// the median, the tail, CPU, memory and its growth, throughput, start-up, each named request, and the calls that each makes. For a stored
 // comparison, zero values keep what it was run with.
 type CompareOptions struct {
 	// Gates are each an SLO's selector or calls_per_trace, and if wanted a tolerance, as in "op(*).p50 +10%".
@@ -79,7 +79,7 @@ func CheckComparison(ctx context.Context, dir string, opts CompareOptions) (*Com
 	case len(crashes) > 0:
 		c.Verdict, c.Summary, c.Reasons, c.Bounded, c.ToAccept = Regression, "head died under a load that the base bore", slices.Compact(crashes), false, nil
 	case c.Verdict == Regression && finished:
-		explainRegression(ctx, c, evidenceOf(replayed), compare.Failed(ruling))
+		explainRegression(ctx, c, evidenceOf(replayed), replayed.Leak(), compare.Failed(ruling))
 	}
 	judge.Settle(&c.Finding, study)
 	return c, nil

@@ -64,7 +64,7 @@ func CompareRuns(ctx context.Context, baseDir, headDir string, opts CompareOptio
 			sides[i] = regression.Side{Timed: []*artifacts.Run{run.Stored}, Explained: run.Stored}
 			sides[i].Counts, _ = run.Counts()
 		}
-		explainRegression(ctx, c, sides, compare.Failed(ruling))
+		explainRegression(ctx, c, sides, compare.Soak{}, compare.Failed(ruling))
 	}
 	return c, nil
 }

@@ -213,7 +213,7 @@ const Partial = report.Partial
 //		Load       Load        `json:"load"`
 //		Operations []Load      `json:"operations,omitempty"` // one for each named request
 //		Steps      []Step      `json:"steps,omitempty"`      // of flows and streams
-//		Phases []Load `json:"phases,omitempty"`
+//		Phases     []Load      `json:"phases,omitempty"`
 //		// Figures are a load tool's.
 //		Figures []artifacts.Figure `json:"figures,omitempty"`
 //		// Calls is what each request makes, where the run has a counting round.
@@ -337,7 +337,8 @@ type ErrorCount = report.ErrorCount
 //		Periods    int64         `json:"periods"`
 //		PeakMemory int64         `json:"peak_memory_bytes"` // without the page cache
 //		PeakCache  int64         `json:"peak_cache_bytes"`
-//		OOMKills   int64         `json:"oom_kills"` // in the whole run, start-up included
+//		OOMKills   int64         `json:"oom_kills"`               // in the whole run, start-up included
+//		Growth     *Growth       `json:"memory_growth,omitempty"` // nil without enough readings of a process that stays up
 //		// The share of the time in which some task waited for each resource.
 //		CPUPressure    float64 `json:"cpu_pressure"`
 //		MemoryPressure float64 `json:"memory_pressure"`
@@ -348,6 +349,21 @@ type ErrorCount = report.ErrorCount
 //		Processes []Resources `json:"processes,omitempty"`
 //	}
 type Resources = report.Resources
+
+// Growth is the trend of memory, in bytes a second. Low and High are the slopes that its readings leave possible.
+//
+//	type Growth struct {
+//		PerSecond float64 `json:"bytes_per_second"`
+//		Low       float64 `json:"low"`
+//		High      float64 `json:"high"`
+//		// Rising says that it had not levelled off, and Sure that it rose steadily, by more than garbage could account for.
+//		Rising bool `json:"rising,omitempty"`
+//		Sure   bool `json:"sure,omitempty"`
+//	}
+//
+//	// Level reports whether memory, whose trend may be nil, was shown to have none to speak of.
+//	func (g *Growth) Level() bool
+type Growth = report.Growth
 
 // Recovery is a planned fault and what followed it.
 //

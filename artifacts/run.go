@@ -7,6 +7,7 @@
 //	spans.jsonl   OTLP JSON Lines
 //	cgroup.jsonl  the cage's counters over time
 //	metrics.jsonl the system's own metrics, where those were scraped
+//	stages.jsonl  of a soak round: its memory after each stage
 //	profiles/ logs/
 //
 // Times inside a run are offsets from [Run.Epoch], taken from the monotonic clock.
@@ -190,6 +191,7 @@ type Process struct {
 	// Scraped says that it was asked for its own metrics, and Answered that it gave them at least once.
 	Scraped  bool `json:"scraped,omitempty"`
 	Answered bool `json:"scrape_answered,omitempty"`
+	JVM      bool `json:"jvm,omitempty"` // it was seen to have one
 	// Startup is the time from its start until it was first ready.
 	Startup time.Duration `json:"startup_ns,omitempty"`
 	// For a container: its image's name, if it has one, and the digest or id of the one that ran.

@@ -48,6 +48,7 @@ type Study struct {
 	Dropped     []string `json:"dropped,omitempty"`  // the requests of the base's load that head's lacks
 	FalseAlarms float64  `json:"false_alarms,omitempty"`
 	Design      string   `json:"design,omitempty"`   // how its sides took turns, and why
+	Unsoaked    string   `json:"unsoaked,omitempty"` // why it has no soak round, or why the last ended early
 	Headroom    float64  `json:"headroom,omitempty"` // of a fit
 
 	Origin Origin `json:"origin,omitzero"`
@@ -108,6 +109,8 @@ const (
 	Head           Role = "head"
 	CountedBase    Role = "counted-base" // a counting round, which is untimed
 	CountedHead    Role = "counted-head"
+	SoakedBase     Role = "soaked-base" // a soak round, which is untimed too
+	SoakedHead     Role = "soaked-head"
 	ProfiledBase   Role = "profiled-base" // run after a regression, to explain it
 	ProfiledHead   Role = "profiled-head"
 	RateProbe      Role = "rate"

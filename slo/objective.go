@@ -81,6 +81,7 @@ const (
 	Bytes          Unit = "bytes"
 	Count          Unit = "count"
 	BytesPerSecond Unit = "bytes_per_second"
+	BytesPerOp     Unit = "bytes_per_op" // as a comparison has memory growth
 )
 
 // Unit is the unit of m.
@@ -114,6 +115,8 @@ func (u Unit) Format(x float64) string {
 		return units.Size(int64(x))
 	case BytesPerSecond:
 		return units.SizeRate(x)
+	case BytesPerOp:
+		return units.Size(int64(x)) + "/op"
 	default:
 		return units.Number(x)
 	}

@@ -47,21 +47,28 @@ func (f *suggestFlags) print(cmd *cobra.Command, r *analyze.Report) error {
 	if err := fitToSuggestFrom(r); err != nil {
 		return fmt.Errorf("no SLOs can be drawn from this run: %w", err)
 	}
-	list := suggest(r, headroom)
+	list, note := suggest(r, headroom), stillGrowing(r.Resources)
 	if asJSON, _ := cmd.Flags().GetBool("json"); asJSON {
-		return store.EncodeJSON(cmd.OutOrStdout(), map[string]any{"headroom": headroom, "tail_headroom": 2 * headroom, "slos": list})
+		result := map[string]any{"headroom": headroom, "tail_headroom": 2 * headroom, "slos": list}
+		if note != "" {
+			result["note"] = note
+		}
+		return store.EncodeJSON(cmd.OutOrStdout(), result)
 	}
 	var rows [][]string
 	for _, s := range list {
 		quoted := "'" + strings.ReplaceAll(s.SLO, "'", "''") + "'" // YAML's single quotes leave " and \ alone
 		rows = append(rows, []string{"- " + quoted, "# measured " + s.Unit.Format(s.Observed)})
 	}
+	if note != "" {
+		note = "# " + note + "\n"
+	}
 	capped := ""
 	if r.Uncapped {
 		capped = ", UNCAPPED"
 	}
-	_, err := io.WriteString(cmd.OutOrStdout(), fmt.Sprintf("# From one run of %s operations%s. Headroom is %s, and %s for tails, plus room for noise.\nslos:\n%s",
-		units.Count(r.Load.Planned), capped, units.Percent(headroom), units.Percent(2*headroom), text.Table("  ", "", rows)))
+	_, err := io.WriteString(cmd.OutOrStdout(), fmt.Sprintf("# From one run of %s operations%s. Headroom is %s, and %s for tails, plus room for noise.\n%sslos:\n%s",
+		units.Count(r.Load.Planned), capped, units.Percent(headroom), units.Percent(2*headroom), note, text.Table("  ", "", rows)))
 	return err
 }
 
@@ -109,7 +116,12 @@ func suggest(r *analyze.Report, headroom float64) []suggestion {
 	}
 	if used := r.Resources; used.Measured {
 		add("cpu_per_op", slo.Nanoseconds, float64(used.CPUPerOp), room.cpu(used.CPUPerOp, r.Load.OK))
-		add("memory", slo.Bytes, float64(used.PeakMemory), room.memory(used.PeakMemory))
+		if stillGrowing(used) == "" {
+			add("memory", slo.Bytes, float64(used.PeakMemory), room.memory(used.PeakMemory))
+		}
+		if g := used.Growth; g.Level() {
+			add("memory_growth", slo.BytesPerSecond, g.High, 2*g.High*(1+2*headroom))
+		}
 	}
 	if len(r.Operations) > 1 {
 		for _, l := range r.Operations {
@@ -123,6 +135,15 @@ func suggest(r *analyze.Report, headroom float64) []suggestion {
 		list = append(list, suggestion{fmt.Sprintf("%sper_trace <= %d", scope, room.calls(o)), float64(o.MaxPerTrace), slo.Count})
 	}
 	return list
+}
+
+// stillGrowing says why the peak of memory is no figure to set a limit by, or nothing.
+func stillGrowing(used analyze.Resources) string {
+	if used.Growth == nil || !used.Growth.Rising {
+		return ""
+	}
+	return fmt.Sprintf("No limit on memory: it was still growing by %s, so its peak of %s is only where the run ended. "+
+		"Run it for longer, with memory_growth < 1M/min.", units.SizeRate(used.Growth.PerSecond), units.Size(used.PeakMemory))
 }
 
 // heaviestSpans is the system's operations that hold most of the critical path.
@@ -151,6 +172,8 @@ func roundLimit(unit slo.Unit, x, direction float64) float64 {
 	switch unit {
 	case slo.Bytes:
 		scale = math.Pow(1024, math.Floor(math.Log2(x)/10))
+	case slo.BytesPerSecond: // it is written for a minute
+		return roundLimit(slo.Bytes, 60*x, direction) / 60
 	case slo.Nanoseconds:
 		x = max(x, 10) // there are no parts of a nanosecond
 	}

@@ -191,6 +191,8 @@ func (r *Run) generatorExplains(o Objective, missed Result) bool {
 			return !adjusted.stalledWindows(o.Every, adjusted.judged).Stalled
 		}
 		return len(f.catchUps) > 0 && r.outsideCatchUps(f).judgeResource(o.Objective).Met
+	case slo.MemoryGrowth: // a burst does not make memory rise throughout
+		return false
 	case slo.Recovery:
 		return r.corrected(f, true).judgeRecovery(o.Objective).Met
 	}

@@ -28,6 +28,8 @@ func (r *Run) measure(o Objective) (result Result) {
 		return r.judgeRecovery(o.Objective)
 	case o.Metric == slo.Startup:
 		return r.measureStartup(o.Objective)
+	case o.Metric == slo.MemoryGrowth:
+		return r.judgeGrowth(o.Objective)
 	case o.Metric == slo.ReplySize:
 		return r.measureReplies(o.Objective)
 	case o.Scope == slo.Span:

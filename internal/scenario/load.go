@@ -87,6 +87,7 @@ func (r *resolver) load(l Load, filesMayAppear bool) {
 	}
 	for _, addr := range checked.Measured {
 		port := LocalPort(addr)
+		r.LoadsElsewhere = r.LoadsElsewhere || port == 0
 		if port == placeholderPort {
 			port = 0
 		}

@@ -74,13 +74,15 @@ type Plan struct {
 	// LoadPorts are the local ports that the measured load names. Zero stands for one that the run
 	// chooses, or one on another host.
 	LoadPorts []int
-	Faults    []PlannedFault
-	Rare      []string // the requests of which a comparison's round may have too few
-	Dropped   []string // of a base: the requests of its own load that the one it is given lacks
-	Compare   schema.Comparing
-	SLOs      []artifacts.SLO
-	StartAt   time.Time        // of a shard
-	Origin    artifacts.Origin // a study adds the commit
+	// LoadsElsewhere says that some of it goes to another host.
+	LoadsElsewhere bool
+	Faults         []PlannedFault
+	Rare           []string // the requests of which a comparison's round may have too few
+	Dropped        []string // of a base: the requests of its own load that the one it is given lacks
+	Compare        schema.Comparing
+	SLOs           []artifacts.SLO
+	StartAt        time.Time        // of a shard
+	Origin         artifacts.Origin // a study adds the commit
 
 	Ports []Port // all that its texts name
 	Links []Link

@@ -14,6 +14,7 @@ import (
 	"github.com/perfcage/perfcage/internal/judge/stats"
 	"github.com/perfcage/perfcage/internal/scenario/schema"
 	"github.com/perfcage/perfcage/internal/text/units"
+	"github.com/perfcage/perfcage/slo"
 )
 
 // Bisect is perf.Bisect.
@@ -52,7 +53,10 @@ func (l *commitStudy) bisect(ctx context.Context) error {
 		return err
 	}
 	// A part of the change is smaller than the whole, so a pair inside is held to less.
-	metric := sought.With(sought.Tolerance / 4)
+	metric, leaks := sought.With(sought.Tolerance/4), sought.Metric == slo.MemoryGrowth
+	if leaks { // which for growth would take four times the operations
+		metric = l.Sought
+	}
 	for searched := 0; ; searched++ {
 		found := evidence.Search()
 		which, doing := found.Next, "trying"
@@ -63,7 +67,7 @@ func (l *commitStudy) bisect(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		switch p.onlyCounts = sought.Metric.IsCounted(); {
+		switch p.onlyCounts, p.onlyGrowth = sought.Metric.IsCounted(), leaks; {
 		case found.Done && p.found.Verdict == stats.Up:
 			return l.explain(ctx, p)
 		case found.Done && (p.settled() || p.found.Rounds >= mostPairRounds):
@@ -87,7 +91,9 @@ func (l *commitStudy) weigh(ctx context.Context, p *pair, sought gate.Gate, evid
 		rounds := evidence.Rounds[p.Pair]
 		var measured bool
 		if sought.Metric.IsCounted() {
-			measured = evidence.SetCounts(p.Pair, sought, p.rounds) && p.canCount()
+			measured = evidence.SetUntimed(p.Pair, sought, p.rounds) && p.canCount()
+		} else if p.onlyGrowth {
+			measured = evidence.SetUntimed(p.Pair, sought, p.rounds) && len(evidence.Rounds[p.Pair]) > len(rounds)
 		} else {
 			evidence.Rounds[p.Pair] = rounds[max(0, len(rounds)+1-p.found.Rounds):]
 			measured, err = evidence.Add(ctx, p.Pair, sought, p.last[0].Dir, p.last[1].Dir)

@@ -60,6 +60,8 @@ func (d design) String() string {
 
 func wholeRounds(because string) design { return design{because: because} }
 
+var startsAlone = wholeRounds("the two systems could not start side by side")
+
 // slices is into how many a round's load is cut.
 func (d design) slices(plan load.Plan) int {
 	switch {
@@ -94,7 +96,7 @@ func (d design) review(last [2]*analyze.Report, head *scenario.Plan) design {
 	switch {
 	case d.kind == whole:
 	case either(neverStarted):
-		return wholeRounds("the two systems could not start side by side")
+		return startsAlone
 	case either(troubled):
 	case d.kind == sliced && either(overQuota):
 		return wholeRounds("resting between slices let a system use more than its CPU quota")

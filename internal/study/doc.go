@@ -24,6 +24,14 @@
 // run once. They skip a probe's default stable time, unless a process was seen to restart, and the wait
 // for spans that never came. A stop_grace that a process outlasted is cut to 200 ms.
 //
+// # Soak rounds
+//
+// A leak needs one long life and many operations, so after the timed rounds both sides start once more and get the
+// same operations, in stages, with their memory read after each. A stated rate gives way to a closed loop, in which no
+// queue can build. That is not done to a system that may reach a server outside the scenario, and it stops at more errors
+// than the timed rounds had, or near a cap on memory. It ends as soon as growth is bounded. What looks like a leak is
+// given time to level off, and then a second round to show again.
+//
 // # Searches
 //
 // In capacity and fit, a try holds if it passes and its queue is not growing, since a short run can meet

@@ -25,6 +25,9 @@ func (c *comparison) explain(ctx context.Context) error {
 	if c.asked.Unprofiled || !profiled && !relayed {
 		return nil
 	}
+	if profiled && c.onlyLeaks() {
+		return c.explainGrowth(ctx)
+	}
 	for again := true; ; again = false {
 		plans = c.roundPlans()
 		for _, plan := range plans {

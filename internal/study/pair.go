@@ -31,6 +31,8 @@ type pair struct {
 	found compare.Ruling
 	// onlyCounts says that a count is sought in it, so that its rounds are counting rounds.
 	onlyCounts bool
+	// onlyGrowth is the same for memory growth and soak rounds, but they need a timed round before them.
+	onlyGrowth bool
 }
 
 // pair opens the comparison of two commits, with the rounds that it has had. A new one is gated
@@ -119,6 +121,10 @@ func (l *commitStudy) round(ctx context.Context, p *pair) (bool, error) {
 	if ready, err := l.ready(ctx, p); !ready {
 		return false, err
 	}
+	if p.onlyGrowth && p.timed[1] != nil {
+		l.played++
+		return l.soak(ctx, p)
+	}
 	if counted, err := l.countCalls(ctx, p); counted || err != nil {
 		return err == nil, err
 	}
@@ -152,6 +158,9 @@ func (l *commitStudy) round(ctx context.Context, p *pair) (bool, error) {
 		if sound {
 			l.design = &p.design
 			p.found, err = p.rule(ctx, p.last)
+			if err == nil && (p.onlyGrowth || p.found.Settled() || p.found.Rounds >= leastTrendRounds) {
+				return l.soak(ctx, p)
+			}
 			return err == nil, err
 		}
 		p.found = p.rounds.Rule(false)
@@ -185,8 +194,24 @@ func (l *commitStudy) countCalls(ctx context.Context, p *pair) (instead bool, er
 	return p.onlyCounts || ends && l.Sought == "" && clearest(p.found).Gates, err
 }
 
+// soak settles a pair's growth, or where that is sought gives it one more soak round.
+func (l *commitStudy) soak(ctx context.Context, p *pair) (sound bool, err error) {
+	if p.onlyGrowth {
+		err = p.soakRound(ctx, true)
+	} else {
+		err = p.measureGrowth(ctx, p.found)
+	}
+	p.found = p.rounds.Rule(false)
+	return err == nil, err
+}
+
 // settled reports whether a pair has no use for further rounds.
-func (p *pair) settled() bool { return p.found.Settled() || p.onlyCounts && !p.rounds.WantsCount() }
+func (p *pair) settled() bool {
+	if p.onlyGrowth {
+		return !p.rounds.WantsSoak()
+	}
+	return p.found.Settled() || p.onlyCounts && !p.rounds.WantsCount()
+}
 
 // errNewestDied ends a study with its verdict: as in any comparison, such a death is a regression.
 var errNewestDied = errors.New("the newest commit died under a load that the oldest bore")

@@ -50,7 +50,7 @@ func (c *comparison) checkPremises(ctx context.Context, last [2]*analyze.Report)
 	}
 	base.side.Observed, head.side.Observed, c.checked = true, true, true
 	found, err := c.group.Check(ctx, base.side, head.side, base.plan.SameSystem(head.plan))
-	c.Changed, c.oneAtATime = found.Changed, found.OneAtATime
+	c.Changed, c.oneAtATime, c.outside = found.Changed, found.OneAtATime, found.Outside
 	if slices.ContainsFunc(gobuild.Programs(head.plan), func(p gobuild.Program) bool { return p.Prebuilt }) {
 		c.Changed = nil // what those were made from is unknown
 	}

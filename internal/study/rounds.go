@@ -35,6 +35,8 @@ type comparison struct {
 	// unrelayed is why the system does not run through the relay, and countInTurn says that it may if it runs alone.
 	unrelayed   string
 	countInTurn bool
+	// outside says that the system may call a server which is not the scenario's, and keepsRate that it fails at a higher rate.
+	outside, keepsRate bool
 
 	schedule
 	started time.Time // after the builds
@@ -42,8 +44,9 @@ type comparison struct {
 	design design
 	rounds *compare.Rounds // that count
 	last   [2]*analyze.Report
-	fewest int  // operations that a side has had in a round, or zero before any
-	died   bool // a process has, under the load of a run that is no round
+	timed  [2]*analyze.Report // the last round that counted
+	fewest int                // operations that a side has had in a round, or zero before any
+	died   bool               // a process has, under the load of a run that is no round
 }
 
 // agree settles the terms. Where the sides ask for different ones, the stricter apply.
@@ -84,10 +87,11 @@ func (c *comparison) play(ctx context.Context) error {
 		switch {
 		case err != nil:
 			return err
-		case found.Verdict == stats.Up:
-			return c.explain(ctx)
 		case found.Settled() || !c.goesOn(found, spent, took):
-			return nil
+			if err := c.measureGrowth(ctx, found); err != nil || c.rounds.Rule(false).Verdict != stats.Up {
+				return err
+			}
+			return c.explain(ctx)
 		case !late && spent+took > c.budget:
 			late = true
 			c.say.Line("the budget of %s is spent and there is no answer yet, so it goes on; a round takes %s", units.Duration(c.budget), units.Duration(took))
@@ -182,6 +186,7 @@ func (c *comparison) rule(ctx context.Context, reports [2]*analyze.Report) (foun
 	if c.unrelayed != "" { // and so it runs without
 		c.warn("no calls were counted, since the system does not run through the relay (calls: false saves the attempt): " + c.unrelayed)
 	}
+	c.timed = reports
 	err = c.rounds.Add(ctx, runs[0], runs[1])
 	found = c.rounds.Rule(false)
 	c.say.Status("round %d, %.0fs of %s: %s", found.Rounds, time.Since(c.started).Seconds(), units.Duration(c.budget), compare.Progress(found))

@@ -183,18 +183,24 @@ func (c *comparison) memory() []causes.Cause {
 			Kind: causes.Memory, Service: name,
 			Text: fmt.Sprintf("%s holds %s, up from %s", name, units.Size(int64(head)), units.Size(int64(base))),
 		}
-		// What is held is set against what is held, however many operations each side has done.
-		before, now := c.sides[0].profiles[profiles.Faults][name], c.sides[1].profiles[profiles.Faults][name]
-		before.Operations, now.Operations = 1, 1
-		g, grown := c.grown(name, before, now)
-		// The profile is of a round of another length, so only its shares carry over.
-		if share := (g.Head - g.Base) / max(g.Head-g.Base, total(now)-total(before)); grown && share > slight && g.Head-g.Base > slight*(head-base) {
-			cause.Text += fmt.Sprintf("; %s of the growth is taken by %s", units.Percent(math.Round(100*share)/100), g.Label())
-			return withFunction(cause, g)
-		}
-		cause.Text += c.whatChanged(name)
-		return cause
+		return c.withTaker(cause, head-base)
 	})
+}
+
+// withTaker adds the function that took the memory which a cause's process has added, or else what changed in it.
+func (c *comparison) withTaker(cause causes.Cause, added float64) causes.Cause {
+	name := cause.Service
+	// What is held is set against what is held, however many operations each side has done.
+	before, now := c.sides[0].profiles[profiles.Faults][name], c.sides[1].profiles[profiles.Faults][name]
+	before.Operations, now.Operations = 1, 1
+	g, grown := c.grown(name, before, now)
+	// The profile is of a round of another length, so only its shares carry over.
+	if share := (g.Head - g.Base) / max(g.Head-g.Base, total(now)-total(before)); grown && share > slight && g.Head-g.Base > slight*added {
+		cause.Text += fmt.Sprintf("; %s of the growth is taken by %s", units.Percent(math.Round(100*share)/100), g.Label())
+		return withFunction(cause, g)
+	}
+	cause.Text += c.whatChanged(name)
+	return cause
 }
 
 // memoryLeads reports whether the system's memory has grown, and a process's by far more than its CPU and the latency

@@ -17,6 +17,7 @@ import (
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/causes"
 	"github.com/perfcage/perfcage/internal/judge/calls"
+	"github.com/perfcage/perfcage/internal/judge/compare"
 	"github.com/perfcage/perfcage/internal/profiles"
 	"github.com/perfcage/perfcage/internal/text/units"
 	"github.com/perfcage/perfcage/slo"
@@ -33,6 +34,7 @@ type Side struct {
 // Evidence is all that a comparison has stored.
 type Evidence struct {
 	Base, Head Side
+	Soak       compare.Soak    // the round that shows a leak best
 	Failed     []slo.Objective // the selectors of the gates and SLOs that failed, the worst first
 	Changed    *artifacts.ChangedFiles
 	CPU        []profiles.Difference
@@ -62,10 +64,13 @@ func (c *comparison) explain() (found []causes.Cause) {
 			found = append(found, given[:min(len(given), mostCauses)]...)
 		}
 	}
+	leaks := slices.ContainsFunc(c.Failed, func(o slo.Objective) bool { return o.Metric == slo.MemoryGrowth })
 	for _, o := range c.Failed {
 		switch {
 		case o.Metric.IsCounted():
 			answer("counts", c.counts)
+		case o.Metric == slo.MemoryGrowth, o.Metric == slo.Memory && leaks:
+			answer("memory", c.growth)
 		case o.Metric == slo.Memory:
 			answer("memory", c.memory)
 		case o.Metric == slo.Startup:
@@ -73,7 +78,7 @@ func (c *comparison) explain() (found []causes.Cause) {
 		case o.Metric == slo.Errors:
 			answer("errors", c.failures)
 		case o.Metric != slo.ReplySize && o.Metric != slo.PerTrace:
-			if c.memoryLeads() {
+			if !leaks && c.memoryLeads() {
 				answer("memory", c.memory)
 			}
 			answer("time", c.time)

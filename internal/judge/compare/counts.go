@@ -52,7 +52,7 @@ func (r *Rounds) AddCountingRound(base, head *artifacts.Run) (err error) {
 // Afresh is the comparison on other terms or the same, without its timed rounds.
 func (r *Rounds) Afresh(terms Terms) *Rounds {
 	fresh := New(terms)
-	fresh.counts, fresh.slos = r.counts, r.slos
+	fresh.counts, fresh.slos, fresh.soaks, fresh.system = r.counts, r.slos, r.soaks, r.system
 	return fresh
 }
 

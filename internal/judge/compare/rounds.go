@@ -18,6 +18,7 @@
 // it is one when head misses that SLO in every round and the base in none.
 //
 // The calls between processes are compared in rounds of their own, by the rule in counts.go.
+// So is the growth of memory, by that in growth.go.
 package compare
 
 import (
@@ -43,6 +44,8 @@ type Rounds struct {
 	series     []*series
 	objectives []*objective
 	counts     [][2]*calls.Counts
+	soaks      []Soak
+	system     *artifacts.Run           // one of head's, for its processes and its load
 	slos       []artifacts.SLO          // of both sides
 	known      map[spans.Operation]bool // those that the base has made, so that new instrumentation is no new call
 	noSpans    bool                     // the scenario is traced, and the base sent none
@@ -75,6 +78,7 @@ const (
 	SpansLost                  // head lost some where the base did not, or a side's were cut off
 	Dropped                    // head's load no longer has the request
 	Unsteady                   // a count varies too much from one start to the next
+	Unsoaked                   // no soak round went on for long enough
 )
 
 // errorCounts is the operations that did not succeed, over all rounds. Each array holds base, then head.
@@ -106,6 +110,7 @@ func (r *Rounds) AddParts(ctx context.Context, base, head *judge.Run, parts int)
 			}
 		}
 	}
+	r.system = head.Stored
 	if parts == 1 {
 		r.holdToSLOs(base, head)
 		r.slos = slices.Concat(head.Stored.Scenario.SLOs, base.Stored.Scenario.SLOs)
@@ -250,7 +255,7 @@ func (r *Rounds) find(selector slo.Objective) int {
 // expand is what one side's gates stand for. Of two on one figure, the first counts.
 func (r *Rounds) expand(list []gate.Gate, base, head stretch) (all []*series) {
 	for _, asked := range list {
-		if asked.Metric.IsCounted() || asked.Default && !base.suits(asked) {
+		if asked.Metric.IsCounted() || asked.Metric == slo.MemoryGrowth || asked.Default && !base.suits(asked) {
 			continue
 		}
 		gates := slices.DeleteFunc(base.expand(asked), func(g gate.Gate) bool {

@@ -31,6 +31,9 @@ type Ruling struct {
 	CountingRounds      int
 	Uncounted, Unsteady []string
 	undecidedCounts     bool
+	// Ungrown is why the default gate on memory growth could not be judged.
+	Ungrown           string
+	onlyGrowthUnclear bool
 }
 
 // Bounded reports whether a large regression has been ruled out: every gate was measured and is under its ceiling, and
@@ -46,7 +49,8 @@ func (r Ruling) Under(tolerances float64) bool {
 // Settled reports whether more rounds would be wasted.
 func (r Ruling) Settled() bool {
 	neverJudged := r.Rounds >= stats.LeastRounds && slices.ContainsFunc(r.Misses, func(m Miss) bool { return m.Unjudged == r.Rounds })
-	return r.Verdict != stats.Unclear || r.MostlyFailed || neverJudged || r.Lacking != nil && !r.Suspect(stats.LeastRounds-r.Rounds)
+	return r.Verdict != stats.Unclear || r.MostlyFailed || neverJudged || r.onlyGrowthUnclear ||
+		r.Lacking != nil && !r.Suspect(stats.LeastRounds-r.Rounds)
 }
 
 // Suspect reports whether some gate is likely to prove worse, within so many more rounds. Two rounds
@@ -106,6 +110,7 @@ func (r *Rounds) rule(last, once bool) Ruling {
 	} else {
 		r.ruleCounts(&found, leastCounts)
 	}
+	r.ruleGrowth(&found, last)
 	votes := map[stats.Direction]int{}
 	for _, o := range found.Outcomes {
 		if o.Gates && o.Gap != 0 && found.Lacking == nil && (last || r.n >= roundsOfGaps) {
@@ -129,6 +134,12 @@ func (r *Rounds) rule(last, once bool) Ruling {
 			found.Verdict = verdict
 			break
 		}
+	}
+	found.onlyGrowthUnclear = r.n >= 2 && len(found.Misses) == 0 && !slices.ContainsFunc(found.Outcomes, func(o Outcome) bool {
+		return o.Gates && o.Metric != slo.MemoryGrowth && (o.Verdict == stats.Unclear || !o.Bounded)
+	})
+	if once || found.Verdict == stats.Up { // two stored runs have no soak round, and after a regression none is due
+		found.Ungrown = ""
 	}
 	if found.Verdict != stats.Up && !found.Bounded() {
 		found.Verdict = stats.Unclear

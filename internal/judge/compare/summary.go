@@ -36,6 +36,9 @@ func row(o Outcome) (report.Change, report.Gate) {
 	if o.Metric.IsCounted() || c.Unit != slo.Share && min(o.Base, o.Head) == 0 {
 		c.Head = o.Head
 	}
+	if o.Metric == slo.MemoryGrowth {
+		c.Head, c.Unit = o.Head, slo.BytesPerOp
+	}
 	if len(o.Rounds) > 0 && o.High-o.Low < widest && (c.Unit != slo.Share || o.High-o.Low < 2) {
 		c.Low, c.High, c.Confidence = new(min(o.Change(o.Low), o.Change(o.High))), new(max(o.Change(o.Low), o.Change(o.High))), o.Confidence
 	}
@@ -163,6 +166,7 @@ var gapWords = map[Gap]string{
 	OnlyInBase: "only the base has one", OnlyInHead: "only head has one", InNeither: "neither has one",
 	BothTimeOut: "both land on a timeout", SpansLost: "spans are missing or cut off; check the exporter's settings and log",
 	Dropped: "the change takes that request out of the load", Unsteady: "it varies too much from one start to the next",
+	Unsoaked: "no soak round has measured it",
 }
 
 // addNotes adds what every report must say, whatever the verdict.
@@ -182,6 +186,11 @@ func addNotes(c *report.Comparison, found Ruling, terms Terms) {
 		if len(note.list) > 0 {
 			c.Warnings = append(c.Warnings, note.lead+": "+text.List(note.list, 12))
 		}
+	}
+	if found.Ungrown != "" {
+		c.Warnings = append(c.Warnings, fmt.Sprintf("not gated, because %s: %s; as a gate of your own it gets more time", found.Ungrown, slo.MemoryGrowth))
+	} else if terms.Unsoaked != "" && c.Verdict != report.Regression {
+		c.Warnings = append(c.Warnings, "the measuring of "+string(slo.MemoryGrowth)+" was cut short: "+terms.Unsoaked)
 	}
 	if found.NoSpans {
 		c.Warnings = append(c.Warnings, "not gated, because the base sent no spans: "+gate.AllCalls)

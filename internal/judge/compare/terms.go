@@ -16,16 +16,17 @@ import (
 // Terms are what a comparison is judged by.
 type Terms struct {
 	// Gates has head's, and then the base's if they differ. Where both gate a figure, the stricter applies.
-	Gates   [][]gate.Gate
-	Accepts []gate.Accept
-	Dropped []string // requests
+	Gates    [][]gate.Gate
+	Accepts  []gate.Accept
+	Dropped  []string // requests
+	Unsoaked string   // why no soak round was played, or why one ended early
 	// FalseAlarms is the chance allowed of calling identical versions a regression.
 	FalseAlarms float64
 }
 
 // TermsOf reads those that a study has stored.
 func TermsOf(study *artifacts.Study) (t Terms, err error) {
-	t = Terms{Dropped: study.Dropped, FalseAlarms: cmp.Or(study.FalseAlarms, stats.FalseAlarms)}
+	t = Terms{Dropped: study.Dropped, Unsoaked: study.Unsoaked, FalseAlarms: cmp.Or(study.FalseAlarms, stats.FalseAlarms)}
 	lists := [][]string{append(gate.Lines(study.Metric), study.Gates...)}
 	if study.FalseAlarms == 0 && len(lists[0]) == 0 { // as the first release stored its one gate
 		lists[0] = []string{"p50"}
@@ -60,8 +61,8 @@ type Replayed struct {
 // Replay reads a study's rounds, as they were added when it ran.
 func Replay(ctx context.Context, study *artifacts.Study, terms Terms) (*Replayed, error) {
 	r := &Replayed{Rounds: New(terms), Runs: map[artifacts.Role][]*artifacts.Run{}, Unfit: map[artifacts.Role][]*judge.Run{}}
-	var base *judge.Run        // of the round that is being read
-	var counted *artifacts.Run // likewise
+	var base *judge.Run                // of the round that is being read
+	var counted, soaked *artifacts.Run // likewise
 	for _, entry := range study.Runs {
 		dir := filepath.Join(study.Dir, entry.Dir)
 		counts := entry.Role == artifacts.Base || entry.Role == artifacts.Head
@@ -72,7 +73,18 @@ func Replay(ctx context.Context, study *artifacts.Study, terms Terms) (*Replayed
 			stored, err := artifacts.Open(dir)
 			if err != nil {
 				return nil, err
-			} else if !judge.DiedUnderLoad(stored) {
+			}
+			// A soak round has more load than the scenario asks for, so a death in it is no regression.
+			if entry.Role == artifacts.SoakedBase {
+				soaked = stored
+				continue
+			} else if entry.Role == artifacts.SoakedHead && soaked != nil {
+				if err := r.AddSoakRound(soaked, stored); err != nil {
+					return nil, err
+				}
+				continue
+			}
+			if !judge.DiedUnderLoad(stored) {
 				if judge.Clean(stored) {
 					r.Runs[entry.Role] = append(r.Runs[entry.Role], stored)
 				}

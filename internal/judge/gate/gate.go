@@ -17,6 +17,9 @@ import (
 // CeilingFactor is how many times its tolerance a gate's ceiling is. No comparison passes unless it has shown each gate to be under that.
 const CeilingFactor = 5
 
+// usualGrowth is the tolerance of memory growth. Of a base that keeps nothing, it is half a kilobyte an operation.
+const usualGrowth = 0.5
+
 // Each is the name that stands for each request, step, span or process.
 const Each = "*"
 
@@ -39,7 +42,8 @@ var (
 // AllCalls is the selector of all of the system's spans together.
 const AllCalls = "calls_per_trace"
 
-// Parse reads a gate. One without a tolerance takes the given one, or if that is zero, 5%, and for errors none.
+// Parse reads a gate. One without a tolerance takes the given one, or if that is zero, 5%: for errors none, and for
+// memory growth the family's.
 func Parse(text string, tolerance float64) (Gate, error) {
 	selector, falls := strings.TrimSpace(text), false
 	if m := withTolerance.FindStringSubmatch(selector); m != nil && !strings.EqualFold(m[1], "p") {
@@ -50,6 +54,8 @@ func Parse(text string, tolerance float64) (Gate, error) {
 		if err != nil || !strings.HasSuffix(m[3], "%") {
 			return Gate{}, fmt.Errorf("gate %q: write the tolerance in percent, as in %s +5%%", text, selector)
 		}
+	} else if strings.HasSuffix(strings.ToLower(selector), string(slo.MemoryGrowth)) {
+		tolerance = cmp.Or(tolerance, usualGrowth)
 	} else if !strings.HasSuffix(strings.ToLower(selector), string(slo.Errors)) {
 		tolerance = cmp.Or(tolerance, 0.05)
 	}
@@ -165,6 +171,7 @@ func family(tolerance float64) []Gate {
 		of(slo.Span, slo.PerTrace, 0, 0.10, 0.05, 0.2),
 		of(slo.Run, slo.Throughput, 0, 0.15, 10*µs, 1), // of a closed loop
 		of(slo.Run, slo.Startup, 0, 0.50, 250*ms, 0.5),
+		of(slo.Run, slo.MemoryGrowth, 0, usualGrowth, 0, 0),
 	}
 	gates[0].Optional = false
 	ofStreams := func(wait slo.Wait, g Gate) Gate {

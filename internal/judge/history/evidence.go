@@ -51,8 +51,10 @@ func Read(ctx context.Context, study *artifacts.Study, g gate.Gate) (*Evidence, 
 
 // differences is those of a comparison's one gate.
 func differences(r *compare.Rounds) []float64 {
-	if outcomes := r.Rule(false).Outcomes; len(outcomes) > 0 && outcomes[0].Gates {
-		return outcomes[0].Rounds
+	for _, o := range r.Rule(true).Outcomes {
+		if o.Gates {
+			return o.Rounds
+		}
 	}
 	return nil
 }
@@ -87,8 +89,8 @@ func (e *Evidence) Add(ctx context.Context, p Pair, g gate.Gate, baseDir, headDi
 	return len(added) > 0, err
 }
 
-// SetCounts takes a pair's counting rounds for all its evidence, and reports whether they gave the gate a figure.
-func (e *Evidence) SetCounts(p Pair, g gate.Gate, rounds *compare.Rounds) (measured bool) {
+// SetUntimed takes a pair's counting or soak rounds for all its evidence, and reports whether they gave the gate a figure.
+func (e *Evidence) SetUntimed(p Pair, g gate.Gate, rounds *compare.Rounds) (measured bool) {
 	counts := differences(rounds.Afresh(compare.Only(g)))
 	if len(counts) > 0 {
 		e.Rounds[p] = counts

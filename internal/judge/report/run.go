@@ -168,7 +168,8 @@ type Resources struct {
 	Periods    int64         `json:"periods"`
 	PeakMemory int64         `json:"peak_memory_bytes"` // without the page cache
 	PeakCache  int64         `json:"peak_cache_bytes"`
-	OOMKills   int64         `json:"oom_kills"` // in the whole run, start-up included
+	OOMKills   int64         `json:"oom_kills"`               // in the whole run, start-up included
+	Growth     *Growth       `json:"memory_growth,omitempty"` // nil without enough readings of a process that stays up
 	// The share of the time in which some task waited for each resource.
 	CPUPressure    float64 `json:"cpu_pressure"`
 	MemoryPressure float64 `json:"memory_pressure"`
@@ -178,6 +179,22 @@ type Resources struct {
 
 	Processes []Resources `json:"processes,omitempty"`
 }
+
+// Growth is the trend of memory, in bytes a second. Low and High are the slopes that its readings leave possible.
+type Growth struct {
+	PerSecond float64 `json:"bytes_per_second"`
+	Low       float64 `json:"low"`
+	High      float64 `json:"high"`
+	// Rising says that it had not levelled off, and Sure that it rose steadily, by more than garbage could account for.
+	Rising bool `json:"rising,omitempty"`
+	Sure   bool `json:"sure,omitempty"`
+}
+
+// levelGrowth is 1M a minute.
+const levelGrowth = float64(1<<20) / 60
+
+// Level reports whether memory, whose trend may be nil, was shown to have none to speak of.
+func (g *Growth) Level() bool { return g != nil && g.High < levelGrowth }
 
 // Recovery is a planned fault and what followed it.
 type Recovery struct {

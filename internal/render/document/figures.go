@@ -108,6 +108,9 @@ func (f *Figures) addResources(r *analyze.Report, limits artifacts.Limits) {
 	f.line("memory", "%s", memoryFact(used, limits.Memory))
 	f.brief("memory", units.Size(used.PeakMemory))
 	detail, tone := cmp.Or(Only(r.Uncapped, "no cap"), "of "+units.Size(limits.Memory)), missed(r, slo.Memory, 0)
+	if g := used.Growth; g != nil && g.Sure {
+		detail, tone = detail+"; growing by "+units.SizeRate(g.PerSecond), cmp.Or(tone, missed(r, slo.MemoryGrowth, 0), Warn)
+	}
 	if used.OOMKills > 0 {
 		detail, tone = fmt.Sprintf("OOM kills: %d", used.OOMKills), Bad
 	}
@@ -156,6 +159,11 @@ func memoryFact(used analyze.Resources, limit int64) string {
 	s := "peak " + units.Size(used.PeakMemory)
 	if limit > 0 {
 		s += " of " + units.Size(limit)
+	}
+	if g := used.Growth; g != nil && g.Sure {
+		s += fmt.Sprintf(", growing by %s (%s to %s)", units.SizeRate(g.PerSecond), units.SizeRate(g.Low), units.SizeRate(g.High))
+	} else if g.Level() {
+		s += ", growing by under " + units.SizeRate(max(0, g.High))
 	}
 	if used.PeakCache > 0 {
 		s += ", and " + units.Size(used.PeakCache) + " of page cache"

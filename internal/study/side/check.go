@@ -23,7 +23,9 @@ type Findings struct {
 	Changed *artifacts.ChangedFiles // nil without a source
 	// OneAtATime says why the two must not run at once. It is empty if they may.
 	OneAtATime string
-	Warnings   []string
+	// Outside says that a side connects to a server which the scenario does not start, or that nothing could tell.
+	Outside  bool
+	Warnings []string
 }
 
 // A pair is a base and a head.
@@ -39,10 +41,12 @@ type pair struct {
 func (g *Group) Check(ctx context.Context, base, head *Side, sameWords bool) (found Findings, err error) {
 	if g.notObserved != nil {
 		found.Warnings = []string{fmt.Sprintf("nothing has checked that each side ran its own code, apart from the other: %v", g.notObserved)}
+		found.Outside = true
 		return found, nil
 	}
 	p := pair{Group: g, sides: [2]*Side{base, head}, sameWords: sameWords}
 	found.OneAtATime, found.Warnings = p.rivalry()
+	found.Outside = base.used.callsOut() || head.used.callsOut()
 	if g.Source == nil {
 		return found, p.sharedFiles()
 	}
@@ -80,6 +84,15 @@ func (p pair) rivalry() (why string, warnings []string) {
 		}
 	}
 	return why, warnings
+}
+
+func (u use) callsOut() bool {
+	for address, foreign := range u.connected {
+		if foreign && !(container.Bind{Source: address}).IsEngine() {
+			return true
+		}
+	}
+	return false
 }
 
 // sharedFiles refuses a side that was given what the other wrote, in a place that could not be made private.
