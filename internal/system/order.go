@@ -45,6 +45,9 @@ func waitsFor(m, earlier *scenario.Member) bool {
 }
 
 func (s *System) startGroup(ctx context.Context, group []*scenario.Member, last bool) error {
+	if group[0] == s.Plan.Job { // the load starts it
+		return nil
+	}
 	s.Say.Status("%s: starting %s", s.Plan.Name, group[0].Group)
 	replicas, ctx := errgroup.WithContext(ctx)
 	for _, m := range group {

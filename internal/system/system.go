@@ -162,9 +162,6 @@ func (s *System) startInOrder() error {
 }
 
 func (s *System) startMember(ctx context.Context, m *scenario.Member) error {
-	if m == s.Plan.Job { // the load starts it
-		return nil
-	}
 	if err := s.runBefore(ctx, m); err != nil {
 		return err
 	}

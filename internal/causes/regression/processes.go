@@ -59,7 +59,9 @@ func (c *comparison) waits() (found []*finding) {
 			{profiles.Sleep, "sleeps"}, {profiles.Lock, "waits for a lock"}, {profiles.Child, "waits for a child process"}, {profiles.Network, "waits for the network"},
 		} {
 			g, grown := c.waitGrown(name, wait[0])
-			if !grown || wait[0] == profiles.Network && c.seesCallsOf(name) {
+			// A load that is a program is a shell's child, and what its children do is seen in them.
+			runsLoad := wait[0] == profiles.Child && name == artifacts.LoadProcess && c.Head.Timed[0].Scenario.Load.Kind != ""
+			if !grown || runsLoad || wait[0] == profiles.Network && c.seesCallsOf(name) {
 				continue
 			}
 			f := &finding{queue: wait[0] == profiles.Lock && !g.Changed && g.HeadVersion == "", waitsIn: g.Label(), base: g.Base, head: g.Head}
