@@ -7,6 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distuv"
+
 	"github.com/perfcage/perfcage/internal/judge/gate"
 	"github.com/perfcage/perfcage/internal/judge/report"
 	"github.com/perfcage/perfcage/internal/judge/stats"
@@ -16,9 +19,10 @@ import (
 
 const (
 	mostMoves, mostOfRuntime = 8, 2
-	// Of thousands of series, some differ by chance. So one must have moved by leastFactor, with a gap between the sides
-	// that is wider than the spread of either's rounds, and with few rounds wider still. It must rest on fewestEvents.
+	// A move is by at least leastFactor, and rests on fewestEvents.
 	leastFactor, fewestEvents = 1.2, 10
+	// Of thousands of series, some differ by chance. A list has about this many of those.
+	byChance = 0.1
 	// Past this factor, and from zero, moves rank alike.
 	greatestFactor = 100
 )
@@ -61,8 +65,14 @@ func Moved(sides [2][]*Table) (moved []report.Move) {
 		}
 	}
 	var moves []move
+	varying := 1.0
 	for _, c := range candidates {
-		if m, did := c.move(sides); did {
+		if c.varies() {
+			varying++
+		}
+	}
+	for _, c := range candidates {
+		if m, did := c.move(sides, byChance/varying); did {
 			moves = append(moves, m)
 		}
 	}
@@ -147,7 +157,7 @@ func (s *series) selector() promql.Selector {
 	return selector
 }
 
-func (c *candidate) move(sides [2][]*Table) (m move, did bool) {
+func (c *candidate) move(sides [2][]*Table, alpha float64) (m move, did bool) {
 	var values, rates [2][]float64
 	var events float64
 	isNew := false
@@ -168,13 +178,12 @@ func (c *candidate) move(sides [2][]*Table) (m move, did bool) {
 	base, head := stats.Median(values[0]), stats.Median(values[1])
 	whole := math.Abs(events-math.Round(events)) < 1e-6
 	switch {
-	case !apart(values), whole && events < fewestEvents:
+	case chanceOf(values) > alpha, whole && events < fewestEvents:
 		return m, false
-	case c.Metric == slo.PerOp && max(base, head) < 0.1 && c.Unit() == slo.Count && !apart(rates):
+	case c.Metric == slo.PerOp && max(base, head) < 0.1 && c.Unit() == slo.Count && chanceOf(rates) == 1:
 		return m, false // it follows the clock, and there were only fewer operations to share it
 	}
-	m = move{report.Move{Metric: gate.Gate{Objective: c.Objective}.String(), Unit: c.Unit(), Base: &base, Head: head}, promql.Family(c.name), 0}
-	m.size = math.Log(min(greatestFactor, max(base, head)/min(base, head)))
+	m = move{report.Move{Metric: gate.Gate{Objective: c.Objective}.String(), Unit: c.Unit(), Base: &base, Head: head}, promql.Family(c.name), sizeOf(base, head)}
 	switch {
 	case isNew: // it may only have been added
 		m.Base, m.size = nil, 0
@@ -184,13 +193,31 @@ func (c *candidate) move(sides [2][]*Table) (m move, did bool) {
 	return m, true
 }
 
-// apart reports whether the sides' values, of which none is negative or unknown, lie clearly apart.
-func apart(values [2][]float64) bool {
+// chanceOf is the p-value of a t test, on relative spreads, that the sides differ by more than leastFactor. It is
+// 1 unless the sides lie apart by leastFactor, and no value is negative or unknown.
+func chanceOf(values [2][]float64) float64 {
 	low, high := values[0], values[1]
 	if slices.Min(low) > slices.Min(high) {
 		low, high = high, low
 	}
-	spread := max(slices.Max(low)-slices.Min(low), (slices.Max(high)-slices.Min(high))*slices.Max(low)/slices.Max(high))
-	margin := max(1, 12/float64(len(low)*len(high)-len(low)))
-	return slices.Min(low) >= 0 && slices.Min(high) > leastFactor*slices.Max(low) && slices.Min(high)-slices.Max(low) > margin*spread
+	if !(slices.Min(low) >= 0 && slices.Min(high) > leastFactor*slices.Max(low)) {
+		return 1
+	}
+	variance := 1e-12
+	for _, side := range values {
+		if mean, spread := stat.MeanVariance(side, nil); mean > 0 {
+			variance += spread / (mean * mean) / float64(len(side))
+		}
+	}
+	t := (sizeOf(stat.Mean(low, nil), stat.Mean(high, nil)) - math.Log(leastFactor)) / math.Sqrt(variance)
+	return 2 * distuv.StudentsT{Sigma: 1, Nu: float64(len(low) + len(high) - 2)}.Survival(t)
+}
+
+func sizeOf(a, b float64) float64 { return math.Log(min(greatestFactor, max(a, b)/min(a, b))) }
+
+// varies reports whether rounds of one side differ enough that the sides could by chance.
+func (c *candidate) varies() bool {
+	return slices.ContainsFunc(c.rounds[:], func(rounds []reading) bool {
+		return slices.ContainsFunc(rounds, func(r reading) bool { return math.Abs(r.value-rounds[0].value) > r.value/50 })
+	})
 }
