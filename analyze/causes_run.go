@@ -80,6 +80,7 @@ func question(in *judge.Run, r *Report) causes.Question {
 			name = o.Name
 		}
 		switch {
+		case o.Scope == slo.Scraped: // its limit says nothing of the load's own times
 		case o.Scope == slo.Span:
 			if o.Metric.IsLatency() || o.Metric == slo.PerTrace {
 				ask(tailOf(o), causes.Question{Span: spanLimit(o, result), Limit: r.Load.P90 + 1})

@@ -80,6 +80,7 @@ func CheckComparison(ctx context.Context, dir string, opts CompareOptions) (*Com
 		c.Verdict, c.Summary, c.Reasons, c.Bounded, c.ToAccept = Regression, "head died under a load that the base bore", slices.Compact(crashes), false, nil
 	case c.Verdict == Regression && finished:
 		explainRegression(ctx, c, evidenceOf(replayed), replayed.Leak(), compare.Failed(ruling))
+		c.Moved = moves(ctx, runs[artifacts.Base], runs[artifacts.Head])
 	}
 	judge.Settle(&c.Finding, study)
 	return c, nil

@@ -27,7 +27,10 @@ type Recorder interface {
 // later moments in reverse, so that the slowest to act are furthest from the measurement.
 func Recorders() []Recorder {
 	joined := &callSpans{}
-	return []Recorder{&logs{}, &sampling{}, &pprof{}, &writeback{}, &jvms{}, &readings{}, &spans{calls: joined}, &calls{spans: joined}}
+	return []Recorder{
+		&logs{}, &sampling{}, &pprof{}, &writeback{}, &jvms{}, &metrics{}, &readings{},
+		&spans{calls: joined}, &calls{spans: joined},
+	}
 }
 
 // Moment is a point in a round.

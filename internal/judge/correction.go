@@ -136,6 +136,7 @@ func (r *Run) shorten(f *correction) {
 	r.Start = f.time(r.Start)
 	r.End = f.time(r.End)
 	r.loadEnd = f.time(r.loadEnd)
+	r.scrapes.clock = f.time
 	r.apart = slices.Clone(r.apart)
 	r.Readings = slices.Clone(r.Readings)
 	r.Stored.Faults = slices.Clone(r.Stored.Faults)

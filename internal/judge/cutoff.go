@@ -12,7 +12,7 @@ import (
 
 // CutOff says which of a complete run's files hold less than it wrote. Only the SLOs that read one suffer.
 func (r *Run) CutOff() []string {
-	return slices.DeleteFunc([]string{r.readingsCut, r.spansCut, r.partsCut}, func(s string) bool { return s == "" })
+	return slices.DeleteFunc([]string{r.readingsCut, r.spansCut, r.partsCut, r.scrapes.cut}, func(s string) bool { return s == "" })
 }
 
 func cutOff(file, format string, args ...any) string {

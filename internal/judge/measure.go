@@ -19,6 +19,8 @@ func (r *Run) measure(o Objective) (result Result) {
 		return r.inPhase(o, (*Run).measure)
 	case o.Scope == slo.Figure:
 		return r.measureFigure(o.Objective)
+	case o.Scope == slo.Scraped:
+		return r.judgeScraped(o.Objective)
 	case o.OfParts():
 		about, restated := r.About(o.Objective)
 		return about.Measure(restated)

@@ -23,7 +23,7 @@ func AsProbe(r *report.Report, role artifacts.Role) report.Probe {
 		CPUUsed: r.Resources.CPUCores, Throttled: r.Resources.Throttled, PeakMemory: r.Resources.PeakMemory, OOMKilled: r.Resources.OOMKills > 0,
 	}
 	for _, reason := range ReasonsOf(r) {
-		if reason.Kind < Missed || role != artifacts.RateProbe || r.SLOs[reason.Index].Unit != slo.PerSecond {
+		if reason.Kind < Missed || role != artifacts.RateProbe || !needsRate(r.SLOs[reason.Index]) {
 			p.Why, _ = Say(r, reason)
 			return p
 		}
@@ -33,6 +33,12 @@ func AsProbe(r *report.Report, role artifacts.Role) report.Probe {
 	}
 	p.Held = p.Why == ""
 	return p
+}
+
+// needsRate reports whether a result is of a floor on a rate.
+func needsRate(r Result) bool {
+	o, _ := slo.Parse(r.SLO) // it has been judged
+	return o.IsFloor() && (r.Unit == slo.PerSecond || o.Metric == slo.Rate)
 }
 
 // Growth is the seconds of latency that a second adds, which is also the share by which the rate is above what is served.

@@ -31,6 +31,7 @@ type Run struct {
 	judged  *Operations // without the operations in them
 
 	Readings []artifacts.Reading
+	scrapes  scrapes
 	Spans    *Spans    // nil until ReadSpans, and without spans
 	Coverage *Coverage // nil until ReadSpans, and without trace
 	Warnings []string  // from Results
@@ -70,6 +71,7 @@ func Open(ctx context.Context, dir string, multiplier float64, texts ...string) 
 	if err != nil {
 		return nil, err
 	}
+	r.readScrapes()
 	r.judged = r.All
 	r.Start, r.End = run.Measure.Start, max(run.Measure.Start, run.Measure.End)
 	if run.Measure.End == 0 {

@@ -79,6 +79,7 @@ type Plan struct {
 	Faults         []PlannedFault
 	Rare           []string // the requests of which a comparison's round may have too few
 	Dropped        []string // of a base: the requests of its own load that the one it is given lacks
+	Unscraped      []string // the members that a comparison scrapes on neither side
 	Compare        schema.Comparing
 	SLOs           []artifacts.SLO
 	StartAt        time.Time        // of a shard

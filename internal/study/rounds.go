@@ -35,6 +35,7 @@ type comparison struct {
 	// unrelayed is why the system does not run through the relay, and countInTurn says that it may if it runs alone.
 	unrelayed   string
 	countInTurn bool
+	unscraped   []string // members
 	// outside says that the system may call a server which is not the scenario's, and keepsRate that it fails at a higher rate.
 	outside, keepsRate bool
 
@@ -116,7 +117,7 @@ func (c *comparison) fitRound(ctx context.Context) (reports [2]*analyze.Report, 
 		switch {
 		case refusal != nil:
 			return reports, 0, errors.Join(refusal, c.setAside(reports))
-		case again && ctx.Err() == nil:
+		case (again || c.dropUnevenScrapes(reports)) && ctx.Err() == nil:
 			err = c.setAside(reports)
 		case next.kind != c.design.kind:
 			err = c.restart(next, reports)
@@ -204,7 +205,7 @@ func (c *comparison) roundPlans() (plans [2]*scenario.Plan) {
 		if c.round > 0 {
 			plan.Load.Duration, plan.Load.Count = c.round, 0
 		}
-		plan.Rare = plan.Load.Rare(c.fewest)
+		plan.Rare, plan.Unscraped = plan.Load.Rare(c.fewest), c.unscraped
 		plans[i] = &plan
 	}
 	return plans

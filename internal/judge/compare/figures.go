@@ -26,6 +26,9 @@ type figure struct {
 	parts   []float64
 	samples int
 	bound   bool // it lands on a timeout, so the true figure is larger
+	// Of another program's figure: the least that it can be but zero, why it is missing or a bound, and what it cannot show.
+	step         float64
+	lack, caveat string
 }
 
 // A stretch is a run, or a part of one that stands in for a round.
@@ -142,6 +145,8 @@ func (s stretch) measure(g gate.Gate, known map[spans.Operation]bool) (figure, b
 	switch {
 	case g.Metric == slo.PerTrace:
 		return s.calls(g, known)
+	case g.Scope == slo.Scraped:
+		return s.scraped(g)
 	case g.Scope == slo.Figure: // only the one of that very name will do, which expand has found
 		at := slices.IndexFunc(s.Stored.Figures, func(f artifacts.Figure) bool { return f.Name == g.Name && slo.Unit(f.Unit) == g.In })
 		if at < 0 {
@@ -298,7 +303,11 @@ type difference struct {
 func differ(g gate.Gate, base, head figure) difference {
 	d := difference{math.Log(head.value / base.value), base.variance + head.variance, base.value, head.value}
 	if min(base.value, head.value) == 0 { // there is no ratio, so a rise from zero counts as a doubling, unless it is under the floor
-		offset := cmp.Or(max(base.value, head.value, 2*g.Floor), 1)
+		other := max(base.value, head.value)
+		if step := max(base.step, head.step); step > 0 { // or as the events that it stands for, up to a hundred
+			other = min(other, max(step, other/100))
+		}
+		offset := cmp.Or(max(other, 2*g.Floor), 1)
 		d.value = math.Log((head.value + offset) / (base.value + offset))
 	}
 	var ratios []float64

@@ -64,6 +64,8 @@ type series struct {
 	differences []difference
 	amongLoad   []difference // of a rare request, whose others are of its extra operations
 	gaps        map[Gap]int  // how many rounds gave none, and why
+	// lack and caveat are the first that a figure of it had.
+	lack, caveat string
 }
 
 // A Gap is why a gate has no figure.
@@ -79,6 +81,7 @@ const (
 	Dropped                    // head's load no longer has the request
 	Unsteady                   // a count varies too much from one start to the next
 	Unsoaked                   // no soak round went on for long enough
+	Inexact                    // a side's own metrics give only a bound
 )
 
 // errorCounts is the operations that did not succeed, over all rounds. Each array holds base, then head.
@@ -184,10 +187,13 @@ func (r *Rounds) add(base, head stretch, withSpans bool) {
 			b, inBase = stretch{Run: base.extra}.measure(s.Gate, nil)
 			h, inHead = stretch{Run: head.extra}.measure(s.Gate, nil)
 		}
+		s.lack, s.caveat = cmp.Or(s.lack, h.lack, b.lack), cmp.Or(s.caveat, h.caveat)
 		switch {
 		case s.NeedsSpans() && (base.SpansCut() || head.SpansCut() ||
 			inBase && (!head.traced() || inHead && lostSpans(s.Gate, base, head, b))):
 			s.gaps[SpansLost]++
+		case inBase && inHead && inexact(s.Gate, b, h):
+			s.gaps[Inexact]++
 		case inBase && inHead && b.bound && h.bound:
 			s.gaps[BothTimeOut]++
 		case inBase && inHead:
@@ -315,11 +321,11 @@ func (s *series) accept(accepts []gate.Accept) {
 // simply rare is absent from either side by turns.
 func (s *series) gap() Gap {
 	oneSided := max(s.gaps[OnlyInBase]-s.gaps[OnlyInHead], s.gaps[OnlyInHead]-s.gaps[OnlyInBase])
-	if len(s.differences) > oneSided+s.gaps[SpansLost]+s.gaps[BothTimeOut] {
+	if len(s.differences) > oneSided+s.gaps[SpansLost]+s.gaps[BothTimeOut]+s.gaps[Inexact] {
 		return 0
 	}
 	commonest := InNeither
-	for _, gap := range []Gap{Dropped, SpansLost, BothTimeOut, OnlyInBase, OnlyInHead} {
+	for _, gap := range []Gap{Dropped, SpansLost, BothTimeOut, Inexact, OnlyInBase, OnlyInHead} {
 		if s.gaps[gap] > 0 && (commonest == InNeither || s.gaps[gap] > s.gaps[commonest]) {
 			commonest = gap
 		}

@@ -21,9 +21,10 @@ type Outcome struct {
 
 	Verdict stats.Direction // Up is worse
 	// Bounded says that High is under Ceiling, which is on the scale of the tolerance.
-	Bounded bool
-	Ceiling float64
-	Gap     Gap // why it has too few figures; zero if it has enough
+	Bounded      bool
+	Ceiling      float64
+	Gap          Gap // why it has too few figures; zero if it has enough
+	lack, caveat string
 	// Interval is how much worse head is, as a log ratio or for a share a difference, at Confidence.
 	stats.Interval
 	Confidence float64
@@ -94,7 +95,7 @@ func (s *series) judge(once bool) Outcome {
 }
 
 func (s *series) judgeOne(once bool) Outcome {
-	o := Outcome{Gate: s.Gate, Gates: s.alpha > 0, Each: s.each, Accepted: s.accepted, Gap: s.gap()}
+	o := Outcome{Gate: s.Gate, Gates: s.alpha > 0, Each: s.each, Accepted: s.accepted, Gap: s.gap(), lack: s.lack, caveat: s.caveat}
 	var bases, heads, variances []float64
 	for _, d := range s.differences {
 		o.Rounds = append(o.Rounds, d.value)

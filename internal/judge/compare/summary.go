@@ -135,7 +135,7 @@ func Summarise(c *report.Comparison, found Ruling, terms Terms, round time.Durat
 	case c.Verdict == report.Regression || c.Verdict == report.Improvement:
 		c.Summary = listGates(words[c.Verdict])
 	case found.Lacking != nil:
-		c.Verdict, c.Summary = report.Invalid, fmt.Sprintf("too few rounds have a figure for %s on both sides: %s", found.Lacking, gapWords[found.Lacking.Gap])
+		c.Verdict, c.Summary = report.Invalid, fmt.Sprintf("too few rounds have a figure for %s on both sides: %s", found.Lacking, found.Lacking.describeGap())
 		if found.Lacking.Gap != SpansLost && found.CommonestError != "" {
 			c.Summary += "; operations failed with: " + found.CommonestError
 		}
@@ -166,7 +166,14 @@ var gapWords = map[Gap]string{
 	OnlyInBase: "only the base has one", OnlyInHead: "only head has one", InNeither: "neither has one",
 	BothTimeOut: "both land on a timeout", SpansLost: "spans are missing or cut off; check the exporter's settings and log",
 	Dropped: "the change takes that request out of the load", Unsteady: "it varies too much from one start to the next",
-	Unsoaked: "no soak round has measured it",
+	Unsoaked: "no soak round has measured it", Inexact: "a side has only a bound",
+}
+
+func (o Outcome) describeGap() string {
+	if o.lack != "" {
+		return gapWords[o.Gap] + ": " + o.lack
+	}
+	return gapWords[o.Gap]
 }
 
 // addNotes adds what every report must say, whatever the verdict.
@@ -192,6 +199,11 @@ func addNotes(c *report.Comparison, found Ruling, terms Terms) {
 	} else if terms.Unsoaked != "" && c.Verdict != report.Regression {
 		c.Warnings = append(c.Warnings, "the measuring of "+string(slo.MemoryGrowth)+" was cut short: "+terms.Unsoaked)
 	}
+	for _, o := range found.Outcomes {
+		if o.Gates && o.caveat != "" && o.Verdict != stats.Up {
+			c.Warnings = append(c.Warnings, o.String()+": "+o.caveat)
+		}
+	}
 	if found.NoSpans {
 		c.Warnings = append(c.Warnings, "not gated, because the base sent no spans: "+gate.AllCalls)
 	}
@@ -200,7 +212,7 @@ func addNotes(c *report.Comparison, found Ruling, terms Terms) {
 func describeOpen(o Outcome, g report.Gate) string {
 	switch {
 	case o.Gap != 0:
-		return fmt.Sprintf("%s lacks a figure: %s", g.Metric, gapWords[o.Gap])
+		return fmt.Sprintf("%s lacks a figure: %s", g.Metric, o.describeGap())
 	case g.High == nil || o.High < 0:
 		return fmt.Sprintf("%s is %s worse, with no bound yet", g.Metric, units.Percent(g.Change))
 	}

@@ -3,6 +3,7 @@ package gate
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"regexp"
@@ -67,6 +68,11 @@ func Parse(text string, tolerance float64) (Gate, error) {
 		return Gate{}, fmt.Errorf("gate %q: no measurement can show a change of 0%%; allow some", text)
 	} else if known {
 		return g, nil
+	}
+	if strings.Contains(selector, string(slo.Scraped)+"(") {
+		if _, err := slo.Parse(selector + " < 1"); err != nil {
+			return Gate{}, fmt.Errorf("gate %q: %w", text, errors.Unwrap(err))
+		}
 	}
 	return Gate{}, fmt.Errorf("%q is no metric to gate on; write an SLO's selector, such as p50, cpu_per_op, op(login).p95 or span(*).per_trace, "+
 		"or %s, and after it if you like a tolerance such as +10%%", text, AllCalls)

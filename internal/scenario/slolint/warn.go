@@ -52,7 +52,7 @@ func byItself(o slo.Objective) string {
 
 func againstTime(o slo.Objective, b Bounds, multiplier float64) string {
 	limit, length := o.Scaled(multiplier), units.Duration(b.Length)
-	switch timed := o.Metric.IsLatency() || o.Metric == slo.CPUPerOp; {
+	switch timed := o.Metric.IsLatency() && o.Scope != slo.Scraped || o.Metric == slo.CPUPerOp; {
 	case timed && b.Timeout > 0 && limit >= float64(b.longest(o)):
 		return fmt.Sprintf("its limit of %s is not below the timeout of %s; lower the limit, or raise the timeout", slo.Nanoseconds.Format(limit), units.Duration(b.Timeout))
 	case o.Metric == slo.Recovery && b.Length > 0 && limit >= float64(b.Length):
