@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -118,5 +119,25 @@ func TestCountsThatVaryGetRoom(t *testing.T) {
 	}
 	if got := room.errors(analyze.Load{Planned: 1000, Failed: 1}); got < 0.007 || got > 0.01 {
 		t.Errorf("one error in 1,000 allows %v", got)
+	}
+}
+
+func TestMemoryIsLimitedOnlyOnceItHasLevelledOff(t *testing.T) {
+	for want, growth := range map[string]analyze.Growth{
+		"":                                       {PerSecond: 1 << 20, High: 2 << 20, Rising: true},
+		"memory < 46M":                           {High: 1 << 20},
+		"memory < 46M, memory_growth < 940K/min": {High: 4000},
+	} {
+		r := measuredRun()
+		r.Resources.Growth = &growth
+		var got []string
+		for _, s := range suggest(r, 0.5) {
+			if strings.HasPrefix(s.SLO, "memory") {
+				got = append(got, s.SLO)
+			}
+		}
+		if strings.Join(got, ", ") != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
 	}
 }

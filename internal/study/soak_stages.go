@@ -22,7 +22,8 @@ const (
 	// A stage adds at most this share to the operations so far. So it takes no leak from nearCap to the cap itself.
 	stageShare, nearCap = 0.125, 0.8
 	longestStage        = 250 * time.Millisecond
-	mostSoaked          = 10_000_000
+	// However high the cap, no round goes past so many operations, or so much more memory.
+	mostSoaked, mostGained = 10_000_000, 1 << 30
 )
 
 // A soak chooses the stages of one soak round, and when it ends.
@@ -97,7 +98,7 @@ func (s *soak) goesOn() bool {
 	done, spent := head[len(head)-1].Operations, head[len(head)-1].At-head[0].At
 	open, enough := s.rounds.Gains(s.played)
 	switch {
-	case spent >= s.longest || done >= cmp.Or(s.until, mostSoaked):
+	case spent >= s.longest || done >= cmp.Or(s.until, mostSoaked) || head[len(head)-1].Memory-head[0].Memory > mostGained:
 		return false
 	case s.until > 0:
 		return true

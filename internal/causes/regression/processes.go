@@ -195,11 +195,18 @@ func (c *comparison) withTaker(cause causes.Cause, added float64) causes.Cause {
 	// What is held is set against what is held, however many operations each side has done.
 	before, now := c.sides[0].profiles[profiles.Faults][name], c.sides[1].profiles[profiles.Faults][name]
 	before.Operations, now.Operations = 1, 1
-	g, grown := c.grown(name, before, now)
-	// The profile is of a round of another length, so only its shares carry over.
-	if share := (g.Head - g.Base) / max(g.Head-g.Base, total(now)-total(before)); grown && share > slight && g.Head-g.Base > slight*added {
-		cause.Text += fmt.Sprintf("; %s of the growth is taken by %s", units.Percent(math.Round(100*share)/100), g.Label())
-		return withFunction(cause, g)
+	lead := "; %s of the growth is taken by %s"
+	for _, g := range c.allGrown(name, before, now) {
+		// The profile is of a round of another length, so only its shares carry over.
+		share := (g.Head - g.Base) / max(g.Head-g.Base, total(now)-total(before))
+		if share <= slight || g.Head-g.Base <= slight*added {
+			break
+		}
+		cause.Text += fmt.Sprintf(lead, units.Percent(math.Round(100*share)/100), g.Label())
+		// A collector that moves what others keep is the first to touch its pages.
+		if cause, lead = withFunction(cause, g), ", and %s by %s"; g.Name != profiles.Collector && g.Name != profiles.Collection {
+			return cause
+		}
 	}
 	cause.Text += c.whatChanged(name)
 	return cause

@@ -109,12 +109,15 @@ func (c *comparison) processes(visit func(name string, base, head usage)) {
 
 // grown is the function that grew most between two sets, if that is more than chance. Of two that are level, it is one that changed.
 func (c *comparison) grown(process string, base, head profiles.Set) (g profiles.Growth, found bool) {
+	if all := c.allGrown(process, base, head); len(all) > 0 {
+		return all[0], true
+	}
+	return g, false
+}
+
+func (c *comparison) allGrown(process string, base, head profiles.Set) []profiles.Growth {
 	// A side that never waited has no profile of that.
 	base.Operations = cmp.Or(base.Operations, cmp.Or(c.Base.Explained, &artifacts.Run{}).Planned)
 	functions := profiles.Compare(process, base, head, 1, c.Changed).Functions
-	at := slices.IndexFunc(functions, func(g profiles.Growth) bool { return g.Likely && g.Head > g.Base })
-	if at < 0 {
-		return g, false
-	}
-	return functions[at], true
+	return slices.DeleteFunc(functions, func(g profiles.Growth) bool { return !g.Likely || g.Head <= g.Base })
 }

@@ -13,79 +13,8 @@ import (
 	"github.com/perfcage/perfcage/slo"
 )
 
-// Memory growth is compared in soak rounds, in which both sides have had the same operations at each reading. The figure
-// is the trend of head's memory over the base's, by operation. So what grows on both sides cancels, and speed plays no
-// part. One round settles growth that is bounded. A leak must show in two, on fresh processes.
-const (
-	leastSoaks, mostSoaks = 2, 3
-	// A change is a share of the base's growth, or where that is less of so many bytes: an operation, or a run of a tool.
-	growthUnit, toolGrowthUnit = 1 << 10, 1 << 20
-	// A leak may hide in the free part of a heap: so many bytes, or that share of head's memory.
-	leastHidden, hiddenShare = 4 << 20, 0.25
-	// Two heaps of one program may drift apart by so many bytes, by a share of what the base holds, or of what it gained.
-	leastLeak, heldShare, gainedShare = 16 << 20, 0.125, 0.5
-	// leastSuspect is the gain that is worth following up.
-	leastSuspect = 2 << 20
-)
-
-// A Soak is the stages of a soak round: the base's, then head's. Where the base has yet to run, it is taken to be level.
-type Soak [2][]artifacts.Stage
-
-// A Gain is what head kept beyond the base in one soak round, in bytes an operation.
-type Gain struct {
-	stats.Trend
-	Operations int
-	// Leaks says that it is sure and past the tolerance, and Suspect that it may prove so.
-	Leaks, Suspect bool
-	// Bounded says that it is under the ceiling. ToBound is the fewest operations that could show that.
-	Bounded bool
-	ToBound float64
-
-	base, unit float64
-}
-
-// gain reports false if there are too few stages.
-func (s Soak) gain(g gate.Gate, run *artifacts.Run) (found Gain, enough bool) {
-	var floors [2]stats.Floors
-	stages, processes := min(len(s[1]), cmp.Or(len(s[0]), len(s[1]))), run.LongLived(g.Name)
-	for side := range s {
-		var points []stats.Point
-		for _, stage := range s[side][:min(stages, len(s[side]))] {
-			held := stage.Memory
-			if g.Scope == slo.Process {
-				held = 0
-				for _, name := range processes {
-					held += stage.Processes[name]
-				}
-			}
-			points = append(points, stats.Point{X: float64(stage.Operations), Y: float64(held)})
-		}
-		floors[side], enough = stats.FloorsOf(points)
-	}
-	base, head := floors[0], floors[1]
-	if !enough || head.Last() == 0 || g.Phase != "" {
-		return found, false
-	}
-	found = Gain{Operations: s[1][stages-1].Operations, unit: growthUnit}
-	found.Trend = head.Over(base).Trend(max(leastHidden, hiddenShare*head.Last()))
-	if run.Scenario.Load.Kind == artifacts.ToolLoad {
-		found.unit = toolGrowthUnit
-	}
-	drift := float64(leastLeak)
-	if len(s[0]) > 0 {
-		found.base = max(0, base.Trend(0).Estimate)
-		drift = max(drift, heldShare*base.Last(), gainedShare*(base.Last()-base.First()))
-	}
-	found.unit = max(found.unit, found.base)
-	allowed := g.Tolerance * found.unit
-	ceiling := gate.CeilingFactor * allowed
-	found.Suspect = found.Estimate > allowed && found.Rise > leastSuspect
-	found.Leaks = found.Suspect && found.Low > 0 && found.Rise > drift
-	found.Bounded, found.ToBound = found.High < ceiling, float64(found.Operations)*found.Blur/ceiling
-	return found, true
-}
-
-func (g Gain) held() bool { return g.Bounded && !g.Suspect }
+// One soak round settles growth that is bounded. A leak must show in two, on fresh processes.
+const leastSoaks, mostSoaks = 2, 3
 
 // AddSoakRound takes in one of each version. One that was cut short counts for the stages that both sides finished.
 func (r *Rounds) AddSoakRound(base, head *artifacts.Run) (err error) {
@@ -141,7 +70,7 @@ func (r *Rounds) GrowthIsNamed() bool {
 func (r *Rounds) Gains(soak Soak) (open []Gain, enough bool) {
 	for _, s := range r.growthGates() {
 		g, measured := soak.gain(s.Gate, r.system)
-		if enough = enough || measured; measured && !g.held() {
+		if enough = enough || measured; measured && (g.Suspect || !g.plain) {
 			open = append(open, g)
 		}
 	}
@@ -240,12 +169,6 @@ func (r *Rounds) ruleGrowth(found *Ruling, last bool) {
 			found.Ungrown = cmp.Or(r.terms.Unsoaked, gapWords[Unsoaked])
 		}
 	}
-}
-
-// Keeps is what a process's memory gained in a soak round, in bytes an operation on each side, and in all beyond the base's.
-func (s Soak) Keeps(process string, run *artifacts.Run) (base, head, added float64) {
-	g, _ := s.gain(gate.Gate{Objective: slo.Objective{Scope: slo.Process, Name: process}, Tolerance: 1}, run)
-	return g.base, g.base + g.Estimate, g.Rise
 }
 
 // Leak is the soak round in which head gained most.
