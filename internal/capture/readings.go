@@ -46,11 +46,26 @@ func (r *readings) Mark(_ context.Context, m Moment) {
 	case m == Begin:
 		r.readWritten()
 		r.read()
-		r.stop = clock.Every(max(readingEvery, r.round.Length/mostReadings), r.read)
+		r.stop = clock.Every(max(readingEvery, r.round.Length/mostReadings), r.paced())
 	case m == End:
 		r.stop()
 		r.readWritten()
 		r.read()
+	}
+}
+
+// paced is read, but in a run of unknown length ever less often, so that eight hours have some 25,000 readings.
+func (r *readings) paced() func() {
+	if r.round.Length > 0 {
+		return r.read
+	}
+	began := r.round.Now()
+	last := began
+	return func() {
+		if now := r.round.Now(); now-last >= (now-began)/(mostReadings/4) {
+			last = now
+			r.read()
+		}
 	}
 }
 

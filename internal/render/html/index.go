@@ -69,7 +69,10 @@ func comparisons(dir string, all []stages.Stage) block {
 
 // reportLink is the address of a run's report from a page in dir.
 func reportLink(dir, run string) string {
-	return only(run != "", link(dir, filepath.Join(run, "report.html")))
+	if run == "" { // as for most cells of a table, and a link takes system calls
+		return ""
+	}
+	return link(dir, filepath.Join(run, "report.html"))
 }
 
 // pageLink is reportLink for a run that may have been killed before it had a page.

@@ -122,10 +122,21 @@ func TestContainerDisk(t *testing.T) {
 processes:
   - {name: box, image: "localhost/box:1", limits: {disk: {%s}}, ports: [80], volumes: ["%s:/data"], stop_grace: 0, ready: {stable: 0},
      command: [/bin/sh, -c, '%s count=1000 & exec httpd -f -h /www']}
-load: {http: "http://${box.addr}/", rate: 2, duration: 4s}`, limits[0], limits[1], dir, "sleep 2 && "+direct("/data/a", "64k")))
+load: {http: "http://${box.addr}/", rate: 2, warmup: 3s, duration: 4s}`, limits[0], limits[1], dir, "sleep 2 && "+direct("/data/a", "64k")))
 		r, rate, output := timed(t, file, "a")
 		if rate > 1<<20 || !near(max(r.Resources.Disk.Written, r.Resources.Processes[0].Disk.Written), 1<<20) {
 			t.Error(output)
 		}
+	}
+}
+
+func TestDiskCapThatIsLiftedInvalidatesTheRun(t *testing.T) {
+	inGuest(t)
+	lift := `echo $(cat /sys/block/vda/dev) wbps=max | tee /sys/fs/cgroup/perfcage-[0-9]*/io.max`
+	if onV1() {
+		lift = `echo $(cat /sys/block/vda/dev) 0 | tee /sys/fs/cgroup/blkio/perfcage-*/blkio.throttle.write_bps_device`
+	}
+	if _, output := report(t, 3, busy(t, "write: 1M", [3]string{"a", "", lift})); !strings.Contains(output, "from write 1M/s to none") {
+		t.Error(output)
 	}
 }

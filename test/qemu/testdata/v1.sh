@@ -15,4 +15,4 @@ mount_disk
 check no-blkio/refused env TMPDIR=/disk WANT=blkio tests guest DiskRefused
 mkdir /sys/fs/cgroup/blkio
 mount -t cgroup -o blkio none /sys/fs/cgroup/blkio
-check root/disk env TMPDIR=/disk tests guest 'Disk(Shared|Own|Unsynced|Caps)'
+check root/disk env TMPDIR=/disk tests guest 'Disk(Shared|Own|Unsynced|Cap)'

@@ -21,5 +21,5 @@ check read-only-container/refused container ro env WANT=writable-cgroups tests g
 
 check no-disk-cap/io-untouched sh -c '! grep -w io /sys/fs/cgroup/cgroup.subtree_control'
 mount_disk
-check root/disk env TMPDIR=/disk tests guest 'Disk(Shared|Unsynced|Caps)'
+check root/disk env TMPDIR=/disk tests guest 'Disk(Shared|Unsynced|Cap)'
 check tmpfs/refused env WANT=TMPDIR tests guest DiskRefused
