@@ -40,12 +40,13 @@ func (s *sampling) Start(round Round, taps *Taps) error {
 			s.host = sampler.OpenHost(round.Plan.Load.Duration)
 		}
 		config := sampler.Config{
-			Name:    m.Name,
-			Cage:    round.Cage,
-			View:    func() *view.View { return round.Places.View },
-			Epoch:   round.Epoch(),
-			Host:    s.host,
-			Explain: round.Profiling == All,
+			Name:     m.Name,
+			Cage:     round.Cage,
+			View:     func() *view.View { return round.Places.View },
+			Epoch:    round.Epoch(),
+			Host:     s.host,
+			Repeated: m == round.Plan.Job,
+			Explain:  round.Profiling == All,
 		}
 		if m.Pprof != nil {
 			config.Pprof = func() string { return m.Pprof.In(round.Places) }

@@ -16,10 +16,14 @@ func Progress(found Ruling) string {
 	})
 	var open []string
 	for _, o := range gates {
-		if _, g := row(o); g.Open && g.High != nil {
-			open = append(open, fmt.Sprintf("%s %s, ceiling %s", g.Metric, units.Interval(*g.Low, *g.High), units.Percent(g.Ceiling)))
+		c, g := row(o)
+		if o.Falls() {
+			g.Ceiling = -g.Ceiling
+		}
+		if g.Open && c.High != nil {
+			open = append(open, fmt.Sprintf("%s %s, ceiling %s", c.Metric, units.Interval(*c.Low, *c.High), units.Change(g.Ceiling)))
 		} else if g.Open {
-			open = append(open, fmt.Sprintf("%s %s, no bound yet", g.Metric, units.Change(g.Change)))
+			open = append(open, fmt.Sprintf("%s %s, no bound yet", c.Metric, units.Change(c.Change)))
 		}
 	}
 	switch {

@@ -10,8 +10,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
+
+	"github.com/perfcage/perfcage/internal/system/clock"
 )
 
 const (
@@ -29,11 +32,26 @@ type spy struct {
 	file string
 }
 
-// startSpies returns once each is sampling.
+// keepSpying starts a spy on each Python process as it appears, until stop.
+func (s *Sampler) keepSpying() (stop func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	var scanning sync.WaitGroup
+	scanning.Go(func() {
+		for len(s.spied) < mostTimelines && clock.Sleep(ctx, scanEvery) {
+			s.startSpies(ctx)
+		}
+	})
+	return func() {
+		cancel()
+		scanning.Wait()
+	}
+}
+
+// startSpies returns once each that had none is sampling.
 func (s *Sampler) startSpies(ctx context.Context) {
 	pythons := s.living(func(p *process) bool { return p.python })
 	if _, err := exec.LookPath("py-spy"); err != nil && len(pythons) > 0 {
-		s.drain(func() { s.problems = append(s.problems, "its Python functions are not named: "+errNoPySpy.Error()) })
+		s.warn("its Python functions are not named: " + errNoPySpy.Error())
 		return
 	}
 	for _, p := range pythons {
@@ -41,9 +59,10 @@ func (s *Sampler) startSpies(ctx context.Context) {
 		for under != nil && !slices.Contains(pythons, under) {
 			under = under.parent
 		}
-		if under != nil {
+		if under != nil || slices.Contains(s.spied, p) {
 			continue
 		}
+		s.spied = append(s.spied, p)
 		file := filepath.Join(s.Cage.Scratch(), fmt.Sprintf(".py-spy.%d", p.pid))
 		command := []string{"py-spy", "record", "--pid", strconv.Itoa(p.pid),
 			"--subprocesses", "--nonblocking", "--full-filenames", "--function",
@@ -55,7 +74,7 @@ func (s *Sampler) startSpies(ctx context.Context) {
 		})
 		h, err := s.help("py-spy", p.pid, command...)
 		if err != nil {
-			s.drain(func() { s.problems = append(s.problems, "its Python functions are not named: "+err.Error()) })
+			s.warn("its Python functions are not named: " + err.Error())
 			continue
 		}
 		s.spies = append(s.spies, &spy{h, file})

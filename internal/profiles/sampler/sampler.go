@@ -50,13 +50,14 @@ const (
 
 // Config describes the sampling of one member of a system.
 type Config struct {
-	Name    string
-	Cage    proc.Cage         // runs the helpers outside its cap, and removes the runtimes' maps
-	View    func() *view.View // in which the member runs
-	Epoch   time.Time         // from which the samples' times count
-	Host    *Host
-	Explain bool          // also take its waits and page faults
-	Pprof   func() string // the base URL at which it serves its own CPU profile, or nil
+	Name     string
+	Cage     proc.Cage         // runs the helpers outside its cap, and removes the runtimes' maps
+	View     func() *view.View // in which the member runs
+	Epoch    time.Time         // from which the samples' times count
+	Host     *Host
+	Explain  bool          // also take its waits and page faults
+	Repeated bool          // it is a command that is run again and again while the window is open
+	Pprof    func() string // the base URL at which it serves its own CPU profile, or nil
 }
 
 // Sampler follows every start of one member.
@@ -66,13 +67,15 @@ type Sampler struct {
 	done    chan struct{}
 	running sync.WaitGroup
 
-	mu       sync.Mutex
-	events   []*events
-	table    *table
-	spies    []*spy
-	problems []string
-	keepMaps bool   // the user asked for them
-	dir      string // in which it starts
+	mu         sync.Mutex
+	events     []*events
+	table      *table
+	spies      []*spy
+	spied      []*process
+	stopSpying func()
+	problems   []string
+	keepMaps   bool   // the user asked for them
+	dir        string // in which it starts
 
 	// These are for Explain.
 	waits     *waits
@@ -189,6 +192,9 @@ func (s *Sampler) Prepare(ctx context.Context) {
 // Open begins the window.
 func (s *Sampler) Open() {
 	s.drain(func() { s.table.from, s.table.epoch = now(), now()-time.Since(s.Epoch) })
+	if s.Repeated {
+		s.stopSpying = s.keepSpying()
+	}
 	if s.Explain {
 		s.waits.start()
 	}
@@ -197,6 +203,9 @@ func (s *Sampler) Open() {
 // Close ends the window.
 func (s *Sampler) Close() {
 	s.drain(func() { s.table.to = now() })
+	if s.Repeated {
+		s.stopSpying()
+	}
 	if s.Explain {
 		s.waits.stop()
 	}
