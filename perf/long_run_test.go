@@ -20,6 +20,7 @@ import (
 	"github.com/perfcage/perfcage/internal/study"
 	"github.com/perfcage/perfcage/internal/system/proc"
 	"github.com/perfcage/perfcage/internal/system/proc/fake"
+	"github.com/perfcage/perfcage/test/suite"
 )
 
 const (
@@ -92,6 +93,7 @@ func checkPage(t *testing.T, r *analyze.Report) {
 }
 
 func TestEightHoursTakeNoMoreMemoryThanTwo(t *testing.T) {
+	suite.Need(t, "SOAK")
 	for name, load := range map[string]Load{
 		"at a rate, for a duration":     {Rate: soakRate, Duration: soakLength},
 		"in a closed loop, for a count": {Concurrency: 1, Count: soakOperations},
@@ -101,7 +103,7 @@ func TestEightHoursTakeNoMoreMemoryThanTwo(t *testing.T) {
 			s.script("api", fake.Script{Cores: 0.5, Memory: 64 << 20})
 			soak := newSoak(s.Runtime)
 			r := s.run(soak.scenario(load, func(ctx context.Context, _ Op, n int) error {
-				return pause(ctx, time.Duration(200+n%101)*ms)
+				return pause(ctx, time.Duration(450+n%101)*ms)
 			}))
 			soak.check(s.T, r)
 			if took := r.Load.Elapsed; took < soakLength-time.Minute || r.Run.ReadingCount > 30_000 {
@@ -134,6 +136,7 @@ func withStalls(s stage, run *artifacts.Run) *analyze.Report {
 
 // A scripted clock stands still while the receiver listens, so this makes the operations of eight hours without their pauses.
 func TestEightHoursOfTracesTakeNoMoreMemoryThanTwo(t *testing.T) {
+	suite.Need(t, "SOAK")
 	host := &fake.Runtime{}
 	soak := newSoak(host)
 	var batch []string
