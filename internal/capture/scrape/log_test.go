@@ -4,9 +4,14 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/perfcage/perfcage/artifacts"
 )
 
 // counters is a page on which n series have all risen.
@@ -59,5 +64,35 @@ func BenchmarkScrapeOf3000Series(b *testing.B) {
 	b.ReportAllocs()
 	for b.Loop() {
 		_ = log.Add(0, []Page{Parse("api", page)}, false)
+	}
+}
+
+// In each of 8 hours' scrapes all of 3,000 series change, and an SLO names a tenth of them.
+func BenchmarkSoak(b *testing.B) {
+	page := Parse("api", append(counters(2700, 0), bytes.ReplaceAll(counters(300, 0), []byte("c_"), []byte("named_"))...))
+	for b.Loop() {
+		file, err := os.Create(filepath.Join(b.TempDir(), artifacts.MetricsFile))
+		if err != nil {
+			b.Fatal(err)
+		}
+		log := NewLog(file, []string{"named_total"})
+		for second := range 8 * 3600 {
+			for _, family := range page.families {
+				for i, m := range family.Metric {
+					*m.Counter.Value += float64(1 + i)
+				}
+			}
+			if err := log.Add(time.Duration(second)*time.Second, []Page{page}, false); err != nil {
+				b.Fatal(err)
+			}
+		}
+		var memory runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&memory)
+		size, _ := file.Seek(0, io.SeekCurrent)
+		b.ReportMetric(float64(size)/(1<<20), "MiB-stored")
+		b.ReportMetric(float64(memory.HeapAlloc)/(1<<20), "MiB-heap")
+		b.ReportMetric(float64(int(1)<<(log.named.written/namedBytes)), "scrapes/named-line")
+		_ = file.Close()
 	}
 }

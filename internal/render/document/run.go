@@ -93,7 +93,7 @@ func sloTable(results []analyze.SLOResult, multiplier float64) *Table {
 		}
 		if s.Evidence == slo.NoData {
 			state = Cell{Text: "no data", Tone: Warn}
-			measured = Cell{Text: cmp.Or(Only(s.N == 0, "-"), measured.Text)}
+			measured = Cell{Text: cmp.Or(Only(s.N == 0 || s.Observed == 0 && !s.LowerBound, "-"), measured.Text)}
 		}
 		limit := Cell{Text: s.Unit.Format(s.Limit)}
 		if s.Limit != s.Base {
