@@ -2,6 +2,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"flag"
 	"log"
@@ -30,10 +31,12 @@ var (
 	stallEvery = flag.Int64("stall-every", 0, "one request in so many takes 30 ms more")
 	failEvery  = flag.Int64("fail-every", 0, "one request in so many fails")
 	hold       = flag.Int("hold", 0, "MiB of memory to keep")
+	leak       = flag.Int("leak", 0, "KiB of memory that each request keeps for good")
 
 	requests atomic.Int64
 	sink     atomic.Uint64
 	theLock  sync.Mutex
+	leaked   sync.Map
 	tracer   trace.Tracer = noop.Tracer{}
 )
 
@@ -75,6 +78,9 @@ func serve(w http.ResponseWriter, r *http.Request) {
 	n := requests.Add(1)
 	step("compute", func() { compute(*work) })
 	step("render", func() { render(*extra) })
+	if *leak > 0 {
+		remember(n)
+	}
 	time.Sleep(*wait)
 	if *lock > 0 {
 		step("locked", holdLock)
@@ -86,6 +92,9 @@ func serve(w http.ResponseWriter, r *http.Request) {
 		w.WriteHeader(http.StatusInternalServerError)
 	}
 }
+
+//go:noinline
+func remember(request int64) { leaked.Store(request, bytes.Repeat([]byte{1}, *leak<<10)) }
 
 // holdLock spins through the last of its time, because a sleep overshoots by up to a millisecond.
 func holdLock() {

@@ -162,6 +162,9 @@ func (r *Rounds) ruleGrowth(found *Ruling, last bool) {
 			g := all[len(all)-1]
 			found.Ungrown = fmt.Sprintf("%s could hide a leak of up to %s each",
 				units.Counted(g.Operations, "operation"), units.Size(int64(g.High)))
+			if g.Suspect {
+				found.Ungrown += fmt.Sprintf(" (head did gain %s more than the base)", units.Size(int64(g.Rise)))
+			}
 			if r.terms.Unsoaked != "" {
 				found.Ungrown = r.terms.Unsoaked + ", and " + found.Ungrown
 			}

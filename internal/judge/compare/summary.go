@@ -195,7 +195,8 @@ func addNotes(c *report.Comparison, found Ruling, terms Terms) {
 		}
 	}
 	if found.Ungrown != "" {
-		c.Warnings = append(c.Warnings, fmt.Sprintf("not gated, because %s: %s; as a gate of your own it gets more time", found.Ungrown, slo.MemoryGrowth))
+		c.Warnings = append(c.Warnings, fmt.Sprintf("%s is not gated, because %s; name it as a gate to insist on it",
+			slo.MemoryGrowth, found.Ungrown))
 	} else if terms.Unsoaked != "" && c.Verdict != report.Regression {
 		c.Warnings = append(c.Warnings, "the measuring of "+string(slo.MemoryGrowth)+" was cut short: "+terms.Unsoaked)
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/perfcage/perfcage/analyze"
 	"github.com/perfcage/perfcage/artifacts"
@@ -105,7 +106,7 @@ func (f *Figures) addResources(r *analyze.Report, limits artifacts.Limits) {
 	f.brief("CPU", units.Percent(used.CPUCores))
 	f.tile("CPU", units.Percent(used.CPUCores), "of one core; "+units.Duration(used.CPUPerOp)+" per op", missed(r, slo.CPUPerOp, 0))
 
-	f.line("memory", "%s", memoryFact(used, limits.Memory))
+	f.line("memory", "%s", memoryFact(used, limits.Memory, r.Load.Elapsed))
 	f.brief("memory", units.Size(used.PeakMemory))
 	detail, tone := cmp.Or(Only(r.Uncapped, "no cap"), "of "+units.Size(limits.Memory)), missed(r, slo.Memory, 0)
 	if g := used.Growth; g != nil && g.Sure {
@@ -155,12 +156,13 @@ func cpuFact(used analyze.Resources, limit artifacts.Limits) string {
 	return s
 }
 
-func memoryFact(used analyze.Resources, limit int64) string {
+func memoryFact(used analyze.Resources, limit int64, elapsed time.Duration) string {
+	const warmingUp = 10 * time.Second // in a shorter run nearly every heap is growing
 	s := "peak " + units.Size(used.PeakMemory)
 	if limit > 0 {
 		s += " of " + units.Size(limit)
 	}
-	if g := used.Growth; g != nil && g.Sure {
+	if g := used.Growth; g != nil && (g.Sure || g.Rising && g.Low > 0 && elapsed >= warmingUp) {
 		s += fmt.Sprintf(", growing by %s (%s to %s)", units.SizeRate(g.PerSecond), units.SizeRate(g.Low), units.SizeRate(g.High))
 	} else if g.Level() {
 		s += ", growing by under " + units.SizeRate(max(0, g.High))
