@@ -25,6 +25,11 @@ func explain(in *judge.Run, read []*profiles.Profile, r *Report) {
 	}
 	q := question(in, r)
 	evidence := causes.Evidence{Run: in.Stored, Readings: in.Readings, Operations: in.All.Len(), SetApart: in.SetApart, Failed: r.Verdict == Fail, Profiles: read}
+	if phase := in.InPhase(missedPhase(in, r)); phase != nil {
+		evidence.SetApart = func(due, done time.Duration) bool {
+			return due < phase.Start || due >= phase.End || in.SetApart(due, done)
+		}
+	}
 	if in.Spans != nil {
 		evidence.Spans = in.Spans.Store
 	}
@@ -44,6 +49,20 @@ func explain(in *judge.Run, read []*profiles.Profile, r *Report) {
 	if in.Spans != nil {
 		explainErrors(r, in)
 	}
+}
+
+// missedPhase is the phase that all the missed SLOs are about, if there is one. The others may be slow by design.
+func missedPhase(in *judge.Run, r *Report) string {
+	var phases []string
+	for _, result := range r.SLOs {
+		if result.Missed() {
+			phases = append(phases, in.Objective(result.SLO).Phase)
+		}
+	}
+	if phases = slices.Compact(phases); len(phases) != 1 {
+		return ""
+	}
+	return phases[0]
 }
 
 // explainErrors adds where errors begin. They lead only if it is errors that the run failed on.
@@ -94,7 +113,7 @@ func question(in *judge.Run, r *Report) causes.Question {
 			ask(1.5, causes.Question{Name: name, Limit: in.Stored.Scenario.Load.Timeout * 9 / 10, Tail: 0.25})
 		case o.Metric == slo.Throughput:
 			ask(1.2, causes.Question{Name: name})
-		case o.Metric == slo.CPUPerOp:
+		case o.Metric == slo.CPUPerOp, o.Scope == slo.Figure:
 			q.CPU = true
 		case o.Metric == slo.Throttled:
 			q.CPU, q.Quota = true, true

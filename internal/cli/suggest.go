@@ -23,6 +23,9 @@ import (
 
 const suggestedSpans = 3
 
+// figureNoise is the least room that a tool's figure is given.
+const figureNoise = 0.2
+
 // suggestFlags is check's --suggest.
 type suggestFlags struct {
 	on       bool
@@ -94,7 +97,7 @@ func suggest(r *analyze.Report, headroom float64) []suggestion {
 	var list []suggestion
 	add := func(metric string, unit slo.Unit, observed, limit float64) {
 		line := metric + " < " + unit.Format(roundLimit(unit, limit, 1))
-		if unit == slo.PerSecond {
+		if limit < observed {
 			line = metric + " > " + unit.Format(roundLimit(unit, limit, -1))
 		}
 		// The grammar refuses a limit that could never be missed, such as errors < 120%.
@@ -109,13 +112,28 @@ func suggest(r *analyze.Report, headroom float64) []suggestion {
 			add(scope+name, slo.Nanoseconds, observed, limit)
 		}
 	}
-	latencies("", r.Load)
+	for _, f := range r.Figures { // one number says nothing of its noise, so it has the room of a tail
+		limit := f.Value * (1 + 2*headroom + figureNoise)
+		if f.Higher {
+			limit = f.Value * f.Value / limit
+		}
+		add("figure("+subject(f.Name)+")", slo.Unit(f.Unit), f.Value, limit)
+	}
+	timed := r.Run.Scenario.Load.Kind != artifacts.ToolLoad
+	if timed {
+		latencies("", r.Load)
+	}
+	for _, l := range r.Phases {
+		latencies("phase("+l.Name+").", l)
+	}
 	add("errors", slo.Share, float64(r.Load.Failed)/float64(r.Load.Planned), room.errors(r.Load))
-	if r.Run.Scenario.Load.Rate == 0 { // at a fixed rate, throughput is the scenario's and not the system's
+	if timed && r.Run.Scenario.Load.Rate == 0 { // at a fixed rate, throughput is the scenario's and not the system's
 		add("throughput", slo.PerSecond, r.Load.Throughput, room.throughput(r.Load))
 	}
 	if used := r.Resources; used.Measured {
-		add("cpu_per_op", slo.Nanoseconds, float64(used.CPUPerOp), room.cpu(used.CPUPerOp, r.Load.OK))
+		if timed {
+			add("cpu_per_op", slo.Nanoseconds, float64(used.CPUPerOp), room.cpu(used.CPUPerOp, r.Load.OK))
+		}
 		if stillGrowing(used) == "" {
 			add("memory", slo.Bytes, float64(used.PeakMemory), room.memory(used.PeakMemory))
 		}

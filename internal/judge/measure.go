@@ -2,11 +2,13 @@ package judge
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"slices"
 	"time"
 
 	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/text/units"
 	"github.com/perfcage/perfcage/slo"
 )
 
@@ -56,7 +58,12 @@ func (r *Run) measureStartup(o slo.Objective) Result {
 			total, slowest[group] = total+p.Startup-slowest[group], p.Startup
 		}
 	}
-	return newResult(o, o.Judge(float64(total), len(slowest), r.Multiplier))
+	result := newResult(o, o.Judge(float64(total), len(slowest), r.Multiplier))
+	if result.Missed() && len(slowest) > 1 {
+		name := slices.MaxFunc(slices.Sorted(maps.Keys(slowest)), func(a, b string) int { return cmp.Compare(slowest[a], slowest[b]) })
+		result.Note = name + " takes " + units.Duration(slowest[name]) + " of it"
+	}
+	return result
 }
 
 func (r *Run) measureReplies(o slo.Objective) Result {

@@ -115,7 +115,10 @@ func (c *chart) block() block {
 	d.Limits = c.drawLimits()
 	for _, m := range first(c.marks, tableRows) {
 		at := c.x.at(m.from)
-		d.Marks = append(d.Marks, drawnMark{At: at, Width: min(c.x.at(m.to), 1) - at, Label: m.label, Class: m.class + side(at)})
+		if m.class != phaseMark || at > 0.9 {
+			m.class += side(at)
+		}
+		d.Marks = append(d.Marks, drawnMark{At: at, Width: min(c.x.at(m.to), 1) - at, Label: m.label, Class: m.class})
 	}
 	stagger(d.Marks)
 	for _, p := range c.dots {

@@ -140,6 +140,9 @@ func (c *chart) drawCap(value float64, label string) {
 	}
 }
 
+// phaseMark is the class of a phase's beginning, whose label stays on its right, in the phase.
+const phaseMark = "c3 begins"
+
 // events is the phases, the planned faults, the deaths and the shift that fall within the measurement.
 func events(r *analyze.Report, run *artifacts.Run, length time.Duration) []mark {
 	var marks []mark
@@ -150,7 +153,7 @@ func events(r *analyze.Report, run *artifacts.Run, length time.Duration) []mark 
 		}
 	}
 	for i, w := range run.PhaseWindows() {
-		add(w.Start, 0, run.Scenario.Load.Phases[i].Name, "c3")
+		add(w.Start, 0, run.Scenario.Load.Phases[i].Name, phaseMark)
 	}
 	for i, f := range run.Faults {
 		label, lasted := joined(" ", f.Action, f.Process, only(f.CPU > 0, units.Percent(f.CPU))), f.For
