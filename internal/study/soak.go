@@ -50,7 +50,7 @@ func (c *comparison) reachesOutside() bool { return c.outside || c.versions[1].p
 func (c *comparison) tooSlowToSoak() bool {
 	plan, fewest := c.versions[1].plan.ForSoak(false), 1000.0
 	if plan.HasTool() {
-		fewest = stats.FewestPoints
+		fewest = 2 * stats.FewestPoints // the sides share the machine
 	}
 	return float64(plan.Load.Concurrency)*usualReach.Seconds() < fewest*c.timed[1].Load.P50.Seconds()
 }
@@ -68,6 +68,9 @@ func (c *comparison) soakRound(ctx context.Context, patient bool) error {
 		return cmp.Or(c.setAside(reports), c.soakRound(ctx, patient))
 	}
 	c.Unsoaked = s.cutShort
+	if _, enough := c.rounds.Gains(s.played); !enough {
+		c.Unsoaked = cmp.Or(s.cutShort, "too few operations ended in the soak round to show a trend")
+	}
 	if unfit := slices.IndexFunc(reports[:], atFault); unfit >= 0 {
 		c.Unsoaked = fmt.Sprintf("%s did not last the soak round: %s", Sides[unfit], strings.Join(judge.Briefs(reports[unfit]), "; "))
 	}
@@ -78,7 +81,8 @@ func (c *comparison) soakRound(ctx context.Context, patient bool) error {
 }
 
 func (c *comparison) newSoak() *soak {
-	s := &soak{rounds: c.rounds, paced: c.keepsRate || c.reachesOutside(), longest: cmp.Or(c.budget, defaultBudget) / 4}
+	budget := cmp.Or(c.budget, defaultBudget)
+	s := &soak{rounds: c.rounds, paced: c.keepsRate || c.reachesOutside(), longest: max(budget/4, min(budget, usualReach))}
 	if c.rounds.GrowthIsNamed() {
 		s.longest *= 2
 	}

@@ -69,8 +69,9 @@ func (s Soak) gain(g gate.Gate, run *artifacts.Run) (found Gain, enough bool) {
 		found.unit = toolGrowthUnit
 	}
 	leastCeiling := gate.CeilingFactor * g.Tolerance * found.unit
-	if own := base.Trend(0); own.Rise > leastLeak && own.Low > 0 {
-		found.base, found.unit = own.Estimate, max(found.unit, own.Estimate)
+	own := base.Trend(0)
+	if found.base = max(0, own.Estimate); own.Rise > leastLeak && own.Low > 0 {
+		found.unit = max(found.unit, found.base)
 	}
 	allowed := g.Tolerance * found.unit
 	drift := max(leastLeak, heldShare*base.Last(), gainedShare*(base.Last()-base.First()))
