@@ -49,8 +49,7 @@ type Counted struct {
 // Request is the operations of one name that succeeded.
 type Request struct {
 	Name       string
-	Statements []Counted     // the commonest first
-	Latency    time.Duration // the median
+	Statements []Counted // the commonest first
 
 	seqs []uint64
 }
@@ -110,12 +109,10 @@ func Count(run *artifacts.Run) (*Counts, error) {
 	for _, own := range byRequest(stretches) {
 		r := Request{Name: stretches[own[0]].Name}
 		var length time.Duration
-		var latencies []time.Duration
 		for _, i := range own {
 			s := stretches[i]
-			r.seqs, length, latencies = append(r.seqs, s.Seq), length+s.End-s.Start, append(latencies, s.Done-s.Sent)
+			r.seqs, length = append(r.seqs, s.Seq), length+s.End-s.Start
 		}
-		r.Latency = stats.Median(latencies)
 		scattered := map[Statement]*Counted{}
 		for statement, t := range tallies {
 			c := Counted{Statement: statement, Time: t.time / time.Duration(t.calls)}
