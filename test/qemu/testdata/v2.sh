@@ -7,6 +7,7 @@ check no-cgroups/refused env WANT=mounted tests guest 'TestRefused|TestUncapped'
 mount -t cgroup2 none /sys/fs/cgroup
 check root/contract tests proc .
 check root/cgroup tests cgroup .
+check no-disk-cap/io-untouched sh -c '! grep -w io /sys/fs/cgroup/cgroup.subtree_control'
 check root/product tests guest 'Capped|Perf|Swap'
 check user/refused env WANT=sudo /usr/bin/setpriv --reuid 1000 --regid 1000 --clear-groups tests guest TestRefused
 check user/profile-refused env WANT=kernel.perf_event_paranoid=1 /usr/bin/setpriv --reuid 1000 --regid 1000 --clear-groups tests guest Profile
@@ -19,7 +20,6 @@ check container/contract container rw tests proc 'FirstInstruction|AboveTheHost|
 check container/product container rw tests guest 'Capped|Perf'
 check read-only-container/refused container ro env WANT=writable-cgroups tests guest 'TestRefused|TestUncapped'
 
-check no-disk-cap/io-untouched sh -c '! grep -w io /sys/fs/cgroup/cgroup.subtree_control'
 mount_disk
 check root/disk env TMPDIR=/disk tests guest 'Disk(Shared|Unsynced|Cap)'
 check tmpfs/refused env WANT=TMPDIR tests guest DiskRefused
