@@ -165,6 +165,10 @@ func (o *Objective) parseMetric(word string) error {
 	if slices.Contains(metricWords, word) || o.Metric.IsCounted() || slices.Contains(metricsOf[o.Scope], o.Metric) {
 		return nil
 	}
+	if o.Scope == Scraped || strings.HasPrefix(word, string(Scraped)+"(") {
+		return errors.New("end metric(...) with .max or .mean for a gauge, .per_op or .rate for a counter, " +
+			"or .mean or a percentile such as .p99 for a histogram")
+	}
 	if near := text.Nearest(word, metricWords); near != "" {
 		return fmt.Errorf("%q is no metric; did you mean %s?", word, near)
 	}

@@ -51,6 +51,8 @@ func TestMistakesAreRefusedWithTheirCause(t *testing.T) {
 		"phase(a).startup < 1s":         "belongs to no phase",
 		"figure(rps).p99 < 1s":          "one number",
 		"figure(rps) >= 0":              "never be missed",
+		"metric(a) < 5":                 ".per_op or .rate for a counter",
+		"metric(a).sum < 5":             ".per_op or .rate for a counter",
 		"metric(a).max < 5ms":           "does not end in a unit of time",
 		"metric(a).max < 5M":            "does not end in _bytes",
 		"metric(a).per_op < 5/s":        "only rate",

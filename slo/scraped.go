@@ -39,7 +39,8 @@ func (o *Objective) checkScraped() error {
 	}
 	switch perSecond := o.In == PerSecond || o.In == BytesPerSecond; {
 	case o.In == Nanoseconds && promql.TimeUnit(name) == 0:
-		return fmt.Errorf("%s does not end in a unit of time, such as _seconds; write the limit as a plain number", name)
+		return fmt.Errorf("%s does not end in a unit of time, such as _seconds; write the limit as a plain number",
+			name)
 	case (o.In == Bytes || o.In == BytesPerSecond) && !promql.InBytes(name):
 		return fmt.Errorf("%s does not end in _bytes; write the limit as a plain number", name)
 	case perSecond && o.Metric != Rate:

@@ -116,10 +116,12 @@ func holdRange(o slo.Objective, f metrics.Figure, multiplier float64) Result {
 	case f.Doubt != "":
 		Distrust(&result, fmt.Sprintf("it was at least %s, and may have been more: %s", format(f.Low), f.Doubt))
 	case result.LowerBound:
-		Distrust(&result, fmt.Sprintf("it is above the last bucket, which ends at %s; add buckets up to the limit", format(f.Low)))
+		Distrust(&result,
+			fmt.Sprintf("it is above the last bucket, which ends at %s; add buckets up to the limit", format(f.Low)))
 	default:
 		Distrust(&result, fmt.Sprintf("the series place it between %s and %s, and so on either side of the limit; "+
-			"make one of those the limit, give a histogram a bucket that ends at it, or select one series", format(f.Low), format(f.High)))
+			"make one of those the limit, give a histogram a bucket that ends at it, or select one series",
+			format(f.Low), format(f.High)))
 	}
 	return result
 }

@@ -37,8 +37,10 @@ func holdScraped(t *testing.T, dir string, cases ...scrapedCase) {
 		} else if got.Met {
 			outcome = met
 		}
-		if outcome != c.outcome || math.Abs(got.Observed-cmp.Or(c.observed, got.Observed)) > 1e-9*c.observed || !strings.Contains(got.Note, c.note) {
-			t.Errorf("%s: %s at %v, %q; want %s at %v, %q", c.slo, outcome, got.Observed, got.Note, c.outcome, c.observed, c.note)
+		if outcome != c.outcome || math.Abs(got.Observed-cmp.Or(c.observed, got.Observed)) > 1e-9*c.observed ||
+			!strings.Contains(got.Note, c.note) {
+			t.Errorf("%s: %s at %v, %q; want %s at %v, %q", c.slo, outcome, got.Observed, got.Note, c.outcome,
+				c.observed, c.note)
 		}
 	}
 }
@@ -56,7 +58,8 @@ func pages(t *testing.T, head string, each ...string) string {
 const counter, gauge = "# TYPE c counter;", "# TYPE g gauge;"
 
 func TestScrapedCounters(t *testing.T) {
-	holdScraped(t, pages(t, counter, `c{k="a"} 100`, `c{k="a"} 110`, `c{k="a"} 120;c{k="b"} 40`, `c{k="a"} 130;c{k="b"} 60`),
+	holdScraped(t,
+		pages(t, counter, `c{k="a"} 100`, `c{k="a"} 110`, `c{k="a"} 120;c{k="b"} 40`, `c{k="a"} 130;c{k="b"} 60`),
 		scrapedCase{"metric(c).per_op <= 3", met, 3, ""},
 		scrapedCase{"metric(c).per_op < 3", missed, 3, ""},
 		scrapedCase{`metric(c{k="b"}).rate < 21/s`, met, 20, ""},
@@ -75,13 +78,14 @@ func TestScrapedCounters(t *testing.T) {
 func TestLossesNeverHelpAPass(t *testing.T) {
 	const same = counter + "process_start_time_seconds 100;"
 	for why, dir := range map[string]string{
-		"went down at 2s":      pages(t, counter, "c 100", "c 120", "c 5", "c 15"),
-		"vanished":             pages(t, counter, `c 0;c{k="a"} 0`, `c 10;c{k="a"} 0`, "c 20", "c 30"),
-		"was no number":        pages(t, counter, "c 0", "c 10", "c 30", "c NaN"),
-		"before the load":      pages(t, same, madeup.Down, "c 100", "c 110", "c 130"),
-		"by the end":           pages(t, same, "c 0", "c 10", "c 30", madeup.Down),
-		"reset meanwhile":      pages(t, counter, "c 0", madeup.Down, "c 20", "c 30"),
-		"count afresh at 2s":   pages(t, counter, "c 0;process_start_time_seconds 1", "c 0;process_start_time_seconds 1", "c 9;process_start_time_seconds 9", "c 30;process_start_time_seconds 9"),
+		"went down at 2s": pages(t, counter, "c 100", "c 120", "c 5", "c 15"),
+		"vanished":        pages(t, counter, `c 0;c{k="a"} 0`, `c 10;c{k="a"} 0`, "c 20", "c 30"),
+		"was no number":   pages(t, counter, "c 0", "c 10", "c 30", "c NaN"),
+		"before the load": pages(t, same, madeup.Down, "c 100", "c 110", "c 130"),
+		"by the end":      pages(t, same, "c 0", "c 10", "c 30", madeup.Down),
+		"reset meanwhile": pages(t, counter, "c 0", madeup.Down, "c 20", "c 30"),
+		"count afresh at 2s": pages(t, counter, "c 0;process_start_time_seconds 1",
+			"c 0;process_start_time_seconds 1", "c 9;process_start_time_seconds 9", "c 30;process_start_time_seconds 9"),
 		"api was killed at 1s": killedAtOneSecond(t),
 	} {
 		holdScraped(t, dir,
@@ -93,13 +97,15 @@ func TestLossesNeverHelpAPass(t *testing.T) {
 		)
 	}
 	holdScraped(t, pages(t, same, "c 0", madeup.Down, "c 20", "c 30"), scrapedCase{"metric(c).per_op < 2", met, 1, ""})
-	holdScraped(t, pages(t, counter, "c 900", "c 10", "c 910", "c 20", "c 920"), scrapedCase{"metric(c).rate > 100", undecided, 0, "each worker"})
+	holdScraped(t, pages(t, counter, "c 900", "c 10", "c 910", "c 20", "c 920"),
+		scrapedCase{"metric(c).rate > 100", undecided, 0, "each worker"})
 	holdScraped(t, pages(t, gauge, "g 1", madeup.Down, "g 7", "g 1"),
 		scrapedCase{"metric(g).max < 100", undecided, 7, "failed at 1s (status 503)"},
 		scrapedCase{"metric(g).mean < 100", undecided, 0, "failed at 1s"},
 		scrapedCase{"metric(g).max < 5", missed, 7, ""},
 	)
-	holdScraped(t, pages(t, "", madeup.Down, madeup.Down), scrapedCase{"metric(g).max < 5", undecided, 0, "scrape of api failed: status 503"})
+	holdScraped(t, pages(t, "", madeup.Down, madeup.Down),
+		scrapedCase{"metric(g).max < 5", undecided, 0, "scrape of api failed: status 503"})
 }
 
 func killedAtOneSecond(t *testing.T) string {
@@ -113,12 +119,13 @@ func killedAtOneSecond(t *testing.T) string {
 
 func TestScrapedGaugesOfReplicas(t *testing.T) {
 	depths := map[string][]int{"api-1": {0, 10, 2, 0}, "api-2": {0, 2, 6, 0}, "api-3": nil}
-	publisher := madeup.Publisher{Seconds: 3, Replicas: []string{"api-1", "api-2"}, Page: func(replica string, second int) string {
-		if depths[replica] == nil {
-			return madeup.Down
-		}
-		return fmt.Sprint("# TYPE queue_bytes gauge;queue_bytes ", depths[replica][second]<<20)
-	}}
+	publisher := madeup.Publisher{Seconds: 3, Replicas: []string{"api-1", "api-2"},
+		Page: func(replica string, second int) string {
+			if depths[replica] == nil {
+				return madeup.Down
+			}
+			return fmt.Sprint("# TYPE queue_bytes gauge;queue_bytes ", depths[replica][second]<<20)
+		}}
 	holdScraped(t, madeup.Scraped(t, publisher),
 		scrapedCase{"metric(queue_bytes).max < 13M", met, 12 << 20, ""},
 		scrapedCase{"metric(queue_bytes).mean < 9M", missed, 10 << 20, ""},
@@ -134,9 +141,13 @@ func TestScrapedGaugesOfReplicas(t *testing.T) {
 
 func TestGaugeOfARestingSystemIsLeftOut(t *testing.T) {
 	holdScraped(t, madeup.Scraped(t, madeup.Publisher{
-		Seconds: 4, Page: func(_ string, second int) string { return fmt.Sprint(gauge, "g ", []int{0, 8, 0, 6, 0}[second]) },
+		Seconds: 4, Page: func(_ string,
+			second int) string {
+			return fmt.Sprint(gauge, "g ", []int{0, 8, 0, 6, 0}[second])
+		},
 		Edit: func(run *artifacts.Run) {
-			run.Slices = []artifacts.Window{{Start: 1500 * time.Millisecond, End: 2500 * time.Millisecond}, {Start: 3500 * time.Millisecond, End: 4500 * time.Millisecond}}
+			run.Slices = []artifacts.Window{{Start: 1500 * time.Millisecond, End: 2500 * time.Millisecond},
+				{Start: 3500 * time.Millisecond, End: 4500 * time.Millisecond}}
 		},
 	}), scrapedCase{"metric(g).mean < 5", missed, 7, ""})
 }
@@ -159,7 +170,8 @@ func TestScrapedHistogram(t *testing.T) {
 			scrapedCase{"metric(h_seconds).rate < 1", undecided, 0, "h_seconds_count or h_seconds_sum"},
 		)
 	}
-	holdScraped(t, pages(t, "", page(9, 9, 9, 9, 1), page(9, 9, 9, 9, 1)), scrapedCase{"metric(h_seconds).p50 < 1s", undecided, 0, "no observation"})
+	holdScraped(t, pages(t, "", page(9, 9, 9, 9, 1), page(9, 9, 9, 9, 1)),
+		scrapedCase{"metric(h_seconds).p50 < 1s", undecided, 0, "no observation"})
 	holdScraped(t, pages(t, "", page(9, 9, 9, 9, 1), page(1, 1, 1, 1, 0), page(5, 5, 5, 5, 0)),
 		scrapedCase{"metric(h_seconds).p50 < 1s", undecided, 0, "went down"},
 		scrapedCase{"metric(h_seconds).mean < 1s", undecided, 0, "went down"},
@@ -183,7 +195,8 @@ func TestCutOffMetricsAreKnown(t *testing.T) {
 	dir := pages(t, counter, "c 0", "c 1", "c 900")
 	path := filepath.Join(dir, artifacts.MetricsFile)
 	whole, _ := os.ReadFile(path)
-	for _, damaged := range []string{"", string(whole[:len(whole)-5]), strings.Replace(string(whole), "[[0,", "[[7,", 1)} {
+	for _, damaged := range []string{"", string(whole[:len(whole)-5]),
+		strings.Replace(string(whole), "[[0,", "[[7,", 1)} {
 		if err := os.WriteFile(path, []byte(damaged), 0o666); err != nil {
 			t.Fatal(err)
 		}
@@ -205,14 +218,16 @@ func TestTheTruthLiesInTheRange(t *testing.T) {
 			}
 			value, rises, peak = value+rise, rises+rise*min(second, 1), max(peak, depth)
 			page := fmt.Sprintf("%sc %d;%sg %d;process_start_time_seconds %d", counter, value, gauge, depth, 1+started)
-			each = append(each, []string{page, madeup.Down, counter + gauge + "process_start_time_seconds 0"}[max(0, random.IntN(20)-17)])
+			each = append(each, []string{page, madeup.Down,
+				counter + gauge + "process_start_time_seconds 0"}[max(0, random.IntN(20)-17)])
 		}
 		run, err := Open(t.Context(), pages(t, "", each...), 0)
 		if err != nil {
 			t.Fatal(err)
 		}
 		// A series that is absent from the first scrape is taken to begin at zero, as a labelled one does.
-		for text, truth := range map[string]float64{"metric(c).rate < 1": float64(rises) / seconds, "metric(g).max < 1": float64(peak)} {
+		for text, truth := range map[string]float64{"metric(c).rate < 1": float64(rises) / seconds,
+			"metric(g).max < 1": float64(peak)} {
 			o, _ := slo.Parse(text)
 			if f := run.Scraped(o); f.N > 0 && !strings.HasSuffix(each[0], " 0") && (truth < f.Low || truth > f.High) {
 				t.Fatalf("%s is %v, outside %+v, in %q", text, truth, f, each)

@@ -53,6 +53,9 @@ func (p *Plan) Secrets() *redact.Set {
 	for _, objective := range p.SLOs {
 		set.Spare(objective.Text)
 	}
+	for _, gate := range p.Compare.Gates {
+		set.Spare(gate)
+	}
 	for _, value := range p.variables {
 		set.AddPassword(value)
 	}

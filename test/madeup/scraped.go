@@ -10,7 +10,7 @@ import (
 	"github.com/perfcage/perfcage/internal/capture/scrape"
 )
 
-// Down, as a page, is a scrape that fails.
+// Down is the page of a scrape that fails.
 const Down = "down"
 
 // OperationsEachSecond is the load of a [Scraped] round.
@@ -32,12 +32,15 @@ func Scraped(t testing.TB, p Publisher) string {
 	t.Helper()
 	length := time.Duration(p.Seconds) * time.Second
 	run := &artifacts.Run{
-		State: artifacts.Complete, Epoch: time.Unix(0, 0), Measure: artifacts.Window{Start: time.Second, End: time.Second + length},
-		Scenario: artifacts.Scenario{Name: "made-up", Load: artifacts.Load{Rate: OperationsEachSecond, Duration: length}},
-		Planned:  p.Seconds * OperationsEachSecond, ReadingCount: 1,
+		State: artifacts.Complete, Epoch: time.Unix(0, 0),
+		Measure: artifacts.Window{Start: time.Second, End: time.Second + length},
+		Scenario: artifacts.Scenario{Name: "made-up",
+			Load: artifacts.Load{Rate: OperationsEachSecond, Duration: length}},
+		Planned: p.Seconds * OperationsEachSecond, ReadingCount: 1,
 	}
 	for _, name := range p.Replicas {
-		run.Scenario.Processes = append(run.Scenario.Processes, artifacts.Process{Name: name, Group: "api", Scraped: true})
+		run.Scenario.Processes = append(run.Scenario.Processes,
+			artifacts.Process{Name: name, Group: "api", Scraped: true})
 	}
 	if p.Replicas == nil {
 		run.Scenario.Processes = []artifacts.Process{{Name: "api", Scraped: true}}
@@ -71,7 +74,8 @@ func Scraped(t testing.TB, p Publisher) string {
 		due := time.Second + time.Duration(i)*time.Second/OperationsEachSecond
 		samples[i] = artifacts.Sample{Due: due, Sent: due, Done: due + time.Millisecond, Seq: uint64(i)}
 	}
-	err = errors.Join(err, file.Close(), w.WriteSamples(samples), w.WriteReading(artifacts.Reading{}), w.Close(), run.Save())
+	err = errors.Join(err, file.Close(), w.WriteSamples(samples), w.WriteReading(artifacts.Reading{}), w.Close(),
+		run.Save())
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -25,7 +25,10 @@ func TestOwnMetricsOfReplicasAddUp(t *testing.T) {
 	s := newAppSandbox(t)
 	report := s.judge(published(t, `    replicas: 2
 load:
-  {rate: 50, count: 60, warmup: 0, mix: [{name: a, http: "http://${api-1.addr}/"}, {name: b, http: "http://${api-2.addr}/"}]}
+  rate: 50
+  count: 60
+  warmup: 0
+  mix: [{name: a, http: "http://${api-1.addr}/"}, {name: b, http: "http://${api-2.addr}/"}]
 slos:
   - metric(queries_total{table="orders"}).per_op <= 3
   - metric(query_seconds).p99 < 50ms
@@ -50,7 +53,8 @@ func TestOwnMetricsInAComparison(t *testing.T) {
 	t.Run("a regression lists what moved", func(t *testing.T) {
 		var c analyze.Comparison
 		compare(t, "-queries 0", "metric(queries_total).per_op +10%").expect(1, "0 to 4").decode(&c)
-		if !slices.ContainsFunc(c.Moved, func(m analyze.Move) bool { return m.Metric == "metric(queries_total).per_op" && m.Head == 4 }) {
+		if !slices.ContainsFunc(c.Moved,
+			func(m analyze.Move) bool { return m.Metric == "metric(queries_total).per_op" && m.Head == 4 }) {
 			t.Errorf("%+v", c.Moved)
 		}
 	})

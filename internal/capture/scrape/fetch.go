@@ -100,7 +100,8 @@ func Parse(process string, body []byte) Page {
 	// Prometheus' server too does without the last line's end.
 	families, err := parser.TextToMetricFamilies(io.MultiReader(bytes.NewReader(body), strings.NewReader("\n")))
 	if err != nil {
-		return Page{Process: process, Err: fmt.Errorf("the reply is not in Prometheus' text format: %s", text.Clip(err.Error(), 200))}
+		err = fmt.Errorf("the reply is not in Prometheus' text format: %s", text.Clip(err.Error(), 200))
+		return Page{Process: process, Err: err}
 	}
 	return Page{Process: process, families: families}
 }

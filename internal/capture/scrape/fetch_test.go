@@ -40,7 +40,8 @@ func TestFetch(t *testing.T) {
 		"/cut": "unexpected EOF", "/absent?token=hunter2222": "GET /absent: status 404",
 	} {
 		page := Fetch(t.Context(), "api", server.URL+path, time.Minute)
-		if got := fmt.Sprint(page.Err); !strings.Contains(got, want) || (page.Err == nil) != (page.families["up"] != nil) {
+		if got := fmt.Sprint(page.Err); !strings.Contains(got, want) ||
+			(page.Err == nil) != (page.families["up"] != nil) {
 			t.Errorf("%s: %s; want %q", path, got, want)
 		}
 	}

@@ -29,7 +29,8 @@ func TestFileGrowsWithTheLogarithmOfTheRun(t *testing.T) {
 	log.other.perDoubling = 8 << 10
 	var sizes []int
 	for second := range 4097 {
-		if err := log.Add(time.Duration(second)*time.Second, []Page{Parse("api", counters(20, second))}, false); err != nil {
+		if err := log.Add(time.Duration(second)*time.Second, []Page{Parse("api", counters(20, second))},
+			false); err != nil {
 			t.Fatal(err)
 		}
 		if second == 2048 || second == 4096 {
@@ -43,7 +44,8 @@ func TestFileGrowsWithTheLogarithmOfTheRun(t *testing.T) {
 
 func TestTooManySeriesFailTheScrape(t *testing.T) {
 	pages := []Page{Parse("api", counters(mostSeries+1, 1))}
-	if err := NewLog(io.Discard, nil).Add(0, pages, false); err != nil || !strings.Contains(fmt.Sprint(pages[0].Err), "more than 50,000 series") {
+	if err := NewLog(io.Discard, nil).Add(0, pages, false); err != nil ||
+		!strings.Contains(fmt.Sprint(pages[0].Err), "more than 50,000 series") {
 		t.Errorf("%v, %v", err, pages[0].Err)
 	}
 }
@@ -54,7 +56,8 @@ func TestCredentialsInLabelsAreNotStored(t *testing.T) {
 	if err := NewLog(&file, nil).Add(0, []Page{page}, false); err != nil {
 		t.Fatal(err)
 	}
-	if stored := file.String(); strings.Contains(stored, "93471236") || strings.Contains(stored, "s3cr3t") || !strings.Contains(stored, "orders") {
+	if stored := file.String(); strings.Contains(stored, "93471236") || strings.Contains(stored, "s3cr3t") ||
+		!strings.Contains(stored, "orders") {
 		t.Error(stored)
 	}
 }
@@ -69,7 +72,8 @@ func BenchmarkScrapeOf3000Series(b *testing.B) {
 
 // In each of 8 hours' scrapes all of 3,000 series change, and an SLO names a tenth of them.
 func BenchmarkSoak(b *testing.B) {
-	page := Parse("api", append(counters(2700, 0), bytes.ReplaceAll(counters(300, 0), []byte("c_"), []byte("named_"))...))
+	page := Parse("api",
+		append(counters(2700, 0), bytes.ReplaceAll(counters(300, 0), []byte("c_"), []byte("named_"))...))
 	for b.Loop() {
 		file, err := os.Create(filepath.Join(b.TempDir(), artifacts.MetricsFile))
 		if err != nil {

@@ -21,13 +21,13 @@ func (s stretch) scraped(g gate.Gate) (figure, bool) {
 	case f.bound:
 		f.lack = cmp.Or(found.Doubt, "it is above the last bucket, which ends at "+format(found.Low))
 	case found.High > found.Low*(1+gate.CeilingFactor*g.Tolerance):
-		f.caveat = fmt.Sprintf("the series place it only between %s and %s, and it may move unseen within that; gate the mean too",
-			format(found.Low), format(found.High))
+		f.caveat = fmt.Sprintf("the series place it only between %s and %s, and it may move unseen within that; "+
+			"gate the mean too", format(found.Low), format(found.High))
 	}
 	return f, true
 }
 
-// inexact reports whether a bound keeps two figures from being compared. One of head's can only show that head is far worse.
+// inexact reports whether a bound keeps two figures from being compared. Head's can only show it far worse.
 func inexact(g gate.Gate, base, head figure) bool {
 	far := !g.Falls() && differ(g, base, head).value > scaled(g, gate.CeilingFactor*g.Tolerance)
 	return g.Scope == slo.Scraped && (base.bound || head.bound && !far)

@@ -19,7 +19,7 @@ type Figure struct {
 	Value, Low, High float64
 	// N is the operations, scrapes or observations behind it. With none, and no Doubt, there is no figure.
 	N int
-	// Doubt says what was lost, or is empty if the range is only as wide as the metric's own buckets or quantiles make it.
+	// Doubt says what was lost, or is empty if only the metric's own buckets or quantiles widen the range.
 	Doubt string
 	// Step is the least that it could have been but zero, if the series counts in whole numbers.
 	Step float64
@@ -52,7 +52,7 @@ type span struct {
 }
 
 const (
-	// A stretch takes the rises between the scrapes nearest to its ends, and the readings within it, give or take jitter.
+	// A stretch takes the rises between the scrapes nearest to its ends, and the readings within jitter of it.
 	nearest, jitter = 500 * time.Millisecond, 50 * time.Millisecond
 	// Those scrapes must be within this of its ends, or within a tenth of its length.
 	furthest = 2 * time.Second
@@ -72,8 +72,9 @@ func (q *Query) Over(from, to time.Duration, clock func(time.Duration) time.Dura
 	s := span{lines, min(until(from), end-1), until(to)}
 	s.last = max(s.last, s.first+1)
 	to = min(to, clock(lines[end].at))
-	if off := max((clock(lines[s.first].at) - from).Abs(), (clock(lines[s.last].at) - to).Abs()); off > max(furthest, (to-from)/10) {
-		return unknown(fmt.Sprintf("the nearest scrape that was kept is %s from the window's edge; lengthen the window, "+
+	off := max((clock(lines[s.first].at) - from).Abs(), (clock(lines[s.last].at) - to).Abs())
+	if off > max(furthest, (to-from)/10) {
+		return unknown(fmt.Sprintf("the nearest stored scrape is %s from the window's edge; lengthen the window, "+
 			"or put the SLO in the scenario, whose series are kept in more detail", units.Duration(off)))
 	}
 	return q.figure(q, s).times(q.scale())
@@ -105,7 +106,8 @@ func (q *Query) rose(counters []*series, s span) (rise float64, doubt string) {
 		if len(c.fell) < 2 {
 			rise += c.at(s.last).value - c.at(start[c.Process]).value
 		}
-		if at, _ := slices.BinarySearch(c.fell, s.first+1); len(c.fell) >= 2 || at < len(c.fell) && c.fell[at] <= s.last {
+		at, _ := slices.BinarySearch(c.fell, s.first+1)
+		if len(c.fell) >= 2 || at < len(c.fell) && c.fell[at] <= s.last {
 			doubt = cmp.Or(doubt, fmt.Sprintf("%s of %s went down %s, as when it is reset or each worker has its own",
 				c.Name, c.Process, q.when(s.lines[c.fell[min(at, len(c.fell)-1)]])))
 		}
@@ -121,9 +123,11 @@ func (q *Query) interrupted(process string, s span) string {
 		}
 	}
 	for _, f := range q.table.run.Faults {
-		if (f.Action == "kill" || f.Action == "restart") && (f.Process == process || f.Process == q.table.jobOf(process)) &&
+		if (f.Action == "kill" || f.Action == "restart") &&
+			(f.Process == process || f.Process == q.table.jobOf(process)) &&
 			f.At > s.lines[s.first].at && f.At <= s.lines[s.last].at {
-			return fmt.Sprintf("%s was killed %s, with whatever it had counted since its last scrape", process, q.when(line{at: f.At}))
+			return fmt.Sprintf("%s was killed %s, with whatever it had counted since its last scrape", process,
+				q.when(line{at: f.At}))
 		}
 	}
 	for i := s.first + 1; i <= s.last; i++ {
@@ -135,7 +139,8 @@ func (q *Query) interrupted(process string, s span) string {
 				return q.failed(process, l) + ", and it may have been reset meanwhile"
 			}
 		}
-		return fmt.Sprintf("%s began to count afresh %s, by its process_start_time_seconds", process, q.when(s.lines[i]))
+		return fmt.Sprintf("%s began to count afresh %s, by its process_start_time_seconds", process,
+			q.when(s.lines[i]))
 	}
 	return ""
 }

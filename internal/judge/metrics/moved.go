@@ -116,7 +116,8 @@ func (t *Table) offer(candidates map[slo.Objective]*candidate, side int) {
 		processes := t.bearingOn(all, promql.Selector{})
 		for labels, group := range bySelector(all) {
 			o := slo.Objective{Scope: slo.Scraped, Name: subject + labels, Metric: metric}
-			q := &Query{table: t, objective: o, selector: promql.Selector{Name: subject}, series: group, counts: counts[labels], processes: processes}
+			q := &Query{table: t, objective: o, series: group, counts: counts[labels], processes: processes}
+			q.selector.Name = subject
 			f := figure(q, whole)
 			if candidates[o] == nil {
 				candidates[o] = &candidate{Objective: o, name: name, labelled: labels != ""}
@@ -164,14 +165,15 @@ func (c *candidate) move(sides [2][]*Table, alpha float64) (m move, did bool) {
 	for side, rounds := range c.rounds {
 		published := len(sides[side][0].byName[c.name]) > 0
 		switch {
-		case len(rounds) == 0 && c.Metric == slo.PerOp && (published || side == 0): // a counter is left out until it counts
+		case len(rounds) == 0 && c.Metric == slo.PerOp && (published || side == 0): // it is left out until it counts
 			rounds, isNew = make([]reading, len(sides[side])), isNew || !published
-		case len(rounds) < len(sides[side]): // its labels may hold a port, or another thing that each start has anew
+		case len(rounds) < len(sides[side]): // a label may hold what each start has anew, such as a port
 			return m, false
 		}
 		fewest := math.Inf(1)
 		for _, r := range rounds {
-			values[side], rates[side], fewest = append(values[side], r.value), append(rates[side], r.rate), min(fewest, r.events)
+			values[side], rates[side] = append(values[side], r.value), append(rates[side], r.rate)
+			fewest = min(fewest, r.events)
 		}
 		events = max(events, fewest)
 	}
@@ -183,7 +185,8 @@ func (c *candidate) move(sides [2][]*Table, alpha float64) (m move, did bool) {
 	case c.Metric == slo.PerOp && max(base, head) < 0.1 && c.Unit() == slo.Count && chanceOf(rates) == 1:
 		return m, false // it follows the clock, and there were only fewer operations to share it
 	}
-	m = move{report.Move{Metric: gate.Gate{Objective: c.Objective}.String(), Unit: c.Unit(), Base: &base, Head: head}, promql.Family(c.name), sizeOf(base, head)}
+	m.Move = report.Move{Metric: gate.Gate{Objective: c.Objective}.String(), Unit: c.Unit(), Base: &base, Head: head}
+	m.family, m.size = promql.Family(c.name), sizeOf(base, head)
 	switch {
 	case isNew: // it may only have been added
 		m.Base, m.size = nil, 0
@@ -218,6 +221,7 @@ func sizeOf(a, b float64) float64 { return math.Log(min(greatestFactor, max(a, b
 // varies reports whether rounds of one side differ enough that the sides could by chance.
 func (c *candidate) varies() bool {
 	return slices.ContainsFunc(c.rounds[:], func(rounds []reading) bool {
-		return slices.ContainsFunc(rounds, func(r reading) bool { return math.Abs(r.value-rounds[0].value) > r.value/50 })
+		return slices.ContainsFunc(rounds,
+			func(r reading) bool { return math.Abs(r.value-rounds[0].value) > r.value/50 })
 	})
 }

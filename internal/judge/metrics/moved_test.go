@@ -20,9 +20,11 @@ func TestMovesStandOutFromNoise(t *testing.T) {
 			noise += fmt.Sprintf("noise_%d %v;", i, 100*(1+random.Float64()))
 		}
 		dir := madeup.Scraped(t, madeup.Publisher{Seconds: 2, Page: func(_ string, second int) string {
-			page := noise + fmt.Sprintf(`queries_total{table="a"} %d;queries_total{table="b"} %d;`, 100*second, (10+90*side)*second) +
+			page := noise + fmt.Sprintf(`queries_total{table="a"} %d;queries_total{table="b"} %d;`, 100*second,
+				(10+90*side)*second) +
 				fmt.Sprintf(`wait_seconds_count %d;wait_seconds_sum %v;`, 10*second, float64((1+side)*second)/10) +
-				fmt.Sprintf(`peer_total{port="%d"} %d;build_info{side="%d"} 1;rare_total %d;`, round, 50*second, side, side*second) +
+				fmt.Sprintf(`peer_total{port="%d"} %d;build_info{side="%d"} 1;rare_total %d;`, round, 50*second, side,
+					side*second) +
 				fmt.Sprintf("go_a %d;go_b %[1]d;go_c %[1]d;", 1+50*side)
 			if side == 1 {
 				page += fmt.Sprint("retries_total ", 10*second)

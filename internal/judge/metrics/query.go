@@ -57,8 +57,10 @@ func (q *Query) choose() (all []*series, err error) {
 	buckets, sums := t.named(family+promql.Bucket, true), t.named(family+promql.Sum, true)
 	q.counts = t.named(family+promql.Count, true)
 	// A gauge may share its name with a histogram.
-	summary := len(q.counts) > 0 && slices.ContainsFunc(gauges, func(s *series) bool { return s.label(promql.Quantile) != "" })
-	oneQuantile := slices.ContainsFunc(q.selector.Matchers, func(m promql.Matcher) bool { return m.Label == promql.Quantile })
+	summary := len(q.counts) > 0 &&
+		slices.ContainsFunc(gauges, func(s *series) bool { return s.label(promql.Quantile) != "" })
+	oneQuantile := slices.ContainsFunc(q.selector.Matchers,
+		func(m promql.Matcher) bool { return m.Label == promql.Quantile })
 	switch rises, observed := metric == slo.PerOp || metric == slo.Rate, len(q.counts) > 0 && len(sums) > 0; {
 	case rises && len(counters) > 0:
 		q.figure = (*Query).rise
@@ -113,7 +115,8 @@ func quantiles(name string, all []*series, share float64) (found []*series, err 
 	}
 	if len(found) == 0 {
 		slices.Sort(published)
-		return nil, fmt.Errorf("%s is a summary, which has only its mean and %s", name, text.List(slices.Compact(published), 8))
+		return nil, fmt.Errorf("%s is a summary, which has only its mean and %s", name,
+			text.List(slices.Compact(published), 8))
 	}
 	return found, nil
 }
@@ -132,7 +135,8 @@ func (t *Table) bearingOn(all []*series, selector promql.Selector) (processes []
 		ruledOut := slices.ContainsFunc(selector.Matchers, func(m promql.Matcher) bool {
 			return (m.Label == jobLabel || m.Label == instanceLabel) && !m.Matches(bare.label(m.Label))
 		})
-		if !ruledOut || slices.ContainsFunc(all, func(s *series) bool { return s.Process == p.Name && selector.Matches(s.label) }) {
+		matches := func(s *series) bool { return s.Process == p.Name && selector.Matches(s.label) }
+		if !ruledOut || slices.ContainsFunc(all, matches) {
 			processes = append(processes, p.Name)
 		}
 	}
@@ -142,7 +146,8 @@ func (t *Table) bearingOn(all []*series, selector promql.Selector) (processes []
 func (t *Table) noSuchName(name string) error {
 	for _, lapse := range t.sequences[0].lines[len(t.sequences[0].lines)-1].lapses {
 		if lapse.Unread {
-			return fmt.Errorf("no series is named %s, and the scrape of %s failed: %s", name, lapse.Process, lapse.Error)
+			return fmt.Errorf("no series is named %s, and the scrape of %s failed: %s", name, lapse.Process,
+				lapse.Error)
 		}
 	}
 	families := map[string]bool{}

@@ -12,9 +12,9 @@
 //
 // # What is added up
 //
-// All series that a selector matches, in all processes. As in Prometheus, each has the labels job, which is its process,
-// and instance, which is its replica, unless it has its own. The quantiles of summaries cannot be added: the true one
-// lies between the least and the greatest.
+// All series that a selector matches, in all processes. As in Prometheus, each has the labels job, which is its
+// process, and instance, which is its replica, unless it has its own. The quantiles of summaries cannot be added: the
+// true one lies between the least and the greatest.
 package metrics
 
 import (

@@ -8,7 +8,8 @@ import (
 // moveTable has what moved most among the system's own metrics.
 func moveTable(moves []analyze.Move) *Table {
 	t := &Table{Columns: []Column{
-		{Head: "Its own metrics that moved most", Kind: Name, Most: 120}, {Head: "Base"}, {Head: "Head"}, {Head: "Change"},
+		{Head: "Its own metrics that moved most", Kind: Name, Most: 120},
+		{Head: "Base"}, {Head: "Head"}, {Head: "Change"},
 	}}
 	for _, m := range moves {
 		base, change := "-", "new"

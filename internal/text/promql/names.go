@@ -9,9 +9,11 @@ import (
 
 // The suffixes and labels of a histogram's and a summary's series.
 const (
-	Bucket, Sum, Count = "_bucket", "_sum", "_count"
-	UpperBound         = "le"
-	Quantile           = "quantile"
+	Bucket     = "_bucket"
+	Sum        = "_sum"
+	Count      = "_count"
+	UpperBound = "le"
+	Quantile   = "quantile"
 )
 
 // Canonical spells the numbers of buckets and quantiles in one way, since clients write 1 or 1.0.

@@ -39,7 +39,8 @@ func Parse(text string) (Selector, error) {
 	for rest := strings.TrimSpace(m[2]); rest != ""; {
 		found := matcherForm.FindStringSubmatch(rest)
 		if found == nil {
-			return Selector{}, fmt.Errorf(`%s is no matcher; write label="value", with =, !=, =~ or !~, and commas between`, rest)
+			return Selector{}, fmt.Errorf(`%s is no matcher; write label="value", with =, !=, =~ or !~, and commas between`,
+				rest)
 		}
 		matcher, err := newMatcher(found[1], found[2], found[3])
 		if err != nil {

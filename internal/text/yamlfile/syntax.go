@@ -15,6 +15,7 @@ var (
 	codeFence    = regexp.MustCompile("^```")
 	quotedText   = regexp.MustCompile(`"(\\.|[^"\\])*"|'[^']*'`)
 	bareTemplate = regexp.MustCompile(`(^|[\s,])[\[{].*\$\{`)
+	bareLabels   = regexp.MustCompile(`\[.*\bmetric\([^()]*\{`)
 	tightColon   = regexp.MustCompile(`^\s*(- )?[A-Za-z_][\w-]*[:=][^\s/]`)
 	secondColon  = regexp.MustCompile(`: .*: `)
 )
@@ -67,6 +68,8 @@ func (f *File) explainSyntax(err error, data []byte) {
 		line, fix = opened, "close the quote that opens on this line"
 	case bareTemplate.MatchString(bare), strings.Contains(problem.ContextMsg, "flow") && strings.Contains(bare, "${"):
 		fix = `inside [...] or {...}, put quotes around a value that holds ${...}`
+	case bareLabels.MatchString(bare):
+		fix = `inside [...], put single quotes around a value that holds {...}`
 	case strings.Contains(problem.ContextMsg, "flow") && opened > 0:
 		line = opened
 		fix = "close the bracket that opens on this line, and part its items with commas"
