@@ -24,19 +24,21 @@ func TestACommandIsAnOperation(t *testing.T) {
 		code int
 		said string
 	}{
-		"exit 0":                {Command{Command: []string{"true"}}, 0, ""},
-		"another status":        {Command{Command: script("echo no such table >&2; exit 3")}, 1, "exited with status 3; it printed: no such table"},
-		"a status that is good": {Command{Command: []string{"false"}, Expect: Match{Status: []int{0, 1}}}, 0, ""},
-		"a signal":              {Command{Command: script("kill -9 $$")}, 1, "status 137"},
-		"its group is killed":   {Command{Command: script("kill -9 0")}, 1, "ended the shell"},
-		"text on either output": {Command{Command: script("echo 7 rows >&2"), Expect: Match{Contains: "7 rows"}}, 0, ""},
-		"text that is missing":  {Command{Command: script("echo 0 rows"), Expect: Match{Contains: "7 rows"}}, 1, "the output lacks"},
-		"JSON beside a log":     {Command{Command: script(`echo hi >&2; echo '{"n": 7}'`), Expect: Match{JSON: map[string]string{"n": "7"}}}, 0, ""},
-		"more than a pipeful":   {Command{Command: script("seq 200000"), Expect: Match{Regexp: `\n200000\n$`}}, 0, ""},
-		"its words stay words":  {Command{Command: []string{"echo", "$HOME; *"}, Expect: Match{Contains: "$HOME; *"}}, 0, ""},
-		"it reads no input":     {Command{Command: []string{"cat"}}, 0, ""},
-		"its own variables":     {Command{Command: script(`test "$A" = b -a -d ${self.dir}`), Env: map[string]string{"A": "b"}}, 0, ""},
-		"no such program":       {Command{Command: []string{"./absent"}}, 3, "absent"},
+		"exit 0":                  {Command{Command: []string{"true"}}, 0, ""},
+		"another status":          {Command{Command: script("echo no such table >&2; exit 3")}, 1, "exited with status 3; it printed: no such table"},
+		"a status that is good":   {Command{Command: []string{"false"}, Expect: Match{Status: []int{0, 1}}}, 0, ""},
+		"a signal":                {Command{Command: script("kill -9 $$")}, 1, "status 137"},
+		"its group is killed":     {Command{Command: script("kill -9 0")}, 1, "ended the shell"},
+		"text on either output":   {Command{Command: script("echo 7 rows >&2"), Expect: Match{Contains: "7 rows"}}, 0, ""},
+		"text that is missing":    {Command{Command: script("echo 0 rows"), Expect: Match{Contains: "7 rows"}}, 1, "the output lacks"},
+		"JSON beside a log":       {Command{Command: script(`echo hi >&2; echo '{"n": 7}'`), Expect: Match{JSON: map[string]string{"n": "7"}}}, 0, ""},
+		"more than a pipeful":     {Command{Command: script("seq 200000"), Expect: Match{Regexp: `\n200000\n$`}}, 0, ""},
+		"its words stay words":    {Command{Command: []string{"echo", "$HOME; *"}, Expect: Match{Contains: "$HOME; *"}}, 0, ""},
+		"it reads no input":       {Command{Command: []string{"cat"}}, 0, ""},
+		"its own variables":       {Command{Command: script(`test "$A" = b -a -d ${self.dir}`), Env: map[string]string{"A": "b"}}, 0, ""},
+		"a pipeline's first part": {Command{Command: []string{"/bin/sh", "-c", "false | wc -l"}}, 1, "status 1"},
+		"a script's first line":   {Command{Command: []string{"/bin/sh", "-c", "false; true || true"}}, 1, "status 1"},
+		"no such program":         {Command{Command: []string{"./absent"}}, 3, "absent"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s.T = t
@@ -79,15 +81,21 @@ func TestAToolGivesFigures(t *testing.T) {
 
 func TestAToolWithoutItsFiguresNeverPasses(t *testing.T) {
 	s, dir := onHost(t), t.TempDir()
-	if err := os.WriteFile(filepath.Join(dir, "old.txt"), []byte("n=1"), 0o666); err != nil {
-		t.Fatal(err)
+	for _, name := range []string{"old.txt", "log.txt"} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte("n=1\n"), 0o666); err != nil {
+			t.Fatal(err)
+		}
 	}
 	n := map[string]Figure{"n": {Regexp: `n=(\S*)`}}
 	for said, tool := range map[string]Tool{
 		"exited with status 1":     {Command: script("echo n=1; exit 1"), Figures: n},
 		"does not match":           {Command: script("echo m=1"), Figures: n},
+		"matches fails_on":         {Command: script("echo n=1; echo Non-2xx: 5"), Figures: n, FailsOn: "^Non-2xx"},
+		"lacks the expected text":  {Command: script("echo n=1"), Figures: n, Expect: Match{Contains: "0 errors"}},
+		"matches in both outputs":  {Command: script("echo n=1; echo n=2 >&2"), Figures: n},
+		"log.txt does not match":   {Command: script("echo nothing >>log.txt"), Figures: n, File: "log.txt"},
 		"not a number; it printed": {Command: script("echo n=NaN"), Figures: n},
-		"printed: n=1,234":         {Command: script("echo n=1,234"), Figures: n},
+		`"1,234" is not a number`:  {Command: script("echo n=1,234"), Figures: n},
 		"negative":                 {Command: script("echo n=-1"), Figures: n},
 		"did not write old.txt":    {Command: []string{"true"}, Figures: n, File: "old.txt"},
 		"no Go benchmark's result": {Command: script("echo PASS")},
@@ -110,6 +118,7 @@ func TestAToolIsComparedByItsFigures(t *testing.T) {
 		"a rate that falls":  {strings.Replace(usual, "50 MB", "40 MB", 1), analyze.Regression, `BenchmarkA MB/s) -20%`},
 		"a rate that rises":  {strings.Replace(usual, "50 MB", "90 MB", 1), analyze.Improvement, ""},
 		"a count from zero":  {strings.Replace(usual, "0 allocs", "1 allocs", 1), analyze.Regression, "(0 to 1"},
+		"a rate that stops":  {strings.Replace(usual, "50 MB", "0 MB", 1), analyze.Regression, "-99%"},
 		"one that is gone":   {strings.Replace(usual, "BenchmarkB", "BenchmarkC", 1), analyze.Invalid, "only the base has one"},
 		"none that is given": {`PASS\n`, analyze.Regression, "new errors"},
 	} {
@@ -123,6 +132,15 @@ func TestAToolIsComparedByItsFigures(t *testing.T) {
 	}
 }
 
+func TestASecretInABenchmarksNameIsNotStored(t *testing.T) {
+	s := onHost(t)
+	t.Setenv("SHOP_KEY", "k9x2-w7qp")
+	r := s.run(Scenario{Load: Load{Target: Tool{Command: script("echo BenchmarkGet/$KEY 1 5 ns/op"), Env: map[string]string{"KEY": "${env.SHOP_KEY}"}}}})
+	if stored := s.read(r.Dir+"/run.json") + s.read(r.Dir+"/report.html"); len(r.Figures) != 1 || strings.Contains(stored, "k9x2-w7qp") {
+		t.Errorf("%+v", r.Figures)
+	}
+}
+
 func TestMistakesInAJobAreNamed(t *testing.T) {
 	server := []Process{{Name: "db", Command: []string{"db", "${db.addr}"}}}
 	tool := func(f Figure) Load {
@@ -132,6 +150,7 @@ func TestMistakesInAJobAreNamed(t *testing.T) {
 	for want, s := range map[string]Scenario{
 		"load.rate: is the tool's own":   {Load: Load{Target: Tool{Command: []string{"tool"}}, Rate: 5}},
 		"add better: higher":             {Load: tool(Figure{Regexp: "x", Unit: "req/s"})},
+		"or better: lower":               {Load: tool(Figure{Regexp: `Requests/sec: (\d+)`})},
 		"one of regexp and json":         {Load: tool(Figure{})},
 		"lower is better for n":          {Load: tool(Figure{Regexp: "x"}), SLOs: []string{"figure(n) > 5"}},
 		"must have the unit of n":        {Load: tool(Figure{Regexp: "x", Unit: "ms"}), SLOs: []string{"figure(n) < 5"}},

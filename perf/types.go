@@ -34,6 +34,10 @@ type Command = schema.Command
 //		// Capped puts it under the cap, and has each side of a comparison run its own, as suits a benchmark.
 //		// Otherwise both sides are loaded by the one in the work tree.
 //		Capped bool
+//		// Expect is as in [Command]. FailsOn is a regular expression that its output must not match, for a tool that exits 0
+//		// though its requests have failed.
+//		Expect  Match
+//		FailsOn string
 //		// File is the path of one that it writes, to be read in place of its output.
 //		File string
 //		// Figures says where they are, by name. With none, the output must be in the Go benchmark format.
@@ -52,7 +56,7 @@ type Tool = schema.Tool
 //		File string
 //		// Unit is that of the number, such as "ms", "KB" or "/s". A time or a size may also bring its own.
 //		Unit string
-//		// Better is Lower by default. A rate must say.
+//		// Better is Lower by default. What looks like a rate must say.
 //		Better Direction
 //	}
 type Figure = schema.Figure

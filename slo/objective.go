@@ -106,6 +106,9 @@ func (m Metric) Unit() Unit {
 func (u Unit) Format(x float64) string {
 	switch u {
 	case Nanoseconds:
+		if x > 0 && x < 100 { // as of a benchmark, whose fractions count
+			return units.Number(x) + "ns"
+		}
 		return units.Duration(time.Duration(x))
 	case Share:
 		return units.Percent(x)

@@ -231,7 +231,16 @@ func (p *Prepared) Once() (shown string, failed, err error) {
 	shown, failed = r.plan.SendOnce(sys.Alive(), target.System{
 		Lookup: sys.Lookup, Secret: r.journal.Secrets.Add, Warn: func(string) {}, Job: sys.Job(),
 	})
+	sys.AfterLoad()
 	return shown, failed, context.Cause(sys.Alive())
+}
+
+// keepFigures redacts their names itself, since the store spares names, which elsewhere are the scenario's own.
+func (r *Round) keepFigures(found []artifacts.Figure) {
+	for i := range found {
+		found[i].Name = r.journal.Secrets.Text(found[i].Name)
+	}
+	r.journal.Edit(func(run *artifacts.Run) { run.Figures = found })
 }
 
 // Launch starts the processes and connects the load to them.
@@ -244,7 +253,7 @@ func (p *Prepared) Launch() (*Live, error) {
 	}
 	opened, err := r.plan.Connect(sys.Alive(), target.System{
 		Lookup: sys.Lookup, Secret: r.journal.Secrets.Add, Job: sys.Job(),
-		Figures: func(found []artifacts.Figure) { r.journal.Edit(func(run *artifacts.Run) { run.Figures = found }) },
+		Figures: r.keepFigures,
 		Warn:    func(warning string) { r.journal.Warn("%s", warning) },
 		Relogin: func() { r.journal.Edit(func(run *artifacts.Run) { run.Relogins++ }) },
 	})

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"golang.org/x/perf/benchfmt"
+	"golang.org/x/perf/benchunit"
 
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/judge/stats"
@@ -26,7 +27,7 @@ type benchmark struct{ pkg, name, cpus, unit string }
 // OfBenchmarks reads the Go benchmark format. A figure is named as in "BenchmarkSort/n=10 ns/op", with its package and
 // its number of CPUs only where those set it apart. Of one that was run several times, it is the median.
 func OfBenchmarks(output io.Reader) (all []artifacts.Figure, err error) {
-	values, tidy := map[benchmark][]float64{}, map[string]string{}
+	values := map[benchmark][]float64{}
 	reader := benchfmt.NewReader(output, "the output")
 	for reader.Scan() {
 		result, isResult := reader.Result().(*benchfmt.Result)
@@ -42,7 +43,7 @@ func OfBenchmarks(output io.Reader) (all []artifacts.Figure, err error) {
 			if b.unit = v.Unit; v.OrigUnit != "" {
 				b.unit = v.OrigUnit
 			}
-			values[b], tidy[b.unit] = append(values[b], v.Value), v.Unit
+			values[b] = append(values[b], v.Value)
 			if err := check(v.Value); err != nil {
 				return nil, fmt.Errorf("figure %s %s: %w", b.name, b.unit, err)
 			}
@@ -58,9 +59,10 @@ func OfBenchmarks(output io.Reader) (all []artifacts.Figure, err error) {
 		return nil, errors.New("the output has no Go benchmark's result; for any other tool, say under figures where its numbers are")
 	}
 	for b, name := range names(slices.Collect(maps.Keys(values))) {
-		unit, scale := unitOfBenchmark(tidy[b.unit])
+		_, tidy := benchunit.Tidy(1, b.unit) // the reader leaves the unit of a zero as it is
+		unit, scale := unitOfBenchmark(tidy)
 		value := math.Round(stats.Median(values[b])*scale*1e9) / 1e9 // 9 ns has been 9e-9 s, which a float does not hold
-		better := reader.Units().GetBetter(tidy[b.unit])
+		better := reader.Units().GetBetter(tidy)
 		all = append(all, artifacts.Figure{
 			Name: name, Value: value, Unit: string(unit), Higher: better > 0 || better == 0 && isRate(unit),
 		})

@@ -92,8 +92,8 @@ func (r *resolver) command(path string, self *Member, step schema.Step) Command 
 // label names a command. "sh" would say nothing, so a script goes by its first words.
 func label(command []string) string {
 	program := filepath.Base(command[0])
-	if len(command) > 2 && slices.Contains(shells, program) && command[1] == "-c" {
-		return strconv.Quote(text.Clip(strings.Join(strings.Fields(command[2]), " "), 40))
+	if len(command) > 2 && slices.Contains(shells, program) && slices.Contains([]string{"-c", "-ec"}, command[len(command)-2]) {
+		return strconv.Quote(text.Clip(strings.Join(strings.Fields(command[len(command)-1]), " "), 40))
 	}
 	return program
 }

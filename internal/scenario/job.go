@@ -29,7 +29,22 @@ func jobEntry(t schema.Target) []entry {
 	default:
 		return nil
 	}
+	e.Command = strictly(e.Command)
 	return []entry{e}
+}
+
+var pipe = regexp.MustCompile(`(^|[^|])\|($|[^|])`)
+
+// strictly has a line that is given to the shell fail if any part of it does. Left alone, a shell gives the status of the
+// last part, and a program that has broken before it passes for a fast one.
+func strictly(command []string) []string {
+	if len(command) != 3 || command[0] != "/bin/sh" || command[1] != "-c" {
+		return command
+	}
+	if pipe.MatchString(command[2]) { // Debian's sh has no pipefail
+		return []string{"bash", "-o", "pipefail", "-ec", command[2]}
+	}
+	return []string{"/bin/sh", "-ec", command[2]}
 }
 
 // HasTool reports whether the load is a tool, whose one run can be neither paced, cut up nor lengthened.

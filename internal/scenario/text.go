@@ -173,6 +173,9 @@ func (p *Plan) bind(self *Member, ref string, secret func(string)) (part, error)
 		return part{}, errors.New("it has a value only inside a request")
 	}
 	m, err := p.member(self, name)
+	if err != nil && name == "gen" {
+		return part{}, errors.New("it has a value only inside a request")
+	}
 	if err != nil {
 		return part{}, err
 	}

@@ -302,12 +302,10 @@ type difference struct {
 // That would ignore a rare stall too, so every other metric pools the whole round.
 func differ(g gate.Gate, base, head figure) difference {
 	d := difference{math.Log(head.value / base.value), base.variance + head.variance, base.value, head.value}
-	if min(base.value, head.value) == 0 { // there is no ratio, so a rise from zero counts as a doubling, unless it is under the floor
+	if min(base.value, head.value) == 0 {
+		// There is no ratio. So a move from zero, or to it, counts as a hundredfold, unless it is a few events or near the floor.
 		other := max(base.value, head.value)
-		if step := max(base.step, head.step); step > 0 { // or as the events that it stands for, up to a hundred
-			other = min(other, max(step, other/100))
-		}
-		offset := cmp.Or(max(other, 2*g.Floor), 1)
+		offset := cmp.Or(max(other/99, min(other, max(base.step, head.step)), 2*g.Floor), 1)
 		d.value = math.Log((head.value + offset) / (base.value + offset))
 	}
 	var ratios []float64

@@ -44,6 +44,12 @@ const (
 
 var exitStatuses = statuses{highest: 255}
 
+// shellStatuses are those whose cause a shell's own words hide.
+var shellStatuses = map[int]string{
+	127: ", as when a program is missing, or a script has CRLF line ends",
+	141: ", as when a pipeline's reader stops early; list it under expect if that is meant",
+}
+
 // command is the target whose operations each run a job to its end.
 type command struct {
 	name       string
@@ -100,19 +106,14 @@ func (b *builder) command(path string, spec schema.Command) *command {
 		check := func(o *output, seq uint64) error {
 			r := reply{body: o.both()}
 			paths.find(bytes.TrimSpace(o.stdout.kept), false, &r.document)
-			return ofOutput(expect.checkBody(&r, &fill.Values{Seq: seq}))
+			if err := expect.checkBody(&r, &fill.Values{Seq: seq}); err != nil {
+				return errors.New(strings.Replace(err.Error(), "the body", "the output", 1))
+			}
+			return nil
 		}
 		c.prepare = func() func(*output, uint64) error { return check }
 	}
 	return c
-}
-
-// ofOutput words the error of a match for a program, which has no body.
-func ofOutput(err error) error {
-	if err == nil {
-		return nil
-	}
-	return errors.New(strings.Replace(err.Error(), "the body", "the output", 1))
 }
 
 // openProgram starts the runners that the load is likely to need.
@@ -211,7 +212,7 @@ func (c *commandCaller) Call(ctx context.Context, op load.Op) (err error) {
 	case err != nil:
 		c.Close()
 	case !exitStatuses.accepts(c.statuses, status):
-		err = fmt.Errorf("exited with status %d", status)
+		err = fmt.Errorf("exited with status %d%s", status, shellStatuses[status])
 	case c.prepare != nil && (o.stdout.cut || o.stderr.cut):
 		err = fmt.Errorf("printed more than the %s that can be read", units.Size(mostOutput))
 	default:

@@ -3,11 +3,13 @@ package target
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/figures"
@@ -33,15 +35,25 @@ func (b *builder) tool(path string, spec schema.Tool) *command {
 		source.file = cmp.Or(source.file, file)
 		sources = append(sources, source)
 	}
-	c, keep := &command{readOutput: true}, b.system.Figures
+	c, keep := b.command(path, schema.Command{Expect: spec.Expect}), b.system.Figures
+	expected, failure := c.prepare, b.regexp(path+".fails_on", byLine(spec.FailsOn))
+	c.readOutput = true
 	c.prepare = func() func(*output, uint64) error {
-		earlier := map[string]os.FileInfo{}
+		earlier := map[string]written{}
 		for _, source := range append(sources, figureSource{file: file}) {
-			if source.file != "" {
-				earlier[source.file], _ = os.Stat(c.job.Path(source.file))
+			if _, read := earlier[source.file]; !read && source.file != "" {
+				earlier[source.file], _ = readFile(c.job.Path(source.file)) // it need not be there
 			}
 		}
-		return func(o *output, _ uint64) error {
+		return func(o *output, seq uint64) error {
+			if failure != nil && failure.Match(o.both()) {
+				return errors.New("the output matches fails_on")
+			}
+			if expected != nil {
+				if err := expected()(o, seq); err != nil {
+					return err
+				}
+			}
 			found, err := readFigures(sources, file, func(name string) (*output, error) {
 				if name == "" {
 					return o, nil
@@ -57,6 +69,14 @@ func (b *builder) tool(path string, spec schema.Tool) *command {
 	return c
 }
 
+// byLine has ^ and $ match at each line, as they do for grep.
+func byLine(pattern string) string {
+	if pattern == "" {
+		return ""
+	}
+	return "(?m)" + pattern
+}
+
 func (b *builder) figureSource(path, name string, f schema.Figure) figureSource {
 	b.checkName(path, name)
 	kind, err := figures.KindOf(name, f)
@@ -64,7 +84,7 @@ func (b *builder) figureSource(path, name string, f schema.Figure) figureSource 
 	if (f.Regexp == "") == (f.JSON == "") {
 		b.problems.Add(path, "says where the figure is with one of regexp and json")
 	}
-	source := figureSource{Kind: kind, regexp: b.regexp(path+".regexp", f.Regexp)}
+	source := figureSource{Kind: kind, regexp: b.regexp(path+".regexp", byLine(f.Regexp))}
 	source.file, _ = b.setting(path+".file", f.File)
 	if f.JSON != "" {
 		b.paths = &jsonPaths{}
@@ -87,13 +107,13 @@ func readFigures(sources []figureSource, file string, read func(file string) (*o
 		if err != nil {
 			return nil, err
 		}
-		written, err := source.find(o)
+		printed, err := source.find(o)
 		var figure artifacts.Figure
 		if err == nil {
-			figure, err = source.Read(written)
+			figure, err = source.Read(printed)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("figure %s: %w", source.Name, ofOutput(err))
+			return nil, fmt.Errorf("figure %s: %s", source.Name, strings.Replace(err.Error(), "the body", cmp.Or(source.file, "the output"), 1))
 		}
 		found = append(found, figure)
 	}
@@ -107,20 +127,43 @@ func (s *figureSource) find(o *output) (string, error) {
 		s.paths.find(bytes.TrimSpace(o.stdout.kept), false, &r.document)
 		return s.path.capture(&r)
 	}
+	var found []string
 	for _, printed := range [][]byte{o.stdout.kept, o.stderr.kept} {
 		if all := s.regexp.FindAllSubmatch(printed, -1); len(all) > 0 {
-			return string(all[len(all)-1][min(1, s.regexp.NumSubexp())]), nil
+			found = append(found, string(all[len(all)-1][min(1, s.regexp.NumSubexp())]))
 		}
 	}
-	return "", errNoMatch
+	switch found = slices.Compact(found); len(found) {
+	case 0:
+		return "", errNoMatch
+	case 1:
+		return found[0], nil
+	}
+	return "", errors.New("the regexp matches in both outputs, and which came last is unknown; narrow it, or add 2>&1 to the command")
 }
 
-// readWritten refuses a file that is as it was before the run, since its figures are an earlier run's.
-func readWritten(name, path string, earlier os.FileInfo) (*output, error) {
-	info, err := os.Stat(path)
-	if err != nil || !info.Mode().IsRegular() || os.SameFile(info, earlier) && info.ModTime().Equal(earlier.ModTime()) {
+// written is a file at one time.
+type written struct {
+	info    os.FileInfo
+	content []byte
+}
+
+func readFile(path string) (w written, err error) {
+	if w.info, err = os.Stat(path); err != nil || !w.info.Mode().IsRegular() {
+		return written{}, os.ErrNotExist
+	}
+	w.content, _, err = textfile.Read(path, mostOutput)
+	return w, err
+}
+
+// readWritten gives what this run has written, and none of an earlier run's figures.
+func readWritten(name, path string, earlier written) (*output, error) {
+	now, err := readFile(path)
+	if errors.Is(err, os.ErrNotExist) || os.SameFile(now.info, earlier.info) && now.info.ModTime().Equal(earlier.info.ModTime()) {
 		return nil, fmt.Errorf("the tool did not write %s", name)
 	}
-	content, _, err := textfile.Read(path, mostOutput)
-	return &output{stdout: tail{kept: content}}, err
+	if added, is := bytes.CutPrefix(now.content, earlier.content); is && len(added) > 0 && bytes.HasSuffix(earlier.content, []byte("\n")) {
+		now.content = added
+	}
+	return &output{stdout: tail{kept: now.content}}, err
 }

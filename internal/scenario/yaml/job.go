@@ -24,13 +24,15 @@ func readTool(v yamlfile.Value) schema.Tool {
 		return schema.Tool{Command: command(v)}
 	}
 	f := v.FieldsWithHints(map[string]string{"cmd": "command", "run": "command", "metrics": "figures", "timeout": "it belongs one level up, under load"},
-		"command", "env", "dir", "user", "capped", "file", "figures")
+		"command", "env", "dir", "user", "capped", "expect", "fails_on", "file", "figures")
 	return schema.Tool{
 		Command: command(f.Get("command")),
 		Env:     readEnv(f.Get("env")),
 		Dir:     f.Get("dir").String(),
 		User:    f.Get("user").String(),
 		Capped:  f.Get("capped").Bool(),
+		Expect:  readMatch(f.Get("expect"), "command"),
+		FailsOn: f.Get("fails_on").String(),
 		File:    f.Get("file").String(),
 		Figures: mapOf(f.Get("figures"), readFigure),
 	}
