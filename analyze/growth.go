@@ -19,8 +19,8 @@ func addGrowth(r *Report, in *judge.Run) {
 	}
 	limited := slices.ContainsFunc(in.Objectives, func(o judge.Objective) bool { return o.Metric == slo.MemoryGrowth })
 	if g := r.Resources.Growth; g != nil && g.Sure && !limited {
-		r.Warnings = append(r.Warnings, fmt.Sprintf("memory was still growing by %s at the end, and no SLO limits that; "+
-			"add one such as memory_growth < 1M/min", units.SizeRate(g.PerSecond)))
+		r.Warnings = append(r.Warnings, fmt.Sprintf("memory was still growing by %s at the end, "+
+			"and no SLO limits that; add one such as memory_growth < 1M/min", units.SizeRate(g.PerSecond)))
 	}
 }
 
@@ -41,7 +41,12 @@ func explainGrowth(r *Report, in *judge.Run) (found []Cause) {
 			each := most * during.Elapsed.Seconds() / float64(max(1, during.All.Len()))
 			found = append(found, Cause{
 				Kind: causes.Memory, Service: fastest, Share: min(1, most/result.Observed),
-				Text: fmt.Sprintf("%s grows by %s, which is %s for each operation", fastest, units.SizeRate(most), units.Size(int64(each))),
+				Text: fmt.Sprintf(
+					"%s grows by %s, which is %s for each operation",
+					fastest,
+					units.SizeRate(most),
+					units.Size(int64(each)),
+				),
 			})
 		}
 	}

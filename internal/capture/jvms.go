@@ -7,7 +7,8 @@ import (
 	"github.com/perfcage/perfcage/internal/system/proc"
 )
 
-// jvms notes, once the measurement has ended, which processes have a JVM. Its heap is sized by the cap and not by its use.
+// jvms notes, once the measurement has ended, which processes have a JVM. Its heap is sized by the cap and
+// not by its use.
 type jvms struct{ round Round }
 
 func (j *jvms) Start(round Round, _ *Taps) error {

@@ -40,7 +40,8 @@ func (l *Live) Soak(sampled bool) (*Soak, error) {
 func (s *Soak) Send(operations int) (err error) {
 	l, stage := s.live, s.Stages[len(s.Stages)-1]
 	plan := l.system.Plan.Load.Plan
-	if plan.Count = operations; plan.Rate > 0 { // the last operation has its gap too, or short stages would exceed the rate
+	if plan.Count = operations; plan.Rate > 0 {
+		// The last operation has its gap too, or short stages would exceed the rate.
 		plan.Count, plan.Duration = 0, time.Duration(float64(operations)/plan.Rate*float64(time.Second))
 	}
 	if stage.Operations += operations; s.sampled {

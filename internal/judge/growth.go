@@ -13,8 +13,8 @@ import (
 	"github.com/perfcage/perfcage/slo"
 )
 
-// Until its collector has run, garbage piles up just as a leak does. So a rise is sure only once it is more than a heap
-// may take beforehand: as much again as was in use, at least youngHeap, and in a JVM a part of the cap. Past
+// Until its collector has run, garbage piles up just as a leak does. So a rise is sure only once it is more than a
+// heap may take beforehand: as much again as was in use, at least youngHeap, and in a JVM a part of the cap. Past
 // collectedWithin that allowance shrinks, since few collectors wait so long.
 const (
 	youngHeap       = 32 << 20
@@ -60,13 +60,18 @@ func (r *Run) growthOf(process string) (g growth, measured bool) {
 		return g, false
 	}
 	g.level, g.length = floors.First(), points[len(points)-1].X-points[0].X
-	g.Trend, g.garbage = floors.Trend(max(leastHidden, hiddenShare*g.level)), max(youngHeap, g.level)
-	if slices.ContainsFunc(r.Stored.Scenario.Processes, func(p artifacts.Process) bool {
-		return p.JVM && (process == "" || process == p.Name)
-	}) {
-		g.garbage = max(g.garbage, jvmShareOfCap*float64(r.Stored.Cap.Asked.Memory))
-	}
+	g.Trend, g.garbage = floors.Trend(max(leastHidden, hiddenShare*g.level)), Garbage(r.Stored, process, g.level)
 	return g, true
+}
+
+// Garbage is how much may pile up, uncollected, in a process that holds so much; or in the cage, if the name is empty.
+func Garbage(run *artifacts.Run, process string, held float64) float64 {
+	for _, p := range run.Scenario.Processes {
+		if p.JVM && slices.Contains(run.LongLived(process), p.Name) {
+			held = max(held, jvmShareOfCap*float64(run.Cap.Asked.Memory))
+		}
+	}
+	return max(youngHeap, held)
 }
 
 // untilSure is how many times as long the run must be, for a rise that goes on like this to be more than garbage.
@@ -105,7 +110,8 @@ func (r *Run) Growth(process string) *report.Growth {
 	}
 }
 
-// judgeGrowth holds the cage, or each replica of a process, to a limit. It is met or missed only by the whole interval.
+// judgeGrowth holds the cage, or each replica of a process, to a limit. It is met or missed only by the
+// whole interval.
 func (r *Run) judgeGrowth(o slo.Objective) Result {
 	targets := r.Stored.LongLived(o.Name)
 	if len(targets) == 0 {
@@ -127,7 +133,12 @@ func (r *Run) judgeGrowth(o slo.Objective) Result {
 func (r *Run) judgeGrowthOf(o slo.Objective, target string) Result {
 	g, measured := r.growthOf(target)
 	if !measured {
-		return noData(o, r.Multiplier, "%s of memory cannot show a trend; lengthen the load", units.Counted(g.readings, "reading"))
+		return noData(
+			o,
+			r.Multiplier,
+			"%s of memory cannot show a trend; lengthen the load",
+			units.Counted(g.readings, "reading"),
+		)
 	}
 	trend := fmt.Sprintf("the trend lies between %s and %s", units.SizeRate(g.Low), units.SizeRate(g.High))
 	switch {
@@ -141,5 +152,6 @@ func (r *Run) judgeGrowthOf(o slo.Objective, target string) Result {
 		trend = fmt.Sprintf("memory rose by %s, at %s, but a heap may do so before it is collected",
 			units.Size(int64(g.Rise)), units.SizeRate(g.Estimate))
 	}
-	return noData(o, r.Multiplier, "the run is too short to tell: %s; it would need about %s", trend, units.Duration(g.needed(o.Limit)))
+	needed := units.Duration(g.needed(o.Limit))
+	return noData(o, r.Multiplier, "the run is too short to tell: %s; it would need about %s", trend, needed)
 }

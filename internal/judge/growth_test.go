@@ -89,7 +89,8 @@ func TestARestartDoesNotHideALeak(t *testing.T) {
 
 func TestAJobHasNoGrowth(t *testing.T) {
 	r := holding(time.Minute, leak)
-	r.Stored.Scenario.Processes, r.Stored.Scenario.Load.Kind = []artifacts.Process{{Name: artifacts.LoadProcess}}, artifacts.CommandLoad
+	r.Stored.Scenario.Processes = []artifacts.Process{{Name: artifacts.LoadProcess}}
+	r.Stored.Scenario.Load.Kind = artifacts.CommandLoad
 	if expect(t, growthSLO(t, r, ""), "untrusted", "stays up"); r.Growth("") != nil {
 		t.Error("it has a trend")
 	}

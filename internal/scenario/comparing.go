@@ -24,6 +24,8 @@ func (r *resolver) comparing(c schema.Comparing) {
 			r.errs.Add(path, "gate %q needs spans; turn trace on", text)
 		case r.lacks(g.Objective, gate.Each) != "":
 			r.errs.Add(path, "gate %q: %s", text, r.lacks(g.Objective, gate.Each))
+		case g.Metric == slo.MemoryGrowth && g.Phase != "":
+			r.errs.Add(path, "gate %q: growth is compared in rounds of its own, which have no phases; drop the phase", text)
 		case g.Name != gate.Each && r.lacksPart(g.Objective) != "":
 			r.errs.Add(path, "gate %q: %s", text, r.lacksPart(g.Objective))
 		case g.Scope == slo.Op && g.Name != gate.Each && !slices.Contains(r.Load.Names(), g.Name):

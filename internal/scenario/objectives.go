@@ -32,7 +32,8 @@ func (r *resolver) objective(path, written string) {
 
 // lacks says why the scenario can give no such figure as an SLO or a gate is about, or nothing. each stands for any name.
 func (r *resolver) lacks(o slo.Objective, each string) string {
-	return cmp.Or(r.lacksPhase(o, each), r.lacksCalls(o, each), r.lacksFigure(o), r.lacksMetrics(o), r.lacksProbe(o, each))
+	return cmp.Or(r.lacksPhase(o, each), r.lacksCalls(o, each), r.lacksFigure(o), r.lacksMetrics(o),
+		r.lacksProbe(o, each), r.lacksLongLife(o, each))
 }
 
 // lacksPart says why the load has no such step or stream as o is about, or nothing.

@@ -38,6 +38,7 @@ type comparison struct {
 	unscraped   []string // members
 	// outside says that the system may call a server which is not the scenario's, and keepsRate that it fails at a higher rate.
 	outside, keepsRate bool
+	firstSoak          int // the operations of the first soak round
 
 	schedule
 	started time.Time // after the builds

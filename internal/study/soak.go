@@ -55,10 +55,12 @@ func (c *comparison) tooSlowToSoak() bool {
 	return float64(plan.Load.Concurrency)*usualReach.Seconds() < fewest*c.timed[1].Load.P50.Seconds()
 }
 
-// soakRound plays one that counts. A gate that was asked for falls back on the load's own rate if a higher one brings errors.
+// soakRound plays one that counts. A gate that was asked for falls back on the load's own rate if a higher
+// one brings errors.
 func (c *comparison) soakRound(ctx context.Context, patient bool) error {
 	s := c.newSoak()
-	s.patient = patient
+	// What a cache drops may lie uncollected for a long time, so a round that is to confirm a leak goes twice as far.
+	s.patient, s.confirmAt = patient, 2*c.firstSoak
 	reports, err := c.playSoak(ctx, s, false)
 	if err != nil {
 		return err
@@ -67,14 +69,19 @@ func (c *comparison) soakRound(ctx context.Context, patient bool) error {
 		c.keepsRate = true
 		return cmp.Or(c.setAside(reports), c.soakRound(ctx, patient))
 	}
+	if head := s.played[1]; len(head) > 0 {
+		c.firstSoak = cmp.Or(c.firstSoak, head[len(head)-1].Operations)
+	}
 	c.Unsoaked = s.cutShort
 	if _, enough := c.rounds.Gains(s.played); !enough {
 		c.Unsoaked = cmp.Or(s.cutShort, "too few operations ended in the soak round to show a trend")
 	}
 	if unfit := slices.IndexFunc(reports[:], atFault); unfit >= 0 {
-		c.Unsoaked = fmt.Sprintf("%s did not last the soak round: %s", Sides[unfit], strings.Join(judge.Briefs(reports[unfit]), "; "))
+		why := strings.Join(judge.Briefs(reports[unfit]), "; ")
+		c.Unsoaked = fmt.Sprintf("%s did not last the soak round: %s", Sides[unfit], why)
 	}
-	if err := errors.Join(c.add(artifacts.SoakedBase, reports[0]), c.add(artifacts.SoakedHead, reports[1])); err != nil {
+	err = errors.Join(c.add(artifacts.SoakedBase, reports[0]), c.add(artifacts.SoakedHead, reports[1]))
+	if err != nil {
 		return err
 	}
 	return c.rounds.AddSoakRound(reports[0].Run, reports[1].Run)
@@ -82,8 +89,8 @@ func (c *comparison) soakRound(ctx context.Context, patient bool) error {
 
 func (c *comparison) newSoak() *soak {
 	budget := cmp.Or(c.budget, defaultBudget)
-	s := &soak{rounds: c.rounds, paced: c.keepsRate || c.reachesOutside(), longest: max(budget/4, min(budget, usualReach))}
-	if c.rounds.GrowthIsNamed() {
+	s := &soak{rounds: c.rounds, paced: c.keepsRate || c.reachesOutside()}
+	if s.longest = max(budget/4, min(budget, usualReach)); c.rounds.GrowthIsNamed() {
 		s.longest *= 2
 	}
 	for i, r := range c.timed {
@@ -95,27 +102,31 @@ func (c *comparison) newSoak() *soak {
 
 // onlyLeaks reports whether growth has failed, and nothing but memory beside it.
 func (c *comparison) onlyLeaks() bool {
-	failed := slices.DeleteFunc(compare.Failed(c.rounds.Rule(false)), func(o slo.Objective) bool { return o.Metric == slo.Memory })
+	failed := compare.Failed(c.rounds.Rule(false))
+	failed = slices.DeleteFunc(failed, func(o slo.Objective) bool { return o.Metric == slo.Memory })
 	return len(failed) > 0 && c.timed[1] != nil && c.rounds.Leak()[1] != nil &&
 		!slices.ContainsFunc(failed, func(o slo.Objective) bool { return o.Metric != slo.MemoryGrowth })
 }
 
-// explainGrowth plays the round with the profilers on as a soak round, since the load's own may keep too little to be seen.
+// explainGrowth plays the round with the profilers on as a soak round, since the load's own may keep too
+// little to be seen.
 func (c *comparison) explainGrowth(ctx context.Context) error {
 	s, leak := c.newSoak(), c.rounds.Leak()[1]
-	s.until = leak[len(leak)-1].Operations / 2
+	s.until = min(leak[len(leak)-1].Operations, cmp.Or(c.firstSoak, math.MaxInt)) / 2
 	reports, err := c.playSoak(ctx, s, true)
 	if err != nil {
 		return err
 	}
 	if unfit := slices.IndexFunc(reports[:], troubled); unfit >= 0 {
-		c.warn("there are no profiles, since their round went wrong: " + strings.Join(judge.Briefs(reports[unfit]), "; "))
+		why := strings.Join(judge.Briefs(reports[unfit]), "; ")
+		c.warn(fmt.Sprintf("there are no profiles, since their round went wrong: %s: %s", Sides[unfit], why))
 		return c.setAside(reports)
 	}
 	return errors.Join(c.add(artifacts.ProfiledBase, reports[0]), c.add(artifacts.ProfiledHead, reports[1]))
 }
 
-// playSoak runs both sides: in step if they can be up together, and otherwise head and then the base, with the same stages.
+// playSoak runs both sides: in step if they can be up together, and otherwise head and then the base, with
+// the same stages.
 func (c *comparison) playSoak(ctx context.Context, s *soak, profiled bool) (reports [2]*analyze.Report, err error) {
 	c.say.Status("soaking both sides, for the growth of memory")
 	c.observe()

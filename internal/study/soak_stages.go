@@ -35,6 +35,7 @@ type soak struct {
 	longest     time.Duration
 	paced       bool // it keeps to the load's rate
 	patient     bool // it may take the longest time with no sign of a leak
+	confirmAt   int  // the operations that a leak must last for, once an earlier round has shown one
 	until       int  // if not zero, the operations after which it ends, whatever they show
 
 	played   compare.Soak
@@ -95,16 +96,20 @@ func (s *soak) isSafe(live [2]*engine.Soak) bool {
 
 func (s *soak) goesOn() bool {
 	head := s.played[1]
-	done, spent := head[len(head)-1].Operations, head[len(head)-1].At-head[0].At
+	now := head[len(head)-1]
+	done, spent := now.Operations, now.At-head[0].At
+	leaks := func(g compare.Gain) bool {
+		return g.Leaks && (spent >= fillTime && done >= s.confirmAt || g.Rise >= plainLeak)
+	}
 	open, enough := s.rounds.Gains(s.played)
 	switch {
-	case spent >= s.longest || done >= cmp.Or(s.until, mostSoaked) || head[len(head)-1].Memory-head[0].Memory > mostGained:
+	case spent >= s.longest || done >= cmp.Or(s.until, mostSoaked) || now.Memory-head[0].Memory > mostGained:
 		return false
 	case s.until > 0:
 		return true
 	case !enough:
 		return s.patient || spent < usualReach
-	case slices.ContainsFunc(open, func(g compare.Gain) bool { return g.Leaks && (spent >= fillTime || g.Rise >= plainLeak) }):
+	case slices.ContainsFunc(open, leaks):
 		return false
 	}
 	reach := float64(done) + pace(head)*(usualReach-spent).Seconds()

@@ -12,7 +12,11 @@ import (
 
 func planFor(t *testing.T, l schema.Load) *scenario.Plan {
 	t.Helper()
-	api := schema.Process{Name: "api", Command: []string{"api", "${self.addr}"}, Limits: schema.Limits{Memory: 100 << 20}}
+	api := schema.Process{
+		Name:    "api",
+		Command: []string{"api", "${self.addr}"},
+		Limits:  schema.Limits{Memory: 100 << 20},
+	}
 	plan, err := scenario.Resolve(schema.Scenario{Processes: []schema.Process{api}, Load: l}, scenario.Options{})
 	if err != nil {
 		t.Fatal(err)
@@ -36,7 +40,8 @@ func TestASoakRoundPressesOnlyWhatIsItsOwn(t *testing.T) {
 	} {
 		v := &version{plan: planFor(t, c.load)}
 		playing := &comparison{versions: [2]*version{v, v}, outside: c.outside}
-		if got := v.plan.ForSoak(playing.reachesOutside()).Load.Plan; got.Rate != c.rate || got.Concurrency != c.callers {
+		if got := v.plan.ForSoak(playing.reachesOutside()).Load.Plan; got.Rate != c.rate ||
+			got.Concurrency != c.callers {
 			t.Errorf("%s: %+v", name, got)
 		}
 	}

@@ -21,7 +21,12 @@ func (c *comparison) growth() (found []causes.Cause) {
 			return
 		}
 		cause := causes.Cause{Kind: causes.Memory, Service: name, Share: added}
-		cause.Text = fmt.Sprintf("%s keeps %s for each operation, up from %s", name, units.Size(int64(head)), units.Size(int64(base)))
+		cause.Text = fmt.Sprintf(
+			"%s keeps %s for each operation, up from %s",
+			name,
+			units.Size(int64(head)),
+			units.Size(int64(base)),
+		)
 		found, sum = append(found, c.withTaker(cause, added)), sum+added
 	})
 	for i := range found {

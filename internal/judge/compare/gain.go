@@ -4,26 +4,30 @@ import (
 	"cmp"
 
 	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/judge"
 	"github.com/perfcage/perfcage/internal/judge/gate"
 	"github.com/perfcage/perfcage/internal/judge/stats"
 	"github.com/perfcage/perfcage/slo"
 )
 
-// Memory growth is compared in soak rounds, in which both sides have had the same operations at each reading. The figure
-// is the trend of head's memory over the base's, by operation. So what grows on both sides cancels, and speed plays no
-// part.
+// Memory growth is compared in soak rounds, in which both sides have had the same operations at each
+// reading. The figure is the trend of head's memory over the base's, by operation. So what grows on both
+// sides cancels, and speed plays no part.
 const (
-	// A change is a share of the base's growth, if that is sure and more than so many bytes: an operation, or a run of a tool.
+	// A change is a share of the base's growth, if that is sure and more than so many bytes: an operation,
+	// or a run of a tool.
 	growthUnit, toolGrowthUnit = 1 << 10, 1 << 20
 	// A leak may hide in the free part of a heap: so many bytes, or that share of head's memory.
 	leastHidden, hiddenShare = 4 << 20, 0.25
-	// Two heaps of one program may drift apart by so many bytes, by a share of what the base holds, or of what it gained.
+	// Two heaps of one program may drift apart by so many bytes, by a share of what the base holds, or of
+	// what it gained.
 	leastLeak, heldShare, gainedShare = 16 << 20, 0.125, 0.5
 	// leastSuspect is the gain that is worth following up.
 	leastSuspect = 2 << 20
 )
 
-// A Soak is the stages of a soak round: the base's, then head's. Where the base has yet to run, it is taken to be level.
+// A Soak is the stages of a soak round: the base's, then head's. Where the base has yet to run, it is
+// taken to be level.
 type Soak [2][]artifacts.Stage
 
 // A Gain is what head kept beyond the base in one soak round, in bytes an operation.
@@ -37,7 +41,8 @@ type Gain struct {
 	ToBound float64
 
 	base, unit float64
-	// plain says that it is under the ceiling of a base that keeps nothing. One that seems to may only be filling its heap.
+	// plain says that it is under the ceiling of a base that keeps nothing. One that seems to may only be
+	// filling its heap.
 	plain bool
 }
 
@@ -70,7 +75,7 @@ func (s Soak) gain(g gate.Gate, run *artifacts.Run) (found Gain, enough bool) {
 	}
 	leastCeiling := gate.CeilingFactor * g.Tolerance * found.unit
 	own := base.Trend(0)
-	if found.base = max(0, own.Estimate); own.Rise > leastLeak && own.Low > 0 {
+	if found.base = max(0, own.Estimate); own.Low > 0 && own.Rise > judge.Garbage(run, g.Name, base.First()) {
 		found.unit = max(found.unit, found.base)
 	}
 	allowed := g.Tolerance * found.unit
@@ -84,7 +89,8 @@ func (s Soak) gain(g gate.Gate, run *artifacts.Run) (found Gain, enough bool) {
 
 func (g Gain) held() bool { return g.Bounded && !g.Suspect }
 
-// Keeps is what a process's memory gained in a soak round, in bytes an operation on each side, and in all beyond the base's.
+// Keeps is what a process's memory gained in a soak round, in bytes an operation on each side, and in all
+// beyond the base's.
 func (s Soak) Keeps(process string, run *artifacts.Run) (base, head, added float64) {
 	g, _ := s.gain(gate.Gate{Objective: slo.Objective{Scope: slo.Process, Name: process}, Tolerance: 1}, run)
 	return g.base, g.base + g.Estimate, g.Rise

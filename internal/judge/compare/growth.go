@@ -66,7 +66,8 @@ func (r *Rounds) GrowthIsNamed() bool {
 	return slices.ContainsFunc(r.growthGates(), func(s *series) bool { return !s.Default })
 }
 
-// Gains is what a soak round that is under way shows of each gate that it has yet to settle. It reports false until it shows anything.
+// Gains is what a soak round that is under way shows of each gate that it has yet to settle. It reports
+// false until it shows anything.
 func (r *Rounds) Gains(soak Soak) (open []Gain, enough bool) {
 	for _, s := range r.growthGates() {
 		g, measured := soak.gain(s.Gate, r.system)
@@ -107,14 +108,21 @@ func (r *Rounds) WantsSoak() (wants bool) {
 		if leaks >= leastSoaks {
 			return false
 		}
-		wants = wants || len(r.soaks) == 0 && len(r.system.LongLived(s.Name)) > 0 || leaks > held && len(r.soaks) < mostSoaks
+		wants = wants || len(r.soaks) == 0 && len(r.system.LongLived(s.Name)) > 0 ||
+			leaks > held && len(r.soaks) < mostSoaks
 	}
 	return wants
 }
 
 // judge gives the median of the rounds, and the bounds of those that decide.
 func (all gains) judge(s *series) Outcome {
-	o := Outcome{Gate: s.Gate, Gates: true, Each: s.each, Accepted: s.accepted, Ceiling: gate.CeilingFactor * s.Tolerance}
+	o := Outcome{
+		Gate:     s.Gate,
+		Gates:    true,
+		Each:     s.each,
+		Accepted: s.accepted,
+		Ceiling:  gate.CeilingFactor * s.Tolerance,
+	}
 	o.Needed, o.NeededToBound = func() int { return 0 }, func() int { return 0 }
 	if len(all) == 0 {
 		o.Gap = Unsoaked
@@ -146,8 +154,8 @@ func (all gains) judge(s *series) Outcome {
 	return o
 }
 
-// ruleGrowth adds the outcomes of the gates on growth, once the soak rounds are over. The family's gate is left out, with
-// the reason, if they could neither bound it nor show a leak.
+// ruleGrowth adds the outcomes of the gates on growth, once the soak rounds are over. The family's gate is left out,
+// with the reason, if they could neither bound it nor show a leak.
 func (r *Rounds) ruleGrowth(found *Ruling, last bool) {
 	if !last && r.WantsSoak() {
 		return

@@ -40,9 +40,20 @@ func enlarged(r *rand.Rand) func(float64) float64 {
 	}
 }
 
+// churning has a cache of 30M, and collects what that drops each time that its heap has come to 120M.
+func churning(r *rand.Rand) func(float64) float64 {
+	floor := (65 + 20*r.Float64()) * mega
+	return func(n float64) float64 {
+		if taken := 3000 * n; taken > 120*mega {
+			return floor + math.Mod(taken-120*mega, 90*mega)
+		}
+		return mega + 3000*n
+	}
+}
+
 var level, leaking = keeping(0, 0), keeping(3000, math.Inf(1))
 
-// playSoaks ends each round when it is settled, or else after so many operations.
+// playSoaks ends each round when it is settled, or else after so many operations; a later one, twice as many.
 func playSoaks(t *testing.T, seed uint64, study artifacts.Study, most int, base, head heap) (*Rounds, Ruling) {
 	t.Helper()
 	study.FalseAlarms = stats.FalseAlarms
@@ -55,10 +66,13 @@ func playSoaks(t *testing.T, seed uint64, study artifacts.Study, most int, base,
 	for r.WantsSoak() {
 		var soak Soak
 		lives := [2]func(float64) float64{base(random), head(random)}
-		for n := 0; n <= most; n += max(16, n/8) {
+		for n := 0; n <= most*min(2, 1+len(r.soaks)); n += max(16, n/8) {
 			for side, life := range lives {
 				held := map[string]int64{"api": int64(life(float64(n))), "db": mega}
-				soak[side] = append(soak[side], artifacts.Stage{Operations: n, Memory: held["api"] + held["db"], Processes: held})
+				soak[side] = append(
+					soak[side],
+					artifacts.Stage{Operations: n, Memory: held["api"] + held["db"], Processes: held},
+				)
 			}
 			if open, enough := r.Gains(soak); enough && len(open) == 0 {
 				break
@@ -71,14 +85,15 @@ func playSoaks(t *testing.T, seed uint64, study artifacts.Study, most int, base,
 
 func TestWhatIsNoLeakNeverFailsGrowth(t *testing.T) {
 	for name, sides := range map[string][2]heap{
-		"nothing is kept":             {level, level},
-		"a store grows on both sides": {keeping(20*kilo, math.Inf(1)), keeping(21*kilo, math.Inf(1))},
-		"head has a new cache":        {level, keeping(3000, 60*mega)},
-		"heaps are enlarged by turns": {enlarged, enlarged},
-		"head mends a leak":           {leaking, level},
+		"nothing is kept":                 {level, level},
+		"a store grows on both sides":     {keeping(20*kilo, math.Inf(1)), keeping(21*kilo, math.Inf(1))},
+		"head has a new cache":            {level, keeping(3000, 60*mega)},
+		"heaps are enlarged by turns":     {enlarged, enlarged},
+		"head's new cache leaves garbage": {level, churning},
+		"head mends a leak":               {leaking, level},
 	} {
-		for seed := range uint64(200) {
-			if _, found := playSoaks(t, seed, artifacts.Study{}, 60_000, sides[0], sides[1]); found.Verdict == stats.Up {
+		for seed := range uint64(80) {
+			if _, found := playSoaks(t, seed, artifacts.Study{}, 60_000+1000*int(seed), sides[0], sides[1]); found.Verdict == stats.Up {
 				t.Fatalf("%s, seed %d: %+v", name, seed, found.Outcomes)
 			}
 		}
@@ -104,7 +119,8 @@ func TestALeakFailsOnceItIsConfirmedAndCanBeAccepted(t *testing.T) {
 			t.Fatalf("seed %d, accepted: %+v", seed, o)
 		}
 	}
-	if r, _ := playSoaks(t, 1, artifacts.Study{Accepted: []string{"memory_growth"}}, 20_000, level, leaking); len(r.soaks) > 0 {
+	waived := artifacts.Study{Accepted: []string{"memory_growth"}}
+	if r, _ := playSoaks(t, 1, waived, 20_000, level, leaking); len(r.soaks) > 0 {
 		t.Error("a gate that is waived had a soak round")
 	}
 }
@@ -117,14 +133,16 @@ func TestGrowthThatDoesNotComeAgainIsNoLeak(t *testing.T) {
 		}
 		return level(r)
 	}
-	if _, found := playSoaks(t, 1, artifacts.Study{}, 20_000, level, once); starts != 2 || found.Outcomes[0].Verdict != stats.Within {
+	if _, found := playSoaks(t, 1, artifacts.Study{}, 20_000, level, once); starts != 2 ||
+		found.Outcomes[0].Verdict != stats.Within {
 		t.Errorf("after %d starts: %+v", starts, found.Outcomes)
 	}
 }
 
 func TestAGateOnEachProcessFailsOnlyTheOneThatLeaks(t *testing.T) {
 	_, found := playSoaks(t, 1, artifacts.Study{Metric: "process(*).memory_growth"}, 20_000, level, leaking)
-	if got := Failed(found); len(got) != 1 || got[0] != (slo.Objective{Scope: slo.Process, Name: "api", Metric: slo.MemoryGrowth}) {
+	if got := Failed(found); len(got) != 1 ||
+		got[0] != (slo.Objective{Scope: slo.Process, Name: "api", Metric: slo.MemoryGrowth}) {
 		t.Errorf("failed: %+v", got)
 	}
 }

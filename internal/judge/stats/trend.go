@@ -66,14 +66,16 @@ func (f Floors) Over(other Floors) Floors {
 
 // A Trend is the slope at which a series goes on rising.
 //
-// Readings of memory are far from independent, and move in steps, so no standard error would mean anything. The interval
-// is the slopes that the series leaves possible. Low is above zero only if it rose in every stretch, and is not slowing
-// to a halt. High is the steeper of the last two stretches. The estimate is the middle one of the three.
+// Readings of memory are far from independent, and move in steps, so no standard error would mean anything. The
+// interval is the slopes that the series leaves possible. Low is above zero only if it rose in every stretch, and is
+// not slowing to a halt. High is the steeper of the last two stretches. The estimate is the middle one of the three,
+// or their mean if that is less.
 type Trend struct {
 	Interval
 	Span float64 // of the three stretches, in X
 	Rise float64 // over them
-	// Blur is the part of High that comes of noise and of what may be hidden. It falls in proportion as a series lengthens.
+	// Blur is the part of High that comes of noise and of what may be hidden. It falls in proportion as a
+	// series lengthens.
 	Blur float64
 }
 
@@ -84,15 +86,20 @@ func (f Floors) Trend(hidden float64) Trend {
 	for i := range slopes {
 		slopes[i] = (f.levels[(i+1)*stretchBlocks] - f.levels[i*stretchBlocks]) / stretch
 	}
-	// The floors may be off by as much as they ever fell.
-	top, noise := f.levels[stretchBlocks], 0.0
-	for _, level := range f.levels[stretchBlocks:] {
-		top, noise = max(top, level), max(noise, top-level)
-	}
-	t := Trend{Span: 3 * stretch, Rise: f.Last() - f.First(), Blur: (noise + hidden) / (2 * stretch)}
+	// The floors may be off by as much as they ever fell, since a collector's teeth can be longer than a block.
+	t := Trend{Span: 3 * stretch, Rise: f.Last() - f.First()}
+	t.Blur = (deepestFall(f.levels[stretchBlocks:]) + hidden) / (2 * stretch)
 	slowing := max(0, slopes[0]-slopes[2])
-	t.Estimate = Median(slopes[:])
-	t.Low = slices.Min(slopes[:]) - slowing - noise/(2*stretch)
+	t.Estimate = min(Median(slopes[:]), t.Rise/t.Span)
+	t.Low = slices.Min(slopes[:]) - slowing - deepestFall(f.levels[:])/stretch
 	t.High = max(slopes[1], slopes[2]) + t.Blur
 	return t
+}
+
+func deepestFall(levels []float64) (fall float64) {
+	top := levels[0]
+	for _, level := range levels {
+		top, fall = max(top, level), max(fall, top-level)
+	}
+	return fall
 }

@@ -76,7 +76,8 @@ func TestALeakLiesWithinItsInterval(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			eachSeries(t, draw, func(trend Trend) bool {
-				return trend.Low > leak/2 && trend.Low < 1.1*leak && trend.High > 0.9*leak && math.Abs(trend.Estimate-leak) < leak/4
+				return trend.Low > leak/2 && trend.Low < 1.1*leak && trend.High > 0.9*leak &&
+					math.Abs(trend.Estimate-leak) < leak/4
 			})
 		})
 	}

@@ -9,7 +9,8 @@ import (
 
 // A JVMFinder is a cage that knows what its processes run.
 type JVMFinder interface {
-	// HasJVM reports whether a capped process or one of its descendants is a Java virtual machine, however it was started.
+	// HasJVM reports whether a capped process or one of its descendants is a Java virtual machine, however
+	// it was started.
 	HasJVM(name string) bool
 }
 
