@@ -2,7 +2,7 @@ package judge
 
 import (
 	"github.com/perfcage/perfcage/artifacts"
-	"github.com/perfcage/perfcage/internal/figures"
+	"github.com/perfcage/perfcage/internal/judge/figures"
 	"github.com/perfcage/perfcage/slo"
 )
 

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/perfcage/perfcage/artifacts"
-	"github.com/perfcage/perfcage/internal/figures"
+	"github.com/perfcage/perfcage/internal/judge/figures"
 	"github.com/perfcage/perfcage/internal/scenario/schema"
 	"github.com/perfcage/perfcage/internal/text"
 	"github.com/perfcage/perfcage/slo"

@@ -9,8 +9,8 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/perfcage/perfcage/artifacts"
-	"github.com/perfcage/perfcage/internal/figures"
 	"github.com/perfcage/perfcage/internal/judge"
+	"github.com/perfcage/perfcage/internal/judge/figures"
 	"github.com/perfcage/perfcage/internal/judge/gate"
 	"github.com/perfcage/perfcage/internal/judge/stats"
 	"github.com/perfcage/perfcage/internal/spans"

@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/perfcage/perfcage/artifacts"
-	"github.com/perfcage/perfcage/internal/figures"
+	"github.com/perfcage/perfcage/internal/judge/figures"
 	"github.com/perfcage/perfcage/internal/scenario/schema"
 	"github.com/perfcage/perfcage/internal/text/textfile"
 )
