@@ -22,6 +22,8 @@ const (
 	// Two heaps of one program may drift apart by so many bytes, by a share of what the base holds, or of
 	// what it gained.
 	leastLeak, heldShare, gainedShare = 16 << 20, 0.125, 0.5
+	// A leak's lower bound is this share of its estimate. A sawtooth's is at times just over zero.
+	steadyShare = 0.4
 	// leastSuspect is the gain that is worth following up.
 	leastSuspect = 2 << 20
 )
@@ -81,7 +83,7 @@ func (s Soak) gain(g gate.Gate, run *artifacts.Run) (found Gain, enough bool) {
 	allowed := g.Tolerance * found.unit
 	drift := max(leastLeak, heldShare*base.Last(), gainedShare*(base.Last()-base.First()))
 	found.Suspect = found.Estimate > allowed && found.Rise > leastSuspect
-	found.Leaks = found.Suspect && found.Low > 0 && found.Rise > drift
+	found.Leaks = found.Suspect && found.Low > steadyShare*found.Estimate && found.Rise > drift
 	found.Bounded, found.plain = found.High < gate.CeilingFactor*allowed, found.High < leastCeiling
 	found.ToBound = float64(found.Operations) * found.Blur / leastCeiling
 	return found, true
