@@ -6,7 +6,7 @@ mount_basics
 mount -t cgroup2 none /sys/fs/cgroup
 start_docker cgroupfs
 mkdir /sys/fs/cgroup/shell
-echo '+cpu +memory' >/sys/fs/cgroup/cgroup.subtree_control
+echo '+cpu +memory +io' >/sys/fs/cgroup/cgroup.subtree_control
 echo $$ >/sys/fs/cgroup/shell/cgroup.procs
 check doctor tests guest ContainerDoctor
 check throttled tests guest ContainerThrottled
