@@ -97,7 +97,7 @@ func suggest(r *analyze.Report, headroom float64) []suggestion {
 	var list []suggestion
 	add := func(metric string, unit slo.Unit, observed, limit float64) {
 		line := metric + " < " + unit.Format(roundLimit(unit, limit, 1))
-		if limit < observed {
+		if metric == string(slo.Throughput) || strings.HasPrefix(metric, "figure(") && limit < observed {
 			line = metric + " > " + unit.Format(roundLimit(unit, limit, -1))
 		}
 		// The grammar refuses a limit that could never be missed, such as errors < 120%.
