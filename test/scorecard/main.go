@@ -3,10 +3,12 @@
 //
 //	scorecard incidents [-dir DIR] [-every-base]             public traces with labelled faults
 //	scorecard generated [-seed N] [-cases N] [-controls N]   span files of imaginary systems
+//	scorecard varied [-alone] [-seed N] [-cases N] [-controls N] [-keep DIR]   random systems of many services
 //	scorecard live [-only NAME] [-repeat N]                  real processes, through the engine
 //
 // It exits 1 if a target is missed: 19 in 21 incidents and 7 in 8 of their controls, 90% of generated
-// faults, at most 2% of generated controls with an invention, and every live case.
+// faults, at most 2% of generated controls with an invention, 85% of varied faults and 19 in 20 of their controls,
+// and every live case.
 package main
 
 import (
@@ -38,7 +40,7 @@ func main() {
 
 func run(ctx context.Context, args []string) error {
 	if len(args) == 0 {
-		return errors.Join(run(ctx, []string{"incidents"}), run(ctx, []string{"generated"}), run(ctx, []string{"live"}))
+		return errors.Join(run(ctx, []string{"incidents"}), run(ctx, []string{"generated"}), run(ctx, []string{"varied"}), run(ctx, []string{"live"}))
 	}
 	flags := flag.NewFlagSet(args[0], flag.ExitOnError)
 	switch args[0] {
@@ -57,6 +59,15 @@ func run(ctx context.Context, args []string) error {
 		controls := flags.Int("controls", 200, "systems with no fault")
 		_ = flags.Parse(args[1:]) // it exits on an error
 		return generated(ctx, *seed, *cases, *controls)
+	case "varied":
+		var v variety
+		flags.Uint64Var(&v.seed, "seed", 1, "the first case's seed; even ones are to develop on, and odd ones to report")
+		flags.IntVar(&v.cases, "cases", 240, "systems with a fault")
+		flags.IntVar(&v.controls, "controls", 100, "systems with none")
+		flags.BoolVar(&v.alone, "alone", false, "put the healthy stretch and the faulty one in one file, and give no base")
+		flags.StringVar(&v.keep, "keep", "", "a folder in which the last case's files stay")
+		_ = flags.Parse(args[1:]) // it exits on an error
+		return v.score(ctx)
 	case "live":
 		only := flags.String("only", "", "run the cases whose name holds this")
 		repeat := flags.Int("repeat", 1, "runs of each case")
@@ -66,7 +77,7 @@ func run(ctx context.Context, args []string) error {
 	case "serve":
 		return serve(ctx, flags, args[1:])
 	}
-	return fmt.Errorf("unknown command %q: want incidents, generated or live", args[0])
+	return fmt.Errorf("unknown command %q: want incidents, generated, varied or live", args[0])
 }
 
 func generated(ctx context.Context, seed uint64, cases, controls int) error {
