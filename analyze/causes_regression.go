@@ -66,9 +66,7 @@ func explainRegression(ctx context.Context, c *Comparison, sides [2]regression.S
 	c.Causes = listed(slices.Concat(failing, found[:leading], interleave(bySpans, found[leading:])))
 
 	var drawn SpanReport
-	for _, s := range append(storesOf(requests[1]), callExamples(ctx, sides[1], c.Causes)...) {
-		addExamples(&judge.Spans{Store: s}, &drawn, c.Causes, nil)
-	}
+	addExamples(&drawn, c.Causes, nil, slices.Concat(storesOf(requests[1]), callExamples(ctx, sides[1], c.Causes), storesOf(requests[0]))...)
 	c.Examples = append(drawn.Examples, drawn.MoreExamples...)
 	c.Hints = append(c.Hints, hints(sides, c.Causes)...)
 }

@@ -56,9 +56,9 @@ func Check(ctx context.Context, dir string, opts CheckOptions) (*Report, error) 
 	r.Warnings = append(r.Warnings, looseSLOs(in)...)
 	explain(in, read, r)
 	if in.Spans != nil {
-		r.Spans = describe(in.Spans, false, defaultSlowest)
+		r.Spans = describe(in.Spans, nil, false, defaultSlowest)
 		r.Spans.Heat = heat(in.Spans.Store)
-		addExamples(in.Spans, r.Spans, r.Causes, r.Shift)
+		addExamples(r.Spans, r.Causes, r.Shift, in.Spans.Store)
 	}
 	return r, nil
 }

@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/perfcage/perfcage/internal/judge"
 	"github.com/perfcage/perfcage/internal/spans"
@@ -69,15 +68,16 @@ func Spans(ctx context.Context, paths []string, opts SpanOptions) (*SpanReport, 
 			return nil, fmt.Errorf("base: %w", err)
 		}
 	}
-	all, zone := head, time.Local
+	all := head
 	if !opts.At.IsZero() && head.Store.Len() > 0 {
 		opts.At, err = opts.moment(head.Store)
 		if err != nil {
 			return nil, err
 		}
-		zone = opts.At.Location()
 		base, head = divide(all, opts.At)
 	}
+	clock := clockOf(all.Store, opts.At)
+	zone := clock.Location()
 	var groups []SpanGroup
 	if opts.GroupBy != "" {
 		groups, err = groupSpans(head, opts.GroupBy, !opts.Summary)
@@ -93,15 +93,16 @@ func Spans(ctx context.Context, paths []string, opts SpanOptions) (*SpanReport, 
 			explained.Causes, explained.Markers, explained.Shift, explained.Hints = explainSpans(all.Store, head.Store, base.Store)
 		})
 	}
-	r := describe(head, opts.Summary, cmp.Or(opts.Slowest, defaultSlowest))
+	r := describe(head, base.Store, opts.Summary, cmp.Or(opts.Slowest, defaultSlowest))
 	var before, after []Cause
 	if !opts.Summary {
 		before, after = findTrouble([]*spans.Store{base.Store}, []*spans.Store{head.Store}, all != head, clockIn(zone))
 		r.Heat = heat(all.Store)
 	}
 	wg.Wait()
+	r.Clock = clock
 	if all != head {
-		r.AtUnixNs, r.Zone = opts.At.UnixNano(), zoneName(opts.At)
+		r.AtUnixNs = opts.At.UnixNano()
 		r.Notes = append(r.Notes, fmt.Sprintf("the time was read as %s %s; the %s before it are the base", opts.At.Format(fullTime), r.Zone, units.Counted(base.Store.Traces(), "trace")))
 	}
 	r.Causes, r.Markers = append(r.Causes, explained.Causes...), append(r.Markers, explained.Markers...)
@@ -110,7 +111,6 @@ func Spans(ctx context.Context, paths []string, opts SpanOptions) (*SpanReport, 
 	r.Compared = base.Store != nil
 	if r.Compared {
 		addBase(r, base)
-		addBaseLinks(r, links(base.Store))
 	}
 	if len(opts.Base) > 0 {
 		for _, w := range qualityWarnings(&base.Store.Quality) {
@@ -139,7 +139,7 @@ func Spans(ctx context.Context, paths []string, opts SpanOptions) (*SpanReport, 
 	}
 	r.Causes = append(slices.Insert(r.Causes, 0, before...), after...)
 	sumUp(r, head, zone)
-	addExamples(all, r, r.Causes, r.Shift)
+	addExamples(r, r.Causes, r.Shift, all.Store, base.Store)
 	if err := export(ctx, r, all, opts); err != nil {
 		return nil, err
 	}
@@ -182,8 +182,8 @@ func (o *SpanOptions) check(paths []string) ([]slo.Objective, error) {
 	return objectives, nil
 }
 
-// describe is the report without causes and SLOs.
-func describe(d *judge.Spans, summary bool, slowest int) *SpanReport {
+// describe is the report without causes and SLOs. The base, which may be nil, is for the links.
+func describe(d *judge.Spans, base *spans.Store, summary bool, slowest int) *SpanReport {
 	s := d.Store
 	r := &SpanReport{
 		Traces: s.Traces(), Summary: summary,
@@ -195,7 +195,7 @@ func describe(d *judge.Spans, summary bool, slowest int) *SpanReport {
 	r.Notes = qualityNotes(&s.Quality, summary)
 	if !summary {
 		wg.Go(func() { describeTraces(r, s, slowest) })
-		wg.Go(func() { r.Links = links(s) })
+		wg.Go(func() { addLinks(r, s, base) })
 	}
 	for op, row := range tabulate(s, d.Rows, len(s.Ops), !summary) {
 		if row.Count > 0 {

@@ -48,6 +48,18 @@ func (o *SpanOptions) moment(s *spans.Store) (time.Time, error) {
 	return o.At, fmt.Errorf("%s comes more than once in %s; add the day, as in %q", asked, within, inside[0].Format(fullTime))
 }
 
+// clockOf is the zone of the time that was asked about, or else the local one as it stood when the spans end.
+func clockOf(s *spans.Store, at time.Time) Clock {
+	if at.IsZero() {
+		at = time.Now()
+		if s.Start != nil && s.Len() > 0 {
+			at = time.Unix(0, s.Start[s.Len()-1])
+		}
+	}
+	_, offset := at.Zone()
+	return Clock{Zone: zoneName(at), UTCOffsetS: offset}
+}
+
 func zoneName(t time.Time) string {
 	name, offset := t.Zone()
 	switch {

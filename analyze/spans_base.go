@@ -23,7 +23,7 @@ func addBase(r *SpanReport, base *judge.Spans) {
 		delete(before, k)
 	}
 	named := func(o Operation) spans.Operation { return spans.Operation{Service: o.Service, Name: o.Name} }
-	all := describe(base, true, 0).Operations
+	all := describe(base, nil, true, 0).Operations
 	for i, o := range all {
 		before[key{Operation: named(o)}] = &all[i]
 	}

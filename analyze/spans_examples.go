@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/perfcage/perfcage/internal/judge"
 	"github.com/perfcage/perfcage/internal/spans"
 )
 
@@ -105,18 +104,18 @@ func trimDetails(bar *WaterfallSpan, room int) (used int) {
 }
 
 // addExamples adds the waterfalls of the example traces of the leading causes to r.
-func addExamples(d *judge.Spans, r *SpanReport, causes []Cause, shift *Shift) {
+func addExamples(r *SpanReport, causes []Cause, shift *Shift, stores ...*spans.Store) {
 	shifted := cmp.Or(shift, &Shift{}).Causes
 	leading := slices.Concat(causes[:min(len(causes), 3)], shifted[:min(len(shifted), 1)])
 	causes = slices.Concat(causes[:min(len(causes), 5)], shifted[:min(len(shifted), 3)])
 	draw := func(id string, into *[]Waterfall) {
-		t, ok := d.Store.FindTrace(id)
+		s, t := findTrace(id, stores)
 		isIt := func(w Waterfall) bool { return w.TraceID == id }
-		if !ok || slices.ContainsFunc(r.MoreExamples, isIt) {
+		if s == nil || slices.ContainsFunc(r.MoreExamples, isIt) {
 			return
 		}
-		lo, hi := d.Store.Trace(t)
-		w := cutDown(d.Store, lo, hi, "cause", slices.DeleteFunc(slices.Clone(causes), func(c Cause) bool { return !slices.Contains(c.Examples, id) }))
+		lo, hi := s.Trace(t)
+		w := cutDown(s, lo, hi, "cause", slices.DeleteFunc(slices.Clone(causes), func(c Cause) bool { return !slices.Contains(c.Examples, id) }))
 		// A typical or slow example of this trace may lack the span that the cause names.
 		if n := slices.IndexFunc(r.Examples, isIt); n >= 0 {
 			w.Label = r.Examples[n].Label
@@ -135,4 +134,17 @@ func addExamples(d *judge.Spans, r *SpanReport, causes []Cause, shift *Shift) {
 			draw(id, &r.MoreExamples)
 		}
 	}
+}
+
+// findTrace is the first of the stores that has a trace, or nil. Any of them may be nil.
+func findTrace(id string, stores []*spans.Store) (*spans.Store, int) {
+	for _, s := range stores {
+		if s == nil {
+			continue
+		}
+		if t, found := s.FindTrace(id); found {
+			return s, t
+		}
+	}
+	return nil, 0
 }

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/perfcage/perfcage/internal/judge"
 	"github.com/perfcage/perfcage/internal/spans"
 )
 
@@ -20,7 +19,7 @@ func TestACutExampleKeepsTheFailedSpanAndTheOneThatItsCauseNames(t *testing.T) {
 		all = append(all, spans.Span{Trace: 1, ID: uint64(10 + n), Parent: 1, Name: "busy", Start: 1 + 20*n, Dur: 20})
 	}
 	s, r := spans.Build(all), new(SpanReport)
-	addExamples(&judge.Spans{Store: s}, r, []Cause{{Service: "mail", Name: "send", Examples: []string{s.TraceID(0), s.TraceID(1)}}}, nil)
+	addExamples(r, []Cause{{Service: "mail", Name: "send", Examples: []string{s.TraceID(0), s.TraceID(1)}}}, nil, s)
 	if len(r.Examples) != 1 || len(r.MoreExamples) != 1 || len(r.Examples[0].Spans) != exampleSize {
 		t.Fatalf("%d examples", len(r.Examples))
 	}

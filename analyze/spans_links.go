@@ -8,22 +8,24 @@ import (
 	"strings"
 
 	"github.com/perfcage/perfcage/internal/spans"
+	"github.com/perfcage/perfcage/internal/spans/traces"
 	"github.com/perfcage/perfcage/internal/text/units"
 )
 
 const mostLinks = 5000
 
-// links counts each span whose parent is of another service. A call that failed without reaching its
-// callee counts too, where it names that as its peer, and so does a span that has a link to another service's.
-func links(s *spans.Store) []Link {
+// links counts each span whose parent is of another service. A call that got no answer counts too,
+// and so does a span that has a link to another service's.
+func links(s *spans.Store, unanswered []traces.Unanswered) []Link {
 	var names []string
-	services := make([]uint32, len(s.Ops))
-	for n, op := range s.Ops {
-		if n == 0 || op.Service != s.Ops[n-1].Service {
-			names = append(names, op.Service)
+	numbers := map[string]uint32{}
+	number := func(service string) uint32 {
+		if _, known := numbers[service]; !known {
+			numbers[service], names = uint32(len(names)), append(names, service)
 		}
-		services[n] = uint32(len(names) - 1)
+		return numbers[service]
 	}
+	services := convert(s.Ops, func(op spans.Operation) uint32 { return number(op.Service) })
 	type calls struct {
 		lengths []int64
 		errors  int
@@ -40,15 +42,11 @@ func links(s *spans.Store) []Link {
 			c.errors++
 		}
 	}
-	lo, hi := s.Values("service.peer.name")
-	oldLo, oldHi := s.Values("peer.service")
 	for i := range int32(s.Len()) {
 		parent, own := s.Parent[i], services[s.Op[i]]
 		if parent >= 0 && services[s.Op[parent]] != own {
 			seen := i
-			kind := s.Flags[parent].Kind()
-			onlyChild := parent == i-1 && s.After[parent] == s.After[i]
-			if onlyChild && (kind == spans.Client || kind == spans.Unspecified && s.Parent[parent] >= 0 && s.Dur[parent] >= s.Dur[i]) {
+			if traces.IsCall(s, parent) {
 				seen = parent
 			}
 			add(services[s.Op[parent]], own, s.Dur[seen], s.Flags[i]|s.Flags[seen])
@@ -58,18 +56,9 @@ func links(s *spans.Store) []Link {
 				add(from, own, s.Dur[i], s.Flags[i])
 			}
 		}
-		if lo == hi && oldLo == oldHi || s.Flags[i]&spans.Failed == 0 || s.After[i] != i+1 || s.Flags[i].Kind() == spans.Server {
-			continue
-		}
-		for _, a := range s.Attrs(i) {
-			if (a < lo || a >= hi) && (a < oldLo || a >= oldHi) {
-				continue
-			}
-			if peer, known := slices.BinarySearch(names, s.Attributes[a].Value); known && uint32(peer) != own {
-				add(own, uint32(peer), s.Dur[i], spans.Failed)
-				break
-			}
-		}
+	}
+	for _, call := range unanswered {
+		add(services[s.Op[call.Span]], number(call.Callee), s.Dur[call.Span], s.Flags[call.Span])
 	}
 	all := []Link{}
 	for ends, c := range found {
@@ -86,8 +75,15 @@ func links(s *spans.Store) []Link {
 	return all[:min(len(all), mostLinks)]
 }
 
-// addBaseLinks sets each link beside the base's, and adds those that only the base has.
-func addBaseLinks(r *SpanReport, base []Link) {
+// addLinks sets the links of head, each beside that of the base if there is one, and adds those that only the base has.
+func addLinks(r *SpanReport, head, before *spans.Store) {
+	if before == nil {
+		r.Links = links(head, traces.UnansweredCalls(head)[0])
+		return
+	}
+	unanswered := traces.UnansweredCalls(head, before)
+	r.Links = links(head, unanswered[0])
+	base := links(before, unanswered[1])
 	places := map[[2]string]int{}
 	for i, l := range r.Links {
 		places[[2]string{l.From, l.To}] = i

@@ -105,6 +105,6 @@ func tracesNamed(ctx context.Context, run *artifacts.Run, found []Cause) []Water
 		return nil
 	}
 	var r SpanReport
-	addExamples(d, &r, found, nil)
+	addExamples(&r, found, nil, d.Store)
 	return append(r.Examples, r.MoreExamples...)
 }

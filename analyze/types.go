@@ -61,6 +61,20 @@ type Shift = report.Shift
 //	}
 type Cause = report.Cause
 
+// Clock is the one zone in which a report gives every time of day. The zero value is UTC.
+//
+//	type Clock struct {
+//		Zone       string `json:"zone,omitempty"` // such as UTC, UTC+01:00 or CET (UTC+01:00)
+//		UTCOffsetS int    `json:"utc_offset_s,omitempty"`
+//	}
+//
+//	// Location is the zone under its short name. Its offset is fixed, so that times compare across a change of the clocks.
+//	func (c Clock) Location() *time.Location
+//
+//	// Time is a moment in that zone.
+//	func (c Clock) Time(unixNs int64) time.Time
+type Clock = report.Clock
+
 // Bisection is where a regression came in. Its verdict is that of the bad commit against the good one.
 //
 //	type Bisection struct {
@@ -463,8 +477,9 @@ type Tick = report.Tick
 //		Headline string `json:"headline,omitempty"`
 //		Catch    string `json:"suggested_slo,omitempty"`
 //		// AtUnixNs is SpanOptions.At. The report is then of what came after, and its base is what came before.
-//		AtUnixNs int64  `json:"at_unix_ns,omitempty"`
-//		Zone     string `json:"zone,omitempty"` // in which that was read, such as Europe/Paris or +01:00
+//		AtUnixNs int64 `json:"at_unix_ns,omitempty"`
+//		// Clock is the zone in which that was read, or else the local one.
+//		Clock
 //
 //		// Causes and Markers explain the tail; if Compared, they explain the change from the base.
 //		Compared bool     `json:"compared,omitempty"`

@@ -134,6 +134,7 @@ type outbreak struct {
 	share, once float64 // of the traces then, and of those before
 	since, till int64   // zero if it began or ended outside the input
 	isNew       bool
+	during      float64 // the share from since to till, which with a base need not be all of head
 }
 
 // outbreakOf takes the numbers of the traces that show something, in order.
@@ -165,10 +166,12 @@ func (v *timeline) outbreakOf(traces []int) outbreak {
 	if rises(len(traces)-to, v.size-end, to-from, end-begin, strict) {
 		o.till = v.start(end)
 	}
+	o.during = float64(to-from) / float64(end-begin)
 	if v.split == 0 || !o.isNew {
 		o.traces, o.isNew = traces[from:to], true
-		o.share = float64(to-from) / float64(end-begin)
-		o.once = float64(from) / float64(begin-first)
+	}
+	if v.split == 0 {
+		o.share, o.once = o.during, float64(from)/float64(begin-first)
 	}
 	return o
 }
@@ -207,16 +210,22 @@ func (v *timeline) matters(o outbreak, visibleShare float64) bool {
 	return o.isNew || v.split == 0 && len(o.traces) >= leastFailing && o.share*visibleShare >= steadyShare
 }
 
-// extent words how many requests an outbreak reached, and when.
+// extent words how many requests an outbreak reached, and when. Each share stands beside the time that it is of.
 func (v *timeline) extent(o outbreak) string {
-	words := "in " + rate(o.share) + " of requests"
+	var when, before string
 	if o.since > 0 && o.till > 0 {
-		words += " from " + v.Clock(o.since) + " to " + v.Clock(o.till)
+		when = " from " + v.Clock(o.since) + " to " + v.Clock(o.till)
 	} else if o.since > 0 {
-		words += " since " + v.Clock(o.since)
+		when = " since " + v.Clock(o.since)
 	}
 	if o.isNew {
-		words += " (" + rate(o.once) + " before)"
+		before = " (" + rate(o.once) + " before)"
 	}
-	return words
+	if when == "" || v.split == 0 {
+		return "in " + rate(o.share) + " of requests" + when + before
+	}
+	if rate(o.during) != rate(o.share) {
+		when = " and in " + rate(o.during) + when
+	}
+	return "in " + rate(o.share) + " of requests" + before + "," + when
 }

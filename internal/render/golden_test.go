@@ -12,6 +12,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/rogpeppe/go-internal/diff"
 
@@ -28,6 +29,9 @@ import (
 var update = flag.Bool("update", false, "write the golden files again")
 
 const storedRuns = "../../test/promises/testdata/releases/6064cdb/stored/runs.tar.gz"
+
+// A span report gives its times in the local zone.
+func init() { time.Local = time.UTC }
 
 // drawing is what a golden page leaves out: the style, the scripts and their data, and the geometry of charts.
 var drawing = regexp.MustCompile(`(?s)<meta http-equiv.*?</style>|<script.*?</script>| (d|data-hover|style)="[^"]*"|<button class="row.*?</button>\n|<wbr>`)

@@ -28,7 +28,7 @@ func (page SpanPage) Text(w io.Writer, r *analyze.SpanReport) error {
 	t.labelled(t.style.Warn("warning:"), r.Warnings)
 	t.labelled(t.style.Dim("note:"), r.Notes)
 	if r.Trace != nil {
-		fmt.Fprintf(&t, "\n%s\n%s", t.style.Bold(text.Safe(waterfallTitle(r.Trace))), waterfallText(t.style, r.Trace))
+		fmt.Fprintf(&t, "\n%s\n%s", t.style.Bold(text.Safe(waterfallTitle(r.Trace, r.Clock))), waterfallText(t.style, r.Trace))
 	} else {
 		for _, why := range document.All[document.Explanation](d, document.Terminal) {
 			t.block(why)
@@ -71,7 +71,7 @@ func (page SpanPage) Markdown(w io.Writer, r *analyze.SpanReport) error {
 	}
 	if r.Trace != nil {
 		// Indented rather than fenced, so that no name can close the block.
-		m.Section(waterfallTitle(r.Trace), nil)
+		m.Section(waterfallTitle(r.Trace, r.Clock), nil)
 		m.Raw("  " + strings.ReplaceAll(strings.TrimRight(waterfallText(false, r.Trace), "\n"), "\n", "\n  "))
 	} else {
 		for _, why := range document.All[document.Explanation](d, document.Markdown) {

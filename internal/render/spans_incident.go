@@ -19,7 +19,7 @@ func incident(r *analyze.SpanReport) string {
 	}
 	item("%s", document.SpanHeadline(r))
 	if r.AtUnixNs != 0 {
-		item("%s", fmt.Sprintf("After against before %s, which was read in %s", time.Unix(0, r.AtUnixNs).UTC().Format("2006-01-02 15:04:05 UTC"), r.Zone))
+		item("%s", "After against before "+r.Time(r.AtUnixNs).Format(time.DateTime)+" "+r.Zone)
 	}
 	causes := r.Causes
 	if r.Shift != nil && !r.Compared && len(r.Shift.Causes) > 0 && strings.HasSuffix(r.Headline, r.Shift.Causes[0].Text) {

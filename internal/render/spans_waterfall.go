@@ -16,8 +16,9 @@ const (
 	maxIndent = 12 // levels; a deeper span shows its depth as a number
 )
 
-func waterfallTitle(w *analyze.Waterfall) string {
-	return fmt.Sprintf("Trace %s: %s, %s from %s", w.TraceID, units.Counted(len(w.Spans), "span"), figure.Nanos(w.DurationNs), figure.Clock(w.StartUnixNs))
+func waterfallTitle(w *analyze.Waterfall, clock analyze.Clock) string {
+	return fmt.Sprintf("Trace %s: %s, %s from %s", w.TraceID, units.Counted(len(w.Spans), "span"), figure.Nanos(w.DurationNs),
+		figure.Clock(clock.Time(w.StartUnixNs)))
 }
 
 // spanDetails is the lines under a span's bar.

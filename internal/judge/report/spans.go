@@ -50,8 +50,9 @@ type SpanReport struct {
 	Headline string `json:"headline,omitempty"`
 	Catch    string `json:"suggested_slo,omitempty"`
 	// AtUnixNs is SpanOptions.At. The report is then of what came after, and its base is what came before.
-	AtUnixNs int64  `json:"at_unix_ns,omitempty"`
-	Zone     string `json:"zone,omitempty"` // in which that was read, such as Europe/Paris or +01:00
+	AtUnixNs int64 `json:"at_unix_ns,omitempty"`
+	// Clock is the zone in which that was read, or else the local one.
+	Clock
 
 	// Causes and Markers explain the tail; if Compared, they explain the change from the base.
 	Compared bool     `json:"compared,omitempty"`

@@ -71,7 +71,7 @@ func (d *Document) AddSpanTables(r *analyze.SpanReport) {
 func SpanHeadline(r *analyze.SpanReport) string {
 	s := fmt.Sprintf("%s in %s, %s", units.Counted(r.Spans, "span"), units.Counted(r.Traces, "trace"), units.Counted(len(r.Operations), "operation"))
 	if r.StartUnixNs > 0 {
-		s += fmt.Sprintf(", over %s from %s", figure.Nanos(r.EndUnixNs-r.StartUnixNs), figure.Clock(r.StartUnixNs))
+		s += fmt.Sprintf(", over %s from %s", figure.Nanos(r.EndUnixNs-r.StartUnixNs), figure.Clock(r.Time(r.StartUnixNs)))
 	}
 	return s
 }

@@ -116,5 +116,5 @@ func Errors(o analyze.Operation) string {
 // Nanos prints a length of time.
 func Nanos(ns int64) string { return units.Duration(time.Duration(ns)) }
 
-// Clock prints a moment, in UTC.
-func Clock(unixNs int64) string { return time.Unix(0, unixNs).UTC().Format("2006-01-02T15:04:05.000Z") }
+// Clock prints a moment, in its zone.
+func Clock(t time.Time) string { return t.Format("2006-01-02T15:04:05.000Z07:00") }

@@ -56,7 +56,7 @@ func newGallery(asked *analyze.Waterfall, examples []analyze.Waterfall, found []
 // galleryOf draws a report's traces. The report may be nil, and others are causes found outside it.
 func galleryOf(r *analyze.SpanReport, others []analyze.Cause, shift *analyze.Shift) *gallery {
 	r = cmp.Or(r, &analyze.SpanReport{})
-	return newGallery(r.Trace, slices.Concat(r.Examples, r.MoreExamples), slices.Concat(others, r.Causes, cmp.Or(shift, &analyze.Shift{}).Causes), zoneOf(r))
+	return newGallery(r.Trace, slices.Concat(r.Examples, r.MoreExamples), slices.Concat(others, r.Causes, cmp.Or(shift, &analyze.Shift{}).Causes), r.Location())
 }
 
 func (g *gallery) href(id string) string { return only(g.drawn[id] != nil, "#trace-"+id) }

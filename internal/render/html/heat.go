@@ -14,25 +14,13 @@ import (
 
 const heatLevels = 6
 
-// zoneOf is the zone in which the user gave a time, or else UTC.
-func zoneOf(r *analyze.SpanReport) *time.Location {
-	if offset, err := time.Parse("-07:00", r.Zone); err == nil {
-		_, seconds := offset.Zone()
-		return time.FixedZone(r.Zone, seconds)
-	}
-	if zone, err := time.LoadLocation(r.Zone); err == nil {
-		return zone
-	}
-	return time.UTC
-}
-
 // heatMap draws requests by time and latency, and under them those that failed.
 func heatMap(r *analyze.SpanReport) []block {
 	h := r.Heat
 	if h == nil || len(h.Counts) == 0 || h.StepNs <= 0 || len(h.BoundsNs) < 2 {
 		return nil
 	}
-	zone, step := zoneOf(r), float64(h.StepNs)
+	zone, step := r.Location(), float64(h.StepNs)
 	clock := func(offset float64) string {
 		return time.Unix(0, h.StartUnixNs+int64(offset)).In(zone).Format("15:04:05" + only(h.StepNs < 1e9, ".999"))
 	}
@@ -113,7 +101,7 @@ func (c *chart) shade(h *analyze.Heat, failed []int) (most int) {
 func moments(r *analyze.SpanReport, length float64) (marks []mark) {
 	add := func(unixNs int64, label, class string) {
 		if at := float64(unixNs - r.Heat.StartUnixNs); unixNs != 0 && at >= 0 && at <= length {
-			marks = append(marks, mark{at, at, label + " " + time.Unix(0, unixNs).In(zoneOf(r)).Format("15:04:05"), class})
+			marks = append(marks, mark{at, at, label + " " + r.Time(unixNs).Format("15:04:05"), class})
 		}
 	}
 	shift := cmp.Or(r.Shift, &analyze.Shift{})

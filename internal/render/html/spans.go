@@ -2,7 +2,6 @@ package html
 
 import (
 	"io"
-	"time"
 
 	"github.com/perfcage/perfcage/analyze"
 	"github.com/perfcage/perfcage/internal/render/document"
@@ -14,9 +13,9 @@ func Spans(w io.Writer, r *analyze.SpanReport) error {
 	p := newPage(document.Spans(r), units.Counted(r.Spans, "span")+" in "+units.Counted(r.Traces, "trace"), "")
 	p.Title = "Span analysis"
 	if r.StartUnixNs != 0 {
-		p.Subtitle += " · " + duration(r.EndUnixNs-r.StartUnixNs) + " from " + time.Unix(0, r.StartUnixNs).In(zoneOf(r)).Format("2006-01-02 15:04 MST")
+		p.Subtitle += " · " + duration(r.EndUnixNs-r.StartUnixNs) + " from " + r.Time(r.StartUnixNs).Format("2006-01-02 15:04 MST")
 	}
-	at := "The base is what came before " + time.Unix(0, r.AtUnixNs).In(zoneOf(r)).Format("15:04:05") + " (" + zoneOf(r).String() + ")."
+	at := "The base is what came before " + r.Time(r.AtUnixNs).Format("15:04:05 MST") + "."
 	traces := galleryOf(r, nil, r.Shift)
 	p.open(traces.links, "reasons", []block{when(r.Verdict == analyze.Pass, lead(passed(r.SLOs))), when(r.AtUnixNs != 0, note(at))}, code("The span SLO that would have caught this", r.Catch))
 	p.addSLOs(r.Multiplier)

@@ -77,7 +77,7 @@ func outage() *analyze.SpanReport {
 	r := &analyze.SpanReport{
 		Spans: 48_000, Traces: 12_000, StartUnixNs: start.UnixNano(), EndUnixNs: start.Add(10 * time.Minute).UnixNano(), Compared: true,
 		Headline: "Since 14:05, payments charge fails", Catch: "span(charge).errors < 1%", Causes: found(), Examples: examples(),
-		AtUnixNs: start.Add(5 * time.Minute).UnixNano(), Zone: "+01:00",
+		AtUnixNs: start.Add(5 * time.Minute).UnixNano(), Clock: analyze.Clock{Zone: "UTC+01:00", UTCOffsetS: 3600},
 		Shift: &analyze.Shift{AtUnixNs: start.Add(310 * time.Second).UnixNano(), Text: "p50 rose from 8ms to 64ms"},
 		Heat:  &analyze.Heat{StartUnixNs: start.UnixNano(), StepNs: 10_000 * ms},
 	}
