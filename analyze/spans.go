@@ -10,6 +10,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/perfcage/perfcage/internal/causes"
 	"github.com/perfcage/perfcage/internal/judge"
 	"github.com/perfcage/perfcage/internal/spans"
 	"github.com/perfcage/perfcage/internal/store"
@@ -86,17 +87,15 @@ func Spans(ctx context.Context, paths []string, opts SpanOptions) (*SpanReport, 
 		}
 	}
 
-	var explained SpanReport
+	var diagnosis causes.Diagnosis
 	var wg sync.WaitGroup
 	if !opts.Summary && head.Store.Len() > 0 {
 		wg.Go(func() {
-			explained.Causes, explained.Markers, explained.Shift, explained.Hints = explainSpans(all.Store, head.Store, base.Store)
+			diagnosis = causes.Diagnose(causes.Input{Head: head.Store, Base: base.Store, All: all.Store, Clock: clockIn(zone)})
 		})
 	}
 	r := describe(head, base.Store, opts.Summary, cmp.Or(opts.Slowest, defaultSlowest))
-	var before, after []Cause
 	if !opts.Summary {
-		before, after = findTrouble([]*spans.Store{base.Store}, []*spans.Store{head.Store}, all != head, clockIn(zone))
 		r.Heat = heat(all.Store)
 	}
 	wg.Wait()
@@ -105,8 +104,6 @@ func Spans(ctx context.Context, paths []string, opts SpanOptions) (*SpanReport, 
 		r.AtUnixNs = opts.At.UnixNano()
 		r.Notes = append(r.Notes, fmt.Sprintf("the time was read as %s %s; the %s before it are the base", opts.At.Format(fullTime), r.Zone, units.Counted(base.Store.Traces(), "trace")))
 	}
-	r.Causes, r.Markers = append(r.Causes, explained.Causes...), append(r.Markers, explained.Markers...)
-	r.Shift, r.Hints = explained.Shift, explained.Hints
 	r.Trace, r.GroupBy, r.Groups = asked, opts.GroupBy, groups
 	r.Compared = base.Store != nil
 	if r.Compared {
@@ -135,10 +132,11 @@ func Spans(ctx context.Context, paths []string, opts SpanOptions) (*SpanReport, 
 			return nil, err
 		}
 		r.Verdict, r.Reasons = judge.Tell(judge.Against(results), &Report{SLOs: r.SLOs})
-		explainMissed(r, head.Store, objectives)
+		explainMissed(r, &diagnosis, head.Store, objectives)
 	}
-	r.Causes = append(slices.Insert(r.Causes, 0, before...), after...)
-	sumUp(r, head, zone)
+	r.Causes, r.Markers = append(r.Causes, diagnosis.Causes...), append(r.Markers, diagnosis.Markers...)
+	r.Shift, r.Hints = diagnosis.Shift, diagnosis.Hints
+	sumUp(r, diagnosis, head, base, zone)
 	addExamples(r, r.Causes, r.Shift, all.Store, base.Store)
 	if err := export(ctx, r, all, opts); err != nil {
 		return nil, err

@@ -18,9 +18,9 @@ const mostTargets = 100
 const leastFolded = 3
 
 // The attributes that say what a span calls, or serves, the most telling first.
-var targetKeys = []string{
-	spans.StatementKey, "http.route", "url.template", spans.PathKey, "rpc.method", "service.peer.name", "peer.service",
-}
+var targetKeys = append([]string{spans.StatementKey, "http.route", "url.template", spans.PathKey, "rpc.method"}, peerKeys...)
+
+var peerKeys = []string{"service.peer.name", "peer.service"}
 
 var method = regexp.MustCompile(`(?i)^(HTTP[ _]?)?(GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS)?$`)
 
@@ -87,31 +87,42 @@ func (m normalized) nameCalls(copies []*spans.Store) {
 	numbers := foldNames(copies, &ops)
 	called := map[int32][]string{}
 	queries := map[int32]bool{}
+	known, peers := newCallees(), map[call]string{}
+	for _, s := range copies {
+		known.learn(s, 0, int32(s.Len()))
+	}
+	remote := map[int32]string{} // by the callee's operation
+	callsOf := make([][]uint32, len(copies))
 	for n, s := range copies {
-		t := targetsOf(s)
-		remote := map[uint32]string{} // by the callee's operation
+		t := known.in(s)
 		ids := make([]uint32, s.Len())
 		for i := range int32(s.Len()) {
 			c := call{op: numbers[n][s.Op[i]]}
 			target, isStatement := t.attribute(i)
-			if callee := calleeOf(s, i); callee >= 0 && !isStatement {
-				if remote[s.Op[callee]] == "" {
-					remote[s.Op[callee]] = "to " + label(ops.values[numbers[n][s.Op[callee]]])
+			// A call that got no answer has the name of those like it that did.
+			other, callee := known.server(s, i)
+			if callee >= 0 && !isStatement {
+				op := numbers[slices.Index(copies, other)][other.Op[callee]]
+				if remote[op] == "" {
+					remote[op] = "to " + label(ops.values[op])
 				}
-				route, _ := t.attribute(callee)
-				target = remote[s.Op[callee]]
+				route, _ := known.in(other).attribute(callee)
+				target = remote[op]
 				if route != "" {
 					target += " " + route
 				}
 			}
 			c.target = target
-			if _, known := calls.number[c]; !known && target != "" {
+			if _, seen := calls.number[c]; !seen && target != "" {
 				called[c.op] = append(called[c.op], target)
 				queries[c.op] = isStatement
 			}
+			if callee < 0 && peers[c] == "" && serviceOf(s, i) != artifacts.GeneratorService {
+				peers[c] = known.service(s, i)
+			}
 			ids[i] = uint32(calls.of(c))
 		}
-		s.Op = ids
+		callsOf[n] = ids
 	}
 	var named numbering[spans.Operation]
 	renumbered := make([]uint32, len(calls.values))
@@ -123,10 +134,13 @@ func (m normalized) nameCalls(copies []*spans.Store) {
 		case len(all) == 1 && (queries[c.op] || method.MatchString(op.Name)):
 			m.targets[op] = all[0]
 		}
-		renumbered[n] = uint32(named.of(op))
+		renumbered[n], m.recorded[op] = uint32(named.of(op)), ops.values[c.op]
+		if peers[c] != "" && peers[c] != op.Service {
+			m.peers[op] = peers[c]
+		}
 	}
-	for _, s := range copies {
-		s.Ops = named.values
+	for n, s := range copies {
+		s.Ops, s.Op = named.values, callsOf[n]
 		for i, op := range s.Op {
 			s.Op[i] = renumbered[op]
 		}

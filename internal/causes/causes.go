@@ -30,6 +30,8 @@ type Explanation struct {
 	Causes  []Cause // best first
 	Markers []Marker
 	Hints   []string
+
+	found []finding // the causes with their evidence
 }
 
 // Cause is the report's.

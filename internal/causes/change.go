@@ -1,116 +1,133 @@
 package causes
 
 import (
+	"cmp"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/perfcage/perfcage/internal/judge/stats"
 )
 
-// minChange is the least slowdown between two inputs that is worth a cause.
-const minChange = 0.045
-
-// When whole requests are slower, a span is named if it grew by so many standard errors: fewer where
-// rounds or a shift have shown that, and more where two files only suggest it.
-const knownGrowth, suggestedGrowth = 3, 4
+const (
+	// knownGrowth is the standard errors by which a span must have grown, where whole requests are known to be slower.
+	knownGrowth = 3
+	// plainGrowth is those by which calls must have multiplied, or the mix have changed, with nothing else to go by.
+	plainGrowth = 6
+	// A span that grew by too little to stand out from drift is still named if it grew by heavyFactor and harms heavyHarm.
+	heavyFactor, heavyHarm = 1.2, 0.1
+	// mostDriftOfAll is the factor by which a machine, and so all its spans, may slow down with nothing wrong.
+	mostDriftOfAll = 1.25
+)
 
 var changeWords = phrasing{"the added time", "requests now", "those in the base"}
 
-// Change explains why head is slower than base, as far as that is beyond doubt. Both are in time order.
-func Change(base, head []*Request) Explanation {
+// change finds why head is slower than base, as far as that is beyond doubt.
+func change(base, head []*Request) Explanation {
 	if min(len(base), len(head)) < minEntry {
 		return Explanation{Hints: []string{fmt.Sprintf("comparing with a base takes at least %d requests on each side", minEntry)}}
 	}
-	base = sample(base, MaxRequests/2)
-	head = sample(head, MaxRequests/2)
-	if slower(base, head) {
-		return growth(base, head, changeWords, suggestedGrowth)
-	}
-	return growth(base, head, changeWords, math.Inf(1))
-}
-
-// slower reports whether whole requests moved.
-func slower(base, head []*Request) bool {
-	all, tries := allSeries(slices.Concat(base, head))
-	for _, s := range all {
-		from, _ := slices.BinarySearch(s.index, len(base))
-		to := len(s.index)
-		for i := range s.scores {
-			sc := &s.scores[i]
-			if sc.contrast(from, to)/sc.dispersion(from, to, 30) >= 8+2*math.Log(float64(tries)) &&
-				s.matters(sc, from, to, true, minChange) {
-				return true
-			}
-		}
-	}
-	return false
+	return growth(sample(base, MaxRequests/2), sample(head, MaxRequests/2), changeWords, false)
 }
 
 // Growth explains how head is slower than base, when the caller knows that it is.
-func Growth(base, head []*Request) Explanation { return growth(base, head, changeWords, knownGrowth) }
+func Growth(base, head []*Request) Explanation {
+	return growth(base, head, changeWords, true).ranked(0)
+}
 
-// growth names what moved by itself, and all else that grew by needed standard errors.
-func growth(base, head []*Request, words phrasing, needed float64) Explanation {
+// growth finds what grew. If head is known to be slower, that includes what grew by no more than drift could.
+func growth(base, head []*Request, words phrasing, known bool) Explanation {
 	if len(base) == 0 || len(head) == 0 {
 		return Explanation{}
 	}
 	strata, sides := pair(base, head)
 	draw(strata, 1)
 	m := measure(strata)
-	found, total := m.findings(strata)
-	found = slices.DeleteFunc(found, func(f finding) bool {
-		multiplied := f.kind == MoreCalls &&
-			(f.repeated || f.growth >= 6 && f.calls[slow] >= 2*f.calls[fast] && f.added > smallPart*strata[0].mean[fast])
-		return !f.moved() && !multiplied && (f.growth < needed || f.added < total/20)
-	})
-	known := !math.IsInf(needed, 1)
-	if len(found) == 0 && !known {
-		return Explanation{}
+	found, total := m.costs(strata)
+	common := m.commonFactor()
+	for i := range found {
+		c := &found[i]
+		c.sure = m.sureOf(c, common, known && c.added >= leastShare/2*total)
 	}
+	found = merge(slices.DeleteFunc(found, func(c cost) bool { return c.sure == 0 && !c.unanswered }))
+	found = slices.DeleteFunc(found, func(c cost) bool { return c.sure == 0 })
 	if !known { // what else seems added is chance
 		total = 0
-		for _, f := range found {
-			total += f.added
+		for _, c := range found {
+			total += c.added
 		}
 	}
-	if mix, ok := mixFinding(strata); ok && known && mixMoved(mix.own, len(base), len(head)) {
+	if mix, ok := mixCost(strata); ok && mixMoved(mix.own, len(base), len(head), known) {
+		mix.sure = otherTraffic
 		found, total = append(found, mix), total+mix.added
 	}
+	if len(found) == 0 {
+		if common < 1+leastDrift/2 {
+			return Explanation{}
+		}
+		return Explanation{Hints: []string{fmt.Sprintf(
+			"most spans are about %s slower, which points to the machine or its load rather than to one of them", percent(common-1))}}
+	}
+	heaviest := slices.MaxFunc(found, func(a, b cost) int { return cmp.Compare(a.weight(), b.weight()) }).weight()
+	for i := range found {
+		found[i].share = fraction(found[i].added, total)
+	}
+	found = slices.DeleteFunc(found, func(c cost) bool { return c.share < leastShare && c.weight() < leastShare*heaviest })
+
 	// The change may lie in a few requests, which have something in common, or in all of them.
 	focus, markers := newlySlow(strata, sides)
-	var hints []string
-	if factor := m.commonFactor(); factor > 1.02 && len(found) > 0 && len(markers) == 0 {
-		// A span that only kept pace with the others is no cause, unless the slowdown is too large for drift.
-		ahead := slices.DeleteFunc(slices.Clone(found), func(f finding) bool {
-			return f.kind != Mix && !f.moved() && f.own[slow] < f.own[fast]*(1+1.5*(factor-1))
-		})
-		if len(ahead) == 0 {
-			hints = append(hints,
-				fmt.Sprintf("most spans are about %s slower, which points to the machine or its load rather than to one of them",
-					percent(factor-1)))
-		}
-		if factor < 1.25 {
-			found = ahead
-			if len(found) == 0 {
-				return Explanation{Hints: hints}
-			}
-		}
-	}
-	found = rankFaults(found, total)
 	apart := m.markers(onSlowSide, func(a attribute) bool {
 		return (identityKey.MatchString(a.Key) || differsBetweenRuns(a)) && m.onOneSide(a) ||
 			slices.ContainsFunc(markers, func(c *candidate) bool { return c.attribute == a })
 	})
-	where := func(f finding) string { return m.where(f, apart) }
+	where := func(c cost) string { return m.where(c, apart) }
 	if len(markers) > 0 {
-		where = func(f finding) string { return focus.where(f, markers) }
+		where = func(c cost) string { return focus.where(c, markers) }
 	}
 	e := m.explain(found, words, where)
 	e.Markers = slices.Concat(describeMarkers(markers, "requests that became slow"), describeMarkers(apart, words.slow))
 	e.Markers = e.Markers[:min(len(e.Markers), maxMarkers)]
-	e.Hints = append(e.Hints, hints...)
 	return e
+}
+
+// sureOf is how sure it is that a cost is a fault. common is how much most spans grew, and
+// wanted says that the cost holds a fair part of a slowdown that is known to be real.
+func (m *meter) sureOf(c *cost, common float64, wanted bool) float64 {
+	factor := c.own[slow] / max(c.own[fast], c.own[slow]/alike)
+	switch {
+	case c.kind == MoreCalls && c.moved():
+		return usersDoing * c.move.sure
+	case c.kind == MoreCalls:
+		// As many calls in each request that makes any, so it is other requests that make them.
+		return otherTraffic * float64(count(c.growth >= plainGrowth && c.calls[slow] >= 2*c.calls[fast] || wanted && c.growth >= knownGrowth))
+	case c.moved():
+		return c.move.sure
+	case c.unanswered:
+		return m.sureOfUnanswered(c)
+	case c.move != nil:
+		factor = c.move.factor
+	}
+	// A span that only kept pace with the others is no cause, unless they slowed by too much for drift.
+	ahead := common <= 1 || factor >= 1+1.5*(common-1) || common >= mostDriftOfAll
+	if wanted && ahead || c.move != nil && factor >= heavyFactor*common && c.harm >= heavyHarm {
+		return sureness(max(factor, 1+leastDrift), c.growth, knownGrowth)
+	}
+	return 0
+}
+
+// sureOfUnanswered sets calls that have no server span against the whole of the base's calls. Unless more of them
+// have none than before, the spans were only lost, and the time may belong to anything under them.
+func (m *meter) sureOfUnanswered(c *cost) float64 {
+	var calls [2]float64
+	var length float64
+	for _, u := range m.units {
+		if sum := m.sum(u); u.op == c.unit.op && !u.gap {
+			calls, length = [2]float64{calls[fast] + sum[fast].calls, calls[slow] + sum[slow].calls}, length+sum[fast].length
+		}
+	}
+	if calls[fast] == 0 || c.calls[slow]/calls[slow] < 2*c.calls[fast]/calls[fast]+leastShare {
+		return 0
+	}
+	return sureness(c.own[slow]/c.calls[slow]/max(1, length/calls[fast]), c.growth, knownGrowth)
 }
 
 // pair returns a stratum for each entry point, and its requests on each side.
@@ -125,29 +142,33 @@ func pair(base, head []*Request) (strata []*stratum, sides [][2]ranked) {
 		for _, r := range e.requests {
 			both[count(inHead[r])] = append(both[count(inHead[r])], r)
 		}
-		st := &stratum{entry: e.op}
+		st := &stratum{entry: e.op, isNew: len(both[fast]) == 0}
 		st.share = [2]float64{float64(len(both[fast])) / float64(len(base)), float64(len(both[slow])) / float64(len(head))}
-		// An entry point that one side lacks has not changed in itself; it only alters the mix.
+		// An entry point that one side lacks alters the mix, at what it takes on the other.
 		for side := range both {
 			if len(both[side]) == 0 {
 				both[side] = both[1-side]
 			}
 		}
 		for side := range both {
-			both[side] = rank(both[side])
+			both[side] = byDuration(both[side])
 			st.ceiling[side] = max(both[side].at(0.99), 3*both[side].at(0.5))
 			st.sample[side], st.mean[side] = both[side], both[side].mean(st.ceiling[side])
+		}
+		if st.isNew {
+			st.sample[fast] = nil
 		}
 		strata, sides = append(strata, st), append(sides, both)
 	}
 	return strata, sides
 }
 
-// mixMoved reports whether an entry point's share of the requests changed beyond chance.
-func mixMoved(share [2]float64, base, head int) bool {
+// mixMoved reports whether an entry point's share of the requests grew beyond chance. Traffic
+// drifts, so the share must also have doubled, unless requests are known to be slower.
+func mixMoved(share [2]float64, base, head int, known bool) bool {
 	n, k := float64(base), float64(head)
-	pooled := (share[fast]*n + share[slow]*k) / (n + k)
-	return share[slow]-share[fast] >= 3.3*math.Sqrt(pooled*(1-pooled)*(1/n+1/k))
+	z := rateRise(share[fast]*n, n, share[slow]*k, k)
+	return known && z >= knownGrowth || z >= plainGrowth && share[slow] >= 2*share[fast]
 }
 
 // commonFactor is the median growth of the sites that matter, or 1 if there are too few to tell.

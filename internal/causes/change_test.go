@@ -11,12 +11,14 @@ import (
 // A drawer draws a request of the base, or of the head. noise is about 1.
 type drawer func(k *sketch, head float64, noise func() float64)
 
-func change(draw drawer) Explanation {
+func changed(base, head []*Request) Explanation { return change(base, head).ranked(leastWeight) }
+
+func compared(draw drawer) Explanation {
 	side := func(head float64) []*Request {
 		r := rand.New(rand.NewPCG(uint64(head), 1))
 		return requests(400, func(k *sketch) { draw(k, head, func() float64 { return math.Exp(0.15 * r.NormFloat64()) }) })
 	}
-	return Change(side(0), side(1))
+	return changed(side(0), side(1))
 }
 
 // calls draws web calling a, b and c, and a calling c, through client spans of one name and no kind.
@@ -85,12 +87,12 @@ func TestChangeNamesWhatBroke(t *testing.T) {
 				k.span(root, "api pg.query", at, at+1, "db.statement=SELECT 1 FROM items")
 			}
 		}, "more-calls api pg.query", "FROM items (80 in 100 requests, up from 4)", 1},
-		"what broke, and then where most time went": {func(k *sketch, head float64, noise func() float64) {
+		"what changed most for its size, and then where most time went": {func(k *sketch, head float64, noise func() float64) {
 			a, b := (100+150*head)*noise(), (1+29*head)*noise()
 			root := k.span(0, "api get", 0, a+b+1)
 			k.span(root, "search rank", 0, a)
 			k.span(root, "cache get", a, a+b)
-		}, "slower cache get", "it changed most for its size", 2},
+		}, "slower cache get", "16% of", 2},
 		"delay on the way to a service, with no client spans": {func(k *sketch, head float64, noise func() float64) {
 			a, b := (2+20*head)*noise(), (2+20*head)*noise()
 			root := k.span(0, "web get", 0, a+b+3)
@@ -108,7 +110,7 @@ func TestChangeNamesWhatBroke(t *testing.T) {
 			k.span(0, "api get", 0, (10+20*head)*noise())
 		}, "", "", 0},
 	} {
-		e := change(c.draw)
+		e := compared(c.draw)
 		if len(e.Causes) != c.causes || c.causes > 0 && (!strings.HasPrefix(summary(e.Causes), c.first) || !strings.Contains(e.Causes[0].Text, c.says)) {
 			t.Errorf("%s: got %+v", name, e)
 		}
@@ -116,7 +118,7 @@ func TestChangeNamesWhatBroke(t *testing.T) {
 }
 
 func TestMarkersLeaveOutWhatEachStartHasOfItsOwn(t *testing.T) {
-	e := change(func(k *sketch, head float64, noise func() float64) {
+	e := compared(func(k *sketch, head float64, noise func() float64) {
 		d, n := (5+5*head)*noise(), 41000+int(head)
 		k.span(k.span(0, "api get", 0, d+1), "db load", 0, d, fmt.Sprint("http.host=127.0.0.1:", n), fmt.Sprint("net.peer.port=", n), fmt.Sprint("process.parent_pid=", n),
 			fmt.Sprint("process.command=server -n ", n), fmt.Sprint("data=/tmp/x", n), fmt.Sprint("service.version=", head))

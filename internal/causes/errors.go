@@ -10,21 +10,32 @@ import (
 	"github.com/perfcage/perfcage/internal/spans"
 	"github.com/perfcage/perfcage/internal/text"
 	"github.com/perfcage/perfcage/internal/text/fold"
-	"github.com/perfcage/perfcage/internal/text/units"
 )
 
 // mostMessages bounds the tallies of a source's messages and targets, which may hold ids.
 const mostMessages = 200
 
-// A source is an operation in which errors begin.
+// fairPart of a source's errors must reach a caller, or a request, for it to be said that they do.
+const fairPart = 0.05
+
+// An origin is an operation in which errors begin, with the service that it calls if it is a call.
+type origin struct {
+	spans.Operation
+	callee string
+}
+
+// A source is the errors of one origin.
 type source struct {
-	traces []int
+	exposed  []int           // the sampled traces that have the origin, failed or not
+	below    map[string]bool // the services under it in those
+	traces   []int
+	outbreak outbreak
 	// The rest is of head alone.
 	spans, reached int            // reached: the request itself failed too
 	messages       map[string]int // by their folded text
 	wording        map[string]string
 	callers        map[string]caller
-	unanswered     map[string]int // the callees that it got no answer from
+	unanswered     int            // calls that have no server span, or one that outlasts them
 	targets        map[string]int // the statements or routes that failed, where the name does not say
 }
 
@@ -32,49 +43,120 @@ type caller struct{ spans, steps int }
 
 // errors finds the deepest failed spans. An error that its caller copes with, as a cache miss is, does not
 // explain the failures above it, so those are looked at again without it.
-func (v *timeline) errors() (found []trouble) {
+func (v *timeline) errors() (found []finding) {
 	handledErrors := v.handledErrors()
-	failing := 0
-	for op, from := range v.sources(handledErrors) {
-		if handledErrors[op] { // what fails above it does so by coincidence
+	if len(handledErrors) == 0 {
+		return nil
+	}
+	v.eachSampled(func(_ int, s *spans.Store, lo, hi int32) { v.callees.learn(s, lo, hi) })
+	sources := v.sources(handledErrors)
+	links, failing := v.expose(sources), 0
+	var origins []origin
+	for at, from := range sources {
+		if handledErrors[at.Operation] { // what fails above it does so by coincidence
 			from.reached = 0
 			clear(from.callers)
 		}
-		o := v.outbreakOf(from.traces)
-		visibleShare := fraction(float64(from.reached), float64(from.spans))
-		if !v.matters(o, visibleShare) {
-			continue
+		from.outbreak = v.outbreakOf(from.traces, v.among(from.exposed), len(sources))
+		if v.matters(from.outbreak, from.visible()) {
+			origins, failing = append(origins, at), failing+len(from.outbreak.traces)
+			links[link{at.Service, at.callee}] = 1
 		}
-		c := Cause{Kind: Errors, Service: op.Service, Name: op.Name, SinceUnixNs: o.since, Examples: v.examples(o.traces)}
-		c.Message = from.wording[commonest(from.messages)]
-		failing += len(o.traces)
-		place := label(op)
-		if target := commonest(from.targets); 2*from.targets[target] > from.spans {
-			place += " " + text.Clip(target, 160)
-		}
-		c.Text = fmt.Sprintf("errors begin in %s, %s", place, v.extent(o))
-		if callee := commonest(from.unanswered); 2*from.unanswered[callee] > from.spans {
-			c.Service = callee
-			c.Text = fmt.Sprintf("errors begin in %s, which gets no answer from %s, %s", place, callee, v.extent(o))
-		}
-		if c.Message != "" {
-			c.Text += fmt.Sprintf(": %q", text.Clip(c.Message, 160))
-		}
-		c.Spread = from.spread(op.Service, c.Service)
-		if len(c.Spread) > 0 {
-			c.Text += "; they spread to " + text.List(c.Spread, 5)
-		}
-		if visibleShare < 0.05 {
-			c.Text += "; the requests themselves succeed"
-		}
-		visible := o.share * visibleShare
-		urgent := visible >= leadingShare || o.isNew && (visible >= steadyShare/2 || o.share >= leadingShare)
-		found = append(found, trouble{c, len(o.traces), urgent})
 	}
-	for i := range found {
-		found[i].Share = fraction(float64(found[i].traces), float64(failing))
+	for _, at := range origins {
+		f := v.errorsAt(at, sources[at], links)
+		f.Share = fraction(float64(len(sources[at].outbreak.traces)), float64(failing))
+		found = append(found, f)
 	}
 	return found
+}
+
+// visible is the share of the errors whose request failed too.
+func (from *source) visible() float64 { return fraction(float64(from.reached), float64(from.spans)) }
+
+// errorsAt words the errors of one origin, and finds the service at fault.
+func (v *timeline) errorsAt(at origin, from *source, links witness) finding {
+	o := from.outbreak
+	f := finding{evidence: o.evidence, shownBy: at.Operation, from: o.since, to: o.till}
+	f.harm *= max(unnoticed, from.visible())
+	f.Cause = Cause{
+		Kind: Errors, Service: at.Service, Name: at.Name, SinceUnixNs: o.since, Examples: v.examples(o.traces),
+		Message: from.wording[commonest(from.messages)],
+	}
+	place := label(at.Operation)
+	if target := commonest(from.targets); 2*from.targets[target] > from.spans && target != at.callee {
+		place += " " + text.Clip(target, 160)
+	}
+	if at.callee != "" {
+		f.Service, _ = links.atFault(link{at.Service, at.callee})
+		verb := [2]string{"calls", "gets no answer from"}[count(2*from.unanswered > from.spans)]
+		place += fmt.Sprintf(", which %s %s", verb, text.Clip(at.callee, 60))
+	}
+	f.Text = fmt.Sprintf("errors begin in %s, %s", place, v.extent(o))
+	if f.Message != "" {
+		f.Text += fmt.Sprintf(": %q", text.Clip(f.Message, 160))
+	}
+	if f.Spread = from.spread(at.Service, f.Service); len(f.Spread) > 0 {
+		f.Text += "; they spread to " + text.List(f.Spread, 5)
+	}
+	if from.visible() < fairPart {
+		f.Text += "; the requests themselves succeed"
+	}
+	// A call that timed out may as well be the doing of its caller's network, or of anything under it.
+	from.below[at.Service] = true
+	delete(from.below, f.Service)
+	f.root, f.callees = f.Service, slices.Sorted(maps.Keys(from.below))
+	return f
+}
+
+// expose finds the traces in which each source could have failed. It returns the links that are
+// called often enough for a fault to show on them, as clear of it.
+func (v *timeline) expose(sources map[origin]*source) witness {
+	const enoughCalls = 1 / usualFailures
+	failing, calls := map[int32]bool{}, map[link]int{}
+	for at := range sources {
+		failing[v.callees.ops.of(at.Operation)] = true
+	}
+	v.eachSampled(func(n int, s *spans.Store, lo, hi int32) {
+		ops := v.callees.in(s).ops
+		for i := lo; i < hi; i++ {
+			if p := s.Parent[i]; n >= v.split && p >= 0 && serviceOf(s, p) != serviceOf(s, i) {
+				calls[link{serviceOf(s, p), serviceOf(s, i)}]++
+			}
+			if !failing[ops[s.Op[i]]] {
+				continue
+			}
+			if from := sources[v.originOf(s, i)]; from != nil && !slices.Contains(from.exposed[max(0, len(from.exposed)-1):], n) {
+				from.exposed = append(from.exposed, n)
+				for c := i + 1; c < s.After[i]; c++ {
+					from.below[serviceOf(s, c)] = true
+				}
+			}
+		}
+	})
+	links := witness{}
+	for l, n := range calls {
+		links[l] = -count(n >= enoughCalls)
+	}
+	return links
+}
+
+// among counts the traces in a range, from a sample of them.
+func (v *timeline) among(sampled []int) func(from, to int) float64 {
+	return func(from, to int) (sum float64) {
+		for _, n := range sampled {
+			sum += v.stride(n) * float64(count(from <= n && n < to))
+		}
+		return sum
+	}
+}
+
+func (v *timeline) originOf(s *spans.Store, i int32) origin {
+	at := origin{v.callees.name(s, i), v.callees.service(s, i)}
+	if at.callee == at.Service {
+		at.callee = ""
+	}
+	return at
 }
 
 // handledErrors is the operations whose callers fail little more often when they fail than when they succeed.
@@ -96,7 +178,7 @@ func (v *timeline) handledErrors() map[spans.Operation]bool {
 	})
 	for s, tally := range byNumber {
 		for op, o := range tally {
-			name := v.fold(s.Ops[op])
+			name := v.callees.ops.values[v.callees.in(s).ops[op]]
 			byName[name] = cmp.Or(byName[name], &outcomes{})
 			for outcome := range 2 {
 				byName[name].all[outcome] += o.all[outcome]
@@ -123,54 +205,48 @@ func failsAbove(s *spans.Store, i int32) bool {
 	return s.Parent[i] < 0 && failed(s, i)
 }
 
-func (v *timeline) sources(handledErrors map[spans.Operation]bool) map[spans.Operation]*source {
-	sources := map[spans.Operation]*source{}
-	var callees map[callSite]string
+func (v *timeline) sources(handledErrors map[spans.Operation]bool) map[origin]*source {
+	sources := map[origin]*source{}
 	v.eachFailing(func(n int, s *spans.Store, lo, hi int32) {
 		next := hi // the nearest later span whose error is passed on
 		for i := hi - 1; i >= lo; i-- {
 			if !failed(s, i) || serviceOf(s, i) == artifacts.GeneratorService {
 				continue
 			}
-			op, deepest := v.name(s, i), next >= s.After[i]
+			op, deepest := v.callees.name(s, i), next >= s.After[i]
 			if !handledErrors[op] {
 				next = i
 			}
 			if !deepest {
 				continue
 			}
-			from := sources[op]
+			at := v.originOf(s, i)
+			from := sources[at]
 			if from == nil {
 				from = &source{
 					messages: map[string]int{}, wording: map[string]string{}, callers: map[string]caller{},
-					unanswered: map[string]int{}, targets: map[string]int{},
+					below: map[string]bool{}, targets: map[string]int{},
 				}
-				sources[op] = from
+				sources[at] = from
 			}
 			if len(from.traces) == 0 || from.traces[len(from.traces)-1] != n {
 				from.traces = append(from.traces, n)
 			}
-			if n < v.split {
-				continue
+			if n >= v.split {
+				from.add(v.callees.in(s).targets, i)
 			}
-			if callees == nil {
-				callees = v.usualCallees()
-			}
-			from.add(v.targets(s), i, v.silentCallee(s, i, callees))
 		}
 	})
 	return sources
 }
 
-func (from *source) add(t targets, i int32, callee string) {
+func (from *source) add(t targets, i int32) {
 	s := t.Store
 	from.spans++
 	if target, _ := t.attribute(i); target != "" && (from.targets[target] > 0 || len(from.targets) < mostMessages) {
 		from.targets[target]++
 	}
-	if callee != "" {
-		from.unanswered[callee]++
-	}
+	from.unanswered += count(s.After[i] == i+1 || s.Dur[i+1] >= s.Dur[i])
 	message, root, last := s.Message(i), i, serviceOf(s, i)
 	for up, steps := s.Parent[i], 1; up >= 0 && steps < 200; root, up, steps = up, s.Parent[up], steps+1 {
 		if service := serviceOf(s, up); failed(s, up) && service != last {
@@ -191,7 +267,8 @@ func (from *source) spread(own, atFault string) []string {
 		from.callers[own] = caller{spans: from.spans}
 	}
 	services := slices.DeleteFunc(slices.Sorted(maps.Keys(from.callers)), func(service string) bool {
-		return service == atFault || service == artifacts.GeneratorService || 20*from.callers[service].spans < from.spans
+		return service == atFault || service == artifacts.GeneratorService ||
+			float64(from.callers[service].spans) < fairPart*float64(from.spans)
 	})
 	slices.SortStableFunc(services, func(a, b string) int { return from.callers[a].steps - from.callers[b].steps })
 	return services
@@ -204,66 +281,4 @@ func commonest(counts map[string]int) (best string) {
 		}
 	}
 	return best
-}
-
-// A callSite is an operation under another. Calls that share a name are often told apart by that.
-type callSite struct {
-	op, parent spans.Operation
-	target     string
-}
-
-func (v *timeline) site(t targets, i int32) callSite {
-	site := callSite{op: v.name(t.Store, i)}
-	site.target, _ = t.attribute(i)
-	if t.Parent[i] >= 0 {
-		site.parent = v.name(t.Store, t.Parent[i])
-	}
-	return site
-}
-
-// usualCallees is the service that each site calls when it succeeds. It is empty where that varies.
-func (v *timeline) usualCallees() map[callSite]string {
-	callees := map[callSite]string{}
-	stride := 1 + v.size/sampleRequests
-	v.each(func(n int, s *spans.Store, lo, hi int32) {
-		if n%stride != 0 {
-			return
-		}
-		for i := lo; i < hi; i++ {
-			if callee := calleeOf(s, i); callee >= 0 && !failed(s, i) {
-				site := v.site(v.targets(s), i)
-				service := serviceOf(s, callee)
-				if usual, known := callees[site]; known && usual != service {
-					service = ""
-				}
-				callees[site] = service
-			}
-		}
-	})
-	return callees
-}
-
-// silentCallee is the service that a failed call got no answer from: it has no span, or one that outlasts the call.
-func (v *timeline) silentCallee(s *spans.Store, i int32, usual map[callSite]string) string {
-	if s.After[i] == i+1 {
-		return usual[v.site(v.targets(s), i)]
-	}
-	if only := i + 1; s.After[only] == s.After[i] && serviceOf(s, only) != serviceOf(s, i) && s.Dur[only] >= s.Dur[i] {
-		return serviceOf(s, only)
-	}
-	return ""
-}
-
-func (v *timeline) targets(s *spans.Store) targets {
-	if v.called.Store != s {
-		v.called = targetsOf(s)
-	}
-	return v.called
-}
-
-func rate(share float64) string {
-	if share >= 0.095 {
-		return percent(share)
-	}
-	return units.Percent(float64(int(share*1e4+0.5)) / 1e4)
 }

@@ -15,7 +15,7 @@ import (
 // randomEvidence has latencies that are flat, skewed either way or growing, and counters that may go backwards.
 func randomEvidence(random *rand.Rand) Evidence {
 	upTo := func(d time.Duration) time.Duration { return time.Duration(random.Int64N(int64(d))) }
-	e := evidence(func(_ int, c *artifacts.Counters) {
+	e := recordedRun(func(_ int, c *artifacts.Counters) {
 		c.ThrottledPeriods, c.Throttled = c.ThrottledPeriods+random.Int64N(4)-1, c.Throttled+upTo(3*tick)-tick/2
 		c.CPU, c.MemoryPressure, c.CPUPressure = c.CPU+upTo(2*tick)-tick, c.MemoryPressure+upTo(2*tick), c.CPUPressure+upTo(2*tick)
 	})

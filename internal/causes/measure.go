@@ -27,6 +27,8 @@ type stratum struct {
 	ceiling [2]float64
 	// mean is each side's mean duration, under the ceiling.
 	mean [2]float64
+	// isNew says that the base has none of its requests.
+	isNew bool
 }
 
 // A site is an operation at one place in the call tree of one entry point.
@@ -36,6 +38,7 @@ type site struct {
 	unit
 	// For each request of a side that came here: its own time for each call, and its calls.
 	times, counts [2][]float64
+	requests      []*Request // those of the slow side
 	// Each side's figures are means per request, weighted by the stratum's share of the slow side.
 	sides    [3]figures
 	children []*site
@@ -71,7 +74,7 @@ type reading struct {
 
 // A visit is what one request did in one operation.
 type visit struct {
-	op            int32
+	op, calls     int32
 	critical, own int64
 	// span stands for the operation in the search for markers. Were it all of them, a request that
 	// makes many calls would have been on every host.
@@ -83,6 +86,12 @@ type meter struct {
 	names    *names
 	sites    []*site // parents before children
 	readings []reading
+
+	units   []unit
+	sitesOf map[unit][]*site
+	base    map[unit]figures               // of all a unit's sites, on the fast side
+	usual   map[int32]int32                // the callee of each operation that is mostly a client, on either side
+	direct  map[unit]map[string]directCall // by callee
 
 	severalEntries bool // in the input, if not among the strata
 
@@ -117,6 +126,7 @@ func measure(strata []*stratum) *meter {
 			}
 		}
 	}
+	m.index()
 	return m
 }
 
@@ -197,7 +207,7 @@ func (m *meter) add(st *stratum, side int, r *Request) {
 			m.visitOf[at.op] = int32(len(visits))
 		}
 		v := &visits[m.visitOf[at.op]-1]
-		v.critical, v.own = v.critical+e.critical, v.own+own
+		v.critical, v.own, v.calls = v.critical+e.critical, v.own+own, v.calls+1
 		if s.Dur[i] > s.Dur[v.span] {
 			v.span = i
 		}
@@ -209,6 +219,9 @@ func (m *meter) add(st *stratum, side int, r *Request) {
 		if side != rest {
 			at.times[side] = append(at.times[side], now.own/now.calls)
 			at.counts[side] = append(at.counts[side], now.calls)
+		}
+		if side == slow {
+			at.requests = append(at.requests, r)
 		}
 		m.current[number] = figures{}
 	}

@@ -1,7 +1,6 @@
 package causes
 
 import (
-	"maps"
 	"math"
 	"slices"
 
@@ -12,132 +11,220 @@ import (
 )
 
 const (
-	// moveRisk is the chance that any unit seems to move by sampling and drift alone.
-	moveRisk = 0.002
 	// Drift is how far, on the log scale, a unit's time wanders between two inputs with nothing wrong.
 	// It is measured where there are enough units. More than the most is a fault that moved them.
-	leastDrift, mostDrift = 0.1, 0.25
-	leastForDrift         = 12
+	leastDrift, mostDrift         = 0.1, 0.25
+	leastForCommon, leastForDrift = 4, 12
+	// sign is the standard errors from which a move supports other evidence.
+	sign = 2.0
+	// rateDrift is the same for how often something happens, such as a failure or a stall.
+	rateDrift = 0.1
 	// smallPart of a request is added to every time before its logarithm is taken, so that a
 	// change too small to matter is small for its size too.
 	smallPart = 0.005
-	// leastCalls is how many requests of each side must have a unit.
+	// leastCalls is how many requests must show something before it is more than a freak.
 	leastCalls = 3
+	// A call stalls if it takes stallFactor times what nine in ten of the base's calls stay under.
+	stallFactor = 3
+	// usualStalls is the share of calls that a pause of a healthy process can strike in one input and not in another.
+	usualStalls = 0.02
 )
 
-// A move is how one unit's own time for each call, or its number of calls, differs between the sides, whatever became of whole requests.
+// A move is how one unit's own time for each call, or its number of calls, differs between the sides,
+// whatever became of whole requests.
 type move struct {
-	rise          float64 // of the mean logarithm
-	noise         float64 // its variance from sampling
-	freedom       float64
-	before, after float64 // typical times, in nanoseconds
-	onPath        float64 // the part of its time, on the slow side, that is on the critical path
-	moved         bool
+	rise           float64 // of the mean logarithm
+	noise          float64 // its variance from sampling
+	freedom        float64
+	factor         float64 // by which the mean grew
+	calls, stalled [2]float64
+	before, after  float64 // means, in nanoseconds
+	doubt          float64 // the standard error of their difference
+	drift          float64 // the variance of rise with nothing wrong, beside its noise
+	sure           float64
 }
 
-// usualCallees has the callee of each operation that is mostly a client, on either side.
-func (m *meter) usualCallees() map[int32]int32 {
-	callees, lead := map[int32]int32{}, map[int32][2]float64{}
-	for _, s := range m.sites {
-		if s.gap {
-			continue
-		}
-		calls := lead[s.op]
-		for side := range calls {
-			calls[side] += s.sides[side].calls * float64(2*count(s.callee != none)-1)
-		}
-		lead[s.op] = calls
-		if s.callee != none {
-			callees[s.op] = s.callee
-		}
-	}
-	maps.DeleteFunc(callees, func(op, _ int32) bool { return max(lead[op][fast], lead[op][slow]) <= 0 })
-	return callees
-}
-
-// lost reports whether a unit is client spans without their server spans. It stands for all that lay under them.
-func (u unit) lost(usual map[int32]int32) bool {
-	_, isClient := usual[u.op]
-	return isClient && u.callee == none && !u.gap
-}
+// A measurement gives a site's values on each side, and what is too small to matter in them.
+type measurement func(*site) (values [2][]float64, small float64)
 
 func timesOf(s *site) ([2][]float64, float64)  { return s.times, max(1, smallPart*s.stratum.mean[fast]) }
 func countsOf(s *site) ([2][]float64, float64) { return s.counts, 0 }
 
-// moves tests each unit that both sides have, by the values of its sites and what is too small to matter in
-// them. Like is set against like, site by site, so that other requests are not taken for slower ones.
-func (m *meter) moves(usual map[int32]int32, of func(*site) (values [2][]float64, small float64)) map[unit]*move {
-	type sums struct{ weight, rise, squares, freedom, before, after, critical, own, requests0, requests1 float64 }
-	byUnit := map[unit]*sums{}
-	var order []unit
-	for _, s := range m.sites {
-		n := float64(len(s.times[fast]))
-		k := float64(len(s.times[slow]))
-		if n == 0 || k == 0 || m.names.operations.values[s.op].Service == artifacts.GeneratorService {
-			continue
-		}
-		if byUnit[s.unit] == nil {
-			byUnit[s.unit], order = &sums{}, append(order, s.unit)
-		}
-		u := byUnit[s.unit]
-		values, small := of(s)
-		var mean, squares [2]float64
-		for side, times := range values {
-			logs := make([]float64, len(times))
-			for i, t := range times {
-				logs[i] = math.Log(t + small)
-			}
-			mean[side], squares[side] = stat.PopMeanVariance(logs, nil)
-		}
-		weight := n * k / (n + k)
-		u.weight, u.rise = u.weight+weight, u.rise+weight*(mean[slow]-mean[fast])
-		u.squares = u.squares + n*squares[fast] + k*squares[slow]
-		u.freedom = u.freedom + n + k - 2
-		u.before += weight * (math.Exp(mean[fast]) - small)
-		u.after += weight * (math.Exp(mean[slow]) - small)
-		u.critical += s.sides[slow].critical
-		u.own += s.sides[slow].own
-		u.requests0, u.requests1 = u.requests0+n, u.requests1+k
-	}
+// moves tests each unit that both sides have.
+func (m *meter) moves(of measurement) map[unit]*move {
 	moves := map[unit]*move{}
 	var tested []*move
-	for _, key := range order {
-		u := byUnit[key]
-		if min(u.requests0, u.requests1) >= leastCalls && u.freedom >= leastCalls && !key.lost(usual) {
-			moves[key] = &move{
-				rise: u.rise / u.weight, noise: u.squares / u.freedom / u.weight, freedom: u.freedom,
-				before: u.before / u.weight, after: u.after / u.weight, onPath: fraction(u.critical, u.own),
-			}
-			tested = append(tested, moves[key])
+	for _, key := range m.units {
+		if m.names.operations.values[key.op].Service == artifacts.GeneratorService || m.lost(key) {
+			continue
+		}
+		if v := newMove(m.sitesOf[key], of); v != nil {
+			moves[key], tested = v, append(tested, v)
 		}
 	}
-	judgeMoves(tested)
+	common, drift := driftOf(tested)
+	for _, v := range tested {
+		v.rise, v.factor, v.drift = v.rise-common, v.factor/math.Exp(common), drift
+		if v.calls[slow] >= leastCalls && v.freedom >= leastCalls {
+			v.sure = v.sureOf(v.factor, len(tested))
+		}
+	}
 	return moves
 }
 
-// judgeMoves sets each rise against its own noise and against drift. A fault moves few units, so
-// the rest show how the machine and the traffic moved by themselves.
-func judgeMoves(all []*move) {
-	if len(all) == 0 {
-		return
+// newMove sets like against like, site by site, so that other requests are not taken for slower ones.
+// Where the base lacks most of the sites, it sets all against all.
+func newMove(sites []*site, of measurement) *move {
+	type group struct {
+		values [2][]float64
+		small  float64
 	}
+	var groups []group
+	var pool group
+	matched := 0
+	for _, s := range sites {
+		values, small := of(s)
+		pool.values = [2][]float64{append(pool.values[fast], values[fast]...), append(pool.values[slow], values[slow]...)}
+		pool.small += small * float64(len(values[slow]))
+		if len(values[fast]) > 0 && len(values[slow]) > 0 {
+			groups, matched = append(groups, group{values, small}), matched+len(values[slow])
+		}
+	}
+	if len(pool.values[fast]) == 0 || len(pool.values[slow]) == 0 {
+		return nil
+	}
+	pool.small /= float64(len(pool.values[slow]))
+	if 2*matched < len(pool.values[slow]) || matched < leastCalls {
+		groups = []group{pool}
+	}
+	// The slowest of each side counts as the next slowest, so that one freak moves no mean.
+	var most [2]float64
+	for side, values := range pool.values {
+		values = sorted(values)
+		most[side] = values[max(0, len(values)-2-len(values)/200)]
+	}
+	stall := stallFactor * (quantile(sorted(pool.values[fast]), 0.9) + pool.small)
+	v := &move{}
+	var weights, squares, spread float64
+	for _, g := range groups {
+		n, k := float64(len(g.values[fast])), float64(len(g.values[slow]))
+		weight := n * k / (n + k)
+		var logMean, mean [2]float64
+		for side, values := range g.values {
+			logs, capped := make([]float64, len(values)), make([]float64, len(values))
+			for i, t := range values {
+				logs[i], capped[i] = math.Log(t+g.small), min(t, most[side])
+				v.stalled[side] += float64(count(t > stall))
+			}
+			var logVariance, variance float64
+			logMean[side], logVariance = stat.PopMeanVariance(logs, nil)
+			mean[side], variance = stat.PopMeanVariance(capped, nil)
+			size := float64(len(values))
+			squares, spread, v.calls[side] = squares+size*max(0, logVariance), spread+size*max(0, variance), v.calls[side]+size
+		}
+		weights, v.freedom = weights+weight, v.freedom+n+k-2
+		v.rise += weight * (logMean[slow] - logMean[fast])
+		v.before, v.after = v.before+weight*mean[fast], v.after+weight*mean[slow]
+	}
+	if v.freedom < leastCalls { // too few to show their spread, which is taken to be wide
+		squares, spread, v.freedom = 1, math.Inf(1), 1
+	}
+	v.rise, v.before, v.after = v.rise/weights, v.before/weights, v.after/weights
+	v.noise, v.doubt = squares/v.freedom/weights, math.Sqrt(spread/v.freedom/weights)
+	v.factor = max(math.Exp(v.rise), (v.after+pool.small)/(v.before+pool.small))
+	return v
+}
+
+// driftOf is how much all units rose together, and the variance of each around that. A fault moves
+// few units, so the rest show how the machine and the traffic moved by themselves.
+func driftOf(all []*move) (common, drift float64) {
 	var rises, noises []float64
 	for _, v := range all {
-		rises = append(rises, v.rise)
-		noises = append(noises, v.noise)
+		if v.calls[slow] >= leastCalls && v.freedom >= leastCalls {
+			rises, noises = append(rises, v.rise), append(noises, v.noise)
+		}
 	}
 	slices.Sort(rises)
-	common := max(0, quantile(rises, 0.25)) * float64(count(len(all) >= 4))
-	drift := leastDrift * leastDrift
-	if len(all) >= leastForDrift {
+	drift = leastDrift * leastDrift
+	if len(rises) >= leastForCommon {
+		common = max(0, quantile(rises, 0.25))
+	}
+	if len(rises) >= leastForDrift {
 		// The lower half of a normal spread has a third of its values more than one deviation under the median.
-		drift = max(drift, min(mostDrift*mostDrift, math.Pow(quantile(rises, 0.5)-quantile(rises, 0.16), 2)-quantile(sorted(noises), 0.5)))
+		seen := math.Pow(quantile(rises, 0.5)-quantile(rises, 0.16), 2) - quantile(sorted(noises), 0.5)
+		drift = max(drift, min(mostDrift*mostDrift, seen))
 	}
-	for _, v := range all {
-		// The freedom of a sum of variances, of which drift's is taken as known (Satterthwaite).
-		variance := v.noise + drift
-		freedom := min(1000, v.freedom*math.Pow(variance/max(v.noise, 1e-12), 2))
-		needed := -distuv.StudentsT{Sigma: 1, Nu: freedom}.Quantile(moveRisk / float64(len(all)))
-		v.moved = v.rise-common > needed*math.Sqrt(variance)
+	return common, drift
+}
+
+// z is the rise in standard errors.
+func (v *move) z() float64 { return v.rise / math.Sqrt(v.noise+v.drift) }
+
+// stalls is the rise in the share of calls that stall, in standard errors.
+func (v *move) stalls() float64 {
+	return rateRise(max(v.stalled[fast], usualStalls*v.calls[fast]), v.calls[fast], v.stalled[slow], v.calls[slow])
+}
+
+// sureOf is how sure the move makes a growth by factor: either all its calls grew, or more of them stall.
+func (v *move) sureOf(factor float64, tries int) float64 {
+	// The freedom of a sum of variances, of which drift's is taken as known (Satterthwaite).
+	freedom := min(1000, v.freedom*math.Pow((v.noise+v.drift)/max(v.noise, 1e-12), 2))
+	sure := sureness(factor, v.z(), -distuv.StudentsT{Sigma: 1, Nu: freedom}.Quantile(risk/float64(tries)))
+	if v.stalled[slow] >= leastCalls {
+		sure = max(sure, sureness(factor, v.stalls(), byChance(tries)))
 	}
+	return sure
+}
+
+// poolByService tests all the links of each service as one, and likewise all its operations. A fault in a service
+// shows on all of them, though each may have too few calls to tell. Those that tell by themselves are left out.
+func (m *meter) poolByService(moves map[unit]*move) {
+	type part struct {
+		service string
+		isLinks bool
+	}
+	pools := map[part][]*move{}
+	for _, u := range m.units {
+		if v := moves[u]; v != nil && v.sure == 0 {
+			from, to := m.names.operations.values[u.op].Service, m.calleeOf(u).Service
+			pools[part{from, to != ""}] = append(pools[part{from, to != ""}], v)
+			if to != "" && to != from {
+				pools[part{to, true}] = append(pools[part{to, true}], v)
+			}
+		}
+	}
+	for _, pool := range pools {
+		var all move
+		var weights float64
+		for _, v := range pool {
+			weight := 1 / (v.noise + v.drift)
+			weights, all.rise, all.freedom, all.drift = weights+weight, all.rise+weight*v.rise, all.freedom+v.freedom, v.drift
+			for side := range all.calls {
+				all.calls[side], all.stalled[side] = all.calls[side]+v.calls[side], all.stalled[side]+v.stalled[side]
+			}
+		}
+		// The parts of one service drift together, so their number does not lessen that.
+		all.rise, all.noise = all.rise/weights, max(0, 1/weights-all.drift/float64(len(pool)))
+		for _, v := range pool {
+			if len(pool) > 1 && v.leans() {
+				v.sure = max(v.sure, all.sureOf(v.factor, len(pools)))
+			}
+		}
+	}
+}
+
+// leans reports whether a move is a sign of a fault that is known from elsewhere.
+func (v *move) leans() bool { return v.z() > sign || v.stalled[slow] > 1 && v.stalls() > sign/2 }
+
+// byChance is how many standard errors the largest of so many tries can reach, at the usual risk.
+func byChance(tries int) float64 { return -distuv.UnitNormal.Quantile(risk / float64(max(1, tries))) }
+
+// rateRise is by how many standard errors k in n is more than before in total, allowing for drift.
+func rateRise(before, total, k, n float64) float64 {
+	if total == 0 || k*total <= before*n {
+		return 0
+	}
+	p := (before + k) / (total + n)
+	g := 2 * (xlog(k, n*p) + xlog(n-k, n*(1-p)) + xlog(before, total*p) + xlog(total-before, total*(1-p)))
+	return 1 / math.Sqrt(1/max(g, 1e-9)+math.Pow(rateDrift/math.Log(k*total/(before*n)), 2))
 }

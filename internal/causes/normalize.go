@@ -10,12 +10,17 @@ import (
 // normalized holds the copies of requests that are measured. In them each call has a name of its own, no clock
 // is skewed, a wrapper is the parent of what it wraps, and background work hides nothing.
 type normalized struct {
-	copyOf  map[*Request]*Request
-	targets map[spans.Operation]string // what an operation calls, where its name does not say
+	copyOf   map[*Request]*Request
+	targets  map[spans.Operation]string          // what an operation calls, where its name does not say
+	peers    map[spans.Operation]string          // the service that it calls, where that sends no server spans
+	recorded map[spans.Operation]spans.Operation // its name in the input, with ids folded
 }
 
 func normalize(all []*Request) normalized {
-	m := normalized{make(map[*Request]*Request, len(all)), map[spans.Operation]string{}}
+	m := normalized{
+		copyOf: make(map[*Request]*Request, len(all)), targets: map[spans.Operation]string{},
+		peers: map[spans.Operation]string{}, recorded: map[spans.Operation]spans.Operation{},
+	}
 	var stores numbering[*spans.Store]
 	var requests [][]*Request // by store
 	for _, r := range all {

@@ -140,7 +140,7 @@ func byEntry(requests []*Request) []entry {
 // ranked is requests in order of duration. Its methods need at least one.
 type ranked []*Request
 
-func rank(requests []*Request) ranked {
+func byDuration(requests []*Request) ranked {
 	r := slices.Clone(requests)
 	slices.SortFunc(r, func(a, b *Request) int {
 		return cmp.Or(cmp.Compare(a.Duration, b.Duration), cmp.Compare(a.Start, b.Start), cmp.Compare(a.Root, b.Root))

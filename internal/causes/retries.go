@@ -1,6 +1,7 @@
 package causes
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/perfcage/perfcage/internal/spans"
@@ -12,10 +13,11 @@ type retried struct {
 	calls, again int // in head's traces that retry it
 	most         int // calls in one of those
 	added        int64
+	callee       string
 }
 
 // retries finds the calls that follow a failure of their own kind, under the same parent.
-func (v *timeline) retries() (found []trouble) {
+func (v *timeline) retries() (found []finding) {
 	all := map[spans.Operation]*retried{}
 	v.eachFailing(func(n int, s *spans.Store, lo, hi int32) {
 		again := map[uint32][]int32{} // by operation
@@ -25,15 +27,15 @@ func (v *timeline) retries() (found []trouble) {
 			}
 		}
 		for op, tries := range again {
-			name := v.name(s, tries[0])
+			name := v.callees.name(s, tries[0])
 			if all[name] == nil {
-				all[name] = &retried{}
+				all[name] = &retried{callee: v.callees.service(s, tries[0])}
 			}
 			all[name].add(n, n >= v.split, s, s.Op[lo:hi], op, tries)
 		}
 	})
 	for op, r := range all {
-		if o := v.outbreakOf(r.traces); v.matters(o, 1) && r.again > 0 {
+		if o := v.outbreakOf(r.traces, everyTrace, len(all)); v.matters(o, 1) && r.again > 0 && len(o.traces) >= leastCalls {
 			c := Cause{
 				Kind:        Retries,
 				Service:     op.Service,
@@ -45,11 +47,17 @@ func (v *timeline) retries() (found []trouble) {
 			c.AddedNs = r.added / int64(v.size-v.split)
 			c.Text = fmt.Sprintf("retries of %s multiply its calls by %s, to as many as %d, %s",
 				label(op), tenths(float64(r.calls)/float64(r.calls-r.again)), r.most, v.extent(o))
-			found = append(found, trouble{c, r.again, o.isNew})
+			// The failures that are retried count for themselves, so a retry's harm is only what it adds to them.
+			o.harm *= unnoticed * unnoticed
+			found = append(found, finding{
+				Cause: c, evidence: o.evidence, root: cmp.Or(r.callee, op.Service), shownBy: op, from: o.since, to: o.till,
+			})
 		}
 	}
 	return found
 }
+
+func everyTrace(from, to int) float64 { return float64(to - from) }
 
 func (r *retried) add(n int, inHead bool, s *spans.Store, ops []uint32, op uint32, tries []int32) {
 	if len(r.traces) == 0 || r.traces[len(r.traces)-1] != n {

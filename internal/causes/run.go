@@ -235,7 +235,7 @@ func (in *slowRequests) mixOfNames() Explanation {
 	if len(byName) < 2 || share < 0.5 {
 		return Explanation{}
 	}
-	f := finding{kind: Mix, op: spans.Operation{Service: artifacts.GeneratorService, Name: top}}
+	f := cost{kind: Mix, op: spans.Operation{Service: artifacts.GeneratorService, Name: top}}
 	f.own = [2]float64{float64(len(byName[top])) / float64(len(in.ops)), float64(slowCount[top]) / float64(len(in.slow))}
 	return Explanation{Causes: []Cause{{
 		Kind:    Mix,
@@ -265,7 +265,7 @@ func (in *slowRequests) addQueueing(e *Explanation) {
 	})
 	late, _ := in.share(func(s artifacts.Sample) float64 { return float64(s.Late) })
 	at := slices.IndexFunc(e.Causes, func(c Cause) bool { return c.Kind == Queueing && c.Service == artifacts.GeneratorService })
-	queue := finding{kind: Queueing, op: spans.Operation{Service: artifacts.GeneratorService, Name: "queue"}}
+	queue := cost{kind: Queueing, op: spans.Operation{Service: artifacts.GeneratorService, Name: "queue"}}
 	if at < 0 && share >= 0.25 && (len(e.Causes) == 0 || in.Spans == nil) {
 		at = len(e.Causes)
 		e.Causes = append(e.Causes, Cause{

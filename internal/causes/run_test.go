@@ -11,11 +11,11 @@ import (
 
 const tick = 100 * time.Millisecond
 
-// evidence is five seconds at 100 a second, with a reading each period. One operation, early in every
+// recordedRun is five seconds at 100 a second, with a reading each period. One operation, early in every
 // fifth period, takes 65 ms instead of 5. each adds to the counters what a period adds.
-func evidence(each func(period int, c *artifacts.Counters)) Evidence {
+func recordedRun(each func(period int, c *artifacts.Counters)) Evidence {
 	e := Evidence{Operations: 500, Run: &artifacts.Run{
-		Epoch: time.Unix(0, origin), Host: artifacts.Host{Cores: 2},
+		Epoch: time.Unix(0, epoch), Host: artifacts.Host{Cores: 2},
 		Scenario: artifacts.Scenario{Processes: []artifacts.Process{{Name: "api"}}},
 		Cap:      artifacts.Cap{Applied: artifacts.Limits{CPU: 0.5, Period: tick, Memory: 64 << 20}},
 	}}
@@ -101,7 +101,7 @@ func TestRunLinesSlowOperationsUpWithTheCage(t *testing.T) {
 			e.Run.Exits = []artifacts.Exit{{Process: "api", OOM: true}}
 		}, "oom api  100%, slower db query 100%", "api was OOM-killed under a memory cap of 64M"},
 	} {
-		in := evidence(c.each)
+		in := recordedRun(c.each)
 		c.change(&in)
 		e, shift := Explain(in, Question{Latency: true, Limit: 20 * time.Millisecond, Tail: 0.01})
 		said := strings.Join(e.Hints, "\n")
@@ -116,7 +116,7 @@ func TestRunLinesSlowOperationsUpWithTheCage(t *testing.T) {
 
 func TestMissedMedianShowsWhereTypicalTimeGoes(t *testing.T) {
 	// The quota's stalls are far longer than a typical operation, which therefore met none.
-	in := evidence(func(_ int, c *artifacts.Counters) {
+	in := recordedRun(func(_ int, c *artifacts.Counters) {
 		c.ThrottledPeriods, c.Throttled = c.ThrottledPeriods+1, c.Throttled+tick/3
 	})
 	withSpans(&in)

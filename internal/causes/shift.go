@@ -28,10 +28,16 @@ type stretch struct {
 // FindShift looks for the one clearest move in the latency of requests, which are in time order: a
 // step, or an episode of at least a tenth of them. Requests without a Store are not explained.
 func FindShift(requests []*Request) *Shift {
+	s, _ := findShift(requests)
+	return s
+}
+
+// findShift also returns the explanation of the shift.
+func findShift(requests []*Request) (*Shift, Explanation) {
 	requests = slices.DeleteFunc(slices.Clone(requests), func(r *Request) bool { return r.Start == 0 })
 	requests = sample(requests, MaxRequests/2)
 	if len(requests) < 40 || requests[0].Start == requests[len(requests)-1].Start {
-		return nil
+		return nil, Explanation{}
 	}
 	all, tries := allSeries(requests)
 	needed := shiftEvidence + 2*math.Log(float64(max(1, tries)))
@@ -52,7 +58,7 @@ func FindShift(requests []*Request) *Shift {
 		}
 	}
 	if top.series == nil {
-		return nil
+		return nil, Explanation{}
 	}
 	top.refineEnds()
 	return top.shift(requests)
@@ -152,7 +158,7 @@ func (c stretch) holds(needed float64) bool {
 	return true
 }
 
-func (c stretch) shift(requests []*Request) *Shift {
+func (c stretch) shift(requests []*Request) (*Shift, Explanation) {
 	from, to := c.series.index[c.from], len(requests)
 	if c.to < len(c.series.index) {
 		to = c.series.index[c.to]
@@ -167,9 +173,9 @@ func (c stretch) shift(requests []*Request) *Shift {
 			shown[count(k >= c.from)] = append(shown[count(k >= c.from)], requests[i])
 		}
 	}
-	s.Metric, s.BeforeNs, s.AfterNs = clearestMetric(rank(shown[0]), rank(shown[1]), c.contrast > 0, c.score.quantile <= 0.5)
+	s.Metric, s.BeforeNs, s.AfterNs = clearestMetric(byDuration(shown[0]), byDuration(shown[1]), c.contrast > 0, c.score.quantile <= 0.5)
 	if (s.AfterNs > s.BeforeNs) != (c.contrast > 0) {
-		return nil // some spans moved, but latency did not
+		return nil, Explanation{} // some spans moved, but latency did not
 	}
 	verb := "rose"
 	words := phrasing{"the time added after the shift", "requests after the shift", "those before"}
@@ -184,11 +190,16 @@ func (c stretch) shift(requests []*Request) *Shift {
 	if to < len(requests) {
 		s.Text += ", and recovered " + duration(float64(requests[to].Start-s.AtUnixNs)) + " later"
 	}
-	if requests[0].Store != nil {
-		found := growth(before, after, words, knownGrowth)
-		s.Causes, s.Markers = append([]Cause{}, found.Causes...), append([]Marker{}, found.Markers...)
+	if requests[0].Store == nil {
+		return s, Explanation{}
 	}
-	return s
+	e := growth(before, after, words, true).ranked(0)
+	s.Causes, s.Markers = append([]Cause{}, e.Causes...), append([]Marker{}, e.Markers...)
+	var end int64
+	if last := after[len(after)-1]; last != requests[len(requests)-1] {
+		end = last.Start + 1
+	}
+	return s, e.during(after[0].Start, end, c.contrast < 0)
 }
 
 // clearestMetric picks the most familiar figure that shows a good part of the move. If the move was seen

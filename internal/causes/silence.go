@@ -10,15 +10,18 @@ import (
 	"github.com/perfcage/perfcage/internal/text"
 )
 
-// leastMissed is how many traces a service would have been in, before its absence is silence.
-const leastMissed = 25
+const (
+	// longerGap is how many times longer than any other a stretch without a service must be, since some come and go.
+	longerGap = 5
+	// leastSilence of head's traces must lack it, since the last spans of a dump are often still on their way.
+	leastSilence = 0.1
+)
 
 // presence is in which traces a service has spans.
 type presence struct {
 	traces, last int
 	// The longest stretch without it begins at from, and is gap traces long. second is the next longest.
 	from, gap, second, before int
-	callers                   map[*presence]bool // nil stands for the outside
 }
 
 func (p *presence) reach(n int) {
@@ -30,54 +33,114 @@ func (p *presence) reach(n int) {
 	p.last = n
 }
 
-// silence finds the services that sent spans and then sent none. Those that only a silent one called are told with it.
-func (v *timeline) silence() (found []trouble) {
+// silence finds the services that sent spans and then sent none, though what called them went on.
+func (v *timeline) silence() (found []finding) {
 	services := v.presences()
-	silent := map[*presence]string{}
-	for name, p := range services {
+	tried := len(services)
+	maps.DeleteFunc(services, func(name string, p *presence) bool {
 		p.reach(v.size)
-		usual := float64(p.before) / float64(max(1, p.from))
-		// The last spans of a dump are often still on their way, so a short stretch says nothing.
-		if name != artifacts.GeneratorService && p.before >= leastMissed && usual*float64(p.gap) >= leastMissed && p.gap > 5*p.second &&
-			10*(p.from+p.gap-max(p.from, v.split)) >= v.size-v.split {
-			silent[p] = name
+		return name == artifacts.GeneratorService || p.before < leastCalls || p.gap <= longerGap*p.second ||
+			float64(p.from+p.gap-max(p.from, v.split)) < leastSilence*float64(v.size-v.split)
+	})
+	demands := v.demands(services)
+	for _, name := range slices.Sorted(maps.Keys(services)) {
+		p, d := services[name], demands[name]
+		usual := float64(p.before) / float64(p.from)
+		f := finding{Cause: Cause{Kind: Silent, Service: name, Name: name, Share: usual}, root: name}
+		missed, chance := d.missed(), byChance(tried)+searchPenalty*float64(count(p.from > v.split))
+		f.sure = sureness(failureFactor(0, 1), rateRise(0, missed/usual, float64(p.before), float64(p.from)), chance)
+		f.harm = unnoticed * missed / float64(max(p.gap, v.size-v.split))
+		if len(d.callers) == 0 && rateRise(0, float64(p.gap), float64(p.before), float64(p.from)) > chance {
+			f.evidence = evidence{otherTraffic, usual} // nothing called it, so its work may just be done
 		}
-	}
-	follows := func(p *presence) bool {
-		return !slices.ContainsFunc(slices.Collect(maps.Keys(p.callers)), func(caller *presence) bool { return silent[caller] == "" })
-	}
-	for p, name := range silent {
-		if follows(p) {
+		if f.sure == 0 {
 			continue
 		}
-		c := Cause{
-			Kind:     Silent,
-			Service:  name,
-			Name:     name,
-			Share:    float64(p.before) / float64(p.from),
-			Examples: v.examples([]int{p.from - 1}),
+		if len(d.asking) == 0 {
+			d.asking = []int{p.from - 1}
 		}
-		c.Text = name + " fell silent"
+		f.Text, f.Examples = name+" fell silent", v.examples(d.asking)
 		if v.Unbroken || p.from > v.split {
-			c.SinceUnixNs = v.start(p.from)
-			c.Text += " at " + v.Clock(c.SinceUnixNs)
+			f.SinceUnixNs = v.start(p.from)
+			f.Text += " at " + v.Clock(f.SinceUnixNs)
 		}
 		if end := p.from + p.gap; end < v.size {
-			c.Text += ", until " + v.Clock(v.start(end))
+			f.to = v.start(end)
+			f.Text += ", until " + v.Clock(f.to)
 		}
-		c.Text += fmt.Sprintf(": it had spans in %s of requests before", rate(c.Share))
-		for other, otherName := range silent {
-			if other.callers[p] && follows(other) {
-				c.Spread = append(c.Spread, otherName)
+		f.Text += fmt.Sprintf(": it had spans in %s of requests before", rate(usual))
+		for _, other := range slices.Sorted(maps.Keys(services)) {
+			if callers := demands[other].services; len(callers) == 1 && callers[name] {
+				f.Spread = append(f.Spread, other)
 			}
 		}
-		slices.Sort(c.Spread)
-		if len(c.Spread) > 0 {
-			c.Text += "; so did " + text.List(c.Spread, 5) + ", which only it calls"
+		if len(f.Spread) > 0 {
+			f.Text += "; so did " + text.List(f.Spread, 5) + ", which only it calls"
 		}
-		found = append(found, trouble{c, p.before, true})
+		f.from, f.shownBy = f.SinceUnixNs, d.caller
+		found = append(found, f)
 	}
 	return found
+}
+
+// A demand is how often what called a service went on while that was silent.
+type demand struct {
+	callers  map[[2]int32]*[3]float64 // by entry point and operation: its calls before, its spans before, and its spans since
+	services map[string]bool          // of the callers
+	caller   spans.Operation          // one of them
+	asking   []int                    // traces in which one went on
+}
+
+// missed is how many calls the service would have had.
+func (d *demand) missed() float64 {
+	var parts []float64
+	for _, n := range d.callers {
+		parts = append(parts, fraction(n[0], n[1])*n[2])
+	}
+	sum := 0.0
+	for _, part := range sorted(parts) { // so that the sum is the same each time
+		sum += part
+	}
+	return sum
+}
+
+func (v *timeline) demands(silent map[string]*presence) map[string]*demand {
+	demands := map[string]*demand{}
+	for name := range silent {
+		demands[name] = &demand{callers: map[[2]int32]*[3]float64{}, services: map[string]bool{}}
+	}
+	if len(silent) == 0 {
+		return demands
+	}
+	calling := map[[2]int32][]string{}
+	v.eachSampled(func(n int, s *spans.Store, lo, hi int32) {
+		ops := v.callees.in(s).ops
+		for i := lo; i < hi; i++ {
+			name, parent := serviceOf(s, i), s.Parent[i]
+			if p := silent[name]; p != nil && n < p.from && parent >= 0 && serviceOf(s, parent) != name {
+				d, key := demands[name], [2]int32{ops[s.Op[lo]], ops[s.Op[parent]]}
+				if d.callers[key] == nil {
+					d.callers[key], calling[key] = new([3]float64), append(calling[key], name)
+					d.services[serviceOf(s, parent)], d.caller = true, v.callees.name(s, parent)
+				}
+				d.callers[key][0] += v.stride(n)
+			}
+		}
+	})
+	v.eachSampled(func(n int, s *spans.Store, lo, hi int32) {
+		ops := v.callees.in(s).ops
+		for i := lo; i < hi; i++ {
+			key := [2]int32{ops[s.Op[lo]], ops[s.Op[i]]}
+			for _, name := range calling[key] {
+				if p, d := silent[name], demands[name]; n < p.from {
+					d.callers[key][1] += v.stride(n)
+				} else if n < p.from+p.gap && n >= v.split && !slices.Contains(d.asking[max(0, len(d.asking)-1):], n) {
+					d.callers[key][2], d.asking = d.callers[key][2]+v.stride(n), append(d.asking, n)
+				}
+			}
+		}
+	})
+	return demands
 }
 
 func (v *timeline) presences() map[string]*presence {
@@ -89,22 +152,15 @@ func (v *timeline) presences() map[string]*presence {
 			store, of = s, of[:0]
 			for _, op := range s.Ops {
 				if services[op.Service] == nil {
-					services[op.Service] = &presence{last: -1, callers: map[*presence]bool{}}
+					services[op.Service] = &presence{last: -1}
 				}
 				of = append(of, services[op.Service])
 			}
 		}
-		for i := lo; i < hi; i++ {
-			p := of[s.Op[i]]
-			if p.last == n {
-				continue
-			}
-			p.reach(n)
-			p.traces++
-			if parent := s.Parent[i]; p.traces <= 1000 && parent >= 0 {
-				p.callers[of[s.Op[parent]]] = true
-			} else if p.traces <= 1000 && (s.Flags[i]&spans.Orphan == 0 || p.traces == 1) {
-				p.callers[nil] = true
+		for _, op := range s.Op[lo:hi] {
+			if p := of[op]; p.last != n {
+				p.reach(n)
+				p.traces++
 			}
 		}
 	})

@@ -47,11 +47,11 @@ func (l *SpanLimit) Explain(s *spans.Store) (e Explanation, typical bool) {
 		return Explanation{}, false
 	}
 	requests := requestsAt(s, sample(roots, MaxRequests))
-	over := len(rank(requests).over(l.Limit))
+	over := len(byDuration(requests).over(l.Limit))
 	name := label(spans.Operation{Service: l.Service, Name: l.Name})
 	if 2*over >= len(requests) {
 		m, found, total := measureTypical(requests)
-		return m.explain(best(found, total), phrasing{whole: "a typical " + name + " span"}, nil), true
+		return m.explain(largest(found, total), phrasing{whole: "a typical " + name + " span"}, nil), true
 	}
 	words := phrasing{"the extra time in slow " + name + " spans", "slow spans", "all"}
 	return slowest(requests, slowCount(len(requests), over, l.Tail), words), false
@@ -98,5 +98,5 @@ func (l *SpanLimit) explainCalls(s *spans.Store, named []bool) Explanation {
 	for _, h := range over[:min(3, len(over))] {
 		c.Examples = append(c.Examples, s.TraceID(h.trace))
 	}
-	return Explanation{Causes: []Cause{c}}
+	return Explanation{Causes: []Cause{c}, found: []finding{{Cause: c, root: op.Service, shownBy: op}}}
 }

@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	ms     = 1e6
-	origin = 1_800_000_000e9
+	ms    = 1e6
+	epoch = 1_800_000_000e9
 )
 
 // A sketch collects the spans of one request. Its times are milliseconds from the request's start.
@@ -27,7 +27,7 @@ func (k *sketch) span(parent uint64, op string, from, to float64, attrs ...strin
 	service, name, _ := strings.Cut(op, " ")
 	s := spans.Span{
 		Trace: uint64(k.n + 1), ID: uint64(len(k.spans) + 1), Parent: parent, Service: service, Name: name,
-		Start: origin + int64(k.n)*10*ms + int64(from*ms), Dur: int64(to*ms) - int64(from*ms), Attrs: map[string]string{},
+		Start: epoch + int64(k.n)*10*ms + int64(from*ms), Dur: int64(to*ms) - int64(from*ms), Attrs: map[string]string{},
 	}
 	for _, attr := range attrs {
 		key, value, _ := strings.Cut(attr, "=")
@@ -210,14 +210,14 @@ func release(seed uint64, version string, a, b, c float64) func(*sketch) {
 
 func TestChangeIsExplainedOnlyWhenThereIsOne(t *testing.T) {
 	base := requests(400, release(1, "v1", 1, 1, 1))
-	e := Change(base, requests(400, release(2, "v2", 1, 1.5, 1)))
+	e := changed(base, requests(400, release(2, "v2", 1, 1.5, 1)))
 	if len(e.Causes) != 1 || e.Causes[0].Name != "b" || len(e.Markers) != 1 || e.Markers[0].Value != "v2" {
 		t.Errorf("one span grew: got %+v", e)
 	}
 	for name, head := range map[string]func(*sketch){
 		"the same speed": release(3, "v2", 1, 1, 1), "faster": release(4, "v2", 1, 0.5, 1), "a slower machine": release(5, "v2", 1.1, 1.1, 1.1),
 	} {
-		if e := Change(base, requests(400, head)); e.Causes != nil || e.Markers != nil || (e.Hints != nil) != (name == "a slower machine") {
+		if e := changed(base, requests(400, head)); e.Causes != nil || e.Markers != nil || (e.Hints != nil) != (name == "a slower machine") {
 			t.Errorf("%s: got %+v", name, e)
 		}
 	}
@@ -232,7 +232,7 @@ func TestShiftIsAStepOrAnEpisodeButNotAStall(t *testing.T) {
 		s := FindShift(requests(1000, func(k *sketch) { []func(*sketch){before, after}[count(c.from <= k.n && k.n < c.to)](k) }))
 		if (s == nil) != (c.says == "") {
 			t.Errorf("slow from %d to %d: got %+v", c.from, c.to, s)
-		} else if s != nil && (s.AtUnixNs != origin+int64(c.at)*10*ms || !strings.Contains(s.Text, c.says) || s.Causes[0].Name != "c" ||
+		} else if s != nil && (s.AtUnixNs != epoch+int64(c.at)*10*ms || !strings.Contains(s.Text, c.says) || s.Causes[0].Name != "c" ||
 			!strings.Contains(fmt.Sprint(s.Markers), "version=v2")) {
 			t.Errorf("slow from %d to %d: got %+v", c.from, c.to, s)
 		}
@@ -273,7 +273,7 @@ func TestAnyTreesGiveSoundSharesAndTheSameAnswerTwice(t *testing.T) {
 		}
 		base, head := requests(n, draw), requests(n, draw)
 		answer := func() []Explanation {
-			all := []Explanation{Tail(head), typical(head), slowest(head, 5, tailWords), Change(base, head), Growth(base, head)}
+			all := []Explanation{Tail(head), typical(head), slowest(head, 5, tailWords), changed(base, head), Growth(base, head)}
 			if s := FindShift(head); s != nil {
 				all = append(all, Explanation{Causes: s.Causes, Markers: s.Markers})
 			}

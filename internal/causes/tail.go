@@ -11,13 +11,16 @@ import (
 // maxStrata bounds the entry points in one comparison; the least busy are pooled.
 const maxStrata = 50
 
+// tailShare of the requests has p99 in its middle.
+const tailShare = 0.02
+
 var (
 	tailWords    = phrasing{"the extra time in slow requests", "slow requests", "all requests"}
 	typicalWords = phrasing{whole: "a typical request's time"}
 )
 
-// tailSize is the slowest 2%, which has p99 in its middle, widened to 20 while that is at most a tenth.
-func tailSize(n int) int { return max(1, n/50, min(20, n/10)) }
+// tailSize is tailShare of n, widened to 20 while that is at most a tenth.
+func tailSize(n int) int { return max(1, int(tailShare*float64(n)), min(20, n/10)) }
 
 // newTail sets the slowest k of an entry point's requests against its typical ones. It draws no sample.
 func newTail(e entry, all ranked, k int) *stratum {
@@ -114,7 +117,7 @@ func Tail(requests []*Request) Explanation {
 		if len(e.requests) < minEntry {
 			continue
 		}
-		all, k := rank(e.requests), tailSize(len(e.requests))
+		all, k := byDuration(e.requests), tailSize(len(e.requests))
 		if st := newTail(e, all, k); st.mean[slow] > 1.2*st.mean[fast] {
 			st.share[slow] = float64(k)
 			beyond[st] = unusual(all, st)
@@ -160,12 +163,12 @@ func slowest(requests []*Request, k int, words phrasing) Explanation {
 	if k < 1 {
 		return Explanation{}
 	}
-	limit := float64(rank(requests)[len(requests)-k-1].Duration)
+	limit := float64(byDuration(requests)[len(requests)-k-1].Duration)
 	entries := byEntry(requests)
 	var strata []*stratum
 	clearTail := false
 	for _, e := range entries {
-		all := rank(e.requests)
+		all := byDuration(e.requests)
 		n := len(all.over(limit))
 		st := newTail(e, all, n)
 		st.share = [2]float64{float64(len(all)) / float64(len(requests)), float64(n) / float64(k)}
@@ -177,11 +180,14 @@ func slowest(requests []*Request, k int, words phrasing) Explanation {
 }
 
 func (m *meter) explainTail(strata []*stratum, words phrasing, clearTail bool) Explanation {
-	found, total := m.findings(strata)
-	if mix, ok := mixFinding(strata); ok {
+	found, total := m.costs(strata)
+	if mix, ok := mixCost(strata); ok {
 		found, total = append(found, mix), total+mix.added
 	}
-	found = best(joinFaults(found), total)
+	found = largest(merge(found), total)
+	for i := range found {
+		found[i].evidence = tailEvidence(strata, found[i].share)
+	}
 	markers := m.tailMarkers()
 	// Something always comes first. In a tail of ordinary variation it must lead by a distance.
 	needed := 0.4
@@ -193,9 +199,21 @@ func (m *meter) explainTail(strata []*stratum, words phrasing, clearTail bool) E
 			words.whole, label(found[0].op), percent(found[0].share))
 		return Explanation{Markers: describeMarkers(markers, words.slow), Hints: []string{hint}}
 	}
-	e := m.explain(found, words, func(f finding) string { return m.where(f, markers) })
+	e := m.explain(found, words, func(f cost) string { return m.where(f, markers) })
 	e.Markers = describeMarkers(markers, words.slow)
 	return e
+}
+
+// tailEvidence is that of a share of the tail's extra time.
+func tailEvidence(strata []*stratum, share float64) evidence {
+	var typical, slowest float64
+	for _, st := range strata {
+		typical, slowest = typical+st.share[fast]*st.mean[fast], slowest+st.share[slow]*st.mean[slow]
+	}
+	return evidence{
+		sure: alwaysThere * sureness(slowest/max(1, typical), math.Inf(1), 0),
+		harm: tailShare * share * fraction(slowest-typical, slowest),
+	}
 }
 
 // typical shows where the time of typical requests goes, for when all of them are too slow.
@@ -204,24 +222,24 @@ func typical(requests []*Request) Explanation {
 		return Explanation{}
 	}
 	m, found, total := measureTypical(requests)
-	return m.explain(best(found, total), typicalWords, nil)
+	return m.explain(largest(found, total), typicalWords, nil)
 }
 
 // serviceTime names the span that holds most of a typical request's time once it has left the queue.
 func serviceTime(requests []*Request) Cause {
 	m, found, total := measureTypical(requests)
-	found = slices.DeleteFunc(found, func(f finding) bool {
+	found = slices.DeleteFunc(found, func(f cost) bool {
 		total -= f.added * float64(count(f.kind == Queueing))
 		return f.kind == Queueing || f.op.Service == artifacts.GeneratorService
 	})
 	if len(found) == 0 {
 		return Cause{}
 	}
-	return m.explain(best(found, max(1, total))[:1], phrasing{whole: "the time after the queue"}, nil).Causes[0]
+	return m.explain(largest(found, max(1, total))[:1], phrasing{whole: "the time after the queue"}, nil).Causes[0]
 }
 
-func measureTypical(requests []*Request) (m *meter, found []finding, total float64) {
-	all := rank(requests)
+func measureTypical(requests []*Request) (m *meter, found []cost, total float64) {
+	all := byDuration(requests)
 	middle := all[len(all)/4 : len(all)-len(all)/4]
 	entries := byEntry(middle)
 	var strata []*stratum
@@ -234,6 +252,6 @@ func measureTypical(requests []*Request) (m *meter, found []finding, total float
 	}
 	draw(strata, 0.4)
 	m = measure(strata)
-	found, total = m.findings(strata)
+	found, total = m.costs(strata)
 	return m, found, total
 }

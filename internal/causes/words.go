@@ -36,8 +36,8 @@ func label(op spans.Operation) string {
 	return cmp.Or(strings.TrimSpace(text.Clip(op.Service, 60)+" "+text.Clip(op.Name, 200)), "other")
 }
 
-// explain puts findings into words. where, if not nil, ends each sentence.
-func (m *meter) explain(found []finding, p phrasing, where func(finding) string) Explanation {
+// explain puts costs into words. where, if not nil, ends each sentence.
+func (m *meter) explain(found []cost, p phrasing, where func(cost) string) Explanation {
 	var e Explanation
 	for _, f := range found {
 		if f.op.Service == artifacts.GeneratorService && f.kind != Queueing && f.kind != Mix {
@@ -59,33 +59,42 @@ func (m *meter) explain(found []finding, p phrasing, where func(finding) string)
 		}
 		sentence := fmt.Sprintf("%s of %s is %s", percent(f.share), p.whole, named.describe(p))
 		switch {
-		case f.moved() && f.move.onPath < leastOnPath && f.share < 0.1:
+		case f.moved() && f.offPath && f.share < leastShare:
 			sentence = named.describe(p) + " is slower, though requests seldom wait for it"
 		case f.share < 0.005:
 			sentence = fmt.Sprintf("under 1%% of %s is %s", p.whole, named.describe(p))
 		}
-		e.Causes = append(e.Causes, Cause{
+		if f.others > 0 {
+			place += fmt.Sprintf(", with %s more of the operations and links of %s", units.Count(f.others), text.Clip(f.service, 60))
+		}
+		unseen, missed := m.unseen(f.unit)
+		if f.kind == Slower && f.moved() && len(unseen) > 0 {
+			place += "; with no client spans, the time may be on the way to " + text.List(unseen, 5)
+		}
+		c := Cause{
 			Kind: f.kind, Service: f.service, Name: f.name(), Share: f.share, AddedNs: int64(f.added),
-			Text: sentence + place + f.describeJoined() + f.note, Examples: m.examples(f),
-		})
+			Text: sentence + place, Examples: m.examples(f),
+		}
+		e.found = append(e.found, finding{Cause: c, evidence: f.evidence, root: f.service, callees: missed, shownBy: m.recorded[f.op]})
 	}
+	e.Causes = causesOf(e.found)
 	return e
 }
 
 // name is that of the span at the end of a link that is at fault.
-func (f finding) name() string {
+func (f cost) name() string {
 	if f.kind == Link && f.service == f.callee.Service {
-		return f.callee.Name
+		return cmp.Or(f.callee.Name, f.op.Name)
 	}
 	return f.op.Name
 }
 
-// onlyRoot reports whether a finding says no more than that requests are slow: they are all this one span.
-func (m *meter) onlyRoot(f finding) bool {
+// onlyRoot reports whether a cost says no more than that requests are slow: they are all this one span.
+func (m *meter) onlyRoot(f cost) bool {
 	return f.kind == Slower && len(m.sites) == 1 && m.readings[0].whole && !m.severalEntries
 }
 
-func (f finding) describe(p phrasing) string {
+func (f cost) describe(p phrasing) string {
 	name := label(f.op)
 	switch {
 	case f.kind == Mix:
@@ -97,10 +106,16 @@ func (f finding) describe(p phrasing) string {
 		return "queueing before " + name + " began"
 	case f.kind == MoreCalls && f.calls[fast] == 0:
 		return fmt.Sprintf("new calls to %s (%s)", name, often(f.calls[slow]))
+	case f.kind == MoreCalls && f.calls[slow] <= f.calls[fast] && f.most != nil:
+		return fmt.Sprintf("more calls to %s in %s requests", name, label(f.most.stratum.entry))
 	case f.kind == MoreCalls:
 		return fmt.Sprintf("more calls to %s (%s)", name, describeMoreCalls(f.calls[slow], f.calls[fast]))
 	case f.unanswered:
 		name = fmt.Sprintf("calls from %s to %s that have no server span", text.Clip(f.op.Service, 60), label(f.callee))
+	case f.kind == Link && f.callee.Name == "":
+		name = fmt.Sprintf("calls to %s, in %s", text.Clip(f.callee.Service, 60), name)
+	case f.kind == Link && f.alone:
+		name = fmt.Sprintf("the link between %s and %s", text.Clip(f.op.Service, 60), label(f.callee))
 	case f.kind == Link && f.service == f.callee.Service:
 		name = fmt.Sprintf("the link into %s, from %s", label(f.callee), text.Clip(f.op.Service, 60))
 	case f.kind == Link:
@@ -129,6 +144,8 @@ func (f finding) describe(p phrasing) string {
 		return fmt.Sprintf("%s (%s)", name, duration(f.added))
 	case before < 1:
 		return fmt.Sprintf("%s (%s a call, where it took no time)", name, duration(after))
+	case after <= before && f.calls[slow] <= f.calls[fast]:
+		return fmt.Sprintf("%s (%s)", name, duration(f.added))
 	case after <= before:
 		return fmt.Sprintf("%s (%s, at the usual %s a call)", name, describeMoreCalls(f.calls[slow], f.calls[fast]), duration(after))
 	}
@@ -158,9 +175,9 @@ func requestsFor(calls float64) (n float64, unit string) {
 	return 100_000, " in 100,000 requests"
 }
 
-// where names the marker, if any, whose requests hold most of the finding's time.
-func (m *meter) where(f finding, markers []*candidate) string {
-	op, known := m.names.operations.number[f.op] // another meter may have made the finding
+// where names the marker, if any, whose requests hold most of the cost's time.
+func (m *meter) where(f cost, markers []*candidate) string {
+	op, known := m.names.operations.number[f.op] // another meter may have made the cost
 	if !known || f.kind == Mix || f.kind == Queueing || len(markers) == 0 {
 		return ""
 	}
@@ -195,32 +212,44 @@ func (r *reading) critical(op int32) float64 {
 	return 0
 }
 
-// examples returns the ids of up to three slow requests that show the finding best.
-func (m *meter) examples(f finding) []string {
+// examples returns the ids of up to three slow requests that show the cost best.
+func (m *meter) examples(f cost) []string {
 	type scored struct {
 		*Request
 		score float64
 	}
 	var shown []scored
-	for _, r := range m.readings {
-		switch {
-		case r.side != slow:
-		case f.kind == Mix && r.stratum.entry == f.op:
-			shown = append(shown, scored{r.Request, -math.Abs(float64(r.Duration) - r.stratum.mean[slow])})
-		case f.kind != Mix && slices.ContainsFunc(r.visits, func(v visit) bool { return v.op == f.number }):
-			score := r.critical(f.number)
-			if f.kind != Slower {
-				score += float64(r.Duration)
+	if f.kind == Mix {
+		for _, r := range m.readings {
+			if r.side == slow && r.stratum.entry == f.op {
+				shown = append(shown, scored{r.Request, -math.Abs(float64(r.Duration) - r.stratum.mean[slow])})
 			}
-			shown = append(shown, scored{r.Request, score})
+		}
+	} else {
+		for _, s := range m.sitesOf[f.unit] {
+			values := s.times[slow]
+			if f.kind == MoreCalls {
+				values = s.counts[slow]
+			}
+			for i, r := range s.requests {
+				if s.blame > 0 || f.most == nil {
+					shown = append(shown, scored{r, values[i]})
+				}
+			}
 		}
 	}
 	slices.SortStableFunc(shown, func(a, b scored) int { return cmp.Compare(b.score, a.score) })
 	var ids []string
-	for _, s := range shown[:min(3, len(shown))] {
-		ids = append(ids, s.traceID())
+	for _, s := range shown {
+		// A request that has far less of it than the best may be an ordinary one.
+		if len(ids) == 3 || f.kind != Mix && s.score < shown[0].score/alike {
+			break
+		}
+		if id := s.traceID(); !slices.Contains(ids, id) {
+			ids = append(ids, id)
+		}
 	}
-	return slices.Compact(ids)
+	return ids
 }
 
 func (c *candidate) String() string { return text.Clip(c.Key, 60) + "=" + text.Clip(c.Value, 80) }

@@ -1,0 +1,138 @@
+package causes
+
+import (
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/perfcage/perfcage/internal/spans"
+)
+
+var onsetWords = phrasing{"the added time", "requests then", "the others"}
+
+// Input is span files to diagnose.
+type Input struct {
+	Head *spans.Store
+	Base *spans.Store // may be nil
+	// All is Head, or Base and Head together if they are the two parts of one input.
+	All *spans.Store
+	// Clock words a moment.
+	Clock func(unixNs int64) string
+}
+
+// Diagnosis is what went wrong in an Input.
+type Diagnosis struct {
+	Explanation
+	Shift *Shift
+	// ShownBy is the spans in which the first cause can be measured. Its name may have * for ids.
+	ShownBy spans.Operation
+	// From and To are when the first cause began and ended, if there is no base and it did so within the input.
+	From, To int64
+
+	trouble []finding
+}
+
+// Diagnose ranks all that is wrong in Head: against the base or, with none, against its own better part.
+func Diagnose(in Input) Diagnosis {
+	var d Diagnosis
+	var shifted Explanation
+	var wg sync.WaitGroup
+	wg.Go(func() {
+		d.Shift, shifted = findShift(Requests(in.All, MaxRequests))
+		traffic := Traffic{Base: []*spans.Store{in.Base}, Head: []*spans.Store{in.Head}, Unbroken: in.All != in.Head, Clock: in.Clock}
+		d.trouble = traffic.findings()
+	})
+	requests, least := Requests(in.Head, MaxRequests), 0.0
+	var stretch Explanation
+	if in.Base != nil {
+		d.Explanation, least = change(Requests(in.Base, MaxRequests), requests), leastWeight
+	} else {
+		d.Explanation, stretch = Tail(requests), slowStretch(requests, in.Clock)
+	}
+	wg.Wait()
+	if in.Base == nil {
+		for _, e := range []Explanation{shifted, stretch} {
+			if e.weight() > d.weight() {
+				d.Explanation = e
+			}
+		}
+	}
+	d.conclude(least)
+	return d
+}
+
+// Answer puts the explanation of a missed SLO in place of the slowness that was found. It was
+// asked for, so it is as sure as a doubling, and its harm is its share of what was asked about.
+func (d *Diagnosis) Answer(e Explanation) {
+	for i := range e.found {
+		e.found[i].evidence = evidence{sure: math.Ln2 * math.Ln2, harm: e.found[i].Share}
+	}
+	d.found, d.Hints = e.found, e.Hints
+	// The span's own markers cannot include those of its callers, such as the tenant.
+	if len(e.Markers) > 0 {
+		d.Markers = e.Markers
+	}
+	d.conclude(0)
+}
+
+// conclude ranks the slowness with the trouble.
+func (d *Diagnosis) conclude(least float64) {
+	found := rank(slices.Concat(d.found, d.trouble), least)
+	first := append(found, finding{})[0]
+	d.Causes, d.ShownBy, d.From, d.To = causesOf(found), first.shownBy, first.from, first.to
+	if len(found) == 0 && least > 0 {
+		d.Markers = nil
+	}
+}
+
+// slowStretch explains the stretch of the requests in which some operation is slower, if there is one.
+func slowStretch(requests []*Request, clock func(int64) string) Explanation {
+	if len(requests) < 2*minEntry || requests[0].Start == 0 {
+		return Explanation{}
+	}
+	outside, inside := findOnset(requests)
+	if len(inside) == 0 || len(outside) == 0 {
+		return Explanation{}
+	}
+	words, from, to := onsetWords, inside[0].Start, int64(0)
+	last := inside[len(inside)-1]
+	switch {
+	case last == requests[len(requests)-1]:
+		words.whole = "the time added since " + clock(from)
+	case inside[0] == requests[0]:
+		to = last.Start + 1
+		words.whole = "the extra time until " + clock(to)
+	default:
+		to = last.Start + 1
+		words.whole = "the time added from " + clock(from) + " to " + clock(to)
+	}
+	return growth(outside, inside, words, false).ranked(leastWeight).during(from, to, inside[0] == requests[0])
+}
+
+// during dates an explanation. What is slow from the start and then recovers is often only warming up.
+func (e Explanation) during(from, to int64, fromStart bool) Explanation {
+	for i := range e.found {
+		f := &e.found[i]
+		if f.from, f.to = from, to; fromStart {
+			f.sure *= alwaysThere
+		}
+	}
+	return e
+}
+
+// ranked puts the findings in order, and makes them the causes. Markers go with a cause.
+func (e Explanation) ranked(least float64) Explanation {
+	e.found = rank(e.found, least)
+	if e.Causes = causesOf(e.found); len(e.found) == 0 {
+		e.Markers = nil
+	}
+	return e
+}
+
+// weight is that of all the findings.
+func (e Explanation) weight() (sum float64) {
+	for _, f := range e.found {
+		sum += f.weight()
+	}
+	return sum
+}
