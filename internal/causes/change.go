@@ -13,7 +13,8 @@ const (
 	knownGrowth = 3
 	// plainGrowth is those by which calls must have multiplied, or the mix have changed, with nothing else to go by.
 	plainGrowth = 6
-	// A span that grew by too little to stand out from drift is still named if it grew by heavyFactor and harms heavyHarm.
+	// A span that grew by too little to stand out from drift is still named if it harms heavyHarm, and grew
+	// by heavyFactor and by more than its calls differ among themselves. Spans that vary much also drift much.
 	heavyFactor, heavyHarm = 1.2, 0.1
 	// mostDriftOfAll is the factor by which a machine, and so all its spans, may slow down with nothing wrong.
 	mostDriftOfAll = 1.25
@@ -108,7 +109,7 @@ func (m *meter) sureOf(c *cost, common float64, wanted bool) float64 {
 	}
 	// A span that only kept pace with the others is no cause, unless they slowed by too much for drift.
 	ahead := common <= 1 || factor >= 1+1.5*(common-1) || common >= mostDriftOfAll
-	if wanted && ahead || c.move != nil && factor >= heavyFactor*common && c.harm >= heavyHarm {
+	if wanted && ahead || c.move != nil && c.move.rise > c.move.spread && factor >= heavyFactor && c.harm >= heavyHarm {
 		return sureness(max(factor, 1+leastDrift), c.growth, knownGrowth)
 	}
 	return 0
@@ -164,11 +165,11 @@ func pair(base, head []*Request) (strata []*stratum, sides [][2]ranked) {
 }
 
 // mixMoved reports whether an entry point's share of the requests grew beyond chance. Traffic
-// drifts, so the share must also have doubled, unless requests are known to be slower.
+// drifts and routes are renamed, so unless requests are known to be slower it must have had a share, and doubled it.
 func mixMoved(share [2]float64, base, head int, known bool) bool {
 	n, k := float64(base), float64(head)
 	z := rateRise(share[fast]*n, n, share[slow]*k, k)
-	return known && z >= knownGrowth || z >= plainGrowth && share[slow] >= 2*share[fast]
+	return known && z >= knownGrowth || z >= plainGrowth && share[fast] > 0 && share[slow] >= 2*share[fast]
 }
 
 // commonFactor is the median growth of the sites that matter, or 1 if there are too few to tell.

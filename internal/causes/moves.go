@@ -35,6 +35,7 @@ const (
 type move struct {
 	rise           float64 // of the mean logarithm
 	noise          float64 // its variance from sampling
+	spread         float64 // the deviation of one logarithm
 	freedom        float64
 	factor         float64 // by which the mean grew
 	calls, stalled [2]float64
@@ -131,6 +132,7 @@ func newMove(sites []*site, of measurement) *move {
 	}
 	v.rise, v.before, v.after = v.rise/weights, v.before/weights, v.after/weights
 	v.noise, v.doubt = squares/v.freedom/weights, math.Sqrt(spread/v.freedom/weights)
+	v.spread = math.Sqrt(squares / v.freedom)
 	v.factor = max(math.Exp(v.rise), (v.after+pool.small)/(v.before+pool.small))
 	return v
 }
