@@ -44,7 +44,7 @@ func TestMessagesAndEventsAreKept(t *testing.T) {
 			`"Events":[{"Name":"e","Attributes":null,"Time":"2024-01-01T00:00:00.000002Z"}],"Status":{"Code":"Error","Description":"said"}}`, "said [{e 2000 []}]"},
 		"a column": {"trace_id,span_id,name,start,duration_ms,status,status_message\n1,2,a,1700000000,3,error,said\n", "said []"},
 	} {
-		read := readWith(t, c.data+strings.Repeat(" ", slack*strings.Count(c.data[:1], "{")), Options{})
+		read := readWith(t, c.data, Options{})
 		for _, s := range []*Store{read, read.Copy([]int32{0})} {
 			if got := fmt.Sprint(s.Message(0), " ", s.Events(0)); got != c.want {
 				t.Errorf("%s: got %q, want %q", name, got, c.want)
@@ -81,7 +81,7 @@ func TestRoutineEventsAreBoundedAndLeaveRoomForFailures(t *testing.T) {
 		fmt.Fprintf(&data, `{"traceId":"1","id":"%x","timestamp":%[1]d,"duration":1,"annotations":[{"value":"%0250[1]d"}]}`+"\n", n+1)
 	}
 	data.WriteString(`{"spans":[{"traceId":"00000000000000000000000000000001","spanId":"0000000000ffffff","startTimeUnixNano":"1700000000000000000","endTimeUnixNano":"1700000001000000000",` +
-		`"events":[{"name":"exception","attributes":[{"key":"exception.message","value":{"stringValue":"late"}}]}],"status":{"code":2}}]}` + strings.Repeat(" ", slack))
+		`"events":[{"name":"exception","attributes":[{"key":"exception.message","value":{"stringValue":"late"}}]}],"status":{"code":2}}]}`)
 	s := readWith(t, data.String(), Options{})
 	if len(s.details) >= spans || !s.Quality.DetailsCut || s.Message(spans) != "late" || len(s.Events(spans)) != 1 {
 		t.Errorf("%d details, cut %v, message %q, events %v", len(s.details), s.Quality.DetailsCut, s.Message(spans), s.Events(spans))

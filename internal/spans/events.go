@@ -61,9 +61,6 @@ func (p *parser) keepEvent(e *eventDraft) {
 	p.attrs = p.in.end(p.attrs, append(appendText(b, e.name, MaxValueLen), e.pairs...))
 }
 
-// onlyFailedEvents reports whether there is no room left for the events of a span that did not fail.
-func (p *parser) onlyFailedEvents() bool { return p.in.dict.full(forEvents) && !p.in.dict.keepsWhole() }
-
 // events reads the events of OTLP, Go, Python or JavaScript, Jaeger's logs or Zipkin's annotations.
 func (p *parser) events() {
 	if p.flat {

@@ -11,11 +11,16 @@ func (p *parser) id(f *fields, size int) traceID {
 	if kind == compound {
 		f.flags |= malformed
 	}
-	id, isText := parseID(text, size)
-	if isText && size == 16 {
+	if size == 8 {
+		return traceID{lo: p.spanID(text)}
+	}
+	return p.traceID(text)
+}
+
+func (p *parser) traceID(text []byte) traceID {
+	id, isText := parseID(text, 16)
+	if isText {
 		p.in.dict.textID(id, text)
-	} else if isText && p.in.dict.wholeAll {
-		p.in.dict.textID(traceID{lo: id.lo}, text)
 	}
 	return id
 }
@@ -45,16 +50,6 @@ func (p *parser) spanContext(f *fields) (trace traceID, id uint64) {
 		}
 	}
 	return trace, id
-}
-
-func (p *parser) spanName(f *fields) {
-	text, kind := p.scalar()
-	if kind == compound {
-		f.flags |= malformed
-	}
-	f.nameFrom = len(p.texts)
-	p.push(text)
-	f.nameTo = len(p.texts)
 }
 
 // push appends text to p.texts, or enough of it to show that it is too long for any use.
@@ -174,15 +169,13 @@ func (p *parser) value() (found bool) {
 	case '{':
 		from, entries := len(p.texts), 0
 		for n, open := 0, p.enter('{'); open && p.member(n); n++ {
-			switch string(p.key) {
-			case "stringValue", "intValue", "boolValue", "doubleValue",
-				"bytesValue", "arrayValue", "kvlistValue", "values", "Value", "value",
-				"string_value", "int_value", "bool_value", "double_value", "bytes_value", "array_value", "kvlist_value":
+			switch {
+			case isWrapper(p.key):
 				found = p.value() || found
-			case "key": // of an entry in OTLP's map
+			case string(p.key) == "key": // of an entry in OTLP's map
 				key, _ := p.scalar()
 				p.texts = slices.Insert(p.texts, from, append(slices.Clone(head(key)), '=')...)
-			case "Type":
+			case string(p.key) == "Type":
 				p.skip()
 			default:
 				if len(p.texts)-from > MaxValueLen {
@@ -222,6 +215,15 @@ func (p *parser) value() (found bool) {
 	return kind != null
 }
 
+func isWrapper(key []byte) bool {
+	switch string(key) {
+	case "stringValue", "intValue", "boolValue", "doubleValue", "bytesValue", "arrayValue", "kvlistValue", "values", "Value", "value",
+		"string_value", "int_value", "bool_value", "double_value", "bytes_value", "array_value", "kvlist_value":
+		return true
+	}
+	return false
+}
+
 func (p *parser) keepAttr(key, value []byte) {
 	if !p.flat {
 		p.attrs = p.in.attr(p.attrs, key, value)
@@ -243,16 +245,25 @@ func (p *parser) tags(f *fields, zipkin, stored bool) {
 		if stored {
 			key = bytes.ReplaceAll(key, []byte("@"), []byte("."))
 		}
-		switch string(key) {
-		case "error":
-			f.tagFailed = f.tagFailed || zipkin || string(value) == "true"
-		case "otel.status_code":
-			f.tagFailed = f.tagFailed || !zipkin && string(value) == "ERROR"
-		case "span.kind":
-			f.kind = parseKind(value)
-		}
-		p.keepAttr(key, value)
+		p.tag(f, key, value, zipkin)
 	})
+}
+
+// isSpanTag reports whether a tag is more than an attribute.
+func isSpanTag(key []byte) bool {
+	return string(key) == "error" || string(key) == "otel.status_code" || string(key) == "span.kind"
+}
+
+func (p *parser) tag(f *fields, key, value []byte, zipkin bool) {
+	switch string(key) {
+	case "error":
+		f.tagFailed = f.tagFailed || zipkin || string(value) == "true"
+	case "otel.status_code":
+		f.tagFailed = f.tagFailed || !zipkin && string(value) == "ERROR"
+	case "span.kind":
+		f.kind = parseKind(value)
+	}
+	p.keepAttr(key, value)
 }
 
 // resource reads the resource of OTLP, Go or Python. Older Python wrote the attributes bare.

@@ -1,6 +1,9 @@
 package spans
 
-import "bytes"
+import (
+	"cmp"
+	"slices"
+)
 
 // A parser reads JSON objects of every known format into rows. One function, object, reads them
 // all, because the format is told from the keys and those come in any order.
@@ -16,16 +19,20 @@ type parser struct {
 	table *table
 	chunk *chunk
 
-	seen // by a worker, in this chunk
+	// What a worker has met and expects again.
+	spanShapes, rowShapes shapes
+	resources             [32]seenResource
+	resourceCount         int
+	layoutOf              *layout // of which layout is the worker's copy
 
-	layout  *layout  // of an input with one span a row, which the walker reads alone
-	fields  []field  // of the row at hand
+	layout  *layout // of an input with one span a row
+	fields  []field // of the row at hand
+	row     []cell
 	remarks []string // of a backend, on the record at hand
 	pages   pages
 	largest int // spans in one record of the input at hand
 
-	draft    eventDraft
-	eventsAt int // of events that the scanner has passed over, and reads if their span failed
+	draft eventDraft
 
 	// What the walker has read of spans in other records than their own.
 	upperHalves       map[uint64]uint64
@@ -98,27 +105,34 @@ type fields struct {
 // object reads one object, and reports whether it is a span or holds spans by its own keys, that
 // is, whether the result is the same in every place.
 func (p *parser) object(at place) (evident bool) {
-	if p.layout != nil {
+	switch {
+	case p.table != nil && p.layout != nil:
 		p.rowObject()
 		return false
+	case p.table != nil:
+		return p.anyObject(at)
+	case p.layout != nil:
+		if !p.shapedRow(p.jsonRowHoles) {
+			p.fail(errSyntax)
+		}
+		return true
 	}
-	return p.table == nil && p.fastSpan() || p.anyObject(at)
+	evident, ok := p.shapedSpan(at)
+	return evident || !ok && p.anyObject(at)
 }
 
 // anyObject is the general reader's part of object.
 func (p *parser) anyObject(at place) (evident bool) {
 	var f fields
 	held, others := len(p.in.held), p.others
-	rows := p.rows()
+	rows, start := p.rows(), p.pos
 	attrs := len(p.attrs)
 	texts := len(p.texts)
 	processes := len(p.processes)
 	if p.enter('{') {
 		for n := 0; p.member(n); n++ {
 			f.keys |= hasAny
-			if !p.envelopeField(&f) && !p.spanField(&f) && !p.replyField(&f) {
-				p.skip()
-			}
+			p.field(&f)
 		}
 	}
 	// Of a broken object only the walker's view is final: a worker's runs inside it must stay as they are.
@@ -130,6 +144,9 @@ func (p *parser) anyObject(at place) (evident bool) {
 	}
 	if p.err == nil {
 		evident = p.rows() > rows || p.conclude(&f, at, attrs) // what holds spans is not one
+		if p.table == nil && f.keys&hasChildren == 0 && len(f.reply) == 0 && p.rows() > rows {
+			p.learnSpan(start)
+		}
 	}
 	if p.in.err != nil {
 		p.fail(p.in.err)
@@ -139,128 +156,6 @@ func (p *parser) anyObject(at place) (evident bool) {
 	p.processes = p.processes[:processes]
 	p.in.release(held)
 	return evident
-}
-
-// envelopeField reads the value of p.key if that key holds spans or says what produced them.
-func (p *parser) envelopeField(f *fields) bool {
-	switch string(p.key) {
-	case "resourceSpans", "resource_spans", "batches", "scopeSpans", "scope_spans",
-		"instrumentationLibrarySpans", "instrumentation_library_spans":
-		p.children(f, inEnvelope)
-	case "spans":
-		p.children(f, inSpans)
-	case "data", "trace", "result", "_source", "hits", "responses", "response":
-		f.hasData, f.hasHits = true, f.hasHits || string(p.key) == "hits"
-		p.children(f, anywhere)
-	case "resource", "Resource":
-		f.resource = p.repeatedResource()
-	case "process", "localEndpoint":
-		f.resource = p.endpoint()
-	case "processID":
-		if name, _ := p.scalar(); f.resource == 0 {
-			f.resource = byProcess | p.in.name(name, false)
-		}
-	case "processes":
-		if p.enter('{') {
-			for n := 0; p.member(n); n++ {
-				name := p.in.name(p.key, false)
-				p.processes = append(p.processes, process{name, p.endpoint()})
-			}
-		}
-	case "resourceMetrics", "resource_metrics", "resourceLogs", "resource_logs", "resourceProfiles", "ScopeMetrics":
-		f.keys |= hasSignal
-		p.skip()
-	default:
-		return false
-	}
-	return true
-}
-
-// spanField reads the value of p.key if that is a field of a span.
-func (p *parser) spanField(f *fields) bool {
-	switch string(p.key) {
-	case "traceId", "trace_id", "traceID":
-		f.keys |= hasTraceID
-		f.trace = p.id(f, 16)
-	case "spanId", "span_id", "spanID":
-		f.keys |= hasSpanID
-		f.id = p.id(f, 8).lo
-	case "id":
-		f.keys |= hasID
-		f.zipkinID = p.id(f, 8).lo
-	case "parentSpanId", "parent_span_id", "parentSpanID", "parentId", "parent_id":
-		f.parent = p.id(f, 8).lo
-	case "SpanContext":
-		f.keys |= hasSpanContext
-		f.trace, f.id = p.spanContext(f)
-	case "context":
-		f.keys |= hasContext
-		if trace, id := p.spanContext(f); id != 0 || trace != (traceID{}) {
-			f.trace, f.id = trace, id
-		}
-	case "Parent", "parentSpanContext":
-		_, f.parent = p.spanContext(f)
-	case "references":
-		p.references(f)
-	case "links", "Links":
-		p.links()
-	case "operationName":
-		f.keys |= hasOperationName
-		p.spanName(f)
-	case "name", "Name":
-		p.spanName(f)
-	case "kind", "SpanKind":
-		text, _ := p.scalar()
-		f.kind, f.numberedKind = parseKind(text), len(text) == 1
-	case "startTimeUnixNano", "start_time_unix_nano":
-		f.keys |= hasNanos
-		f.nanoStart = p.nanos()
-	case "endTimeUnixNano", "end_time_unix_nano":
-		f.keys |= hasNanos
-		f.nanoEnd = p.nanos()
-	case "startTime", "timestamp":
-		f.microStart = p.stamp(func(text []byte) stamp {
-			if bytes.IndexByte(text, ':') >= 0 {
-				f.textStart = parseClock(text)
-			}
-			return parseMicros(text)
-		})
-	case "duration":
-		f.microDur = p.stamp(func(text []byte) stamp {
-			if seconds, ok := bytes.CutSuffix(text, []byte("s")); ok {
-				f.textDur = parseDecimal(seconds, 9)
-			}
-			return parseMicros(text)
-		})
-	case "start_time", "StartTime":
-		f.keys |= hasStartTime
-		f.textStart = p.stamp(parseClock)
-	case "end_time", "EndTime":
-		f.textEnd = p.stamp(parseClock)
-	case "status", "Status":
-		if p.peek() == '"' {
-			word := string(head(p.str()))
-			f.failed = failedWords[statusWord(word)]
-			f.reply = append(f.reply, field{"status", word})
-		} else {
-			f.failed = p.status()
-		}
-	case "attributes", "Attributes":
-		p.spanAttributes()
-	case "tags":
-		p.tags(f, p.peek() == '{', false)
-	case "tag":
-		p.tags(f, false, true)
-	case "events", "Events", "logs", "annotations":
-		p.events()
-	case "shared":
-		if text, _ := p.scalar(); string(text) == "true" {
-			f.flags |= shared
-		}
-	default:
-		return false
-	}
-	return true
 }
 
 // conclude adds the row of an object that has proved to be a span, or counts one that is none.
@@ -387,18 +282,18 @@ func (p *parser) inherit(from int, f *fields, processes []process) {
 	if f.resource == 0 && len(processes) == 0 && f.trace == (traceID{}) {
 		return
 	}
-	var byName map[uint32]uint32
-	if len(processes) > 0 {
-		byName = make(map[uint32]uint32, len(processes))
-		for _, pr := range processes {
-			byName[pr.name|byProcess] = pr.resource
-		}
-	}
+	// Of two with one name, the later counts.
+	slices.Reverse(processes)
+	byName := func(a process, name uint32) int { return cmp.Compare(a.name, name) }
+	slices.SortStableFunc(processes, func(a, b process) int { return byName(a, b.name) })
 	resolve := func(resource *uint32) {
 		if *resource == 0 {
 			*resource = f.resource
-		} else if *resource&byProcess != 0 && byName != nil {
-			*resource = byName[*resource]
+		} else if *resource&byProcess != 0 && len(processes) > 0 {
+			n, found := slices.BinarySearchFunc(processes, *resource&^byProcess, byName)
+			if *resource = 0; found {
+				*resource = processes[n].resource
+			}
 		}
 	}
 	if p.table == nil {

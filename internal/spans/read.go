@@ -161,7 +161,7 @@ func (p *parser) work(ctx context.Context, chunks <-chan *chunk, scanAhead bool)
 			if c.proto {
 				p.protoChunk(c)
 				c.fatal = cmp.Or(c.fatal, p.in.err)
-			} else if scanAhead && p.in.err == nil && c.layout == nil {
+			} else if scanAhead && p.in.err == nil && (c.layout == nil || !c.layout.exported) {
 				p.scanAhead(c) // past a limit it stops, and the walker meets the limit itself
 			}
 			c.parsed <- struct{}{}
@@ -186,8 +186,9 @@ func (w *walker) read(in source) error {
 		return nil
 	}
 	name := in.name()
-	w.layout = w.chunk.layout
-	if w.layout != nil {
+	w.layout = nil
+	if w.chunk.layout != nil {
+		w.layout = w.chunk.layout.clone()
 		for _, note := range w.layout.notes {
 			w.quality.note("%s: %s", name, note)
 		}

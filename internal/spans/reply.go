@@ -105,18 +105,13 @@ func (p *parser) noteReply(reply []field) {
 	}
 }
 
-// replyField reads the value of p.key if a store may use that key to say that spans are missing.
-func (p *parser) replyField(f *fields) bool {
+// replyField reads the value of a key with which a store may say that spans are missing.
+func (p *parser) replyField(f *fields) {
 	key := string(p.key)
-	switch key {
-	case "total": // within hits
+	if key == "total" { // within hits
 		key = "hits.total"
-	case "timed_out", "terminated_early", "is_partial", "_shards", "_clusters", "errors", "error", "message":
-	default:
-		return false
 	}
 	f.reply = p.flatten(f.reply, key, func([]field) bool { return false })
-	return true
 }
 
 // endReply is noteReply for the general reader, which has found so many records in the object.

@@ -16,8 +16,9 @@ import (
 type layout struct {
 	stated  Columns
 	columns map[string]*column
-	level   int // of the trace id: containers down to here hold the row, and deeper ones its attributes
-	clock   int // the last of clockLayouts that fitted
+	level   int    // of the trace id: containers down to here hold the row, and deeper ones its attributes
+	clock   int    // the last of clockLayouts that fitted
+	minute  minute // of the last time that was read
 
 	csvfile.Format      // its separator is zero for JSON
 	rowWidth       int  // of most rows, which may end with a separator that the header lacks
@@ -35,10 +36,22 @@ type layout struct {
 // A field is a key of a row, with its containers before it, and its value.
 type field struct{ key, value string }
 
-// cells is what a row has in each role.
-type cells [roles]struct {
+// A cell is a field whose column has been looked up.
+type cell struct {
 	*column
-	key, text string
+	text string
+}
+
+func (c cell) isIn(key string) bool { return c.column != nil && c.key == key }
+
+// cells is what a row has in each role.
+type cells [roles]cell
+
+func (l *layout) cellsOf(into []cell, row []field) []cell {
+	for _, f := range row {
+		into = append(into, cell{l.column(f.key), f.value})
+	}
+	return into
 }
 
 // headSize is how much of an input is looked at to learn its layout.
@@ -176,25 +189,36 @@ var (
 )
 
 func isNothing(cell string, r role) bool {
-	return cell == "" || len(cell) < 10 && (nothings[cell] || r != nameRole && r != serviceRole && notAnswered[strings.ToLower(cell)])
+	// The first byte spares most cells the maps.
+	if cell == "" || len(cell) >= 10 || !nothingStarts[cell[0]] {
+		return cell == ""
+	}
+	return nothings[cell] || r != nameRole && r != serviceRole && notAnswered[strings.ToLower(cell)]
 }
 
-// pick takes each role from its best column that has a value. clash is another as good, with another value.
-func (l *layout) pick(row []field) (picked cells, clash error) {
-	for _, f := range row {
-		c := l.column(f.key)
-		if c.role == noRole || isNothing(f.value, c.role) {
+var nothingStarts = func() (starts [256]bool) {
+	for _, words := range []map[string]bool{nothings, notAnswered} {
+		for word := range words {
+			starts[word[0]], starts[strings.ToUpper(word)[0]] = true, true
+		}
+	}
+	return starts
+}()
+
+// pick takes each role from its best column that has a value. clash is two that are as good, with different values.
+func (l *layout) pick(row []cell, picked *cells) (clash [2]*column) {
+	for _, c := range row {
+		if c.role == noRole || isNothing(c.text, c.role) {
 			continue
 		}
 		switch best := &picked[c.role]; {
 		case best.column == nil || c.rank < best.rank:
-			best.column, best.key, best.text = c, f.key, f.value
-		case c.rank == best.rank && f.value != best.text && c.level == l.level:
-			clash = fmt.Errorf("columns %q and %q could both be the %s, and differ; choose one with --columns %[3]s=COLUMN, after renaming it if need be",
-				best.key, f.key, roleNames[c.role])
+			*best = c
+		case c.rank == best.rank && c.text != best.text && c.level == l.level:
+			clash = [2]*column{best.column, c.column}
 		}
 	}
-	return picked, clash
+	return clash
 }
 
 // learnUnits refuses to guess at a time's unit.
@@ -202,9 +226,10 @@ func (l *layout) learnUnits(sample [][]field) error {
 	var rows []cells
 	var unitless []cells
 	for _, row := range sample {
-		picked, clash := l.pick(row)
-		if clash != nil {
-			return clash
+		var picked cells
+		if clash := l.pick(l.cellsOf(nil, row), &picked); clash[0] != nil {
+			return fmt.Errorf("columns %q and %q could both be the %s, and differ; choose one with --columns %[3]s=COLUMN, after renaming it if need be",
+				clash[0].key, clash[1].key, roleNames[clash[0].role])
 		}
 		if picked[traceRole].column == nil {
 			continue
@@ -244,89 +269,4 @@ func (l *layout) learnUnits(sample [][]field) error {
 		row[durationRole].unit = u
 	}
 	return nil
-}
-
-// addRow adds the span of a row, or its event, and reports whether it has one. A link has only ids.
-func (p *parser) addRow(fields []field) bool {
-	l := p.layout
-	fields = l.respell(fields)
-	c, _ := l.pick(fields)
-	if p.noteEvent(fields, &c) {
-		return true
-	}
-	has := func(r role) bool { return c[r].column != nil }
-	switch timed := has(startRole) && (has(durationRole) || has(endRole)); {
-	case has(traceRole) && has(spanRole) && (has(startRole) || has(nameRole)):
-	case has(traceRole) && has(nameRole) && timed: // it has no id, and so no children
-	case has(spanRole) && has(nameRole) && timed:
-	default:
-		return false
-	}
-	r := row{trace: p.rowTrace(c[traceRole].text), id: p.rowID(c[spanRole].text), name: p.in.name([]byte(c[nameRole].text), true)}
-	kind := parseKind([]byte(c[kindRole].text))
-	r.flags = Flags(kind) | l.outcome(fields, &c, kind)
-	if !has(traceRole) {
-		r.flags |= malformed
-	}
-	p.noteUpperHalf(r.trace, fields)
-	if parent := c[parentRole].text; !p.flat && !isNoParent(parent) {
-		r.parent = p.rowID(parent)
-	}
-	start := l.moment(c[startRole].column, c[startRole].text)
-	length := l.length(c[durationRole].column, c[durationRole].text)
-	if !length.known && c[endRole].column != nil {
-		length = l.moment(c[endRole].column, c[endRole].text)
-		length.ns -= start.ns
-		length.known = length.known && start.known
-	}
-	r.setLength(start, length)
-
-	service, pod := c[serviceRole].text, c[podRole].text
-	if service == "" && pod != "" {
-		if l.services[pod] == "" {
-			l.services[pod] = serviceOfPod(pod)
-		}
-		service = l.services[pod]
-	}
-	attrs := len(p.attrs)
-	if pod != "" {
-		p.keepAttr([]byte("k8s.pod.name"), []byte(pod))
-	}
-	p.keepFields(fields, &c, true)
-	r.resource = p.takeResource([]byte(service), attrs)
-	if l.Separator == 0 {
-		fields = p.rowLinks(fields)
-	}
-	p.keepFields(fields, &c, false)
-	p.emitCalls(&r, attrs, fields)
-	p.attrs = p.attrs[:attrs]
-	return true
-}
-
-// keepFields makes attributes of what is neither used, nor another id or time of the span.
-func (p *parser) keepFields(fields []field, used *cells, ofResource bool) {
-	if p.flat {
-		return
-	}
-	for _, f := range fields {
-		c := p.layout.column(f.key)
-		if c.isMessage && !ofResource && !isNothing(f.value, noRole) {
-			p.keepMessage(statusMessage, []byte(f.value))
-		}
-		spare := c.role == noRole || c.role == statusRole || used[c.role].key != f.key && (c.role == nameRole || c.role >= serviceRole)
-		if spare && c.ofResource == ofResource && f.value != "" && c.attribute != "" {
-			p.keepAttr([]byte(c.attribute), []byte(f.value))
-		}
-	}
-}
-
-// rowID takes 12.0 for 12, as a data frame writes a column that has gaps.
-func (p *parser) rowID(cell string) uint64 { return p.spanID([]byte(strings.TrimSuffix(cell, ".0"))) }
-
-func (p *parser) rowTrace(cell string) traceID {
-	id, isText := parseID([]byte(cell), 16)
-	if isText {
-		p.in.dict.textID(id, []byte(cell))
-	}
-	return id
 }

@@ -77,6 +77,7 @@ var containers = regexp.MustCompile(`(?i)^(_source|data|fields|content|custom|me
 
 // A column is a key of a row.
 type column struct {
+	key  string
 	role role
 	rank int // the least wins
 	unit unit
@@ -102,7 +103,7 @@ func plainName(key string) string {
 
 // guessColumn goes by the name alone.
 func guessColumn(key string) column {
-	c := column{attribute: key}
+	c := column{key: key, attribute: key}
 	for prefix := containers.FindString(key); prefix != ""; prefix = containers.FindString(c.attribute) {
 		c.attribute, c.level = c.attribute[len(prefix):], c.level+1
 		c.ofResource = c.ofResource || strings.HasPrefix(plainName(prefix), "resource") || strings.EqualFold(prefix, "process.")

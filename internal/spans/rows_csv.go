@@ -77,14 +77,18 @@ func (l *layout) fields(into []field, row []string) []field {
 	return into
 }
 
-// A windowReader reads the walker's text.
+// A windowReader reads the walker's text, a line at a time, so that the walker stands where the last row ended.
 type windowReader struct{ *parser }
 
 func (w windowReader) Read(b []byte) (int, error) {
 	if !w.have(1) {
 		return 0, io.EOF
 	}
-	n := copy(b, w.buf[w.pos:])
+	rest := w.buf[w.pos:min(len(w.buf), w.pos+len(b))]
+	if end := bytes.IndexByte(rest, '\n'); end >= 0 {
+		rest = rest[:end+1]
+	}
+	n := copy(b, rest)
 	w.pos += n
 	return n, nil
 }
@@ -95,6 +99,9 @@ func (d *document) readCSV() error {
 	var fields []field
 	ragged := false // rows leave their last empty cells out
 	for in := csvfile.NewReader(windowReader{d.parser}, l.Format); d.in.err == nil; {
+		if rows := d.table.n; in.BetweenRows() && d.adopt(alone) {
+			in.SkipLines(d.table.n - rows)
+		}
 		row, err := in.Read()
 		if errors.Is(err, io.EOF) {
 			return nil

@@ -28,6 +28,14 @@ var (
 
 // statusWord is ERROR in lower case, whether it was written so, or as STATUS_CODE_ERROR or StatusCode.ERROR.
 func statusWord(cell string) string {
+	switch cell { // spares most rows a copy in lower case
+	case "", "0", "1", "false":
+		return cell
+	case "Unset", "UNSET", "STATUS_CODE_UNSET":
+		return "unset"
+	case "Ok", "OK", "STATUS_CODE_OK":
+		return "ok"
+	}
 	return strings.TrimPrefix(strings.TrimPrefix(strings.ToLower(cell), "status_code_"), "statuscode.")
 }
 
@@ -43,7 +51,7 @@ func httpStatus(cell string) int {
 // statusOutcome is Failed, NoOutcome for a cell that is not understood, or 0.
 func statusOutcome(cell string, kind Kind) Flags {
 	word := statusWord(cell)
-	if word == "" || okWords[word] {
+	if word == "" || word == "unset" || okWords[word] {
 		return 0
 	}
 	if failedWords[word] {
@@ -79,7 +87,7 @@ func errorOutcome(c *column, cell string) Flags {
 }
 
 // outcome lets a row's own word on failure stand. Where it has none, any column that shows a failure counts.
-func (l *layout) outcome(row []field, c *cells, kind Kind) Flags {
+func (l *layout) outcome(row []cell, c *cells, kind Kind) Flags {
 	status := c[statusRole]
 	flags := statusOutcome(status.text, kind) | errorOutcome(c[errorRole].column, c[errorRole].text)
 	if flags&Failed != 0 || status.column != nil && status.holdsHTTP && status.text == "0" { // no reply came
@@ -90,8 +98,8 @@ func (l *layout) outcome(row []field, c *cells, kind Kind) Flags {
 	}
 	saysOK := statusWord(status.text) == "ok"
 	for i := 0; i < len(row) && !saysOK && l.hasEvidence; i++ {
-		other := l.column(row[i].key)
-		if other.holdsHTTP && statusOutcome(row[i].value, kind) == Failed || other.namesError && !isNothing(row[i].value, errorRole) {
+		other := row[i]
+		if other.holdsHTTP && statusOutcome(other.text, kind) == Failed || other.namesError && !isNothing(other.text, errorRole) {
 			return Failed
 		}
 	}

@@ -17,7 +17,7 @@ func (l *layout) learnParent(sample [][]field, keys []string) {
 	rows := make([]cells, len(sample))
 	ids := map[[2]string]bool{}
 	for n, row := range sample {
-		rows[n], _ = l.pick(row)
+		l.pick(l.cellsOf(nil, row), &rows[n])
 		ids[[2]string{rows[n][traceRole].text, rows[n][spanRole].text}] = true
 	}
 	best, most := "", 0
@@ -52,7 +52,7 @@ func (l *layout) learnParent(sample [][]field, keys []string) {
 }
 
 func isNoParent(cell string) bool {
-	return isNothing(cell, parentRole) || strings.Trim(cell, "0") == "" || cell == "-1" || strings.EqualFold(cell, "root")
+	return isNothing(cell, parentRole) || strings.TrimLeft(cell, "0") == "" || cell == "-1" || strings.EqualFold(cell, "root")
 }
 
 // sayWhatIsUnknown comes after the last row of an input, whose first was the from-th. In JSON any row may bring a new key.

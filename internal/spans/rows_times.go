@@ -1,6 +1,7 @@
 package spans
 
 import (
+	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -39,6 +40,10 @@ func decimalMarkOf(cell string) byte {
 
 // number reads a number in a unit.
 func (l *layout) number(cell string, u unit) stamp {
+	// Only a point can be a mark between thousands here.
+	if s, ok := plainDecimal(bytesOf(cell), int(u)-1); ok && (l.decimalMark != ',' && l.Separator != ';' || !strings.Contains(cell, ".")) {
+		return s
+	}
 	if strings.ContainsAny(cell, " \u00a0\u202f") && spaced.MatchString(cell) {
 		cell = strings.Join(strings.Fields(cell), "")
 	}
@@ -60,6 +65,9 @@ func (l *layout) moment(c *column, cell string) stamp {
 	if cell == "" {
 		return stamp{}
 	}
+	if len(cell) > len(time.DateOnly) && cell[4] == '-' && cell[7] == '-' { // no number has these
+		return l.clockTime(cell)
+	}
 	if c.unit == 0 {
 		const year2001 = 1e9 // in seconds
 		size := l.number(cell, nano).ns
@@ -70,6 +78,37 @@ func (l *layout) moment(c *column, cell string) stamp {
 	if s := l.number(cell, c.unit); c.unit != 0 && !s.bad {
 		return s
 	}
+	return l.clockTime(cell)
+}
+
+// A minute is the text of a date and time up to its seconds, and the moment at which that minute begins in UTC.
+type minute struct {
+	text [len("2006-01-02 15:04:")]byte
+	ns   int64
+}
+
+// clockTime reads a date and time. Most are in UTC and in the same minute as the one before, and need only their seconds read.
+func (l *layout) clockTime(cell string) stamp {
+	const at = len(minute{}.text)
+	var seconds stamp
+	if len(cell) >= at+2 && cell[at] < '6' && isDigit(cell[at+1]) {
+		if text := strings.TrimSuffix(cell[at:], "Z"); len(text) == 2 || len(text) > 3 && text[2] == '.' {
+			if s, ok := plainDecimal(bytesOf(text), 9); ok {
+				seconds = s
+			}
+		}
+	}
+	if seconds.known && l.minute.ns != 0 && cell[:at] == string(l.minute.text[:]) {
+		return stamp{ns: l.minute.ns + seconds.ns, known: true}
+	}
+	s := l.anyClockTime(cell)
+	if seconds.known && s.known && cell[4] == '-' && cell[at-1] == ':' && s.ns < math.MaxInt64-2*int64(time.Minute) {
+		l.minute = minute{[at]byte(bytesOf(cell)), s.ns - seconds.ns}
+	}
+	return s
+}
+
+func (l *layout) anyClockTime(cell string) stamp {
 	for range clockLayouts {
 		if t, err := time.Parse(clockLayouts[l.clock], cell); err == nil {
 			return stampOf(t)
@@ -104,7 +143,7 @@ func (l *layout) unitOfDurations(sample []cells) (found, usual unit) {
 		if start.column == nil {
 			continue
 		}
-		if start.attribute == "Timestamp" && row[nameRole].key == "SpanName" && row[durationRole].key == "Duration" {
+		if start.attribute == "Timestamp" && row[nameRole].isIn("SpanName") && row[durationRole].isIn("Duration") {
 			return nano, nano
 		}
 		byID[[2]string{row[traceRole].text, row[spanRole].text}] = timed{

@@ -24,12 +24,22 @@ const (
 // workerDepth is how deep a worker goes, and so how much room for nesting a run may need.
 const workerDepth = 64
 
-// scanAhead notes the runs in a chunk of JSON that may begin and end anywhere. It tries each opening
+// scanAhead notes the runs in a chunk that may begin and end anywhere. In JSON it tries each opening
 // brace that it has not yet passed. Most chunks start within a span or two of a real one.
 func (p *parser) scanAhead(c *chunk) {
 	p.chunk, p.out = c, &c.batch
 	p.lexer = lexer{buf: c.data, base: c.offset, text: p.text, key: p.key}
-	p.seen = seen{}
+	p.spanShapes.lessons, p.rowShapes.lessons = lessonsPerChunk, lessonsPerChunk
+	if p.layoutOf != c.layout {
+		p.layoutOf, p.layout, p.rowShapes = c.layout, nil, shapes{lessons: lessonsPerChunk}
+		if c.layout != nil {
+			p.layout = c.layout.clone()
+		}
+	}
+	if p.layout != nil && p.layout.Separator != 0 {
+		p.scanLines(c)
+		return
+	}
 	follows := alone
 	for {
 		next := bytes.IndexByte(p.buf[p.pos:], '{')
@@ -89,7 +99,7 @@ func (p *parser) noteObject(at place, follows, then separator) separator {
 // adopt takes a worker's run that starts here and may stand here, and jumps over its text.
 func (p *parser) adopt(allowed separator) bool {
 	c := p.chunk
-	if p.table == nil || c == nil || p.layout != nil {
+	if p.table == nil || c == nil {
 		return false
 	}
 	for c.adopted < len(c.runs) && c.runs[c.adopted].start < p.offset() {

@@ -36,6 +36,15 @@ func nibbles(v uint64) uint64 {
 // parseID reads an id of size bytes from hex, with or without 0x and leading zeros, or from padded
 // base64. Any other text stands for itself, through a hash.
 func parseID(text []byte, size int) (id traceID, isText bool) {
+	if len(text) == 2*size {
+		var ok bool
+		if id.lo, ok = hex16(text[len(text)-16:]); ok && size == 16 {
+			id.hi, ok = hex16(text)
+		}
+		if ok {
+			return id, false
+		}
+	}
 	text = bytes.TrimPrefix(text, []byte("0x"))
 	if len(text) <= 2*size {
 		padded := [32]byte([]byte("00000000000000000000000000000000"))
@@ -76,6 +85,9 @@ type stamp struct {
 
 // parseDecimal returns text x 10^shift, rounded toward zero. No float is involved, so every digit counts.
 func parseDecimal(text []byte, shift int) stamp {
+	if s, ok := plainDecimal(text, shift); ok {
+		return s
+	}
 	bad := stamp{bad: true}
 	minus := len(text) > 0 && text[0] == '-'
 	if minus {
@@ -116,6 +128,51 @@ func parseDecimal(text []byte, shift int) stamp {
 		return stamp{ns: -int64(n), known: true}
 	}
 	return stamp{ns: int64(n), known: true}
+}
+
+var powersOfTen = [...]uint64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9}
+
+// plainDecimal is parseDecimal for digits with at most a point among them, as nearly all numbers are.
+func plainDecimal(text []byte, shift int) (_ stamp, ok bool) {
+	n, i := digits(text)
+	if i == 0 || uint(shift) >= uint(len(powersOfTen)) || i+shift > 19 {
+		return stamp{}, false
+	}
+	n *= powersOfTen[shift]
+	if i < len(text) {
+		fraction, k := digits(text[i+1:])
+		if text[i] != '.' || i+1+k < len(text) || k > shift {
+			return stamp{}, false
+		}
+		n += fraction * powersOfTen[shift-k]
+	}
+	return stamp{ns: int64(n), known: true}, n <= math.MaxInt64
+}
+
+// digits reads those that b begins with, and says how many they are. More than 19 overflow.
+func digits(b []byte) (n uint64, i int) {
+	for ; i+8 <= len(b); i += 8 {
+		v := binary.LittleEndian.Uint64(b[i:])
+		if notDigits(v) != 0 {
+			break
+		}
+		n = n*1e8 + eightDigits(v)
+	}
+	for ; i < len(b) && isDigit(b[i]); i++ {
+		n = n*10 + uint64(b[i]-'0')
+	}
+	return n, i
+}
+
+// notDigits looks at eight bytes. Its lowest set bit is in the first that is no digit.
+func notDigits(v uint64) uint64 { return ((v + (0x7f-'9')*ones) | (v - '0'*ones) | v) & highs }
+
+// eightDigits joins neighbouring digits into pairs, pairs into fours, and those into one number.
+func eightDigits(v uint64) uint64 {
+	v &= 0x0f * ones
+	v = (v*10 + v>>8) & 0x00ff00ff00ff00ff
+	v = (v*100 + v>>16) & 0x0000ffff0000ffff
+	return (v*10000 + v>>32) & 0xffffffff
 }
 
 // parseMicros reads microseconds. Jaeger writes a negative length as a number near 2^64.
@@ -185,6 +242,16 @@ var kindNames = [...]string{Internal: "INTERNAL", Server: "SERVER", Client: "CLI
 func parseKind(text []byte) Kind {
 	if len(text) == 1 && text[0]-'0' <= byte(Consumer) {
 		return Kind(text[0] - '0')
+	}
+	switch string(text) {
+	case "":
+		return Unspecified
+	case "server", "Server", "SERVER", "SPAN_KIND_SERVER":
+		return Server
+	case "client", "Client", "CLIENT", "SPAN_KIND_CLIENT":
+		return Client
+	case "internal", "Internal", "INTERNAL", "SPAN_KIND_INTERNAL":
+		return Internal
 	}
 	text = text[bytes.LastIndexAny(text, "_.")+1:]
 	for kind, name := range kindNames {

@@ -2,12 +2,15 @@ package main
 
 import (
 	"bufio"
+	"compress/gzip"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"math/rand/v2"
 	"os"
 	"strconv"
+	"strings"
 )
 
 const spansPerBatch = 500
@@ -32,48 +35,63 @@ var shape = []struct {
 
 var services = []string{"gateway", "auth", "api", "cache", "db"}
 
-// A generator writes OTLP JSON as a Collector would: each service's spans in batches of their own,
-// so that a trace is spread over several. One shard in fifty is slow, to give the causes work, and
-// each root has an attribute that never repeats.
+// A span is what every format is written from. Its times are whole microseconds, so that all formats give one table.
+type span struct {
+	trace, id, parent   string
+	service, host, kind int
+	name                string
+	start, end          int64
+	failed              bool
+	key, value          string
+	peer, size          int
+}
+
+// A generator makes traces. One shard in fifty is slow, to give the causes work, and each root has an
+// attribute that never repeats.
 type generator struct {
-	out      *bufio.Writer
-	random   *rand.Rand
-	document bool // one document, not JSON Lines
-	written  int
-	batches  [5][]byte
-	counts   [5]int
+	random *rand.Rand
+	spans  []span // of the trace at hand
 
 	trace, route, shard int
 	traceID             string
 }
 
-func generate(path string, spans int, document bool) error {
+func generate(path string, spans int, format format) error {
 	f, err := os.Create(path + ".part")
 	if err != nil {
 		return err
 	}
-	g := &generator{out: bufio.NewWriterSize(f, 1<<20), random: rand.New(rand.NewPCG(1, 2)), document: document}
+	var to io.WriteCloser = f
+	if strings.HasSuffix(path, ".gz") {
+		to = gzip.NewWriter(f)
+	}
+	out := &output{Writer: bufio.NewWriterSize(to, 1<<20), format: format}
+	g := &generator{random: rand.New(rand.NewPCG(1, 2))}
+	fmt.Fprint(out, format.before)
 	for g.trace = range spans / len(shape) {
 		g.traceID = fmt.Sprintf("%016x%016x", g.random.Uint64(), g.random.Uint64())
-		g.route, g.shard = g.random.IntN(8), g.random.IntN(50)
+		g.route, g.shard, g.spans = g.random.IntN(8), g.random.IntN(50), g.spans[:0]
 		g.span(0, "", 1_767_225_600e9+int64(g.trace)*1e6)
+		out.add(g.spans)
 	}
 	for service := range services {
-		g.flush(service)
+		out.flush(service)
 	}
-	if document {
-		fmt.Fprintln(g.out, "]}")
+	fmt.Fprint(out, format.after)
+	err = errors.Join(out.Flush(), to.Close())
+	if to != f {
+		err = errors.Join(err, f.Close())
 	}
-	if err := errors.Join(g.out.Flush(), f.Close()); err != nil {
+	if err != nil {
 		return err
 	}
 	return os.Rename(path+".part", path)
 }
 
-// span writes the n-th span of shape after those under it, and returns its end.
+// span makes the n-th span of shape after those under it, and returns its end.
 func (g *generator) span(n int, parentID string, start int64) int64 {
 	s, id := shape[n], fmt.Sprintf("%016x", g.random.Uint64())
-	own := int64(200e3 * math.Exp(g.random.NormFloat64()/2))
+	own := 2e3 * int64(100*math.Exp(g.random.NormFloat64()/2))
 	if s.name == "db.scan" && g.shard == 7 {
 		own += 20e6
 	}
@@ -88,44 +106,51 @@ func (g *generator) span(n int, parentID string, start int64) int64 {
 	}
 	end += own / 2
 
-	name, status, key, value := s.name, "", "db.shard", "shard-"+strconv.Itoa(g.shard)
-	if name[len(name)-1] == '/' {
-		name += strconv.Itoa(g.route)
+	made := span{
+		trace: g.traceID, id: id, parent: parentID, service: s.service, host: g.trace / spansPerBatch % 4, kind: s.kind, name: s.name,
+		start: start, end: end, failed: g.random.IntN(200) == 0,
+		key: "db.shard", value: "shard-" + strconv.Itoa(g.shard), peer: g.random.IntN(20), size: g.random.IntN(2000),
 	}
-	if g.random.IntN(200) == 0 {
-		status = `"code":2,"message":"failed"`
+	if strings.HasSuffix(s.name, "/") {
+		made.name += strconv.Itoa(g.route)
 	}
 	if n == 0 {
-		key, value = "request.id", "request-"+strconv.Itoa(g.trace)
+		made.key, made.value = "request.id", "request-"+strconv.Itoa(g.trace)
 	}
-	b := g.batches[s.service]
-	if len(b) > 0 {
-		b = append(b, ',')
-	}
-	g.batches[s.service] = fmt.Appendf(b, `{"traceId":"%s","spanId":"%s","parentSpanId":"%s","flags":256,"name":"%s","kind":%d,`+
-		`"startTimeUnixNano":"%d","endTimeUnixNano":"%d","attributes":[{"key":"%s","value":{"stringValue":"%s"}},`+
-		`{"key":"network.peer.address","value":{"stringValue":"10.0.0.%d"}},{"key":"http.response.body.size","value":{"intValue":"%d"}}],"status":{%s}}`,
-		g.traceID, id, parentID, name, s.kind, start, end, key, value, g.random.IntN(20), g.random.IntN(2000), status)
-	g.counts[s.service]++
-	if g.counts[s.service] == spansPerBatch {
-		g.flush(s.service)
-	}
+	g.spans = append(g.spans, made)
 	return end
 }
 
-func (g *generator) flush(service int) {
-	if g.counts[service] == 0 {
+// An output writes a format's records: each a trace, or as a Collector would, a batch of one service's spans.
+type output struct {
+	*bufio.Writer
+	format  format
+	written int
+	batches [5][]span
+}
+
+func (o *output) add(trace []span) {
+	if !o.format.batched {
+		o.record(trace)
 		return
 	}
-	before, after := `{"resourceSpans":[`, "]}\n"
-	if g.document {
-		after = ""
-		if g.written > 0 {
-			before = ","
+	for _, s := range trace {
+		if o.batches[s.service] = append(o.batches[s.service], s); len(o.batches[s.service]) == spansPerBatch {
+			o.flush(s.service)
 		}
 	}
-	fmt.Fprintf(g.out, `%s{"resource":{"attributes":[{"key":"service.name","value":{"stringValue":"%s"}},{"key":"host.name","value":{"stringValue":"host-%d"}}]},`+
-		`"scopeSpans":[{"scope":{"name":"bench"},"spans":[%s]}]}%s`, before, services[service], g.random.IntN(4), g.batches[service], after)
-	g.written++
-	g.batches[service], g.counts[service] = g.batches[service][:0], 0
+}
+
+func (o *output) flush(service int) {
+	if len(o.batches[service]) > 0 {
+		o.record(o.batches[service])
+		o.batches[service] = o.batches[service][:0]
+	}
+}
+
+func (o *output) record(spans []span) {
+	if o.written++; o.written > 1 {
+		fmt.Fprint(o, o.format.between)
+	}
+	o.format.write(o, spans)
 }

@@ -74,6 +74,14 @@ func (t *Reader) Read() (Row, error) {
 	}
 }
 
+// BetweenRows reports whether the header and whole rows have taken all that was read, so that the caller may take the next lines itself.
+func (t *Reader) BetweenRows() bool {
+	return t.line > t.Line && t.taken == len(t.buf) && !t.source.onlyCR
+}
+
+// SkipLines counts lines that the caller has taken.
+func (t *Reader) SkipLines(n int) { t.line += n }
+
 func (t *Reader) isHeader(cells []string) bool {
 	// The last cell is a quick test, and has no byte order mark before it.
 	return len(cells) == len(t.Header) && (len(cells) == 1 || len(cells[len(cells)-1]) >= len(t.Header[len(cells)-1])) &&
