@@ -1,7 +1,6 @@
 package spans
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/binary"
@@ -9,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"sync"
 
 	"github.com/perfcage/perfcage/internal/text/input"
@@ -249,10 +249,20 @@ func (c *chunk) addRecord(s *stream) error {
 	case size > MaxRecord:
 		return fmt.Errorf("the record at byte %d claims %d bytes: %w", offset, size, errTooLong)
 	}
-	data := bytes.NewBuffer(c.data)
-	if _, err := io.CopyN(data, s, int64(1+n)+int64(size)); err != nil {
-		return cutRecord{offset}
+	// The buffer grows only as the record comes, since its size may be a lie; and the chunk keeps it for the next time.
+	data := c.data
+	for left := 1 + n + int(size); left > 0; {
+		if len(data) == cap(data) {
+			c.buf = slices.Grow(c.buf[:headroom+len(data)], 1+len(data)/4)
+			c.buf = c.buf[:cap(c.buf)]
+			data = c.buf[headroom:][:len(data)]
+		}
+		n, err := io.ReadFull(s, data[len(data):min(cap(data), len(data)+left)])
+		if err != nil {
+			return cutRecord{offset}
+		}
+		data, left = data[:len(data)+n], left-n
 	}
-	c.data = data.Bytes()
+	c.data = data
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 )
 
@@ -54,6 +55,9 @@ func FuzzReaders(f *testing.F) {
 	for _, data := range corpus() {
 		f.Add(data, uint16(900), false)
 	}
+	for n, model := range modelRows {
+		f.Add([]byte(model[0]+strings.Repeat(strings.Replace(model[1], "%x", "a1", 1), 4)), uint16(900), n%2 == 0)
+	}
 	f.Fuzz(func(t *testing.T, data []byte, chunkSize uint16, flat bool) {
 		checkWorkers(t, data, 16+int(chunkSize)%4096, flat)
 	})
@@ -61,6 +65,7 @@ func FuzzReaders(f *testing.F) {
 
 // checkShapes reads one object by the shape of another and with the general reader, and reports whether it had that shape.
 func checkShapes(t *testing.T, model, data []byte, flat bool) bool {
+	data = append(slices.Clip(data), "        "...)
 	dict := newDictionary(nil, nil)
 	fast := &parser{lexer: lexer{buf: model}, in: newInterner(dict), flat: flat, out: new(batch), chunk: new(chunk), spanShapes: shapes{lessons: 1}}
 	fast.anyObject(anywhere)
@@ -131,7 +136,7 @@ func TestWorkersAgreeOnRowsWhicheverByteIsChanged(t *testing.T) {
 		}
 		head := slices.Concat([]byte(model[0]), rows(1, 4))
 		l, _, err := learnLayout(head, nil)
-		c := &chunk{data: head, layout: l}
+		c := &chunk{data: append(slices.Clip(head), "        "...), layout: l}
 		(&parser{in: newInterner(newDictionary(nil, nil))}).scanAhead(c)
 		if err != nil || len(c.rows) != 3 {
 			t.Fatalf("a worker reads %d rows of %s (%v)", len(c.rows), head, err)
@@ -139,7 +144,7 @@ func TestWorkersAgreeOnRowsWhicheverByteIsChanged(t *testing.T) {
 		for i := range rows(4, 5) {
 			odd := rows(4, 7)
 			odd[i] = (oddBytes + "';\r{")[r.IntN(len(oddBytes)+4)]
-			checkWorkers(t, slices.Concat(head, odd), len(head)-5, i%2 == 0)
+			checkWorkers(t, slices.Concat(head, odd), len(head)+len(odd)-3, i%2 == 0)
 		}
 	}
 }

@@ -2,7 +2,6 @@ package spans
 
 import (
 	"encoding/binary"
-	"math/rand/v2"
 
 	"github.com/perfcage/perfcage/internal/text/fold"
 	"github.com/perfcage/perfcage/internal/text/sqltext"
@@ -13,6 +12,7 @@ import (
 type interner struct {
 	dict                                     *dictionary
 	names, attrs, closed, resources, details memo
+	recentNames, recentServices              recentTexts
 	held                                     [][]byte // the details of the spans at hand
 	queries                                  map[string]query
 	queryBytes                               int
@@ -23,6 +23,10 @@ type interner struct {
 func newInterner(d *dictionary) *interner { return &interner{dict: d} }
 
 func (in *interner) name(b []byte, ofSpan bool) uint32 {
+	recent := in.recentNames.slot(b)
+	if recent.holds(b) {
+		return recent.n
+	}
 	id, ok := in.names.get(b, nil)
 	if !ok {
 		var err error
@@ -33,6 +37,7 @@ func (in *interner) name(b []byte, ofSpan bool) uint32 {
 		}
 		in.names.put(b, nil, id)
 	}
+	recent.set(b, id)
 	return id
 }
 
@@ -119,6 +124,17 @@ func (in *interner) plainAttr(list []AttrID, key, value []byte) []AttrID {
 }
 
 func (in *interner) resource(service []byte, attrs []AttrID) uint32 {
+	if len(attrs) > 0 {
+		return in.anyResource(service, attrs)
+	}
+	recent := in.recentServices.slot(service)
+	if !recent.holds(service) {
+		recent.set(service, in.anyResource(service, nil))
+	}
+	return recent.n
+}
+
+func (in *interner) anyResource(service []byte, attrs []AttrID) uint32 {
 	name := uint32(1)
 	if len(service) > 0 {
 		name = in.name(service, false)
@@ -133,94 +149,4 @@ func (in *interner) resource(service []byte, attrs []AttrID) uint32 {
 		in.resources.put(in.key, nil, id)
 	}
 	return id
-}
-
-// A memo maps pairs of byte strings to numbers, and forgets them all when it is full. It stands
-// in for a Go map because it is asked several times for every span: it needs no joined key, holds no
-// pointers, and is compact enough to stay in the CPU's cache.
-type memo struct {
-	slots []memoSlot
-	text  []byte // each entry: its number and two lengths, four bytes each, then both strings
-	count int
-	seed  uint64
-}
-
-type memoSlot struct{ hash, at uint32 } // hash is never 0 in a slot that is taken
-
-const (
-	memoEntries = 1 << 16
-	memoBytes   = 8 << 20
-)
-
-func (m *memo) hash(a, b []byte) uint32 {
-	return uint32(hashBytes(a, m.seed)^hashBytes(b, ^m.seed)) | 1<<31
-}
-
-func hashBytes(b []byte, seed uint64) uint64 {
-	le, n := binary.LittleEndian, len(b)
-	h := seed + uint64(n)
-	switch {
-	case n >= 8:
-		rest := b
-		for ; len(rest) > 16; rest = rest[16:] {
-			h = mix(le.Uint64(rest)^seed, le.Uint64(rest[8:])^h)
-		}
-		return mix(le.Uint64(b[max(n-16, 0):])^seed, le.Uint64(b[n-8:])^h)
-	case n >= 4:
-		return mix(uint64(le.Uint32(b))<<32|uint64(le.Uint32(b[n-4:]))^seed, h)
-	case n > 0:
-		return mix(uint64(b[0])<<16|uint64(b[n/2])<<8|uint64(b[n-1])^seed, h)
-	}
-	return 0
-}
-
-func (m *memo) get(a, b []byte) (uint32, bool) {
-	if m.count == 0 {
-		return 0, false
-	}
-	le := binary.LittleEndian
-	hash := m.hash(a, b)
-	mask := uint32(len(m.slots) - 1)
-	for i := hash; m.slots[i&mask].hash != 0; i++ {
-		if slot := m.slots[i&mask]; slot.hash == hash {
-			e := m.text[slot.at:]
-			if le.Uint64(e[4:]) == uint64(len(a))|uint64(len(b))<<32 &&
-				string(e[12:][:len(a)]) == string(a) && string(e[12+len(a):][:len(b)]) == string(b) {
-				return le.Uint32(e), true
-			}
-		}
-	}
-	return 0, false
-}
-
-func (m *memo) forget() { *m = memo{text: m.text[:0]} }
-
-// put adds a pair that get did not find.
-func (m *memo) put(a, b []byte, n uint32) {
-	if m.count == memoEntries || len(m.text) > memoBytes {
-		m.forget()
-	}
-	if m.count == 0 {
-		m.seed = rand.Uint64()
-	}
-	if old := m.slots; 4*m.count >= len(old) {
-		m.slots = make([]memoSlot, max(256, 2*len(old)))
-		for _, slot := range old {
-			if slot.hash != 0 {
-				m.place(slot)
-			}
-		}
-	}
-	m.place(memoSlot{m.hash(a, b), uint32(len(m.text))})
-	m.count++
-	le := binary.LittleEndian
-	m.text = append(append(le.AppendUint64(le.AppendUint32(m.text, n), uint64(len(a))|uint64(len(b))<<32), a...), b...)
-}
-
-func (m *memo) place(slot memoSlot) {
-	i, mask := slot.hash, uint32(len(m.slots)-1)
-	for m.slots[i&mask].hash != 0 {
-		i++
-	}
-	m.slots[i&mask] = slot
 }

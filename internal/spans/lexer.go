@@ -252,16 +252,15 @@ const (
 	highs = 0x8080808080808080
 )
 
-// stops looks at eight bytes. Its lowest set bit is in the first that is a quote, backslash or newline.
-func stops(b []byte) uint64 {
-	v := binary.LittleEndian.Uint64(b)
+// stopsIn looks at eight bytes. Its lowest set bit is in the first that is a quote, backslash or newline.
+func stopsIn(v uint64) uint64 {
 	return ((v ^ '"'*ones - ones) | (v ^ '\\'*ones - ones) | (v ^ '\n'*ones - ones)) &^ v & highs
 }
 
 // stringStop returns the index of the first quote, backslash or newline from i on, or len(b).
 func stringStop(b []byte, i int) int {
 	for ; i+8 <= len(b); i += 8 {
-		if m := stops(b[i : i+8 : i+8]); m != 0 {
+		if m := stopsIn(binary.LittleEndian.Uint64(b[i : i+8 : i+8])); m != 0 {
 			return i + bits.TrailingZeros64(m)>>3
 		}
 	}

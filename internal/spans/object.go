@@ -32,7 +32,8 @@ type parser struct {
 	pages   pages
 	largest int // spans in one record of the input at hand
 
-	draft eventDraft
+	draft    eventDraft
+	eventsAt int // of events that were passed over, and are read if their span failed
 
 	// What the walker has read of spans in other records than their own.
 	upperHalves       map[uint64]uint64

@@ -17,7 +17,7 @@ type protoField struct {
 	n      uint64
 }
 
-func (f protoField) is(number protowire.Number, wire protowire.Type) bool {
+func (f *protoField) is(number protowire.Number, wire protowire.Type) bool {
 	return f.number == number && f.wire == wire
 }
 
@@ -28,33 +28,44 @@ func (p *parser) message(b []byte) iter.Seq[protoField] {
 	return func(yield func(protoField) bool) {
 		for len(b) > 0 && p.err == nil {
 			var f protoField
-			var n int
-			f.number, f.wire, n = protowire.ConsumeTag(b)
-			if n > 0 {
-				b = b[n:]
-				switch f.wire {
-				case protowire.BytesType:
-					f.bytes, n = protowire.ConsumeBytes(b)
-				case protowire.VarintType:
-					f.n, n = protowire.ConsumeVarint(b)
-				case protowire.Fixed64Type:
-					f.n, n = protowire.ConsumeFixed64(b)
-				case protowire.Fixed32Type:
-					_, n = protowire.ConsumeFixed32(b)
-				default:
-					n = -1
-				}
-			}
-			if n < 0 {
-				p.fail(errSyntax)
-				return
-			}
-			b = b[n:]
-			if !yield(f) {
+			if b = p.nextField(b, &f); p.err != nil || !yield(f) {
 				return
 			}
 		}
 	}
+}
+
+// nextField reads the field that b begins with, and returns the rest.
+func (p *parser) nextField(b []byte, f *protoField) []byte {
+	n := 1
+	if tag := b[0]; tag >= 1<<3 && tag < 0x80 { // as nearly all are
+		f.number, f.wire = protowire.Number(tag>>3), protowire.Type(tag&7)
+	} else if f.number, f.wire, n = protowire.ConsumeTag(b); n < 0 {
+		p.fail(errSyntax)
+		return nil
+	}
+	switch b = b[n:]; f.wire {
+	case protowire.BytesType:
+		if len(b) > 0 && b[0] < 0x80 && int(b[0]) < len(b) {
+			n = 1 + int(b[0])
+			f.bytes = b[1:n]
+		} else {
+			f.bytes, n = protowire.ConsumeBytes(b)
+		}
+	case protowire.VarintType:
+		f.n, n = protowire.ConsumeVarint(b)
+	case protowire.Fixed64Type:
+		f.n, n = protowire.ConsumeFixed64(b)
+	case protowire.Fixed32Type:
+		_, n = protowire.ConsumeFixed32(b)
+	default:
+		n = -1
+	}
+	if n < 0 {
+		p.fail(errSyntax)
+		return nil
+	}
+	return b[n:]
 }
 
 // protoChunk reads a chunk of whole ResourceSpans, each with its tag and length.
@@ -127,8 +138,9 @@ func (p *parser) protoSpan(b []byte) bool {
 	}
 	spanSized := false
 	p.attrs = p.attrs[:0]
-	for f := range p.message(b) {
-		switch {
+	for f := new(protoField); len(b) > 0 && p.err == nil; {
+		switch b = p.nextField(b, f); {
+		case p.err != nil:
 		case f.is(1, fixed), f.is(2, varint), f.is(7, bytes), f.is(11, fixed):
 			return false
 		case f.is(1, bytes):

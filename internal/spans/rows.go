@@ -189,20 +189,22 @@ var (
 )
 
 func isNothing(cell string, r role) bool {
-	// The first byte spares most cells the maps.
-	if cell == "" || len(cell) >= 10 || !nothingStarts[cell[0]] {
-		return cell == ""
-	}
+	return len(cell) < 10 && (cell == "" || nothingLengths[cell[0]]>>len(cell)&1 != 0 && isWordForNothing(cell, r))
+}
+
+func isWordForNothing(cell string, r role) bool {
 	return nothings[cell] || r != nameRole && r != serviceRole && notAnswered[strings.ToLower(cell)]
 }
 
-var nothingStarts = func() (starts [256]bool) {
+// nothingLengths has, by first byte, a bit for the length of each such word. It spares most cells the maps.
+var nothingLengths = func() (lengths [256]uint16) {
 	for _, words := range []map[string]bool{nothings, notAnswered} {
 		for word := range words {
-			starts[word[0]], starts[strings.ToUpper(word)[0]] = true, true
+			lengths[word[0]] |= 1 << len(word)
+			lengths[strings.ToUpper(word)[0]] |= 1 << len(word)
 		}
 	}
-	return starts
+	return lengths
 }()
 
 // pick takes each role from its best column that has a value. clash is two that are as good, with different values.

@@ -50,6 +50,13 @@ var usualNames = [roles]string{
 	errorRole:    "error haserror iserror failed isfailed errored haserrors errorflag " + successNames,
 }
 
+var usualWords = func() (words [roles][]string) {
+	for r, names := range usualNames {
+		words[r] = strings.Fields(names)
+	}
+	return words
+}()
+
 // successNames are the columns in which true is no error.
 const successNames = "success issuccess succeeded"
 
@@ -114,11 +121,13 @@ func guessColumn(key string) column {
 	if strings.HasSuffix(key, "custom.duration") { // Datadog's, beside times that are rounded
 		name, c.level = "durationns", c.level-1
 	}
-	for r, names := range usualNames {
-		for rank, usual := range strings.Fields(names) {
+	for r, names := range usualWords {
+		for rank, usual := range names {
 			suffix, found := strings.CutPrefix(name, usual)
-			u := unitNamed(strings.TrimPrefix(suffix, "in"))
-			if found && (suffix == "" || u != 0 && role(r).isTime()) {
+			if !found {
+				continue
+			}
+			if u := unitNamed(strings.TrimPrefix(suffix, "in")); suffix == "" || u != 0 && role(r).isTime() {
 				// Of two that differ only in their unit, the finer counts.
 				c.role, c.unit, c.rank = role(r), u, 20*rank+int(u)
 				if u == 0 {

@@ -48,6 +48,26 @@ func (l *layout) sampleCSV(head []byte) (sample [][]field) {
 // mapEntries matches ClickHouse's and Python's way to print a map of strings.
 var mapEntries = regexp.MustCompile(`'((?:[^'\\]|\\.)*)': ?('(?:[^'\\]|\\.)*'|"[^"]*"|\[[^\]]*\]|[^,}]+)`)
 
+// findEntries gives the indexes of mapEntries' matches, and spares the pattern a map as ClickHouse prints it.
+func findEntries(cell string) (all [][]int) {
+	for i, plain := 1, !strings.Contains(cell, `\`); plain && i < len(cell) && cell[i] == '\''; {
+		key, rest, _ := strings.Cut(cell[i+1:], "'")
+		if !strings.HasPrefix(rest, ":'") {
+			break
+		}
+		value, rest, closed := strings.Cut(rest[2:], "'")
+		end := len(cell) - len(rest)
+		all = append(all, []int{i, end, i + 1, i + 1 + len(key), end - len(value) - 2, end})
+		if closed && rest == "}" {
+			return all
+		}
+		if i = end + 1; !strings.HasPrefix(rest, ",") {
+			break
+		}
+	}
+	return mapEntries.FindAllStringSubmatchIndex(cell, -1)
+}
+
 // fields appends a row's cells, and in place of a map of attributes its entries.
 func (l *layout) fields(into []field, row []string) []field {
 	for i, key := range l.Header {
@@ -59,12 +79,12 @@ func (l *layout) fields(into []field, row []string) []field {
 		case !strings.HasPrefix(cell, "{") || !containers.MatchString(key+"."):
 			into = append(into, field{key, cell})
 		case strings.HasPrefix(cell, "{'"):
-			for _, entry := range mapEntries.FindAllStringSubmatch(cell, -1) {
-				value := entry[2]
+			for _, at := range findEntries(cell) {
+				value := cell[at[4]:at[5]]
 				if value[0] == '\'' || value[0] == '"' {
 					value = strings.TrimSuffix(value[1:], value[:1])
 				}
-				into = append(into, field{key + "." + entry[1], strings.ReplaceAll(value, `\'`, "'")})
+				into = append(into, field{key + "." + cell[at[2]:at[3]], strings.ReplaceAll(value, `\'`, "'")})
 			}
 		default:
 			object := lexer{buf: []byte(cell)}

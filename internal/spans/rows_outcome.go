@@ -71,7 +71,7 @@ func statusOutcome(cell string, kind Kind) Flags {
 // errorOutcome is statusOutcome for a column that says whether a span failed, or with what.
 func errorOutcome(c *column, cell string) Flags {
 	switch word := statusWord(cell); {
-	case word == "":
+	case word == "", word == "false" && !c.saysSuccess:
 		return 0
 	case yesWords[word] || noWords[word]:
 		if yesWords[word] != c.saysSuccess {
@@ -89,16 +89,18 @@ func errorOutcome(c *column, cell string) Flags {
 // outcome lets a row's own word on failure stand. Where it has none, any column that shows a failure counts.
 func (l *layout) outcome(row []cell, c *cells, kind Kind) Flags {
 	status := c[statusRole]
-	flags := statusOutcome(status.text, kind) | errorOutcome(c[errorRole].column, c[errorRole].text)
+	said := errorOutcome(c[errorRole].column, c[errorRole].text)
+	flags := statusOutcome(status.text, kind) | said
 	if flags&Failed != 0 || status.column != nil && status.holdsHTTP && status.text == "0" { // no reply came
 		return Failed
 	}
-	if c[errorRole].column != nil && errorOutcome(c[errorRole].column, c[errorRole].text) == 0 {
+	if c[errorRole].column != nil && said == 0 {
 		return 0
 	}
-	saysOK := statusWord(status.text) == "ok"
-	for i := 0; i < len(row) && !saysOK && l.hasEvidence; i++ {
-		other := row[i]
+	if !l.hasEvidence || statusWord(status.text) == "ok" {
+		return flags
+	}
+	for _, other := range row {
 		if other.holdsHTTP && statusOutcome(other.text, kind) == Failed || other.namesError && !isNothing(other.text, errorRole) {
 			return Failed
 		}

@@ -65,7 +65,7 @@ func (l *layout) moment(c *column, cell string) stamp {
 	if cell == "" {
 		return stamp{}
 	}
-	if len(cell) > len(time.DateOnly) && cell[4] == '-' && cell[7] == '-' { // no number has these
+	if isDate(cell) {
 		return l.clockTime(cell)
 	}
 	if c.unit == 0 {
@@ -79,6 +79,11 @@ func (l *layout) moment(c *column, cell string) stamp {
 		return s
 	}
 	return l.clockTime(cell)
+}
+
+// isDate goes by two hyphens, which no number has.
+func isDate(cell string) bool {
+	return len(cell) > len(time.DateOnly) && cell[4] == '-' && cell[7] == '-'
 }
 
 // A minute is the text of a date and time up to its seconds, and the moment at which that minute begins in UTC.

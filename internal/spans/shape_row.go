@@ -2,6 +2,7 @@ package spans
 
 import (
 	"bytes"
+	"encoding/binary"
 	"maps"
 	"regexp"
 	"slices"
@@ -59,7 +60,7 @@ func (p *parser) shapedRow(learn func() (holes []hole, end int)) bool {
 	p.layout.pick(p.row, &c)
 	// The first number in a column of times gives its unit, and only the walker knows which is the first.
 	for _, r := range [...]role{startRole, endRole} {
-		if c[r].column != nil && c[r].unit == 0 && p.layout.clockTime(c[r].text).bad {
+		if c[r].column != nil && c[r].unit == 0 && !isDate(c[r].text) && p.layout.clockTime(c[r].text).bad {
 			return false
 		}
 	}
@@ -70,11 +71,11 @@ func (p *parser) shapedRow(learn func() (holes []hole, end int)) bool {
 func (c *cells) isSurelyRow() bool {
 	isWord := func(s string) bool { return s != "" && s[0]|0x20-'a' < 26 }
 	trace, start := c[traceRole].text, c[startRole].text
-	if len(trace) < 16 || start == "" || !isDigit(start[0]) {
+	if len(trace) < 8 || start == "" || !isDigit(start[0]) {
 		return false
 	}
-	_, isHex := hex16(bytesOf(trace))
-	return isHex && (isWord(c[nameRole].text) && isWord(c[serviceRole].text) || strings.ContainsAny(trace, "abcdefABCDEF"))
+	return hexBytes(binary.LittleEndian.Uint64(bytesOf(trace)))&highs == highs &&
+		(isWord(c[nameRole].text) && isWord(c[serviceRole].text) || strings.ContainsAny(trace, "abcdefABCDEF"))
 }
 
 // followRow leaves the cells in p.row.
@@ -222,7 +223,7 @@ func (p *parser) entryHoles(holes []hole, whole hole, mayHoldCommas bool) (_ []h
 	}
 	var entries []hole
 	if bytes.HasPrefix(raw, []byte("{'")) && bytes.IndexByte(raw, '"') < 0 {
-		for _, m := range mapEntries.FindAllSubmatchIndex(raw, -1) {
+		for _, m := range findEntries(string(raw)) {
 			h, ok := p.cellHole(whole.key + "." + string(raw[m[2]:m[3]]))
 			if !ok || raw[m[4]] != '\'' || m[5]-m[4] < 2 || raw[m[5]-1] != '\'' {
 				return nil, false

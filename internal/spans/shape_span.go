@@ -27,6 +27,7 @@ func (p *parser) shapedSpan(at place) (evident, ok bool) {
 }
 
 func (p *parser) followSpan(f *fields) bool {
+	p.eventsAt = 0
 	for s := &p.spanShapes.root; p.err == nil; {
 		var value []byte
 		if s, value = p.follow(s); s == nil {
@@ -34,7 +35,12 @@ func (p *parser) followSpan(f *fields) bool {
 		}
 		switch s.use {
 		case useRecord:
-			return true
+			if end := p.pos; p.eventsAt != 0 && (f.failed || f.tagFailed) {
+				p.pos = p.eventsAt
+				p.events()
+				p.pos = end
+			}
+			return p.err == nil
 		case useAttribute:
 			p.keepAttr(bytesOf(s.key), value[:min(len(value), MaxName+1)])
 		case useTag, useZipkinTag:
@@ -43,6 +49,13 @@ func (p *parser) followSpan(f *fields) bool {
 			f.reference = p.spanID(value)
 		case useEndpoint:
 			f.resource = p.repeated(useEndpoint)
+		case useEvents:
+			if p.in.dict.full(forEvents) && !p.in.dict.keepsWhole() { // only a failed span has room left for them
+				p.eventsAt = p.pos
+				p.skip()
+			} else {
+				p.events()
+			}
 		case useField:
 			p.key = append(p.key[:0], s.key...)
 			p.field(f)
@@ -93,6 +106,9 @@ func (t *tracing) fieldHoles(u use, flat bool) bool {
 	case u == useField:
 		return false
 	case t.isEmpty():
+		return true
+	case u == useEvents:
+		t.valueHole(hole{use: u})
 		return true
 	case u == useReference:
 		return t.parentHole(flat)

@@ -34,9 +34,9 @@ func (b *batch) reset() { b.rows, b.attrs = b.rows[:0], b.attrs[:0] }
 
 // add appends r, whose attributes are those appended since b.attrs had the length from.
 func (b *batch) add(r *row, from int) {
-	r.attrsAt = uint32(from)
-	r.attrCount = uint16(min(len(b.attrs)-from, maxAttrsPerSpan))
 	b.rows = append(b.rows, *r)
+	added := &b.rows[len(b.rows)-1]
+	added.attrsAt, added.attrCount = uint32(from), uint16(min(len(b.attrs)-from, maxAttrsPerSpan))
 }
 
 const (

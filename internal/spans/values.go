@@ -71,6 +71,12 @@ func parseID(text []byte, size int) (id traceID, isText bool) {
 
 // binaryID reads at most 16 bytes, big-endian.
 func binaryID(b []byte) traceID {
+	switch len(b) {
+	case 8:
+		return traceID{lo: binary.BigEndian.Uint64(b)}
+	case 16:
+		return traceID{binary.BigEndian.Uint64(b), binary.BigEndian.Uint64(b[8:])}
+	}
 	var padded [16]byte
 	copy(padded[16-len(b):], b)
 	return traceID{binary.BigEndian.Uint64(padded[:]), binary.BigEndian.Uint64(padded[8:])}

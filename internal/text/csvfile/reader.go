@@ -193,6 +193,8 @@ var (
 
 // IsTotal reports whether a row is a label such as Total beside nothing but amounts and blanks.
 func IsTotal(cells []string) bool {
-	words := slices.DeleteFunc(slices.Clone(cells), amount.MatchString)
-	return len(words) == 1 && totalLabel.MatchString(words[0])
+	label := slices.IndexFunc(cells, isWord)
+	return label >= 0 && totalLabel.MatchString(cells[label]) && !slices.ContainsFunc(cells[label+1:], isWord)
 }
+
+func isWord(cell string) bool { return !amount.MatchString(cell) }

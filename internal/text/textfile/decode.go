@@ -29,6 +29,7 @@ var ErrUnknownEncoding = errors.New("the text is not Unicode, and its encoding c
 // A Reader turns text in any usual encoding into UTF-8 without a byte order mark. ASCII is the same in
 // all the narrow ones, so the library is asked only once something else has come.
 type Reader struct {
+	source  io.Reader // of raw
 	raw     *bufio.Reader
 	decoded io.Reader // nil while all has been ASCII
 	// Converted says that offsets are not those of the input.
@@ -38,7 +39,7 @@ type Reader struct {
 
 // NewReader reads r. Bytes that damage UTF-8 are passed on as they are.
 func NewReader(r io.Reader) *Reader {
-	t := &Reader{raw: bufio.NewReaderSize(r, sampleSize)}
+	t := &Reader{source: r, raw: bufio.NewReaderSize(r, sampleSize)}
 	head, _ := t.raw.Peek(headSize) // an error comes again to whoever reads that far
 	if decoder := unicodeDecoder(head); decoder != nil {
 		t.decoded, t.Converted = transform.NewReader(t.raw, decoder), true
@@ -79,6 +80,18 @@ func (t *Reader) Read(b []byte) (int, error) {
 	if t.decoded != nil {
 		return t.decoded.Read(b)
 	}
+	if t.raw.Buffered() == 0 && len(b) >= sampleSize { // which spares a copy, as long as all is ASCII
+		n, err := t.raw.Read(b)
+		ascii := leadingASCII(b[:n])
+		if ascii == n {
+			return n, err
+		}
+		t.raw.Reset(io.MultiReader(bytes.NewReader(bytes.Clone(b[ascii:n])), t.source))
+		_, _ = t.raw.Peek(1) // it cannot fail, and the next reading goes by the buffer
+		if ascii > 0 {
+			return ascii, nil
+		}
+	}
 	if _, err := t.raw.Peek(1); err != nil {
 		return 0, err
 	}
@@ -94,8 +107,10 @@ func (t *Reader) Read(b []byte) (int, error) {
 }
 
 func leadingASCII(b []byte) (n int) {
-	for n+8 <= len(b) && binary.LittleEndian.Uint64(b[n:])&0x8080808080808080 == 0 {
-		n += 8
+	for le := binary.LittleEndian; n+32 <= len(b); n += 32 {
+		if w := (*[32]byte)(b[n:]); (le.Uint64(w[:])|le.Uint64(w[8:])|le.Uint64(w[16:])|le.Uint64(w[24:]))&0x8080808080808080 != 0 {
+			break
+		}
 	}
 	for n < len(b) && b[n] < utf8.RuneSelf {
 		n++
