@@ -195,7 +195,11 @@ func describe(d *judge.Spans, base *spans.Store, summary bool, slowest int) *Spa
 		wg.Go(func() { describeTraces(r, s, slowest) })
 		wg.Go(func() { addLinks(r, s, base) })
 	}
-	for op, row := range tabulate(s, d.Rows, len(s.Ops), !summary) {
+	table := tabulate(s, d.Rows, len(s.Ops), !summary)
+	if !summary {
+		r.OperationExamples = operationExamples(d, table)
+	}
+	for op, row := range table {
 		if row.Count > 0 {
 			row.Service, row.Name = s.Ops[op].Service, s.Ops[op].Name
 			r.Operations = append(r.Operations, row)

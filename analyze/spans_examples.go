@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/perfcage/perfcage/internal/causes/example"
 	"github.com/perfcage/perfcage/internal/spans"
 )
 
@@ -12,66 +13,84 @@ const (
 	exampleSize = 200
 	// exampleBytes bounds the attributes and events of an example, so that two dozen fit on a page.
 	exampleBytes = 32 << 10
+	// mostNamed bounds the spans that an example is there to show, with their ancestors, and namedBytes is the least
+	// room for the details of each.
+	mostNamed, namedBytes = 800, 1 << 10
 	// detailBytes is what a detail takes beside its text.
 	detailBytes = 24
 )
 
-// example is the waterfall of one request.
-func example(s *spans.Store, root int32, label string) Waterfall {
-	return cutDown(s, root, s.After[root], label, nil)
-}
+// exampleRoom is the spans that an example may have, and the bytes of their details.
+type exampleRoom struct{ spans, bytes int }
 
-// cutDown is the waterfall of the trees from lo to hi-1, with only the spans that matter most if they are many.
-func cutDown(s *spans.Store, lo, hi int32, label string, causes []Cause) Waterfall {
+// requestExample is the waterfall of the trace that a root is in.
+func requestExample(s *spans.Store, root int32, label string) Waterfall {
+	lo, hi := s.Trace(s.TraceOf(root))
 	w := waterfall(s, lo, hi)
-	order := byImportance(s, lo, w.Spans, causes)
-	order = order[:min(len(order), exampleSize)]
-	room := exampleBytes
-	for n, k := range order {
-		bar := &w.Spans[k]
-		bar.Critical, bar.Message = bar.Critical[:min(len(bar.Critical), exampleSize)], spans.Shorten(bar.Message)
-		addDetails(bar, s, lo+k)
-		room -= trimDetails(bar, max(room/(len(order)-n), room/8))
-	}
-	slices.Sort(order)
-	kept := make([]WaterfallSpan, len(order))
-	for n, k := range order {
-		kept[n] = w.Spans[k]
-	}
-	w.Label, w.Omitted, w.Spans = label, len(w.Spans)-len(kept), kept
+	w.Label = label
+	cutDown(&w, s, lo, []int32{root}, exampleRoom{exampleSize, exampleBytes})
 	return w
 }
 
-// byImportance orders bars: first the one that best shows each cause, then the failed, then those with the most critical
-// time in and under them. Each comes after its ancestors, so any beginning of the order forms trees.
-func byImportance(s *spans.Store, lo int32, bars []WaterfallSpan, causes []Cause) []int32 {
+// cutDown leaves in the waterfall of the trace at lo only the spans that matter most, and adds their details. The named
+// spans and their ancestors may overrun the room, up to mostNamed. It returns the spans that are left.
+func cutDown(w *Waterfall, s *spans.Store, lo int32, named []int32, room exampleRoom) []int32 {
+	order, needed := byImportance(s, lo, w.Spans, named, room.spans)
+	order = order[:min(len(order), max(room.spans, min(needed, mostNamed)))]
+	isNamed := map[int32]int{}
+	for _, i := range named {
+		isNamed[i] = 1
+	}
+	slices.SortStableFunc(order, func(a, b int32) int { return isNamed[b] - isNamed[a] })
+	for n, i := range order {
+		bar := &w.Spans[i-lo]
+		bar.Critical, bar.Message = bar.Critical[:min(len(bar.Critical), exampleSize)], spans.Shorten(bar.Message)
+		addDetails(bar, s, i)
+		room.bytes -= trimDetails(bar, max(room.bytes/(len(order)-n), room.bytes/8, isNamed[i]*namedBytes))
+	}
+	slices.Sort(order)
+	w.Omitted, w.Spans = len(w.Spans)-len(order), convert(order, func(i int32) WaterfallSpan { return w.Spans[i-lo] })
+	return order
+}
+
+// byImportance orders the spans of a trace. First are the named ones, which with their ancestors are the needed.
+// Then, for up to a quarter of size, come the roots and what nothing waited for, since no critical path vouches for those;
+// then the failed; and then those with the most critical time in and under them.
+// Each comes after its ancestors, so any beginning of the order forms trees.
+func byImportance(s *spans.Store, lo int32, bars []WaterfallSpan, named []int32, size int) (order []int32, needed int) {
 	weight, wanted := make([]int64, len(bars)), make([]int32, len(bars))
 	for k := int32(len(bars)) - 1; k >= 0; k-- {
-		wanted[k] = k
+		wanted[k] = lo + k
 		weight[k] += bars[k].CriticalNs
 		if parent := s.Parent[lo+k]; parent >= 0 {
 			weight[parent-lo] += weight[k]
 		}
 	}
-	failed := func(k int32) spans.Flags { return s.Flags[lo+k] & spans.Failed }
 	slices.SortFunc(wanted, func(a, b int32) int {
-		return cmp.Or(cmp.Compare(failed(b), failed(a)), cmp.Compare(weight[b], weight[a]), cmp.Compare(bars[b].DurationNs, bars[a].DurationNs), cmp.Compare(a, b))
+		return cmp.Or(cmp.Compare(s.Flags[b]&spans.Failed, s.Flags[a]&spans.Failed),
+			cmp.Compare(weight[b-lo], weight[a-lo]), cmp.Compare(s.Dur[b], s.Dur[a]), cmp.Compare(a, b))
 	})
-	var named []int32
-	for _, c := range causes {
-		if n := slices.IndexFunc(wanted, func(k int32) bool { return bars[k].Service == c.Service && bars[k].Name == c.Name }); n >= 0 {
-			named = append(named, wanted[n])
-		}
-	}
-	order, taken := make([]int32, 0, len(bars)), make([]bool, len(bars))
-	for _, k := range append(named, wanted...) {
+	taken := make([]bool, len(bars))
+	take := func(span int32) {
 		from := len(order)
-		for i := lo + k; i >= 0 && !taken[i-lo]; i = s.Parent[i] {
-			order, taken[i-lo] = append(order, i-lo), true
+		for i := span; i >= 0 && !taken[i-lo]; i = s.Parent[i] {
+			order, taken[i-lo] = append(order, i), true
 		}
 		slices.Reverse(order[from:])
 	}
-	return order
+	for _, i := range named {
+		take(i)
+	}
+	needed = len(order)
+	for _, i := range wanted {
+		if (s.Parent[i] < 0 || bars[i-lo].Async) && len(order) < needed+size/4 {
+			take(i)
+		}
+	}
+	for _, i := range wanted {
+		take(i)
+	}
+	return order, needed
 }
 
 // trimDetails keeps the events and attributes that fit in room bytes, and returns how many they take.
@@ -107,7 +126,7 @@ func trimDetails(bar *WaterfallSpan, room int) (used int) {
 func addExamples(r *SpanReport, causes []Cause, shift *Shift, stores ...*spans.Store) {
 	shifted := cmp.Or(shift, &Shift{}).Causes
 	leading := slices.Concat(causes[:min(len(causes), 3)], shifted[:min(len(shifted), 1)])
-	causes = slices.Concat(causes[:min(len(causes), 5)], shifted[:min(len(shifted), 3)])
+	causes = slices.Concat(causes[:min(len(causes), 10)], shifted[:min(len(shifted), 5)])
 	draw := func(id string, into *[]Waterfall) {
 		s, t := findTrace(id, stores)
 		isIt := func(w Waterfall) bool { return w.TraceID == id }
@@ -115,7 +134,9 @@ func addExamples(r *SpanReport, causes []Cause, shift *Shift, stores ...*spans.S
 			return
 		}
 		lo, hi := s.Trace(t)
-		w := cutDown(s, lo, hi, "cause", slices.DeleteFunc(slices.Clone(causes), func(c Cause) bool { return !slices.Contains(c.Examples, id) }))
+		w := waterfall(s, lo, hi)
+		w.Label = "cause"
+		cutDown(&w, s, lo, showing(w, lo, causes), exampleRoom{exampleSize, exampleBytes})
 		// A typical or slow example of this trace may lack the span that the cause names.
 		if n := slices.IndexFunc(r.Examples, isIt); n >= 0 {
 			w.Label = r.Examples[n].Label
@@ -134,6 +155,25 @@ func addExamples(r *SpanReport, causes []Cause, shift *Shift, stores ...*spans.S
 			draw(id, &r.MoreExamples)
 		}
 	}
+}
+
+// showing is the span that shows each of the causes that have the trace at lo for an example.
+func showing(w Waterfall, lo int32, causes []Cause) (named []int32) {
+	for _, c := range causes {
+		if !slices.Contains(c.Examples, w.TraceID) {
+			continue
+		}
+		k := example.Span(w.Spans, c)
+		if k < 0 {
+			continue
+		}
+		named = append(named, lo+int32(k))
+		// A call is known for one by the span that answers it.
+		if next := k + 1; next < len(w.Spans) && w.Spans[next].Depth > w.Spans[k].Depth {
+			named = append(named, lo+int32(next))
+		}
+	}
+	return named
 }
 
 // findTrace is the first of the stores that has a trace, or nil. Any of them may be nil.

@@ -28,3 +28,22 @@ func TestACutExampleKeepsTheFailedSpanAndTheOneThatItsCauseNames(t *testing.T) {
 		t.Errorf("the example ends with %+v", last)
 	}
 }
+
+func TestEachOperationHasItsExamplesAmongTheSpansThatTheTableCounts(t *testing.T) {
+	r := ask(t, shop(from(0, 0.3, fault{tries: 1})), SpanOptions{At: alert, Services: []string{"stock", "web"}})
+	labels := map[string][]string{}
+	for _, e := range r.OperationExamples {
+		labels[e.Name] = append(labels[e.Name], e.Label)
+		span := e.Waterfall.Spans[e.Span]
+		o := r.Operations[slices.IndexFunc(r.Operations, func(o Operation) bool { return o.Name == e.Name })]
+		fits := map[string]bool{"slow": span.DurationNs >= o.P95Ns, "typical": span.DurationNs < o.P50Ns*11/10, "failed": span.Error}
+		if span.Name != e.Name || !fits[e.Label] || e.Waterfall.StartUnixNs < alert.UnixNano() {
+			t.Errorf("%s %s: %+v", e.Label, e.Name, span)
+		}
+	}
+	for _, o := range r.Operations {
+		if !slices.Equal(labels[o.Name], []string{"slow", "typical", "failed"}) {
+			t.Errorf("%s has %q", o.Name, labels[o.Name])
+		}
+	}
+}

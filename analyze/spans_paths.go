@@ -38,9 +38,9 @@ func describeTraces(r *SpanReport, s *spans.Store, slowest int) {
 			Typical: paths.mean(typical), Tail: paths.mean(tail),
 		})
 		if n < exampleEntries {
-			r.Examples = append(r.Examples, example(s, p50, "typical"))
+			r.Examples = append(r.Examples, requestExample(s, p50, "typical"))
 			if p99 != p50 {
-				r.Examples = append(r.Examples, example(s, p99, "slow"))
+				r.Examples = append(r.Examples, requestExample(s, p99, "slow"))
 			}
 		}
 	}

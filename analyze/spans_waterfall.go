@@ -19,8 +19,9 @@ func waterfall(s *spans.Store, lo, hi int32) Waterfall {
 		op, bar := s.Ops[s.Op[i]], &w.Spans[i-lo]
 		*bar = WaterfallSpan{Service: op.Service, Name: op.Name, OffsetNs: max(s.Start[i]-start, 0), DurationNs: s.Dur[i], Error: s.Flags[i]&spans.Failed != 0}
 		bar.Kind, bar.Message = s.Flags[i].Kind().Name(), s.Message(i)
+		bar.Orphan = s.Flags[i]&spans.Orphan != 0
 		if parent := s.Parent[i]; parent >= 0 {
-			bar.Depth = w.Spans[parent-lo].Depth + 1
+			bar.Depth, bar.Async = w.Spans[parent-lo].Depth+1, isAsync(s, i)
 		}
 		w.DurationNs = max(w.DurationNs, s.Dur[i]) // a span without a start is drawn at the left edge
 	}
@@ -34,6 +35,14 @@ func waterfall(s *spans.Store, lo, hi int32) Waterfall {
 		}
 	}
 	return w
+}
+
+// isAsync reports whether span i is marked as not awaited, or lies mostly after the end of its parent.
+// A server's span that does so has a caller that gave up, or another clock.
+func isAsync(s *spans.Store, i int32) bool {
+	parent := s.Parent[i]
+	timed := s.Flags[parent]&spans.NoStart == 0 && s.Flags[i].Kind() != spans.Server
+	return !s.Flags[parent].Awaits(s.Flags[i]) || timed && s.End(i)-s.End(parent) > s.Dur[i]/2
 }
 
 // traceByID finds a trace by its id in any spelling, or else by a beginning or an end that only one id has.

@@ -460,10 +460,13 @@ type Tick = report.Tick
 //		EntryPoints []EntryPoint  `json:"entry_points,omitempty"`
 //		Slowest     []SlowRequest `json:"slowest,omitempty"`
 //		// Examples holds a typical and a slow request of the first three entry points, and a request for
-//		// each leading cause, each of at most 200 spans.
+//		// each leading cause, each cut down to 200 spans.
 //		Examples []Waterfall `json:"examples,omitempty"`
 //		// MoreExamples holds the other traces that the leading causes name.
 //		MoreExamples []Waterfall `json:"more_examples,omitempty"`
+//		// OperationExamples holds for each operation a slow span, a typical one and, if any failed, a failed one, for up to
+//		// 1,000 operations in as many traces. Those with errors come first, and then those with most time on critical paths.
+//		OperationExamples []Example `json:"operation_examples,omitempty"`
 //		// Trace is the whole waterfall that SpanOptions.Trace asked for.
 //		Trace *Waterfall `json:"trace,omitempty"`
 //
@@ -541,6 +544,20 @@ type SpanQuality = report.SpanQuality
 //		Change *float64   `json:"change,omitempty"`
 //	}
 type Operation = report.Operation
+
+// Example is a trace that has one span of an operation.
+//
+//	type Example struct {
+//		Service string `json:"service"`
+//		Name    string `json:"name"`
+//		// Label is "slow" for a span near the p99 or above it, "typical" for one near the p50, or "failed".
+//		Label   string `json:"label"`
+//		TraceID string `json:"trace_id"`
+//		// Waterfall is the trace, cut down if it is large, and Span the place of that span in it. Examples share waterfalls.
+//		Waterfall *Waterfall `json:"-"`
+//		Span      int        `json:"-"`
+//	}
+type Example = report.Example
 
 // OwnTime is the time that spans spent in none of their children, summed over all of them.
 //
@@ -684,6 +701,9 @@ type SpanEvent = report.SpanEvent
 //		OffsetNs   int64  `json:"offset_ns"` // from the waterfall's start
 //		DurationNs int64  `json:"duration_ns"`
 //		Error      bool   `json:"error,omitempty"`
+//		// Async says that its parent did not wait for it, and Orphan that its parent is missing.
+//		Async  bool `json:"async,omitempty"`
+//		Orphan bool `json:"orphan,omitempty"`
 //
 //		Message    string      `json:"message,omitempty"` // of its status, or of its exception
 //		Kind       string      `json:"kind,omitempty"`    // such as server

@@ -21,10 +21,7 @@ func incident(r *analyze.SpanReport) string {
 	if r.AtUnixNs != 0 {
 		item("%s", "After against before "+r.Time(r.AtUnixNs).Format(time.DateTime)+" "+r.Zone)
 	}
-	causes := r.Causes
-	if r.Shift != nil && !r.Compared && len(r.Shift.Causes) > 0 && strings.HasSuffix(r.Headline, r.Shift.Causes[0].Text) {
-		causes = r.Shift.Causes
-	}
+	causes := document.Leading(r)
 	for _, c := range causes[min(1, len(causes)):min(3, len(causes))] {
 		item("Also: %s", c.Text)
 	}

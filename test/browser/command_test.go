@@ -27,8 +27,14 @@ func build(t *testing.T, args ...string) {
 
 func perfcage(t *testing.T, dir string, code int, args ...string) {
 	t.Helper()
+	perfcageIn(t, "UTC", dir, code, args...)
+}
+
+// perfcageIn runs the command in a local time zone.
+func perfcageIn(t *testing.T, zone, dir string, code int, args ...string) {
+	t.Helper()
 	cmd := exec.CommandContext(t.Context(), filepath.Join(dir, "perfcage"), args...)
-	cmd.Dir, cmd.Env = dir, []string{"PATH=" + os.Getenv("PATH"), "PERF_UNCAPPED=1", "PERF_LOCK=" + dir}
+	cmd.Dir, cmd.Env = dir, []string{"PATH=" + os.Getenv("PATH"), "TZ=" + zone, "PERF_UNCAPPED=1", "PERF_LOCK=" + dir}
 	if out, err := cmd.CombinedOutput(); cmd.ProcessState.ExitCode() != code {
 		t.Fatalf("perfcage %q: %v, want exit %d\n%s", args, err, code, out)
 	}

@@ -33,10 +33,13 @@ type SpanReport struct {
 	EntryPoints []EntryPoint  `json:"entry_points,omitempty"`
 	Slowest     []SlowRequest `json:"slowest,omitempty"`
 	// Examples holds a typical and a slow request of the first three entry points, and a request for
-	// each leading cause, each of at most 200 spans.
+	// each leading cause, each cut down to 200 spans.
 	Examples []Waterfall `json:"examples,omitempty"`
 	// MoreExamples holds the other traces that the leading causes name.
 	MoreExamples []Waterfall `json:"more_examples,omitempty"`
+	// OperationExamples holds for each operation a slow span, a typical one and, if any failed, a failed one, for up to
+	// 1,000 operations in as many traces. Those with errors come first, and then those with most time on critical paths.
+	OperationExamples []Example `json:"operation_examples,omitempty"`
 	// Trace is the whole waterfall that SpanOptions.Trace asked for.
 	Trace *Waterfall `json:"trace,omitempty"`
 
@@ -113,6 +116,18 @@ type Operation struct {
 	// Base is the same operation in the base, if there is one and it has any. Change is P50Ns over the base's, less one.
 	Base   *Operation `json:"base,omitempty"`
 	Change *float64   `json:"change,omitempty"`
+}
+
+// Example is a trace that has one span of an operation.
+type Example struct {
+	Service string `json:"service"`
+	Name    string `json:"name"`
+	// Label is "slow" for a span near the p99 or above it, "typical" for one near the p50, or "failed".
+	Label   string `json:"label"`
+	TraceID string `json:"trace_id"`
+	// Waterfall is the trace, cut down if it is large, and Span the place of that span in it. Examples share waterfalls.
+	Waterfall *Waterfall `json:"-"`
+	Span      int        `json:"-"`
 }
 
 // OwnTime is the time that spans spent in none of their children, summed over all of them.
@@ -234,6 +249,9 @@ type WaterfallSpan struct {
 	OffsetNs   int64  `json:"offset_ns"` // from the waterfall's start
 	DurationNs int64  `json:"duration_ns"`
 	Error      bool   `json:"error,omitempty"`
+	// Async says that its parent did not wait for it, and Orphan that its parent is missing.
+	Async  bool `json:"async,omitempty"`
+	Orphan bool `json:"orphan,omitempty"`
 
 	Message    string      `json:"message,omitempty"` // of its status, or of its exception
 	Kind       string      `json:"kind,omitempty"`    // such as server

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/perfcage/perfcage/analyze"
 	"github.com/perfcage/perfcage/internal/render/figure"
@@ -65,6 +66,14 @@ func (d *Document) AddSpanTables(r *analyze.SpanReport) {
 	d.add("traces", HTML, slowestTable(r.Slowest))
 	d.add("spans", HTML, operationTable(r, ungrouped(r.Operations), 0))
 	d.add("spans", HTML, groupTable(r))
+}
+
+// Leading is the causes of which the headline gives the first: the shift's, or else the report's own.
+func Leading(r *analyze.SpanReport) []analyze.Cause {
+	if r.Shift != nil && !r.Compared && len(r.Shift.Causes) > 0 && strings.HasSuffix(r.Headline, r.Shift.Causes[0].Text) {
+		return r.Shift.Causes
+	}
+	return r.Causes
 }
 
 // SpanHeadline says how much was read.

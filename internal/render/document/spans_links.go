@@ -19,7 +19,7 @@ func linkTable(links []analyze.Link, compared bool) *Table {
 		{Head: "Base p50", For: textForms.when(compared)}, {Head: "What changed", Kind: Words, For: textForms.when(compared)},
 	}}
 	for _, l := range links {
-		link := Cell{Text: l.From + " → " + l.To, Detail: l.Changed, Tone: Only(l.Changed != "", Warn)}
+		link := Cell{Text: l.From + " → " + l.To, Detail: l.Changed, Tone: LinkTone(l)}
 		calls, errors, each := Cell{Text: units.Count(l.Count)}, errorCount(l.Errors), Cell{Text: units.Number(l.PerTrace)}
 		p50, p99 := Only(l.Count > 0, figure.Nanos(l.P50Ns)), Only(l.Count > 0, figure.Nanos(l.P99Ns))
 		base50, base99, change := "", "", "new"
@@ -38,9 +38,19 @@ func linkTable(links []analyze.Link, compared bool) *Table {
 	return t
 }
 
-// ChangedFirst is the links in a page's order: those that changed, those with errors, and the rest.
+// LinkTone is Bad if at least 1% of a link's calls fail, and twice the share that did in the base; every busy link has
+// a few errors, which would hide the one that matters. It is Warn for any other change.
+func LinkTone(l analyze.Link) Tone {
+	share := func(l analyze.Link) float64 { return float64(l.Errors) / float64(max(l.Count, 1)) }
+	failing := share(l) >= 0.01 && (l.Base == nil || l.Changed != "" && share(l) > 2*share(*l.Base))
+	return cmp.Or(Only(failing, Bad), Only(l.Changed != "", Warn))
+}
+
+// ChangedFirst is the links in a page's order: those that fail, those that changed, those with errors, and the rest.
 func ChangedFirst(links []analyze.Link) []analyze.Link {
-	rank := func(l analyze.Link) int { return slices.Index([]bool{l.Changed != "", l.Errors > 0, true}, true) }
+	rank := func(l analyze.Link) int {
+		return slices.Index([]bool{LinkTone(l) == Bad, l.Changed != "", l.Errors > 0, true}, true)
+	}
 	return slices.SortedStableFunc(slices.Values(links), func(a, b analyze.Link) int { return cmp.Compare(rank(a), rank(b)) })
 }
 

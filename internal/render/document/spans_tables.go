@@ -67,6 +67,10 @@ func operationTable(r *analyze.SpanReport, rows []analyze.SpanGroup, top int) *T
 	if top > 0 && len(rows) > top {
 		rows, t.Footer = rows[:top], Joined(" ", t.Footer, units.Counted(len(rows)-top, "more row")+"; --all shows them")
 	}
+	examples := map[[2]string][]analyze.Example{}
+	for _, e := range r.OperationExamples {
+		examples[[2]string{e.Service, e.Name}] = append(examples[[2]string{e.Service, e.Name}], e)
+	}
 	for _, g := range rows {
 		errors, each, base := operationErrors(g.Operation), Cell{Text: units.Number(g.PerTrace)}, figure.BaseOf(g.Operation)
 		if g.Base != nil {
@@ -76,7 +80,7 @@ func operationTable(r *analyze.SpanReport, rows []analyze.SpanGroup, top int) *T
 		share := Cell{Bar: weight(g) / max(total, 1)}
 		share.Text = tenthPercent(share.Bar)
 		meanOwn := cmp.Or(g.OwnTime, &analyze.OwnTime{}).OwnNs / int64(max(g.Count, 1))
-		t.row(Cell{Text: g.Name, Detail: g.Service}, g.Service, g.Name,
+		t.row(Cell{Text: g.Name, Detail: g.Service, Examples: examples[[2]string{g.Service, g.Name}]}, g.Service, g.Name,
 			cmp.Or(Only(g.Missing, "(none)"), g.Value),
 			units.Count(g.Count), errors, each,
 			base.P50, figure.Nanos(g.P50Ns), base.Change, base.P99,

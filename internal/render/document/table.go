@@ -71,6 +71,7 @@ type Cell struct {
 	Trace                string  // the ID of the trace whose waterfall it leads to
 	Bar                  float64 // 0 to 1, drawn under the text
 	Interval             *Interval
+	Examples             []analyze.Example // to which a page leads from it
 }
 
 // Interval is a point and its bounds, as fractions of a cell's width.

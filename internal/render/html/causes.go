@@ -10,8 +10,8 @@ import (
 
 // A traceLink leads to a waterfall. Span is the place in it of the span to look at, or -1.
 type traceLink struct {
-	ID, Href string
-	Span     int
+	Text, Href string
+	Span       int
 }
 
 // A linker finds the waterfalls of a cause's examples. Those that no page draws are not shown.

@@ -73,6 +73,9 @@ func (p *page) table(from *document.Table) block {
 			column := from.Columns[k]
 			class := joined(" ", cmp.Or(only(c.Interval != nil, "whisker"), kindClasses[column.Kind]), string(c.Tone), only(column.Wide, "wide"))
 			cells[k] = cell{Text: c.Text, Detail: c.Detail, Phone: c.Phone, Class: class, Href: reportLink(p.dir, c.Dir), Bar: c.Bar, Whisker: c.Interval}
+			if len(c.Examples) > 0 {
+				cells[k].Links = p.traces.exampleLinks(c.Examples)
+			}
 			if c.Trace != "" {
 				cells[k].Href = p.traces.href(c.Trace)
 			}

@@ -2,116 +2,158 @@ package html
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"time"
 
 	"github.com/perfcage/perfcage/analyze"
+	"github.com/perfcage/perfcage/internal/causes/example"
+	"github.com/perfcage/perfcage/internal/render/document"
 )
 
 const (
-	galleryBytes   = 1_000_000
-	waterfallSpans = 1000
+	// galleryBytes is the least room that a page has for its traces.
+	galleryBytes = 1_000_000
+	// Of that, the trace that was asked for may take askedBytes. Examples are drawn up to drawnBytes, and then packed.
+	askedBytes, drawnBytes = 660_000, 300_000
+	waterfallSpans         = 1000
 )
 
 // A gallery is a page's waterfalls. They are drawn before the rest, within a budget of their own,
-// so that nothing links to one that did not fit.
+// so that nothing links to one that did not fit. The first are drawn in the page. The others are packed as data,
+// in a fraction of the room, and the script draws one when a link leads to it.
 type gallery struct {
-	blocks []block
-	drawn  map[string][]analyze.WaterfallSpan
-	left   int
+	blocks     []block
+	drawnBytes int
+	packed     *traceSet
+	room       int
+	left       int
+
+	spans       map[string][]analyze.WaterfallSpan // by trace id
+	ofOperation map[*analyze.Waterfall]string      // the id of its element
+	colours     palette
+	zone        *time.Location
 }
 
-// newGallery draws each trace once. The one that was asked for comes first, then those that the causes name.
+// newGallery has each trace once. The one that was asked for comes first, then each cause's first example,
+// then the typical and slow requests, and then the causes' other examples.
 func newGallery(asked *analyze.Waterfall, examples []analyze.Waterfall, found []analyze.Cause, zone *time.Location) *gallery {
-	rank := func(w analyze.Waterfall) int {
-		if at := slices.IndexFunc(found, func(c analyze.Cause) bool { return slices.Contains(c.Examples, w.TraceID) }); at >= 0 {
-			return at
+	causeOf := func(w analyze.Waterfall) int {
+		return slices.IndexFunc(found, func(c analyze.Cause) bool { return slices.Contains(c.Examples, w.TraceID) })
+	}
+	rank := func(w analyze.Waterfall) []int {
+		if at := causeOf(w); at >= 0 {
+			return []int{2 * min(slices.Index(found[at].Examples, w.TraceID), 1), at}
 		}
-		return len(found)
+		return []int{1}
 	}
-	examples = slices.SortedStableFunc(slices.Values(examples), func(a, b analyze.Waterfall) int { return cmp.Compare(rank(a), rank(b)) })
+	examples = slices.Clone(examples)
+	slices.SortStableFunc(examples, func(a, b analyze.Waterfall) int { return slices.Compare(rank(a), rank(b)) })
 	open := max(slices.IndexFunc(examples, func(w analyze.Waterfall) bool { return w.Label != "typical" }), 0)
-	if asked != nil {
-		examples, open = slices.Insert(examples, 0, *asked), 0
+	g := &gallery{
+		packed: newTraceSet(), room: galleryBytes, colours: palette{}, zone: zone,
+		spans: map[string][]analyze.WaterfallSpan{}, ofOperation: map[*analyze.Waterfall]string{},
 	}
-	g := &gallery{drawn: map[string][]analyze.WaterfallSpan{}}
-	colours, room := palette{}, galleryBytes
+	if asked != nil && len(asked.Spans) > 0 {
+		open = -1
+		for most := waterfallSpans; most >= waterfallSpans/8 && len(g.blocks) == 0; most /= 2 {
+			v := viewOf(*asked, most, g.colours, zone)
+			v.Open = true
+			g.draw(v, askedBytes)
+		}
+		g.left += 1 - len(g.blocks)
+	}
 	for i, w := range examples {
-		if len(w.Spans) == 0 || g.drawn[w.TraceID] != nil {
+		if len(w.Spans) == 0 || g.spans[w.TraceID] != nil {
 			continue
 		}
-		g.left++
-		for spans := waterfallSpans; spans >= waterfallSpans/8; spans /= 2 {
-			b, size := waterfall(w, spans, i == open, colours, zone).drawNow()
-			if size <= min(room, galleryBytes*2/3) {
-				g.blocks, g.drawn[w.TraceID] = append(g.blocks, b), first(w.Spans, spans)
-				room, g.left = room-size, g.left-1
-				break
+		v := viewOf(w, waterfallSpans, g.colours, zone)
+		v.Open = i == open
+		if at := causeOf(w); at >= 0 {
+			if span := example.Span(v.spans, found[at]); span >= 0 {
+				v.Rows[span].Class += " blamed"
 			}
+		}
+		// The first is drawn though it is large, since it is the one that is open.
+		if g.draw(v, cmp.Or(document.Only(len(g.blocks) == 0, askedBytes), drawnBytes)) {
+			continue
+		}
+		if g.pack(v) {
+			g.spans[v.ID] = v.spans
+		} else {
+			g.left++
 		}
 	}
 	return g
 }
 
+// draw adds a waterfall, unless those that are drawn would then be over room bytes.
+func (g *gallery) draw(v waterfallView, room int) bool {
+	b, size := v.drawn().drawNow()
+	if g.drawnBytes+size > room || g.size()+size > g.room {
+		return false
+	}
+	g.blocks, g.drawnBytes, g.spans[v.ID] = append(g.blocks, b), g.drawnBytes+size, v.spans
+	return true
+}
+
+func (g *gallery) pack(v waterfallView) bool { return g.packed.pack(v, g.room-g.drawnBytes) }
+
+func (g *gallery) size() int { return g.drawnBytes + g.packed.bytes }
+
+// addOperations packs the operations' examples while there is room, and returns how many operations have any.
+func (g *gallery) addOperations(examples []analyze.Example) int {
+	shown := map[[2]string]bool{}
+	for _, e := range examples {
+		if e.Waterfall != nil && len(e.Waterfall.Spans) > 0 && g.ofOperation[e.Waterfall] == "" && !g.packed.full {
+			v := viewOf(*e.Waterfall, waterfallSpans, g.colours, g.zone)
+			// The same trace may be there for a cause too, cut down in another way.
+			v.Element = fmt.Sprint("example-", len(g.ofOperation))
+			if g.pack(v) {
+				g.ofOperation[e.Waterfall] = v.Element
+			}
+		}
+		if g.ofOperation[e.Waterfall] != "" {
+			shown[[2]string{e.Service, e.Name}] = true
+		}
+	}
+	return len(shown)
+}
+
 // galleryOf draws a report's traces. The report may be nil, and others are causes found outside it.
 func galleryOf(r *analyze.SpanReport, others []analyze.Cause, shift *analyze.Shift) *gallery {
 	r = cmp.Or(r, &analyze.SpanReport{})
-	return newGallery(r.Trace, slices.Concat(r.Examples, r.MoreExamples), slices.Concat(others, r.Causes, cmp.Or(shift, &analyze.Shift{}).Causes), r.Location())
+	found := slices.Concat(others, document.Leading(r), r.Causes, cmp.Or(shift, &analyze.Shift{}).Causes)
+	return newGallery(r.Trace, slices.Concat(r.Examples, r.MoreExamples), found, r.Location())
 }
 
-func (g *gallery) href(id string) string { return only(g.drawn[id] != nil, "#trace-"+id) }
+func (g *gallery) href(id string) string { return only(g.spans[id] != nil, "#trace-"+id) }
 
 func (g *gallery) links(c analyze.Cause) (links []traceLink) {
 	for _, id := range c.Examples {
-		if spans := g.drawn[id]; spans != nil {
-			links = append(links, traceLink{id, g.href(id), culprit(spans, c)})
+		if spans := g.spans[id]; spans != nil {
+			links = append(links, traceLink{id, g.href(id), example.Span(spans, c)})
 		}
 	}
 	return links
 }
 
-// culprit is the span that shows a cause best, or -1: one of its service, by preference of its name, and failed or slow.
-func culprit(spans []analyze.WaterfallSpan, c analyze.Cause) int {
-	if c.Kind == "link" {
-		if call := slowestCall(spans, c.Service); call >= 0 {
-			return call
+func (g *gallery) exampleLinks(examples []analyze.Example) (links []traceLink) {
+	for _, e := range examples {
+		if element := g.ofOperation[e.Waterfall]; element != "" {
+			links = append(links, traceLink{e.Label, "#" + element, e.Span})
 		}
 	}
-	merit := func(s analyze.WaterfallSpan) []int64 {
-		m := []int64{0, 0, s.CriticalNs, s.DurationNs}
-		if s.Name == c.Name {
-			m[0] = 1
-		}
-		if s.Error && c.Kind == "errors" {
-			m[1] = 1 + int64(s.Depth)
-		}
-		return m
-	}
-	best := -1
-	for i, s := range spans {
-		if s.Service == c.Service && (best < 0 || slices.Compare(merit(s), merit(spans[best])) > 0) {
-			best = i
-		}
-	}
-	return best
-}
-
-// slowestCall is the span that lost most time on its way into or out of a service, or -1. That time
-// is the caller's own, and the callee's span may well be short.
-func slowestCall(spans []analyze.WaterfallSpan, service string) int {
-	best, callers := -1, map[int]int{} // by depth
-	for i, s := range spans {
-		callers[s.Depth] = i
-		at, called := callers[s.Depth-1]
-		if called && (s.Service == service) != (spans[at].Service == service) && (best < 0 || spans[at].CriticalNs > spans[best].CriticalNs) {
-			best = at
-		}
-	}
-	return best
+	return links
 }
 
 func (p *page) addTraces(g *gallery) {
-	p.add("traces", "Traces", slices.Concat(
-		[]block{when(len(g.blocks) > 0, note("Solid stretches are on the critical path. Choose a span for its details. Keys: ↑ ↓ spans, Enter details, +/− zoom, ← → pan, 0 whole trace."))},
-		g.blocks, []block{when(g.left > 0, note("Some traces are left out, to keep the page small."))})...)
+	const guide = "Solid stretches are on the critical path, and the shaded span is the one to look at. " +
+		"Choose a span for its whole name and details. " +
+		"Keys: ↑ ↓ spans, Enter details, +/− zoom, ← → pan, 0 whole trace."
+	packed, _ := block{"packed", g.packed}.drawNow()
+	p.add("traces", "Traces", slices.Concat([]block{when(g.size() > 0, note(guide))}, g.blocks, []block{
+		when(len(g.packed.Traces) > 0, packed),
+		when(g.left > 0, note("Some traces are left out, to keep the page small.")),
+	})...)
 }

@@ -18,23 +18,24 @@ func TestACrowdedPageKeepsItsOperationsAndLinksOnlyToWhatItDraws(t *testing.T) {
 	for i := range 20 {
 		w := analyze.Waterfall{TraceID: strconv.Itoa(i)}
 		for j := range 200 {
-			long := strconv.Itoa(j) + strings.Repeat("<", 100)
+			long := strconv.Itoa(200*i+j) + strings.Repeat("<", 100)
 			w.Spans = append(w.Spans, analyze.WaterfallSpan{Name: long, Attributes: []analyze.Attribute{{Key: "sql", Value: long}}})
 		}
 		r.Examples = append(r.Examples, w)
+		r.OperationExamples = append(r.OperationExamples, analyze.Example{Service: "shop", Name: "op-" + strconv.Itoa(i), Waterfall: &w})
 		r.Causes = append(r.Causes, analyze.Cause{Examples: []string{strconv.Itoa(19 - i)}})
 	}
 	page := render(t, func(w io.Writer) error { return Spans(w, r) })
 	if len(page) >= 3_000_000 {
 		t.Errorf("%d bytes", len(page))
 	}
-	for _, want := range []string{"op-7999", `href="#trace-19"`, "Some traces are left out"} {
+	for _, want := range []string{"op-7999", `href="#trace-19"`, "Some traces are left out", "examples are left out"} {
 		if !strings.Contains(page, want) {
 			t.Errorf("no %s", want)
 		}
 	}
-	for _, link := range regexp.MustCompile(`href="#(trace-\d+)"`).FindAllStringSubmatch(page, -1) {
-		if !strings.Contains(page, `id="`+link[1]+`"`) {
+	for _, link := range regexp.MustCompile(`href="#((?:trace|example)-\d+)"`).FindAllStringSubmatch(page, -1) {
+		if !strings.Contains(page, `id="`+link[1]+`"`) && !strings.Contains(page, `"`+link[1]+`":{`) {
 			t.Errorf("%s is linked to, but not drawn", link[1])
 		}
 	}
@@ -50,20 +51,5 @@ func TestATraceWithHugeAttributesIsStillDrawn(t *testing.T) {
 	page := render(t, func(out io.Writer) error { return Spans(out, &analyze.SpanReport{Trace: &w}) })
 	if !strings.Contains(page, `id="trace-a"`) || !strings.Contains(page, "message 199") {
 		t.Error("the attributes crowded out the trace or its messages")
-	}
-}
-
-func TestACauseLeadsToTheSpanThatShowsIt(t *testing.T) {
-	spans := []analyze.WaterfallSpan{
-		{Service: "web", Name: "GET /", CriticalNs: 500},
-		{Service: "web", Name: "call", Depth: 1, CriticalNs: 200},
-		{Service: "cart", Name: "get", Depth: 2, CriticalNs: 2, Error: true},
-		{Service: "web", Name: "call", Depth: 1, CriticalNs: 1},
-		{Service: "cart", Name: "get", Depth: 2, CriticalNs: 9},
-	}
-	for kind, want := range map[string]int{"link": 1, "errors": 2, "slower": 4} {
-		if got := culprit(spans, analyze.Cause{Kind: kind, Service: "cart", Name: "get"}); got != want {
-			t.Errorf("%s: span %d, want %d", kind, got, want)
-		}
 	}
 }

@@ -32,20 +32,33 @@ type graph struct {
 	Edges         []graphEdge
 }
 
-func linkTone(l analyze.Link) string {
-	return cmp.Or(only(l.Errors > 0, bad), only(l.Changed != "", warn), "c7")
+// linkClass is a link's colour, and says whether it is dashed.
+func linkClass(l analyze.Link) string {
+	return cmp.Or(string(document.LinkTone(l)), "c7") + only(l.Count == 0 && l.Changed != "", " gone")
+}
+
+// graphKeys says what each class means.
+func graphKeys(compared bool) []series {
+	if !compared {
+		return []series{{Name: "1% or more of calls fail", Class: bad}, {Name: "under 1% fail", Class: "c7"}}
+	}
+	return []series{
+		{Name: "more calls fail", Class: bad}, {Name: "latency or calls changed", Class: warn},
+		{Name: "no longer called", Class: warn + " gone"}, {Name: "no clear change", Class: "c7"},
+	}
 }
 
 // services draws who calls whom.
 func services(r *analyze.SpanReport) []block {
 	between := slices.DeleteFunc(document.ChangedFirst(r.Links), func(l analyze.Link) bool { return l.From == l.To })
 	return []block{
-		serviceGraph(first(between, graphLinks), r.Causes),
+		serviceGraph(first(between, graphLinks), r),
 		when(len(between) > graphLinks, note(fmt.Sprintf("The graph has the table's first %d links.", graphLinks))),
 	}
 }
 
-func serviceGraph(links []analyze.Link, found []analyze.Cause) block {
+func serviceGraph(links []analyze.Link, r *analyze.SpanReport) block {
+	found := document.Leading(r)
 	var names []string
 	number := func(service string) int {
 		if !slices.Contains(names, service) {
@@ -68,15 +81,14 @@ func serviceGraph(links []analyze.Link, found []analyze.Cause) block {
 	for i, l := range slices.Backward(links) { // the first is drawn on top
 		line, head := arrow(routes[i], routes[i][0] != places[edges[i][0]])
 		g.Edges = append(g.Edges, graphEdge{
-			From: edges[i][0], To: edges[i][1], Line: line, Head: head, Class: linkTone(l) + only(l.Count == 0, " gone"),
+			From: edges[i][0], To: edges[i][1], Line: line, Head: head, Class: linkClass(l),
 			Width: math.Round(10+25*math.Sqrt(float64(l.Count)/float64(busiest))) / 10,
 			Title: joined(", ", l.From+" → "+l.To+": "+units.Counted(l.Count, "call"), only(l.Errors > 0, units.Counted(l.Errors, "error")), l.Changed),
 		})
 	}
-	for _, key := range []series{{Name: "changed", Class: warn}, {Name: "has errors", Class: bad}} {
-		if slices.ContainsFunc(links, func(l analyze.Link) bool { return linkTone(l) == key.Class }) {
-			g.Legend = append(g.Legend, key)
-		}
+	g.Legend = graphKeys(r.Compared)
+	if slices.ContainsFunc(g.Nodes, func(n graphNode) bool { return n.Class != "" }) {
+		g.Legend = append(g.Legend, series{Name: "service of the first cause", Class: "blamed"})
 	}
 	return when(len(links) > 0, block{"graph", g})
 }

@@ -2,8 +2,8 @@
 //
 // A report becomes a page of sections, and a section is a list of blocks, each drawn by the
 // template of its name in page.html. Users' text reaches the page only through html/template, and
-// the script only ever assigns it to textContent. Everything but flame graphs, a span's details
-// and the later rows of a long table is drawn here, so a viewer that blocks scripts still shows it.
+// the script only ever assigns it to textContent. Everything but flame graphs, a span's details, the later
+// waterfalls and the later rows of a long table is drawn here, so a viewer that blocks scripts still shows it.
 package html
 
 import (

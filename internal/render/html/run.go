@@ -23,7 +23,7 @@ func Run(w io.Writer, r *analyze.Report) error {
 	p.add("latency", "Latency", percentileChart(r))
 	p.add("time", "Over time", timeline(r, run)...)
 	if r.Spans != nil {
-		p.addSpans(r.Spans, traces)
+		p.addSpans(r.Spans, traces, galleryBytes) // as much again for the profiles
 	}
 	p.add("profiles", "Profiles", profileBlocks(r.Profiles, false)...)
 	if r.Run != nil {

@@ -8,6 +8,9 @@ import (
 	"github.com/perfcage/perfcage/internal/text/units"
 )
 
+// linkBytes is ample for a row's link to an example, and restBytes for all but the traces and the long tables.
+const linkBytes, restBytes = 60, 300_000
+
 // Spans writes the report of span files.
 func Spans(w io.Writer, r *analyze.SpanReport) error {
 	p := newPage(document.Spans(r), units.Counted(r.Spans, "span")+" in "+units.Counted(r.Traces, "trace"), "")
@@ -19,13 +22,21 @@ func Spans(w io.Writer, r *analyze.SpanReport) error {
 	traces := galleryOf(r, nil, r.Shift)
 	p.open(traces.links, "reasons", []block{when(r.Verdict == analyze.Pass, lead(passed(r.SLOs))), when(r.AtUnixNs != 0, note(at))}, code("The span SLO that would have caught this", r.Catch))
 	p.addSLOs(r.Multiplier)
-	p.addSpans(r, traces)
+	p.addSpans(r, traces, 0)
 	return p.write(w)
 }
 
-func (p *page) addSpans(r *analyze.SpanReport, traces *gallery) {
+// addSpans gives the operations' examples the room that the tables leave, less the bytes kept for other sections.
+func (p *page) addSpans(r *analyze.SpanReport, traces *gallery, kept int) {
 	p.document.AddSpanTables(r)
 	p.traces = traces
+	room := bulkBytes - restBytes - kept - linkBytes*len(r.OperationExamples)
+	for _, b := range append(p.ofSection("services"), p.ofSection("spans")...) {
+		_, size := b.drawNow()
+		room -= size
+	}
+	traces.room = max(traces.room, room)
+	lacking := len(r.Operations) - traces.addOperations(r.OperationExamples)
 	p.add("heat", "Heat map", heatMap(r)...)
 	p.add("services", "Services", services(r)...)
 	paths := []block{note("Each operation's own time on the critical path, per request. Typical is the middle half of the requests, and tail the slowest.")}
@@ -38,9 +49,11 @@ func (p *page) addSpans(r *analyze.SpanReport, traces *gallery) {
 	// The table of operations is drawn ahead, so that nothing else can take its room.
 	tables := p.ofSection("spans")
 	if len(tables) > 0 {
-		if drawn, size := tables[0].drawNow(); size > 0 && size < bulkBytes-galleryBytes {
+		if drawn, size := tables[0].drawNow(); size > 0 && size < bulkBytes-traces.size() {
 			tables[0] = drawn
 		}
 	}
-	p.addWhole("spans", "Spans", tables...)
+	fewer := "To keep the page small, examples are left out for " + units.Counted(lacking, "operation") +
+		"; analyze --service or --operation shows them."
+	p.addWhole("spans", "Spans", append(tables, when(lacking > 0 && len(r.OperationExamples) > 0, note(fewer)))...)
 }

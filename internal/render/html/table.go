@@ -20,6 +20,7 @@ type cell struct {
 	Bar                       float64 // 0 to 1, drawn under the text
 	Phone                     string  // shown under the text where wide columns are not
 	Whisker                   *document.Interval
+	Links                     []traceLink
 }
 
 func num(s string) cell { return cell{Text: s, Class: "num"} }
@@ -54,12 +55,18 @@ func (t *table) row(cells ...cell) {
 	}
 }
 
-// pack writes each cell as its text, followed by its detail, class and link only as far as it needs them.
+// pack writes each cell as its text, followed by its detail, class, link and examples only as far as it needs them.
 func (t *table) pack(cells []cell) json.RawMessage {
 	packed := make([]any, len(cells))
 	for i, c := range cells {
 		parts := []string{plain(c.Text), plain(c.Detail), c.Class, c.Href}
 		switch {
+		case len(c.Links) > 0:
+			withLinks := []any{parts[0], parts[1], parts[2], parts[3]}
+			for _, l := range c.Links {
+				withLinks = append(withLinks, []any{l.Text, l.Href, l.Span})
+			}
+			packed[i] = withLinks
 		case c.Href != "":
 			packed[i] = parts
 		case c.Class != t.Rows[0][i].Class:

@@ -11,11 +11,10 @@ function startGraph(graph) {
     for (const edge of all(graph, ".edge")) {
       edge.classList.toggle("faded", chosen && edge.dataset.from !== node.dataset.at && edge.dataset.to !== node.dataset.at);
     }
-    const search = graph.closest("section")?.querySelector("input");
-    if (search) {
-      search.value = chosen ? node.title : "";
-      search.dispatchEvent(new Event("input"));
-    }
+    const table = graph.closest("section")?.querySelector(".table");
+    /** @param {string[]} texts */
+    const isItsLink = ([link]) => link.startsWith(node.title + " → ") || link.endsWith(" → " + node.title);
+    if (table) narrowTable.get(table)?.(chosen ? isItsLink : undefined);
   }
 
   for (const node of nodes) node.onclick = () => choose(node);

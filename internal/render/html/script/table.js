@@ -1,10 +1,25 @@
 // Sorts and searches tables. A long one carries its later rows as data, and draws them on demand.
 
-/** @typedef {string | [text: string, detail: string, className?: string, href?: string]} PackedCell */
+/** @typedef {string | [text: string, detail: string, className?: string, href?: string, ...examples: Example[]]} PackedCell */
+/** @typedef {[label: string, href: string, span: number]} Example */
 /** @typedef {{texts: string[], haystack: string, draw: () => HTMLElement}} TableRow */
 
 const rowsAtOnce = 100;
 const searchableFrom = 8;
+
+/**
+ * narrowTable has for each table the function that shows only the rows that pass a test, or all of them again.
+ * @type {Map<Element, (test?: (texts: string[]) => boolean) => void>}
+ */
+const narrowTable = new Map();
+
+/** @param {Example} example */
+function exampleLink([label, href, span]) {
+  const link = make("a", "", label);
+  link.setAttribute("href", href);
+  link.dataset.span = String(span);
+  return [" ", link];
+}
 
 /**
  * @param {HTMLElement} row
@@ -12,7 +27,7 @@ const searchableFrom = 8;
  */
 function drawnRow(row) {
   const texts = all(row, "td").map(cell => cell.firstElementChild?.textContent ?? "");
-  return { texts, haystack: all(row, "td > *").map(part => part.textContent).join(" ").toLowerCase(), draw: () => row };
+  return { texts, haystack: all(row, "td > :not(.examples)").map(part => part.textContent).join(" ").toLowerCase(), draw: () => row };
 }
 
 /**
@@ -21,12 +36,13 @@ function drawnRow(row) {
  * @returns {TableRow}
  */
 function packedRow(packed, heads) {
-  const cells = packed.map(cell => (typeof cell === "string" ? [cell] : cell));
+  const cells = packed.map(cell => /** @type {Exclude<PackedCell, string>} */ (typeof cell === "string" ? [cell, ""] : cell));
   const draw = () =>
-    make("tr", "", ...cells.map(([text = "", detail, className, href], i) => {
+    make("tr", "", ...cells.map(([text = "", detail, className, href, ...examples], i) => {
       const content = make(href ? "a" : "span", "", ...breakable(text));
       if (href) content.setAttribute("href", href);
-      return make("td", className || heads[i].className, content, detail ? make("small", "", detail) : "");
+      const links = examples.length ? make("span", "examples", ...examples.flatMap(exampleLink)) : "";
+      return make("td", className || heads[i].className, content, detail ? make("small", "", detail) : "", links);
     }));
   return { texts: cells.map(cell => cell[0]), haystack: cells.flatMap(cell => cell.slice(0, 2)).join(" ").toLowerCase(), draw };
 }
@@ -54,6 +70,8 @@ function startTable(root) {
   const original = [...all(body, "tr").map(drawnRow), ...packed.map(row => packedRow(row, heads))];
   if (original.length < 2) return;
   let [rows, limit] = [original, rowsAtOnce];
+  /** @type {((texts: string[]) => boolean) | undefined} */
+  let chosen;
   const [search, status] = [makeSearch("Search this table"), make("output", "note")];
   const more = makeButton("Show more", () => draw(limit + 5 * rowsAtOnce));
 
@@ -61,11 +79,11 @@ function startTable(root) {
   function draw(upTo) {
     limit = upTo;
     const words = search.value.toLowerCase().split(/\s+/);
-    const found = rows.filter(row => words.every(word => row.haystack.includes(word)));
+    const found = rows.filter(row => (chosen?.(row.texts) ?? true) && words.every(word => row.haystack.includes(word)));
     body.replaceChildren(...found.slice(0, limit).map(row => row.draw()));
     more.hidden = found.length <= limit;
     const total = rows.length.toLocaleString("en") + " rows";
-    status.textContent = (search.value ? `${found.length.toLocaleString("en")} of ${total} match` : total) + (more.hidden ? "" : `; the first ${limit} are shown`);
+    status.textContent = (search.value || chosen ? `${found.length.toLocaleString("en")} of ${total} match` : total) + (more.hidden ? "" : `; the first ${limit} are shown`);
   }
 
   heads.forEach((head, column) => {
@@ -80,6 +98,10 @@ function startTable(root) {
     }));
   });
   search.oninput = () => draw(rowsAtOnce);
+  narrowTable.set(root, test => {
+    chosen = test;
+    draw(rowsAtOnce);
+  });
   if (rows.length >= searchableFrom || root.closest("#services")) root.prepend(make("div", "tools", search, status));
   if (rows.length > limit) root.append(make("div", "tools", more));
   draw(limit);

@@ -1,8 +1,10 @@
 // Opens a waterfall's spans, and follows links to a waterfall and to the span that they are about.
 
-/** @param {HTMLElement} root */
-function startWaterfall(root) {
-  const trace = /** @type {Trace} */ (dataOf(root));
+/**
+ * @param {HTMLElement} root
+ * @param {Trace} trace
+ */
+function startWaterfall(root, trace) {
   const rows = all(root, "button.row");
   const show = startZoom(root, trace, rows);
   rove(rows);
@@ -28,9 +30,12 @@ function startWaterfall(root) {
       if (event.key === "Escape") toggle(false);
     }
 
+    row.title = trace.strings[span.name];
     row.ariaExpanded = "false";
     row.onclick = () => toggle(row.ariaExpanded !== "true");
     row.onkeydown = closeOnEscape;
+    // The span that a link leads to must be in view, though it may come long after the request.
+    row.addEventListener("revealed", () => show(0, span.at + span.took / 2 > trace.view ? trace.length : trace.view));
   });
 }
 
@@ -39,24 +44,29 @@ function startWaterfall(root) {
  * @param {string} [span] its place in the waterfall
  */
 function reveal(hash, span) {
-  const target = document.getElementById(hash.slice(1));
+  const target = document.getElementById(hash.slice(1)) ?? unpack(hash.slice(1));
   if (!(target instanceof HTMLDetailsElement)) return;
   target.open = true;
-  const rows = all(target, "button.row");
-  const row = rows[Number(span)];
-  if (!row) return;
-  for (const other of rows) other.classList.toggle("blamed", other === row);
+  const row = all(target, "button.row")[Number(span)];
+  if (!row) {
+    if (!target.contains(document.activeElement)) target.scrollIntoView();
+    return;
+  }
+  for (const other of all(document, ".row.blamed")) other.classList.remove("blamed");
+  row.classList.add("blamed");
+  row.dispatchEvent(new Event("revealed"));
   row.focus({ preventScroll: true });
   row.scrollIntoView({ block: "center" });
 }
 
-for (const root of all(document, ".waterfall")) startWaterfall(root);
-for (const link of all(document, "a[data-span]")) {
-  link.onclick = event => {
-    event.preventDefault(); // the browser's own jump would undo the focus
-    location.hash = link.getAttribute("href") ?? "";
-    reveal(location.hash, link.dataset.span);
-  };
-}
+for (const root of all(document, ".waterfall")) startWaterfall(root, traceOf(/** @type {TraceSet} */ (dataOf(root)), root.id));
+// A table draws its links as they are needed, so one listener serves them all.
+document.addEventListener("click", event => {
+  const link = event.target instanceof Element && event.target.closest("a[data-span]");
+  if (!(link instanceof HTMLElement)) return;
+  event.preventDefault(); // the browser's own jump would undo the focus
+  location.hash = link.getAttribute("href") ?? "";
+  reveal(location.hash, link.dataset.span);
+});
 addEventListener("hashchange", () => reveal(location.hash));
 reveal(location.hash);

@@ -24,6 +24,8 @@ function startZoom(root, trace, rows) {
     trace.spans.forEach((span, i) => {
       rows[i].classList.toggle("earlier", span.at < from);
       rows[i].classList.toggle("later", span.at + span.took > from + length + 1);
+      // A span that begins past the view has no bar, and says where it is instead.
+      one(rows[i], ".track").dataset.from = span.at > from + length ? `starts at ${duration(span.at)} ` : "";
     });
   }
 
@@ -43,5 +45,6 @@ function startZoom(root, trace, rows) {
     event.preventDefault();
     move[2]();
   });
+  show(0, trace.view);
   return show;
 }
