@@ -154,6 +154,7 @@ func deadDependency(t *testing.T, d desk) {
 	if red := p.texts(".edge.bad:not(.gone) title"); len(red) != 1 || !strings.HasPrefix(red[0], "portal → tax: 300 calls, 300 errors") {
 		t.Errorf("the red links are %q", red)
 	}
+	p.shows(".node.blamed", "tax")
 	if got := p.lead(".causes a", 0); !got.Failed || got.Service != "portal" || got.Name != "GET" {
 		t.Errorf("want the call that got no answer: %+v", got)
 	}
