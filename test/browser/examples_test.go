@@ -125,6 +125,7 @@ func waterfallKeepsLooseSpans(t *testing.T, d desk) {
 	if got := p.lead(fmt.Sprintf("#spans tr:nth-child(%d) .examples a", mail+1), 0); got.Name != "send receipt" || !got.InView {
 		t.Errorf("%+v", got)
 	}
+	p.expect("a short span at the very end has a bar", `(bar => bar.offsetLeft + 2 <= bar.parentNode.offsetWidth)(document.querySelector(".row.blamed i"))`)
 	p.screenshot("light")
 }
 

@@ -89,10 +89,11 @@ func (p tab) lead(selector string, n int) marked {
 	p.click("#next")
 	p.expect("one marked span, which has the focus", `document.querySelectorAll(".row.blamed").length == 1 && document.activeElement.matches(".row.blamed")`)
 	return eval[marked](p, `(row => {
-		const box = row.getBoundingClientRect(), bar = row.querySelector("i").getBoundingClientRect(), track = row.querySelector(".track").getBoundingClientRect();
+		const box = row.getBoundingClientRect();
 		return {
 			Service: row.querySelector("small").textContent, Name: row.querySelector("b").textContent, Failed: row.matches(".failed"),
-			Ms: magnitude(row.querySelector(".took").textContent) / 1e6, InView: box.top >= 0 && box.bottom <= innerHeight && bar.left < track.right,
+			Ms: magnitude(row.querySelector(".took").textContent) / 1e6,
+			InView: box.top >= 0 && box.bottom <= innerHeight && !row.querySelector(".track").dataset.from,
 		};
 	})(document.querySelector(".row.blamed"))`)
 }
