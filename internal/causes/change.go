@@ -128,7 +128,8 @@ func (m *meter) sureOfUnanswered(c *cost) float64 {
 	if calls[fast] == 0 || c.calls[slow]/calls[slow] < 2*c.calls[fast]/calls[fast]+leastShare {
 		return 0
 	}
-	return sureness(c.own[slow]/c.calls[slow]/max(1, length/calls[fast]), c.growth, knownGrowth)
+	// How long they took is set by a timeout, and says little of how bad it is.
+	return sureness(min(alike, c.own[slow]/c.calls[slow]/max(1, length/calls[fast])), c.growth, knownGrowth)
 }
 
 // pair returns a stratum for each entry point, and its requests on each side.

@@ -148,7 +148,7 @@ func merge(found []cost) (merged []cost) {
 	for _, c := range found {
 		at, led := lead[c.service]
 		switch {
-		case c.unanswered && led: // it goes with what is known to be wrong there
+		case c.unanswered && !c.moved() && led: // it goes with what is known to be wrong there
 			merged[at].added += c.added
 		case !c.moved() || c.kind != Link && (c.kind != Slower || parts[c.service] < severalOperations):
 			merged = append(merged, c)

@@ -43,15 +43,19 @@ func Diagnose(in Input) Diagnosis {
 		d.trouble = traffic.findings()
 	})
 	requests, least := Requests(in.Head, MaxRequests), 0.0
-	var stretch Explanation
+	var others []Explanation
 	if in.Base != nil {
 		d.Explanation, least = change(Requests(in.Base, MaxRequests), requests), leastWeight
 	} else {
-		d.Explanation, stretch = Tail(requests), slowStretch(requests, in.Clock)
+		d.Explanation = Tail(requests)
+		if len(requests) >= 2*minEntry {
+			m := measureAll(requests)
+			others = []Explanation{m.slowStretch(requests, in.Clock), m.slowLinks()}
+		}
 	}
 	wg.Wait()
 	if in.Base == nil {
-		for _, e := range []Explanation{shifted, stretch} {
+		for _, e := range slices.Insert(others, 0, shifted) {
 			if e.weight() > d.weight() {
 				d.Explanation = e
 			}
@@ -86,11 +90,11 @@ func (d *Diagnosis) conclude(least float64) {
 }
 
 // slowStretch explains the stretch of the requests in which some operation is slower, if there is one.
-func slowStretch(requests []*Request, clock func(int64) string) Explanation {
-	if len(requests) < 2*minEntry || requests[0].Start == 0 {
+func (m *meter) slowStretch(requests []*Request, clock func(int64) string) Explanation {
+	if requests[0].Start == 0 {
 		return Explanation{}
 	}
-	outside, inside := findOnset(requests)
+	outside, inside := m.findOnset(requests)
 	if len(inside) == 0 || len(outside) == 0 {
 		return Explanation{}
 	}
@@ -106,14 +110,14 @@ func slowStretch(requests []*Request, clock func(int64) string) Explanation {
 		to = last.Start + 1
 		words.whole = "the time added from " + clock(from) + " to " + clock(to)
 	}
-	return growth(outside, inside, words, false).ranked(leastWeight).during(from, to, inside[0] == requests[0])
+	return growth(outside, inside, words, false).ranked(leastWeight).during(from, to)
 }
 
-// during dates an explanation. What is slow from the start and then recovers is often only warming up.
-func (e Explanation) during(from, to int64, fromStart bool) Explanation {
+// during dates an explanation. What has ended by itself is often a burst of load, or a process warming up.
+func (e Explanation) during(from, to int64) Explanation {
 	for i := range e.found {
 		f := &e.found[i]
-		if f.from, f.to = from, to; fromStart {
+		if f.from, f.to = from, to; to != 0 {
 			f.sure *= alwaysThere
 		}
 	}

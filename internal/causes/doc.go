@@ -1,9 +1,19 @@
 // Package causes says why requests were slow, became slower, or failed.
 //
-// Every question about time compares slow requests with fast ones at the same entry point: the tail with
-// typical requests ([Tail]), a head with its base ([Change]), or one side of a moment with the other
-// ([FindShift]). A live run adds the cage's counters and its profiles ([Explain]). Errors, retries and silent
-// services are found over all traces, in order of time ([Traffic.Trouble]).
+// # The model
+//
+// Each kind of cause yields findings, and each finding has a harm and a sureness. Its harm is the share of all
+// requests that it spoils: a failure spoils a whole request, and a delay the part of it that it adds. Its sureness
+// is the squared logarithm of the factor by which the thing grew, since healthy systems often drift by a little
+// and seldom by a lot; that fades to nothing as the growth comes within reach of chance, and is scaled down for
+// what users can bring about, and for what is not known to be new. Findings that one fault explains are joined
+// under the service at its root: a fault in a service shows on all its links, and a fault in a link on that link
+// alone. Services are ranked by the sum of harm times sureness, and against a base one that weighs too little is
+// no cause. That is all in rank.go, and [Diagnose] applies it to span files.
+//
+// With no base, the input is its own: the stretch in which requests, or one operation, are slower is set against
+// the rest (shift.go, onset.go). That competes by weight with the tail ([Tail]), and with links that are far
+// slower than the others throughout (peers.go). A live run adds the cage's counters and its profiles ([Explain]).
 //
 // The tail is the slowest 2%, widened to 20 requests while that is at most a tenth. Typical is the 20th to
 // 55th percentile, which stays healthy when one of two workers is slow. Entry points compete by the time that
@@ -20,24 +30,21 @@
 //  3. Charge each span the time that it adds to that path, but no more than it grew (blame.go). Extra calls
 //     at their usual cost are more-calls, and the rest is slower. A client span less its server span is a
 //     link, which skew cannot touch.
-//  4. Against a base, test each operation and link by itself, on the log scale (moves.go), so that a rare
-//     call is seen although whole requests did not move. The test allows for the number of tests and for a
-//     drift of 10% to 25%, so it takes a rise of about half.
-//  5. Score each service by its worst operation, and by its links as far as they moved together (faults.go).
-//     That decides which end of a link is at fault. What changed most for its size ranks before where most
-//     time went.
+//  4. Test each operation and link by itself, and each service's together (moves.go, pool.go): whether all
+//     its calls grew, on the log scale, or more of them stall. So a rare call is seen although whole requests did
+//     not move. The tests allow for their number and for a drift of 10% to 25%.
+//  5. Decide which end of each link is at fault, by the other links of both (links.go).
 //  6. Look for markers (markers.go). An attribute value must cover a sixth of the slow requests, quadruple
 //     the odds, and pass a test at 0.001 divided by the number of values tried. Values that differ between
 //     any two runs, such as ports, are left out.
 //
-// # Changes and shifts
+// # Shifts
 //
 // Durations are compared by rank, and by the count over several quantiles. The evidence is corrected for the
 // number of tests, and divided by how much the series wanders by itself, since stalls and drift delay
 // neighbours together. The least move that counts is:
 //
 //	                        in the body   in the tail
-//	against a base          4.5%          13.5%
 //	a step within a file    18%           27%
 //	an episode that ends    50%           59%
 //
@@ -48,8 +55,9 @@
 // A slow operation is credited with the throttling and memory stalls that it overlaps, up to its own excess.
 // A stall that explains half the time ranks above every span (cage.go).
 //
-// Errors begin at the deepest failed span, leaving aside those that callers handle. They are new if they at
-// least doubled, beyond chance. Steady ones are a cause only without a base, from 1% of requests (errors.go).
+// Errors begin at the deepest failed span, leaving aside those that callers handle (errors.go). They are new if
+// that span fails more often than it did, so more of a route that always fails is no news. Steady ones are a cause
+// only without a base, from 1% of requests. A service is silent only if what called it went on (silence.go).
 //
 // A function is named if it ran more during the slow operations than during others (tailcpu.go), if it is hot
 // and the delay is computing, or if its CPU per operation grew beyond sampling noise (functions.go).

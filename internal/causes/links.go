@@ -71,7 +71,11 @@ func (m *meter) locate(costs []cost, moves map[unit]*move) {
 		case c.kind == Link:
 			c.service = c.callee.Service
 		case c.kind == Slower && c.moved():
-			if callee, found := m.hiddenLink(c, moves); found {
+			callee, found := m.missedCallee(c.unit)
+			if c.unanswered = found; !found {
+				callee, found = m.hiddenLink(c, moves)
+			}
+			if found {
 				c.kind, c.isParent, c.callee, c.service = Link, false, callee, callee.Service
 			}
 		}
@@ -95,9 +99,9 @@ func (m *meter) witness(moves map[unit]*move, delay float64) witness {
 	return sums
 }
 
-// hiddenLink finds a link that has no client spans, so that its time is the caller's own. It takes that nothing
-// which calls the service is clear of the delay, and a second sign: the delay shows in another service that calls
-// it or in its own calls, or in several operations of the caller and not in the rest.
+// hiddenLink finds a link that has no client spans, so that its time is the caller's own. It takes a second sign:
+// the delay shows in other services that call it or in its own calls; or in several operations of the caller, and
+// not in those that call something else. A caller that is clear counts half, as it may call in parallel with a slower one.
 func (m *meter) hiddenLink(c *cost, moves map[unit]*move) (callee spans.Operation, found bool) {
 	ops, most := m.names.operations.values, 0
 	for _, service := range slices.Sorted(maps.Keys(m.direct[c.unit])) {
@@ -112,7 +116,7 @@ func (m *meter) hiddenLink(c *cost, moves map[unit]*move) (callee spans.Operatio
 				says := v.shows(delay * calls)
 				others += count(says > 0 && from != c.op.Service)
 				beside += count(says > 0 && from == c.op.Service)
-				clear += count(says < 0)
+				clear += count(says < 0 && calls >= 1.0/alike)
 			case from == service && len(m.direct[u]) > 0:
 				others += count(v.shows(delay) > 0)
 			case from == c.op.Service:
@@ -120,95 +124,23 @@ func (m *meter) hiddenLink(c *cost, moves map[unit]*move) (callee spans.Operatio
 				unexplained += count(v.shows(delay) > 0)
 			}
 		}
-		if signs := 2*others + min(beside, clearBeside); to.calls[slow] > 0 && clear == 0 && signs-unexplained > most {
-			callee, found, most = to.op, true, signs-unexplained
+		if signs := 2*others - clear + min(beside, clearBeside) - unexplained; to.calls[slow] > 0 && signs > most {
+			callee, found, most = to.op, true, signs
 		}
 	}
 	return callee, found
 }
 
-// unseen is the services that a unit calls with no client span, and of them those that it calls far less than it did.
-func (m *meter) unseen(u unit) (all, missed []string) {
-	for _, service := range slices.Sorted(maps.Keys(m.direct[u])) {
-		all = append(all, service)
-		if to := m.direct[u][service]; to.calls[slow] < to.calls[fast]/alike {
-			missed = append(missed, service)
-		}
-	}
-	return all, missed
-}
-
-// A directCall is the calls that an operation makes to a service with no client spans between them.
-type directCall struct {
-	op    spans.Operation
-	calls [2]float64 // for each of the operation's spans
-}
-
-// index groups the sites by unit, and learns whom each calls.
-func (m *meter) index() {
-	m.sitesOf, m.direct, m.usual = map[unit][]*site{}, map[unit]map[string]directCall{}, map[int32]int32{}
-	lead := map[int32][2]float64{}
-	for _, s := range m.sites {
-		if m.sitesOf[s.unit] == nil {
-			m.units = append(m.units, s.unit)
-		}
-		m.sitesOf[s.unit] = append(m.sitesOf[s.unit], s)
-		calls := lead[s.op]
-		for side := range calls {
-			calls[side] += s.sides[side].calls * float64(count(!s.gap)*(2*count(s.callee != none)-1))
-		}
-		if lead[s.op] = calls; s.callee != none {
-			m.usual[s.op] = s.callee
-		}
-	}
-	maps.DeleteFunc(m.usual, func(op, _ int32) bool { return max(lead[op][fast], lead[op][slow]) <= 0 })
-	ops := m.names.operations.values
-	for _, u := range m.units {
-		all, direct := m.sum(u), map[string]directCall{}
-		for _, s := range m.sitesOf[u] {
-			for _, child := range s.children {
-				if to := ops[child.op]; !child.gap && to.Service != ops[u.op].Service {
-					calls := direct[to.Service].calls
-					for side := range calls {
-						calls[side] += child.sides[side].calls / max(all[side].calls, 1e-12)
-					}
-					direct[to.Service] = directCall{to, calls}
-				}
+// missedCallee is the service that a unit has stopped getting spans from, where it has no client spans. Of several
+// it is the one called first, since a request that gives up on it does not go on to the others.
+func (m *meter) missedCallee(u unit) (callee spans.Operation, found bool) {
+	for _, s := range m.sitesOf[u] {
+		for _, child := range s.children {
+			to := m.direct[u][m.names.operations.values[child.op].Service]
+			if to.calls[fast] >= 1.0/alike && to.calls[slow] < to.calls[fast]/alike && len(s.times[slow]) >= leastCalls {
+				return to.op, true
 			}
 		}
-		if m.calleeOf(u).Service == "" {
-			m.direct[u] = direct
-		}
 	}
-}
-
-// sum adds up the figures of a unit's sites.
-func (m *meter) sum(u unit) (sides [2]figures) {
-	for _, s := range m.sitesOf[u] {
-		for side := range sides {
-			f, g := &sides[side], s.sides[side]
-			f.critical, f.own, f.length, f.calls = f.critical+g.critical, f.own+g.own, f.length+g.length, f.calls+g.calls
-		}
-	}
-	return sides
-}
-
-// lost reports whether a unit is client spans without their server spans. It stands for all that lay under them.
-func (m *meter) lost(u unit) bool {
-	_, isClient := m.usual[u.op]
-	return isClient && u.callee == none && !u.gap
-}
-
-// calleeOf is what a unit calls, if it is a link. Of a service that sends no spans, only the name is known.
-func (m *meter) calleeOf(u unit) spans.Operation {
-	ops := m.names.operations.values
-	switch {
-	case u.callee != none:
-		return ops[u.callee]
-	case m.lost(u):
-		return ops[m.usual[u.op]]
-	case u.gap:
-		return spans.Operation{}
-	}
-	return spans.Operation{Service: m.peers[ops[u.op]]}
+	return callee, false
 }

@@ -1,6 +1,7 @@
 package causes
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -17,8 +18,6 @@ const (
 	leastForCommon, leastForDrift = 4, 12
 	// sign is the standard errors from which a move supports other evidence.
 	sign = 2.0
-	// rateDrift is the same for how often something happens, such as a failure or a stall.
-	rateDrift = 0.1
 	// smallPart of a request is added to every time before its logarithm is taken, so that a
 	// change too small to matter is small for its size too.
 	smallPart = 0.005
@@ -127,6 +126,8 @@ func newMove(sites []*site, of measurement) *move {
 		v.rise += weight * (logMean[slow] - logMean[fast])
 		v.before, v.after = v.before+weight*mean[fast], v.after+weight*mean[slow]
 	}
+	// One pause stalls all the requests that meet it, so they count only as far as there were many pauses.
+	v.stalled[slow] = min(v.stalled[slow], math.Pow(pauses(sites, of, stall), 2))
 	if v.freedom < leastCalls { // too few to show their spread, which is taken to be wide
 		squares, spread, v.freedom = 1, math.Inf(1), 1
 	}
@@ -135,6 +136,27 @@ func newMove(sites []*site, of measurement) *move {
 	v.spread = math.Sqrt(squares / v.freedom)
 	v.factor = max(math.Exp(v.rise), (v.after+pool.small)/(v.before+pool.small))
 	return v
+}
+
+// pauses is the most requests of the slow side that stalled with no two of them at the same time.
+func pauses(sites []*site, of measurement, stall float64) (n float64) {
+	var stalled []*Request
+	for _, s := range sites {
+		values, _ := of(s)
+		for i, r := range s.requests {
+			if values[slow][i] > stall {
+				stalled = append(stalled, r)
+			}
+		}
+	}
+	slices.SortFunc(stalled, func(a, b *Request) int { return cmp.Compare(a.Start+a.Duration, b.Start+b.Duration) })
+	var free int64
+	for _, r := range stalled {
+		if r.Start >= free || r.Start == 0 {
+			n, free = n+1, r.Start+r.Duration
+		}
+	}
+	return n
 }
 
 // driftOf is how much all units rose together, and the variance of each around that. A fault moves
@@ -176,57 +198,4 @@ func (v *move) sureOf(factor float64, tries int) float64 {
 		sure = max(sure, sureness(factor, v.stalls(), byChance(tries)))
 	}
 	return sure
-}
-
-// poolByService tests all the links of each service as one, and likewise all its operations. A fault in a service
-// shows on all of them, though each may have too few calls to tell. Those that tell by themselves are left out.
-func (m *meter) poolByService(moves map[unit]*move) {
-	type part struct {
-		service string
-		isLinks bool
-	}
-	pools := map[part][]*move{}
-	for _, u := range m.units {
-		if v := moves[u]; v != nil && v.sure == 0 {
-			from, to := m.names.operations.values[u.op].Service, m.calleeOf(u).Service
-			pools[part{from, to != ""}] = append(pools[part{from, to != ""}], v)
-			if to != "" && to != from {
-				pools[part{to, true}] = append(pools[part{to, true}], v)
-			}
-		}
-	}
-	for _, pool := range pools {
-		var all move
-		var weights float64
-		for _, v := range pool {
-			weight := 1 / (v.noise + v.drift)
-			weights, all.rise, all.freedom, all.drift = weights+weight, all.rise+weight*v.rise, all.freedom+v.freedom, v.drift
-			for side := range all.calls {
-				all.calls[side], all.stalled[side] = all.calls[side]+v.calls[side], all.stalled[side]+v.stalled[side]
-			}
-		}
-		// The parts of one service drift together, so their number does not lessen that.
-		all.rise, all.noise = all.rise/weights, max(0, 1/weights-all.drift/float64(len(pool)))
-		for _, v := range pool {
-			if len(pool) > 1 && v.leans() {
-				v.sure = max(v.sure, all.sureOf(v.factor, len(pools)))
-			}
-		}
-	}
-}
-
-// leans reports whether a move is a sign of a fault that is known from elsewhere.
-func (v *move) leans() bool { return v.z() > sign || v.stalled[slow] > 1 && v.stalls() > sign/2 }
-
-// byChance is how many standard errors the largest of so many tries can reach, at the usual risk.
-func byChance(tries int) float64 { return -distuv.UnitNormal.Quantile(risk / float64(max(1, tries))) }
-
-// rateRise is by how many standard errors k in n is more than before in total, allowing for drift.
-func rateRise(before, total, k, n float64) float64 {
-	if total == 0 || k*total <= before*n {
-		return 0
-	}
-	p := (before + k) / (total + n)
-	g := 2 * (xlog(k, n*p) + xlog(n-k, n*(1-p)) + xlog(before, total*p) + xlog(total-before, total*(1-p)))
-	return 1 / math.Sqrt(1/max(g, 1e-9)+math.Pow(rateDrift/math.Log(k*total/(before*n)), 2))
 }

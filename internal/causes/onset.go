@@ -18,17 +18,22 @@ type onset struct {
 	weight   float64
 }
 
+// measureAll measures a sample of the requests as one slow side.
+func measureAll(requests []*Request) *meter {
+	st := &stratum{share: [2]float64{1, 1}, ceiling: [2]float64{math.Inf(1), math.Inf(1)}}
+	st.sample[slow] = sampleOf(requests, 1)
+	st.mean[slow] = ranked(st.sample[slow]).mean(math.Inf(1))
+	return measure([]*stratum{st})
+}
+
 // findOnset returns the requests, which are in time order, outside and inside the stretch in which one operation's
 // slowness weighs most. It sees a fault on a rare route, which leaves the latency of all requests as it was.
-func findOnset(requests []*Request) (outside, inside []*Request) {
-	picked := sampleOf(requests, 1)
-	st := &stratum{share: [2]float64{1, 1}}
-	st.sample[rest] = picked
+func (m *meter) findOnset(requests []*Request) (outside, inside []*Request) {
+	picked := m.sites[0].stratum.sample[slow]
 	type calls struct {
 		at         []int
 		logs, harm []float64
 	}
-	m := measure([]*stratum{st})
 	byOp := make([]calls, len(m.names.operations.values))
 	small := max(1, smallPart*byDuration(picked).at(0.5))
 	for n, r := range m.readings {
@@ -95,6 +100,11 @@ func slowestStretch(logs, harm []float64, chance float64) (best onset) {
 	z := rise / math.Sqrt(variance*rise*rise/between+leastDrift*leastDrift)
 	for _, h := range harm[best.from:best.to] {
 		best.weight += h
+	}
+	if n-best.to > max(1, n/onsetSteps) {
+		best.weight *= alwaysThere
+	} else { // the last few calls cannot show that it is over
+		best.to = n
 	}
 	best.weight *= (1 - math.Exp(-rise)) * sureness(math.Exp(rise), z, chance)
 	return best

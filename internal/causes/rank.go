@@ -17,10 +17,11 @@ const (
 	// unnoticed is the part of its harm that counts for what requests neither wait for nor fail by.
 	unnoticed = 0.1
 	// usersDoing scales the sureness of what users can bring about with nothing broken, such as more calls.
-	usersDoing = 0.1
+	usersDoing = 0.04
 	// otherTraffic is the sureness of a change in which requests arrive. It is a cause from a harm of a third.
 	otherTraffic = 3 * leastWeight
-	// alwaysThere scales the sureness of what is not known to be new, such as a tail: healthy systems have it too.
+	// alwaysThere scales the sureness of what is not known to be new, such as a tail, or is
+	// over: healthy systems have those too.
 	alwaysThere = 0.25
 	// explains is the part of the weight of some errors that a fault under them must have, to be taken for their cause.
 	explains = 0.05
@@ -77,7 +78,8 @@ func rank(found []finding, least float64) []finding {
 			continue
 		}
 		callee := slices.MaxFunc(f.callees, func(a, b string) int { return cmp.Compare(own[a], own[b]) })
-		if own[callee] >= max(leastWeight, explains*min(1, f.weight())) {
+		silent := slices.ContainsFunc(found, func(f finding) bool { return f.Kind == Silent && f.Service == callee })
+		if silent || own[callee] >= max(leastWeight, explains*min(1, f.weight())) {
 			found[i].root, follows[f.Text] = callee, true
 		}
 	}

@@ -199,7 +199,7 @@ func (c stretch) shift(requests []*Request) (*Shift, Explanation) {
 	if last := after[len(after)-1]; last != requests[len(requests)-1] {
 		end = last.Start + 1
 	}
-	return s, e.during(after[0].Start, end, c.contrast < 0)
+	return s, e.during(after[0].Start, end)
 }
 
 // clearestMetric picks the most familiar figure that shows a good part of the move. If the move was seen

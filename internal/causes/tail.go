@@ -187,6 +187,9 @@ func (m *meter) explainTail(strata []*stratum, words phrasing, clearTail bool) E
 	found = largest(merge(found), total)
 	for i := range found {
 		found[i].evidence = tailEvidence(strata, found[i].share)
+		if found[0].kind == MoreCalls || found[0].kind == Mix { // the slowest requests may only be the largest
+			found[i].sure *= usersDoing
+		}
 	}
 	markers := m.tailMarkers()
 	// Something always comes first. In a tail of ordinary variation it must lead by a distance.

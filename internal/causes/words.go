@@ -3,6 +3,7 @@ package causes
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math"
 	"regexp"
 	"slices"
@@ -67,7 +68,7 @@ func (m *meter) explain(found []cost, p phrasing, where func(cost) string) Expla
 		if f.others > 0 {
 			place += fmt.Sprintf(", with %s more of the operations and links of %s", units.Count(f.others), text.Clip(f.service, 60))
 		}
-		unseen, missed := m.unseen(f.unit)
+		unseen := slices.Sorted(maps.Keys(m.direct[f.unit]))
 		if f.kind == Slower && f.moved() && len(unseen) > 0 {
 			place += "; with no client spans, the time may be on the way to " + text.List(unseen, 5)
 		}
@@ -75,7 +76,7 @@ func (m *meter) explain(found []cost, p phrasing, where func(cost) string) Expla
 			Kind: f.kind, Service: f.service, Name: f.name(), Share: f.share, AddedNs: int64(f.added),
 			Text: sentence + place, Examples: m.examples(f),
 		}
-		e.found = append(e.found, finding{Cause: c, evidence: f.evidence, root: f.service, callees: missed, shownBy: m.recorded[f.op]})
+		e.found = append(e.found, finding{Cause: c, evidence: f.evidence, root: f.service, shownBy: m.recorded[f.op]})
 	}
 	e.Causes = causesOf(e.found)
 	return e
