@@ -14,7 +14,7 @@ import (
 
 // stageRows is how many rows are moved to the store before the table's memory is given back, so that
 // a large input is never held twice.
-const stageRows = 1 << 21
+const stageRows = 1 << 20
 
 // finish turns the table into a store, and uses the table up. q holds what the readers counted.
 func finish(t *table, d *dictionary, q Quality) (*Store, error) {
@@ -27,7 +27,7 @@ func finish(t *table, d *dictionary, q Quality) (*Store, error) {
 	for budget := range detailBudgets {
 		s.Quality.DetailsCut = s.Quality.DetailsCut || d.full(budget)
 	}
-	t.traces.slots, t.lists.recent = nil, nil
+	t.traces.slots, t.lists.recent, t.spare, t.spareTrees = nil, nil, nil, nil
 	counts, earliest, err := s.countTraceRows(t, d)
 	if err != nil {
 		return nil, err
@@ -56,7 +56,7 @@ func finish(t *table, d *dictionary, q Quality) (*Store, error) {
 		first[k+1] = first[k] + counts[n]
 		next[n] = first[k]
 	}
-	order := make([]int32, t.n)
+	order := makeColumn[int32](t.n)
 	for i := range t.n {
 		pg, k := t.at(i)
 		order[next[pg.trace[k]]] = int32(i)

@@ -34,6 +34,8 @@ type lexer struct {
 	sawKey  bool
 	text    []byte
 	key     []byte
+
+	unescaped []byte // see follow
 }
 
 const lookBehind = 2

@@ -21,6 +21,7 @@ type parser struct {
 
 	// What a worker has met and expects again.
 	spanShapes, rowShapes shapes
+	values                [16]value
 	resources             [32]seenResource
 	resourceCount         int
 	layoutOf              *layout // of which layout is the worker's copy

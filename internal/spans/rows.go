@@ -189,11 +189,11 @@ var (
 )
 
 func isNothing(cell string, r role) bool {
-	return len(cell) < 10 && (cell == "" || nothingLengths[cell[0]]>>len(cell)&1 != 0 && isWordForNothing(cell, r))
+	return mayBeNothing(cell) && (cell == "" || nothings[cell] || r != nameRole && r != serviceRole && notAnswered[strings.ToLower(cell)])
 }
 
-func isWordForNothing(cell string, r role) bool {
-	return nothings[cell] || r != nameRole && r != serviceRole && notAnswered[strings.ToLower(cell)]
+func mayBeNothing(cell string) bool {
+	return len(cell) < 10 && (cell == "" || nothingLengths[cell[0]]>>len(cell)&1 != 0)
 }
 
 // nothingLengths has, by first byte, a bit for the length of each such word. It spares most cells the maps.
@@ -210,7 +210,7 @@ var nothingLengths = func() (lengths [256]uint16) {
 // pick takes each role from its best column that has a value. clash is two that are as good, with different values.
 func (l *layout) pick(row []cell, picked *cells) (clash [2]*column) {
 	for _, c := range row {
-		if c.role == noRole || isNothing(c.text, c.role) {
+		if c.role == noRole || mayBeNothing(c.text) && isNothing(c.text, c.role) {
 			continue
 		}
 		switch best := &picked[c.role]; {

@@ -53,13 +53,17 @@ func (p *parser) addCells(all []cell, c *cells, fields []field) bool {
 	if pod != "" {
 		p.keepAttr([]byte("k8s.pod.name"), bytesOf(pod))
 	}
-	p.keepFields(all, c, true)
+	if !p.flat {
+		p.keepFields(all, c, true)
+	}
 	r.resource = p.takeResource(bytesOf(service), attrs)
 	if l.Separator == 0 && fields != nil {
 		fields = p.rowLinks(fields)
 		all = l.cellsOf(all[:0], fields)
 	}
-	p.keepFields(all, c, false)
+	if !p.flat {
+		p.keepFields(all, c, false)
+	}
 	p.emitCalls(&r, attrs, fields)
 	p.attrs = p.attrs[:attrs]
 	return true
@@ -67,9 +71,6 @@ func (p *parser) addCells(all []cell, c *cells, fields []field) bool {
 
 // keepFields makes attributes of what is neither used, nor another id or time of the span.
 func (p *parser) keepFields(row []cell, used *cells, ofResource bool) {
-	if p.flat {
-		return
-	}
 	for _, c := range row {
 		if c.isMessage && !ofResource && !isNothing(c.text, noRole) {
 			p.keepMessage(statusMessage, bytesOf(c.text))

@@ -19,34 +19,53 @@ func newStep(literal string, h hole, other *step) *step {
 	return s
 }
 
-// follow goes on from a step to the next whose value has a use, or returns nil if the text has no known shape.
+// A value is where the text of a step's hole lies.
+type value struct {
+	*step
+	from, to int
+}
+
+// follow goes on from a step, and returns the next values that have a use; or none, if the text has no known shape.
+// The last may be one for the general reader, at pos, or a string with escapes: see textOf.
 // It needs a buffer that does not slide, and takes no record that ends in its last eight bytes.
-func (l *lexer) follow(s *step) (_ *step, value []byte) {
-	for s = s.next; ; {
-		var from, to int
-		if s, from, to = s.match(l.buf, l.pos); s == nil {
-			return nil, nil
+func (l *lexer) follow(s *step, values *[16]value) []value {
+	for n, s := 0, s.next; ; {
+		if n = s.match(l.buf, l.pos, values, n); n < 0 {
+			return nil
 		}
-		l.pos, value = to, l.buf[from:to]
-		switch c := l.buf[to]; {
+		v := &values[n]
+		s, l.pos = v.step, v.to
+		switch c := l.buf[v.to]; {
 		case s.syntax == jsonString && c != '"':
-			l.pos = from - 1
-			if value = l.str(); l.err != nil {
-				return nil, nil
+			l.pos = v.from - 1
+			if l.unescaped = l.str(); l.err != nil {
+				return nil
 			}
-			l.pos--
-		case s.syntax == jsonWord && (from == to || c != ',' && c != '}'):
-			l.pos = from
-			if value = l.word(); l.err != nil || string(value) == "null" {
-				l.pos, l.err, s = from-len(s.literal), nil, s.other
+			if l.pos, v.from = l.pos-1, -1; s.use != unused {
+				return values[:n+1]
+			}
+		case s.syntax == jsonWord && (v.from == v.to || c != ',' && c != '}'):
+			l.pos = v.from
+			if word := l.word(); l.err != nil || string(word) == "null" {
+				l.pos, l.err, s = v.from-len(s.literal), nil, s.other
 				continue
 			}
+			v.to = l.pos
 		}
 		if s.use != unused {
-			return s, value
+			if n++; n == len(values) || s.syntax == recordEnd || s.syntax == jsonValue {
+				return values[:n]
+			}
 		}
 		s = s.next
 	}
+}
+
+func (l *lexer) textOf(v *value) []byte {
+	if v.from < 0 {
+		return l.unescaped
+	}
+	return l.buf[v.from:v.to]
 }
 
 // wordAt is the one read whose bounds the caller checks.
@@ -54,19 +73,19 @@ func wordAt(text *byte, i int) uint64 {
 	return binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(unsafe.Pointer(text), i))[:])
 }
 
-// match passes over the steps, from s or its alternatives on, whose values are plain and have no use. It returns the
-// next, and how far its value is plain. Most of the time goes here, so it calls nothing and reads eight bytes at a time.
-func (s *step) match(b []byte, i int) (_ *step, from, to int) {
+// match passes over plain values, from s or its alternatives on, and puts those with a use in values from the n-th on.
+// It returns the index of one more, which is plain as far as it is given; or -1.
+// Most of the time goes here, so it calls nothing and reads eight bytes at a time.
+func (s *step) match(b []byte, i int, values *[16]value, n int) int {
 	text, limit := unsafe.SliceData(b), len(b)-8
 	for s != nil {
-		n := len(s.literal)
-		from = i + n
+		from := i + len(s.literal)
 		if from > limit {
 			s = s.other
 			continue
 		}
 		differs := wordAt(text, max(i, from-8))&s.mask ^ s.last
-		for k, literal := 0, unsafe.StringData(s.literal); k < n-8; k += 8 {
+		for k, literal := 0, unsafe.StringData(s.literal); k < len(s.literal)-8; k += 8 {
 			differs |= wordAt(text, i+k) ^ wordAt(literal, k)
 		}
 		if differs != 0 {
@@ -95,18 +114,23 @@ func (s *step) match(b []byte, i int) (_ *step, from, to int) {
 				}
 			}
 		default:
-			return s, from, from
+			values[n] = value{s, from, from}
+			return n
 		}
 		if found == 0 {
 			break
 		}
 		i += bits.TrailingZeros64(found) >> 3
-		if s.use != unused || s.syntax == jsonString && b[i] != '"' || s.syntax == jsonWord && (i == from || b[i] != ',') {
-			return s, from, i
+		odd := s.syntax == jsonString && b[i] != '"' || s.syntax == jsonWord && (i == from || b[i] != ',')
+		if odd || s.use != unused {
+			if values[n] = (value{s, from, i}); odd || n == len(values)-1 {
+				return n
+			}
+			n++
 		}
 		s = s.next
 	}
-	return nil, 0, 0
+	return -1
 }
 
 // cellEnd returns the index of the first control character or stop from i on, or len(b).

@@ -80,47 +80,47 @@ func (c *cells) isSurelyRow() bool {
 
 // followRow leaves the cells in p.row.
 func (p *parser) followRow() bool {
-	p.row = p.row[:0]
-	for s := &p.rowShapes.root; ; {
-		var value []byte
-		if s, value = p.follow(s); s == nil {
+	row := p.row[:0]
+	for s := &p.rowShapes.root; s.use != useRecord; {
+		values := p.follow(s, &p.values)
+		if values == nil {
 			return false
 		}
-		text := view(value)
-		switch {
-		case s.use == useRecord:
-			return true
-		case s.use == useField:
-			if !p.listCells(s.key) {
+		for n := range values {
+			v := &values[n]
+			text := view(p.textOf(v))
+			switch s = v.step; {
+			case s.use == useField:
+				if row = p.listCells(row, s.key); p.err != nil {
+					return false
+				}
+				continue
+			case text == "":
+				continue
+			case s.use == useEvents:
 				return false
+			case v.from < 0:
+				text = strings.Clone(text) // the next string with an escape takes the same buffer
+			case s.syntax == cellText && s.stops[2] != '\\' && (text[0]-'!' > '~'-'!' || text[len(text)-1]-'!' > '~'-'!'):
+				text = strings.TrimSpace(text)
 			}
-			continue
-		case text == "":
-			continue
-		case s.use == useEvents:
-			return false
-		case s.syntax == jsonString && (len(value) > p.pos || &value[0] != &p.buf[p.pos-len(value)]):
-			text = string(value) // the next string with an escape takes the same buffer
-		case s.syntax == cellText && s.stops[2] != '\\' && (text[0]-'!' > '~'-'!' || text[len(text)-1]-'!' > '~'-'!'):
-			text = strings.TrimSpace(text)
+			row = append(row, cell{s.column, text})
 		}
-		p.row = append(p.row, cell{s.column, text})
 	}
+	p.row = row
+	return true
 }
 
 // listCells reads a list of scalars.
-func (p *parser) listCells(key string) bool {
-	if p.peek() != '[' {
-		return false
-	}
-	depth := p.depth
+func (p *parser) listCells(row []cell, key string) []cell {
+	isList, depth := p.peek() == '[', p.depth
 	p.depth = MaxDepth - maxShapeDepth
 	p.fields = p.flatten(p.fields[:0], key, func([]field) bool { p.fail(errSyntax); return true })
-	p.depth = depth
-	for _, f := range p.fields {
-		p.row = append(p.row, cell{p.layout.column(f.key), f.value})
+	if p.depth = depth; !isList || len(p.fields) > 1 {
+		p.fail(errSyntax)
+		return row
 	}
-	return p.err == nil && len(p.fields) <= 1
+	return p.layout.cellsOf(row, p.fields)
 }
 
 func (p *parser) jsonRowHoles() (holes []hole, end int) {

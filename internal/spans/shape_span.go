@@ -28,42 +28,45 @@ func (p *parser) shapedSpan(at place) (evident, ok bool) {
 
 func (p *parser) followSpan(f *fields) bool {
 	p.eventsAt = 0
-	for s := &p.spanShapes.root; p.err == nil; {
-		var value []byte
-		if s, value = p.follow(s); s == nil {
-			break
+	for s := &p.spanShapes.root; p.err == nil && s.use != useRecord; {
+		values := p.follow(s, &p.values)
+		if values == nil {
+			return false
 		}
-		switch s.use {
-		case useRecord:
-			if end := p.pos; p.eventsAt != 0 && (f.failed || f.tagFailed) {
-				p.pos = p.eventsAt
-				p.events()
-				p.pos = end
+		for n := range values {
+			s = values[n].step
+			if text := p.textOf(&values[n]); s.use.isScalar() {
+				p.setScalar(f, s.use, text, quoted)
+			} else if s.use != useRecord {
+				p.useValue(f, s, text)
 			}
-			return p.err == nil
-		case useAttribute:
-			p.keepAttr(bytesOf(s.key), value[:min(len(value), MaxName+1)])
-		case useTag, useZipkinTag:
-			p.tag(f, bytesOf(s.key), value[:min(len(value), MaxName+1)], s.use == useZipkinTag)
-		case useReference:
-			f.reference = p.spanID(value)
-		case useEndpoint:
-			f.resource = p.repeated(useEndpoint)
-		case useEvents:
-			if p.in.dict.full(forEvents) && !p.in.dict.keepsWhole() { // only a failed span has room left for them
-				p.eventsAt = p.pos
-				p.skip()
-			} else {
-				p.events()
-			}
-		case useField:
-			p.key = append(p.key[:0], s.key...)
-			p.field(f)
-		default:
-			p.setScalar(f, s.use, value, quoted)
 		}
 	}
-	return false
+	if end := p.pos; p.eventsAt != 0 && (f.failed || f.tagFailed) {
+		p.pos = p.eventsAt
+		p.events()
+		p.pos = end
+	}
+	return p.err == nil
+}
+
+func (p *parser) useValue(f *fields, s *step, text []byte) {
+	switch u := s.use; {
+	case u == useAttribute:
+		p.keepAttr(bytesOf(s.key), text[:min(len(text), MaxName+1)])
+	case u == useTag, u == useZipkinTag:
+		p.tag(f, bytesOf(s.key), text[:min(len(text), MaxName+1)], u == useZipkinTag)
+	case u == useReference:
+		f.reference = p.spanID(text)
+	case u == useEndpoint:
+		f.resource = p.repeated(u)
+	case u == useEvents && p.in.dict.full(forEvents) && !p.in.dict.keepsWhole(): // only a failed span has room left for them
+		p.eventsAt = p.pos
+		p.skip()
+	default:
+		p.key = append(p.key[:0], s.key...)
+		p.field(f)
+	}
 }
 
 // learnSpan learns the shape of the span that the general reader has just read from start on.
@@ -108,7 +111,7 @@ func (t *tracing) fieldHoles(u use, flat bool) bool {
 	case t.isEmpty():
 		return true
 	case u == useEvents:
-		t.valueHole(hole{use: u})
+		t.valueHole(hole{use: u, key: string(t.key)})
 		return true
 	case u == useReference:
 		return t.parentHole(flat)

@@ -232,14 +232,14 @@ func (s *Store) Select(keep func(t int) bool) *Store {
 
 // allocate makes the columns for n spans; a flat store has only Dur, Op and Flags.
 func (s *Store) allocate(n int, flat bool) {
-	s.Dur = make([]int64, n)
-	s.Op = make([]uint32, n)
-	s.Flags = make([]Flags, n)
+	s.Dur = makeColumn[int64](n)
+	s.Op = makeColumn[uint32](n)
+	s.Flags = makeColumn[Flags](n)
 	if !flat {
-		s.Start = make([]int64, n)
-		s.Parent = make([]int32, n)
-		s.After = make([]int32, n)
-		s.attrs, s.resource = make([]uint32, n), make([]uint32, n)
+		s.Start = makeColumn[int64](n)
+		s.Parent = makeColumn[int32](n)
+		s.After = makeColumn[int32](n)
+		s.attrs, s.resource = makeColumn[uint32](n), makeColumn[uint32](n)
 	}
 	if s.ids != nil {
 		s.ids = make([]spanIDs, n)

@@ -62,14 +62,33 @@ type treePage struct {
 
 // A table collects rows in the order of the input.
 type table struct {
-	flat      bool
-	n         int
-	pages     []*page
-	treePages []*treePage
-	traces    traceIndex
-	lists     attrLists
-	lost      []row   // of broken records
-	released  []int32 // rows of each page
+	flat       bool
+	n          int
+	pages      []*page
+	treePages  []*treePage
+	spare      slab[page]
+	spareTrees slab[treePage]
+	traces     traceIndex
+	lists      attrLists
+	lost       []row   // of broken records
+	released   []int32 // rows of each page
+}
+
+// A slab is pages that were allocated together, so that the system can back them with large ones of its own.
+type slab[P any] []P
+
+// take returns the n-th page of a table.
+func (s *slab[P]) take(n int) *P {
+	const smallTable, slabPages = 16, 128
+	if n < smallTable {
+		return new(P)
+	}
+	if len(*s) == 0 {
+		*s = makeColumn[P](slabPages)
+	}
+	p := &(*s)[0]
+	*s = (*s)[1:]
+	return p
 }
 
 func (t *table) add(rows []row, attrs []AttrID) {
@@ -77,9 +96,9 @@ func (t *table) add(rows []row, attrs []AttrID) {
 		r := &rows[i]
 		p, k := t.n>>pageBits, t.n&(pageSize-1)
 		if p == len(t.pages) {
-			t.pages = append(t.pages, new(page))
+			t.pages = append(t.pages, t.spare.take(p))
 			if !t.flat {
-				t.treePages = append(t.treePages, new(treePage))
+				t.treePages = append(t.treePages, t.spareTrees.take(p))
 			}
 		}
 		pg := t.pages[p]
@@ -140,7 +159,7 @@ func (x *traceIndex) number(id traceID) uint32 {
 		}
 	}
 	if 2*len(x.ids) >= len(x.slots) {
-		x.slots = make([]uint32, max(64, 4*len(x.slots)))
+		x.slots = makeColumn[uint32](max(64, 4*len(x.slots)))
 		x.seed = rand.Uint64()
 		x.ids = slices.Grow(x.ids, len(x.ids))
 		for n, known := range x.ids {
