@@ -73,6 +73,16 @@ func wordAt(text *byte, i int) uint64 {
 	return binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(unsafe.Pointer(text), i))[:])
 }
 
+// falseWord is "false," in the upper six bytes of a word.
+const falseWord = ('f' | 'a'<<8 | 'l'<<16 | 's'<<24 | 'e'<<32 | ','<<40) << 16
+
+// notNumber is notDigits, but lets a point pass.
+func notNumber(v uint64) uint64 {
+	const lows = 0x7f * ones
+	low := v & lows
+	return (v | (low + (0x7f-'9')*ones) | ^(low+(0x80-'0')*ones)&((low^'.'*ones)+lows)) & highs
+}
+
 // match passes over plain values, from s or its alternatives on, and puts those with a use in values from the n-th on.
 // It returns the index of one more, which is plain as far as it is given; or -1.
 // Most of the time goes here, so it calls nothing and reads eight bytes at a time.
@@ -108,8 +118,15 @@ func (s *step) match(b []byte, i int, values *[16]value, n int) int {
 				}
 			}
 		case jsonWord:
+			if v := wordAt(text, i); v<<16 == falseWord {
+				found = 0x80 << (8 * len("false"))
+				break
+			} else if !isDigit(byte(v)) {
+				found = 0x80
+				break
+			}
 			for ; i <= min(limit, from+32); i += 8 {
-				if found = notDigits(wordAt(text, i)); found != 0 {
+				if found = notNumber(wordAt(text, i)); found != 0 {
 					break
 				}
 			}

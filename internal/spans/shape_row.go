@@ -124,6 +124,10 @@ func (p *parser) listCells(row []cell, key string) []cell {
 }
 
 func (p *parser) jsonRowHoles() (holes []hole, end int) {
+	whole := newTracing(p.buf[:max(p.pos, len(p.buf)-8)], p.pos)
+	if whole.skip(); whole.err != nil { // as at the end of every chunk
+		return nil, 0
+	}
 	t := newTracing(p.buf, p.pos)
 	if !p.valueHoles(t, "") || !t.ok() {
 		return nil, 0
@@ -160,6 +164,9 @@ func (p *parser) valueHoles(t *tracing, key string) bool {
 
 // scanLines notes the runs in a chunk of CSV. A line within a quoted cell may pass for a row, but the walker never stands there.
 func (p *parser) scanLines(c *chunk) {
+	for n := 0; c.offset == 0 && n < p.layout.Line; n++ { // the walker reads the first row with the header
+		p.pos += bytes.IndexByte(p.buf[p.pos:], '\n') + 1
+	}
 	for {
 		next := bytes.IndexByte(p.buf[p.pos:], '\n')
 		if next < 0 {
@@ -181,6 +188,9 @@ func (p *parser) lineHoles() (holes []hole, end int) {
 	l, i := p.layout, p.pos
 	separator := byte(l.Separator)
 	line := p.buf[:i+1+bytes.IndexByte(p.buf[i:], '\n')]
+	if len(line) == i || len(line)+8 > len(p.buf) { // as at the end of every chunk
+		return nil, 0
+	}
 	for n, key := range l.Header {
 		if n > 0 {
 			if i == len(line) || line[i] != separator {

@@ -164,6 +164,11 @@ func digits(b []byte) (n uint64, i int) {
 		}
 		n = n*1e8 + eightDigits(v)
 	}
+	if rest := len(b) - i; i >= 8 && rest < 8 { // the last word overlaps those before it
+		if v := binary.LittleEndian.Uint64(b[len(b)-8:]); notDigits(v) == 0 {
+			return n*powersOfTen[rest] + eightDigits(v&^(math.MaxUint64>>(8*rest))), len(b)
+		}
+	}
 	for ; i < len(b) && isDigit(b[i]); i++ {
 		n = n*10 + uint64(b[i]-'0')
 	}
