@@ -88,8 +88,8 @@ Collector, or one span a row in CSV or JSON, plain or compressed; or a folder, a
 		// the peak near what is live. The ballast, which is never touched and so takes no memory,
 		// spares it the dozen collections of a heap that is still small.
 		if os.Getenv("GOGC") == "" {
-			debug.SetGCPercent(15)
-			defer runtime.KeepAlive(make([]byte, 96<<20))
+			debug.SetGCPercent(20)
+			defer runtime.KeepAlive(make([]byte, 16<<20))
 		}
 		progress := startProgress(cmd.ErrOrStderr())
 		flags.opts.Stdin, flags.opts.Progress = cmd.InOrStdin(), progress.update

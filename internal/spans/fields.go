@@ -18,9 +18,15 @@ func (p *parser) id(f *fields, size int) traceID {
 }
 
 func (p *parser) traceID(text []byte) traceID {
+	last := &p.lastTrace
+	if len(text) == len(last.text) && string(text) == string(last.text[:]) && text[0] != 0 {
+		return last.id
+	}
 	id, isText := parseID(text, 16)
 	if isText {
 		p.in.dict.textID(id, text)
+	} else if len(text) == len(last.text) {
+		last.text, last.id = [32]byte(text), id
 	}
 	return id
 }

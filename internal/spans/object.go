@@ -33,6 +33,11 @@ type parser struct {
 	pages   pages
 	largest int // spans in one record of the input at hand
 
+	lastTrace struct {
+		text [32]byte
+		id   traceID
+	}
+
 	draft    eventDraft
 	eventsAt int // of events that were passed over, and are read if their span failed
 

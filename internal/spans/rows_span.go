@@ -64,7 +64,11 @@ func (p *parser) addCells(all []cell, c *cells, fields []field) bool {
 	if !p.flat {
 		p.keepFields(all, c, false)
 	}
-	p.emitCalls(&r, attrs, fields)
+	if fields == nil {
+		p.emit(&r, attrs)
+	} else {
+		p.emitCalls(&r, attrs, fields)
+	}
 	p.attrs = p.attrs[:attrs]
 	return true
 }
