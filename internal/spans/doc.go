@@ -2,11 +2,11 @@
 //
 // Reading is a pipeline. One goroutine unwraps the inputs (unwrap.go) and cuts them into chunks. Workers
 // parse whatever whole objects they find in each chunk, knowing nothing of what came before (scan_ahead.go),
-// and learn the shapes of its records, in any format, to read the next ones faster (shape.go). One general reader walks the text
-// from start to end (document.go, object.go) and, on reaching an offset where a worker's result begins, takes
-// that result and jumps over it. A worker's wrong guess is therefore never used, and the outcome is the same
-// on any number of cores; FuzzShapesAgree and FuzzReaders check that. Last, the rows are grouped by trace,
-// rid of duplicates and laid out as trees (finish.go, link.go).
+// and learn the shapes of its records, in any format, to read the next ones faster (shape.go).
+// One general reader walks the text from start to end (document.go, object.go) and, on reaching an
+// offset where a worker's result begins, takes that result and jumps over it. A worker's wrong guess is
+// therefore never used, and the outcome is the same on any number of cores; FuzzShapesAgree and FuzzReaders
+// check that. Last, the rows are grouped by trace, rid of duplicates and laid out as trees (finish.go, link.go).
 //
 // # One span a row
 //

@@ -142,7 +142,7 @@ func (p *parser) mapEntry(use func(key, value []byte)) {
 }
 
 func (p *parser) listEntry(use func(key, value []byte)) {
-	if !p.enter('{') {
+	if p.shapedPair(use) || !p.enter('{') {
 		return
 	}
 	from := len(p.texts)

@@ -20,11 +20,12 @@ type parser struct {
 	chunk *chunk
 
 	// What a worker has met and expects again.
-	spanShapes, rowShapes shapes
-	values                [16]value
-	resources             [32]seenResource
-	resourceCount         int
-	layoutOf              *layout // of which layout is the worker's copy
+	spanShapes, pairShapes, rowShapes shapes
+	varied                            bool // see variedSteps
+	values                            [16]value
+	resources                         [32]seenResource
+	resourceCount                     int
+	layoutOf                          *layout // of which layout is the worker's copy
 
 	layout  *layout // of an input with one span a row
 	fields  []field // of the row at hand

@@ -189,7 +189,8 @@ var (
 )
 
 func isNothing(cell string, r role) bool {
-	return mayBeNothing(cell) && (cell == "" || nothings[cell] || r != nameRole && r != serviceRole && notAnswered[strings.ToLower(cell)])
+	return mayBeNothing(cell) && (cell == "" || nothings[cell] ||
+		r != nameRole && r != serviceRole && notAnswered[strings.ToLower(cell)])
 }
 
 func mayBeNothing(cell string) bool {

@@ -41,7 +41,8 @@ func decimalMarkOf(cell string) byte {
 // number reads a number in a unit.
 func (l *layout) number(cell string, u unit) stamp {
 	// Only a point can be a mark between thousands here.
-	if s, ok := plainDecimal(bytesOf(cell), int(u)-1); ok && (l.decimalMark != ',' && l.Separator != ';' || !strings.Contains(cell, ".")) {
+	s, ok := plainDecimal(bytesOf(cell), int(u)-1)
+	if ok && (l.decimalMark != ',' && l.Separator != ';' || !strings.Contains(cell, ".")) {
 		return s
 	}
 	if strings.ContainsAny(cell, " \u00a0\u202f") && spaced.MatchString(cell) {

@@ -29,7 +29,7 @@ const workerDepth = 64
 func (p *parser) scanAhead(c *chunk) {
 	p.chunk, p.out = c, &c.batch
 	p.lexer = lexer{buf: c.data, base: c.offset, text: p.text, key: p.key}
-	p.spanShapes.lessons, p.rowShapes.lessons = lessonsPerChunk, lessonsPerChunk
+	p.spanShapes.lessons, p.pairShapes.lessons, p.rowShapes.lessons = lessonsPerChunk, lessonsPerChunk, lessonsPerChunk
 	if p.layoutOf != c.layout {
 		p.layoutOf, p.layout, p.rowShapes = c.layout, nil, shapes{lessons: lessonsPerChunk}
 		if c.layout != nil {

@@ -113,7 +113,8 @@ func (s *step) match(b []byte, i int, values *[16]value, n int) int {
 		case cellText:
 			for ; i <= limit; i += 8 {
 				v := wordAt(text, i)
-				if found = ((v ^ s.ends[0] - ones) | (v ^ s.ends[1] - ones) | (v ^ s.ends[2] - ones) | (v - ' '*ones)) &^ v & highs; found != 0 {
+				found = (v ^ s.ends[0] - ones) | (v ^ s.ends[1] - ones) | (v ^ s.ends[2] - ones) | (v - ' '*ones)
+				if found &= highs &^ v; found != 0 {
 					break
 				}
 			}

@@ -29,7 +29,8 @@ var (
 // cellHole returns false for a key whose rows only the walker can read: a product's own, or one that brings a new role.
 func (p *parser) cellHole(key string) (hole, bool) {
 	l := p.layout
-	if _, known := l.columns[key]; !known && l.guess(key).role != noRole || productKey.MatchString(key) || linkKey.MatchString(key) {
+	if _, known := l.columns[key]; !known && l.guess(key).role != noRole ||
+		productKey.MatchString(key) || linkKey.MatchString(key) {
 		return hole{}, false
 	}
 	h := hole{use: useCell, key: key, column: l.column(key)}

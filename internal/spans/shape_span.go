@@ -69,124 +69,24 @@ func (p *parser) useValue(f *fields, s *step, text []byte) {
 	}
 }
 
-// learnSpan learns the shape of the span that the general reader has just read from start on.
-func (p *parser) learnSpan(start int) {
-	if !p.spanShapes.mayLearn() {
-		return
-	}
-	t := newTracing(p.buf, start)
-	met := map[use]bool{}
-	for n, open := 0, t.enter('{'); open && t.member(n); n++ {
-		key := string(t.key)
-		u := useOf(t.key)
-		if met[u] && u != unused && u != useField || u == useChildren { // a key that comes twice may undo itself
-			return
-		}
-		met[u] = true
-		if before := *t; !t.fieldHoles(u, p.flat) {
-			*t = before
-			t.valueHole(hole{use: useField, key: key})
-		}
-	}
-	if t.ok() {
-		p.spanShapes.learn(p.buf, start, t.pos, t.holes)
-	}
-}
-
-// fieldHoles returns false for a value that only the general reader understands.
-func (t *tracing) fieldHoles(u use, flat bool) bool {
-	switch {
-	case u == unused, flat && (u == useAttribute || u == useEvents):
-		t.unusedHoles()
-		return true
-	case u == useParent && flat:
-		return t.scalarHole(hole{})
-	case u.isScalar():
-		return t.scalarHole(hole{use: u})
-	case u == useEndpoint:
-		t.valueHole(hole{use: u})
-		return true
-	case u == useField:
+// shapedPair is listEntry for a worker, by the shape of one entry with any key.
+func (p *parser) shapedPair(use func(key, value []byte)) bool {
+	if p.table != nil || p.chunk == nil || p.depth > MaxDepth-maxShapeDepth || p.peek() != '{' {
 		return false
-	case t.isEmpty():
+	}
+	start := p.pos
+	if v := p.follow(&p.pairShapes.root, &p.values); len(v) == 3 {
+		key, value := p.textOf(&v[0]), p.textOf(&v[1])
+		use(key[:min(len(key), MaxName+1)], value[:min(len(value), MaxName+1)])
 		return true
-	case u == useEvents:
-		t.valueHole(hole{use: u, key: string(t.key)})
-		return true
-	case u == useReference:
-		return t.parentHole(flat)
-	case u == useAttribute, u == useTag:
-		return t.pairHoles(u, flat)
+	}
+	if p.pos, p.err = start, nil; p.pairShapes.mayLearn() {
+		t, h := newTracing(p.buf, start), hole{use: useAttribute}
+		if t.enterPair() && t.scalarHole(h) && t.endPair(h) && t.ok() {
+			p.pairShapes.learn(p.buf, start, t.pos, t.holes)
+		}
 	}
 	return false
-}
-
-// parentHole takes Jaeger's references if they are the parent alone.
-func (t *tracing) parentHole(flat bool) bool {
-	if !t.enter('[') || !t.element(0) || !t.enter('{') {
-		return false
-	}
-	for n := 0; t.member(n); n++ {
-		switch key := string(t.key); {
-		case key == "refType":
-			if text, _ := t.scalar(); string(text) != "CHILD_OF" {
-				return false
-			}
-		case key != "spanID" && key != "traceID":
-			return false
-		case key == "spanID" && !flat:
-			if !t.scalarHole(hole{use: useReference}) {
-				return false
-			}
-		case !t.scalarHole(hole{}):
-			return false
-		}
-	}
-	return !t.element(1)
-}
-
-// pairHoles takes attributes or tags whose values are scalars. Their keys become part of the shape.
-func (t *tracing) pairHoles(u use, flat bool) bool {
-	valueOf := func(key []byte) hole {
-		if flat && !isSpanTag(key) {
-			return hole{}
-		}
-		return hole{use: u, key: string(key)}
-	}
-	if t.peek() == '{' {
-		if u == useTag {
-			u = useZipkinTag
-		}
-		for n, open := 0, t.enter('{'); open && t.member(n); n++ {
-			if !t.scalarHole(valueOf(t.key)) {
-				return false
-			}
-		}
-		return true
-	}
-	if !t.enter('[') {
-		return false
-	}
-	for n := 0; t.element(n); n++ {
-		if !t.enter('{') || !t.member(0) || string(t.key) != "key" && string(t.key) != "Key" {
-			return false
-		}
-		key, _ := t.scalar()
-		h, more := valueOf(key[:min(len(key), MaxName+1)]), t.member(1)
-		if more && string(t.key) == "type" {
-			t.unusedHoles()
-			more = t.member(2)
-		}
-		if !more || string(t.key) != "value" || !t.wrappedHole(h) || t.member(2) {
-			return false
-		}
-	}
-	return true
-}
-
-// wrappedHole takes a scalar, bare or in one of OTLP's wrappers.
-func (t *tracing) wrappedHole(h hole) bool {
-	return t.scalarHole(h) || t.enter('{') && t.member(0) && isWrapper(t.key) && t.scalarHole(h) && !t.member(1)
 }
 
 // A seenResource is text that a worker has read and expects again. Comparing is far cheaper than reading.

@@ -7,10 +7,11 @@ import (
 )
 
 // checkShapes reads one object by the shape of another and with the general reader, and reports whether it had that shape.
-func checkShapes(t *testing.T, model, data []byte, flat bool) bool {
+func checkShapes(t *testing.T, model, data []byte, flat, varied bool) bool {
 	data = append(slices.Clip(data), "        "...)
 	dict := newDictionary(nil, nil)
-	fast := &parser{lexer: lexer{buf: model}, in: newInterner(dict), flat: flat, out: new(batch), chunk: new(chunk), spanShapes: shapes{lessons: 1}}
+	fast := &parser{lexer: lexer{buf: model}, in: newInterner(dict), flat: flat, out: new(batch), chunk: new(chunk)}
+	fast.spanShapes.lessons, fast.pairShapes.lessons, fast.varied = 1, lessonsPerChunk, varied
 	fast.anyObject(anywhere)
 	fast.lexer, fast.out = lexer{buf: data}, new(batch)
 	if _, ok := fast.shapedSpan(anywhere); !ok {
@@ -18,8 +19,10 @@ func checkShapes(t *testing.T, model, data []byte, flat bool) bool {
 	}
 	general := &parser{lexer: lexer{buf: data}, in: newInterner(dict), flat: flat, out: new(batch)}
 	general.anyObject(anywhere)
-	if general.err != nil || general.pos != fast.pos || !slices.Equal(general.out.rows, fast.out.rows) || !slices.Equal(general.out.attrs, fast.out.attrs) {
-		t.Fatalf("%q: its shape gives %+v up to %d, the general reader %+v up to %d (%v)", data, fast.out, fast.pos, general.out, general.pos, general.err)
+	if general.err != nil || general.pos != fast.pos ||
+		!slices.Equal(general.out.rows, fast.out.rows) || !slices.Equal(general.out.attrs, fast.out.attrs) {
+		t.Fatalf("%q: its shape gives %+v up to %d, the general reader %+v up to %d (%v)",
+			data, fast.out, fast.pos, general.out, general.pos, general.err)
 	}
 	return true
 }
@@ -35,23 +38,23 @@ var modelSpans = [][]byte{
 
 func FuzzShapesAgree(f *testing.F) {
 	for n, span := range modelSpans {
-		f.Add(span, span, n%2 == 0)
+		f.Add(span, span, n%2 == 0, n%3 == 0)
 	}
-	f.Fuzz(func(t *testing.T, model, data []byte, flat bool) { checkShapes(t, model, data, flat) })
+	f.Fuzz(func(t *testing.T, model, data []byte, flat, varied bool) { checkShapes(t, model, data, flat, varied) })
 }
 
 const oddBytes = "\"\\\n ,}]09/:@`gG.e\x10\xb1"
 
 func TestShapesAgreeWhicheverByteIsChanged(t *testing.T) {
 	for _, span := range modelSpans {
-		if !checkShapes(t, span, span, false) || !checkShapes(t, span, span, true) {
+		if !checkShapes(t, span, span, false, false) || !checkShapes(t, span, span, true, true) {
 			t.Fatalf("the shape of an ordinary span is not learnt: %s", span)
 		}
 		for i := range span {
 			for n, c := range []byte(oddBytes) {
 				data := slices.Clone(span)
 				data[i] = c
-				checkShapes(t, pick(n%3 == 0, data, span), data, (i+n)%2 == 0)
+				checkShapes(t, pick(n%3 == 0, data, span), data, (i+n)%2 == 0, (i+n)%4 < 2)
 			}
 		}
 	}

@@ -89,7 +89,8 @@ func useOf(key []byte) use {
 	case "process", "localEndpoint":
 		return useEndpoint
 	case "resourceSpans", "resource_spans", "batches", "scopeSpans", "scope_spans", "instrumentationLibrarySpans",
-		"instrumentation_library_spans", "spans", "data", "trace", "result", "_source", "hits", "responses", "response", "processes":
+		"instrumentation_library_spans", "spans", "processes",
+		"data", "trace", "result", "_source", "hits", "responses", "response":
 		return useChildren
 	case "SpanContext", "context", "Parent", "parentSpanContext", "tag", "resource", "Resource",
 		"resourceMetrics", "resource_metrics", "resourceLogs", "resource_logs", "resourceProfiles", "ScopeMetrics",

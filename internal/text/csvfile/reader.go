@@ -74,7 +74,8 @@ func (t *Reader) Read() (Row, error) {
 	}
 }
 
-// BetweenRows reports whether the header and whole rows have taken all that was read, so that the caller may take the next lines itself.
+// BetweenRows reports whether the header and whole rows have taken all that was read, so that the
+// caller may take the next lines itself.
 func (t *Reader) BetweenRows() bool {
 	return t.line > t.Line && t.taken == len(t.buf) && !t.source.onlyCR
 }
