@@ -44,7 +44,8 @@ func (c *callees) in(s *spans.Store) *calledStore {
 	if c.stores[s] == nil {
 		c.stores[s] = &calledStore{targets: targetsOf(s)}
 		for _, op := range s.Ops {
-			c.stores[s].ops = append(c.stores[s].ops, c.ops.of(spans.Operation{Service: op.Service, Name: fold.Name(op.Name)}))
+			op.Name = fold.Name(op.Name)
+			c.stores[s].ops = append(c.stores[s].ops, c.ops.of(op))
 		}
 	}
 	return c.stores[s]

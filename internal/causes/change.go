@@ -66,13 +66,16 @@ func growth(base, head []*Request, words phrasing, known bool) Explanation {
 			return Explanation{}
 		}
 		return Explanation{Hints: []string{fmt.Sprintf(
-			"most spans are about %s slower, which points to the machine or its load rather than to one of them", percent(common-1))}}
+			"most spans are about %s slower, which points to the machine or its load rather than to one of them",
+			percent(common-1))}}
 	}
 	heaviest := slices.MaxFunc(found, func(a, b cost) int { return cmp.Compare(a.weight(), b.weight()) }).weight()
 	for i := range found {
 		found[i].share = fraction(found[i].added, total)
 	}
-	found = slices.DeleteFunc(found, func(c cost) bool { return c.share < leastShare && c.weight() < leastShare*heaviest })
+	found = slices.DeleteFunc(found, func(c cost) bool {
+		return c.share < leastShare && c.weight() < leastShare*heaviest
+	})
 
 	// The change may lie in a few requests, which have something in common, or in all of them.
 	focus, markers := newlySlow(strata, sides)
@@ -99,7 +102,8 @@ func (m *meter) sureOf(c *cost, common float64, wanted bool) float64 {
 		return usersDoing * c.move.sure
 	case c.kind == MoreCalls:
 		// As many calls in each request that makes any, so it is other requests that make them.
-		return otherTraffic * float64(count(c.growth >= plainGrowth && c.calls[slow] >= 2*c.calls[fast] || wanted && c.growth >= knownGrowth))
+		doubled := c.growth >= plainGrowth && c.calls[slow] >= 2*c.calls[fast]
+		return otherTraffic * float64(count(doubled || wanted && c.growth >= knownGrowth))
 	case c.moved():
 		return c.move.sure
 	case c.unanswered:
@@ -122,7 +126,8 @@ func (m *meter) sureOfUnanswered(c *cost) float64 {
 	var length float64
 	for _, u := range m.units {
 		if sum := m.sum(u); u.op == c.unit.op && !u.gap {
-			calls, length = [2]float64{calls[fast] + sum[fast].calls, calls[slow] + sum[slow].calls}, length+sum[fast].length
+			calls = [2]float64{calls[fast] + sum[fast].calls, calls[slow] + sum[slow].calls}
+			length += sum[fast].length
 		}
 	}
 	if calls[fast] == 0 || c.calls[slow]/calls[slow] < 2*c.calls[fast]/calls[fast]+leastShare {

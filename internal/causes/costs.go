@@ -51,14 +51,17 @@ func (m *meter) costs(strata []*stratum) ([]cost, float64) {
 	m.poolByService(moves)
 	callsByName := map[string]float64{}
 	for _, s := range m.sites {
-		callsByName[m.names.operations.values[s.op].Name] += float64(count(!s.gap)) * (s.sides[slow].calls - s.sides[fast].calls)
+		if !s.gap {
+			callsByName[m.names.operations.values[s.op].Name] += s.sides[slow].calls - s.sides[fast].calls
+		}
 	}
 	var found []cost
 	charged, net := 0.0, 0.0
 	for _, u := range m.units {
 		op, sum := m.names.operations.values[u.op], m.sum(u)
 		c := cost{
-			kind: Slower, unit: u, op: op, service: op.Service, move: moves[u], callee: m.calleeOf(u), unanswered: m.lost(u),
+			kind: Slower, unit: u, op: op, service: op.Service, move: moves[u],
+			callee: m.calleeOf(u), unanswered: m.lost(u),
 			own: [2]float64{sum[fast].own, sum[slow].own}, calls: [2]float64{sum[fast].calls, sum[slow].calls},
 			offPath: sum[slow].critical < leastOnPath*sum[slow].own,
 		}
@@ -74,7 +77,8 @@ func (m *meter) costs(strata []*stratum) ([]cost, float64) {
 			}
 			own, calls := s.noise()
 			c.added, repeated, grown = c.added+s.blame, repeated+s.repeats, grown+max(s.blame, more)
-			noise, callNoise, extraCalls = noise+own, callNoise+calls, extraCalls+s.sides[slow].calls-s.sides[fast].calls
+			noise, callNoise = noise+own, callNoise+calls
+			extraCalls += s.sides[slow].calls - s.sides[fast].calls
 			if c.most == nil || s.blame > c.most.blame {
 				c.most = s
 			}

@@ -39,23 +39,25 @@ func Diagnose(in Input) Diagnosis {
 	var wg sync.WaitGroup
 	wg.Go(func() {
 		d.Shift, shifted = findShift(Requests(in.All, MaxRequests))
-		traffic := Traffic{Base: []*spans.Store{in.Base}, Head: []*spans.Store{in.Head}, Unbroken: in.All != in.Head, Clock: in.Clock}
-		d.trouble = traffic.findings()
+		d.trouble = Traffic{
+			Base: []*spans.Store{in.Base}, Head: []*spans.Store{in.Head}, Unbroken: in.All != in.Head, Clock: in.Clock,
+		}.findings()
 	})
 	requests, least := Requests(in.Head, MaxRequests), 0.0
-	var others []Explanation
+	var stretch, links Explanation
 	if in.Base != nil {
 		d.Explanation, least = change(Requests(in.Base, MaxRequests), requests), leastWeight
 	} else {
 		d.Explanation = Tail(requests)
 		if len(requests) >= 2*minEntry {
 			m := measureAll(requests)
-			others = []Explanation{m.slowStretch(requests, in.Clock), m.slowLinks()}
+			stretch, links = m.slowStretch(requests, in.Clock), m.slowLinks()
 		}
 	}
 	wg.Wait()
 	if in.Base == nil {
-		for _, e := range slices.Insert(others, 0, shifted) {
+		preferNew(d.found, d.trouble, shifted.found, stretch.found, links.found)
+		for _, e := range []Explanation{shifted, stretch, links} {
 			if e.weight() > d.weight() {
 				d.Explanation = e
 			}

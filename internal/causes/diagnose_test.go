@@ -81,59 +81,84 @@ func TestTheFirstCauseIsTheServiceAtFault(t *testing.T) {
 		noClients         bool
 		system            system
 	}{
-		{name: "a slow-down, before a few errors elsewhere", first: "slower ledger", system: func(n int, broken float64) rpc {
-			if n%4 == 0 {
-				return to("web /profile", 5, to("avatars get", 10).failing(broken > 0 && n%60 == 0))
-			}
-			return to("web /pay", 5, to("ledger post", 20+380*broken))
-		}},
-		{name: "a slow-down, before a job that ended", first: "slower ledger", system: func(n int, broken float64) rpc {
-			if n%10 == 0 && broken == 0 {
-				return to("sweeper sweep", 30)
-			}
-			return to("web /pay", 5, to("ledger post", 20+380*broken))
-		}},
-		{name: "a slow-down, before a mix that adds more", first: "slower rates", system: func(n int, broken float64) rpc {
-			if n%20 < 1+2*int(broken) {
-				return to("web /export", 5, to("archive get", 2000))
-			}
-			return to("web /quote", 5, to("rates get", 4+116*broken))
-		}},
-		{name: "the descendant that holds the time", first: "slower ledger", system: func(_ int, broken float64) rpc {
-			return to("web /", 1+11*broken, to("cart get", 10, to("ledger get", 200+600*broken)))
-		}},
+		{name: "a slow-down, before a few errors elsewhere", first: "slower ledger",
+			system: func(n int, broken float64) rpc {
+				if n%4 == 0 {
+					return to("web /profile", 5, to("avatars get", 10).failing(broken > 0 && n%60 == 0))
+				}
+				return to("web /pay", 5, to("ledger post", 20+380*broken))
+			}},
+		{name: "a slow-down, before a job that ended", first: "slower ledger",
+			system: func(n int, broken float64) rpc {
+				if n%10 == 0 && broken == 0 {
+					return to("sweeper sweep", 30)
+				}
+				return to("web /pay", 5, to("ledger post", 20+380*broken))
+			}},
+		{name: "a slow-down, before a mix that adds more", first: "slower rates",
+			system: func(n int, broken float64) rpc {
+				if n%20 < 1+2*int(broken) {
+					return to("web /export", 5, to("archive get", 2000))
+				}
+				return to("web /quote", 5, to("rates get", 4+116*broken))
+			}},
+		{name: "the descendant that holds the time", first: "slower ledger",
+			system: func(_ int, broken float64) rpc {
+				return to("web /", 1+11*broken, to("cart get", 10, to("ledger get", 200+600*broken)))
+			}},
 		{name: "not a caller that was renamed", first: "slower ledger", system: func(_ int, broken float64) rpc {
 			return to("web /", 5, to(fmt.Sprint("cart v", broken), 10, to("ledger get", 5+300*broken)))
 		}},
-		{name: "the service between two links that gained alike", first: "link rates", system: func(_ int, broken float64) rpc {
-			zones := to("zones get", 2).after(30 * broken)
-			return to("web /", 5, to("cart get", 10), to("rates get", 5, zones, zones, zones).after(100+30*broken))
-		}},
-		{name: "both ends of a link that moved alone", first: "link rates", says: "between cart and rates", system: func(_ int, broken float64) rpc {
-			return to("web /", 5, to("rates get", 5), to("cart get", 10, to("rates get", 5).after(50*broken)))
-		}},
-		{name: "lost packets, which stall a few calls on each link", first: "link cart", system: func(n int, broken float64) rpc {
-			lost := func(every int) float64 { return 200 * broken * float64(count(n%every == 0)) }
-			return to("web /", 5, to("rates get", 5), to("cart get", 10, to("stock get", 5).after(lost(11))).after(lost(13)))
-		}},
-		{name: "a dead callee among calls of one name", first: "errors rates", says: "no answer from rates", system: func(_ int, broken float64) rpc {
-			return to("web /", 5, to("cart get", 10), to("rates get", 10).off(broken > 0).after(300*broken))
-		}},
-		{name: "a dead callee with no client spans", first: "link rates", noClients: true, system: func(_ int, broken float64) rpc {
-			return to("web /", 5, to("cart get", 10), to("rates get", 10).off(broken > 0).after(300*broken), to("ads get", 3))
-		}},
-		{name: "errors, against a small base", first: "errors rates", base: 15, system: func(n int, broken float64) rpc {
-			return to("web /", 5, to("rates get", 10).failing(broken > 0 && n%2 == 0))
-		}},
-		{name: "a rare call, against a small base", first: "slower rates", base: 20, system: func(n int, broken float64) rpc {
-			if n%10 == 0 {
-				return to("web /quote", 5, to("rates get", 5+200*broken))
-			}
-			return to("web /", 5, to("cart get", 10))
-		}},
-		{name: "errors that rose by less than double", first: "errors rates", system: func(n int, broken float64) rpc {
-			return to("web /", 5, to("rates get", 10).failing(n%20 < 5+4*int(broken)))
-		}},
+		{name: "the service between two links that gained alike", first: "link rates",
+			system: func(_ int, broken float64) rpc {
+				zones := to("zones get", 2).after(30 * broken)
+				return to("web /", 5, to("cart get", 10), to("rates get", 5, zones, zones, zones).after(100+30*broken))
+			}},
+		{name: "both ends of a link that moved alone", first: "link rates", says: "between cart and rates",
+			system: func(_ int, broken float64) rpc {
+				return to("web /", 5, to("rates get", 5), to("cart get", 10, to("rates get", 5).after(50*broken)))
+			}},
+		{name: "lost packets, which stall a few calls on each link", first: "link cart",
+			system: func(n int, broken float64) rpc {
+				lost := func(every int) float64 { return 200 * broken * float64(count(n%every == 0)) }
+				return to("web /", 5, to("rates get", 5), to("cart get", 10, to("stock get", 5).after(lost(11))).after(lost(13)))
+			}},
+		{name: "a dead callee among calls of one name", first: "errors rates", says: "no answer from rates",
+			system: func(_ int, broken float64) rpc {
+				return to("web /", 5, to("cart get", 10), to("rates get", 10).off(broken > 0).after(300*broken))
+			}},
+		{name: "a dead callee with no client spans", first: "link rates", noClients: true,
+			system: func(_ int, broken float64) rpc {
+				return to("web /", 5, to("cart get", 10), to("rates get", 10).off(broken > 0).after(300*broken), to("ads get", 3))
+			}},
+		{name: "errors, against a small base", first: "errors rates", base: 15,
+			system: func(n int, broken float64) rpc {
+				return to("web /", 5, to("rates get", 10).failing(broken > 0 && n%2 == 0))
+			}},
+		{name: "a rare call, against a small base", first: "slower rates", base: 20,
+			system: func(n int, broken float64) rpc {
+				if n%10 == 0 {
+					return to("web /quote", 5, to("rates get", 5+200*broken))
+				}
+				return to("web /", 5, to("cart get", 10))
+			}},
+		{name: "errors that rose by less than double", first: "errors rates",
+			system: func(n int, broken float64) rpc {
+				return to("web /", 5, to("rates get", 10).failing(n%20 < 5+4*int(broken)))
+			}},
+		{name: "many errors, and not a few under them", first: "errors cart",
+			system: func(n int, broken float64) rpc {
+				stock := to("stock get", 5).failing(broken > 0 && n%10 == 1)
+				return to("web /", 5, to("cart get", 10, stock).failing(broken > 0 && n%2 == 0))
+			}},
+		{name: "a slow-down, and not the errors in its caller", first: "slower stock",
+			system: func(n int, broken float64) rpc {
+				return to("web /", 5, to("cart get", 10, to("stock get", 5+20*broken)).failing(broken > 0 && n%2 == 0))
+			}},
+		{name: "what began, and not a link that was always far", first: "slower stock",
+			system: func(_ int, broken float64) rpc {
+				return to("web /", 5, to("ads get", 3).after(300), to("rates get", 5), to("users get", 5), to("stock get", 5+30*broken))
+			}},
 		{name: "none for more of a route that always fails", system: func(n int, broken float64) rpc {
 			if n%20 < 1+5*int(broken) {
 				return to("web /coupon", 5, to("vouchers get", 10).failing(true))

@@ -126,7 +126,8 @@ func (v *timeline) expose(sources map[origin]*source) witness {
 			if !failing[ops[s.Op[i]]] {
 				continue
 			}
-			if from := sources[v.originOf(s, i)]; from != nil && !slices.Contains(from.exposed[max(0, len(from.exposed)-1):], n) {
+			from := sources[v.originOf(s, i)]
+			if from != nil && !slices.Contains(from.exposed[max(0, len(from.exposed)-1):], n) {
 				from.exposed = append(from.exposed, n)
 				for c := i + 1; c < s.After[i]; c++ {
 					from.below[serviceOf(s, c)] = true

@@ -67,11 +67,12 @@ func (m *meter) locate(costs []cost, moves map[unit]*move) {
 		c := &costs[i]
 		switch {
 		case c.kind == Link && c.moved():
-			c.service, c.alone = m.witness(moves, c.move.after-c.move.before).atFault(link{c.op.Service, c.callee.Service})
+			links := m.witness(moves, c.move.after-c.move.before)
+			c.service, c.alone = links.atFault(link{c.op.Service, c.callee.Service})
 		case c.kind == Link:
 			c.service = c.callee.Service
 		case c.kind == Slower && c.moved():
-			callee, found := m.missedCallee(c.unit)
+			callee, found := m.missedCallee(c)
 			if c.unanswered = found; !found {
 				callee, found = m.hiddenLink(c, moves)
 			}
@@ -107,7 +108,7 @@ func (m *meter) hiddenLink(c *cost, moves map[unit]*move) (callee spans.Operatio
 	for _, service := range slices.Sorted(maps.Keys(m.direct[c.unit])) {
 		to := m.direct[c.unit][service]
 		delay := (c.move.after - c.move.before) / max(1, to.calls[slow])
-		var others, beside, clear, clearBeside, unexplained int
+		var others, beside, sound, soundBeside, unexplained int
 		for u, v := range moves {
 			from, calls := ops[u.op].Service, m.direct[u][service].calls[slow]
 			switch {
@@ -116,15 +117,16 @@ func (m *meter) hiddenLink(c *cost, moves map[unit]*move) (callee spans.Operatio
 				says := v.shows(delay * calls)
 				others += count(says > 0 && from != c.op.Service)
 				beside += count(says > 0 && from == c.op.Service)
-				clear += count(says < 0 && calls >= 1.0/alike)
+				sound += count(says < 0 && calls >= 1.0/alike)
 			case from == service && len(m.direct[u]) > 0:
 				others += count(v.shows(delay) > 0)
 			case from == c.op.Service:
-				clearBeside += count(len(m.direct[u]) > 0 && v.shows(delay) < 0)
+				soundBeside += count(len(m.direct[u]) > 0 && v.shows(delay) < 0)
 				unexplained += count(v.shows(delay) > 0)
 			}
 		}
-		if signs := 2*others - clear + min(beside, clearBeside) - unexplained; to.calls[slow] > 0 && signs > most {
+		signs := 2*others - sound + min(beside, soundBeside) - unexplained
+		if to.calls[slow] > 0 && signs > most {
 			callee, found, most = to.op, true, signs
 		}
 	}
@@ -133,11 +135,12 @@ func (m *meter) hiddenLink(c *cost, moves map[unit]*move) (callee spans.Operatio
 
 // missedCallee is the service that a unit has stopped getting spans from, where it has no client spans. Of several
 // it is the one called first, since a request that gives up on it does not go on to the others.
-func (m *meter) missedCallee(u unit) (callee spans.Operation, found bool) {
-	for _, s := range m.sitesOf[u] {
+func (m *meter) missedCallee(c *cost) (callee spans.Operation, found bool) {
+	for _, s := range m.sitesOf[c.unit] {
 		for _, child := range s.children {
-			to := m.direct[u][m.names.operations.values[child.op].Service]
-			if to.calls[fast] >= 1.0/alike && to.calls[slow] < to.calls[fast]/alike && len(s.times[slow]) >= leastCalls {
+			to := m.direct[c.unit][m.names.operations.values[child.op].Service]
+			expected := to.calls[fast] * c.move.calls[slow]
+			if to.calls[slow] < to.calls[fast]/alike && expected >= alike*leastCalls {
 				return to.op, true
 			}
 		}

@@ -26,7 +26,7 @@ const (
 	// A call stalls if it takes stallFactor times what nine in ten of the base's calls stay under.
 	stallFactor = 3
 	// usualStalls is the share of calls that a pause of a healthy process can strike in one input and not in another.
-	usualStalls = 0.02
+	usualStalls = 0.01
 )
 
 // A move is how one unit's own time for each call, or its number of calls, differs between the sides,
@@ -84,7 +84,9 @@ func newMove(sites []*site, of measurement) *move {
 	matched := 0
 	for _, s := range sites {
 		values, small := of(s)
-		pool.values = [2][]float64{append(pool.values[fast], values[fast]...), append(pool.values[slow], values[slow]...)}
+		for side := range values {
+			pool.values[side] = append(pool.values[side], values[side]...)
+		}
 		pool.small += small * float64(len(values[slow]))
 		if len(values[fast]) > 0 && len(values[slow]) > 0 {
 			groups, matched = append(groups, group{values, small}), matched+len(values[slow])
@@ -120,7 +122,8 @@ func newMove(sites []*site, of measurement) *move {
 			logMean[side], logVariance = stat.PopMeanVariance(logs, nil)
 			mean[side], variance = stat.PopMeanVariance(capped, nil)
 			size := float64(len(values))
-			squares, spread, v.calls[side] = squares+size*max(0, logVariance), spread+size*max(0, variance), v.calls[side]+size
+			squares, spread = squares+size*max(0, logVariance), spread+size*max(0, variance)
+			v.calls[side] += size
 		}
 		weights, v.freedom = weights+weight, v.freedom+n+k-2
 		v.rise += weight * (logMean[slow] - logMean[fast])

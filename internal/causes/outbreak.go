@@ -31,7 +31,8 @@ type outbreak struct {
 }
 
 // outbreakOf takes the numbers of the traces that show something, in order. exposed counts the traces in a range
-// that could have shown it, so that more of a route that always fails is no outbreak. tries is how many things are tried.
+// that could have shown it, so that more of a route that always fails is no outbreak.
+// tries is how many things are tried.
 func (v *timeline) outbreakOf(traces []int, exposed func(from, to int) float64, tries int) outbreak {
 	within := func(from, to int) []int {
 		lo, _ := slices.BinarySearch(traces, from)
@@ -57,7 +58,8 @@ func (v *timeline) outbreakOf(traces []int, exposed func(from, to int) float64, 
 		o.once, o.evidence = float64(len(traces)-len(o.traces))/float64(v.split), rise(v.split, v.size, byChance(tries))
 		o.isNew = o.sure > 0
 	} else {
-		o.sure = alwaysThere * sureness(failureFactor(0, fraction(float64(len(traces)), exposed(0, v.size))), math.Inf(1), 0)
+		failing := fraction(float64(len(traces)), exposed(0, v.size))
+		o.sure = alwaysThere * sureness(failureFactor(0, failing), math.Inf(1), 0)
 		o.harm = o.share
 	}
 	first := v.split * count(!v.Unbroken)

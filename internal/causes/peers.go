@@ -52,7 +52,7 @@ func (m *meter) slowLinks() Explanation {
 	for i := range found {
 		found[i].share = found[i].harm
 	}
-	found = slices.DeleteFunc(found, func(c cost) bool { return c.weight() < leastWeight })
+	found = slices.DeleteFunc(found, func(c cost) bool { return c.harm < steadyShare })
 	return m.explain(found, peerWords, func(c cost) string {
 		return "; a call spends " + duration(c.move.after) + " on it, against " + duration(usual) + " on a quick link"
 	})

@@ -22,9 +22,11 @@ func (m *meter) poolByService(moves map[unit]*move) {
 		var weights float64
 		for _, v := range pool {
 			weight := 1 / (v.noise + v.drift)
-			weights, all.rise, all.freedom, all.drift = weights+weight, all.rise+weight*v.rise, all.freedom+v.freedom, v.drift
+			weights, all.rise = weights+weight, all.rise+weight*v.rise
+			all.freedom, all.drift = all.freedom+v.freedom, v.drift
 			for side := range all.calls {
-				all.calls[side], all.stalled[side] = all.calls[side]+v.calls[side], all.stalled[side]+v.stalled[side]
+				all.calls[side] += v.calls[side]
+				all.stalled[side] += v.stalled[side]
 			}
 		}
 		// The parts of one service drift together, so their number does not lessen that.

@@ -23,8 +23,10 @@ const (
 	// alwaysThere scales the sureness of what is not known to be new, such as a tail, or is
 	// over: healthy systems have those too.
 	alwaysThere = 0.25
+	// background scales it again where something else began within the input and still goes on.
+	background = 0.01
 	// explains is the part of the weight of some errors that a fault under them must have, to be taken for their cause.
-	explains = 0.05
+	explains = 0.2
 	// mostCauses is how many are told.
 	mostCauses = 6
 )
@@ -72,14 +74,16 @@ func rank(found []finding, least float64) []finding {
 		}
 		return weights
 	}
-	own, follows := weigh(), map[string]bool{}
+	own, follows, silent := weigh(), map[string]bool{}, map[string]bool{}
+	for _, f := range found {
+		silent[f.Service] = silent[f.Service] || f.Kind == Silent
+	}
 	for i, f := range found {
-		if len(f.callees) == 0 {
+		if len(f.callees) == 0 || silent[f.root] {
 			continue
 		}
 		callee := slices.MaxFunc(f.callees, func(a, b string) int { return cmp.Compare(own[a], own[b]) })
-		silent := slices.ContainsFunc(found, func(f finding) bool { return f.Kind == Silent && f.Service == callee })
-		if silent || own[callee] >= max(leastWeight, explains*min(1, f.weight())) {
+		if silent[callee] || own[callee] >= max(leastWeight, explains*f.weight()) {
 			found[i].root, follows[f.Text] = callee, true
 		}
 	}
@@ -91,6 +95,21 @@ func rank(found []finding, least float64) []finding {
 			cmp.Compare(count(follows[a.Text]), count(follows[b.Text])))
 	})
 	return found[:min(len(found), mostCauses)]
+}
+
+// preferNew makes what has no beginning the background of what began and has not ended, if anything did.
+func preferNew(all ...[]finding) {
+	lasts := func(f finding) bool { return f.from != 0 && f.to == 0 && f.weight() >= leastWeight }
+	if !slices.ContainsFunc(slices.Concat(all...), lasts) {
+		return
+	}
+	for _, found := range all {
+		for i := range found {
+			if found[i].from == 0 {
+				found[i].sure *= background
+			}
+		}
+	}
 }
 
 func causesOf(found []finding) (causes []Cause) {

@@ -6,7 +6,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 )
 
-// rateDrift is how far, on the log scale, the rate of something such as a failure or a stall wanders with nothing wrong.
+// rateDrift is how far, on the log scale, the rate of failures or stalls wanders with nothing wrong.
 const rateDrift = 0.1
 
 // byChance is how many standard errors the largest of so many tries can reach, at the usual risk.

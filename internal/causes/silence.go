@@ -48,7 +48,8 @@ func (v *timeline) silence() (found []finding) {
 		usual := float64(p.before) / float64(p.from)
 		f := finding{Cause: Cause{Kind: Silent, Service: name, Name: name, Share: usual}, root: name}
 		missed, chance := d.missed(), byChance(tried)+searchPenalty*float64(count(p.from > v.split))
-		f.sure = sureness(failureFactor(0, 1), rateRise(0, missed/usual, float64(p.before), float64(p.from)), chance)
+		z := rateRise(0, missed/usual, float64(p.before), float64(p.from))
+		f.sure = sureness(failureFactor(0, 1), z, chance)
 		// Spans are also just lost. If requests suffer, that is a finding of its own.
 		f.harm = alwaysThere * unnoticed * missed / float64(max(p.gap, v.size-v.split))
 		if len(d.callers) == 0 && rateRise(0, float64(p.gap), float64(p.before), float64(p.from)) > chance {

@@ -24,7 +24,7 @@ type timeline struct {
 	callees     *callees
 }
 
-// Trouble returns the errors, retries and silence, in order: those that weigh enough to be a cause of their own, and the rest.
+// Trouble returns the errors, retries and silence, in order: those that weigh enough to be a cause, and the rest.
 func (t Traffic) Trouble() (first, last []Cause) {
 	for _, f := range rank(t.findings(), 0) {
 		if f.weight() >= leastWeight {

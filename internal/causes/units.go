@@ -55,7 +55,8 @@ func (m *meter) sum(u unit) (sides [2]figures) {
 	for _, s := range m.sitesOf[u] {
 		for side := range sides {
 			f, g := &sides[side], s.sides[side]
-			f.critical, f.own, f.length, f.calls = f.critical+g.critical, f.own+g.own, f.length+g.length, f.calls+g.calls
+			f.critical, f.own = f.critical+g.critical, f.own+g.own
+			f.length, f.calls = f.length+g.length, f.calls+g.calls
 		}
 	}
 	return sides
