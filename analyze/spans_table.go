@@ -39,27 +39,33 @@ func tabulate(s *spans.Store, rows []uint32, n int, ownTime bool) []Operation {
 			}
 		}
 	}
-	next, total := make([]int32, n), int32(0)
-	for row, c := range tallies {
-		next[row] = total
-		total += c.count
-	}
-	lengths := make([]int64, total)
-	for i, row := range rows {
-		if row != judge.LeftOut {
-			lengths[next[row]] = s.Dur[i]
-			next[row]++
+	table, next := make([]Operation, n), make([]int32, n)
+	var lengths []int64
+	// The lengths are copied for some groups at a time, so that a large store's are not held twice.
+	const mostLengths = 1 << 21
+	for from, to := 0, 0; from < n; from = to {
+		var total int32
+		for ; to < n && (to == from || total+tallies[to].count <= mostLengths); to++ {
+			next[to] = total
+			total += tallies[to].count
 		}
-	}
-	table := make([]Operation, n)
-	inParallel(n, func(take func() (int, bool)) {
-		for row, ok := take(); ok; row, ok = take() {
-			if c := tallies[row]; c.count > 0 {
-				table[row] = Operation{Count: int(c.count), Errors: int(c.errors), Unknown: int(c.unknown), PerTrace: float64(c.count) / float64(c.traces), MaxPerTrace: int(c.mostCalls)}
-				setLengths(&table[row], lengths[next[row]-c.count:next[row]])
+		lengths = slices.Grow(lengths[:0], int(total))[:total]
+		for i, row := range rows {
+			if uint32(from) <= row && row < uint32(to) {
+				lengths[next[row]] = s.Dur[i]
+				next[row]++
 			}
 		}
-	})
+		inParallel(to-from, func(take func() (int, bool)) {
+			for k, ok := take(); ok; k, ok = take() {
+				if c, o, end := tallies[from+k], &table[from+k], next[from+k]; c.count > 0 {
+					*o = Operation{Count: int(c.count), Errors: int(c.errors), Unknown: int(c.unknown), MaxPerTrace: int(c.mostCalls)}
+					o.PerTrace = float64(c.count) / float64(c.traces)
+					setLengths(o, lengths[end-c.count:end])
+				}
+			}
+		})
+	}
 	if ownTime {
 		own := ownTimes(s, rows, n)
 		for row := range table {

@@ -9,6 +9,7 @@ import (
 	"iter"
 	"math"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"time"
 
@@ -43,7 +44,10 @@ func ReadSpans(ctx context.Context, paths []string, o spans.Options) (*Spans, er
 	}
 	// The reader's own columns, about as large as the store, are garbage now. Collecting them
 	// lets the analysis reuse their memory, and is quick since they hold no pointers.
-	if s.Len() > 1<<17 {
+	// Those of a very large input lie in pieces too small for its arrays, and go back to the system.
+	if s.Len() > 1<<21 {
+		debug.FreeOSMemory()
+	} else if s.Len() > 1<<17 {
 		runtime.GC()
 	}
 	d := &Spans{Store: s, Rows: s.Op, relayed: map[uint32]bool{}}
