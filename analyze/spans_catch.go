@@ -21,7 +21,7 @@ func sumUp(r *SpanReport, d causes.Diagnosis, head, base *judge.Spans, zone *tim
 		lead = "after " + clockIn(zone)(r.AtUnixNs) + ", "
 	case r.Compared:
 		lead = "against the base, "
-	case s != nil && s.AfterNs > s.BeforeNs && (len(r.Causes) == 0 || d.From == s.AtUnixNs && r.Causes[0].SinceUnixNs == 0):
+	case s != nil && s.AfterNs > s.BeforeNs && (len(r.Causes) == 0 || d.From == s.AtUnixNs && r.Causes[0].Kind != causes.Errors):
 		lead = fmt.Sprintf("at %s %s rose from %s to %s; ", clockIn(zone)(s.AtUnixNs), s.Metric,
 			units.Duration(time.Duration(s.BeforeNs)), units.Duration(time.Duration(s.AfterNs)))
 	}

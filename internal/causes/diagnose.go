@@ -121,6 +121,8 @@ func (e Explanation) during(from, to int64) Explanation {
 		f := &e.found[i]
 		if f.from, f.to = from, to; to != 0 {
 			f.sure *= alwaysThere
+		} else {
+			f.SinceUnixNs = from
 		}
 	}
 	return e

@@ -45,9 +45,10 @@ func ShareOf(c analyze.Cause) string {
 	return ""
 }
 
-// heading is the usual one, unless the first cause is not about time.
+// heading is the usual one, unless the first cause is not about time, or began within the input.
 func heading(usual string, found []analyze.Cause) string {
-	if len(found) > 0 && slices.Contains([]string{causes.Errors, causes.Retries, causes.Silent, causes.OOM}, found[0].Kind) {
+	troubles := []string{causes.Errors, causes.Retries, causes.Silent, causes.OOM}
+	if len(found) > 0 && (found[0].SinceUnixNs != 0 || slices.Contains(troubles, found[0].Kind)) {
 		return "What went wrong"
 	}
 	return usual
