@@ -55,6 +55,13 @@ func Diagnose(in Input) Diagnosis {
 		}
 	}
 	wg.Wait()
+	if s := d.Shift; s != nil && len(requests) > 0 && s.AfterNs < s.BeforeNs && failsFrom(d.trouble, s.AtUnixNs, s.AtUnixNs-requests[0].Start) {
+		// Requests got quicker by failing, so the time that they took before was their work, and no fault.
+		s.Causes, s.Markers, shifted = []Cause{}, nil, Explanation{}
+		if in.Base == nil {
+			d.Explanation, stretch = Explanation{}, Explanation{}
+		}
+	}
 	if in.Base == nil {
 		preferNew(d.found, d.trouble, shifted.found, stretch.found, links.found)
 		for _, e := range []Explanation{shifted, stretch, links} {
@@ -65,6 +72,13 @@ func Diagnose(in Input) Diagnosis {
 	}
 	d.conclude(least)
 	return d
+}
+
+// failsFrom reports whether errors begin at a moment, to within a tenth of the time that led up to it.
+func failsFrom(trouble []finding, at, leadUp int64) bool {
+	return slices.ContainsFunc(trouble, func(f finding) bool {
+		return f.Kind == Errors && f.SinceUnixNs != 0 && 10*max(f.SinceUnixNs-at, at-f.SinceUnixNs) <= max(leadUp, 0)
+	})
 }
 
 // Answer puts the explanation of a missed SLO in place of the slowness that was found. It was

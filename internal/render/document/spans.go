@@ -27,7 +27,7 @@ type SpanView struct {
 func Spans(r *analyze.SpanReport) *Document {
 	d := &Document{Title: SpanHeadline(r), Verdict: r.Verdict, Lead: Only(r.Headline != "", []string{r.Headline})}
 	if !r.Summary {
-		d.add("", 0, Explanation{causesHeading(r), r.Causes, r.Markers, r.Shift, r.Hints, true})
+		d.add("", 0, Explanation{causesHeading(r), r.Causes, r.Markers, withoutListed(r.Shift, r.Causes), r.Hints, true})
 	}
 	d.add("slos", Terminal|HTML, sloTable(r.SLOs, r.Multiplier))
 	d.add("", 0, Remarks{r.Reasons, slices.Concat(r.Warnings, r.Notes)})
@@ -66,6 +66,18 @@ func (d *Document) AddSpanTables(r *analyze.SpanReport) {
 	d.add("traces", HTML, slowestTable(r.Slowest))
 	d.add("spans", HTML, operationTable(r, ungrouped(r.Operations), 0))
 	d.add("spans", HTML, groupTable(r))
+}
+
+// withoutListed is a shift without the causes that stand just above it.
+func withoutListed(shift *analyze.Shift, listed []analyze.Cause) *analyze.Shift {
+	if shift == nil {
+		return nil
+	}
+	rest := *shift
+	rest.Causes = slices.DeleteFunc(slices.Clone(shift.Causes), func(c analyze.Cause) bool {
+		return slices.ContainsFunc(listed, func(other analyze.Cause) bool { return other.Text == c.Text })
+	})
+	return &rest
 }
 
 // Leading is the causes of which the headline gives the first: the shift's, or else the report's own.
