@@ -23,7 +23,8 @@ type readings struct {
 	round Round
 	taps  *Taps
 	stop  func()
-	job   artifacts.Counters // at the last reading
+	job   artifacts.Counters // the most memory and cache that the load's program was seen with
+	ended bool
 
 	written   map[string]int64
 	writtenAt time.Duration
@@ -49,6 +50,7 @@ func (r *readings) Mark(_ context.Context, m Moment) {
 		r.stop = clock.Every(max(readingEvery, r.round.Length/mostReadings), r.paced())
 	case m == End:
 		r.stop()
+		r.ended = true
 		r.readWritten()
 		r.read()
 	}
@@ -101,19 +103,25 @@ func (r *readings) read() {
 	r.round.Edit(func(run *artifacts.Run) { run.ReadingCount++ })
 }
 
-// addJobPeak gives the load's program the most memory that it has had since the last reading, since a run can begin
-// and end in between. That is the kernel's high-water mark, less the page cache and the kernel's own memory.
+// addJobPeak gives the last reading the most memory that the load's program has had, since a run can begin and end
+// between two readings. That is the kernel's high-water mark, less the page cache and the kernel's own memory. Those are
+// taken at the end, when no run is half way through its files. The kernel keeps no mark without the cache, so the
+// figure is too low by whatever the cache has gained since the peak.
 func (r *readings) addJobPeak(reading *artifacts.Reading) {
 	if r.round.Plan.Job == nil {
 		return
 	}
-	before, now := r.job, reading.Processes[r.round.Plan.Job.Name]
-	if r.job = now; now.Peak <= before.Peak || now.Charged == 0 {
-		return
+	now := reading.Processes[r.round.Plan.Job.Name]
+	r.job.Memory, r.job.Cache = max(r.job.Memory, now.Memory), max(r.job.Cache, now.Cache)
+	if peak := now.Peak - max(now.Charged-now.Memory, r.job.Cache); r.ended && now.Charged > 0 && peak > r.job.Memory {
+		now.Memory = peak
+		reading.Processes[r.round.Plan.Job.Name] = now
+		var sum int64 // the cage's own figure may lag, and still have the last run in it
+		for _, counters := range reading.Processes {
+			sum += counters.Memory
+		}
+		reading.Memory = max(reading.Memory, sum)
 	}
-	more := max(0, now.Peak-max(now.Charged-now.Memory, before.Charged-before.Memory)-now.Memory)
-	now.Memory, reading.Memory = now.Memory+more, reading.Memory+more
-	reading.Processes[r.round.Plan.Job.Name] = now
 }
 
 func (*readings) Stop() error { return nil }

@@ -10,15 +10,15 @@ import (
 
 func TestAShortCommandsWholeTreeIsCounted(t *testing.T) {
 	s := newSandbox(t)
-	// Each dd fills a buffer of 12M and holds it until its reader has had it. The file is only page cache.
-	s.write("job.yaml", `
-load:
-  count: 3
-  command: dd if=/dev/zero bs=12M count=1 | dd bs=12M iflag=fullblock of=${self.dir}/out
-`)
-	r := s.run("run", "--json", "job.yaml").report(0)
-	if peak := r.Resources.PeakMemory >> 20; peak < 22 || peak > 28 || r.Resources.CPUPerOp < time.Millisecond {
-		t.Errorf("a peak of %dM and %s of CPU; want about 24M, and some", peak, r.Resources.CPUPerOp)
+	for _, command := range []string{
+		"dd if=/dev/zero bs=24M count=1 of=${self.dir}/out",                       // the file is only page cache
+		"dd if=/dev/zero bs=12M count=1 | dd bs=12M iflag=fullblock of=/dev/null", // each holds its buffer until the other's is full
+	} {
+		s.write("job.yaml", "load:\n  count: 3\n  command: "+command+"\n")
+		r := s.run("run", "--json", "job.yaml").report(0)
+		if peak := r.Resources.PeakMemory >> 20; peak < 22 || peak > 28 || r.Resources.CPUPerOp < time.Millisecond {
+			t.Errorf("%s: a peak of %dM and %s of CPU; want about 24M, and some", command, peak, r.Resources.CPUPerOp)
+		}
 	}
 	s.run("run", "--mem", "16M", "job.yaml").expect(1, "OOM-killed")
 }
