@@ -57,7 +57,7 @@ func explainRegression(ctx context.Context, c *Comparison, sides [2]regression.S
 	var failing, bySpans []Cause
 	if slices.ContainsFunc(storesOf(requests[0]), hasSystemSpans) {
 		bySpans = causes.Growth(requests[0], requests[1]).Causes
-		failing, _ = findTrouble(storesOf(requests[0]), storesOf(requests[1]), false, clockIn(time.UTC))
+		failing, _ = findTrouble(storesOf(requests[0]), storesOf(requests[1]), clockIn(time.UTC))
 		// Between two rounds nothing begins or falls silent.
 		failing = slices.DeleteFunc(failing, func(c Cause) bool { return c.Kind == causes.Silent && c.SinceUnixNs != 0 })
 	}

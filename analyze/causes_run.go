@@ -68,7 +68,7 @@ func missedPhase(in *judge.Run, r *Report) string {
 // explainErrors adds where errors begin. They lead only if it is errors that the run failed on.
 func explainErrors(r *Report, in *judge.Run) {
 	start := in.Stored.Epoch.Add(in.Stored.Measure.Start)
-	first, last := findTrouble(nil, []*spans.Store{in.Spans.Store}, false, func(unixNs int64) string {
+	first, last := findTrouble(nil, []*spans.Store{in.Spans.Store}, func(unixNs int64) string {
 		return units.Duration(max(0, time.Unix(0, unixNs).Sub(start))) + " into the run"
 	})
 	if slices.ContainsFunc(r.SLOs, func(s SLOResult) bool { return s.Missed() && in.Objective(s.SLO).Metric == slo.Errors }) && r.Load.Failed >= r.Load.TimedOut {

@@ -7,8 +7,8 @@ import (
 )
 
 // findTrouble names errors, retries and silence: those that come before the causes of slowness, and those after.
-func findTrouble(base, head []*spans.Store, unbroken bool, clock func(int64) string) (first, last []Cause) {
-	urgent, rest := causes.Traffic{Base: base, Head: head, Unbroken: unbroken, Clock: clock}.Trouble()
+func findTrouble(base, head []*spans.Store, clock func(int64) string) (first, last []Cause) {
+	urgent, rest := causes.Traffic{Base: base, Head: head, Clock: clock}.Trouble()
 	return listed(urgent), listed(rest)
 }
 

@@ -277,3 +277,6 @@ type Fault struct {
 	CPU     float64       `json:"cpu_cores,omitempty"`
 	By      time.Duration `json:"by_ns,omitempty"` // of a delay
 }
+
+// Kills reports whether the fault ends its process, as a restart does too.
+func (f Fault) Kills() bool { return f.Action == "kill" || f.Action == "restart" }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/perfcage/perfcage/internal/spans"
+	"github.com/perfcage/perfcage/internal/spans/traces"
 	"github.com/perfcage/perfcage/internal/text/fold"
 )
 
@@ -132,7 +133,7 @@ func (c *callees) service(store *spans.Store, i int32) string {
 		if a.Key == spans.StatementKey {
 			return "" // a slow or failing query is more often its author's doing than the database's
 		}
-		if slices.Contains(peerKeys, a.Key) {
+		if slices.Contains(traces.PeerKeys, a.Key) {
 			peer = a.Value
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/spans"
+	"github.com/perfcage/perfcage/internal/spans/traces"
 	"github.com/perfcage/perfcage/internal/text/fold"
 )
 
@@ -18,9 +19,7 @@ const mostTargets = 100
 const leastFolded = 3
 
 // The attributes that say what a span calls, or serves, the most telling first.
-var targetKeys = append([]string{spans.StatementKey, "http.route", "url.template", spans.PathKey, "rpc.method"}, peerKeys...)
-
-var peerKeys = []string{"service.peer.name", "peer.service"}
+var targetKeys = append([]string{spans.StatementKey, "http.route", "url.template", spans.PathKey, "rpc.method"}, traces.PeerKeys...)
 
 var method = regexp.MustCompile(`(?i)^(HTTP[ _]?)?(GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS)?$`)
 

@@ -101,11 +101,11 @@ func newMove(sites []*site, of measurement) *move {
 	}
 	// The slowest of each side counts as the next slowest, so that one freak moves no mean.
 	var most [2]float64
-	for side, values := range pool.values {
-		values = sorted(values)
+	inOrder := [2][]float64{sorted(pool.values[fast]), sorted(pool.values[slow])}
+	for side, values := range inOrder {
 		most[side] = values[max(0, len(values)-2-len(values)/200)]
 	}
-	stall := stallFactor * (quantile(sorted(pool.values[fast]), 0.9) + pool.small)
+	stall := stallFactor * (quantile(inOrder[fast], 0.9) + pool.small)
 	v := &move{}
 	var weights, squares, spread float64
 	for _, g := range groups {

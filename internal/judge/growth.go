@@ -41,7 +41,7 @@ type growth struct {
 func (r *Run) growthOf(process string) (g growth, measured bool) {
 	var since time.Duration
 	for i, o := range r.Outages {
-		if f := r.Stored.Faults[i]; (f.Action == "kill" || f.Action == "restart") && o.From < r.End {
+		if f := r.Stored.Faults[i]; f.Kills() && o.From < r.End {
 			since = max(since, o.To, f.At+f.For)
 		}
 	}

@@ -137,7 +137,7 @@ func (r *Run) heldUntil(i int) (end time.Duration) {
 	}
 	pause, kill := r.Stored.Faults[i-1], r.Stored.Faults[i]
 	resumed := pause.For > 0 && pause.At+pause.For < kill.At
-	if pause.Action != "pause" || resumed || kill.Process != pause.Process || kill.Action != "kill" && kill.Action != "restart" {
+	if pause.Action != "pause" || resumed || kill.Process != pause.Process || !kill.Kills() {
 		return 0
 	}
 	early := r.All.Between(0, (pause.At+kill.At)/2)
@@ -155,7 +155,7 @@ const exportDelay = 5 * time.Second
 // lostToAKill reports whether a planned kill may have taken the spans of an operation due then.
 func (r *Run) lostToAKill(due time.Duration) bool {
 	for i, f := range r.Stored.Faults {
-		if (f.Action == "kill" || f.Action == "restart") && due >= f.At-exportDelay && due <= max(f.At+f.For, r.Outages[i].To) {
+		if f.Kills() && due >= f.At-exportDelay && due <= max(f.At+f.For, r.Outages[i].To) {
 			return true
 		}
 	}

@@ -40,9 +40,11 @@ func (r *run) closedLoop() {
 				clock.Sleep(r.ctx, spread/time.Duration(callers)*time.Duration(i))
 			}
 			for now := r.now(); now < end && r.ctx.Err() == nil; now = r.now() {
-				if phased && r.plan.rest(int(i), now-start) > 0 {
-					clock.Sleep(r.ctx, r.plan.rest(int(i), now-start))
-					continue
+				if phased {
+					if rest := r.plan.rest(int(i), now-start); rest > 0 {
+						clock.Sleep(r.ctx, rest)
+						continue
+					}
 				}
 				n := taken.Add(1)
 				if n > count {

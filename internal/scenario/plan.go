@@ -156,12 +156,13 @@ func resolve(s schema.Scenario, o Options) (*Plan, error) {
 		r.loadOf = &Plan{Dir: o.LoadDir}
 	}
 	r.Origin.Labels = maps.Clone(o.Labels)
-	entries := append(r.entries(s), jobEntry(s.Load.Target)...)
+	job := jobEntry(s.Load.Target)
+	entries := append(r.entries(s), job...)
 	if len(s.Compose) > 0 && r.Compose == nil {
 		return nil, r.mistakes() // each reference to a service would be a further mistake
 	}
 	r.Groups = nameMembers(entries)
-	if jobEntry(s.Load.Target) != nil {
+	if job != nil {
 		r.Job = r.Groups[len(r.Groups)-1][0]
 	}
 	r.Uncapped = o.Uncapped || !slices.ContainsFunc(entries, func(e entry) bool { return !e.Uncapped })

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/perfcage/perfcage/analyze"
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/judge"
 	"github.com/perfcage/perfcage/internal/scenario"
@@ -51,7 +52,7 @@ func (c *comparison) explain(ctx context.Context) error {
 		}
 		if unfit < 0 || !again || judge.DiedUnderLoad(reports[1].Run) && !atFault(reports[0]) {
 			if unfit >= 0 {
-				c.warn(fmt.Sprintf("there are no profiles, since their round went wrong: %s: %s", Sides[unfit], strings.Join(judge.Briefs(reports[unfit]), "; ")))
+				c.warnUnprofiled(unfit, reports[unfit])
 			}
 			return errors.Join(c.add(artifacts.ProfiledBase, reports[0]), c.add(artifacts.ProfiledHead, reports[1]))
 		}
@@ -59,4 +60,9 @@ func (c *comparison) explain(ctx context.Context) error {
 			return err
 		}
 	}
+}
+
+func (c *comparison) warnUnprofiled(side int, r *analyze.Report) {
+	why := strings.Join(judge.Briefs(r), "; ")
+	c.warn(fmt.Sprintf("there are no profiles, since their round went wrong: %s: %s", Sides[side], why))
 }

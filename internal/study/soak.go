@@ -118,8 +118,7 @@ func (c *comparison) explainGrowth(ctx context.Context) error {
 		return err
 	}
 	if unfit := slices.IndexFunc(reports[:], troubled); unfit >= 0 {
-		why := strings.Join(judge.Briefs(reports[unfit]), "; ")
-		c.warn(fmt.Sprintf("there are no profiles, since their round went wrong: %s: %s", Sides[unfit], why))
+		c.warnUnprofiled(unfit, reports[unfit])
 		return c.setAside(reports)
 	}
 	return errors.Join(c.add(artifacts.ProfiledBase, reports[0]), c.add(artifacts.ProfiledHead, reports[1]))

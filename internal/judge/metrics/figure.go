@@ -123,8 +123,7 @@ func (q *Query) interrupted(process string, s span) string {
 		}
 	}
 	for _, f := range q.table.run.Faults {
-		if (f.Action == "kill" || f.Action == "restart") &&
-			(f.Process == process || f.Process == q.table.jobOf(process)) &&
+		if f.Kills() && (f.Process == process || f.Process == q.table.jobOf(process)) &&
 			f.At > s.lines[s.first].at && f.At <= s.lines[s.last].at {
 			return fmt.Sprintf("%s was killed %s, with whatever it had counted since its last scrape", process,
 				q.when(line{at: f.At}))

@@ -8,11 +8,11 @@ import (
 	"github.com/perfcage/perfcage/internal/text/fold"
 )
 
-// The attributes that name a call's callee, and those that give its address.
-var (
-	peerKeys    = []string{"service.peer.name", "peer.service"}
-	addressKeys = []string{"server.address", "net.peer.name", "http.host"}
-)
+// PeerKeys are the attributes that name a call's callee.
+var PeerKeys = []string{"service.peer.name", "peer.service"}
+
+// addressKeys give its address.
+var addressKeys = []string{"server.address", "net.peer.name", "http.host"}
 
 // mostTurns bounds the earlier siblings that are looked at to tell one call of a name from the next.
 const mostTurns = 64
@@ -43,7 +43,7 @@ func UnansweredCalls(stores ...*spans.Store) [][]Unanswered {
 	c := callees{services: map[string]bool{}, failing: map[spans.Operation]bool{}, usual: map[callSite]string{}}
 	var sides []*callSites
 	for _, s := range stores {
-		side := &callSites{Store: s, peers: valuesOf(s, peerKeys), addresses: valuesOf(s, addressKeys)}
+		side := &callSites{Store: s, peers: valuesOf(s, PeerKeys), addresses: valuesOf(s, addressKeys)}
 		side.failed = failedWithoutAnswer(s)
 		for _, i := range side.failed {
 			c.failing[side.name(i)] = true
