@@ -197,7 +197,7 @@ func (l *commitStudy) countCalls(ctx context.Context, p *pair) (instead bool, er
 // soak settles a pair's growth, or where that is sought gives it one more soak round.
 func (l *commitStudy) soak(ctx context.Context, p *pair) (sound bool, err error) {
 	if p.onlyGrowth {
-		err = p.soakRound(ctx, true)
+		err = p.soakRound(ctx, true, 0)
 	} else {
 		err = p.measureGrowth(ctx, p.found)
 	}

@@ -36,7 +36,7 @@ func (c *comparison) measureGrowth(ctx context.Context, timed compare.Ruling) er
 		c.Unsoaked = "operations are too slow to show a leak within " + units.Duration(usualReach)
 	default:
 		for c.rounds.WantsSoak() {
-			if err := c.soakRound(ctx, named || grew); err != nil {
+			if err := c.soakRound(ctx, named || grew, 0); err != nil {
 				return err
 			}
 		}
@@ -55,19 +55,22 @@ func (c *comparison) tooSlowToSoak() bool {
 	return float64(plan.Load.Concurrency)*usualReach.Seconds() < fewest*c.timed[1].Load.P50.Seconds()
 }
 
-// soakRound plays one that counts. A gate that was asked for falls back on the load's own rate if a higher
-// one brings errors.
-func (c *comparison) soakRound(ctx context.Context, patient bool) error {
+// soakRound plays one that counts, of at least so many operations. A gate that was asked for falls back on the
+// load's own rate if a higher one brings errors.
+func (c *comparison) soakRound(ctx context.Context, patient bool, least int) error {
 	s := c.newSoak()
 	// What a cache drops may lie uncollected for a long time, so a round that is to confirm a leak goes twice as far.
-	s.patient, s.confirmAt = patient, 2*c.firstSoak
+	s.patient, s.least, s.confirmAt = patient, least, 2*c.firstSoak
 	reports, err := c.playSoak(ctx, s, false)
 	if err != nil {
 		return err
 	}
 	if s.refused && !s.paced && c.rounds.GrowthIsNamed() && c.versions[1].plan.Load.Rate > 0 {
 		c.keepsRate = true
-		return cmp.Or(c.setAside(reports), c.soakRound(ctx, patient))
+		return cmp.Or(c.setAside(reports), c.soakRound(ctx, patient, least))
+	}
+	if s.endedTooSoon() && !slices.ContainsFunc(reports[:], atFault) {
+		return cmp.Or(c.setAside(reports), c.soakRound(ctx, patient, 2*s.played[1][len(s.played[1])-1].Operations))
 	}
 	if head := s.played[1]; len(head) > 0 {
 		c.firstSoak = cmp.Or(c.firstSoak, head[len(head)-1].Operations)
@@ -168,7 +171,7 @@ func (c *comparison) playSoak(ctx context.Context, s *soak, profiled bool) (repo
 		if err := errors.Join(err, c.setAside(reports)); err != nil {
 			return reports, err
 		}
-		s.played, s.cutShort, s.refused = compare.Soak{}, "", false
+		s.played, s.cutShort, s.refused, s.settled = compare.Soak{}, "", false, false
 		return c.playSoak(ctx, s, profiled)
 	}
 	return reports, nil

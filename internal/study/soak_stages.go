@@ -35,12 +35,14 @@ type soak struct {
 	longest     time.Duration
 	paced       bool // it keeps to the load's rate
 	patient     bool // it may take the longest time with no sign of a leak
+	least       int  // the operations before which it ends only for want of time or room
 	confirmAt   int  // the operations that a leak must last for, once an earlier round has shown one
 	until       int  // if not zero, the operations after which it ends, whatever they show
 
 	played   compare.Soak
 	cutShort string // why it could not go on
 	refused  bool   // that was errors
+	settled  bool   // head stopped because no gate was open
 }
 
 // drive gives the same stages to the sides that are up. The base alone is given those that head has had.
@@ -105,17 +107,24 @@ func (s *soak) goesOn() bool {
 	switch {
 	case spent >= s.longest || done >= cmp.Or(s.until, mostSoaked) || now.Memory-head[0].Memory > mostGained:
 		return false
-	case s.until > 0:
+	case s.until > 0 || done < s.least:
 		return true
 	case !enough:
 		return s.patient || spent < usualReach
 	case slices.ContainsFunc(open, leaks):
 		return false
 	}
+	s.settled = len(open) == 0
 	reach := float64(done) + pace(head)*(usualReach-spent).Seconds()
 	return slices.ContainsFunc(open, func(g compare.Gain) bool {
 		return g.Suspect || s.patient || spent < usualSoak || spent < usualReach && g.ToBound < reach
 	})
+}
+
+// endedTooSoon reports whether head, going first, stopped at a bound that the base's own readings then undid.
+func (s *soak) endedTooSoon() bool {
+	open, _ := s.rounds.Gains(s.played)
+	return s.settled && s.cutShort == "" && slices.ContainsFunc(open, func(g compare.Gain) bool { return !g.Bounded || g.Suspect })
 }
 
 // nextStage has at least an operation for each caller.

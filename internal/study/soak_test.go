@@ -3,9 +3,12 @@ package study
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/engine"
+	"github.com/perfcage/perfcage/internal/judge/compare"
+	"github.com/perfcage/perfcage/internal/judge/stats"
 	"github.com/perfcage/perfcage/internal/scenario"
 	"github.com/perfcage/perfcage/internal/scenario/schema"
 )
@@ -64,6 +67,39 @@ func TestASoakRoundStopsBeforeItDoesHarm(t *testing.T) {
 		safe := s.isSafe([2]*engine.Soak{1: {Stages: []artifacts.Stage{c.stage}}})
 		if safe != (c.why == "") || !strings.Contains(s.cutShort, c.why) {
 			t.Errorf("%s: %v, %q", name, safe, s.cutShort)
+		}
+	}
+}
+
+func TestABoundThatTheBaseUndoesEndsASoakRoundTooSoon(t *testing.T) {
+	stages := func(dip int64) (all []artifacts.Stage) {
+		for n := 0; n <= 4400; n += 100 {
+			all = append(all, artifacts.Stage{Operations: n, Memory: 8 << 20})
+			if n > 3000 {
+				all[len(all)-1].Memory -= dip
+			}
+		}
+		return all
+	}
+	terms, err := compare.TermsOf(&artifacts.Study{FalseAlarms: stats.FalseAlarms, Metric: "memory_growth"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	rounds := compare.New(terms)
+	system := &artifacts.Run{Dir: t.TempDir(), Scenario: artifacts.Scenario{Processes: []artifacts.Process{{Name: "api"}}}}
+	if err := rounds.AddSoakRound(system, system); err != nil {
+		t.Fatal(err)
+	}
+	for dip, want := range map[int64]bool{0: false, 1 << 20: true} {
+		s := soak{rounds: rounds, longest: time.Minute, patient: true, played: compare.Soak{1: stages(0)}}
+		if s.goesOn() {
+			t.Fatal("level memory keeps head going")
+		}
+		if s.played[0] = stages(dip); s.endedTooSoon() != want {
+			t.Errorf("the base gives back %d bytes, and too soon is %v", dip, !want)
+		}
+		if s.least = 8800; !s.goesOn() {
+			t.Error("the next round stops where this one did")
 		}
 	}
 }
