@@ -5,12 +5,12 @@ import (
 	"context"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/causes"
 	"github.com/perfcage/perfcage/internal/judge"
 	"github.com/perfcage/perfcage/internal/profiles"
-	"github.com/perfcage/perfcage/internal/spans"
 )
 
 // comparedSpans is roughly how many spans of one side's rounds are held at once.
@@ -19,7 +19,10 @@ const comparedSpans = 200_000
 // explainChange names the spans and the functions that grew over all rounds of each side. It takes for granted that head is slower.
 func explainChange(ctx context.Context, base, head []*artifacts.Run) (found []Cause, flames []Profile) {
 	grown, flames := differences(base, head, nil)
-	return interleave(causes.Growth(roundRequests(ctx, base), roundRequests(ctx, head)).Causes, causes.GrownFunctions(grown)), flames
+	bySpans := causes.Growth(roundRequests(ctx, base), roundRequests(ctx, head), clockIn(time.UTC))
+	functions := causes.Shares(causes.GrownFunctions(grown)...)
+	causes.Within(bySpans, functions...)
+	return listed(causes.CausesOf(causes.Rank(slices.Concat(bySpans, functions), 0))), flames
 }
 
 // differences sets the CPU profile of each process that both sides profiled against the base's, and gives each as a report has it.
@@ -47,23 +50,6 @@ func differences(base, head []*artifacts.Run, changed *artifacts.ChangedFiles) (
 		flames = append(flames, p)
 	}
 	return differences, flames
-}
-
-// interleave sets the other causes, such as functions, among those that spans give.
-func interleave(bySpans, others []Cause) []Cause {
-	bySpans = bySpans[:min(3, len(bySpans))]
-	// A cost that is spread over every span, as garbage collection is, comes before any one of them.
-	if len(bySpans) > 0 && len(others) > 0 && bySpans[0].Share < min(0.5, others[0].Share+0.1) {
-		return listed(slices.Concat(others, bySpans))
-	}
-	// The first of the others says more than the spans that come after the first.
-	spansFirst, othersFirst := min(1, len(bySpans)), min(1, len(others))
-	return listed(slices.Concat(bySpans[:spansFirst], others[:othersFirst], bySpans[spansFirst:], others[othersFirst:]))
-}
-
-// storesOf is the stores that hold the requests, which lie in order.
-func storesOf(requests []*causes.Request) []*spans.Store {
-	return slices.Compact(convert(requests, func(r *causes.Request) *spans.Store { return r.Store }))
 }
 
 // roundRequests returns an equal sample of the traced requests of each round.

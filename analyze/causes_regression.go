@@ -54,19 +54,14 @@ func explainRegression(ctx context.Context, c *Comparison, sides [2]regression.S
 	}
 	e := regression.Evidence{Base: sides[0], Head: sides[1], Soak: soak, Failed: failed, Changed: c.Changed}
 	e.CPU, c.Profiles = differences(explained[0], explained[1], c.Changed)
-	var failing, bySpans []Cause
-	if slices.ContainsFunc(storesOf(requests[0]), hasSystemSpans) {
-		bySpans = causes.Growth(requests[0], requests[1]).Causes
-		failing, _ = findTrouble(storesOf(requests[0]), storesOf(requests[1]), clockIn(time.UTC))
-		// Between two rounds nothing begins or falls silent.
-		failing = slices.DeleteFunc(failing, func(c Cause) bool { return c.Kind == causes.Silent && c.SinceUnixNs != 0 })
+	base, head := causes.StoresOf(requests[0]), causes.StoresOf(requests[1])
+	if slices.ContainsFunc(base, hasSystemSpans) {
+		e.BySpans = causes.Growth(requests[0], requests[1], clockIn(time.UTC))
 	}
-	e.Traced = len(failing)+len(bySpans) > 0
-	found, leading := regression.Explain(ctx, e)
-	c.Causes = listed(slices.Concat(failing, found[:leading], interleave(bySpans, found[leading:])))
+	c.Causes = listed(regression.Explain(ctx, e))
 
 	var drawn SpanReport
-	addExamples(&drawn, c.Causes, nil, slices.Concat(storesOf(requests[1]), callExamples(ctx, sides[1], c.Causes), storesOf(requests[0]))...)
+	addExamples(&drawn, c.Causes, nil, slices.Concat(head, callExamples(ctx, sides[1], c.Causes), base)...)
 	c.Examples = append(drawn.Examples, drawn.MoreExamples...)
 	c.Hints = append(c.Hints, hints(sides, c.Causes)...)
 }

@@ -10,8 +10,6 @@ import (
 	"github.com/perfcage/perfcage/internal/causes"
 	"github.com/perfcage/perfcage/internal/judge"
 	"github.com/perfcage/perfcage/internal/profiles"
-	"github.com/perfcage/perfcage/internal/spans"
-	"github.com/perfcage/perfcage/internal/text/units"
 	"github.com/perfcage/perfcage/slo"
 )
 
@@ -44,11 +42,12 @@ func explain(in *judge.Run, read []*profiles.Profile, r *Report) {
 		})
 		evidence.Steps = func(visit func(artifacts.Sample)) { _ = in.Stored.Parts(artifacts.Step, visit) }
 	}
+	q.Answered = slices.Concat(explainCounts(r, in), explainGrowth(r, in))
+	q.Errors = r.Load.Failed >= r.Load.TimedOut && slices.ContainsFunc(r.SLOs, func(s SLOResult) bool {
+		return s.Missed() && in.Objective(s.SLO).Metric == slo.Errors
+	})
 	e, shift := causes.Explain(evidence, q)
-	r.Causes, r.Markers, r.Shift, r.Hints = listed(slices.Concat(explainCounts(r, in), explainGrowth(r, in), e.Causes)), listed(e.Markers), shift, e.Hints
-	if in.Spans != nil {
-		explainErrors(r, in)
-	}
+	r.Causes, r.Markers, r.Shift, r.Hints = listed(e.Causes), listed(e.Markers), shift, e.Hints
 }
 
 // missedPhase is the phase that all the missed SLOs are about, if there is one. The others may be slow by design.
@@ -63,19 +62,6 @@ func missedPhase(in *judge.Run, r *Report) string {
 		return ""
 	}
 	return phases[0]
-}
-
-// explainErrors adds where errors begin. They lead only if it is errors that the run failed on.
-func explainErrors(r *Report, in *judge.Run) {
-	start := in.Stored.Epoch.Add(in.Stored.Measure.Start)
-	first, last := findTrouble(nil, []*spans.Store{in.Spans.Store}, func(unixNs int64) string {
-		return units.Duration(max(0, time.Unix(0, unixNs).Sub(start))) + " into the run"
-	})
-	if slices.ContainsFunc(r.SLOs, func(s SLOResult) bool { return s.Missed() && in.Objective(s.SLO).Metric == slo.Errors }) && r.Load.Failed >= r.Load.TimedOut {
-		r.Causes = slices.Insert(r.Causes, 0, append(first, last...)...)
-	} else {
-		r.Causes = append(r.Causes, first...)
-	}
 }
 
 // question gathers what the missed SLOs ask. Of several about latency, the broadest is answered:

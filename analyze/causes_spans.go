@@ -6,12 +6,6 @@ import (
 	"github.com/perfcage/perfcage/slo"
 )
 
-// findTrouble names errors, retries and silence: those that come before the causes of slowness, and those after.
-func findTrouble(base, head []*spans.Store, clock func(int64) string) (first, last []Cause) {
-	urgent, rest := causes.Traffic{Base: base, Head: head, Clock: clock}.Trouble()
-	return listed(urgent), listed(rest)
-}
-
 // explainMissed makes the causes answer the broadest SLO that was missed, in place of the tail.
 func explainMissed(r *SpanReport, d *causes.Diagnosis, store *spans.Store, objectives []slo.Objective) {
 	broadest := -1

@@ -31,7 +31,7 @@ type Explanation struct {
 	Markers []Marker
 	Hints   []string
 
-	found []finding // the causes with their evidence
+	found []*Finding // the causes with their evidence
 }
 
 // Cause is the report's.

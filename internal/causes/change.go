@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/perfcage/perfcage/internal/judge/stats"
+	"github.com/perfcage/perfcage/internal/spans"
 )
 
 const (
@@ -16,6 +17,8 @@ const (
 	// A span that grew by too little to stand out from drift is still named if it harms heavyHarm, and grew
 	// by heavyFactor and by more than its calls differ among themselves. Spans that vary much also drift much.
 	heavyFactor, heavyHarm = 1.2, 0.1
+	// mostBySpans leaves room among the causes for what profiles and counters say.
+	mostBySpans = 3
 	// mostDriftOfAll is the factor by which a machine, and so all its spans, may slow down with nothing wrong.
 	mostDriftOfAll = 1.25
 )
@@ -30,9 +33,23 @@ func change(base, head []*Request) Explanation {
 	return growth(sample(base, MaxRequests/2), sample(head, MaxRequests/2), changeWords, false)
 }
 
-// Growth explains how head is slower than base, when the caller knows that it is.
-func Growth(base, head []*Request) Explanation {
-	return growth(base, head, changeWords, true).ranked(0)
+// Growth ranks what grew, or began to fail, in rounds of head that are known to be worse than the base's.
+func Growth(base, head []*Request, clock func(unixNs int64) string) []*Finding {
+	rounds := Traffic{Base: StoresOf(base), Head: StoresOf(head), Clock: clock}
+	// Between two rounds nothing falls silent.
+	trouble := slices.DeleteFunc(rounds.findings(), func(f *Finding) bool {
+		return f.weight() < leastWeight || f.Kind == Silent && f.SinceUnixNs != 0
+	})
+	found := Rank(slices.Concat(growth(base, head, changeWords, true).found, trouble), 0)
+	return answering(found[:min(len(found), mostBySpans)])
+}
+
+// StoresOf is the stores that hold the requests, which lie in order.
+func StoresOf(requests []*Request) (stores []*spans.Store) {
+	for _, r := range requests {
+		stores = append(stores, r.Store)
+	}
+	return slices.Compact(stores)
 }
 
 // growth finds what grew. If head is known to be slower, that includes what grew by no more than drift could.

@@ -1,7 +1,6 @@
 package causes
 
 import (
-	"math"
 	"slices"
 	"sync"
 
@@ -29,7 +28,7 @@ type Diagnosis struct {
 	// From and To are when the first cause began and ended, if there is no base and it did so within the input.
 	From, To int64
 
-	trouble []finding
+	trouble []*Finding
 }
 
 // Diagnose ranks all that is wrong in Head: against the base or, with none, against its own better part.
@@ -75,19 +74,15 @@ func Diagnose(in Input) Diagnosis {
 }
 
 // failsFrom reports whether errors begin at a moment, to within a tenth of the time that led up to it.
-func failsFrom(trouble []finding, at, leadUp int64) bool {
-	return slices.ContainsFunc(trouble, func(f finding) bool {
+func failsFrom(trouble []*Finding, at, leadUp int64) bool {
+	return slices.ContainsFunc(trouble, func(f *Finding) bool {
 		return f.Kind == Errors && f.SinceUnixNs != 0 && 10*max(f.SinceUnixNs-at, at-f.SinceUnixNs) <= max(leadUp, 0)
 	})
 }
 
-// Answer puts the explanation of a missed SLO in place of the slowness that was found. It was
-// asked for, so it is as sure as a doubling, and its harm is its share of what was asked about.
+// Answer puts the explanation of a missed SLO in place of the slowness that was found.
 func (d *Diagnosis) Answer(e Explanation) {
-	for i := range e.found {
-		e.found[i].evidence = evidence{sure: math.Ln2 * math.Ln2, harm: e.found[i].Share}
-	}
-	d.found, d.Hints = e.found, e.Hints
+	d.found, d.Hints = answering(e.found), e.Hints
 	// The span's own markers cannot include those of its callers, such as the tenant.
 	if len(e.Markers) > 0 {
 		d.Markers = e.Markers
@@ -97,9 +92,9 @@ func (d *Diagnosis) Answer(e Explanation) {
 
 // conclude ranks the slowness with the trouble.
 func (d *Diagnosis) conclude(least float64) {
-	found := rank(slices.Concat(d.found, d.trouble), least)
-	first := append(found, finding{})[0]
-	d.Causes, d.ShownBy, d.From, d.To = causesOf(found), first.shownBy, first.from, first.to
+	found := Rank(slices.Concat(d.found, d.trouble), least)
+	first := append(found, &Finding{})[0]
+	d.Causes, d.ShownBy, d.From, d.To = CausesOf(found), first.shownBy, first.from, first.to
 	if len(found) == 0 && least > 0 {
 		d.Markers = nil
 	}
@@ -132,7 +127,7 @@ func (m *meter) slowStretch(requests []*Request, clock func(int64) string) Expla
 // during dates an explanation. What has ended by itself is often a burst of load, or a process warming up.
 func (e Explanation) during(from, to int64) Explanation {
 	for i := range e.found {
-		f := &e.found[i]
+		f := e.found[i]
 		if f.from, f.to = from, to; to != 0 {
 			f.sure *= alwaysThere
 		} else {
@@ -144,8 +139,8 @@ func (e Explanation) during(from, to int64) Explanation {
 
 // ranked puts the findings in order, and makes them the causes. Markers go with a cause.
 func (e Explanation) ranked(least float64) Explanation {
-	e.found = rank(e.found, least)
-	if e.Causes = causesOf(e.found); len(e.found) == 0 {
+	e.found = Rank(e.found, least)
+	if e.Causes = CausesOf(e.found); len(e.found) == 0 {
 		e.Markers = nil
 	}
 	return e

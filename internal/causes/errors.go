@@ -43,7 +43,7 @@ type caller struct{ spans, steps int }
 
 // errors finds the deepest failed spans. An error that its caller copes with, as a cache miss is, does not
 // explain the failures above it, so those are looked at again without it.
-func (v *timeline) errors() (found []finding) {
+func (v *timeline) errors() (found []*Finding) {
 	handledErrors := v.handledErrors()
 	if len(handledErrors) == 0 {
 		return nil
@@ -75,9 +75,9 @@ func (v *timeline) errors() (found []finding) {
 func (from *source) visible() float64 { return fraction(float64(from.reached), float64(from.spans)) }
 
 // errorsAt words the errors of one origin, and finds the service at fault.
-func (v *timeline) errorsAt(at origin, from *source, links witness) finding {
+func (v *timeline) errorsAt(at origin, from *source, links witness) *Finding {
 	o := from.outbreak
-	f := finding{evidence: o.evidence, shownBy: at.Operation, from: o.since, to: o.till}
+	f := &Finding{evidence: o.evidence, shownBy: at.Operation, from: o.since, to: o.till}
 	f.harm *= max(unnoticed, from.visible())
 	f.Cause = Cause{
 		Kind: Errors, Service: at.Service, Name: at.Name, SinceUnixNs: o.since, Examples: v.examples(o.traces),

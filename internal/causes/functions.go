@@ -14,6 +14,12 @@ import (
 // minCPUBound is the share of the slowness that must be computing before a CPU profile is blamed.
 const minCPUBound = 0.25
 
+// mostFunctions is how many are told.
+const mostFunctions = 3
+
+// slightFunction is the share under which a function is not worth a line, after another.
+const slightFunction = 0.1
+
 // functions returns the hot functions and lock waits that are large enough to explain the slowness.
 func (in *slowRequests) functions(cpuBound float64, found []Cause) []Cause {
 	functions := in.tailFunctions()
@@ -39,8 +45,7 @@ func (in *slowRequests) functions(cpuBound float64, found []Cause) []Cause {
 				duration(float64(waits[0].Flat)), profiles.ShortName(waits[0].Name), duration(each)),
 		})
 	}
-	slices.SortStableFunc(functions, func(a, b Cause) int { return cmp.Compare(b.Share, a.Share) })
-	return functions[:min(3, len(functions))]
+	return CausesOf(Rank(Shares(functions...), 0))[:min(mostFunctions, len(functions))]
 }
 
 // lockWaits returns the part of p that is waiting for the program's own locks. The mutex profile
@@ -157,39 +162,34 @@ func GrownFunctions(differences []profiles.Difference) []Cause {
 			Text: fmt.Sprintf("garbage collection in all profiled processes (%s)", describeGrowth(gc)),
 		})
 	}
-	slices.SortStableFunc(found, func(a, b Cause) int { return cmp.Compare(b.AddedNs, a.AddedNs) })
-	putFunctionFirst(found)
-	for i := range found {
-		c := &found[i]
+	var all []*Finding
+	for _, c := range found {
 		c.Share = fraction(float64(c.AddedNs), max(net, grown))
-		if i == 3 || i > 0 && c.Share < 0.1 {
+		c.Text = percent(c.Share) + " of the added CPU time is " + c.Text
+		all = append(all, Measured(c, c.Share))
+	}
+	for _, overhead := range all {
+		overhead.From = slices.DeleteFunc(slices.Clone(all), func(f *Finding) bool { return !costs(f.Cause, overhead.Cause) })
+	}
+	found = CausesOf(Rank(all, 0))
+	for i, c := range found {
+		if i == mostFunctions || i > 0 && c.Share < slightFunction {
 			return found[:i]
 		}
-		c.Text = percent(c.Share) + " of the added CPU time is " + c.Text
 	}
 	return found
 }
 
-// putFunctionFirst lets a function that grew go before the garbage collection or compilation that grew with it,
-// since those are most often the cost of what it allocates and runs.
-func putFunctionFirst(found []Cause) {
+// costs reports whether the garbage collection or compilation that grew may be the cost of what a function allocates and runs.
+func costs(function, overhead Cause) bool {
 	// Collecting seldom costs more than ten times the allocating. A lesser function is the collector's effect.
 	const mostCollecting = 10
 	isOverhead := func(c Cause) bool {
 		return c.Name == profiles.Collector || c.Name == profiles.Collection || c.Name == profiles.Compilation
 	}
-	if len(found) < 2 || !isOverhead(found[0]) {
-		return
-	}
-	at := slices.IndexFunc(found, func(c Cause) bool {
-		return !isOverhead(c) && !strings.HasPrefix(c.Name, "[") && !strings.HasPrefix(c.Name, "runtime.") &&
-			(found[0].Service == "" || c.Service == found[0].Service)
-	})
-	if at > 0 && mostCollecting*found[at].AddedNs >= found[0].AddedNs {
-		function := found[at]
-		copy(found[1:], found[:at])
-		found[0] = function
-	}
+	own := !isOverhead(function) && !strings.HasPrefix(function.Name, "[") && !strings.HasPrefix(function.Name, "runtime.")
+	return isOverhead(overhead) && own && (overhead.Service == "" || function.Service == overhead.Service) &&
+		mostCollecting*function.AddedNs >= overhead.AddedNs
 }
 
 // pause is the comma that closes a label of several parts.

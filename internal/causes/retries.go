@@ -17,7 +17,7 @@ type retried struct {
 }
 
 // retries finds the calls that follow a failure of their own kind, under the same parent.
-func (v *timeline) retries() (found []finding) {
+func (v *timeline) retries() (found []*Finding) {
 	all := map[spans.Operation]*retried{}
 	v.eachFailing(func(n int, s *spans.Store, lo, hi int32) {
 		again := map[uint32][]int32{} // by operation
@@ -49,7 +49,7 @@ func (v *timeline) retries() (found []finding) {
 				label(op), tenths(float64(r.calls)/float64(r.calls-r.again)), r.most, v.extent(o))
 			// The failures that are retried count for themselves, so a retry's harm is only what it adds to them.
 			o.harm *= unnoticed * unnoticed
-			found = append(found, finding{
+			found = append(found, &Finding{
 				Cause: c, evidence: o.evidence, root: cmp.Or(r.callee, op.Service), shownBy: op, from: o.since, to: o.till,
 			})
 		}

@@ -44,6 +44,10 @@ type Question struct {
 	CPU    bool // where the CPU went
 	Quota  bool // who used up the quota
 	Memory bool // what holds the memory
+	Errors bool // where errors begin
+
+	// Answered is the causes of the missed SLOs that need none of this evidence.
+	Answered []Cause
 }
 
 // A slowRequests is the operations of one run that a question is about.
@@ -72,24 +76,23 @@ func Explain(evidence Evidence, q Question) (Explanation, *Shift) {
 	}
 	in := newSlowRequests(evidence, q)
 	var shift *Shift
-	cpuBound := 0.0
+	var steps, asked []Cause
+	slowness, cpuBound := Shares(e.Causes...), 0.0
 	if q.Latency && len(in.slow) > 0 {
-		step := in.slowStep()
+		steps = in.slowStep()
 		// Where another step holds the time, the traces would explain that one.
-		if q.Step != "" && len(step) > 0 && step[0].Name != q.Step {
-			step = nil
+		if q.Step != "" && len(steps) > 0 && steps[0].Name != q.Step {
+			steps = nil
 		} else if q.Span == nil {
 			e, shift = in.fromSpans(q)
 			in.addQueueing(&e)
 		}
 		throttling := in.throttling()
 		cpuBound = max(throttling.Share, in.cpuBound())
-		e.Causes = order(e.Causes, in.functions(cpuBound, e.Causes), in.memoryPressure(), throttling, in.diskCap())
-		e.Causes = append(e.Causes, step...)
+		slowness = withStalls(e.Causes, in.functions(cpuBound, e.Causes), in.memoryPressure(), throttling, in.diskCap())
 		e.Hints = slices.Concat(e.Hints, in.plannedFaults(), in.busyHostHints())
 	}
-	var asked []Cause
-	if q.Quota && !slices.ContainsFunc(e.Causes, func(c Cause) bool { return c.Kind == Throttling }) {
+	if q.Quota && !slices.ContainsFunc(slowness, func(f *Finding) bool { return f.Kind == Throttling }) {
 		asked = in.exhausted()
 	}
 	if q.CPU && cpuBound < minCPUBound {
@@ -98,37 +101,44 @@ func Explain(evidence Evidence, q Question) (Explanation, *Shift) {
 	if q.Memory {
 		asked = append(asked, in.largestHolder()...)
 	}
-	e.Causes = slices.Concat(in.oomKills(), e.Causes, asked)
+	failing, trouble := in.trouble(), []*Finding(nil)
+	if !q.Errors {
+		failing, trouble = nil, slices.DeleteFunc(failing, func(f *Finding) bool { return f.weight() < leastWeight })
+	}
+	e.Causes = CausesOf(Rank(InTurn(
+		failing, Shares(q.Answered...), Shares(in.oomKills()...), slowness, Shares(steps...), Shares(asked...), trouble), 0))
 	e.Hints = append(e.Hints, in.settings(q, e.Causes, cpuBound)...)
 	return e, shift
 }
 
-// order ranks the causes from all sources. A stalled cage makes every span look slow, so a stall
-// is set against what remains of their shares. Where it explains most, what matters next is who used
-// the resource, and spans that merely met the stall are left out.
-func order(bySpans, functions []Cause, stalls ...Cause) []Cause {
-	found := slices.Concat(bySpans, functions)
-	if len(bySpans) > 1 && len(functions) > 0 && functions[0].Share > bySpans[1].Share {
-		found = slices.Concat(bySpans[:1], functions[:1], bySpans[1:], functions[1:])
-	}
-	if slices.ContainsFunc(stalls, func(c Cause) bool { return c.Share >= 0.5 }) {
-		found = slices.Concat(functions, slices.DeleteFunc(bySpans, func(c Cause) bool { return c.Share < 0.4 }))
-	}
-	for _, c := range stalls {
-		at := slices.IndexFunc(found, func(other Cause) bool {
-			if other.Kind == MemoryPressure {
-				return c.Share >= other.Share
-			}
-			return c.Share >= other.Share*(1-c.Share)
-		})
-		if at < 0 {
-			at = len(found)
-		}
-		if c.Share >= 0.2 {
-			found = slices.Insert(found, at, c)
+// trouble is the run's errors, retries and silence.
+func (in *slowRequests) trouble() []*Finding {
+	start := in.Run.Epoch.Add(in.Run.Measure.Start)
+	return Traffic{Head: []*spans.Store{in.Spans}, Clock: func(unixNs int64) string {
+		return units.Duration(max(0, time.Unix(0, unixNs).Sub(start))) + " into the run"
+	}}.findings()
+}
+
+// withStalls weighs what spans and profiles say beside the cage's stalls. A stalled cage makes every span look slow,
+// so they keep what the stall leaves. Where it holds the time, what matters next is who used the resource.
+func withStalls(bySpans, functions []Cause, stalls ...Cause) []*Finding {
+	const (
+		leastStall = 0.2 // of the slowness; any cage stalls a little
+		metStall   = 0.4 // a span with less has merely met the stall
+	)
+	found := Rank(Shares(slices.DeleteFunc(stalls, func(c Cause) bool { return c.Share < leastStall })...), 0)
+	spans, inner, left := Rank(Shares(bySpans...), 0), Shares(functions...), 1.0
+	if len(found) > 0 {
+		if left -= found[0].Share; left <= 1-holds {
+			spans = slices.DeleteFunc(spans, func(f *Finding) bool { return f.Share < metStall })
 		}
 	}
-	return found
+	Within(found, inner...)
+	Within(spans, inner...)
+	for _, f := range slices.Concat(spans, inner) {
+		f.harm *= left
+	}
+	return slices.Concat(found, spans, inner)
 }
 
 func newSlowRequests(evidence Evidence, q Question) *slowRequests {

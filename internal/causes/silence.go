@@ -34,7 +34,7 @@ func (p *presence) reach(n int) {
 }
 
 // silence finds the services that sent spans and then sent none, though what called them went on.
-func (v *timeline) silence() (found []finding) {
+func (v *timeline) silence() (found []*Finding) {
 	services := v.presences()
 	tried := len(services)
 	maps.DeleteFunc(services, func(name string, p *presence) bool {
@@ -46,7 +46,7 @@ func (v *timeline) silence() (found []finding) {
 	for _, name := range slices.Sorted(maps.Keys(services)) {
 		p, d := services[name], demands[name]
 		usual := float64(p.before) / float64(p.from)
-		f := finding{Cause: Cause{Kind: Silent, Service: name, Name: name, Share: usual}, root: name}
+		f := &Finding{Cause: Cause{Kind: Silent, Service: name, Name: name, Share: usual}, root: name}
 		missed, chance := d.missed(), byChance(tried)+searchPenalty*float64(count(p.from > v.split))
 		z := rateRise(0, missed/usual, float64(p.before), float64(p.from))
 		f.sure = sureness(failureFactor(0, 1), z, chance)

@@ -98,5 +98,5 @@ func (l *SpanLimit) explainCalls(s *spans.Store, named []bool) Explanation {
 	for _, h := range over[:min(3, len(over))] {
 		c.Examples = append(c.Examples, s.TraceID(h.trace))
 	}
-	return Explanation{Causes: []Cause{c}, found: []finding{{Cause: c, root: op.Service, shownBy: op}}}
+	return Explanation{Causes: []Cause{c}, found: []*Finding{{Cause: c, root: op.Service, shownBy: op}}}
 }

@@ -273,7 +273,7 @@ func TestAnyTreesGiveSoundSharesAndTheSameAnswerTwice(t *testing.T) {
 		}
 		base, head := requests(n, draw), requests(n, draw)
 		answer := func() []Explanation {
-			all := []Explanation{Tail(head), typical(head), slowest(head, 5, tailWords), changed(base, head), Growth(base, head)}
+			all := []Explanation{Tail(head), typical(head), slowest(head, 5, tailWords), changed(base, head), growth(base, head, changeWords, true).ranked(0)}
 			if s := FindShift(head); s != nil {
 				all = append(all, Explanation{Causes: s.Causes, Markers: s.Markers})
 			}

@@ -24,19 +24,7 @@ type timeline struct {
 	callees     *callees
 }
 
-// Trouble returns the errors, retries and silence, in order: those that weigh enough to be a cause, and the rest.
-func (t Traffic) Trouble() (first, last []Cause) {
-	for _, f := range rank(t.findings(), 0) {
-		if f.weight() >= leastWeight {
-			first = append(first, f.Cause)
-		} else {
-			last = append(last, f.Cause)
-		}
-	}
-	return first, last
-}
-
-func (t Traffic) findings() []finding {
+func (t Traffic) findings() []*Finding {
 	v := &timeline{Traffic: t, callees: newCallees()}
 	for i, s := range slices.Concat(t.Base, t.Head) {
 		if s != nil && s.Start != nil {

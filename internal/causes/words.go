@@ -76,9 +76,9 @@ func (m *meter) explain(found []cost, p phrasing, where func(cost) string) Expla
 			Kind: f.kind, Service: f.service, Name: f.name(), Share: f.share, AddedNs: int64(f.added),
 			Text: sentence + place, Examples: m.examples(f),
 		}
-		e.found = append(e.found, finding{Cause: c, evidence: f.evidence, root: f.service, shownBy: m.recorded[f.op]})
+		e.found = append(e.found, &Finding{Cause: c, evidence: f.evidence, root: f.service, shownBy: m.recorded[f.op]})
 	}
-	e.Causes = causesOf(e.found)
+	e.Causes = CausesOf(e.found)
 	return e
 }
 

@@ -155,15 +155,15 @@ func (c *comparison) pools() (found []*finding) {
 }
 
 // failures explains errors by the calls that began to fail.
-func (c *comparison) failures() (found []causes.Cause) {
+func (c *comparison) failures() (found []*causes.Finding) {
 	c.statements(func(s calls.Statement, base, head calls.Timed) {
 		const fewest = 3 // failures
-		if !c.Traced && head.Failed > 2*base.Failed && head.Failed*float64(head.Calls) >= fewest {
-			found = append(found, causes.Cause{
+		if len(c.BySpans) == 0 && head.Failed > 2*base.Failed && head.Failed*float64(head.Calls) >= fewest {
+			found = append(found, causes.Measured(causes.Cause{
 				Kind: causes.Errors, Service: s.Callee, Name: s.Name,
 				Text: fmt.Sprintf("%s fails in %s, in %s of its calls, up from %s%s",
 					text.Clip(s.Name, longestName), s.Callee, units.Percent(head.Failed), units.Percent(base.Failed), c.madeBy(s, head)),
-			})
+			}, min(1, (head.Failed-base.Failed)*head.PerOp)))
 		}
 	})
 	return found

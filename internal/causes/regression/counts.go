@@ -11,18 +11,22 @@ import (
 	"github.com/perfcage/perfcage/slo"
 )
 
-// counts explains the gates on calls and connections that failed. New connections come first, since each may bring calls of its own.
-func (c *comparison) counts() (found []causes.Cause) {
-	failed := slices.DeleteFunc(slices.Clone(c.Failed), func(o slo.Objective) bool { return !o.Metric.IsCounted() })
-	slices.SortStableFunc(failed, func(a, b slo.Objective) int { return cmp.Compare(b.Metric, a.Metric) })
-	for _, o := range failed {
-		if c.Base.Counts == nil || c.Head.Counts == nil {
-			break
+// counts explains the gates on calls and connections that failed. Each new connection may bring calls of its own.
+func (c *comparison) counts() (found []*causes.Finding) {
+	for n, o := range c.Failed {
+		if !o.Metric.IsCounted() || c.Base.Counts == nil || c.Head.Counts == nil {
+			continue
 		}
 		base, _ := c.Base.Counts.Of(o)
 		head, _ := c.Head.Counts.Of(o)
-		if cause := CountCause(o, &base, head); head.PerOp > base.PerOp && !slices.ContainsFunc(found, func(other causes.Cause) bool { return other.Text == cause.Text }) {
-			found = append(found, cause)
+		cause := CountCause(o, &base, head)
+		if head.PerOp > base.PerOp && !slices.ContainsFunc(found, func(other *causes.Finding) bool { return other.Text == cause.Text }) {
+			found = append(found, causes.Measured(cause, 1/float64(1+n))) // the worst gate's leads
+		}
+	}
+	for _, f := range found {
+		if f.Kind == causes.MoreCalls {
+			f.From = slices.DeleteFunc(slices.Clone(found), func(other *causes.Finding) bool { return other.Kind != causes.Connections })
 		}
 	}
 	return found

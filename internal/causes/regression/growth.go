@@ -1,7 +1,6 @@
 package regression
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -10,10 +9,11 @@ import (
 )
 
 // growth explains the gate on it, by the processes that gained most in the soak round.
-func (c *comparison) growth() (found []causes.Cause) {
+func (c *comparison) growth() []*causes.Finding {
 	if len(c.Head.Timed) == 0 {
 		return nil
 	}
+	var found []causes.Cause
 	var sum float64
 	c.processes(func(name string, _, _ usage) {
 		base, head, added := c.Soak.Keeps(name, c.Head.Timed[0])
@@ -32,6 +32,5 @@ func (c *comparison) growth() (found []causes.Cause) {
 	for i := range found {
 		found[i].Share /= sum
 	}
-	slices.SortStableFunc(found, func(a, b causes.Cause) int { return cmp.Compare(b.Share, a.Share) })
-	return slices.DeleteFunc(found, func(cause causes.Cause) bool { return cause.Share < accounts })
+	return causes.Shares(slices.DeleteFunc(found, func(cause causes.Cause) bool { return cause.Share < accounts })...)
 }

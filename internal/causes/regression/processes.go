@@ -179,7 +179,7 @@ func (c *comparison) slowedMost() string {
 }
 
 // memory explains the gate on it, by process and by the function that first touched the pages which were added.
-func (c *comparison) memory() []causes.Cause {
+func (c *comparison) memory() []*causes.Finding {
 	return c.largest(leastMemory, func(u usage) float64 { return u.memory }, func(name string, base, head float64) causes.Cause {
 		cause := causes.Cause{
 			Kind: causes.Memory, Service: name,
@@ -232,23 +232,22 @@ func total(s profiles.Set) (sum float64) {
 	return sum
 }
 
-func (c *comparison) startup() []causes.Cause {
+func (c *comparison) startup() []*causes.Finding {
 	return c.largest(leastStartup, func(u usage) float64 { return u.startup }, func(name string, base, head float64) causes.Cause {
 		return causes.Cause{Kind: causes.Startup, Service: name, Text: fmt.Sprintf("%s takes %s to be ready, up from %s", name, duration(head), duration(base)) + c.whatChanged(name)}
 	})
 }
 
-// largest gives a cause for each process that has a good part of a figure's growth, the largest first.
-func (c *comparison) largest(least float64, figure func(usage) float64, word func(name string, base, head float64) causes.Cause) (found []causes.Cause) {
+// largest gives a cause for each process that has a good part of a figure's growth.
+func (c *comparison) largest(least float64, figure func(usage) float64, word func(name string, base, head float64) causes.Cause) (found []*causes.Finding) {
 	var sum float64
 	c.processes(func(_ string, base, head usage) { sum += max(0, figure(head)-figure(base)) })
 	c.processes(func(name string, before, now usage) {
 		if base, head := figure(before), figure(now); head > grew*base && head-base > max(least, sum/5) {
 			cause := word(name, base, head)
 			cause.Share = (head - base) / sum
-			found = append(found, cause)
+			found = append(found, causes.Measured(cause, cause.Share))
 		}
 	})
-	slices.SortStableFunc(found, func(a, b causes.Cause) int { return cmp.Compare(b.Share, a.Share) })
 	return found
 }

@@ -4,8 +4,8 @@
 // The cause answers to the gate. A count is explained by the statements that grew, memory and start-up by their
 // process, and errors by the calls that began to fail. For time, each place where an operation can spend it yields
 // findings in one unit, the time added to the average operation: a statement, the opening of connections or the wait for
-// one, a process's CPU, a sleep, a lock, the disk. The largest comes first, except that a finding goes before those that
-// follow from it (order.go). What is left when none accounts for the added time is a wait in the process that has the request.
+// one, a process's CPU, a sleep, a lock, the disk. They are ranked as all causes are, given which follow
+// from which (time.go). What is left when none accounts for the added time is a wait in the process that has the request.
 package regression
 
 import (
@@ -38,60 +38,84 @@ type Evidence struct {
 	Failed     []slo.Objective // the selectors of the gates and SLOs that failed, the worst first
 	Changed    *artifacts.ChangedFiles
 	CPU        []profiles.Difference
-	// Traced says that the system's own spans explain where the time went.
-	Traced bool
+	// BySpans is what the system's own spans say, in order.
+	BySpans []*causes.Finding
 }
 
 // mostCauses is how many of one gate's are worth reading.
 const mostCauses = 3
 
-// Explain gives the causes, best first. leading is how many of them say more than the system's own spans can.
-func Explain(ctx context.Context, e Evidence) (found []causes.Cause, leading int) {
+// Explain gives the causes, best first.
+func Explain(ctx context.Context, e Evidence) []causes.Cause {
 	c := &comparison{Evidence: e, sides: [2]*side{read(ctx, e.Base), read(ctx, e.Head)}}
-	found = c.explain()
-	for leading < len(found) && slices.Contains(beyondSpans, found[leading].Kind) {
-		leading++
-	}
-	return found, leading
+	return c.explain()
 }
 
-func (c *comparison) explain() (found []causes.Cause) {
-	asked := map[string]bool{}
-	answer := func(question string, give func() []causes.Cause) {
-		if !asked[question] {
-			asked[question] = true
-			given := give()
-			found = append(found, given[:min(len(given), mostCauses)]...)
+// A question is what a failed gate asks.
+type question int
+
+const (
+	aboutTime question = iota
+	aboutErrors
+	aboutCounts
+	aboutMemory
+	aboutStartup
+)
+
+func (c *comparison) explain() []causes.Cause {
+	var asked []question
+	var answers [][]*causes.Finding
+	answer := func(q question, give func() []*causes.Finding) {
+		if slices.Contains(asked, q) {
+			return
 		}
+		given := causes.Rank(give(), 0)
+		given = given[:min(len(given), mostCauses)]
+		if q <= aboutCounts && !slices.ContainsFunc(asked, func(q question) bool { return q <= aboutCounts }) {
+			given = c.withSpans(given)
+		}
+		asked, answers = append(asked, q), append(answers, given)
 	}
 	leaks := slices.ContainsFunc(c.Failed, func(o slo.Objective) bool { return o.Metric == slo.MemoryGrowth })
 	for _, o := range c.Failed {
 		switch {
 		case o.Metric.IsCounted():
-			answer("counts", c.counts)
+			answer(aboutCounts, c.counts)
 		case o.Metric == slo.MemoryGrowth, o.Metric == slo.Memory && leaks:
-			answer("memory", c.growth)
+			answer(aboutMemory, c.growth)
 		case o.Metric == slo.Memory:
-			answer("memory", c.memory)
+			answer(aboutMemory, c.memory)
 		case o.Metric == slo.Startup:
-			answer("startup", c.startup)
+			answer(aboutStartup, c.startup)
 		case o.Metric == slo.Errors:
-			answer("errors", c.failures)
+			answer(aboutErrors, c.failures)
 		case o.Metric != slo.ReplySize && o.Metric != slo.PerTrace:
 			if !leaks && c.memoryLeads() {
-				answer("memory", c.memory)
+				answer(aboutMemory, c.memory)
 			}
-			answer("time", c.time)
+			answer(aboutTime, c.time)
 		}
 	}
-	if len(found) == 0 { // whatever failed, a process that has plainly grown is worth knowing of
-		answer("time", c.time)
-		answer("memory", c.memory)
+	if len(slices.Concat(answers...)) == 0 { // whatever failed, a process that has plainly grown is worth knowing of
+		answer(aboutTime, c.time)
+		answer(aboutMemory, c.memory)
+	} else if !slices.ContainsFunc(asked, func(q question) bool { return q <= aboutCounts }) {
+		answers = append(answers, c.BySpans)
 	}
-	return found
+	return causes.CausesOf(causes.Rank(causes.InTurn(answers...), 0))
 }
 
-var beyondSpans = []string{causes.Connections, causes.Disk, causes.Memory, causes.Startup}
+// withSpans adds what the spans say to an answer. They cannot see connections or the disk, and only show the result.
+func (c *comparison) withSpans(answer []*causes.Finding) []*causes.Finding {
+	if len(answer) > 0 && (answer[0].Kind == causes.Connections || answer[0].Kind == causes.Disk) {
+		for _, f := range c.BySpans {
+			f.From = append(f.From, answer[0])
+		}
+	} else {
+		causes.Within(c.BySpans, answer...)
+	}
+	return slices.Concat(c.BySpans, answer)
+}
 
 type comparison struct {
 	Evidence

@@ -1,8 +1,6 @@
 package regression
 
 import (
-	"cmp"
-	"math"
 	"slices"
 	"time"
 
@@ -15,7 +13,6 @@ import (
 type finding struct {
 	causes.Cause
 	base, head float64 // nanoseconds, for each operation
-	rank       float64 // the time that it adds, or that of the largest finding that follows from it
 
 	caller, protocol string // of a call
 	waitsIn          string // the function
@@ -38,7 +35,7 @@ const (
 )
 
 // time explains the gates on latency, throughput and CPU.
-func (c *comparison) time() (found []causes.Cause) {
+func (c *comparison) time() (found []*causes.Finding) {
 	if len(c.Head.Timed) == 0 {
 		return nil
 	}
@@ -46,7 +43,6 @@ func (c *comparison) time() (found []causes.Cause) {
 	added := c.sides[1].latency - c.sides[0].latency
 	left := added
 	for _, f := range all {
-		f.rank = f.added()
 		if !f.minor {
 			left -= f.added()
 		}
@@ -54,30 +50,38 @@ func (c *comparison) time() (found []causes.Cause) {
 	unexplained := c.unexplained(left)
 	slower := slices.ContainsFunc(c.Failed, func(o slo.Objective) bool { return o.Metric.IsLatency() || o.Metric == slo.Throughput })
 	if slower && left > max(0, added/2) && added > accounts*c.sides[0].latency && c.sides[1].processes[unexplained.Service].cpu > 0 {
-		unexplained.rank = left
 		all = append(all, unexplained)
 	}
-	// As often as a chain of them is long, each goes before those that follow from it.
-	for range mostCauses {
-		for _, cause := range all {
-			for _, effect := range all {
-				if cause != effect && cause.rank <= effect.rank && c.follows(effect, cause, unexplained) {
-					cause.rank = math.Nextafter(effect.rank, math.Inf(1))
-				}
-			}
-		}
+	weighed, of := make([]*causes.Finding, len(all)), map[*causes.Finding]*finding{}
+	whole := max(1, added)
+	for _, f := range all {
+		whole = max(whole, f.added())
 	}
-	slices.SortStableFunc(all, func(a, b *finding) int { return cmp.Or(cmp.Compare(b.rank, a.rank), cmp.Compare(b.added(), a.added())) })
 	for i, f := range all {
-		// A queue behind the first finding says nothing more, and nor does a bare wait where there are spans.
-		if i > 0 && (f.queue || f.added() < slight*all[0].added() || f.rank < slight*all[0].rank) || f == unexplained && c.Traced {
-			continue
-		}
 		if f.Kind != causes.Function {
 			f.AddedNs, f.Share = int64(max(0, f.added())), min(1, max(0, f.added())/max(added, f.added(), 1))
 		}
-		f.Text += c.sequel(f, all[i+1:])
-		found = append(found, f.Cause)
+		weighed[i] = causes.Measured(f.Cause, max(0, f.added())/whole)
+		of[weighed[i]] = f
+	}
+	for i, effect := range all {
+		for j, cause := range all {
+			if i != j && c.follows(effect, cause, unexplained) {
+				weighed[i].From = append(weighed[i].From, weighed[j])
+			}
+		}
+	}
+	weighed = causes.Rank(weighed, 0)
+	for i, f := range weighed {
+		all[i] = of[f]
+	}
+	for i, f := range all {
+		// A queue behind the first finding says nothing more, and nor does a bare wait where there are spans.
+		if i > 0 && (f.queue || f.added() < slight*all[0].added()) || f == unexplained && len(c.BySpans) > 0 {
+			continue
+		}
+		weighed[i].Text += c.sequel(f, all[i+1:])
+		found = append(found, weighed[i])
 	}
 	return found
 }
@@ -89,6 +93,8 @@ func (c *comparison) follows(effect, cause, unexplained *finding) bool {
 	switch {
 	case effect == unexplained:
 		return large || c.queuesFor(cause) || cause.writes
+	case effect.minor && cause.computes && !cause.minor: // it is a part of that
+		return effect.Service == cause.Service
 	case effect.queue && cause.queue: // the wait for a connection is a lock to its program
 		return cause.Kind == causes.Connections && effect.Service == cause.caller
 	case effect.queue:
