@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfcage/perfcage/internal/causes"
 	"github.com/perfcage/perfcage/internal/spans"
 	"github.com/perfcage/perfcage/internal/spans/traces"
 	"github.com/perfcage/perfcage/internal/text/units"
@@ -16,7 +17,7 @@ const mostLinks = 5000
 
 // links counts each span whose parent is of another service. A call that got no answer counts too,
 // and so does a span that has a link to another service's.
-func links(s *spans.Store, unanswered []traces.Unanswered) []Link {
+func links(s *spans.Store, unanswered []causes.Unanswered) []Link {
 	var names []string
 	numbers := map[string]uint32{}
 	number := func(service string) uint32 {
@@ -78,10 +79,10 @@ func links(s *spans.Store, unanswered []traces.Unanswered) []Link {
 // addLinks sets the links of head, each beside that of the base if there is one, and adds those that only the base has.
 func addLinks(r *SpanReport, head, before *spans.Store) {
 	if before == nil {
-		r.Links = links(head, traces.UnansweredCalls(head)[0])
+		r.Links = links(head, causes.UnansweredCalls(head)[0])
 		return
 	}
-	unanswered := traces.UnansweredCalls(head, before)
+	unanswered := causes.UnansweredCalls(head, before)
 	r.Links = links(head, unanswered[0])
 	base := links(before, unanswered[1])
 	places := map[[2]string]int{}

@@ -1,7 +1,9 @@
 package causes
 
 import (
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/perfcage/perfcage/internal/spans"
 	"github.com/perfcage/perfcage/internal/spans/traces"
@@ -11,12 +13,16 @@ import (
 // mostSiblings bounds the search for a call's place among its parent's.
 const mostSiblings = 16
 
+// addressKeys are the attributes that give a callee's address.
+var addressKeys = []string{"server.address", "net.peer.name", "http.host"}
+
 // callees learns from the calls that were answered whom the others were meant for.
 type callees struct {
-	ops     numbering[spans.Operation] // with their ids folded
-	stores  map[*spans.Store]*calledStore
-	sites   map[callSite]*answers
-	isACall map[int32]bool
+	ops      numbering[spans.Operation] // with their ids folded
+	stores   map[*spans.Store]*calledStore
+	sites    map[callSite]*answers
+	isACall  map[int32]bool
+	services map[string]bool // that have spans
 }
 
 type calledStore struct {
@@ -38,14 +44,14 @@ type answers struct {
 }
 
 func newCallees() *callees {
-	return &callees{stores: map[*spans.Store]*calledStore{}, sites: map[callSite]*answers{}, isACall: map[int32]bool{}}
+	return &callees{stores: map[*spans.Store]*calledStore{}, sites: map[callSite]*answers{}, isACall: map[int32]bool{}, services: map[string]bool{}}
 }
 
 func (c *callees) in(s *spans.Store) *calledStore {
 	if c.stores[s] == nil {
 		c.stores[s] = &calledStore{targets: targetsOf(s)}
 		for _, op := range s.Ops {
-			op.Name = fold.Name(op.Name)
+			op.Name, c.services[op.Service] = fold.Name(op.Name), true
 			c.stores[s].ops = append(c.stores[s].ops, c.ops.of(op))
 		}
 	}
@@ -119,28 +125,80 @@ func (c *callees) server(store *spans.Store, i int32) (*spans.Store, int32) {
 	return store, -1
 }
 
-// service is the service that span i calls, or "" if it is no call or that is not known.
+// service is the service that span i calls, or "" if it is no call or that is not known. A slow or
+// failing query is more often its author's doing than the database's, so that is no call to a service.
 func (c *callees) service(store *spans.Store, i int32) string {
+	if _, server := c.server(store, i); server < 0 && c.in(store).value(i, spans.StatementKey) != "" {
+		return ""
+	}
+	return c.callee(store, i)
+}
+
+// callee is whom span i calls: who answers such calls, the peer that it names, or a service that has the name of its host.
+func (c *callees) callee(store *spans.Store, i int32) string {
 	if s, server := c.server(store, i); server >= 0 {
 		return serviceOf(s, server)
 	}
-	if kind := store.Flags[i].Kind(); kind == spans.Server || kind >= spans.Producer || callsOwnService(store, i) {
+	kind := store.Flags[i].Kind()
+	if kind == spans.Server || kind >= spans.Producer || callsOwnService(store, i) {
 		return ""
 	}
-	peer := ""
-	for _, id := range store.Attrs(i) {
-		a := store.Attributes[id]
-		if a.Key == spans.StatementKey {
-			return "" // a slow or failing query is more often its author's doing than the database's
-		}
-		if slices.Contains(traces.PeerKeys, a.Key) {
-			peer = a.Value
-		}
-	}
-	if peer == "" && store.Flags[i].Kind() == spans.Client && store.After[i] > i+1 {
+	peer := c.in(store).value(i, traces.PeerKeys...)
+	host, _, _ := strings.Cut(c.in(store).value(i, addressKeys...), ":")
+	switch host, _, _ = strings.Cut(host, "."); {
+	case host != "" && c.services[host] && !c.services[peer]:
+		return host
+	case peer == "" && kind == spans.Client && store.After[i] > i+1:
 		return serviceOf(store, i+1)
 	}
 	return peer
+}
+
+// value is that of one of some keys, if span i has any.
+func (s *calledStore) value(i int32, keys ...string) string {
+	for _, id := range s.Attrs(i) {
+		if a := &s.Attributes[id]; slices.Contains(keys, a.Key) {
+			return a.Value
+		}
+	}
+	return ""
+}
+
+// An Unanswered is a call of which the callee has no span.
+type Unanswered struct {
+	Span   int32
+	Callee string
+}
+
+// UnansweredCalls finds, in each store, the failed calls that have no span of their callee under them. For a peer
+// that has no spans at all the calls that succeed are there too, since they alone say what share fails.
+func UnansweredCalls(stores ...*spans.Store) [][]Unanswered {
+	found, untraced := make([][]Unanswered, len(stores)), map[string]bool{}
+	v := Traffic{Head: stores}.timeline()
+	c, learnt := v.callees, false
+	for n, s := range stores {
+		for i := range int32(s.Len()) {
+			if !failed(s, i) || s.After[i] > i+1 {
+				continue
+			}
+			if !learnt {
+				learnt = true
+				v.eachSampled(func(_ int, s *spans.Store, lo, hi int32) { c.learn(s, lo, hi) })
+			}
+			if callee := c.callee(s, i); callee != "" && callee != serviceOf(s, i) {
+				found[n], untraced[callee] = append(found[n], Unanswered{i, callee}), !c.services[callee]
+			}
+		}
+	}
+	maps.DeleteFunc(untraced, func(_ string, is bool) bool { return !is })
+	for n, s := range stores {
+		for i := int32(0); len(untraced) > 0 && int(i) < s.Len(); i++ {
+			if !failed(s, i) && s.After[i] == i+1 && untraced[c.in(s).value(i, traces.PeerKeys...)] {
+				found[n] = append(found[n], Unanswered{i, c.in(s).value(i, traces.PeerKeys...)})
+			}
+		}
+	}
+	return found
 }
 
 func callsOwnService(s *spans.Store, i int32) bool {

@@ -24,7 +24,7 @@ type timeline struct {
 	callees     *callees
 }
 
-func (t Traffic) findings() []*Finding {
+func (t Traffic) timeline() *timeline {
 	v := &timeline{Traffic: t, callees: newCallees()}
 	for i, s := range slices.Concat(t.Base, t.Head) {
 		if s != nil && s.Start != nil {
@@ -34,6 +34,11 @@ func (t Traffic) findings() []*Finding {
 			v.split = v.size
 		}
 	}
+	return v
+}
+
+func (t Traffic) findings() []*Finding {
+	v := t.timeline()
 	if v.split == v.size {
 		return nil
 	}

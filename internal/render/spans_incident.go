@@ -21,8 +21,7 @@ func incident(r *analyze.SpanReport) string {
 	if r.AtUnixNs != 0 {
 		item("%s", "After against before "+r.Time(r.AtUnixNs).Format(time.DateTime)+" "+r.Zone)
 	}
-	causes := document.Leading(r)
-	for _, c := range causes[min(1, len(causes)):min(3, len(causes))] {
+	for _, c := range r.Causes[min(1, len(r.Causes)):min(3, len(r.Causes))] {
 		item("Also: %s", c.Text)
 	}
 	for _, m := range r.Markers[:min(2, len(r.Markers))] {
@@ -37,8 +36,8 @@ func incident(r *analyze.SpanReport) string {
 	if len(changed) > 0 {
 		item("Links that changed: %s", text.List(changed, 4))
 	}
-	if len(causes) > 0 && len(causes[0].Examples) > 0 {
-		item("Traces: %s", strings.Join(causes[0].Examples, ", "))
+	if len(r.Causes) > 0 && len(r.Causes[0].Examples) > 0 {
+		item("Traces: %s", strings.Join(r.Causes[0].Examples, ", "))
 	}
 	if len(r.Warnings) > 0 {
 		item("Data quality: %s", r.Warnings[0])

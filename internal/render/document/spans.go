@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/perfcage/perfcage/analyze"
 	"github.com/perfcage/perfcage/internal/render/figure"
@@ -78,14 +77,6 @@ func withoutListed(shift *analyze.Shift, listed []analyze.Cause) *analyze.Shift 
 		return slices.ContainsFunc(listed, func(other analyze.Cause) bool { return other.Text == c.Text })
 	})
 	return &rest
-}
-
-// Leading is the causes of which the headline gives the first: the shift's, or else the report's own.
-func Leading(r *analyze.SpanReport) []analyze.Cause {
-	if r.Shift != nil && !r.Compared && len(r.Shift.Causes) > 0 && strings.HasSuffix(r.Headline, r.Shift.Causes[0].Text) {
-		return r.Shift.Causes
-	}
-	return r.Causes
 }
 
 // SpanHeadline says how much was read.

@@ -123,7 +123,7 @@ func (g *gallery) addOperations(examples []analyze.Example) int {
 // galleryOf draws a report's traces. The report may be nil, and others are causes found outside it.
 func galleryOf(r *analyze.SpanReport, others []analyze.Cause, shift *analyze.Shift) *gallery {
 	r = cmp.Or(r, &analyze.SpanReport{})
-	found := slices.Concat(others, document.Leading(r), r.Causes, cmp.Or(shift, &analyze.Shift{}).Causes)
+	found := slices.Concat(others, r.Causes, cmp.Or(shift, &analyze.Shift{}).Causes)
 	return newGallery(r.Trace, slices.Concat(r.Examples, r.MoreExamples), found, r.Location())
 }
 

@@ -58,7 +58,7 @@ func services(r *analyze.SpanReport) []block {
 }
 
 func serviceGraph(links []analyze.Link, r *analyze.SpanReport) block {
-	found := document.Leading(r)
+	found := r.Causes
 	var names []string
 	number := func(service string) int {
 		if !slices.Contains(names, service) {
