@@ -38,10 +38,15 @@ type votes struct {
 }
 
 func (v *votes) showAwaited() bool {
-	if v.slowAwaited == 0 || 10*v.slowAwaited < 6*v.slowJob || 5*v.late > v.present {
+	const (
+		slowPercent = 60 // of the slow requests that have the job must await it
+		latePercent = 20 // work that outlives more of its requests is background work
+		nearPercent = 80 // of all requests must agree, where timing is the only evidence
+	)
+	if v.slowAwaited == 0 || 100*v.slowAwaited < slowPercent*v.slowJob || 100*v.late > latePercent*v.present {
 		return false
 	}
-	return 2*v.backed > v.awaited || 10*v.near >= 8*v.present
+	return 2*v.backed > v.awaited || 100*v.near >= nearPercent*v.present
 }
 
 // awaitedWork returns the operations that the requests wait for.
@@ -56,7 +61,7 @@ func (m *meter) awaitedWork(strata []*stratum) map[int32]bool {
 	ballots, marks := map[int32]*votes{}, map[int32]int{}
 	for _, st := range strata {
 		for side, requests := range st.sample {
-			for _, r := range sample(requests, 100) {
+			for _, r := range sample(requests, sampleProbe) {
 				r := m.copyOf[r]
 				s, ops := r.Store, m.names.ops(r.Store)
 				clear(marks)
@@ -128,6 +133,11 @@ func (m *meter) jobs(s *spans.Store, root int32) []job {
 }
 
 func (m *meter) findWaiter(s *spans.Store, j *job) {
+	const (
+		// How long after a job its wait may end, as a share of the job's length. Other evidence allows more.
+		plainSlack, hintedSlack, detachedSlack, bothSlack = 0.05, 0.1, 0.2, 0.5
+		nearSlack                                         = 0.25
+	)
 	end := s.End(j.span)
 	for j.branch, j.join = j.span, s.Parent[j.span]; s.End(j.join) < end; {
 		j.branch, j.join = j.join, s.Parent[j.join]
@@ -142,7 +152,7 @@ func (m *meter) findWaiter(s *spans.Store, j *job) {
 	j.waiter = -1
 	length := float64(end - s.Start[j.branch])
 	if next < 0 {
-		j.awaited = j.detached && float64(s.End(j.join)-end) <= 0.2*length
+		j.awaited = j.detached && float64(s.End(j.join)-end) <= detachedSlack*length
 		return
 	}
 	j.hinted = m.names.waits(s.Ops[s.Op[next]].Name)
@@ -158,9 +168,9 @@ func (m *meter) findWaiter(s *spans.Store, j *job) {
 		j.waiter, noticed = next, s.End(next)
 	}
 	polled := after <= count(running) && (before >= 2 || j.hinted && (before >= 1 || j.detached && !running))
-	slack := [2][2]float64{{0.05, 0.1}, {0.2, 0.5}}[count(j.detached)][count(j.hinted)]
+	slack := [2][2]float64{{plainSlack, hintedSlack}, {detachedSlack, bothSlack}}[count(j.detached)][count(j.hinted)]
 	j.awaited = polled || float64(noticed-end) <= slack*length && (running || j.detached)
-	j.near = running && float64(noticed-end) <= 0.25*length && s.Ops[s.Op[next]].Service != s.Ops[s.Op[j.span]].Service
+	j.near = running && float64(noticed-end) <= nearSlack*length && s.Ops[s.Op[next]].Service != s.Ops[s.Op[j.span]].Service
 }
 
 // A gap is a stretch of a span's own time that is really spent waiting for an operation to begin.

@@ -37,6 +37,7 @@ func (m *meter) charge() {
 
 // chargeOverhead passes to repeated calls what their parent spends between them, at its usual rate.
 func (s *site) chargeOverhead() {
+	const moreCalls = 1.5 // the factor from which extra calls are taken to explain the time between them
 	var before, after, repeats float64
 	for _, c := range s.children {
 		before += c.sides[fast].calls
@@ -44,7 +45,7 @@ func (s *site) chargeOverhead() {
 		repeats += c.repeats
 	}
 	f := s.sides[fast]
-	if repeats == 0 || f.calls == 0 || before == 0 || after < 1.5*before*s.sides[slow].calls/f.calls {
+	if repeats == 0 || f.calls == 0 || before == 0 || after < moreCalls*before*s.sides[slow].calls/f.calls {
 		return
 	}
 	overhead := min(s.blame-s.repeats, f.own/(before+f.calls)*(after-before))
@@ -95,7 +96,7 @@ func (m *meter) repeatedPart(s *site) float64 {
 		return 0
 	}
 	usual := f
-	if calls := f.calls / s.stratum.share[slow] * float64(len(s.stratum.sample[fast])); calls < 3 {
+	if calls := f.calls / s.stratum.share[slow] * float64(len(s.stratum.sample[fast])); calls < leastCalls {
 		usual = s.sides[rest]
 	}
 	if usual.calls == 0 {

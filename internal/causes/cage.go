@@ -66,9 +66,10 @@ func (in *slowRequests) busiest() (string, float64) {
 // throttling lines the slow operations up with the stalls of whichever quota explains them best:
 // the cage's, or a process's own.
 func (in *slowRequests) throttling() Cause {
+	const lead = 0.01 // by which a quota must explain more than an earlier one, so that ties go to the cage's
 	var top Cause
 	for _, process := range append([]string{""}, in.processes()...) {
-		if c := in.throttlingOf(process); c.Share > top.Share+0.01 {
+		if c := in.throttlingOf(process); c.Share > top.Share+lead {
 			top = c
 		}
 	}
@@ -76,6 +77,12 @@ func (in *slowRequests) throttling() Cause {
 }
 
 func (in *slowRequests) throttlingOf(process string) Cause {
+	const (
+		backlogPeriods   = 3   // a wait of so many periods is more than one stall
+		backlogThrottled = 0.8 // the share of periods that are throttled while a backlog lasts
+		backlogFactor    = 4   // the most waiting in a backlog that is credited to a unit of stall
+		quickOneIn       = 20  // p5 stands for the quickest, since the minimum may be an outlier
+	)
 	if len(in.Readings) < 2 {
 		return Cause{}
 	}
@@ -104,12 +111,13 @@ func (in *slowRequests) throttlingOf(process string) Cause {
 			stalled += met * min(float64(period), float64(after.Throttled-before.Throttled)/max(n, 1))
 		})
 		switch {
-		case latency(s) >= 3*float64(period) && throttled >= 0.8*max(1, periods) && 2*quickest[in.interval(s.Due)] > latency(s):
+		case latency(s) >= backlogPeriods*float64(period) && throttled >= backlogThrottled*max(1, periods) &&
+			2*quickest[in.interval(s.Due)] > latency(s):
 			// Everyone waits long and the quota runs out throughout: a backlog, which is its doing too.
-			return max(stalled, latency(s)*min(1, 4*stalled/latency(s)))
+			return max(stalled, latency(s)*min(1, backlogFactor*stalled/latency(s)))
 		case in.typical && latency(s) < usualStall:
 			// It met the end of a stall at most, and cannot have lost more than its lag behind the quickest.
-			return min(stalled, latency(s)-latency(in.ops[len(in.ops)/20]))
+			return min(stalled, latency(s)-latency(in.ops[len(in.ops)/quickOneIn]))
 		}
 		return stalled
 	})
@@ -190,8 +198,12 @@ func (in *slowRequests) memoryPressure() Cause {
 
 // busyHostHints warns when the slow operations met a shortage of cores that the cage did not cause.
 func (in *slowRequests) busyHostHints() []string {
+	const (
+		mostUsed    = 0.4 // a cage that uses more of the cores may be waiting for itself
+		leastWaited = 0.4 // of the slowness; processes wait a little on any machine
+	)
 	n := len(in.Readings)
-	if n < 3 {
+	if n < fewestToTell {
 		return nil
 	}
 	waiting := make([]float64, n) // the share of each interval in which a task could have run, but did not
@@ -199,16 +211,17 @@ func (in *slowRequests) busyHostHints() []string {
 		before, after := in.Readings[i-1], in.Readings[i]
 		length := float64(max(1, after.At-before.At))
 		if throttled := in.Readings[min(i+1, n-1)].ThrottledPeriods > before.ThrottledPeriods; !throttled &&
-			float64(after.CPU-before.CPU) < 0.4*length*float64(in.Run.Host.Cores) {
+			float64(after.CPU-before.CPU) < mostUsed*length*float64(in.Run.Host.Cores) {
 			waiting[i] = float64(after.CPUPressure-before.CPUPressure) / length
 		}
 	}
-	usual := quantile(sorted(waiting), 0.5) * float64(count(!in.typical))
+	usual := medianOf(waiting) * float64(count(!in.typical))
 	share, _ := in.share(func(s artifacts.Sample) (waited float64) {
 		in.during(s, func(i int, overlap time.Duration) { waited += float64(overlap) * (waiting[i] - usual) })
 		return waited
 	})
-	if share < 0.4 || slices.ContainsFunc(in.processes(), func(p string) bool { return in.counters(p, n-1).ThrottledPeriods > 0 }) {
+	if share < leastWaited ||
+		slices.ContainsFunc(in.processes(), func(p string) bool { return in.counters(p, n-1).ThrottledPeriods > 0 }) {
 		return nil
 	}
 	caveat := ""
@@ -274,14 +287,18 @@ func (in *slowRequests) oomKills() []Cause {
 // cpuBound estimates the share of the slow operations' excess that is spent computing, or waiting
 // for a core. A profile covers the whole window, so it explains slowness only as far as this goes.
 func (in *slowRequests) cpuBound() float64 {
+	const (
+		saturated = 0.7  // the use of the available cores from which requests queue for them
+		oneCore   = 0.85 // a process near one core may be at its limit too, if it has one thread
+		fitted    = 3    // degrees of freedom lost: one to differencing, and two to the coefficients
+	)
 	if len(in.Readings) < 2 {
 		return 0
 	}
 	cores := in.used("") / float64(max(1, in.Readings[len(in.Readings)-1].At-in.Readings[0].At))
 	busiest, _ := in.busiest()
 	if available := cmp.Or(in.Run.Cap.Binding.CPU, float64(in.Run.Host.Cores)); in.typical && available > 0 {
-		// A process near one core may be at its limit too, if it has one thread.
-		if cores >= 0.7*available || in.used(busiest)/max(1, in.used(""))*cores >= 0.85 {
+		if cores >= saturated*available || in.used(busiest)/max(1, in.used(""))*cores >= oneCore {
 			return 1
 		}
 	}
@@ -293,7 +310,7 @@ func (in *slowRequests) cpuBound() float64 {
 	excess := make([]float64, len(in.Readings))
 	for _, s := range in.ops {
 		ended[in.interval(s.Done)]++
-		if latency(s) > (in.baseline+latency(in.slow[0]))/2 {
+		if in.isSlow(s) {
 			in.during(s, func(i int, overlap time.Duration) { excess[i] += float64(overlap) * (1 - in.baseline/latency(s)) })
 		}
 	}
@@ -310,13 +327,14 @@ func (in *slowRequests) cpuBound() float64 {
 		yy += y * y
 	}
 	determinant := nn*xx - nx*nx
-	freedom := float64(len(in.Readings) - 3)
-	if determinant <= 0 || freedom < 3 {
+	freedom := float64(len(in.Readings) - fitted)
+	if determinant <= 0 || freedom < fewestToTell {
 		return 0
 	}
 	perOp := (xx*ny - nx*xy) / determinant
 	slope := (nn*xy - nx*ny) / determinant
-	if standardError := math.Sqrt(max(0, yy-perOp*ny-slope*xy) / freedom * nn / determinant); slope < 3*standardError {
+	standardError := math.Sqrt(max(0, yy-perOp*ny-slope*xy) / freedom * nn / determinant)
+	if slope < knownGrowth*standardError {
 		return 0
 	}
 	return fraction(slope, 1)

@@ -113,6 +113,7 @@ func growth(base, head []*Request, words phrasing, known bool) Explanation {
 // sureOf is how sure it is that a cost is a fault. common is how much most spans grew, and
 // wanted says that the cost holds a fair part of a slowdown that is known to be real.
 func (m *meter) sureOf(c *cost, common float64, wanted bool) float64 {
+	const lead = 1.5 // times the common growth is what sets one span's apart from it
 	factor := c.own[slow] / max(c.own[fast], c.own[slow]/alike)
 	switch {
 	case c.kind == MoreCalls && c.moved():
@@ -129,7 +130,7 @@ func (m *meter) sureOf(c *cost, common float64, wanted bool) float64 {
 		factor = c.move.factor
 	}
 	// A span that only kept pace with the others is no cause, unless they slowed by too much for drift.
-	ahead := common <= 1 || factor >= 1+1.5*(common-1) || common >= mostDriftOfAll
+	ahead := common <= 1 || factor >= 1+lead*(common-1) || common >= mostDriftOfAll
 	if wanted && ahead || c.move != nil && c.move.rise > c.move.spread && factor >= heavyFactor && c.harm >= heavyHarm {
 		return sureness(max(factor, 1+leastDrift), c.growth, knownGrowth)
 	}
@@ -156,6 +157,7 @@ func (m *meter) sureOfUnanswered(c *cost) float64 {
 
 // pair returns a stratum for each entry point, and its requests on each side.
 func pair(base, head []*Request) (strata []*stratum, sides [][2]ranked) {
+	const ceilingMedians = 3 // durations are capped against outliers, but no lower than so many medians
 	inHead := make(map[*Request]bool, len(head))
 	for _, r := range head {
 		inHead[r] = true
@@ -176,7 +178,7 @@ func pair(base, head []*Request) (strata []*stratum, sides [][2]ranked) {
 		}
 		for side := range both {
 			both[side] = byDuration(both[side])
-			st.ceiling[side] = max(both[side].at(0.99), 3*both[side].at(0.5))
+			st.ceiling[side] = max(both[side].at(p99), ceilingMedians*both[side].at(p50))
 			st.sample[side], st.mean[side] = both[side], both[side].mean(st.ceiling[side])
 		}
 		if st.isNew {
@@ -195,19 +197,20 @@ func mixMoved(share [2]float64, base, head int, known bool) bool {
 	return known && z >= knownGrowth || z >= plainGrowth && share[fast] > 0 && share[slow] >= 2*share[fast]
 }
 
-// commonFactor is the median growth of the sites that matter, or 1 if there are too few to tell.
+// commonFactor is the lower quartile of the growth of the sites that matter, or 1 if there are too few to tell.
 func (m *meter) commonFactor() float64 {
+	const slightOneIn = 200 // the growth of a site with less of the time is mostly noise
 	total := 0.0
 	for _, s := range m.sites {
 		total += s.sides[fast].own
 	}
 	var factors []float64
 	for _, s := range m.sites {
-		if f := s.sides[fast].own; f > total/200 {
+		if f := s.sides[fast].own; f > total/slightOneIn {
 			factors = append(factors, s.sides[slow].own/f)
 		}
 	}
-	if len(factors) < 3 {
+	if len(factors) < fewestToTell {
 		return 1
 	}
 	slices.Sort(factors)
@@ -229,13 +232,17 @@ func (m *meter) onOneSide(a attribute) bool {
 // newlySlow returns the markers of the head's requests that are slow by the base's standards,
 // except those that marked the base's slowest requests just as well.
 func newlySlow(strata []*stratum, sides [][2]ranked) (*meter, []*candidate) {
+	const (
+		widestOneIn  = 3    // a wider tail would overlap the typical requests
+		markerBudget = 0.25 // of the sample: markers need fewer requests than timings do
+	)
 	search := func(side int) (*meter, []*candidate) {
 		var tails []*stratum
 		for i, st := range strata {
 			all := sides[i][side]
-			k := min(len(all.over(sides[i][fast].at(0.97))), len(all)/3)
+			k := min(len(all.over(sides[i][fast].at(p97))), len(all)/widestOneIn)
 			if side == fast {
-				k = len(all) / 10
+				k = len(all) / tailOneIn
 			}
 			if k > 0 && st.share[fast] > 0 && st.share[slow] > 0 {
 				tail := newTail(entry{op: st.entry}, all, k)
@@ -243,7 +250,7 @@ func newlySlow(strata []*stratum, sides [][2]ranked) (*meter, []*candidate) {
 				tails = append(tails, tail)
 			}
 		}
-		draw(tails, 0.25)
+		draw(tails, markerBudget)
 		m := measure(tails)
 		// What each start has of its own marks a slow round, and not a cause.
 		return m, m.markers(onSlowSide, func(a attribute) bool { return differsBetweenRuns(a) && m.onOneSide(a) })

@@ -12,6 +12,8 @@ import (
 const (
 	// leastShare of the time is what a cost must hold to be told after the first.
 	leastShare = 0.1
+	// rivalOneIn is the part of the first that a second must reach to be told beside it.
+	rivalOneIn = 3
 	// leastOnPath is how much of a unit's time must be on the critical path for requests to be waiting for it.
 	leastOnPath = 0.25
 	// severalOperations of one service that move together are one fault.
@@ -87,13 +89,13 @@ func (m *meter) costs(strata []*stratum) ([]cost, float64) {
 		if c.added <= 0 && !c.moved() {
 			continue
 		}
-		c.growth = grown / (math.Sqrt(noise) + 1e-9)
+		c.growth = grown / (math.Sqrt(noise) + epsilon)
 		switch {
 		case c.kind != Slower:
 		// A call that only moved here from another service is not an extra one.
 		case !c.unanswered && 2*repeated > c.added && 2*callsByName[op.Name] > c.calls[slow]-c.calls[fast] &&
 			(!c.moved() || c.calls[slow] > c.move.factor*c.calls[fast]):
-			c.kind, c.move, c.growth = MoreCalls, repeats[u], extraCalls/(math.Sqrt(callNoise)+1e-9)
+			c.kind, c.move, c.growth = MoreCalls, repeats[u], extraCalls/(math.Sqrt(callNoise)+epsilon)
 		case c.callee.Service != "":
 			c.kind, c.isParent = Link, false
 		}
@@ -162,7 +164,7 @@ func merge(found []cost) (merged []cost) {
 			into := &merged[at]
 			weight := into.weight() + c.weight()
 			into.added, into.harm, into.others = into.added+c.added, into.harm+c.harm, into.others+1
-			into.sure = weight / max(into.harm, 1e-12)
+			into.sure = weight / max(into.harm, leastDivisor)
 		}
 	}
 	return merged

@@ -75,8 +75,9 @@ func Diagnose(in Input) Diagnosis {
 
 // failsFrom reports whether errors begin at a moment, to within a tenth of the time that led up to it.
 func failsFrom(trouble []*Finding, at, leadUp int64) bool {
+	const slackOneIn = 10 // both moments are estimates
 	return slices.ContainsFunc(trouble, func(f *Finding) bool {
-		return f.Kind == Errors && f.SinceUnixNs != 0 && 10*max(f.SinceUnixNs-at, at-f.SinceUnixNs) <= max(leadUp, 0)
+		return f.Kind == Errors && f.SinceUnixNs != 0 && slackOneIn*max(f.SinceUnixNs-at, at-f.SinceUnixNs) <= max(leadUp, 0)
 	})
 }
 

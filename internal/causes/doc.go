@@ -6,14 +6,15 @@
 // requests that it spoils: a failure spoils a whole request, and a delay the part of it that it adds. Its sureness
 // is the squared logarithm of the factor by which the thing grew, since healthy systems often drift by a little
 // and seldom by a lot; that fades to nothing as the growth comes within reach of chance, and is scaled down for
-// what users can bring about, and for what is not known to be new. Findings that one fault explains are joined
-// under the service at its root: a fault in a service shows on all its links, and a fault in a link on that link
-// alone. Services are ranked by the sum of harm times sureness, and against a base one that weighs too little is
-// no cause. That is all in rank.go, and [Diagnose] applies it to span files.
+// what users can bring about, and for what is not known to be new. Its weight is harm times sureness.
+// [Rank] alone orders the causes of span files ([Diagnose]), runs ([Explain]) and failed gates (package regression).
+// It joins each finding to the heaviest that leads to it, and so to the service at the root of a fault. A fault
+// weighs as its own findings together, or as its heaviest follower. Faults are told by question, then by weight,
+// and each finding after what leads to it. Against a base, a fault that weighs too little is no cause.
 //
 // With no base, the input is its own: the stretch in which requests, or one operation, are slower is set against
 // the rest (shift.go, onset.go). That competes by weight with the tail ([Tail]), and with links that are far
-// slower than the others throughout (peers.go). A live run adds the cage's counters and its profiles ([Explain]).
+// slower than the others throughout (peers.go). A live run adds the cage's counters and its profiles.
 //
 // The tail is the slowest 2%, widened to 20 requests while that is at most a tenth. Typical is the 20th to
 // 55th percentile, which stays healthy when one of two workers is slow. Entry points compete by the time that
@@ -42,18 +43,16 @@
 //
 // Durations are compared by rank, and by the count over several quantiles. The evidence is corrected for the
 // number of tests, and divided by how much the series wanders by itself, since stalls and drift delay
-// neighbours together. The least move that counts is:
+// neighbours together. Only the clearest is reported, and a steady climb as a step near its middle. The least move is:
 //
 //	                        in the body   in the tail
 //	a step within a file    18%           27%
 //	an episode that ends    50%           59%
 //
-// Only the clearest shift is reported. A steady climb shows as a step near its middle.
-//
 // # The cage, errors and functions
 //
 // A slow operation is credited with the throttling and memory stalls that it overlaps, up to its own excess.
-// A stall that explains half the time ranks above every span (cage.go).
+// Spans and functions weigh only what the largest stall leaves (cage.go, run.go).
 //
 // Errors begin at the deepest failed span, leaving aside those that callers handle (errors.go). They are new if
 // that span fails more often than it did, so more of a route that always fails is no news. Steady ones are a cause

@@ -85,19 +85,19 @@ func (v *timeline) errorsAt(at origin, from *source, links witness) *Finding {
 	}
 	place := label(at.Operation)
 	if target := commonest(from.targets); 2*from.targets[target] > from.spans && target != at.callee {
-		place += " " + text.Clip(target, 160)
+		place += " " + text.Clip(target, longestMessage)
 	}
 	if at.callee != "" {
 		f.Service, _ = links.atFault(link{at.Service, at.callee})
 		verb := [2]string{"calls", "gets no answer from"}[count(2*from.unanswered > from.spans)]
-		place += fmt.Sprintf(", which %s %s", verb, text.Clip(at.callee, 60))
+		place += fmt.Sprintf(", which %s %s", verb, text.Clip(at.callee, longestName))
 	}
 	f.Text = fmt.Sprintf("errors begin in %s, %s", place, v.extent(o))
 	if f.Message != "" {
-		f.Text += fmt.Sprintf(": %q", text.Clip(f.Message, 160))
+		f.Text += fmt.Sprintf(": %q", text.Clip(f.Message, longestMessage))
 	}
 	if f.Spread = from.spread(at.Service, f.Service); len(f.Spread) > 0 {
-		f.Text += "; they spread to " + text.List(f.Spread, 5)
+		f.Text += "; they spread to " + text.List(f.Spread, mostListed)
 	}
 	if from.visible() < fairPart {
 		f.Text += "; the requests themselves succeed"
@@ -187,10 +187,11 @@ func (v *timeline) handledErrors() map[spans.Operation]bool {
 			}
 		}
 	}
+	const spreadOneIn = 4 // callers that fail by fewer of its errors handle them
 	coped := map[spans.Operation]bool{}
 	for name, o := range byName {
 		usual := fraction(o.above[0], o.all[0])
-		coped[name] = fraction(o.above[1], o.all[1]) < usual+(1-usual)/4
+		coped[name] = fraction(o.above[1], o.all[1]) < usual+(1-usual)/spreadOneIn
 	}
 	return coped
 }
@@ -248,8 +249,9 @@ func (from *source) add(t targets, i int32) {
 		from.targets[target]++
 	}
 	from.unanswered += count(s.After[i] == i+1 || s.Dur[i+1] >= s.Dur[i])
+	const mostSteps = 200 // bounds the work in a very deep trace
 	message, root, last := s.Message(i), i, serviceOf(s, i)
-	for up, steps := s.Parent[i], 1; up >= 0 && steps < 200; root, up, steps = up, s.Parent[up], steps+1 {
+	for up, steps := s.Parent[i], 1; up >= 0 && steps < mostSteps; root, up, steps = up, s.Parent[up], steps+1 {
 		if service := serviceOf(s, up); failed(s, up) && service != last {
 			from.callers[service] = caller{from.callers[service].spans + 1, steps}
 			last = service

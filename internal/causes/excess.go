@@ -6,12 +6,16 @@ import "github.com/perfcage/perfcage/internal/spans/traces"
 // on its critical path taken more than four times its median. Ordinary variation leaves it at 1, so
 // it shows a fault that strikes few requests, which the spread of durations would hide.
 func excessRatios(requests []*Request, position map[*Request]int) *series {
+	const (
+		budget   = 1.5 // of the sample, which covers both sides of a shift here
+		ordinary = 4   // medians, which a healthy operation seldom exceeds
+	)
 	type part struct {
 		op            int32
 		critical, own int64
 	}
 	var walker traces.Walker
-	names, picked := newNames(), sampleOf(requests, 1.5)
+	names, picked := newNames(), sampleOf(requests, budget)
 	parts := make([][]part, len(picked))
 	slot := map[int32]int{}
 	usual := map[int32][]float64{}
@@ -37,13 +41,13 @@ func excessRatios(requests []*Request, position map[*Request]int) *series {
 	}
 	medians := map[int32]float64{}
 	for op, times := range usual {
-		medians[op] = quantile(sorted(times), 0.5)
+		medians[op] = medianOf(times)
 	}
 	out := &series{}
 	for n, r := range picked {
 		most := 0.0
 		for _, p := range parts[n] {
-			if median := medians[p.op]; float64(p.own) > 4*median {
+			if median := medians[p.op]; float64(p.own) > ordinary*median {
 				most = max(most, min(float64(p.critical), float64(p.own)-median))
 			}
 		}

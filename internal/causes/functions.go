@@ -11,17 +11,18 @@ import (
 	"github.com/perfcage/perfcage/internal/text/units"
 )
 
-// minCPUBound is the share of the slowness that must be computing before a CPU profile is blamed.
-const minCPUBound = 0.25
-
-// mostFunctions is how many are told.
-const mostFunctions = 3
-
-// slightFunction is the share under which a function is not worth a line, after another.
-const slightFunction = 0.1
+const (
+	minCPUBound   = 0.25 // of the slowness must be computing before a CPU profile is blamed
+	mostFunctions = 3    // keep the list short enough to read
+	mostHot       = 2    // of those come from CPU profiles, which leaves room for a lock
+)
 
 // functions returns the hot functions and lock waits that are large enough to explain the slowness.
 func (in *slowRequests) functions(cpuBound float64, found []Cause) []Cause {
+	const (
+		leastInside = 0.001 // of the excess is left to the system, so that not every wait passes
+		leastWait   = 0.25  // of that must be spent on a lock, since any program waits a little
+	)
 	functions := in.tailFunctions()
 	if cpuBound >= minCPUBound && len(functions) == 0 {
 		functions = in.hottest(cpuBound)
@@ -30,12 +31,12 @@ func (in *slowRequests) functions(cpuBound float64, found []Cause) []Cause {
 	inside := in.excess
 	for _, c := range found {
 		if c.Kind == Queueing && c.Service == artifacts.GeneratorService {
-			inside *= max(0.001, 1-c.Share)
+			inside *= max(leastInside, 1-c.Share)
 		}
 	}
 	for _, p := range in.Profiles {
 		waits := lockWaits(p, in.Profiles).Top(1)
-		if len(waits) == 0 || float64(waits[0].Flat) < 0.25*inside {
+		if len(waits) == 0 || float64(waits[0].Flat) < leastWait*inside {
 			continue
 		}
 		each := float64(waits[0].Flat) / float64(in.Operations)
@@ -69,6 +70,10 @@ func lockWaits(p *profiles.Profile, all []*profiles.Profile) *profiles.Profile {
 // hottest returns up to two functions that stand out in the CPU profiles. Their shares are their
 // parts of the cage's CPU, times weight.
 func (in *slowRequests) hottest(weight float64) []Cause {
+	const (
+		leastHot     = 0.05 // less of the CPU is no hot spot
+		leastSamples = 4    // fewer are chance
+	)
 	total := 0.0
 	for _, p := range in.Profiles {
 		if p.Kind == profiles.CPU {
@@ -81,10 +86,9 @@ func (in *slowRequests) hottest(weight float64) []Cause {
 		if p.Kind != profiles.CPU {
 			continue
 		}
-		for _, f := range p.Owners(2) {
+		for _, f := range p.Owners(mostHot) {
 			part := fraction(float64(f.Flat), total)
-			// A few samples are chance, and a twentieth of the CPU is no hot spot.
-			if part < 0.05 || f.Flat < 4*p.Period ||
+			if part < leastHot || f.Flat < leastSamples*p.Period ||
 				slices.ContainsFunc(found, func(c Cause) bool { return c.Name == f.Name && c.Share >= part*weight }) {
 				continue
 			}
@@ -98,14 +102,15 @@ func (in *slowRequests) hottest(weight float64) []Cause {
 		}
 	}
 	slices.SortStableFunc(found, func(a, b Cause) int { return cmp.Compare(b.Share, a.Share) })
-	if len(found) > 1 && found[1].Share < max(0.1*weight, found[0].Share/3) {
+	if len(found) > 1 && found[1].Share < max(leastShare*weight, found[0].Share/rivalOneIn) {
 		return found[:1]
 	}
-	return found[:min(2, len(found))]
+	return found[:min(mostHot, len(found))]
 }
 
 // largestHolder names the function that allocated most of the live heap.
 func (in *slowRequests) largestHolder() []Cause {
+	const slightOneIn = 10 // a function that holds less of the peak does not explain it
 	var found []Cause
 	most := int64(0)
 	_, peak := in.largest()
@@ -113,7 +118,7 @@ func (in *slowRequests) largestHolder() []Cause {
 		if p.Kind != profiles.Heap {
 			continue
 		}
-		if top := p.Owners(1); len(top) > 0 && top[0].Flat > max(most, peak/10) {
+		if top := p.Owners(1); len(top) > 0 && top[0].Flat > max(most, peak/slightOneIn) {
 			most = top[0].Flat
 			found = []Cause{{
 				Kind: Function, Service: p.Process, Name: top[0].Name, Share: fraction(float64(most), float64(p.Total)),
@@ -128,6 +133,11 @@ func (in *slowRequests) largestHolder() []Cause {
 // GrownFunctions names the functions whose CPU time per operation grew, given each process's
 // difference, when the caller knows that the head is slower.
 func GrownFunctions(differences []profiles.Difference) []Cause {
+	const (
+		leastAdded      = 0.01 // of the base's CPU: a function that adds less is not worth a line
+		leastNet        = 0.02 // of the base's CPU: a smaller growth in all may be noise
+		collectionOneIn = 5    // collection with less of the growth is a side effect
+	)
 	var base, net, grown float64
 	for _, d := range differences {
 		base += d.Flame.Base
@@ -138,7 +148,7 @@ func GrownFunctions(differences []profiles.Difference) []Cause {
 		for _, f := range d.Functions {
 			// Weaker evidence will do for a function that accounts for most of a real growth.
 			added := f.Head - f.Base
-			if added < 0.01*base || !f.Clear && (!f.Likely || net < 0.02*base || added < net/2) {
+			if added < leastAdded*base || !f.Clear && (!f.Likely || net < leastNet*base || added < net/2) {
 				continue
 			}
 			grown += added
@@ -155,7 +165,7 @@ func GrownFunctions(differences []profiles.Difference) []Cause {
 	}
 	gc := profiles.AllCollection(differences)
 	named := slices.ContainsFunc(found, func(c Cause) bool { return c.Name == gc.Name })
-	if added := gc.Head - gc.Base; !named && gc.Clear && added >= max(0.01*base, net/5) {
+	if added := gc.Head - gc.Base; !named && gc.Clear && added >= max(leastAdded*base, net/collectionOneIn) {
 		grown += added
 		found = append(found, Cause{
 			Kind: Function, Name: gc.Name, AddedNs: int64(added),
@@ -173,7 +183,7 @@ func GrownFunctions(differences []profiles.Difference) []Cause {
 	}
 	found = CausesOf(Rank(all, 0))
 	for i, c := range found {
-		if i == mostFunctions || i > 0 && c.Share < slightFunction {
+		if i == mostFunctions || i > 0 && c.Share < leastShare {
 			return found[:i]
 		}
 	}

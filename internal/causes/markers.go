@@ -51,8 +51,9 @@ type attribute = spans.Attribute
 // tailMarkers returns the values that set the slow requests apart. A tail is cut at a rank, while a
 // fault strikes a share that nobody knows, so a wider and a narrower cut are tried too.
 func (m *meter) tailMarkers() []*candidate {
+	const otherCutPercent = 150 // cuts that are closer in size would find the same markers
 	top := m.markers(onSlowSide, nil)
-	for _, q := range []float64{0.5, 0.9} {
+	for _, q := range []float64{p50, p90} {
 		cuts := map[*stratum]float64{}
 		isSlow := func(r *reading) bool { return float64(r.Duration) > cuts[r.stratum] }
 		was, is := 0, 0
@@ -63,7 +64,7 @@ func (m *meter) tailMarkers() []*candidate {
 			}
 			was, is = was+count(r.side == slow), is+count(isSlow(r))
 		}
-		if 2*is < 3*was && 3*is > 2*was {
+		if 100*is < otherCutPercent*was && otherCutPercent*is > 100*was {
 			continue
 		}
 		if found := m.markers(isSlow, nil); len(found) > 0 && (len(top) == 0 || found[0].logP < top[0].logP) {
@@ -132,7 +133,7 @@ func (m *meter) markers(isSlow func(*reading) bool, skip func(attribute) bool) [
 	// Values that are too rare, or that everyone has, could never qualify and so are not tries.
 	all = slices.DeleteFunc(all, func(c *candidate) bool {
 		c.totals = totals[c.op]
-		return len(c.holders)+c.other < 3 || len(c.holders)+c.other >= c.totals[0]+c.totals[1]
+		return len(c.holders)+c.other < leastCalls || len(c.holders)+c.other >= c.totals[0]+c.totals[1]
 	})
 	limit := math.Log(markerRisk / float64(max(1, len(all))))
 	all = slices.DeleteFunc(all, func(c *candidate) bool {
@@ -164,11 +165,15 @@ func (c *candidate) rates() (slowRate, otherRate float64) {
 
 // substantial reports whether the value would matter, were it no accident.
 func (c *candidate) substantial(slowCount int) bool {
-	if len(c.holders) < 3 || 6*len(c.holders) < slowCount {
+	const (
+		coverOneIn          = 6       // a value in fewer of the slow requests does not explain them
+		leastGap, leastOdds = 0.15, 4 // the difference in rates, and the odds ratio, of a large effect
+	)
+	if len(c.holders) < leastCalls || coverOneIn*len(c.holders) < slowCount {
 		return false
 	}
 	p, q := c.rates()
-	return p-q >= 0.15 && p*(1-q) >= 4*q*(1-p) && float64(len(c.holders)) >= c.expected+1
+	return p-q >= leastGap && p*(1-q) >= leastOdds*q*(1-p) && float64(len(c.holders)) >= c.expected+1
 }
 
 // test sets and returns the log of the chance of so many slow holders. Their number is a sum of
@@ -188,6 +193,11 @@ func (c *candidate) test() float64 {
 // isRedundantWith reports whether c only repeats a stronger marker: it is the same value, or the zone of the
 // bad host, or a host of the bad zone. Another name for the same requests is worth showing.
 func (c *candidate) isRedundantWith(stronger *candidate) bool {
+	const (
+		overlapPercent           = 80        // of its slow requests, if shared, leave it little to add
+		aliasPercent             = 90        // of the stronger marker's slow requests have an alias too
+		aliasFactor, aliasMargin = 1.2, 0.01 // and it is hardly more common among the others
+	)
 	if c.attr == stronger.attr {
 		return true
 	}
@@ -198,6 +208,6 @@ func (c *candidate) isRedundantWith(stronger *candidate) bool {
 	}
 	_, q := c.rates()
 	_, strongerQ := stronger.rates()
-	alias := 10*shared >= 9*len(stronger.holders) && q <= 1.2*strongerQ+0.01
-	return 10*shared >= 8*len(c.holders) && !alias
+	alias := 100*shared >= aliasPercent*len(stronger.holders) && q <= aliasFactor*strongerQ+aliasMargin
+	return 100*shared >= overlapPercent*len(c.holders) && !alias
 }

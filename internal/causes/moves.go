@@ -100,12 +100,13 @@ func newMove(sites []*site, of measurement) *move {
 		groups = []group{pool}
 	}
 	// The slowest of each side counts as the next slowest, so that one freak moves no mean.
+	const outlierOneIn = 200 // a large sample has more of them
 	var most [2]float64
 	inOrder := [2][]float64{sorted(pool.values[fast]), sorted(pool.values[slow])}
 	for side, values := range inOrder {
-		most[side] = values[max(0, len(values)-2-len(values)/200)]
+		most[side] = values[max(0, len(values)-2-len(values)/outlierOneIn)]
 	}
-	stall := stallFactor * (quantile(inOrder[fast], 0.9) + pool.small)
+	stall := stallFactor * (quantile(inOrder[fast], p90) + pool.small)
 	v := &move{}
 	var weights, squares, spread float64
 	for _, g := range groups {
@@ -174,11 +175,11 @@ func driftOf(all []*move) (common, drift float64) {
 	slices.Sort(rises)
 	drift = leastDrift * leastDrift
 	if len(rises) >= leastForCommon {
-		common = max(0, quantile(rises, 0.25))
+		common = max(0, quantile(rises, p25))
 	}
 	if len(rises) >= leastForDrift {
 		// The lower half of a normal spread has a third of its values more than one deviation under the median.
-		seen := math.Pow(quantile(rises, 0.5)-quantile(rises, 0.16), 2) - quantile(sorted(noises), 0.5)
+		seen := math.Pow(quantile(rises, p50)-quantile(rises, p16), 2) - medianOf(noises)
 		drift = max(drift, min(mostDrift*mostDrift, seen))
 	}
 	return common, drift
@@ -194,8 +195,9 @@ func (v *move) stalls() float64 {
 
 // sureOf is how sure the move makes a growth by factor: either all its calls grew, or more of them stall.
 func (v *move) sureOf(factor float64, tries int) float64 {
+	const mostFreedom = 1000 // beyond which Student's t is as good as normal
 	// The freedom of a sum of variances, of which drift's is taken as known (Satterthwaite).
-	freedom := min(1000, v.freedom*math.Pow((v.noise+v.drift)/max(v.noise, 1e-12), 2))
+	freedom := min(mostFreedom, v.freedom*math.Pow((v.noise+v.drift)/max(v.noise, leastDivisor), 2))
 	sure := sureness(factor, v.z(), -distuv.StudentsT{Sigma: 1, Nu: freedom}.Quantile(risk/float64(tries)))
 	if v.stalled[slow] >= leastCalls {
 		sure = max(sure, sureness(factor, v.stalls(), byChance(tries)))

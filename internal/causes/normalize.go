@@ -7,6 +7,11 @@ import (
 	"github.com/perfcage/perfcage/internal/spans"
 )
 
+const (
+	overrunOneIn = 4  // a span that overruns by more of a length was not waited for
+	jitterOneIn  = 10 // spans that meet may seem to overlap by this part of a length
+)
+
 // normalized holds the copies of requests that are measured. In them each call has a name of its own, no clock
 // is skewed, a wrapper is the parent of what it wraps, and background work hides nothing.
 type normalized struct {
@@ -68,7 +73,8 @@ func setBackgroundAside(stores []*spans.Store) {
 			for root := int32(0); int(root) < s.Len(); root = s.After[root] {
 				for i := root + 1; i < s.After[root]; i++ {
 					// A call that its parent gave up on was waited for.
-					visit(s, i, s.End(i)-max(s.End(root), s.End(s.Parent[i])) > s.Dur[i]/4 && s.Flags[s.Parent[i]]&spans.Failed == 0)
+					visit(s, i, s.End(i)-max(s.End(root), s.End(s.Parent[i])) > s.Dur[i]/overrunOneIn &&
+						s.Flags[s.Parent[i]]&spans.Failed == 0)
 				}
 			}
 		}
@@ -76,8 +82,9 @@ func setBackgroundAside(stores []*spans.Store) {
 	if len(stores) == 0 {
 		return
 	}
+	const against = 2 // votes for a span that ends in time, to one: over two thirds must outlive
 	lead := make([]int, len(stores[0].Ops))
-	each(func(s *spans.Store, i int32, outlives bool) { lead[s.Op[i]] += 3*count(outlives) - 2 })
+	each(func(s *spans.Store, i int32, outlives bool) { lead[s.Op[i]] += (1+against)*count(outlives) - against })
 	each(func(s *spans.Store, i int32, _ bool) {
 		if by := s.End(s.Parent[i]) - s.Start[i]; lead[s.Op[i]] > 0 && by > 0 && by < s.Dur[i] {
 			for c := i; c < s.After[i]; c++ {
@@ -109,7 +116,7 @@ func calleeOf(s *spans.Store, i int32) int32 {
 			continue
 		}
 		// One that lasts much longer than the call was not waited for.
-		if callee >= 0 || s.Dur[c] > s.Dur[i]+s.Dur[i]/4 {
+		if callee >= 0 || s.Dur[c] > s.Dur[i]+s.Dur[i]/overrunOneIn {
 			return -1
 		}
 		callee = c
@@ -148,7 +155,7 @@ func wrapped(s *spans.Store, w int32) (after int32, covered int64) {
 		return w + 1, 0
 	}
 	const most = 1000 // siblings, which bounds the work among very many parallel calls
-	reached, limit := s.Start[w], s.End(w)+s.Dur[w]/10
+	reached, limit := s.Start[w], s.End(w)+s.Dur[w]/jitterOneIn
 	after = w + 1
 	for n := 0; n < most && after < s.After[p] && s.Start[after] < s.End(w) && s.End(after) <= limit && s.Op[after] != s.Op[w]; n++ {
 		covered += max(0, s.End(after)-max(reached, s.Start[after]))
@@ -160,6 +167,10 @@ func wrapped(s *spans.Store, w int32) (after int32, covered int64) {
 // findWrappers tells a span that covers its siblings' work, as a filter's or a handler's does, from a longer call beside
 // them: it does so nearly always, and what is left of it varies less than its length. A parallel call's would vary more.
 func findWrappers(stores []*spans.Store) map[uint32]bool {
+	const (
+		wrapsPercent = 70  // of its spans must cover siblings: the rest may have had none to cover
+		steadier     = 0.7 // the remainder's deviation over the length's, clearly under 1
+	)
 	type evidence struct{ lengths, rests []float64 }
 	byOp, all := map[uint32]*evidence{}, map[uint32]int{}
 	for _, s := range stores {
@@ -177,7 +188,8 @@ func findWrappers(stores []*spans.Store) map[uint32]bool {
 	}
 	wrappers := map[uint32]bool{}
 	for op, e := range byOp {
-		if n := len(e.rests); n >= minEntry && 10*n >= 7*all[op] && deviation(e.rests) < 0.7*deviation(e.lengths) {
+		if n := len(e.rests); n >= minEntry && 100*n >= wrapsPercent*all[op] &&
+			deviation(e.rests) < steadier*deviation(e.lengths) {
 			wrappers[op] = true
 		}
 	}
@@ -186,7 +198,7 @@ func findWrappers(stores []*spans.Store) map[uint32]bool {
 
 // deviation is the mean distance from the median.
 func deviation(values []float64) (sum float64) {
-	median := quantile(sorted(values), 0.5)
+	median := medianOf(values)
 	for _, v := range values {
 		sum += math.Abs(v - median)
 	}

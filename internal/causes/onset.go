@@ -35,7 +35,7 @@ func (m *meter) findOnset(requests []*Request) (outside, inside []*Request) {
 		logs, harm []float64
 	}
 	byOp := make([]calls, len(m.names.operations.values))
-	small := max(1, smallPart*byDuration(picked).at(0.5))
+	small := max(1, smallPart*byDuration(picked).at(p50))
 	for n, r := range m.readings {
 		for _, v := range r.visits {
 			c := &byOp[v.op]
@@ -75,7 +75,7 @@ func slowestStretch(logs, harm []float64, chance float64) (best onset) {
 	var between, rise float64 // the sum of squares that the best stretch explains, and by how much it is higher
 	try := func(from, to int) {
 		k := to - from
-		if from < 0 || to > n || k < max(leastCalls, n/10) || n-k < max(leastCalls, n/10) {
+		if from < 0 || to > n || k < max(leastCalls, n/stretchOneIn) || n-k < max(leastCalls, n/stretchOneIn) {
 			return
 		}
 		inside := sums[to] - sums[from]

@@ -101,7 +101,8 @@ func (v *timeline) matters(o outbreak, visibleShare float64) bool {
 }
 
 func rate(share float64) string {
-	if share >= 0.095 {
+	const wholeFrom = 0.095 // what rounds to 10% or more needs no decimals
+	if share >= wholeFrom {
 		return percent(share)
 	}
 	return units.Percent(float64(int(share*1e4+0.5)) / 1e4)

@@ -21,7 +21,7 @@ func (m *meter) slowLinks() Explanation {
 			times = append(times, s.times[slow]...)
 		}
 		if u.callee != none && len(times) >= leastCalls {
-			moves[u] = &move{after: quantile(sorted(times), 0.5), noise: math.Inf(1)}
+			moves[u] = &move{after: medianOf(times), noise: math.Inf(1)}
 			medians = append(medians, moves[u].after)
 		}
 	}
@@ -29,7 +29,7 @@ func (m *meter) slowLinks() Explanation {
 		return Explanation{}
 	}
 	// The faulty service may have half of the links.
-	usual, request := quantile(sorted(medians), 0.25), m.sites[0].stratum.mean[slow]
+	usual, request := quantile(sorted(medians), p25), m.sites[0].stratum.mean[slow]
 	var found []cost
 	for _, u := range m.units {
 		v := moves[u]

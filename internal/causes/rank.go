@@ -28,7 +28,7 @@ const (
 	explains = 0.2
 	// given is the sureness of what a missed SLO or a failed gate has shown already: that of a doubling.
 	given = math.Ln2 * math.Ln2
-	// holds is the share of the slowness from which a span, or a stall, is told before what was seen inside it.
+	// holds is the share of the slowness from which one thing accounts for it, and is told before what lies inside it.
 	holds = 0.5
 	// mostCauses is how many are told.
 	mostCauses = 6

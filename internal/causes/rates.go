@@ -19,5 +19,5 @@ func rateRise(before, total, k, n float64) float64 {
 	}
 	p := (before + k) / (total + n)
 	g := 2 * (xlog(k, n*p) + xlog(n-k, n*(1-p)) + xlog(before, total*p) + xlog(total-before, total*(1-p)))
-	return 1 / math.Sqrt(1/max(g, 1e-9)+math.Pow(rateDrift/math.Log(k*total/(before*n)), 2))
+	return 1 / math.Sqrt(1/max(g, epsilon)+math.Pow(rateDrift/math.Log(k*total/(before*n)), 2))
 }

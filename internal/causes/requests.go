@@ -19,6 +19,12 @@ const (
 	sampleSpans    = 80_000
 	// An entry point with fewer requests has no tail to speak of.
 	minEntry = 5
+
+	sampleSlow  = 2000 // operations give a share to about a percent
+	sampleProbe = 100  // requests show the usual shape of a trace
+	sampleLeast = 30   // requests give a usable mean, however small their share of the budget
+	// Typical requests lie a little below the middle, so that they stay healthy when one of two workers is slow.
+	typicalFrom, typicalTo = 20, 55 // percentiles
 )
 
 // Request is a root span with everything under it.
@@ -38,6 +44,7 @@ func (r *Request) traceID() string { return r.Store.TraceID(r.Store.TraceOf(r.Ro
 // Roots whose parent is missing are parts of requests, and count only where true roots are scarce.
 // In the spans of a run only the generator's roots count: the rest is background work.
 func Requests(s *spans.Store, limit int) []*Request {
+	const scarceOneIn = 10 // so few true roots suggest that the entry service is not traced
 	if s == nil || s.Start == nil {
 		return nil
 	}
@@ -55,7 +62,7 @@ func Requests(s *spans.Store, limit int) []*Request {
 	roots := whole
 	if len(operations) > 0 {
 		roots = operations
-	} else if 10*len(whole) < len(parts) {
+	} else if scarceOneIn*len(whole) < len(parts) {
 		roots = append(whole, parts...)
 	}
 	return requestsAt(s, sample(roots, limit))
@@ -91,12 +98,12 @@ func sample[T any](items []T, n int) []T {
 
 // sampleOf returns what is measured of requests, given their share of one side's budget.
 func sampleOf(requests []*Request, share float64) []*Request {
-	probe, size := sample(requests, 100), 1
+	probe, size := sample(requests, sampleProbe), 1
 	for _, r := range probe {
 		size += int(r.Store.After[r.Root] - r.Root)
 	}
 	allowed := min(sampleRequests, sampleSpans*len(probe)/size)
-	return sample(requests, max(int(share*float64(allowed)), min(allowed, 30), 2))
+	return sample(requests, max(int(share*float64(allowed)), min(allowed, sampleLeast), 2))
 }
 
 // An entry is the requests of one entry point, in the order given.
@@ -152,8 +159,12 @@ func (r ranked) at(q float64) float64 {
 	return float64(r[min(int(q*float64(len(r))), len(r)-1)].Duration)
 }
 
-// typical lies a little below the middle, so that it stays healthy when one of two workers is slow.
-func (r ranked) typical() ranked { return r[len(r)/5 : max(len(r)*55/100, len(r)/5+1)] }
+func (r ranked) typical() ranked {
+	from := len(r) * typicalFrom / 100
+	return r[from:max(len(r)*typicalTo/100, from+1)]
+}
+
+func middleHalf[S ~[]E, E any](s S) S { return s[len(s)/4 : len(s)-len(s)/4] }
 
 // over returns the requests that took longer than limit.
 func (r ranked) over(limit float64) ranked {

@@ -82,7 +82,7 @@ func nextTry(s *spans.Store, i, hi int32) int32 {
 		return -1
 	}
 	for next, seen := s.After[i], 0; next < hi && s.Parent[next] == s.Parent[i] && seen < 2; next, seen = s.After[next], seen+1 {
-		if s.Op[next] == s.Op[i] && s.Start[next] >= s.End(i)-s.Dur[i]/10 && sameCallee(s, i, next) {
+		if s.Op[next] == s.Op[i] && s.Start[next] >= s.End(i)-s.Dur[i]/jitterOneIn && sameCallee(s, i, next) {
 			return next
 		}
 	}

@@ -158,19 +158,24 @@ func newSlowRequests(evidence Evidence, q Question) *slowRequests {
 	median := latency(in.ops[(n-1)/2])
 	in.typical = median >= float64(q.Limit)
 	if in.typical {
-		in.slow, in.whole = in.ops[n/4:n-n/4], typicalWords.whole
+		in.slow, in.whole = middleHalf(in.ops), typicalWords.whole
 	} else {
 		under := sort.Search(n, func(i int) bool { return latency(in.ops[i]) >= float64(q.Limit) })
 		// What is quicker than the baseline has no excess to explain.
 		in.slow, in.baseline = in.ops[n-min(slowCount(n, n-under, q.Tail), n/2+1):], median
 	}
 	for _, s := range in.ops {
-		if in.typical || latency(s) > (median+latency(in.slow[0]))/2 {
+		if in.typical || in.isSlow(s) {
 			in.excess += latency(s) - in.baseline
 		}
 	}
 	in.excess *= float64(evidence.Operations) / float64(len(evidence.Samples))
 	return in
+}
+
+// isSlow reports whether an operation is nearer to the slow ones than to the baseline.
+func (in *slowRequests) isSlow(s artifacts.Sample) bool {
+	return latency(s) > (in.baseline+latency(in.slow[0]))/2
 }
 
 func (in *slowRequests) setApart(due, done time.Duration) bool {
@@ -180,7 +185,7 @@ func (in *slowRequests) setApart(due, done time.Duration) bool {
 // share is the part of the slow operations' excess that explained accounts for.
 func (in *slowRequests) share(explained func(artifacts.Sample) float64) (share float64, added int64) {
 	var part, whole float64
-	slow := sample(in.slow, 2000)
+	slow := sample(in.slow, sampleSlow)
 	for _, s := range slow {
 		excess := max(0, latency(s)-in.baseline)
 		part += max(0, min(excess, explained(s)))
@@ -191,6 +196,7 @@ func (in *slowRequests) share(explained func(artifacts.Sample) float64) (share f
 
 // fromSpans explains the slow operations by their traces, and looks for a shift even without them.
 func (in *slowRequests) fromSpans(q Question) (Explanation, *Shift) {
+	const mostlyQueue = 0.7 // a queue with more of the slowness hides the spans behind it
 	requests := slices.DeleteFunc(Requests(in.Spans, MaxRequests), func(r *Request) bool {
 		// A failure is not in the percentiles, unless it is the timeout that put it in their tail.
 		failed := r.Store.Flags[r.Root]&spans.Failed != 0 && float64(r.Duration) < latency(in.slow[0])
@@ -213,7 +219,7 @@ func (in *slowRequests) fromSpans(q Question) (Explanation, *Shift) {
 	} else {
 		e = slowest(requests, max(1, (len(in.slow)*len(requests)+len(in.ops)/2)/len(in.ops)), tailWords)
 	}
-	if len(e.Causes) > 0 && e.Causes[0].Kind == Queueing && e.Causes[0].Share > 0.7 {
+	if len(e.Causes) > 0 && e.Causes[0].Kind == Queueing && e.Causes[0].Share > mostlyQueue {
 		// A queue is a symptom too: say what the system was doing meanwhile.
 		c := serviceTime(requests)
 		if c.Kind != "" && !slices.ContainsFunc(e.Causes, func(o Cause) bool { return o.Kind != Queueing && o.Name == c.Name }) {
@@ -241,8 +247,8 @@ func (in *slowRequests) mixOfNames() Explanation {
 			top = s.Name
 		}
 	}
-	share, added := in.share(func(s artifacts.Sample) float64 { return quantile(byName[s.Name], 0.5) - in.baseline })
-	if len(byName) < 2 || share < 0.5 {
+	share, added := in.share(func(s artifacts.Sample) float64 { return quantile(byName[s.Name], p50) - in.baseline })
+	if len(byName) < 2 || share < holds {
 		return Explanation{}
 	}
 	f := cost{kind: Mix, op: spans.Operation{Service: artifacts.GeneratorService, Name: top}}
@@ -263,6 +269,7 @@ func (in *slowRequests) sentence(share float64, what string) string {
 
 // addQueueing accounts for the wait before operations were sent, which the samples know best.
 func (in *slowRequests) addQueueing(e *Explanation) {
+	const leastQueue = 0.25 // of the slowness; any operation is sent a little late
 	// When every operation timed out, all that sets the slow ones apart is the jitter of their start.
 	if !slices.ContainsFunc(in.ops, func(s artifacts.Sample) bool { return s.Outcome != artifacts.TimedOut }) {
 		return
@@ -276,7 +283,7 @@ func (in *slowRequests) addQueueing(e *Explanation) {
 	late, _ := in.share(func(s artifacts.Sample) float64 { return float64(s.Late) })
 	at := slices.IndexFunc(e.Causes, func(c Cause) bool { return c.Kind == Queueing && c.Service == artifacts.GeneratorService })
 	queue := cost{kind: Queueing, op: spans.Operation{Service: artifacts.GeneratorService, Name: "queue"}}
-	if at < 0 && share >= 0.25 && (len(e.Causes) == 0 || in.Spans == nil) {
+	if at < 0 && share >= leastQueue && (len(e.Causes) == 0 || in.Spans == nil) {
 		at = len(e.Causes)
 		e.Causes = append(e.Causes, Cause{
 			Kind:    Queueing,
@@ -298,7 +305,7 @@ func (in *slowRequests) plannedFaults() []string {
 		share, _ := in.share(func(s artifacts.Sample) float64 {
 			return latency(s) * float64(count(s.Due <= f.At+f.For && s.Done >= f.At))
 		})
-		if share >= 0.5 && !in.typical {
+		if share >= holds && !in.typical {
 			hints = append(hints, fmt.Sprintf("%s of %s overlaps the planned fault %q at %s", percent(share), in.whole,
 				label(spans.Operation{Service: f.Action, Name: f.Process}), units.Duration(f.At-in.Run.Measure.Start)))
 		}

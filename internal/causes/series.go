@@ -22,8 +22,16 @@ type score struct {
 }
 
 const (
-	minSeries      = 10
-	maxEntrySeries = 12
+	minSeries      = 10 // fewer values cannot show a shift
+	maxEntrySeries = 12 // each one costs time, and raises the evidence needed
+
+	fewestToTell = 3     // values are the least that show a spread
+	leastInBin   = 5     // values, the usual condition for a chi-squared test
+	epsilon      = 1e-9  // a variance or a time under this is rounding error
+	leastDivisor = 1e-12 // stands in for zero, below any real share or rate
+
+	p10, p16, p20, p25, p40, p50 = 0.1, 0.16, 0.2, 0.25, 0.4, 0.5
+	p75, p90, p97, p99           = 0.75, 0.9, 0.97, 0.99
 )
 
 // allSeries returns the series of some requests: all of them, and where there are several entry
@@ -47,7 +55,7 @@ func allSeries(requests []*Request) (all []*series, tries int) {
 				s.index = append(s.index, position[r])
 				s.values = append(s.values, float64(r.Duration))
 			}
-			median := max(1, quantile(sorted(s.values), 0.5))
+			median := max(1, medianOf(s.values))
 			for k, i := range s.index {
 				relative.values[i] = s.values[k] / median
 			}
@@ -77,10 +85,12 @@ func quantile(sorted []float64, q float64) float64 {
 	return sorted[min(int(q*float64(len(sorted))), len(sorted)-1)]
 }
 
+func medianOf(values []float64) float64 { return quantile(sorted(values), p50) }
+
 func (s *series) score() {
 	order, n := sorted(s.values), float64(len(s.values))
-	for _, q := range []float64{0, 0.2, 0.5, 0.75, 0.9, 0.97, 0.99} {
-		if q > 0 && (1-q)*n < 5 {
+	for _, q := range []float64{0, p20, p50, p75, p90, p97, p99} {
+		if q > 0 && (1-q)*n < leastInBin {
 			break
 		}
 		sc := score{quantile: q, sums: make([]float64, len(s.values)+1)}
@@ -96,7 +106,7 @@ func (s *series) score() {
 		}
 		mean := sc.sums[len(s.values)] / n
 		sc.variance = squares/n - mean*mean
-		if sc.variance > 1e-9 {
+		if sc.variance > epsilon {
 			s.scores = append(s.scores, sc)
 		}
 	}
@@ -132,7 +142,7 @@ func xlog(observed, expected float64) float64 {
 // divided by this before it is believed.
 func (sc *score) dispersion(from, to, blocks int) float64 {
 	n := len(sc.sums) - 1
-	size := max(5, n/blocks)
+	size := max(leastInBin, n/blocks)
 	squares, freedom := 0.0, 0
 	for _, part := range [][2]int{{0, from}, {from, to}, {to, n}} {
 		length := part[1] - part[0]
@@ -151,18 +161,19 @@ func (sc *score) dispersion(from, to, blocks int) float64 {
 // ratio is how many times larger the values of high are than those of low, where the score looks.
 func (sc *score) ratio(high, low []float64, over float64) float64 {
 	// A quantile that lies between two clusters leaps at the least change, so the body goes by its mean.
-	if sc.quantile <= 0.5 {
+	if sc.quantile <= p50 {
 		return math.Exp(meanLog(high) - meanLog(low))
 	}
 	// The middle of the part of high that is over the score's quantile.
 	q := 1 - over/2
-	return quantile(sorted(high), q) / max(1e-9, quantile(sorted(low), q))
+	return quantile(sorted(high), q) / max(epsilon, quantile(sorted(low), q))
 }
 
 func meanLog(values []float64) float64 {
+	const floor = 1e-3 // zero has no logarithm
 	sum := 0.0
 	for _, v := range values {
-		sum += math.Log(max(v, 1e-3))
+		sum += math.Log(max(v, floor))
 	}
 	return sum / float64(len(values))
 }
@@ -180,8 +191,8 @@ func (s *series) matters(sc *score, from, to int, up bool, step float64) bool {
 		return false
 	}
 	over /= float64(len(high))
-	if sc.quantile > 0.5 {
-		step += 0.09
+	if sc.quantile > p50 {
+		step += tailShift
 	}
 	return sc.ratio(high, low, over) >= 1+step
 }

@@ -14,7 +14,11 @@ const (
 	// shiftEvidence is the contrast that a shift needs. Every moment is tried, and the best of them
 	// reaches this by chance about once in a thousand.
 	shiftEvidence = 18
-	gridSteps     = 40
+	gridSteps     = 40 // moments are tried before the best is refined
+
+	tailShift    = 0.09 // is added to the least move in a tail, which is noisier
+	stretchOneIn = 10   // a shorter stretch of the requests is a matter for the tail
+	leastEpisode = 20   // requests: a single stall can delay fewer
 )
 
 // A stretch is the part of a series, from to to-1, that differs most from the rest by one score.
@@ -34,9 +38,13 @@ func FindShift(requests []*Request) *Shift {
 
 // findShift also returns the explanation of the shift.
 func findShift(requests []*Request) (*Shift, Explanation) {
+	const (
+		episodeEvidence = 6    // the contrast that a second free end can gain by chance
+		episodeLead     = 1.25 // times the contrast of the best step, which is the simpler account
+	)
 	requests = slices.DeleteFunc(slices.Clone(requests), func(r *Request) bool { return r.Start == 0 })
 	requests = sample(requests, MaxRequests/2)
-	if len(requests) < 40 || requests[0].Start == requests[len(requests)-1].Start {
+	if len(requests) < 2*leastEpisode || requests[0].Start == requests[len(requests)-1].Start {
 		return nil, Explanation{}
 	}
 	all, tries := allSeries(requests)
@@ -47,7 +55,8 @@ func findShift(requests []*Request) (*Shift, Explanation) {
 			step := s.scan(&s.scores[i], false)
 			// An episode has two free ends, so it must do better than a step by more than chance would.
 			episode := s.scan(&s.scores[i], true)
-			if episode.contrast > max(needed+6, 1.25*math.Abs(step.contrast)) && episode.holds(needed+6) {
+			if episode.contrast > max(needed+episodeEvidence, episodeLead*math.Abs(step.contrast)) &&
+				episode.holds(needed+episodeEvidence) {
 				step = episode
 			} else if !step.holds(needed) {
 				continue
@@ -67,6 +76,7 @@ func findShift(requests []*Request) (*Shift, Explanation) {
 // refineEnds moves the stretch's ends to where all the scores together put them, which is steadier
 // than the word of one.
 func (c *stretch) refineEnds() {
+	const mostReach = 500 // bounds the work on a long series
 	n := len(c.series.values)
 	sign := math.Copysign(1, c.contrast)
 	best := math.Inf(-1)
@@ -82,7 +92,7 @@ func (c *stretch) refineEnds() {
 			best, c.from, c.to = sum, from, to
 		}
 	}
-	reach := min(n/10, 500)
+	reach := min(n/stretchOneIn, mostReach)
 	for d, from := -reach, c.from; d <= reach; d++ {
 		try(from+d, c.to)
 	}
@@ -93,11 +103,12 @@ func (c *stretch) refineEnds() {
 
 // scan finds the strongest step, or the strongest slow episode, on a grid and then exactly.
 func (s *series) scan(sc *score, episode bool) stretch {
+	const leastEdge, edgeOneIn = 15, 25 // requests, and the part of them, too few at either end to compare with
 	n := len(s.values)
-	edge := max(15, n/25)
+	edge := max(leastEdge, n/edgeOneIn)
 	length := edge
 	if episode {
-		length = max(20, n/10)
+		length = max(leastEpisode, n/stretchOneIn)
 	}
 	top := stretch{series: s, score: sc, to: n}
 	try := func(from, to int) {
@@ -132,6 +143,10 @@ func (s *series) scan(sc *score, episode bool) stretch {
 // holds reports whether the stretch stands out from the series' own wandering, by enough to matter,
 // and throughout: a stall that fills only part of it is a matter for the tail.
 func (c stretch) holds(needed float64) bool {
+	const (
+		coarseBlocks = 14 // longer blocks than the grid's show slower drift
+		parts        = 3  // each must show its share of the rise
+	)
 	if math.Abs(c.contrast) < needed {
 		return false
 	}
@@ -140,7 +155,7 @@ func (c stretch) holds(needed float64) bool {
 	if c.to < n {
 		least = minEpisode
 	}
-	wander := max(sc.dispersion(c.from, c.to, gridSteps), sc.dispersion(c.from, c.to, 14))
+	wander := max(sc.dispersion(c.from, c.to, gridSteps), sc.dispersion(c.from, c.to, coarseBlocks))
 	if math.Abs(c.contrast)/wander < needed || !c.series.matters(sc, c.from, c.to, up, least) {
 		return false
 	}
@@ -150,8 +165,8 @@ func (c stretch) holds(needed float64) bool {
 	}
 	mean := func(from, to int) float64 { return (sc.sums[to] - sc.sums[from]) / float64(to-from) }
 	faster := (sc.sums[n] - sc.sums[to] + sc.sums[from]) / float64(n-to+from)
-	for i := range 3 {
-		if mean(from+i*(to-from)/3, from+(i+1)*(to-from)/3)-faster < (mean(from, to)-faster)/3 {
+	for i := range parts {
+		if mean(from+i*(to-from)/parts, from+(i+1)*(to-from)/parts)-faster < (mean(from, to)-faster)/parts {
 			return false
 		}
 	}
@@ -173,7 +188,7 @@ func (c stretch) shift(requests []*Request) (*Shift, Explanation) {
 			shown[count(k >= c.from)] = append(shown[count(k >= c.from)], requests[i])
 		}
 	}
-	s.Metric, s.BeforeNs, s.AfterNs = clearestMetric(byDuration(shown[0]), byDuration(shown[1]), c.contrast > 0, c.score.quantile <= 0.5)
+	s.Metric, s.BeforeNs, s.AfterNs = clearestMetric(byDuration(shown[0]), byDuration(shown[1]), c.contrast > 0, c.score.quantile <= p50)
 	if (s.AfterNs > s.BeforeNs) != (c.contrast > 0) {
 		return nil, Explanation{} // some spans moved, but latency did not
 	}
@@ -206,7 +221,7 @@ func (c stretch) shift(requests []*Request) (*Shift, Explanation) {
 // in the body of the distribution, the tail may differ by mere chance.
 func clearestMetric(before, after ranked, up, body bool) (metric string, from, to int64) {
 	names := []string{"p50", "p90", "mean", "p99"}
-	figures := func(r ranked) []float64 { return []float64{r.at(0.5), r.at(0.9), r.mean(math.Inf(1)), r.at(0.99)} }
+	figures := func(r ranked) []float64 { return []float64{r.at(p50), r.at(p90), r.mean(math.Inf(1)), r.at(p99)} }
 	a, b := figures(before), figures(after)
 	moves := make([]float64, len(names))
 	for i := range moves {

@@ -77,7 +77,7 @@ func (v *timeline) silence() (found []*Finding) {
 			}
 		}
 		if len(f.Spread) > 0 {
-			f.Text += "; so did " + text.List(f.Spread, 5) + ", which only it calls"
+			f.Text += "; so did " + text.List(f.Spread, mostListed) + ", which only it calls"
 		}
 		f.from, f.shownBy = f.SinceUnixNs, d.caller
 		found = append(found, f)

@@ -20,7 +20,7 @@ type SpanLimit struct {
 // slowCount is how many of n, of which over break the limit, stand for a tail: twice its share, so
 // that the percentile lies in their middle.
 func slowCount(n, over int, tail float64) int {
-	k := max(int(2*tail*float64(n)), min(20, n/10), 1)
+	k := tailSize(n, 2*tail)
 	if over > 0 {
 		k = min(k, over)
 	}
@@ -95,7 +95,7 @@ func (l *SpanLimit) explainCalls(s *spans.Store, named []bool) Explanation {
 	}
 	c.Text = fmt.Sprintf("%s is called up to %d times in a trace, and %s of those calls come from %s",
 		label(op), over[0].calls, percent(c.Share), label(s.Ops[caller]))
-	for _, h := range over[:min(3, len(over))] {
+	for _, h := range over[:min(mostExamples, len(over))] {
 		c.Examples = append(c.Examples, s.TraceID(h.trace))
 	}
 	return Explanation{Causes: []Cause{c}, found: []*Finding{{Cause: c, root: op.Service, shownBy: op}}}

@@ -13,14 +13,15 @@ import (
 // slowStep names the step of a flow that holds the most of what is to be explained: of a typical
 // operation's time, or of the slow ones' excess over the usual time of each step.
 func (in *slowRequests) slowStep() []Cause {
+	const sampleUsual = 20_000 // operations, enough for the median of a rare step
 	if in.Steps == nil {
 		return nil
 	}
 	slow, sent := map[uint64]bool{}, map[uint64]time.Duration{}
-	for _, s := range sample(in.ops, 20_000) {
+	for _, s := range sample(in.ops, sampleUsual) {
 		sent[s.Seq] = s.Sent
 	}
-	for _, s := range sample(in.slow, 2000) {
+	for _, s := range sample(in.slow, sampleSlow) {
 		slow[s.Seq], sent[s.Seq] = true, s.Sent
 	}
 	usual := map[string][]float64{}
@@ -37,13 +38,13 @@ func (in *slowRequests) slowStep() []Cause {
 		}
 	})
 	var whole float64
-	for _, s := range sample(in.slow, 2000) {
+	for _, s := range sample(in.slow, sampleSlow) {
 		whole += latency(s) - in.baseline
 	}
 	var best Cause
 	for _, name := range slices.Sorted(maps.Keys(inSlow)) {
-		normal, added := quantile(sorted(usual[name]), 0.5), 0.0
-		what := fmt.Sprintf("step %s, which takes %s", name, units.Duration(time.Duration(quantile(sorted(inSlow[name]), 0.5))))
+		normal, added := medianOf(usual[name]), 0.0
+		what := fmt.Sprintf("step %s, which takes %s", name, units.Duration(time.Duration(medianOf(inSlow[name]))))
 		if in.typical {
 			normal = 0
 		} else {
@@ -63,7 +64,7 @@ func (in *slowRequests) slowStep() []Cause {
 			}
 		}
 	}
-	if len(usual) < 2 || best.Share < 0.1 {
+	if len(usual) < 2 || best.Share < leastShare {
 		return nil
 	}
 	return []Cause{best}

@@ -8,32 +8,37 @@ import (
 	"github.com/perfcage/perfcage/artifacts"
 )
 
-// maxStrata bounds the entry points in one comparison; the least busy are pooled.
-const maxStrata = 50
-
-// tailShare of the requests has p99 in its middle.
-const tailShare = 0.02
+const (
+	maxStrata  = 50   // entry points in one comparison; the least busy are pooled
+	tailShare  = 0.02 // of the requests has p99 in its middle
+	leastTail  = 20   // requests give a steady mean
+	tailOneIn  = 10   // a wider part of the requests is no tail
+	tailBudget = 0.4  // of the sample goes to each of the three sides of a tail
+)
 
 var (
 	tailWords    = phrasing{"the extra time in slow requests", "slow requests", "all requests"}
 	typicalWords = phrasing{whole: "a typical request's time"}
 )
 
-// tailSize is tailShare of n, widened to 20 while that is at most a tenth.
-func tailSize(n int) int { return max(1, int(tailShare*float64(n)), min(20, n/10)) }
+// tailSize is a share of n, widened to leastTail while that is still a tail.
+func tailSize(n int, share float64) int {
+	return max(1, int(share*float64(n)), min(leastTail, n/tailOneIn))
+}
 
 // newTail sets the slowest k of an entry point's requests against its typical ones. It draws no sample.
 func newTail(e entry, all ranked, k int) *stratum {
+	const ceilingFactor = 4 // times the tail's median excess, so that a few outliers do not set its mean
 	tail, others := all[len(all)-k:], all[:len(all)-k]
 	usual := all.typical()
 	st := &stratum{entry: e.op}
 	st.mean[fast] = usual.mean(math.Inf(1))
 	st.ceiling[fast] = math.Inf(1)
 	if k > 0 {
-		st.ceiling[slow] = max(tail.at(0.75), st.mean[fast]+4*(tail.at(0.5)-st.mean[fast]))
+		st.ceiling[slow] = max(tail.at(p75), st.mean[fast]+ceilingFactor*(tail.at(p50)-st.mean[fast]))
 		st.mean[slow] = tail.mean(st.ceiling[slow])
 	}
-	from := min(len(all)/5, len(others))
+	from := min(len(all)*typicalFrom/100, len(others))
 	to := min(from+len(usual), len(others))
 	st.sample = [3][]*Request{usual, tail, slices.Concat(others[:from], others[to:])}
 	return st
@@ -54,14 +59,16 @@ func draw(strata []*stratum, budget float64) {
 // unusual returns how far an entry point's tail lies beyond the reach of its ordinary spread. The
 // spread is read from the faster half, which a fault in a minority of requests leaves alone.
 func unusual(all ranked, st *stratum) float64 {
-	spread := all.at(0.4) / max(1, all.at(0.1)) // one standard deviation, were it lognormal
-	return max(0, st.mean[slow]-st.mean[fast]*math.Pow(spread, 4))
+	const deviations = 4                        // ordinary variation seldom goes further
+	spread := all.at(p40) / max(1, all.at(p10)) // one standard deviation, were it lognormal
+	return max(0, st.mean[slow]-st.mean[fast]*math.Pow(spread, deviations))
 }
 
 // outliers returns, for each stratum, the most time per slow request that one operation spends on
 // the critical path beyond three times its usual length. It sees a fault in a short span that the
 // spread of whole requests would hide.
 func (m *meter) outliers() map[*stratum]float64 {
+	const ordinary = 3 // upper quartiles, which a healthy operation seldom exceeds
 	type key struct {
 		stratum *stratum
 		op      int32
@@ -76,7 +83,7 @@ func (m *meter) outliers() map[*stratum]float64 {
 	}
 	reach := map[key]float64{}
 	for k, times := range usual {
-		reach[k] = 3 * quantile(sorted(times), 0.75)
+		reach[k] = ordinary * quantile(sorted(times), p75)
 	}
 	sums, most := map[key]float64{}, map[*stratum]float64{}
 	for _, r := range m.readings {
@@ -107,6 +114,12 @@ func reweigh(strata []*stratum) {
 // Entry points compete by the time that their tails add beyond ordinary variation, so that a
 // request that is always slow and variable does not hide a fault in a quick one.
 func Tail(requests []*Request) Explanation {
+	const (
+		leastRatio   = 1.2  // of slow to typical: a flatter tail has nothing to explain
+		longRatio    = 1.5  // a longer tail is worth explaining within its entry point
+		ordinaryPart = 0.02 // of an ordinary tail counts, so that such tails still have an order
+		clearExcess  = 0.15 // of a typical request, beyond ordinary variation, makes a tail clear
+	)
 	entries := byEntry(requests)
 	if len(entries) == 0 || len(entries[0].requests) < minEntry {
 		return Explanation{Hints: []string{fmt.Sprintf("telling slow requests from typical ones takes at least %d at one entry point", minEntry)}}
@@ -117,31 +130,32 @@ func Tail(requests []*Request) Explanation {
 		if len(e.requests) < minEntry {
 			continue
 		}
-		all, k := byDuration(e.requests), tailSize(len(e.requests))
-		if st := newTail(e, all, k); st.mean[slow] > 1.2*st.mean[fast] {
+		all, k := byDuration(e.requests), tailSize(len(e.requests), tailShare)
+		if st := newTail(e, all, k); st.mean[slow] > leastRatio*st.mean[fast] {
 			st.share[slow] = float64(k)
 			beyond[st] = unusual(all, st)
 			strata = append(strata, st)
 		}
 	}
 	reweigh(strata)
-	draw(strata, 0.4)
+	draw(strata, tailBudget)
 	m := measure(strata)
 	outliers := m.outliers()
 	scores := map[*stratum]float64{}
 	top := 0.0
 	for _, st := range strata {
 		beyond[st] = max(beyond[st], outliers[st])
-		scores[st] = st.share[slow] * max(beyond[st], 0.02*(st.mean[slow]-st.mean[fast]))
+		scores[st] = st.share[slow] * max(beyond[st], ordinaryPart*(st.mean[slow]-st.mean[fast]))
 		top = max(top, scores[st])
 	}
-	chosen := slices.DeleteFunc(slices.Clone(strata), func(st *stratum) bool { return scores[st] < top/3 })
+	chosen := slices.DeleteFunc(slices.Clone(strata), func(st *stratum) bool { return scores[st] < top/rivalOneIn })
 	if len(chosen) < len(strata) {
 		reweigh(chosen)
 		m = measure(chosen)
 	}
-	clearTail := slices.ContainsFunc(chosen, func(st *stratum) bool { return beyond[st] > 0.15*st.mean[fast] })
-	longTail := clearTail || slices.ContainsFunc(chosen, func(st *stratum) bool { return st.mean[slow] >= 1.5*st.mean[fast] })
+	clearTail := slices.ContainsFunc(chosen, func(st *stratum) bool { return beyond[st] > clearExcess*st.mean[fast] })
+	longTail := clearTail ||
+		slices.ContainsFunc(chosen, func(st *stratum) bool { return st.mean[slow] >= longRatio*st.mean[fast] })
 	words := tailWords
 	if len(chosen) == 1 && len(entries) > 1 {
 		words.whole = "the extra time in slow " + label(chosen[0].entry) + " requests"
@@ -150,7 +164,8 @@ func Tail(requests []*Request) Explanation {
 	e := m.explainTail(chosen, words, clearTail)
 	// With little to tell within entry points, the slowest requests may just be those of a slow one.
 	if len(entries) > 1 && len(e.Markers) == 0 && (len(e.Causes) == 0 || !longTail) {
-		if overall := slowest(requests, tailSize(len(requests)), tailWords); len(overall.Causes) > 0 && overall.Causes[0].Kind == Mix {
+		overall := slowest(requests, tailSize(len(requests), tailShare), tailWords)
+		if len(overall.Causes) > 0 && overall.Causes[0].Kind == Mix {
 			return overall
 		}
 	}
@@ -159,6 +174,7 @@ func Tail(requests []*Request) Explanation {
 
 // slowest explains the k slowest requests, whatever their entry point, as an SLO sees them.
 func slowest(requests []*Request, k int, words phrasing) Explanation {
+	const clearExcess = 0.25 // as in Tail, but without the outliers of single operations
 	k = min(k, len(requests)/2)
 	if k < 1 {
 		return Explanation{}
@@ -172,10 +188,10 @@ func slowest(requests []*Request, k int, words phrasing) Explanation {
 		n := len(all.over(limit))
 		st := newTail(e, all, n)
 		st.share = [2]float64{float64(len(all)) / float64(len(requests)), float64(n) / float64(k)}
-		clearTail = clearTail || unusual(all, st) > 0.25*st.mean[fast]
+		clearTail = clearTail || unusual(all, st) > clearExcess*st.mean[fast]
 		strata = append(strata, st)
 	}
-	draw(strata, 0.4)
+	draw(strata, tailBudget)
 	return measure(strata).explainTail(strata, words, clearTail)
 }
 
@@ -192,10 +208,10 @@ func (m *meter) explainTail(strata []*stratum, words phrasing, clearTail bool) E
 		}
 	}
 	markers := m.tailMarkers()
-	// Something always comes first. In a tail of ordinary variation it must lead by a distance.
-	needed := 0.4
+	const clearLead = 0.4 // something always comes first, so in a tail of ordinary variation it must hold this much
+	needed := clearLead
 	if clearTail || len(markers) > 0 {
-		needed = 0.1
+		needed = leastShare
 	}
 	if len(found) > 0 && found[0].share < needed {
 		hint := fmt.Sprintf("%s is spread over many spans; the largest, %s, holds %s",
@@ -242,8 +258,7 @@ func serviceTime(requests []*Request) Cause {
 }
 
 func measureTypical(requests []*Request) (m *meter, found []cost, total float64) {
-	all := byDuration(requests)
-	middle := all[len(all)/4 : len(all)-len(all)/4]
+	middle := middleHalf(byDuration(requests))
 	entries := byEntry(middle)
 	var strata []*stratum
 	for _, e := range entries {
@@ -253,7 +268,7 @@ func measureTypical(requests []*Request) (m *meter, found []cost, total float64)
 		st.mean[slow] = ranked(e.requests).mean(math.Inf(1))
 		strata = append(strata, st)
 	}
-	draw(strata, 0.4)
+	draw(strata, tailBudget)
 	m = measure(strata)
 	found, total = m.costs(strata)
 	return m, found, total

@@ -16,7 +16,7 @@ import (
 func (in *slowRequests) slowStretches() (stretches []artifacts.Window, length float64) {
 	var slow []artifacts.Sample
 	for _, s := range in.ops {
-		if latency(s) > (in.baseline+latency(in.slow[0]))/2 {
+		if in.isSlow(s) {
 			slow = append(slow, s)
 		}
 	}
@@ -37,6 +37,10 @@ func (in *slowRequests) slowStretches() (stretches []artifacts.Window, length fl
 // tailFunctions sets the CPU during slow operations against the rest, operation for operation. A function
 // that runs in few requests is lost in the whole window's profile, and stands out here.
 func (in *slowRequests) tailFunctions() (found []Cause) {
+	const (
+		slightOneIn = 5 // a function with less of the slow time does not explain it
+		deviations  = 4 // more than samples that fall at random would give
+	)
 	if in.typical || len(in.Samples) < in.Operations {
 		return nil
 	}
@@ -56,8 +60,7 @@ func (in *slowRequests) tailFunctions() (found []Cause) {
 		for _, f := range p.Split(during) {
 			usual := f.Outside * ops[1] / ops[0]
 			extra := (f.Inside - usual) * float64(p.Period)
-			// A fifth of the slow time, and more than samples that fall at random would give.
-			if extra < length/5 || f.Inside-usual < 4*math.Sqrt(usual*(1+ops[1]/ops[0])+2) {
+			if extra < length/slightOneIn || f.Inside-usual < deviations*math.Sqrt(usual*(1+ops[1]/ops[0])+2) {
 				continue
 			}
 			share := fraction(extra, length)
@@ -69,5 +72,5 @@ func (in *slowRequests) tailFunctions() (found []Cause) {
 		}
 	}
 	slices.SortStableFunc(found, func(a, b Cause) int { return cmp.Compare(b.Share, a.Share) })
-	return found[:min(2, len(found))]
+	return found[:min(mostHot, len(found))]
 }

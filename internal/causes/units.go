@@ -38,7 +38,7 @@ func (m *meter) index() {
 				if to := ops[child.op]; !child.gap && to.Service != ops[u.op].Service {
 					calls := direct[to.Service].calls
 					for side := range calls {
-						calls[side] += child.sides[side].calls / max(all[side].calls, 1e-12)
+						calls[side] += child.sides[side].calls / max(all[side].calls, leastDivisor)
 					}
 					direct[to.Service] = directCall{to, calls}
 				}

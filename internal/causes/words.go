@@ -16,6 +16,15 @@ import (
 	"github.com/perfcage/perfcage/internal/text/units"
 )
 
+const (
+	// Text from spans is clipped to these lengths, so that a sentence stays readable.
+	longestName, longestValue, longestMessage, longestOperation = 60, 80, 160, 200
+
+	mostListed   = 5     // services in one sentence
+	mostExamples = 3     // traces for one cause
+	leastPercent = 0.005 // less rounds to 0 in 100
+)
+
 // placeKey names attributes whose value is somewhere that a span runs.
 var placeKey = regexp.MustCompile(`(?i)^(service\.instance\.id|((host|k8s\.pod|k8s\.node|worker|node)([._](name|id))?))$`)
 
@@ -34,7 +43,7 @@ func label(op spans.Operation) string {
 	if op.Service == artifacts.GeneratorService {
 		op.Service = ""
 	}
-	return cmp.Or(strings.TrimSpace(text.Clip(op.Service, 60)+" "+text.Clip(op.Name, 200)), "other")
+	return cmp.Or(strings.TrimSpace(text.Clip(op.Service, longestName)+" "+text.Clip(op.Name, longestOperation)), "other")
 }
 
 // explain puts costs into words. where, if not nil, ends each sentence.
@@ -62,15 +71,15 @@ func (m *meter) explain(found []cost, p phrasing, where func(cost) string) Expla
 		switch {
 		case f.moved() && f.offPath && f.share < leastShare:
 			sentence = named.describe(p) + " is slower, though requests seldom wait for it"
-		case f.share < 0.005:
+		case f.share < leastPercent:
 			sentence = fmt.Sprintf("under 1%% of %s is %s", p.whole, named.describe(p))
 		}
 		if f.others > 0 {
-			place += fmt.Sprintf(", with %s more of the operations and links of %s", units.Count(f.others), text.Clip(f.service, 60))
+			place += fmt.Sprintf(", with %s more of the operations and links of %s", units.Count(f.others), text.Clip(f.service, longestName))
 		}
 		unseen := slices.Sorted(maps.Keys(m.direct[f.unit]))
 		if f.kind == Slower && f.moved() && len(unseen) > 0 {
-			place += "; with no client spans, the time may be on the way to " + text.List(unseen, 5)
+			place += "; with no client spans, the time may be on the way to " + text.List(unseen, mostListed)
 		}
 		c := Cause{
 			Kind: f.kind, Service: f.service, Name: f.name(), Share: f.share, AddedNs: int64(f.added),
@@ -96,6 +105,10 @@ func (m *meter) onlyRoot(f cost) bool {
 }
 
 func (f cost) describe(p phrasing) string {
+	const (
+		visible = 1.25 // a smaller factor does not read as a slowdown
+		several = 1.5  // calls, which round to more than one
+	)
 	name := label(f.op)
 	switch {
 	case f.kind == Mix:
@@ -112,34 +125,34 @@ func (f cost) describe(p phrasing) string {
 	case f.kind == MoreCalls:
 		return fmt.Sprintf("more calls to %s (%s)", name, describeMoreCalls(f.calls[slow], f.calls[fast]))
 	case f.unanswered:
-		name = fmt.Sprintf("calls from %s to %s that have no server span", text.Clip(f.op.Service, 60), label(f.callee))
+		name = fmt.Sprintf("calls from %s to %s that have no server span", text.Clip(f.op.Service, longestName), label(f.callee))
 	case f.kind == Link && f.callee.Name == "":
-		name = fmt.Sprintf("calls to %s, in %s", text.Clip(f.callee.Service, 60), name)
+		name = fmt.Sprintf("calls to %s, in %s", text.Clip(f.callee.Service, longestName), name)
 	case f.kind == Link && f.alone:
-		name = fmt.Sprintf("the link between %s and %s", text.Clip(f.op.Service, 60), label(f.callee))
+		name = fmt.Sprintf("the link between %s and %s", text.Clip(f.op.Service, longestName), label(f.callee))
 	case f.kind == Link && f.service == f.callee.Service:
-		name = fmt.Sprintf("the link into %s, from %s", label(f.callee), text.Clip(f.op.Service, 60))
+		name = fmt.Sprintf("the link into %s, from %s", label(f.callee), text.Clip(f.op.Service, longestName))
 	case f.kind == Link:
-		name = fmt.Sprintf("the link out of %s, to %s", text.Clip(f.op.Service, 60), label(f.callee))
+		name = fmt.Sprintf("the link out of %s, to %s", text.Clip(f.op.Service, longestName), label(f.callee))
 	case f.isParent:
 		name += " itself, outside its child spans"
 	}
 	after := f.own[slow] / f.calls[slow]
 	before := f.own[fast] / f.calls[fast]
 	// Other callers, or a few freak calls, can hide in the mean what happened.
-	if after < 1.25*before && f.most != nil {
+	if after < visible*before && f.most != nil {
 		a, b := f.most.sides[slow], f.most.sides[fast]
-		if b.calls > 0 && a.own/a.calls >= 1.25*b.own/b.calls && 2*f.most.blame > f.added {
+		if b.calls > 0 && a.own/a.calls >= visible*b.own/b.calls && 2*f.most.blame > f.added {
 			name = name + " in " + label(f.most.stratum.entry) + " requests"
 			after = a.own / a.calls
 			before = b.own / b.calls
 		}
 	}
-	if after < 1.25*before && f.moved() {
+	if after < visible*before && f.moved() {
 		after, before = f.move.after, f.move.before
 	}
 	switch {
-	case p.others == "" && f.calls[slow] >= 1.5:
+	case p.others == "" && f.calls[slow] >= several:
 		return fmt.Sprintf("%s (%s in %s calls)", name, duration(f.added), tenths(f.calls[slow]))
 	case p.others == "" || f.calls[fast] == 0:
 		return fmt.Sprintf("%s (%s)", name, duration(f.added))
@@ -162,7 +175,8 @@ func often(calls float64) string {
 }
 
 func describeMoreCalls(now, before float64) string {
-	n, unit := requestsFor(min(before, 5*(now-before)))
+	const magnify = 5 // a difference needs only one decimal to show
+	n, unit := requestsFor(min(before, magnify*(now-before)))
 	return fmt.Sprintf("%s%s, up from %s", tenths(now*n), unit, tenths(before*n))
 }
 
@@ -170,7 +184,7 @@ func requestsFor(calls float64) (n float64, unit string) {
 	switch {
 	case calls >= 0.5:
 		return 1, " a request"
-	case calls >= 0.005:
+	case calls >= leastPercent:
 		return 100, " in 100 requests"
 	}
 	return 100_000, " in 100,000 requests"
@@ -178,6 +192,10 @@ func requestsFor(calls float64) (n float64, unit string) {
 
 // where names the marker, if any, whose requests hold most of the cost's time.
 func (m *meter) where(f cost, markers []*candidate) string {
+	const (
+		nearlyAll, mostly = 0.9, 0.65 // the shares that bear out those words
+		longestBare       = 3         // a value as short as "2" means nothing without its key
+	)
 	op, known := m.names.operations.number[f.op] // another meter may have made the cost
 	if !known || f.kind == Mix || f.kind == Queueing || len(markers) == 0 {
 		return ""
@@ -192,13 +210,13 @@ func (m *meter) where(f cost, markers []*candidate) string {
 		}
 	}
 	place := "with " + c.String()
-	if placeKey.MatchString(c.Key) && len(c.Value) > 3 {
-		place = "on " + text.Clip(c.Value, 80)
+	if placeKey.MatchString(c.Key) && len(c.Value) > longestBare {
+		place = "on " + text.Clip(c.Value, longestValue)
 	}
 	switch {
-	case inside > 0.9*all:
+	case inside > nearlyAll*all:
 		return ", nearly all " + place
-	case inside > 0.65*all:
+	case inside > mostly*all:
 		return ", mostly " + place
 	}
 	return ""
@@ -243,7 +261,7 @@ func (m *meter) examples(f cost) []string {
 	var ids []string
 	for _, s := range shown {
 		// A request that has far less of it than the best may be an ordinary one.
-		if len(ids) == 3 || f.kind != Mix && s.score < shown[0].score/alike {
+		if len(ids) == mostExamples || f.kind != Mix && s.score < shown[0].score/alike {
 			break
 		}
 		if id := s.traceID(); !slices.Contains(ids, id) {
@@ -253,7 +271,9 @@ func (m *meter) examples(f cost) []string {
 	return ids
 }
 
-func (c *candidate) String() string { return text.Clip(c.Key, 60) + "=" + text.Clip(c.Value, 80) }
+func (c *candidate) String() string {
+	return text.Clip(c.Key, longestName) + "=" + text.Clip(c.Value, longestValue)
+}
 
 func describeMarkers(found []*candidate, slowOnes string) []Marker {
 	var markers []Marker

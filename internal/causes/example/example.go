@@ -56,20 +56,21 @@ func candidates(spans []report.WaterfallSpan, c report.Cause) []candidate {
 
 // merit ranks a span, the weightiest reason first. It is nil for one that has nothing to do with the cause.
 func (s candidate) merit(c report.Cause) []int64 {
+	const inService, callsIt, isNamed, showsIt = 1, 2, 3, 4 // from the loosest tie to the cause to the closest
 	// A callee that is dead, or is not traced, has only its caller's span to show for it.
 	call := !s.own && !s.hasChild && s.Kind != "server" && (s.named > 0 || s.Error)
 	switch {
 	case c.Kind == causes.Errors && s.Error:
-		return []int64{4, s.named, count(s.own), count(!s.failsBelow), count(s.failsAbove), s.DurationNs}
+		return []int64{showsIt, s.named, count(s.own), count(!s.failsBelow), count(s.failsAbove), s.DurationNs}
 	case c.Kind == causes.Link && (s.crosses || call):
 		// The time on a link is the caller's own, and the callee's span may well be short.
-		return []int64{4, s.CriticalNs}
+		return []int64{showsIt, s.CriticalNs}
 	case s.named > 0 && (s.own || c.Service == ""):
-		return []int64{3, s.named, count(c.Kind == causes.Retries && s.Error), s.CriticalNs, s.DurationNs}
+		return []int64{isNamed, s.named, count(c.Kind == causes.Retries && s.Error), s.CriticalNs, s.DurationNs}
 	case call && s.named > 0:
-		return []int64{2, s.named, count(c.Kind == causes.Silent && s.Error), s.CriticalNs, s.DurationNs}
+		return []int64{callsIt, s.named, count(c.Kind == causes.Silent && s.Error), s.CriticalNs, s.DurationNs}
 	case s.own, call && c.Kind == causes.Silent:
-		return []int64{1, count(s.own), count(s.failsAbove), s.CriticalNs, s.DurationNs}
+		return []int64{inService, count(s.own), count(s.failsAbove), s.CriticalNs, s.DurationNs}
 	}
 	return nil
 }

@@ -25,6 +25,9 @@ const (
 	leastOpened = 0.2
 	// fullPool is the share of the time for which all connections are busy in a pool that is too small.
 	fullPool = 0.3
+
+	leastReceived = 1024            // bytes: a reply that grows by less costs little to read
+	longestAside  = longestName / 4 // a second name in a sentence gets less room
 )
 
 // statements visits each of head's that the base's relays could have seen too, in a fixed order.
@@ -68,7 +71,7 @@ func (c *comparison) calls() (found []*finding) {
 			f.Text = fmt.Sprintf("%s sends %s to %s %s an operation, up from %s, at %s a call%s",
 				s.Caller, name, s.Callee, counted(head.PerOp, "time", "times"), number(base.PerOp), duration(head.Mean), c.madeBy(s, head))
 		case slower:
-			f.Kind, f.bulky = causes.Slower, head.Received > 2*base.Received+1024
+			f.Kind, f.bulky = causes.Slower, head.Received > 2*base.Received+leastReceived
 			f.queue = c.likeTheRest(s, head.Mean/base.Mean)
 			f.Text = fmt.Sprintf("%s takes %s a call in %s, up from %s%s", name, duration(head.Mean), s.Callee, duration(base.Mean), replaced)
 			if f.bulky {
@@ -111,7 +114,7 @@ func (c *comparison) replaced(s calls.Statement, head calls.Timed) (words string
 	if name == "" {
 		return "", base
 	}
-	return " for " + text.Clip(name, longestName/4), base
+	return " for " + text.Clip(name, longestAside), base
 }
 
 // madeBy names the requests that make a statement.

@@ -240,10 +240,11 @@ func (c *comparison) startup() []*causes.Finding {
 
 // largest gives a cause for each process that has a good part of a figure's growth.
 func (c *comparison) largest(least float64, figure func(usage) float64, word func(name string, base, head float64) causes.Cause) (found []*causes.Finding) {
+	const slightOneIn = 5 // a process with less of the growth does not explain it
 	var sum float64
 	c.processes(func(_ string, base, head usage) { sum += max(0, figure(head)-figure(base)) })
 	c.processes(func(name string, before, now usage) {
-		if base, head := figure(before), figure(now); head > grew*base && head-base > max(least, sum/5) {
+		if base, head := figure(before), figure(now); head > grew*base && head-base > max(least, sum/slightOneIn) {
 			cause := word(name, base, head)
 			cause.Share = (head - base) / sum
 			found = append(found, causes.Measured(cause, cause.Share))

@@ -114,15 +114,17 @@ func (c *comparison) follows(effect, cause, unexplained *finding) bool {
 	case effect.Kind == causes.Slower && calls.IsStore(effect.protocol):
 		return inCallee && cause.Kind == causes.Disk && (large || cause.writes)
 	case effect.Kind == causes.Slower:
-		return inCallee && (cause.added() >= effect.added()/3 || c.queuesFor(cause) || cause.writes)
+		const slightOneIn = 3 // a cause that adds less of the delay does not explain it alone
+		return inCallee && (cause.added() >= effect.added()/slightOneIn || c.queuesFor(cause) || cause.writes)
 	}
 	return cause.Kind == causes.Disk && effect.computes && effect.Service == cause.Service && cause.writes && large
 }
 
 // queuesFor reports whether a finding has grown, and is in use for so much of the time that operations queue for it.
 func (c *comparison) queuesFor(f *finding) bool {
+	const moreThrottled = 0.1 // a smaller rise in throttling can come between two starts
 	head := c.sides[1]
-	throttled := f.computes && head.throttled > c.sides[0].throttled+0.1
+	throttled := f.computes && head.throttled > c.sides[0].throttled+moreThrottled
 	grown := !f.queue && !f.minor && (f.computes || f.head > grew*f.base) // CPU is known closely enough for less
 	return grown && (throttled || f.head*head.throughput >= busy*float64(time.Second))
 }
