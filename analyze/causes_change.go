@@ -22,7 +22,7 @@ func explainChange(ctx context.Context, base, head []*artifacts.Run) (found []Ca
 	bySpans := causes.Growth(roundRequests(ctx, base), roundRequests(ctx, head), clockIn(time.UTC))
 	functions := causes.Shares(causes.GrownFunctions(grown)...)
 	causes.Within(bySpans, functions...)
-	return listed(causes.CausesOf(causes.Rank(slices.Concat(bySpans, functions), 0))), flames
+	return listed(causes.Told(causes.Rank(slices.Concat(bySpans, functions), 0))), flames
 }
 
 // differences sets the CPU profile of each process that both sides profiled against the base's, and gives each as a report has it.

@@ -95,7 +95,7 @@ func (d *Diagnosis) Answer(e Explanation) {
 func (d *Diagnosis) conclude(least float64) {
 	found := Rank(slices.Concat(d.found, d.trouble), least)
 	first := append(found, &Finding{})[0]
-	d.Causes, d.ShownBy, d.From, d.To = CausesOf(found), first.shownBy, first.from, first.to
+	d.Causes, d.ShownBy, d.From, d.To = Told(found), first.shownBy, first.from, first.to
 	if len(found) == 0 && least > 0 {
 		d.Markers = nil
 	}
@@ -141,7 +141,7 @@ func (e Explanation) during(from, to int64) Explanation {
 // ranked puts the findings in order, and makes them the causes. Markers go with a cause.
 func (e Explanation) ranked(least float64) Explanation {
 	e.found = Rank(e.found, least)
-	if e.Causes = CausesOf(e.found); len(e.found) == 0 {
+	if e.Causes = Told(e.found); len(e.found) == 0 {
 		e.Markers = nil
 	}
 	return e

@@ -46,7 +46,7 @@ func (in *slowRequests) functions(cpuBound float64, found []Cause) []Cause {
 				duration(float64(waits[0].Flat)), profiles.ShortName(waits[0].Name), duration(each)),
 		})
 	}
-	return CausesOf(Rank(Shares(functions...), 0))[:min(mostFunctions, len(functions))]
+	return Told(Rank(Shares(functions...), 0))[:min(mostFunctions, len(functions))]
 }
 
 // lockWaits returns the part of p that is waiting for the program's own locks. The mutex profile
@@ -181,7 +181,7 @@ func GrownFunctions(differences []profiles.Difference) []Cause {
 	for _, overhead := range all {
 		overhead.From = slices.DeleteFunc(slices.Clone(all), func(f *Finding) bool { return !costs(f.Cause, overhead.Cause) })
 	}
-	found = CausesOf(Rank(all, 0))
+	found = Told(Rank(all, 0))
 	for i, c := range found {
 		if i == mostFunctions || i > 0 && c.Share < leastShare {
 			return found[:i]

@@ -214,8 +214,8 @@ func InTurn(answers ...[]*Finding) []*Finding {
 	return slices.Concat(answers...)
 }
 
-// CausesOf is those of the findings that are told.
-func CausesOf(ranked []*Finding) (causes []Cause) {
+// Told is the causes of the first findings.
+func Told(ranked []*Finding) (causes []Cause) {
 	for _, f := range ranked[:min(len(ranked), mostCauses)] {
 		causes = append(causes, f.Cause)
 	}

@@ -105,7 +105,7 @@ func Explain(evidence Evidence, q Question) (Explanation, *Shift) {
 	if !q.Errors {
 		failing, trouble = nil, slices.DeleteFunc(failing, func(f *Finding) bool { return f.weight() < leastWeight })
 	}
-	e.Causes = CausesOf(Rank(InTurn(
+	e.Causes = Told(Rank(InTurn(
 		failing, Shares(q.Answered...), Shares(in.oomKills()...), slowness, Shares(steps...), Shares(asked...), trouble), 0))
 	e.Hints = append(e.Hints, in.settings(q, e.Causes, cpuBound)...)
 	return e, shift

@@ -87,7 +87,7 @@ func (m *meter) explain(found []cost, p phrasing, where func(cost) string) Expla
 		}
 		e.found = append(e.found, &Finding{Cause: c, evidence: f.evidence, root: f.service, shownBy: m.recorded[f.op]})
 	}
-	e.Causes = CausesOf(e.found)
+	e.Causes = Told(e.found)
 	return e
 }
 

@@ -102,7 +102,7 @@ func (c *comparison) explain() []causes.Cause {
 	} else if !slices.ContainsFunc(asked, func(q question) bool { return q <= aboutCounts }) {
 		answers = append(answers, c.BySpans)
 	}
-	return causes.CausesOf(causes.Rank(causes.InTurn(answers...), 0))
+	return causes.Told(causes.Rank(causes.InTurn(answers...), 0))
 }
 
 // withSpans adds what the spans say to an answer. They cannot see connections or the disk, and only show the result.
