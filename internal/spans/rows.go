@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/perfcage/perfcage/internal/text"
 	"github.com/perfcage/perfcage/internal/text/csvfile"
+	"github.com/perfcage/perfcage/internal/text/units"
 )
 
 // A layout says how to read an input with one span a row: CSV (rows_csv.go) or flat JSON (rows_json.go).
@@ -224,6 +226,37 @@ func (l *layout) pick(row []cell, picked *cells) (clash [2]*column) {
 	return clash
 }
 
+func lostDigits(c cell) error {
+	return fmt.Errorf("column %q has lost its digits (%s), as when a spreadsheet takes it for a number; export it again, as text", c.key, c.text)
+}
+
+func notAMoment(c cell) error {
+	if _, _, err := units.ParseTime(c.text, time.UTC); err != nil && withSeconds.MatchString(c.text) {
+		return fmt.Errorf("column %q holds %q: %w", c.key, text.Clip(c.text, 40), err)
+	}
+	return fmt.Errorf("column %q holds %q, which is no Unix time and no date with seconds; if it counts from some other moment, give its unit, as in --columns %s",
+		c.key, text.Clip(c.text, 40), text.Shell(roleNames[c.role]+"="+c.key+":ms"))
+}
+
+// checkIDs refuses a column in which most ids were rounded, since different ones have become the same. A few, as among
+// hexadecimal ids, still differ.
+func checkIDs(rows []cells) error {
+	for _, r := range []role{traceRole, spanRole} {
+		var example cell
+		count := 0
+		for _, row := range rows {
+			if roundedID.MatchString(row[r].text) {
+				example = row[r]
+				count++
+			}
+		}
+		if 2*count > len(rows) {
+			return lostDigits(example)
+		}
+	}
+	return nil
+}
+
 // learnUnits refuses to guess at a time's unit.
 func (l *layout) learnUnits(sample [][]field) error {
 	var rows []cells
@@ -242,11 +275,9 @@ func (l *layout) learnUnits(sample [][]field) error {
 			switch cell := picked[r]; {
 			case cell.column == nil:
 			case l.Separator != 0 && len(rows) == 0 && rounded.MatchString(cell.text):
-				return fmt.Errorf("column %q has lost its digits (%s), as when a spreadsheet takes it for a number; export it again, as text",
-					cell.key, cell.text)
+				return lostDigits(cell)
 			case len(rows) == 0 && l.moment(cell.column, cell.text).bad && cell.unit == 0:
-				return fmt.Errorf("column %q holds %q, which is no Unix time and no date with seconds; if it counts from some other moment, give its unit, as in --columns %s",
-					cell.key, text.Clip(cell.text, 40), text.Shell(roleNames[r]+"="+cell.key+":ms"))
+				return notAMoment(cell)
 			}
 		}
 		rows = append(rows, picked)
@@ -254,6 +285,10 @@ func (l *layout) learnUnits(sample [][]field) error {
 			unitless = append(unitless, picked)
 		}
 	}
+	if err := checkIDs(rows); err != nil {
+		return err
+	}
+	l.noteLoneMark(rows)
 	if len(unitless) == 0 {
 		return nil
 	}

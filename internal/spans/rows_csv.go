@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfcage/perfcage/internal/text"
 	"github.com/perfcage/perfcage/internal/text/csvfile"
 )
 
@@ -113,7 +114,7 @@ func (w windowReader) Read(b []byte) (int, error) {
 	return n, nil
 }
 
-// readCSV returns an error only past a limit.
+// readCSV returns an error only past a limit, or where the columns change.
 func (d *document) readCSV() error {
 	l := d.layout
 	var fields []field
@@ -133,6 +134,8 @@ func (d *document) readCSV() error {
 		}
 		short := row.Width < len(l.Header)
 		switch {
+		case l.isAnotherHeader(row.Cells):
+			return fmt.Errorf("%s: line %d is a header with other columns than the first; give the files that were joined one by one", d.name, row.Line)
 		case isRemark(row.Cells, l.Width) && saysIncomplete.MatchString(strings.Join(row.Cells, ",")):
 			d.quality.damage(unbounded, "%s: line %d says that the export is not whole: %s",
 				d.name, row.Line, Shorten(strings.Join(row.Cells, ",")))
@@ -161,6 +164,19 @@ func (d *document) readCSV() error {
 		}
 	}
 	return fmt.Errorf("%s: %w", d.name, d.in.err)
+}
+
+// isAnotherHeader tells a header that is no repeat of the first, however it spells the names. Rows below it would be misread.
+func (l *layout) isAnotherHeader(cells []string) bool {
+	if len(cells) < 4 || slices.ContainsFunc(cells, func(cell string) bool { return cell != "" && isDigit(cell[0]) }) {
+		return false
+	}
+	var has [roles]bool
+	for _, cell := range cells {
+		has[l.guess(text.Visible(cell)).role] = true
+	}
+	return has[traceRole] && has[spanRole] &&
+		!slices.EqualFunc(cells, l.Header, func(cell, name string) bool { return plainName(text.Visible(cell)) == plainName(name) })
 }
 
 var (

@@ -91,6 +91,10 @@ func TestRowsThatCannotBeReadWithoutDoubtNameTheColumn(t *testing.T) {
 		`"duration" does not say its unit`:    {data: "trace_id,span_id,name,start,duration\n1,1,get,2024-01-01T10:00:00Z,12\n"},
 		`"start" holds "12"`:                  {data: "trace_id,span_id,name,start,duration_ms\n1,1,get,12,12\n"},
 		`"start" has lost its digits`:         {data: "trace_id,span_id,name,start,duration_ms\n1,1,get,1.66127E+18,12\n"},
+		`"trace_id" has lost its digits`:      {data: "trace_id,span_id,name,start,duration_ms\n1.23457E+17,1,get,1700000000,12\n"},
+		`"span_id" has lost its digits`:       {data: "trace_id;span_id;name;start;duration_ms\n1;1,23457E+17;get;1700000000;12\n"},
+		"the day or the month first":          {data: "trace_id,span_id,name,start,duration_ms\n1,1,get,04/03/2026 14:05:00,12\n"},
+		`"start" holds "14:05:00"`:            {data: "trace_id,span_id,name,start,duration_ms\n1,1,get,14:05:00,12\n"},
 		`"span_id" and "SpanID" could both`:   {data: "trace_id,span_id,SpanID,name,start,duration_ms\n1,1,2,get,1700000000,12\n"},
 		"--columns start=COLUMN; the columns": {data: "trace_id,span_id,name,when,duration_ms\n1,1,get,1700000000,12\n"},
 		"the columns are tid, sid, op, t0":    {data: "tid,sid,op,t0,took\n1,1,get,1700000000,12\n"},
@@ -120,6 +124,36 @@ func TestALoneMarkInADurationIsReadAsTheFileShows(t *testing.T) {
 		s := mustRead(t, fmt.Sprintf("trace_id;span_id;name;start;duration_%s\n1;1;get;1700000000;%s\n2;1;get;1700000001;%s\n", c.unit, c.lone, c.other))
 		if s.Dur[0] != c.want {
 			t.Errorf("%+v: got %d", c, s.Dur[0])
+		}
+	}
+}
+
+func TestALoneMarkThatNothingSettlesIsNoted(t *testing.T) {
+	for other, want := range map[string]bool{"20": true, "20.5": false, "20,5": false} {
+		s := mustRead(t, "trace_id;span_id;name;start;duration_ms\n1;1;get;1700000000;1.250\n2;1;get;1700000001;"+other+"\n")
+		if got := fmt.Sprintf("%+v", s.Quality); strings.Contains(got, "1.250, whose mark was read as a decimal one") != want {
+			t.Errorf("beside %s: %s", other, got)
+		}
+	}
+}
+
+func TestDatesAreReadAsPeopleWriteThem(t *testing.T) {
+	want := time.Date(2026, 3, 14, 14, 5, 0, 1e6, time.UTC).UnixNano()
+	for _, date := range []string{
+		"14 Mar 2026 14:05:00.001", "14.03.2026 14:05:00.001", "3/14/2026 2:05:00.001 PM", "14/03/2026 14:05:00.001", "2026-03-14 15:05:00.001 CET",
+	} {
+		if s := mustRead(t, "trace_id,span_id,name,start,duration_ms\n1,1,get,"+date+",12\n"); s.Start[0] != want {
+			t.Errorf("%s: got %d", date, s.Start[0])
+		}
+	}
+}
+
+func TestJoinedFilesWithOtherColumnsAreRefused(t *testing.T) {
+	swap := strings.NewReplacer("service,name", "name,service", "$service,$name", "$name,$service").Replace
+	data := rowsOf(plainHeader, plainRow, "") + rowsOf(swap(plainHeader), swap(plainRow), "")
+	for _, chunk := range []int{0, 61, 1000} {
+		if _, err := readRows(data, nil, chunk); err == nil || !strings.Contains(err.Error(), "line 26 is a header with other columns") {
+			t.Errorf("in chunks of %d: got %v", chunk, err)
 		}
 	}
 }

@@ -1,11 +1,14 @@
 package spans
 
 import (
+	"fmt"
 	"math"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/perfcage/perfcage/internal/text/units"
 )
 
 // clockLayouts are how databases, consoles and spreadsheets print a time. One without a zone is in UTC.
@@ -24,6 +27,11 @@ var (
 	onlyDecimal = regexp.MustCompile(`^[\d.]+,(\d{1,2}|\d{4,})$`)
 	// rounded is a spreadsheet's view of a number too long for its cell.
 	rounded = regexp.MustCompile(`^\d([.,]\d{1,9})?[eE]\+?(09|1\d)$`)
+	// roundedID is what a spreadsheet or a data frame leaves of an id that it took for a number.
+	roundedID = regexp.MustCompile(`^\d[.,]\d+[eE]\+\d+$`)
+	// loneMark has a mark that may be a decimal one or one between thousands.
+	loneMark    = regexp.MustCompile(`^[1-9]\d{0,2}[.,]\d{3}$`)
+	withSeconds = regexp.MustCompile(`\d:\d\d:\d\d`)
 )
 
 // decimalMarkOf is the decimal mark that a number proves its file to have, or 0.
@@ -36,6 +44,31 @@ func decimalMarkOf(cell string) byte {
 		return '.'
 	}
 	return 0
+}
+
+// noteLoneMark says how durations such as 1.250 are read, where the separator leaves that open and no duration settles it.
+func (l *layout) noteLoneMark(rows []cells) {
+	if l.Separator == 0 || l.Separator == ',' {
+		return
+	}
+	var example cell
+	for _, row := range rows {
+		switch d := row[durationRole]; {
+		case loneMark.MatchString(d.text) && row[endRole].column == nil:
+			example = d
+		case strings.ContainsAny(d.text, ".,"):
+			return
+		}
+	}
+	if example.column == nil || example.unit == nano {
+		return
+	}
+	reading := "a decimal one"
+	if l.number(example.text, micro).ns >= 1e6 {
+		reading = "one between thousands"
+	}
+	l.notes = append(l.notes, fmt.Sprintf("column %q holds %s, whose mark was read as %s; if that is wrong, export it as plain numbers",
+		example.key, example.text, reading))
 }
 
 // number reads a number in a unit.
@@ -121,7 +154,14 @@ func (l *layout) anyClockTime(cell string) stamp {
 		}
 		l.clock = (l.clock + 1) % len(clockLayouts)
 	}
-	return stamp{bad: true}
+	if !withSeconds.MatchString(cell) {
+		return stamp{bad: true}
+	}
+	t, _, err := units.ParseTime(cell, time.UTC)
+	if err != nil {
+		return stamp{bad: true}
+	}
+	return stampOf(t) // which refuses the year 0 of a time that names none
 }
 
 // length reads a duration, which may bring its own unit.
