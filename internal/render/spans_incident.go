@@ -39,12 +39,14 @@ func incident(r *analyze.SpanReport) string {
 	if len(r.Causes) > 0 && len(r.Causes[0].Examples) > 0 {
 		item("Traces: %s", strings.Join(r.Causes[0].Examples, ", "))
 	}
-	if len(r.Warnings) > 0 {
-		item("Data quality: %s", r.Warnings[0])
+	for _, remarks := range [][]string{r.Warnings, r.Notes} {
+		if len(remarks) > 0 {
+			item("Data quality: %s", remarks[0])
+		}
 	}
 	if r.Catch != "" {
 		// Indented rather than fenced, so that no name can close the block.
-		fmt.Fprintf(&b, "\nThis span SLO would have caught it in CI:\n\n    %s\n", text.Safe(r.Catch))
+		fmt.Fprintf(&b, "\nThis span SLO would fail on it in CI:\n\n    %s\n", text.Safe(r.Catch))
 	}
 	return b.String()
 }

@@ -41,7 +41,7 @@ func TestPages(t *testing.T) {
 
 func tellsTheOutage(p tab) {
 	p.shows("#verdict > :first-child", "Since 14:05, payments charge fails")
-	p.shows("#verdict", "14:05:00 UTC+01:00", "of failing requests", "would have caught this", "span(charge).errors < 1%")
+	p.shows("#verdict", "14:05:00 UTC+01:00", "of failing requests", "would fail on this", "span(charge).errors < 1%")
 	p.shows("#spans", "Base p50", "+900%", "of base p50")
 }
 

@@ -51,7 +51,7 @@ func (view SpanView) Tables(r *analyze.SpanReport) []*Table {
 		tables = append(tables, view.pathTable(e).plain())
 	}
 	if len(r.Slowest) > 0 {
-		t := slowestTable(r.Slowest).plain()
+		t := slowestTable(r).plain()
 		t.Title, t.Footer = "Slowest traces", "Critical paths are inferred from timing. --trace ID draws a trace."
 		tables = append(tables, t)
 	}
@@ -62,7 +62,7 @@ func (view SpanView) Tables(r *analyze.SpanReport) []*Table {
 func (d *Document) AddSpanTables(r *analyze.SpanReport) {
 	d.add("services", HTML, linkTable(ChangedFirst(r.Links), r.Compared))
 	d.add("paths", HTML.when(len(r.EntryPoints) > 1), entryTable(r.EntryPoints))
-	d.add("traces", HTML, slowestTable(r.Slowest))
+	d.add("traces", HTML, slowestTable(r))
 	d.add("spans", HTML, operationTable(r, ungrouped(r.Operations), 0))
 	d.add("spans", HTML, groupTable(r))
 }

@@ -67,17 +67,22 @@ func entryTable(entries []analyze.EntryPoint) *Table {
 	return t
 }
 
-func slowestTable(slowest []analyze.SlowRequest) *Table {
+func slowestTable(r *analyze.SpanReport) *Table {
 	t := &Table{Title: "Slowest traces (analyze --trace ID draws any of them)", Fold: true, Columns: []Column{
 		{Head: "Trace", Kind: Name}, {Head: "Length", For: textForms}, {Head: "Entry point", Kind: Name, For: textForms},
 		{Head: "Entry point", Kind: Name, For: HTML, Wide: true}, {Head: "Largest step", Kind: Name, For: HTML},
 		{Head: "Spans", Wide: true}, {Head: "Errors", Wide: true}, {Head: "Took", For: HTML}, {Head: "Largest step", Kind: Name, For: textForms},
 	}}
-	for _, s := range slowest {
+	unknown := slices.ContainsFunc(r.Operations, func(o analyze.Operation) bool { return o.Unknown > 0 })
+	for _, s := range r.Slowest {
+		failed := errorCount(s.Errors)
+		if unknown && s.Errors == 0 {
+			failed = Cell{Text: "?"}
+		}
 		took, step := figure.Nanos(s.DurationNs), s.Largest
 		t.row(Cell{Text: s.TraceID, Trace: s.TraceID}, took, s.Service+" "+s.Name,
 			Cell{Text: s.Name, Detail: s.Service}, Cell{Text: step.Name, Detail: step.Service + ", " + figure.Nanos(step.MeanNs)},
-			units.Count(s.Spans), errorCount(s.Errors), took, Only(step.MeanNs > 0, fmt.Sprintf("%.0f%% %s %s", 100*step.Share, step.Service, step.Name)))
+			units.Count(s.Spans), failed, took, Only(step.MeanNs > 0, fmt.Sprintf("%.0f%% %s %s", 100*step.Share, step.Service, step.Name)))
 	}
 	return t
 }

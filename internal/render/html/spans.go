@@ -20,7 +20,7 @@ func Spans(w io.Writer, r *analyze.SpanReport) error {
 	}
 	at := "The base is what came before " + r.Time(r.AtUnixNs).Format("15:04:05 MST") + "."
 	traces := galleryOf(r, nil, r.Shift)
-	p.open(traces.links, "reasons", []block{when(r.Verdict == analyze.Pass, lead(passed(r.SLOs))), when(r.AtUnixNs != 0, note(at))}, code("The span SLO that would have caught this", r.Catch))
+	p.open(traces.links, "reasons", []block{when(r.Verdict == analyze.Pass, lead(passed(r.SLOs))), when(r.AtUnixNs != 0, note(at))}, code("The span SLO that would fail on this", r.Catch))
 	p.addSLOs(r.Multiplier)
 	p.addSpans(r, traces, 0)
 	return p.write(w)
