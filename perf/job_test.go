@@ -90,6 +90,7 @@ func TestAToolWithoutItsFiguresNeverPasses(t *testing.T) {
 	for said, tool := range map[string]Tool{
 		"exited with status 1":     {Command: script("echo n=1; exit 1"), Figures: n},
 		"does not match":           {Command: script("echo m=1"), Figures: n},
+		"requests failed: Non-2xx": {Command: script("echo n=1; echo '  Non-2xx or 3xx responses: 5'"), Figures: n},
 		"matches fails_on":         {Command: script("echo n=1; echo Non-2xx: 5"), Figures: n, FailsOn: "^Non-2xx"},
 		"lacks the expected text":  {Command: script("echo n=1"), Figures: n, Expect: Match{Contains: "0 errors"}},
 		"matches in both outputs":  {Command: script("echo n=1; echo n=2 >&2"), Figures: n},

@@ -26,6 +26,11 @@ type figureSource struct {
 	paths  *jsonPaths
 }
 
+// failedRequests is how load tools that exit 0 all the same say that requests failed: wrk, ab, hey and oha,
+// autocannon, h2load, vegeta and pgbench. A tool's own fails_on takes its place.
+const failedRequests = `^\s*(Non-2xx|Socket errors:|\[[45]\d\d\]\s+\d+ responses|\d+ 2xx responses, [1-9]|` +
+	`requests: .* [1-9]\d* failed|Success\s+\[ratio\]\s+\d?\d\.|number of failed transactions: [1-9])`
+
 // tool is a command whose run succeeds only if it gives every figure.
 func (b *builder) tool(path string, spec schema.Tool) *command {
 	file, _ := b.setting(path+".file", spec.File)
@@ -36,7 +41,7 @@ func (b *builder) tool(path string, spec schema.Tool) *command {
 		sources = append(sources, source)
 	}
 	c, keep := b.command(path, schema.Command{Expect: spec.Expect}), b.system.Figures
-	expected, failure := c.prepare, b.regexp(path+".fails_on", byLine(spec.FailsOn))
+	expected, failure := c.prepare, b.regexp(path+".fails_on", byLine(cmp.Or(spec.FailsOn, failedRequests)))
 	c.readOutput = true
 	c.prepare = func() func(*output, uint64) error {
 		earlier := map[string]written{}
@@ -46,7 +51,9 @@ func (b *builder) tool(path string, spec schema.Tool) *command {
 			}
 		}
 		return func(o *output, seq uint64) error {
-			if failure != nil && failure.Match(o.both()) {
+			if found := failure.Find(o.both()); found != nil && spec.FailsOn == "" {
+				return fmt.Errorf("the tool's requests failed: %s", bytes.TrimSpace(found))
+			} else if found != nil {
 				return errors.New("the output matches fails_on")
 			}
 			if expected != nil {

@@ -22,6 +22,8 @@ type dialogue struct {
 	// last is what is awaited after the turns, or nil. With answer, that is only so if expect is not yet met.
 	last   *streamEnd
 	answer bool
+	// greetings is nil unless what is sent is answered by number.
+	greetings *greetings
 }
 
 type turn struct {
@@ -59,6 +61,9 @@ func (b *builder) dialogue(path string, spec webSocketSpec, expect *matcher, d *
 		d.last, d.answer = &streamEnd{until: expect, mayClose: true}, true
 	case len(spec.Flow) == 0:
 		d.last = &streamEnd{messages: max(1, len(spec.Send)), mayClose: true}
+		if len(spec.Send) > 0 {
+			d.greetings = &greetings{}
+		}
 	}
 	return stream
 }
@@ -118,6 +123,10 @@ func (m *socketMessage) fill(buffer []byte, v *fill.Values) ([]byte, error) {
 func (s *socketSender) takeTurns(v *fill.Values, keep keep) error {
 	l := &s.caller.listener
 	s.latest = s.latest[:0]
+	unasked, err := s.learnGreetings()
+	if err != nil {
+		return err
+	}
 	for s.turn = range s.turns {
 		t := &s.turns[s.turn]
 		if err := s.sendMessages(t.messages, v); err != nil {
@@ -131,6 +140,11 @@ func (s *socketSender) takeTurns(v *fill.Values, keep keep) error {
 		}
 		if err := s.caller.capture(t.wait.gives, &l.latest, &s.url); err != nil {
 			return l.fail(err)
+		}
+	}
+	for range unasked {
+		if err := s.skipGreeting(); err != nil {
+			return err
 		}
 	}
 	if s.last != nil && (!s.answer || l.step.expect.checkBody(&reply{body: keep.body.bytes(), document: l.kept}, v) != nil) {

@@ -24,6 +24,9 @@ func TestTurnsAndAnswers(t *testing.T) {
 		if r.URL.Path == "/greets" {
 			say("welcome")
 		}
+		for range 9 * strings.Count(r.URL.Path, "/feeds") {
+			say("tick")
+		}
 		for {
 			kind, message, err := conn.Read(r.Context())
 			switch {
@@ -58,6 +61,8 @@ func TestTurnsAndAnswers(t *testing.T) {
 	}{
 		"an answer for each":       {WebSocket{URL: url, Send: []string{"a", long, long}}, 3, ""},
 		"the one that is expected": {WebSocket{URL: url + "greets", Send: []string{"a"}, Expect: Match{Regexp: "(?m)^a$"}}, 2, ""},
+		"a greeting is no answer":  {WebSocket{URL: url + "greets", Send: []string{"bye"}}, 1, errStreamEmpty.Error()},
+		"nor is a feed":            {WebSocket{URL: url + "feeds", Send: []string{"a"}}, 1, errFeed.Error()},
 		"a ping's answer counts":   {WebSocket{URL: url, Send: []string{"ping"}, Headers: map[string]string{"Sec-WebSocket-Protocol": "x, chat"}}, 1, ""},
 		"a dialogue": {WebSocket{URL: url, Flow: []Turn{
 			{Send: "join", Until: ack, Capture: map[string]Capture{"t": {JSON: "ticket"}}}, {Send: "post ${var.t}", Until: Match{Contains: "post ours"}}, {Send: "leave"}}}, 3, ""},
@@ -72,5 +77,12 @@ func TestTurnsAndAnswers(t *testing.T) {
 		if op, parts, told := s.measure(c.request, time.Minute); op.Error != c.err || len(slices.DeleteFunc(parts, func(p artifacts.Sample) bool { return p.Part == artifacts.Pause })) != c.messages {
 			t.Errorf("%s: %q with %s", name, op.Error, told)
 		}
+	}
+	// Later operations send at once, and pass over as many messages.
+	op, parts, _ := s.measureWorkload(Workload{Target: WebSocket{URL: url + "greets", Send: []string{"bye"}}}, time.Minute, func(m *mix) {
+		m.choices[0].flow.steps[0].transport.(*socketTransport).greetings.known.Store(new(1))
+	})
+	if op.Error != errStreamEmpty.Error() {
+		t.Errorf("a known greeting was taken for the answer: %q with %v", op.Error, parts)
 	}
 }

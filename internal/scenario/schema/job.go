@@ -25,7 +25,7 @@ type Tool struct {
 	// Otherwise both sides are loaded by the one in the work tree.
 	Capped bool
 	// Expect is as in [Command]. FailsOn is a regular expression that its output must not match, for a tool that exits 0
-	// though its requests have failed.
+	// though its requests have failed. By default it is what the common tools then print.
 	Expect  Match
 	FailsOn string
 	// File is the path of one that it writes, to be read in place of its output.
