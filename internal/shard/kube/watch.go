@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,6 +13,23 @@ import (
 
 // grace is how long a pod may be without a node, unless one is being added, or without its Secret.
 const grace = 15 * time.Second
+
+// hopeless matches the word that an image or its registry is not there, or not for this node. A kubelet tries again
+// after any failure, and may then succeed if it was throttled, or the registry was slow or failing.
+var hopeless = regexp.MustCompile(`(?i)not found|(manifest|name) unknown|access denied|unauthorized|no match(ing manifest)? for|` +
+	`no such host|connection refused`)
+
+// throttled matches a refusal for now, whatever else it says.
+var throttled = regexp.MustCompile(`(?i)too ?many ?requests|rate limit|QPS exceeded`)
+
+// leeway is how long a pod's trouble may last.
+type leeway int
+
+const (
+	none       leeway = iota
+	brief             // for the grace
+	untilLimit        // for the startLimit
+)
 
 type state struct {
 	Reason, Message string
@@ -47,35 +65,39 @@ func (p pod) running() bool {
 	return len(p.Status.ContainerStatuses) > 0 && !waits && p.Metadata.DeletionTimestamp == ""
 }
 
-// trouble is the cluster's reason, and whether that may yet pass.
-func (p pod) trouble() (why string, passing bool) {
+// trouble is the cluster's reason, and how long that has to pass.
+func (p pod) trouble() (why string, wait leeway) {
 	for _, c := range p.Status.Conditions {
 		switch {
 		case c.Type == "DisruptionTarget" && c.Status == "True":
-			return "was evicted: " + c.Reason + ": " + c.Message, false
+			return "was evicted: " + c.Reason + ": " + c.Message, none
 		case c.Type == "PodScheduled" && c.Reason == "Unschedulable":
-			return "cannot be scheduled: " + c.Message, true
+			return "cannot be scheduled: " + c.Message, brief
 		}
 	}
 	for _, c := range p.Status.ContainerStatuses {
 		switch waiting, ended := c.State.Waiting, c.State.Terminated; {
 		case ended != nil && p.Metadata.DeletionTimestamp == "":
 			how := fmt.Sprintf("ended with status %d (%s): %s", ended.ExitCode, ended.Reason, strings.TrimSpace(ended.Message))
-			return strings.TrimSuffix(how, ": "), false
+			return strings.TrimSuffix(how, ": "), none
 		case waiting == nil || waiting.Reason == "ContainerCreating" || waiting.Reason == "PodInitializing":
-		case strings.Contains(waiting.Reason, "Image"):
-			return "cannot pull its image: " + waiting.Reason + ": " + waiting.Message, false
+		case strings.Contains(waiting.Reason, "Image"), waiting.Reason == "RegistryUnavailable":
+			retried := slices.Contains([]string{"ErrImagePull", "ImagePullBackOff", "RegistryUnavailable"}, waiting.Reason)
+			if retried && (throttled.MatchString(waiting.Message) || !hopeless.MatchString(waiting.Message)) {
+				wait = untilLimit
+			}
+			return "cannot pull its image: " + waiting.Reason + ": " + waiting.Message, wait
 		default:
-			return "cannot start: " + waiting.Reason + ": " + waiting.Message, true
+			return "cannot start: " + waiting.Reason + ": " + waiting.Message, brief
 		}
 	}
 	switch {
 	case p.Metadata.DeletionTimestamp != "":
-		return "was deleted", false
+		return "was deleted", none
 	case p.Status.Phase == "Failed":
-		return "failed: " + p.Status.Reason + ": " + p.Status.Message, false
+		return "failed: " + p.Status.Reason + ": " + p.Status.Message, none
 	}
-	return "", false
+	return "", none
 }
 
 type event struct {
@@ -101,8 +123,9 @@ func (j *job) checkPods(ctx context.Context, known []pod) ([]pod, error) {
 	// When one pod fails the Job deletes the others, so those are the last to be blamed.
 	var deleted error
 	for _, p := range pods {
-		why, passing := p.trouble()
-		if why == "" || passing && (time.Since(j.created) < grace || j.scalingUp(ctx, p)) {
+		why, wait := p.trouble()
+		if why == "" || wait == untilLimit && time.Since(j.created) < startLimit ||
+			wait == brief && (time.Since(j.created) < grace || j.scalingUp(ctx, p)) {
 			continue
 		}
 		if why != "was deleted" {
