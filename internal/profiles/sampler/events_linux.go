@@ -35,6 +35,9 @@ func openEvents(what scope, period time.Duration) (_ *events, err error) {
 		Bits: unix.PerfBitSampleIDAll | unix.PerfBitUseClockID | unix.PerfBitExcludeHv |
 			unix.PerfBitExcludeIdle | unix.PerfBitExcludeCallchainKernel,
 	}
+	if hasLinkRegister {
+		attr.Sample_type, attr.Sample_regs_user = attr.Sample_type|unix.PERF_SAMPLE_REGS_USER, 1<<linkRegister
+	}
 	pid, pages := -1, ringPages
 	e := &events{faults: what == childFaults || what == hostFaults}
 	if e.faults {

@@ -39,7 +39,7 @@ func (s *Sampler) sampleFaults(what scope) {
 }
 
 func (t *table) fault(p *process, r []byte) {
-	frames, thread := p.sampled(r[32:]), half(r, 12)
+	frames, thread := p.sampled(r[32:], hasLinkRegister), half(r, 12)
 	if work := t.threads[thread]; work != "" {
 		frames = append(frames, frame{name: work})
 	}

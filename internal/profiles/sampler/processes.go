@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -30,6 +31,8 @@ const (
 const (
 	// stackWords are copied with each sample, to find the caller of code that keeps no frame pointer.
 	stackWords = 32
+	// On arm64 a call leaves its return address in a register, x30, and not on the stack.
+	hasLinkRegister, linkRegister = runtime.GOARCH == "arm64", 30
 	// Past these, a sample loses its callers and its time, so that memory stays bounded.
 	mostStacks, mostTimes = 300_000, 1_000_000
 )
@@ -63,9 +66,12 @@ type mapping struct {
 
 // A frame is an offset in a file, an address in a process, or a name.
 type frame struct {
-	file   string
-	at     uint64
-	in     *process
+	file string
+	at   uint64
+	in   *process
+	// linked marks a caller that the link register suggests. It is none if it lies in the innermost function,
+	// whose last call has left it there.
+	linked bool
 	upTo   int64 // the size of the process's perf map at the time
 	name   string
 	source string // with line, the place of a name

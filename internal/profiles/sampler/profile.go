@@ -83,6 +83,8 @@ func (s *Sampler) addCPU(n *namer) (warnings []string) {
 				locations[number], whys[number] = n.name(f)
 			}
 			switch {
+			case f.linked && slices.Contains(sample.Location, locations[number]):
+				continue
 			case i == 0 && stack.python != 0:
 				unnamed["py-spy did not see their Python process; it must be up before the measurement, or be a child that lives for a second"] += stack.count
 			case whys[number] == "":

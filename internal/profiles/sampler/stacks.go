@@ -21,17 +21,32 @@ func (p *process) find(address uint64) (frame, bool) {
 	return frame{}, false
 }
 
-// sampled reads the end of a sample: a call chain, and then the top of the stack.
-func (p *process) sampled(r []byte) []frame {
+// sampled reads the end of a sample: a call chain, the link register if there is one, and then the top of the stack.
+func (p *process) sampled(r []byte, linked bool) []frame {
 	chain := make([]uint64, word(r, 0))
 	for i := range chain {
 		chain[i] = word(r, 8+8*i)
 	}
-	var top []byte
-	if rest := r[8+8*len(chain):]; len(rest) >= 16+8*stackWords {
+	rest := r[8+8*len(chain):]
+	var link, top []byte
+	if linked && word(rest, 0) != 0 { // else the thread has no user's registers, and no stack either
+		link, rest = rest[8:16], rest[16:]
+	}
+	if len(rest) >= 16+8*stackWords {
 		top = rest[8 : 8+min(word(rest, 8+8*stackWords), 8*stackWords)]
 	}
-	return p.frames(chain, top)
+	if link == nil {
+		return p.frames(chain, top)
+	}
+	frames := p.frames(chain, nil)
+	if len(frames) == 0 {
+		return nil
+	}
+	chained := len(frames)
+	if frames = p.withCaller(frames, slices.Concat(link, top)); len(frames) > chained {
+		frames[1].linked = true
+	}
+	return frames
 }
 
 func (p *process) frames(chain []uint64, top []byte) (frames []frame) {
@@ -57,7 +72,7 @@ func (p *process) frames(chain []uint64, top []byte) (frames []frame) {
 }
 
 func (t *table) sample(p *process, r []byte, inKernel bool) {
-	frames := p.sampled(r[24:])
+	frames := p.sampled(r[24:], hasLinkRegister)
 	if len(t.stacks) >= mostStacks {
 		frames = frames[:min(1, len(frames))]
 	}
@@ -75,7 +90,7 @@ func (t *table) sample(p *process, r []byte, inKernel bool) {
 }
 
 // withCaller adds the caller that the chain skips when the innermost function has no frame. Its address is the first
-// word of the stack; under a shared library, the first that leads out of it.
+// word of top, which is the link register or the stack's; under a shared library, the first that leads out of it.
 func (p *process) withCaller(frames []frame, top []byte) []frame {
 	leaf := frames[0].file
 	if leaf == "" {
@@ -176,7 +191,7 @@ func (n *namer) all(t *table, values map[sighting]int64) (all []named) {
 func (n *namer) chain(t *table, s sighting) (stack []place) {
 	for number := range slices.Chunk([]byte(s.chain), 4) {
 		f := t.frames[half(number, 0)]
-		if at, why := n.place(f); why == "" || f.in == nil || len(stack) == 0 {
+		if at, why := n.place(f); len(stack) == 0 || (why == "" || f.in == nil) && (!f.linked || at != stack[0]) {
 			stack = append(stack, at)
 		}
 	}
