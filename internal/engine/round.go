@@ -123,6 +123,7 @@ func (r *Round) Prepare(sliced bool) (*Prepared, error) {
 		return nil, r.unmade
 	}
 	s := system.Setting{Journal: r.journal, Plan: r.plan, Places: &scenario.Places{}, Taps: &capture.Taps{}, Say: r.say, History: &r.engine.history}
+	s.LastRound = r.engine.OneRound && !r.plan.Counting
 	if len(r.plan.Groups) > 0 {
 		cage, err := r.openCage()
 		if err != nil {

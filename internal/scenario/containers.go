@@ -99,7 +99,7 @@ func (r *resolver) describeContainer(path string, m *Member, p schema.Process) C
 		c.Mounts.Words = append(c.Mounts.Words, r.volume(path+".volumes", m, volume))
 	}
 	if !p.Uncapped && slices.ContainsFunc(c.Binds(&Places{}), container.Bind.IsEngine) {
-		r.errs.Add(path, "%s mounts the engine's socket, so it could start containers outside the cap; remove the mount, or give it capped: false", m.Group)
+		r.errs.Add(path, "%s mounts the engine's socket, so it could start containers outside the cap; remove the mount or use_api_socket, or give it capped: false", m.Group)
 	}
 	if slices.ContainsFunc(slices.Concat(p.Before, p.After), func(s schema.Step) bool { return s.Once }) &&
 		!slices.ContainsFunc(slices.Concat(c.Mounts.Words...), func(p part) bool { return p.kind == folder }) {

@@ -46,6 +46,10 @@ func (contained) start(s *System, m *scenario.Member, output io.Writer) (proc.Pr
 			proc.ErrOutside)
 	}
 	s.Taps.Started(m, r.Pid)
+	if err := s.runHooks(s.alive, m, r, "post_start"); err != nil {
+		r.Stop(s.alive, syscall.SIGKILL, 0)
+		return nil, err
+	}
 	return r, nil
 }
 
@@ -78,20 +82,26 @@ func (s *System) createContainers() (err error) {
 	if err != nil {
 		return err
 	}
+	if err := s.planBindCopies(); err != nil {
+		return err
+	}
 	var services []container.Spec
-	for _, m := range members {
+	for i, m := range members {
 		spec, err := s.containerSpec(cage, m)
 		if err == nil && spec.Service == nil {
 			err = engine.Create(s.alive, cage, spec)
 		} else {
 			services = append(services, spec)
 		}
+		if i == 0 || members[i-1].Group != m.Group {
+			services = append(services, s.hookSpecs(m, spec)...)
+		}
 		if err != nil {
 			return fmt.Errorf("the container of %s could not be created: %w", m.Name, err)
 		}
 	}
 	if len(services) > 0 {
-		err = engine.CreateServices(s.alive, cage, s.Plan.Compose, services, s.Places.Mount)
+		err = engine.CreateServices(s.alive, cage, s.Plan.Compose, services, s.locator())
 	}
 	return err
 }
@@ -111,7 +121,7 @@ func (s *System) containerSpec(cage proc.SharedCage, m *scenario.Member) (spec c
 		Member: m.Name, Aliases: slices.Compact([]string{m.Name, m.Group}), Image: image.Name, Service: c.Service, Ports: s.published(m),
 		Command: in(c.Inside.Words), Dir: c.Inside.Dir.In(s.Places), User: c.Inside.User.In(s.Places),
 	}
-	spec.Volumes, err = s.Places.Mount.Volumes(in(c.Mounts.Words))
+	spec.Volumes, err = s.locator().Volumes(in(c.Mounts.Words))
 	if err == nil && !m.Uncapped {
 		spec.Parent, err = cage.Parent(m.Name, s.ownLimits(m))
 	}
@@ -184,7 +194,7 @@ func (s *System) containerEnv(m *scenario.Member, image container.Image) (map[st
 
 // containerProbes are those that a container has beside the scenario's.
 func (w *readiness) containerProbes(r *container.Running) {
-	c, places := w.in.Container, w.system.Places
+	c, places, image := w.in.Container, w.system.Places, w.system.Images.byGroup[w.in.Group]
 	if c.Service != nil && c.Service.Job {
 		w.probes = append(w.probes, func(context.Context) error {
 			return errors.New("it is a job that others wait for, and has not finished")
@@ -195,7 +205,7 @@ func (w *readiness) containerProbes(r *container.Running) {
 	for _, word := range c.Exec {
 		exec = append(exec, word.In(places))
 	}
-	for _, command := range [][]string{r.Health, exec} {
+	for _, command := range [][]string{r.Health(image), exec} {
 		if len(command) > 0 {
 			w.probes = append(w.probes, func(ctx context.Context) error { return r.Exec(ctx, command) })
 		}
@@ -206,5 +216,12 @@ func (w *readiness) containerProbes(r *container.Running) {
 	}
 	for _, port := range ports {
 		w.probes = slices.Insert(w.probes, 0, func(context.Context) error { return r.Serves(port) })
+	}
+	// With nothing else to go by, it may be a server that is still starting, a job that is still at work, or a worker.
+	_, worker := w.system.History.workers.Load(w.in.Name)
+	mayEnd := c.Service != nil && !c.Service.Restarts()
+	if len(w.probes) == 0 && !worker && !w.in.Ready.StableAsked && (mayEnd || len(image.Exposed) > 0) {
+		w.guesses = true
+		w.probes = append(w.probes, func(context.Context) error { return r.Listens(image.Exposed...) })
 	}
 }

@@ -122,16 +122,23 @@ func emptyFolder(m *scenario.Member, folder string) error {
 	return nil
 }
 
-// copyFolder leaves the work to cp, which keeps owners, modes, times, links and holes.
 func (s *System) copyFolder(ctx context.Context, m *scenario.Member, from, to string) error {
 	if err := emptyFolder(m, to); err != nil {
 		return err
 	}
+	if err := s.copyFiles(ctx, m, from+"/.", to); err != nil {
+		return fmt.Errorf("copying the folder of %s: %w; see that TMPDIR has room for it twice", m.Name, err)
+	}
+	return nil
+}
+
+// copyFiles leaves the work to cp, which keeps owners, modes, times, links and holes.
+func (s *System) copyFiles(ctx context.Context, m *scenario.Member, from, to string) error {
 	var said strings.Builder
-	spec := proc.Spec{Name: m.Name + ".step", Command: []string{"cp", "-a", from + "/.", to}, Env: os.Environ(), Dir: from, Output: &said}
+	spec := proc.Spec{Name: m.Name + ".step", Command: []string{"cp", "-a", from, to}, Env: os.Environ(), Dir: filepath.Dir(from), Output: &said}
 	if err := proc.Run(ctx, s.Cage, spec, scenario.StepTimeout); err != nil {
 		first, _, _ := strings.Cut(said.String(), "\n")
-		return fmt.Errorf("copying the folder of %s: cp %w: %s; see that TMPDIR has room for it twice", m.Name, err, first)
+		return fmt.Errorf("cp %w: %s", err, first)
 	}
 	return nil
 }

@@ -18,7 +18,7 @@ type Images struct {
 	Engine *container.Engine
 	// Cage owns the names that they are given.
 	Cage    proc.SharedCage
-	byGroup map[string]container.Image
+	byGroup map[string]container.Image // and by hook
 }
 
 // FixImages builds or pulls those that the engine lacks, and records which they are.
@@ -45,12 +45,9 @@ func (s Setting) fixImages(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	engine, fixed := s.Images.Engine, map[string]container.Image{}
-	members := slices.CompactFunc(s.Plan.Containers(), func(a, b *scenario.Member) bool { return a.Group == b.Group })
-	own := func(m *scenario.Member) string {
-		return fmt.Sprintf("%s-%d:%s", s.Images.Cage.ID(), slices.Index(members, m), strings.ToLower(m.Group))
-	}
-	for _, m := range members {
+	engine, project, cage := s.Images.Engine, s.Plan.Compose, s.Images.Cage.ID()
+	var uses []imageUse
+	for _, m := range slices.CompactFunc(s.Plan.Containers(), func(a, b *scenario.Member) bool { return a.Group == b.Group }) {
 		binds := m.Container.Binds(s.Places)
 		for i := range binds {
 			binds[i].Source, _ = s.Places.View.Outside(binds[i].Source)
@@ -58,34 +55,60 @@ func (s Setting) fixImages(ctx context.Context) error {
 		if err := engine.RefuseShared(ctx, binds); err != nil {
 			return fmt.Errorf("%s: %w", m.Group, err)
 		}
+		uses = append(uses, s.imageUses(m)...)
 	}
-	built := map[*container.Service]string{}
-	builtAs := map[string]string{}
-	for _, m := range members {
-		if service := m.Container.Service; service != nil && service.Builds && m.Container.Image == "" {
-			built[service], builtAs[service.Image] = own(m), own(m) // another service may run what this one builds
+	var builders []*container.Service
+	for _, use := range uses {
+		if use.builder != nil {
+			builders = append(builders, use.builder)
 		}
 	}
-	if len(built) > 0 {
+	if len(builders) > 0 {
 		s.Say.Status("%s: building images", s.Plan.Name)
-		if err := engine.Build(ctx, s.Images.Cage, s.Plan.Compose, built, s.Places.Mount, s.Say.Following(log)); err != nil {
+		if err := engine.Build(ctx, s.Images.Cage, project, builders, s.Places.Mount, s.Say.Following(log)); err != nil {
 			return fmt.Errorf("the compose file's images could not be built (%w)%w", err, logEnd(log))
 		}
 	}
-	for _, m := range members {
-		service := cmp.Or(m.Container.Service, &container.Service{})
-		name := cmp.Or(m.Container.Image, built[service], builtAs[service.Image], service.Image)
-		if !engine.Has(ctx, name) && ctx.Err() == nil {
+	fixed := map[string]container.Image{}
+	for i, use := range uses {
+		name, own := use.Image, fmt.Sprintf("%s-%d:%s", cage, i, strings.ToLower(use.user))
+		if use.builder != nil {
+			name = project.BuiltAs(cage, use.builder)
+			own = name
+		} else if use.Pulls(engine.Has(ctx, name)) && ctx.Err() == nil {
 			s.Say.Status("%s: pulling %s", s.Plan.Name, name)
-			if err := engine.Pull(ctx, name, service.Platform, s.Say.Following(log)); err != nil {
-				return fmt.Errorf("%s: %w%w", m.Group, err, logEnd(log))
+			if err := engine.Pull(ctx, name, use.Platform, s.Say.Following(log)); err != nil {
+				return fmt.Errorf("%s: %w%w", use.user, err, logEnd(log))
 			}
 		}
-		fixed[m.Group], err = engine.Pin(ctx, name, own(m))
+		fixed[use.user], err = engine.Pin(ctx, name, own)
 		if err != nil {
-			return fmt.Errorf("the image of %s: %w", m.Group, err)
+			return fmt.Errorf("the image of %s: %w", use.user, err)
 		}
 	}
 	s.Images.byGroup = fixed
 	return nil
+}
+
+// An imageUse says where the image of a group, or of a hook, comes from.
+type imageUse struct {
+	*container.Service
+	user    string
+	builder *container.Service // nil unless it is built
+}
+
+// imageUses is a member's own, and those of the hooks that have another.
+func (s Setting) imageUses(m *scenario.Member) (uses []imageUse) {
+	service := cmp.Or(m.Container.Service, &container.Service{})
+	if image := m.Container.Image; image != "" {
+		uses = append(uses, imageUse{&container.Service{Image: image, Platform: service.Platform}, m.Group, nil})
+	} else {
+		uses = append(uses, imageUse{service, m.Group, s.Plan.Compose.Builder(service)})
+	}
+	for _, hook := range service.PreStart {
+		if hook.Image != "" && hook.Image != service.Image {
+			uses = append(uses, imageUse{hook, hook.Name, s.Plan.Compose.Builder(hook)})
+		}
+	}
+	return uses
 }

@@ -50,11 +50,12 @@ func (s *System) startGroup(ctx context.Context, group []*scenario.Member, last 
 	}
 	s.Say.Status("%s: starting %s", s.Plan.Name, group[0].Group)
 	replicas, ctx := errgroup.WithContext(ctx)
+	preStart := sync.OnceValue(func() error { return s.preStart(ctx, group[0]) })
 	for _, m := range group {
 		if s.settingUp && last && len(s.due(m.After)) == 0 {
 			replicas.Go(func() error { return s.runBefore(ctx, m) }) // no step needs it up
 		} else {
-			replicas.Go(func() error { return s.startMember(ctx, m) })
+			replicas.Go(func() error { return s.startMember(ctx, m, preStart) })
 		}
 	}
 	return replicas.Wait()

@@ -57,6 +57,11 @@ func (s *System) awaitReady(ctx context.Context, in *instance, again bool) error
 			if first && again || time.Since(upSince) >= stable {
 				return nil
 			}
+		case time.Since(start) >= timeout && w.guesses:
+			s.History.workers.Store(in.Name, true)
+			s.Warn("%s neither listened nor ended within %s, and is taken for a worker; a health check, or ready: {stable: 1s}, saves the wait",
+				in.Name, timeout)
+			return s.awaitReady(ctx, in, again)
 		case time.Since(start) >= timeout:
 			return fmt.Errorf("%s was not ready within %s (%w)%w", in.Name, timeout, err, logEnd(in.log))
 		case again || !upSince.IsZero():
@@ -84,6 +89,7 @@ type readiness struct {
 	fixed   []int        // local ports in its probes
 	bound   map[int]bool // ports on which it has been seen to listen
 	matches int          // of the log probe
+	guesses bool         // its only probe may never hold
 }
 
 func (s *System) newReadiness(in *instance) *readiness {

@@ -47,6 +47,8 @@ type Setting struct {
 	History *History
 	Copies  *Copies // nil if nothing is to be copied
 	Images  *Images // nil without containers
+	// LastRound says that no round follows, so that containers may write to the user's own files.
+	LastRound bool
 	// AfterSetUp, if set, is called once the steps that run once have, while no process is up.
 	AfterSetUp func() error
 }
@@ -55,6 +57,7 @@ type Setting struct {
 type History struct {
 	started     bool        // a round got all its processes ready
 	flapped     atomic.Bool // a process was ready, then was not
+	workers     sync.Map    // by member's name: it neither listened nor ended in all the time that it had
 	ignoresStop sync.Map    // by member's name: whether its first stop ended in a kill
 }
 
@@ -67,6 +70,7 @@ type System struct {
 	settingUp bool               // it is up only for the steps that run once
 	network   *container.Network // nil without containers
 	relays    []*relayed
+	binds     []*bindCopy
 	receiver  string // of spans, as they reach it
 
 	underLoad    atomic.Bool
@@ -161,8 +165,15 @@ func (s *System) startInOrder() error {
 	return nil
 }
 
-func (s *System) startMember(ctx context.Context, m *scenario.Member) error {
+// startMember calls preStart, which does its work once for the whole group.
+func (s *System) startMember(ctx context.Context, m *scenario.Member, preStart func() error) error {
 	if err := s.runBefore(ctx, m); err != nil {
+		return err
+	}
+	if err := s.fillBindCopies(ctx, m); err != nil {
+		return err
+	}
+	if err := preStart(); err != nil {
 		return err
 	}
 	in, err := s.spawn(m)
@@ -260,6 +271,9 @@ func (s *System) stop(ctx context.Context, in *instance) {
 	case <-in.Done():
 	default:
 		defer s.warnOfCrash(in)
+	}
+	if err := s.runHooks(ctx, in.Member, in.Process, "pre_stop"); err != nil && ctx.Err() == nil {
+		s.Warn("%s: %v", in.Name, err)
 	}
 	signal, name := in.stopSignal()
 	// A daemon's client must have its time, or the daemon's work is left running.

@@ -19,6 +19,12 @@ type Bind struct {
 // Binds is those of a service, which may be nil, and those among further mounts, as a [Spec] has them.
 func Binds(s *Service, mounts []string) (binds []Bind) {
 	if s != nil {
+		for _, hook := range s.PreStart {
+			binds = append(binds, Binds(hook, nil)...)
+		}
+		if s.model["use_api_socket"] == true {
+			binds = append(binds, Bind{"/var/run/docker.sock", true})
+		}
 		for _, item := range items(s.model["volumes"]) {
 			if mount, _ := item.(object); mount["type"] == "bind" {
 				binds = append(binds, Bind{filepath.Clean(fmt.Sprint(mount["source"])), mount["read_only"] != true})

@@ -14,9 +14,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"time"
 
-	"github.com/perfcage/perfcage/internal/system/cgroup"
 	"github.com/perfcage/perfcage/internal/system/view"
 	"github.com/perfcage/perfcage/internal/text/input"
 )
@@ -26,26 +24,10 @@ type object = map[string]any
 
 // Project is a compose file, as compose itself has read it.
 type Project struct {
-	Services []*Service // each after those that it depends on
-	model    object
-}
-
-// Service is what perfcage needs to know of one.
-type Service struct {
-	Name, Image, Platform string
-	Builds                bool
-	Env                   map[string]string
-	Ports                 []int // inside: the published ones, or else the exposed ones
-	Published             []int // where the file publishes them
-	Needs                 []string
-	Job                   bool // another waits for it to complete
-	Replicas              int
-	Limits                cgroup.Limits
-	StopGrace             time.Duration
-	FixedName             string
-	NetworkMode           string // empty on an ordinary network
-
-	model object
+	Services  []*Service // each after those that it depends on
+	all       []*Service // with those of no replicas, which may build an image
+	model     object
+	variables map[string]string // those that secrets and configs come from, if they are set
 }
 
 // The commands that may be compose, by preference.
@@ -94,15 +76,44 @@ func ReadProject(in *view.View, files ...string) (*Project, error) {
 	if err != nil {
 		return nil, err
 	}
-	out, err := call{words: slices.Concat(words, args, []string{"config", "--format", "json"}), view: in}.output(ctx)
-	if err != nil {
-		return nil, errors.Unwrap(err)
+	read := func(more []byte, flags ...string) (*Project, error) {
+		c := call{words: slices.Concat(words, args, flags, []string{"config", "--format", "json"}), in: bytes.NewReader(more), view: in}
+		out, err := c.output(ctx)
+		if err != nil {
+			return nil, errors.Unwrap(err)
+		}
+		return parseProject(out)
 	}
-	p, err := parseProject(out)
-	if err == nil && in == nil {
+	p, err := read(nil)
+	if err != nil {
+		return nil, err
+	}
+	// compose prints no secret, but it does print a service's variables, which it finds in the same places.
+	if names := p.variableNames(); len(names) > 0 {
+		const asker = "perfcage-variables"
+		more, _ := json.Marshal(object{"services": object{asker: object{"image": "none", "environment": names}}}) // it holds only texts
+		asked, err := read(more, "--file", "-")
+		if err != nil {
+			return nil, err
+		}
+		p.variables = cmp.Or(asked.Service(asker), &Service{}).Env
+	}
+	if in == nil {
 		projects.Store(key, p)
 	}
-	return p, err
+	return p, nil
+}
+
+// variableNames is those that secrets and configs come from.
+func (p *Project) variableNames() (names []string) {
+	for _, kind := range []string{"configs", "secrets"} {
+		for name := range child(p.model, kind) {
+			if variable, named := child(p.model, kind, name)["environment"].(string); named && !slices.Contains(names, variable) {
+				names = append(names, variable)
+			}
+		}
+	}
+	return names
 }
 
 func parseProject(config []byte) (*Project, error) {
@@ -137,6 +148,7 @@ func (p *Project) order(waiting map[string]*Service, name string) {
 			other.Job = true
 		}
 	}
+	p.all = append(p.all, s)
 	if s.Replicas != 0 {
 		p.Services = append(p.Services, s)
 	}
@@ -160,36 +172,6 @@ func (p *Project) FixedSubnet() string {
 	return ""
 }
 
-// check refuses what would reach into a stack that the user has running.
-func (p *Project) check() error {
-	var errs []error
-	if len(p.Services) == 0 {
-		errs = append(errs, errors.New("it has no service to start; COMPOSE_PROFILES turns on those that have profiles"))
-	}
-	for _, kind := range []string{"networks", "volumes"} {
-		for _, name := range slices.Sorted(maps.Keys(child(p.model, kind))) {
-			if device := child(p.model, kind, name, "driver_opts")["device"]; device != nil && device != "tmpfs" {
-				errs = append(errs,
-					fmt.Errorf("%s.%s is kept on %v, so the run would share its data with whatever else uses that; remove driver_opts",
-						kind, name, device))
-			}
-			if child(p.model, kind, name)["external"] == true {
-				errs = append(errs, fmt.Errorf("%s.%s is external, so the run would share it with whatever else uses it; "+
-					"remove external, or list a second file that sets it to false", kind, name))
-			}
-		}
-	}
-	for _, s := range p.Services {
-		borrows := slices.ContainsFunc(items(s.model["volumes_from"]), func(from any) bool {
-			return strings.HasPrefix(fmt.Sprint(from), "container:")
-		})
-		if borrows || strings.HasPrefix(s.NetworkMode, "container:") || s.model["provider"] != nil {
-			errs = append(errs, fmt.Errorf("services.%s depends on something that this run would not start", s.Name))
-		}
-	}
-	return errors.Join(errs...)
-}
-
 // child is nil if the path leads to no mapping.
 func child(o object, path ...string) object {
 	for _, key := range path {
@@ -211,42 +193,4 @@ func number(values ...any) float64 {
 		}
 	}
 	return 0
-}
-
-func readService(name string, model object) *Service {
-	text := func(key string) string {
-		s, _ := model[key].(string)
-		return s
-	}
-	limits := child(model, "deploy", "resources", "limits")
-	s := &Service{
-		Name: name, Image: text("image"), Platform: text("platform"), Builds: model["build"] != nil, FixedName: text("container_name"),
-		Env: map[string]string{}, Needs: slices.Sorted(maps.Keys(child(model, "depends_on"))), model: model,
-		Replicas: int(number(model["scale"], child(model, "deploy")["replicas"], 1)),
-		Limits:   cgroup.Limits{CPU: number(model["cpus"], limits["cpus"]), Memory: int64(number(model["mem_limit"], limits["memory"]))},
-	}
-	s.Limits.CPU = cmp.Or(s.Limits.CPU, max(0, number(model["cpu_quota"]))/number(model["cpu_period"], 100_000))
-	if grace, err := time.ParseDuration(text("stop_grace_period")); err == nil {
-		s.StopGrace = max(grace, time.Millisecond)
-	}
-	if mode := text("network_mode"); mode != "bridge" && mode != "default" {
-		s.NetworkMode = mode
-	}
-	for name, value := range child(model, "environment") {
-		if value != nil {
-			s.Env[name] = fmt.Sprint(value)
-		}
-	}
-	for _, port := range items(model["ports"]) {
-		if port, _ := port.(object); port["protocol"] != "udp" {
-			s.Ports = append(s.Ports, int(number(port["target"])))
-			s.Published = append(s.Published, int(number(port["published"])))
-		}
-	}
-	for _, port := range items(model["expose"]) {
-		if n := int(number(strings.TrimSuffix(fmt.Sprint(port), "/tcp"))); n > 0 && s.Published == nil {
-			s.Ports = append(s.Ports, n)
-		}
-	}
-	return s
 }

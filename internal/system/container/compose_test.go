@@ -71,10 +71,10 @@ func TestWhatBelongsToARunningStackIsRefused(t *testing.T) {
 }
 
 func TestInlineConfigsAndSecretsBecomeFiles(t *testing.T) {
-	t.Setenv("PW", "hunter2")
 	p, _ := parseProject([]byte(`{"services": {"a": {}}, "configs": {"conf": {"content": "cost $$5"}, "kept": {"file": "/own"}}, "secrets": {"pw": {"environment": "PW"}}}`))
+	p.variables = map[string]string{"PW": "hunter2"}
 	model := p.in("cage", nil)
-	if err := inFiles(model, t.TempDir()); err != nil || child(model, "configs", "kept")["file"] != "/own" || child(p.model, "configs", "conf")["file"] != nil {
+	if err := p.inFiles(model, t.TempDir()); err != nil || child(model, "configs", "kept")["file"] != "/own" || child(p.model, "configs", "conf")["file"] != nil {
 		t.Fatal(model, err)
 	}
 	for want, entry := range map[string]object{"cost $5": child(model, "configs", "conf"), "hunter2": child(model, "secrets", "pw")} {

@@ -132,7 +132,7 @@ func (e *Engine) Uncappable() error {
 	case e.Driver == cgroup.Systemd && !e.Rootless && os.Geteuid() != 0:
 		return &cgroup.UnavailableError{
 			Cause: errors.New("the container engine uses the system's slices, which only root may cap"),
-			Fix:   "run as root (sudo -E), or use rootless podman",
+			Fix:   `run as root (sudo -E env "PATH=$PATH" perfcage ...), or use rootless podman`,
 		}
 	case e.Rootless && os.Geteuid() == 0:
 		return &cgroup.UnavailableError{Cause: errors.New("the container engine is another user's, and rootless"), Fix: "run as that user"}
@@ -144,6 +144,7 @@ func (e *Engine) Uncappable() error {
 // helpers behind, such as its DNS server, which the user's own containers share.
 type call struct {
 	words, env []string
+	in         io.Reader
 	out, err   io.Writer
 	view       *view.View
 }
@@ -153,6 +154,7 @@ func (c call) run(ctx context.Context) error {
 	defer runtime.UnlockOSThread()
 	cmd := exec.CommandContext(ctx, c.words[0], c.words[1:]...)
 	cmd.Env = append(os.Environ(), c.env...)
+	cmd.Stdin = c.in
 	cmd.Stdout = c.out
 	cmd.Stderr = c.err
 	cmd.SysProcAttr = tied()

@@ -2,7 +2,6 @@ package container
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -21,8 +20,7 @@ import (
 type Running struct {
 	// Pid is that of its first process on this machine. It is zero if that runs elsewhere, or ended at once.
 	Pid int
-	// Health is the command of its health check, and StopSignal the one that its image asks for. Either may be empty.
-	Health     []string
+	// StopSignal is the one that its image asks for, if any.
 	StopSignal string
 	// HealthTimeout is how long one check may take, and StartPeriod how long failures are expected. Either may be zero.
 	HealthTimeout, StartPeriod time.Duration
@@ -30,6 +28,7 @@ type Running struct {
 	engine *Engine
 	name   string
 	ports  map[int]int
+	test   []string // its health check
 	detach func()
 	done   chan struct{}
 	exit   proc.Exit
@@ -86,13 +85,20 @@ func (r *Running) describe(s state) {
 	}
 	r.HealthTimeout = s.Config.Healthcheck.Timeout
 	r.StartPeriod = s.Config.Healthcheck.StartPeriod
-	switch test := s.Config.Healthcheck.Test; {
-	case len(test) < 2:
-	case test[0] == "CMD-SHELL":
-		r.Health = []string{"/bin/sh", "-c", strings.Join(test[1:], " ")}
-	case test[0] == "CMD":
-		r.Health = test[1:]
+	r.test = s.Config.Healthcheck.Test
+}
+
+// Health is the command of its health check, or nil.
+func (r *Running) Health(image Image) []string {
+	switch {
+	case len(r.test) < 2:
+		return nil
+	case r.test[0] == "CMD":
+		return r.test[1:]
+	case len(image.shell) == 0:
+		image.shell = []string{"/bin/sh", "-c"}
 	}
+	return append(slices.Clone(image.shell), strings.Join(r.test[1:], " "))
 }
 
 // ended works the exit out, once the client that was attached has returned.
@@ -191,63 +197,7 @@ func (r *Running) Listener(port int) proc.Owner {
 	return proc.Unknown
 }
 
-// Serves is nil once the container listens behind a port, if that is one of its published ones.
-// Connecting would not tell, since the engine's proxy accepts whether or not it does.
-func (r *Running) Serves(port int) error {
-	inside := r.ports[port]
-	if inside == 0 || r.engine.Elsewhere != "" {
-		return nil
-	}
-	why := fmt.Errorf("nothing listens on port %d in its container", inside)
-	for _, table := range []string{"tcp", "tcp6"} {
-		content, err := os.ReadFile(fmt.Sprintf("/proc/%d/net/%s", r.Pid, table))
-		if errors.Is(err, os.ErrPermission) {
-			return nil
-		}
-		for line := range strings.Lines(string(content)) {
-			const listening = "0A"
-			fields := append(strings.Fields(line), "", "", "", "")
-			address, onPort := strings.CutSuffix(fields[1], fmt.Sprintf(":%04X", inside))
-			switch {
-			case !onPort || fields[3] != listening:
-			case strings.HasSuffix(address, "7F"), address == "00000000000000000000000001000000":
-				why = fmt.Errorf("it listens on port %d of its container's own loopback, which nothing outside reaches; have it listen on 0.0.0.0", inside)
-			default:
-				return nil
-			}
-		}
-	}
-	return why
-}
-
 // Exec runs a command in the container.
 func (r *Running) Exec(ctx context.Context, command []string) error {
 	return r.engine.do(ctx, append([]string{"exec", r.name}, command...)...)
-}
-
-// ConnectedTo reports whether it is seen to have a TCP connection to one of these ports of another container.
-func (r *Running) ConnectedTo(other *Running, ports []int) bool {
-	accepted := other.connections()
-	for ends := range r.connections() {
-		isPort := func(port int) bool { return strings.HasSuffix(ends[1], fmt.Sprintf(":%04X", port)) }
-		if accepted[[2]string{ends[1], ends[0]}] && slices.ContainsFunc(ports, isPort) {
-			return true
-		}
-	}
-	return false
-}
-
-// connections is the local and remote ends of those that are established, as the kernel prints an IPv4 address and its port.
-func (r *Running) connections() map[[2]string]bool {
-	const established, printed = "01", len("0100007F:1F90")
-	all := map[[2]string]bool{}
-	for _, table := range []string{"tcp", "tcp6"} {
-		content, _ := os.ReadFile(fmt.Sprintf("/proc/%d/net/%s", r.Pid, table)) // without it, none is seen
-		for line := range strings.Lines(string(content)) {
-			if f := strings.Fields(line); len(f) > 3 && f[3] == established {
-				all[[2]string{f[1][len(f[1])-printed:], f[2][len(f[2])-printed:]}] = true
-			}
-		}
-	}
-	return all
 }

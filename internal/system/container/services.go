@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -20,23 +19,10 @@ import (
 // ourNetwork is the key, in the file that we write, of the network that all the round's containers share.
 const ourNetwork = "perfcage-shared"
 
-// Build has compose build services, each under the name that images gives it, so that none of the user's is replaced.
-func (e *Engine) Build(ctx context.Context, cage proc.SharedCage, p *Project, images map[*Service]string, locate Locator, log io.Writer) error {
-	services := object{}
-	for s, image := range images {
-		build := with(child(s.model, "build"), nil, "tags", "cache_to")
-		services[s.Name] = with(object{"build": build, "image": image}, object{"platform": s.model["platform"]})
-	}
-	return e.compose(ctx, cage, with(object{"services": services}, object{"secrets": p.model["secrets"]}), locate, func(c call) error {
-		c.out, c.err = log, log
-		return c.run(ctx)
-	}, "build")
-}
-
 // CreateServices has compose make their containers, networks and volumes, under the cage's name. It starts none.
 func (e *Engine) CreateServices(ctx context.Context, cage proc.SharedCage, p *Project, specs []Spec, locate Locator) error {
 	model := p.in(cage.ID(), specs)
-	if err := inFiles(model, cage.Scratch()); err != nil {
+	if err := p.inFiles(model, cage.Scratch()); err != nil {
 		return err
 	}
 	return e.compose(ctx, cage, model, locate, func(c call) error {
@@ -47,15 +33,15 @@ func (e *Engine) CreateServices(ctx context.Context, cage proc.SharedCage, p *Pr
 
 // inFiles writes out the configs and secrets that the model gives as text or as a variable. Newer versions of compose
 // copy those in when they start a container, which here they never do.
-func inFiles(model object, dir string) error {
+func (p *Project) inFiles(model object, dir string) error {
 	for _, kind := range []string{"configs", "secrets"} {
 		for i, name := range slices.Sorted(maps.Keys(child(model, kind))) {
 			entry := child(model, kind, name)
 			content, given := entry["content"].(string)
 			if variable, named := entry["environment"].(string); named && !given {
-				content, given = os.LookupEnv(variable)
+				content, given = p.variables[variable]
 				if !given {
-					return fmt.Errorf("%s.%s comes from the variable %s; export it", kind, name, variable)
+					return fmt.Errorf("%s.%s comes from the variable %s; export it, or set it in .env", kind, name, variable)
 				}
 			}
 			if !given {
@@ -73,7 +59,7 @@ func inFiles(model object, dir string) error {
 
 // in is the project as it is in one cage.
 func (p *Project) in(cage string, specs []Spec) object {
-	model := with(p.model, nil, "name")
+	model := with(p.model, nil, "name", "jobs", "models")
 	for _, kind := range []string{"networks", "volumes"} {
 		all := object{}
 		for key := range child(p.model, kind) {
@@ -104,12 +90,6 @@ func (p *Project) in(cage string, specs []Spec) object {
 	return model
 }
 
-// perfcage orders the starts, restarts only when told to, and holds the caps.
-var replacedKeys = []string{
-	"build", "develop", "depends_on", "profiles", "restart", "scale", "ports", "cgroup_parent", "post_start", "pre_stop",
-	"cpus", "cpu_quota", "cpu_period", "mem_limit", "memswap_limit", "mem_reservation", "oom_kill_disable",
-}
-
 func (s Spec) service(cage string, defaultIsOurs bool) object {
 	own := s.Service.model
 	set := object{"image": s.Image, "pull_policy": "never", "container_name": Name(cage, s.Member), "environment": s.Env}
@@ -117,6 +97,9 @@ func (s Spec) service(cage string, defaultIsOurs bool) object {
 		if value != "" {
 			set[key] = value
 		}
+	}
+	if pids := child(own, "deploy", "resources", "limits")["pids"]; pids != nil {
+		set["pids_limit"] = pids
 	}
 	if len(s.Command) > 0 {
 		set["command"] = s.Command
@@ -132,7 +115,7 @@ func (s Spec) service(cage string, defaultIsOurs bool) object {
 		mounts = append(mounts, mount)
 	}
 	set["volumes"] = mounts
-	service := labelled(with(with(own, nil, slices.Concat(replacedKeys, []string{"deploy", "env_file"})...), set), cage)
+	service := labelled(with(with(own, nil, slices.Concat(takenKeys, idleKeys)...), set), cage)
 	if devices := child(own, "deploy", "resources", "reservations")["devices"]; devices != nil {
 		service["deploy"] = object{"resources": object{"reservations": object{"devices": devices}}}
 	}
