@@ -17,7 +17,7 @@ const (
 	fixMount     = "run on Linux with the cpu and memory cgroup controllers mounted under /sys/fs/cgroup"
 	fixContainer = "give the container a writable cgroup: docker run --security-opt writable-cgroups=true (Engine 28 or later) " +
 		"or --privileged, or podman run --security-opt unmask=/sys/fs/cgroup"
-	fixRoot = "run as root (sudo -E), or inside a cgroup that was delegated to this user"
+	fixRoot = `run as root (sudo -E env "PATH=$PATH" perfcage ...), or inside a cgroup that was delegated to this user`
 )
 
 // Locate returns the cgroup beneath which this program may make its own. Under systemd on v2,
