@@ -51,6 +51,20 @@ type junitProblem struct {
 	Text    string `xml:",chardata"`
 }
 
+// names is those that are taken. A viewer keeps one case of each class and name, so a pass could hide a failure.
+type names map[string]bool
+
+// unique numbers a name from its second use on.
+func (taken names) unique(name string) string {
+	name = text.Safe(name)
+	free := name
+	for n := 2; taken[free]; n++ {
+		free = fmt.Sprintf("%s (%d)", name, n)
+	}
+	taken[free] = true
+	return free
+}
+
 // JUnitFile knows what JUnit writes.
 var JUnitFile = regexp.MustCompile(`^<\?xml.*\n<testsuites name="perfcage"`)
 
@@ -60,13 +74,14 @@ func JUnit(w io.Writer, results []Result) error {
 	seconds := func(d time.Duration) string { return fmt.Sprintf("%.3f", d.Seconds()) }
 	doc := junitSuites{junitCounts: junitCounts{Name: "perfcage"}}
 	var total time.Duration
+	suites := names{}
 	for _, r := range results {
-		suite := junitSuite{junitCounts: junitCounts{Name: text.Safe(r.Name), Time: seconds(r.Time)}}
+		suite := junitSuite{junitCounts: junitCounts{Name: suites.unique(r.Name), Time: seconds(r.Time)}}
 		suite.Out = text.SafeLines(strings.Join(slices.Concat([]string{r.Verdict}, r.Lead, []string{r.Facts}, r.Reasons, r.Notes), "\n"), "")
-		cases := r.cases()
+		cases, taken := r.cases(), names{}
 		for _, c := range cases {
 			out := junitCase{
-				Name: text.Safe(c.Name), Class: suite.Name, File: text.Safe(inRepository(c.File)), Line: c.Line,
+				Name: taken.unique(c.Name), Class: suite.Name, File: text.Safe(inRepository(c.File)), Line: c.Line,
 				Time: seconds(r.Time / time.Duration(len(cases))), // viewers sum the cases
 				Out:  text.Safe(c.Measured),
 			}
