@@ -18,7 +18,6 @@ import (
 	"github.com/perfcage/perfcage/internal/profiles/sampler"
 	"github.com/perfcage/perfcage/internal/store"
 	"github.com/perfcage/perfcage/internal/study"
-	"github.com/perfcage/perfcage/internal/study/side"
 	"github.com/perfcage/perfcage/internal/system/cgroup"
 	"github.com/perfcage/perfcage/internal/system/proc"
 	"github.com/perfcage/perfcage/internal/text"
@@ -31,15 +30,17 @@ const exitNoCap = 3
 func doctorCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use:   "doctor",
-		Short: "Say what this host can enforce, on containers too, and which runtimes it can profile",
+		Use:   "doctor [FILE]",
+		Short: "Say what this host lacks for caps, views, relays and profiles, and how to mend it",
 		Long: "Makes a cage as a run would, and has one small process throttled and another OOM-killed in it.\n" +
-			"Exits 0 when a cap can be enforced here, and otherwise 3, with the cause and the fix.",
-		Example: "  perfcage doctor\n  perfcage doctor --json",
-		Args:    needs(0, 0),
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			options, err := study.OptionsFromEnv()
-			if err != nil {
+			"Exits 0 when a cap can be enforced here, and otherwise 3, with the cause and the fix.\n" +
+			"If FILE is a scenario with containers, they too must be able to be capped.",
+		Example: "  perfcage doctor\n  perfcage doctor --json\n  perfcage doctor perfcage.yaml",
+		Args:    needs(0, 1),
+		RunE: func(cmd *cobra.Command, files []string) error {
+			options, errOptions := study.OptionsFromEnv()
+			containers, err := hasContainers(files)
+			if err := errors.Join(errOptions, err); err != nil {
 				return err
 			}
 			d := diagnose(cmd.Context(), proc.Host(), cgroup.Limits{CPU: cmp.Or(options.CPU, 4), Memory: cmp.Or(options.Memory, 8<<30)})
@@ -55,7 +56,11 @@ func doctorCommand() *cobra.Command {
 			}
 			d.Disk = diagnoseDisk(cmd.Context())
 			d.Containers = diagnoseEngine(cmd.Context())
+			if containers && !d.Containers.CanCap {
+				d.CanCap, d.Fix = false, cmp.Or(d.Containers.fix, d.Fix)
+			}
 			d.Sides = diagnoseSides()
+			d.Relays = diagnoseRelays()
 			if options.Uncapped {
 				d.Notes = append(d.Notes, "PERF_UNCAPPED is set, so runs will not use a cap.")
 			}
@@ -84,8 +89,9 @@ type diagnosis struct {
 	Checks []hostCheck `json:"checks"`
 	// Profiles has a check for each group of runtimes. They do not bear on the exit code.
 	Profiles []hostCheck `json:"profiles"`
-	// Disk and Containers do not bear on it either.
+	// Disk and Relays do not bear on it either, nor Containers unless a scenario has some.
 	Disk       hostCheck   `json:"disk"`
+	Relays     hostCheck   `json:"relays"`
 	Containers engineCheck `json:"containers"`
 	// Sides is about comparisons, and does not either.
 	Sides []hostCheck `json:"sides"`
@@ -108,18 +114,6 @@ func (d *diagnosis) check(name, success string, err error) {
 		d.CanCap, result.Detail = false, err.Error()
 	}
 	d.Checks = append(d.Checks, result)
-}
-
-func diagnoseSides() []hostCheck {
-	views := hostCheck{Name: "views", OK: true, Detail: "each side of a comparison sees its own checkout at the workspace's path"}
-	if err := side.NoView(); err != nil {
-		views.OK, views.Detail = false, fmt.Sprintf("a side of a comparison gets none, and is refused if it names the workspace (%v); %s", err, side.AllowViews)
-	}
-	observed := hostCheck{Name: "files", OK: true, Detail: "what each side reads and writes can be observed"}
-	if err := side.NotObserved(); err != nil {
-		observed.OK, observed.Detail = false, fmt.Sprintf("what a side reads and writes cannot be observed: %v", err)
-	}
-	return []hostCheck{views, observed}
 }
 
 // diagnose trusts nothing that it has not seen happen: a cgroup can take a cap and not enforce it.
@@ -193,7 +187,7 @@ func tryOOM(ctx context.Context, cage proc.Cage) error {
 func (d *diagnosis) print(w io.Writer) {
 	style := text.StyleFor(w)
 	rows := [][]string{{"", "host", fmt.Sprintf("%s, %d CPUs", d.OS, d.CPUs)}}
-	checks := append(slices.Clone(d.Checks), d.Disk)
+	checks := append(slices.Clone(d.Checks), d.Disk, d.Relays)
 	for _, p := range d.Profiles {
 		checks = append(checks, hostCheck{"profiles", p.OK, p.Name + " " + p.Detail})
 	}

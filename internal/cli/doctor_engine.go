@@ -3,7 +3,12 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"slices"
 
+	"github.com/perfcage/perfcage/internal/scenario/schema"
+	"github.com/perfcage/perfcage/internal/scenario/yaml"
 	"github.com/perfcage/perfcage/internal/system/cgroup"
 	"github.com/perfcage/perfcage/internal/system/container"
 	"github.com/perfcage/perfcage/internal/system/proc"
@@ -15,6 +20,16 @@ type engineCheck struct {
 	Engine string `json:"engine,omitempty"` // the command
 	Driver string `json:"driver,omitempty"`
 	Detail string `json:"detail"`
+	fix    string
+}
+
+// hasContainers reads the scenario, if one is given.
+func hasContainers(files []string) (bool, error) {
+	if len(files) == 0 {
+		return false, nil
+	}
+	s, err := yaml.Load(files[0])
+	return len(s.Compose) > 0 || slices.ContainsFunc(s.Processes, func(p schema.Process) bool { return p.Image != "" }), err
 }
 
 // diagnoseEngine makes a cage for containers, and starts none, since it knows of no image.
@@ -25,6 +40,9 @@ func diagnoseEngine(ctx context.Context) engineCheck {
 	}
 	check := engineCheck{Engine: engine.Program, Driver: string(engine.Driver)}
 	if err := cageContainers(ctx, engine); err != nil {
+		if unavailable, ok := errors.AsType[*cgroup.UnavailableError](err); ok {
+			err, check.fix = fmt.Errorf("%w; %s", unavailable.Cause, unavailable.Fix), unavailable.Fix
+		}
 		check.Detail = engine.String() + ": " + err.Error()
 		return check
 	}

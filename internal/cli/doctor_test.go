@@ -2,8 +2,11 @@ package cli
 
 import (
 	"errors"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
+	"testing/fstest"
 	"testing/synctest"
 	"time"
 
@@ -38,5 +41,39 @@ func TestDoctorPassesOnlyWhatItSawEnforced(t *testing.T) {
 				t.Errorf("want %q; can cap %t, %d cages open:\n%s", want, d.CanCap, host.OpenCages(), &page)
 			}
 		})
+	}
+}
+
+func TestDoctorNamesOnlyTheSettingsThatForbidViews(t *testing.T) {
+	for _, c := range []struct {
+		apparmor, clone string
+		root            bool
+		want            string
+	}{
+		{"1\n", "1\n", false, "run sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0, or"},
+		{"0\n", "0\n", false, "run sudo sysctl kernel.unprivileged_userns_clone=1, or"},
+		{"0\n", "1\n", false, "in a container"},
+		{"1\n", "1\n", true, "in a container"},
+	} {
+		settings := fstest.MapFS{
+			"kernel/apparmor_restrict_unprivileged_userns": {Data: []byte(c.apparmor)},
+			"kernel/unprivileged_userns_clone":             {Data: []byte(c.clone)},
+		}
+		if got := allowViews(settings, c.root); !strings.HasPrefix(got, c.want) {
+			t.Errorf("%+v: %s", c, got)
+		}
+	}
+}
+
+func TestDoctorKnowsAScenarioWithContainers(t *testing.T) {
+	for process, want := range map[string]bool{"image: api, ports: [80]": true, "command: api, env: {image: x}": false} {
+		file := filepath.Join(t.TempDir(), "s.yaml")
+		content := "processes: [{name: api, " + process + "}]\nload: {count: 1, http: 'http://${api.addr}/'}"
+		if err := os.WriteFile(file, []byte(content), 0o644); err != nil {
+			t.Fatal(err)
+		}
+		if got, err := hasContainers([]string{file}); got != want || err != nil {
+			t.Errorf("%s: %t, %v", process, got, err)
+		}
 	}
 }

@@ -1,6 +1,7 @@
 package sampler
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -44,7 +45,20 @@ func Abilities() []Ability {
 		}
 		return kernel
 	}
-	return []Ability{{"Go, C, C++, Rust and Node", kernel}, {"the JVM", needs("jcmd", errNoJcmd)}, {"Python", needs("py-spy", errNoPySpy)}}
+	scope, _ := os.ReadFile("/proc/sys/kernel/yama/ptrace_scope") // a kernel without Yama forbids nothing
+	python := cmp.Or(needs("py-spy", errNoPySpy), mayTrace(strings.TrimSpace(string(scope)), os.Geteuid() == 0))
+	return []Ability{{"Go, C, C++, Rust and Node", kernel}, {"the JVM", needs("jcmd", errNoJcmd)}, {"Python", python}}
+}
+
+// mayTrace says whether Yama's scope lets py-spy read a process that is not its child.
+func mayTrace(scope string, root bool) error {
+	switch {
+	case scope == "3":
+		return errors.New("kernel.yama.ptrace_scope is 3, which bars py-spy until the next boot; set it to 0 in /etc/sysctl.d, and reboot")
+	case scope != "" && scope != "0" && !root:
+		return errors.New("py-spy may not read another process; run sudo sysctl kernel.yama.ptrace_scope=0, or run as root")
+	}
+	return nil
 }
 
 // living is the processes that have not ended, in order of id.

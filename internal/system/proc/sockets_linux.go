@@ -3,6 +3,7 @@ package proc
 import (
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"net/netip"
 	"os"
 	"strconv"
@@ -31,6 +32,14 @@ const (
 // listenersByNetlink asks sock_diag(7) for listeners alone. /proc/net/tcp makes the kernel walk its
 // whole table of connections, which takes milliseconds even when that is empty.
 func listenersByNetlink() ([]socket, error) { return socketsByNetlink(1 << tcpListen) }
+
+// SocketsUnseen says why this host does not show who is connected to whom, or is nil.
+func SocketsUnseen() error {
+	if _, err := listenersByNetlink(); err != nil {
+		return fmt.Errorf("the kernel does not list its sockets (%w); run sudo modprobe tcp_diag", err)
+	}
+	return nil
+}
 
 func socketsByNetlink(states uint32) ([]socket, error) {
 	fd, err := unix.Socket(unix.AF_NETLINK, unix.SOCK_RAW|unix.SOCK_CLOEXEC, unix.NETLINK_SOCK_DIAG)

@@ -1,6 +1,7 @@
 package proc
 
 import (
+	"errors"
 	"slices"
 
 	"golang.org/x/sys/unix"
@@ -54,3 +55,6 @@ func OtherProgramListens(int) bool { return false }
 
 // Connected cannot tell here.
 func Connected(Process, []int) bool { return false }
+
+// SocketsUnseen says why this host does not show who is connected to whom.
+func SocketsUnseen() error { return errors.New("that needs Linux") }
