@@ -6,30 +6,20 @@ on: pull_request
 
 permissions:
   contents: read
+  pull-requests: write # for the comment
 
-env:
-  SCENARIO: perfcage.yaml # its build steps must make the system from source
-  PERFCAGE: github.com/perfcage/perfcage/cmd/perfcage@latest # pin a version
+concurrency: # so that an older commit's verdict never replaces a newer one's
+  group: perf-gate-${{ github.ref }}
+  cancel-in-progress: true
 
 jobs:
   compare:
     runs-on: ubuntu-24.04
     timeout-minutes: 20
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
         with:
-          fetch-depth: 2 # this is the pull request's merge commit, whose first parent is the base branch
           persist-credentials: false
-      - uses: actions/setup-go@v6
+      - uses: perfcage/perfcage@main # pin a release's tag or a commit
         with:
-          go-version: stable
-      - name: Install perfcage
-        run: go install "$PERFCAGE"
-      - name: Compare with the base branch
-        run: perfcage compare "$SCENARIO" --base-ref 'HEAD^1' --junit _artifacts/junit.xml
-      - uses: actions/upload-artifact@v4
-        if: ${{ !cancelled() }}
-        with:
-          name: perf-reports
-          path: _artifacts
-          retention-days: 14
+          scenario: perfcage.yaml # its build steps must make the system from source

@@ -13,7 +13,7 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 30
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
         with:
           fetch-depth: 2 # the base is built too
           persist-credentials: false
@@ -22,6 +22,7 @@ jobs:
           go-version-file: go.mod
       - name: Tests
         run: go test ./...
+      - uses: ./ # prepares the runner, and fetches the commits since the base
       - name: Short perf run, against the base and with relaxed SLOs
         run: ./test.sh -short
         env:
@@ -31,7 +32,7 @@ jobs:
           PERF_EXECUTOR_COUNT: "2"
           PERF_SLO_MULTIPLIER: "5"
           PERF_JUNIT: _artifacts/junit.xml
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: perf-reports

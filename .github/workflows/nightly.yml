@@ -14,7 +14,7 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 150
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
         with:
           fetch-depth: 0
           persist-credentials: false
@@ -23,6 +23,8 @@ jobs:
           go-version-file: go.mod
       - name: Build
         run: go build -o bin/ ./cmd/perfcage
+      - name: Prepare the runner
+        run: deploy/action/prepare
       - name: Trend since the last release, and bisect if it is red
         env:
           SCENARIO: scenarios/stages.yaml
@@ -34,7 +36,7 @@ jobs:
           "${perfcage[@]}" trend "$SCENARIO" --range "$from..HEAD" --budget 60m --label job=nightly || status=$?
           if [ "$status" = 1 ]; then "${perfcage[@]}" bisect "$SCENARIO" --good "$from" --budget 60m --label job=nightly || true; fi
           exit "$status"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: trend

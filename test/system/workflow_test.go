@@ -1,7 +1,6 @@
 package system
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -18,7 +17,18 @@ const (
 
 type workflowStep struct {
 	Name, Run string
-	Env       map[string]string
+	Env, With map[string]string
+}
+
+func readYAML(t testing.TB, file string, into any) {
+	t.Helper()
+	data, err := os.ReadFile(filepath.Join(repository, file))
+	if err == nil {
+		err = yaml.Unmarshal(data, into)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
 }
 
 // workflowSteps returns the steps of a workflow that are commands, each with the variables that it gets.
@@ -28,13 +38,7 @@ func workflowSteps(t *testing.T, file string) []workflowStep {
 		Env  map[string]string
 		Jobs map[string]struct{ Steps []workflowStep }
 	}
-	data, err := os.ReadFile(filepath.Join(repository, file))
-	if err == nil {
-		err = yaml.Unmarshal(data, &workflow)
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
+	readYAML(t, file, &workflow)
 	var steps []workflowStep
 	for _, job := range workflow.Jobs {
 		for _, step := range job.Steps {
@@ -68,7 +72,29 @@ func expectInFile(t *testing.T, path, want string) {
 
 func TestWorkflowsPassActionlint(t *testing.T) {
 	s := newSandboxIn(t, "INSTALL", "actionlint", "shellcheck")
-	s.startProgram("actionlint", filepath.Join(repository, ownWorkflow), filepath.Join(repository, nightlyWorkflow), filepath.Join(repository, gateWorkflow)).wait().expect(0)
+	// actionlint reads no steps of an action, so it gets them as those of a workflow that is called.
+	var action struct {
+		Inputs map[string]any
+		Runs   struct{ Steps []map[string]any }
+	}
+	readYAML(t, "action.yml", &action)
+	for name := range action.Inputs {
+		action.Inputs[name] = map[string]string{"type": "string"}
+	}
+	for _, step := range action.Runs.Steps {
+		if run, _ := step["run"].(string); strings.Contains(run, "${{") {
+			t.Errorf("an expression becomes part of a command: %s", run)
+		}
+	}
+	called, err := yaml.Marshal(map[string]any{
+		"on":   map[string]any{"workflow_call": map[string]any{"inputs": action.Inputs}},
+		"jobs": map[string]any{"action": map[string]any{"runs-on": "ubuntu-24.04", "steps": action.Runs.Steps}},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	own, _ := filepath.Glob(filepath.Join(repository, ".github/workflows/*"))
+	s.startProgram("actionlint", append(own, filepath.Join(repository, gateWorkflow), s.write("action.yml", string(called)))...).wait().expect(0)
 }
 
 // The workflow's other command is the `go test ./...` that CI runs itself.
@@ -102,43 +128,3 @@ func main() {
 	})))
 }
 `
-
-const gatedScenario = `
-name: gated
-limits: {cpu: 1, memory: 128M}
-build: [[go, build, -o, "${build.dir}/api", .]]
-processes:
-  - {name: api, command: ["${build.dir}/api", "${api.addr}"], ready: {tcp: "${api.addr}", stable: 0}}
-load: {concurrency: 4, duration: 400ms, http: {url: "http://${api.addr}/"}}
-`
-
-func TestGateWorkflowIsRedOnASlowdownAndGreenWithout(t *testing.T) {
-	s := newSandboxIn(t, "INSTALL", "go", "git")
-	shell := s.shell
-	s.Env = append(s.Env, "GIT_CONFIG_GLOBAL=/dev/null",
-		"GOBIN="+filepath.Join(s.Dir, "bin"), "PATH="+filepath.Join(s.Dir, "bin")+":"+os.Getenv("PATH"))
-	const commit = commitAll
-	s.write("origin/go.mod", "module example.com/gated\n\ngo 1.26\n")
-	s.write("origin/.gitignore", "_artifacts\n")
-	s.write("origin/main.go", fmt.Sprintf(gatedService, 20))
-	s.write("origin/perfcage.yaml", gatedScenario)
-	shell("cd origin; git init -qb main; " + commit + "; cd ..; git clone -q origin checkout; git -C checkout checkout -q --detach")
-
-	steps, checkout := workflowSteps(t, gateWorkflow), filepath.Join(s.Dir, "checkout")
-	install, gate := steps[0], steps[1]
-	runStep(s, install, repository, "PERFCAGE=./cmd/perfcage").expect(0) // this revision, not a published one
-	junit := filepath.Join(checkout, "_artifacts", "junit.xml")
-
-	s.write("checkout/README", "a harmless change\n")
-	shell("cd checkout; " + commit)
-	if green := runStep(s, gate, checkout).expect(0); strings.Contains(green.Stdout, "::error") {
-		t.Errorf("an annotation without a regression:\n%s", green.Stdout)
-	}
-	expectInFile(t, junit, `failures="0" errors="0"`)
-
-	s.write("checkout/main.go", fmt.Sprintf(gatedService, 40))
-	shell("cd checkout; " + commit)
-	runStep(s, gate, checkout).expect(1, "::error ")
-	expectInFile(t, junit, `<failure`)
-	expectInFile(t, filepath.Join(s.Dir, "step.md"), "gated: regression")
-}
