@@ -1,0 +1,3 @@
+module example.com/plaintext
+
+go 1.26
