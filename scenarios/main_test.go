@@ -1,5 +1,8 @@
 // Package scenarios holds the performance tests of the reference cluster, one file for each stage.
 // They skip unless the gate is open; ./test.sh opens it. See docs/reference.md.
+//
+// Each stage's baseline is the median of three runs of scripts/measure-stages, on an idle machine whose two cores the
+// generator shares. One scenario's p50 differed by up to half between runs, so read a small cost from the spans.
 package scenarios
 
 import (

@@ -49,7 +49,7 @@ func TestTheManualIsShortAndItsLinksLeadSomewhere(t *testing.T) {
 			}
 		}
 	}
-	if words > 17_500 {
+	if words >= 15_000 {
 		t.Errorf("the manual has %d words", words)
 	}
 }

@@ -108,6 +108,7 @@ func (s *sandbox) publish() {
 func (s *sandbox) runWithoutGo(program, scenario string) {
 	s.t.Helper()
 	s.must("install", "-D", binary(s.t, "./test/system/testdata/app"), "bin/api")
+	s.write("Makefile", "bin/api:\n")
 	path := slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), func(dir string) bool {
 		_, err := exec.LookPath(filepath.Join(dir, "go"))
 		return err == nil
