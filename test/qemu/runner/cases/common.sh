@@ -4,7 +4,7 @@ set -euo pipefail
 trap 'echo "FAILED at line $LINENO: $BASH_COMMAND"' ERR
 export GIT_{AUTHOR,COMMITTER}_{NAME,EMAIL}=test
 
-# slowed PROCESS: enters a shallow clone whose last commit has made that process's answers much slower.
+# slowed PROCESS [SETTING]: enters a shallow clone whose last commit has made that process's answers much slower.
 slowed() {
   git init -qb main ~/origin
   cd ~/origin
@@ -16,7 +16,8 @@ limits: {cpu: 100%, memory: 128M}
 build: [only-on-the-jobs-path]
 processes: [{name: api, stop_grace: 0, ready: {stable: 0}, $1}]
 load: {concurrency: 2, warmup: 0s, duration: 2s, http: "http://\${api.addr}/cgi-bin/page"}
-compare: {gates: [p50 +20%], budget: 5m}
+compare: {gates: [p50 +20%], budget: 10m}
+${2:-}
 END
   git add -A
   git commit -qm base

@@ -16,4 +16,5 @@ play 1
 for check in cgroup disk relays views files 'profiles *Go'; do grep -q "ok  $check" ~/log; done
 [ "$(grep -c 'the gate runs as root' ~/log)" = 0 ]
 commented ': regression'
+commented nanosleep
 grep -q '<failure' ~/runner/artifacts/*/junit.xml
