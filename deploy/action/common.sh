@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+#!/usr/bin/env bash
 # What the steps of the GitHub action and of the GitLab template share. This file is sourced.
 set -euo pipefail
 
