@@ -81,7 +81,7 @@ func TestTheManualsScenariosAreValid(t *testing.T) {
 	t.Chdir(t.TempDir())
 	for path, page := range pages {
 		for _, block := range blocks(page, "yaml") {
-			if strings.HasPrefix(block, "- uses:") || strings.HasPrefix(block, "layers:") {
+			if strings.HasPrefix(block, "- uses:") || strings.HasPrefix(block, "include:") || strings.HasPrefix(block, "layers:") {
 				continue
 			}
 			n++
