@@ -34,7 +34,7 @@ func (s *System) planBindCopies() error {
 	for _, root := range writtenRoots(s.allBinds(), resolved(s.Places.Scratch)) {
 		s.binds = append(s.binds, &bindCopy{from: root, to: filepath.Join(dir, strconv.Itoa(len(s.binds)))})
 	}
-	return proc.RemoveAll(dir)
+	return cmp.Or(proc.RemoveAll(dir), os.Mkdir(dir, 0o700)) // the originals may lie where no other user can look
 }
 
 func (s *System) allBinds() (binds []container.Bind) {
