@@ -17,7 +17,7 @@ func engine() string { return cmp.Or(os.Getenv("PERF_ENGINE"), "docker") }
 
 // holdings is all that the engine has.
 func holdings(t *testing.T) string {
-	return run(t, nil, 0, "sh", "-ec", `$0 ps -a --format '{{.Names}}'; $0 ps --format '{{.Names}} runs'; $0 network ls -q; $0 volume ls -q; $0 images --format '{{.Repository}}:{{.Tag}}'`, engine())
+	return run(t, nil, 0, "sh", "-ec", `$0 ps -a --format '{{.Names}}'; $0 ps --format '{{.Names}} runs'; $0 network ls -q; $0 volume ls -q; $0 images --format '{{.Repository}}:{{.Tag}}' | sort`, engine())
 }
 
 // withEngine ends the test with a check that the engine has what it had before, and no more.

@@ -20,8 +20,11 @@ as() {
 
 # start_docker DRIVER: starts the daemon, and gives it an image.
 start_docker() {
-  dockerd --exec-opt "native.cgroupdriver=$1" >/tmp/dockerd.log 2>&1 &
-  until grep -qE 'API listen|failed to start daemon' /tmp/dockerd.log; do sleep 1; done
+  # The daemon gives a containerd of its own only seconds to start, which a busy emulator misses.
+  containerd >/tmp/containerd.log 2>&1 &
+  while [ ! -S /run/containerd/containerd.sock ] && kill -0 $!; do sleep 1; done
+  dockerd --containerd /run/containerd/containerd.sock --exec-opt "native.cgroupdriver=$1" >/tmp/dockerd.log 2>&1 &
+  while ! grep -q 'API listen' /tmp/dockerd.log && kill -0 $!; do sleep 1; done
   /work/import-image docker || { tail /tmp/dockerd.log && busybox poweroff -f; }
 }
 

@@ -12,3 +12,4 @@ check compare tests guest ContainerCompare
 check mix tests guest ContainerMix
 check disk tests guest ContainerDisk
 check sigkill tests guest ContainerSIGKILL
+check hooks tests guest ServiceHooks
