@@ -10,6 +10,7 @@ import (
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/causes"
 	"github.com/perfcage/perfcage/internal/judge"
+	"github.com/perfcage/perfcage/internal/judge/figures"
 	"github.com/perfcage/perfcage/internal/profiles"
 )
 
@@ -27,7 +28,7 @@ func explainChange(ctx context.Context, base, head []*artifacts.Run) (found []Ca
 
 // differences sets the CPU profile of each process that both sides profiled against the base's, and gives each as a report has it.
 func differences(base, head []*artifacts.Run, changed *artifacts.ChangedFiles) (differences []profiles.Difference, flames []Profile) {
-	before, after := profiles.Sets(base...)[profiles.CPU], profiles.Sets(head...)[profiles.CPU]
+	before, after := profiles.Sets(1, base...)[profiles.CPU], profiles.Sets(figures.Work(base, head), head...)[profiles.CPU]
 	for process, set := range after {
 		if before[process].Operations > 0 {
 			differences = append(differences, profiles.Compare(process, before[process], set, flameFrames, changed))

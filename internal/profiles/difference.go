@@ -23,7 +23,7 @@ const (
 // Set is one process's profiles of one kind over some rounds, and the operations that those rounds served.
 type Set struct {
 	Profiles   []*Profile
-	Operations int
+	Operations float64
 }
 
 // Difference is how a process's cost per operation changed.
@@ -74,7 +74,7 @@ func Compare(process string, base, head Set, limit int, changed *artifacts.Chang
 	if base.Operations <= 0 || head.Operations <= 0 {
 		return d
 	}
-	d.baseShare = float64(base.Operations) / float64(base.Operations+head.Operations)
+	d.baseShare = base.Operations / (base.Operations + head.Operations)
 	c := &comparison{functions: map[string]*function{}, versions: changedVersions(base, head), baseShare: d.baseShare}
 	for side, set := range []Set{base, head} {
 		c.read(set, side, changed)

@@ -70,6 +70,11 @@ func TestTheFirstGrowthLeadsToWhatChanged(t *testing.T) {
 			stored(stacks{chain(list, qsParse, values): 200, list: 50}, newQS), nil,
 			"values at parse.js:57 in qs (6.9.7 to 6.10.0), called from list at server.js:31", 20,
 		},
+		"a function that grew manyfold, though its caller's other work fell": {
+			stored(stacks{chain(list, qsParse, values): 10, chain(list, qsParse): 130}, oldQS),
+			stored(stacks{chain(list, qsParse, values): 800, chain(list, qsParse): 10}, newQS), nil,
+			"values at parse.js:57 in qs (6.9.7 to 6.10.0), called from list at server.js:31", 10,
+		},
 		"a library that was too quick to be sampled in the base": {
 			stored(stacks{list: 50}, oldQS), stored(stacks{chain(list, qsParse, values): 200, list: 50}, newQS), nil,
 			"values at parse.js:57 in qs (6.9.7 to 6.10.0), called from list at server.js:31", 0,

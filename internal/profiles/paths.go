@@ -47,7 +47,7 @@ func (c *comparison) read(set Set, side int, changed *artifacts.ChangedFiles) {
 		frames := map[*site]frame{}
 		for _, stack := range p.Stacks {
 			s := &sample{frames: make([]frame, len(stack.Functions))}
-			s.value[side] = float64(stack.Value) / float64(max(1, set.Operations))
+			s.value[side] = float64(stack.Value) / cmp.Or(set.Operations, 1)
 			s.samples[side] = float64(stack.Value) / float64(cmp.Or(p.Period, goPeriod))
 			for i, title := range stack.Functions {
 				var at *site
@@ -178,7 +178,7 @@ func (c *comparison) unwrap() {
 }
 
 // foldOneSided takes out of the paths the functions that only head has, where the base spent that time in their caller
-// or in functions that only it has. They are then compared as part of that caller.
+// or in functions that only it has. They are then compared as part of that caller, unless they cost far more than the base did there.
 func (c *comparison) foldOneSided() {
 	all := inclusive(c.samples, func(s *sample) []*function { return s.path })
 	only := func(f *function, side int) bool {
@@ -204,7 +204,7 @@ func (c *comparison) foldOneSided() {
 	}
 	for caller, samples := range entering {
 		rest, gained := total(staying[caller]), total(samples)
-		if c.chance(rest, 1) >= likelyChance || -lopsided*rest.growth() < gained.growth() {
+		if c.chance(rest, 1) >= likelyChance || -rest.growth() < much*gained.growth() {
 			continue
 		}
 		if caller != nil {

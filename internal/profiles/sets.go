@@ -9,8 +9,8 @@ import (
 )
 
 // Sets gathers the rounds' profiles by kind and then by process, with replicas under their common name. One that
-// cannot be read is left out: judging the round reports it.
-func Sets(rounds ...*artifacts.Run) map[string]map[string]Set {
+// cannot be read is left out: judging the round reports it. Each of their operations counts for so much work.
+func Sets(work float64, rounds ...*artifacts.Run) map[string]map[string]Set {
 	sets := map[string]map[string]Set{}
 	for _, run := range rounds {
 		read, _ := ReadDir(filepath.Join(run.Dir, artifacts.ProfilesDir))
@@ -31,7 +31,7 @@ func Sets(rounds ...*artifacts.Run) map[string]map[string]Set {
 			set := sets[p.Kind][name]
 			set.Profiles = append(set.Profiles, p)
 			if !counted[[2]string{p.Kind, name}] {
-				set.Operations, counted[[2]string{p.Kind, name}] = set.Operations+run.Planned, true
+				set.Operations, counted[[2]string{p.Kind, name}] = set.Operations+work*float64(run.Planned), true
 			}
 			sets[p.Kind][name] = set
 		}

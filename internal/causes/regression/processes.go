@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/perfcage/perfcage/artifacts"
@@ -74,11 +75,18 @@ func (c *comparison) waits() (found []*finding) {
 	return found
 }
 
-// waitGrown passes over what waits all the time on both sides, and seems to grow because head does fewer operations.
+// allTheTime is the share of a round from which a wait is taken to go on throughout, as a background timer's does.
+const allTheTime = 0.8
+
+// waitGrown passes over what waits all the time on both sides, and seems to grow because head does fewer operations, or takes longer over them.
 func (c *comparison) waitGrown(process, ending string) (profiles.Growth, bool) {
 	base, head := c.sides[0].profiles[profiles.Wait][process], c.sides[1].profiles[profiles.Wait][process]
 	g, found := c.grown(process, base.Ending(ending), head.Ending(ending))
-	return g, found && g.Head*float64(head.Operations) > grew*g.Base*float64(base.Operations)
+	longer := max(1, c.sides[1].profiled/max(1, c.sides[0].profiled))
+	if g.Base*base.Operations < allTheTime*c.sides[0].profiled {
+		longer = 1
+	}
+	return g, found && g.Head*head.Operations > grew*longer*g.Base*base.Operations
 }
 
 // seesCallsOf reports whether a relay stood before what a process calls.
@@ -203,8 +211,8 @@ func (c *comparison) withTaker(cause causes.Cause, added float64) causes.Cause {
 			break
 		}
 		cause.Text += fmt.Sprintf(lead, units.Percent(math.Round(100*share)/100), g.Label())
-		// A collector that moves what others keep is the first to touch its pages.
-		if cause, lead = withFunction(cause, g), ", and %s by %s"; g.Name != profiles.Collector && g.Name != profiles.Collection {
+		// A collector that moves what others keep, or a runtime that clears it, is the first to touch its pages.
+		if cause, lead = withFunction(cause, g), ", and %s by %s"; g.Name != profiles.Collector && g.Name != profiles.Collection && !strings.HasPrefix(g.Name, "runtime.") {
 			return cause
 		}
 	}

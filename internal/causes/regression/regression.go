@@ -47,7 +47,7 @@ const mostCauses = 3
 
 // Explain gives the causes, best first.
 func Explain(ctx context.Context, e Evidence) []causes.Cause {
-	c := &comparison{Evidence: e, sides: [2]*side{read(ctx, e.Base), read(ctx, e.Head)}}
+	c := &comparison{Evidence: e, sides: [2]*side{read(ctx, e.Base, e.Base), read(ctx, e.Head, e.Base)}}
 	return c.explain()
 }
 

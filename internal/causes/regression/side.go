@@ -9,6 +9,7 @@ import (
 	"github.com/perfcage/perfcage/artifacts"
 	"github.com/perfcage/perfcage/internal/judge"
 	"github.com/perfcage/perfcage/internal/judge/calls"
+	"github.com/perfcage/perfcage/internal/judge/figures"
 	"github.com/perfcage/perfcage/internal/judge/stats"
 	"github.com/perfcage/perfcage/internal/profiles"
 	"github.com/perfcage/perfcage/slo"
@@ -23,15 +24,17 @@ type side struct {
 	requests                       map[string]float64 // the mean latency of each
 	processes                      map[string]usage   // replicas together
 	times                          *calls.Times       // nil without recorded calls
+	profiled                       float64            // the length of that round
 	profiles                       map[string]map[string]profiles.Set
 }
 
 // usage is one process's. cpu and written are for each operation.
 type usage struct{ cpu, memory, startup, written float64 }
 
-// read leaves out what cannot be read: judging the round reports it.
-func read(ctx context.Context, rounds Side) *side {
+// read leaves out what cannot be read: judging the round reports it. A tool's costs are for the work that the base's does.
+func read(ctx context.Context, rounds, base Side) *side {
 	s := &side{requests: map[string]float64{}, processes: map[string]usage{}}
+	work := figures.Work(base.Timed, rounds.Timed)
 	var latencies, throughputs, throttled []float64
 	requests, processes := map[string][]float64{}, map[string][]usage{}
 	for _, stored := range rounds.Timed[max(0, len(rounds.Timed)-mostRounds):] {
@@ -48,11 +51,11 @@ func read(ctx context.Context, rounds Side) *side {
 		for _, name := range stored.Scenario.Load.Names {
 			requests[name] = append(requests[name], measure(slo.Op, name, slo.Mean))
 		}
-		for name, u := range usageOf(stored, run.Readings) {
+		for name, u := range usageOf(stored, run.Readings, work) {
 			processes[name] = append(processes[name], u)
 		}
 	}
-	s.latency, s.throughput, s.throttled = stats.Median(latencies), stats.Median(throughputs), stats.Median(throttled)
+	s.latency, s.throughput, s.throttled = stats.Median(latencies)/work, stats.Median(throughputs)*work, stats.Median(throttled)
 	for name, means := range requests {
 		s.requests[name] = stats.Median(means)
 	}
@@ -60,7 +63,8 @@ func read(ctx context.Context, rounds Side) *side {
 		s.processes[name] = medianUsage(all)
 	}
 	if run := rounds.Explained; run != nil {
-		s.profiles = profiles.Sets(run)
+		s.profiles = profiles.Sets(figures.Work([]*artifacts.Run{cmp.Or(base.Explained, run)}, []*artifacts.Run{run}), run)
+		s.profiled = float64(run.Measure.End - run.Measure.Start)
 		if len(run.Links) > 0 {
 			s.times, _ = calls.Time(run)
 		}
@@ -68,8 +72,8 @@ func read(ctx context.Context, rounds Side) *side {
 	return s
 }
 
-func usageOf(run *artifacts.Run, readings []artifacts.Reading) map[string]usage {
-	all, operations := map[string]usage{}, float64(max(1, run.Planned))
+func usageOf(run *artifacts.Run, readings []artifacts.Reading, work float64) map[string]usage {
+	all, operations := map[string]usage{}, work*float64(max(1, run.Planned))
 	for _, p := range run.Scenario.Processes {
 		u := all[cmp.Or(p.Group, p.Name)]
 		u.startup = max(u.startup, float64(p.Startup))
@@ -117,7 +121,7 @@ func (c *comparison) grown(process string, base, head profiles.Set) (g profiles.
 
 func (c *comparison) allGrown(process string, base, head profiles.Set) []profiles.Growth {
 	// A side that never waited has no profile of that.
-	base.Operations = cmp.Or(base.Operations, cmp.Or(c.Base.Explained, &artifacts.Run{}).Planned)
+	base.Operations = cmp.Or(base.Operations, float64(cmp.Or(c.Base.Explained, &artifacts.Run{}).Planned))
 	functions := profiles.Compare(process, base, head, 1, c.Changed).Functions
 	return slices.DeleteFunc(functions, func(g profiles.Growth) bool { return !g.Likely || g.Head <= g.Base })
 }
