@@ -35,11 +35,15 @@ const (
 )
 
 var setUps = map[string]setUp{
-	"nothing unusual":                  {read: "src/v"},
-	"uncommitted and untracked files":  {job: "echo edited >src/v; echo more >src/more", run: "cat src/*", want: "old moreedited"},
-	"a variable names the workspace":   {job: "export SRC=$PWD/src", run: "cat $SRC/v", withoutView: reachedHead},
-	"a link outside leads to it":       {job: "ln -s $PWD $OUT/current", run: "cat $OUT/current/src/v", withoutView: reachedHead},
-	"a tracked link leads to it":       {before: "ln -s $PWD/src/v link", run: "cat link", withoutView: reachedHead},
+	"nothing unusual":                 {read: "src/v"},
+	"uncommitted and untracked files": {job: "echo edited >src/v; echo more >src/more", run: "cat src/*", want: "old moreedited"},
+	"a variable names the workspace":  {job: "export SRC=$PWD/src", run: "cat $SRC/v", withoutView: reachedHead},
+	"a link outside leads to it":      {job: "ln -s $PWD $OUT/current", run: "cat $OUT/current/src/v", withoutView: reachedHead},
+	"a tracked link leads to it":      {before: "ln -s $PWD/src/v link", run: "cat link", withoutView: reachedHead},
+	"only a link to a folder changes": {
+		before: "mkdir $OUT/a $OUT/b; echo old >$OUT/a/v; echo new >$OUT/b/v; ln -s $OUT/a installed",
+		after:  "git checkout -q src; ln -sfn $OUT/b installed", run: "cat installed/v",
+	},
 	"it is entered through a link":     {job: "ln -s $PWD $OUT/current; cd $OUT/current"},
 	"a build names it":                 {job: "export W=$PWD", build: "cp $W/src/v ${build.dir}", run: "cat ${build.dir}/v", withoutView: reachedHead},
 	"the temporary folder is in it":    {job: "mkdir tmp; export TMPDIR=$PWD/tmp PERF_CACHE=$PWD/cache", build: "cp src/v ${build.dir}", run: "cat ${build.dir}/v"},

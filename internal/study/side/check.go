@@ -192,7 +192,9 @@ func (p pair) ownCode() error {
 			return nil
 		}
 	}
-	described := func(name string) bool { return base.used.described[name] }
+	described := func(changed string) bool { // or something under it, if it is a link to a folder
+		return slices.ContainsFunc(slices.Collect(maps.Keys(base.used.described)), func(name string) bool { return view.Within(changed, name) })
+	}
 	if base.used.mounted || !p.sameWords || slices.ContainsFunc(pathsOf(p.changes), described) {
 		return nil
 	}
