@@ -76,7 +76,7 @@ func (c *comparison) soakRound(ctx context.Context, patient bool, least int) err
 		c.firstSoak = cmp.Or(c.firstSoak, head[len(head)-1].Operations)
 	}
 	c.Unsoaked = s.cutShort
-	if _, enough := c.rounds.Gains(s.played); !enough {
+	if _, enough := c.rounds.Gains(s.played, false); !enough {
 		c.Unsoaked = cmp.Or(s.cutShort, "too few operations ended in the soak round to show a trend")
 	}
 	if unfit := slices.IndexFunc(reports[:], atFault); unfit >= 0 {

@@ -16,6 +16,8 @@ import (
 const (
 	// With no sign of a leak, a soak round ends after usualSoak, unless growth can be bounded within usualReach.
 	usualSoak, usualReach = 4 * time.Second, 10 * time.Second
+	// For closeSoak it goes on under the ceiling too, so that a leak between that and the tolerance has time to show.
+	closeSoak = 2 * time.Second
 	// What looks like a leak has fillTime to level off, as a cache would, or until it has come to plainLeak.
 	fillTime, plainLeak = 8 * time.Second, 256 << 20
 
@@ -103,7 +105,7 @@ func (s *soak) goesOn() bool {
 	leaks := func(g compare.Gain) bool {
 		return g.Leaks && (spent >= fillTime && done >= s.confirmAt || g.Rise >= plainLeak)
 	}
-	open, enough := s.rounds.Gains(s.played)
+	open, enough := s.rounds.Gains(s.played, spent < closeSoak)
 	switch {
 	case spent >= s.longest || done >= cmp.Or(s.until, mostSoaked) || now.Memory-head[0].Memory > mostGained:
 		return false
@@ -123,7 +125,7 @@ func (s *soak) goesOn() bool {
 
 // endedTooSoon reports whether head, going first, stopped at a bound that the base's own readings then undid.
 func (s *soak) endedTooSoon() bool {
-	open, _ := s.rounds.Gains(s.played)
+	open, _ := s.rounds.Gains(s.played, false)
 	return s.settled && s.cutShort == "" && slices.ContainsFunc(open, func(g compare.Gain) bool { return !g.Bounded || g.Suspect })
 }
 

@@ -74,7 +74,7 @@ func TestASoakRoundStopsBeforeItDoesHarm(t *testing.T) {
 func TestABoundThatTheBaseUndoesEndsASoakRoundTooSoon(t *testing.T) {
 	stages := func(dip int64) (all []artifacts.Stage) {
 		for n := 0; n <= 4400; n += 100 {
-			all = append(all, artifacts.Stage{Operations: n, Memory: 8 << 20})
+			all = append(all, artifacts.Stage{At: time.Duration(n) * time.Millisecond, Operations: n, Memory: 8 << 20})
 			if n > 3000 {
 				all[len(all)-1].Memory -= dip
 			}

@@ -46,6 +46,8 @@ type Gain struct {
 	// plain says that it is under the ceiling of a base that keeps nothing. One that seems to may only be
 	// filling its heap.
 	plain bool
+	// slight says that it is surely within the tolerance.
+	slight bool
 }
 
 // gain reports false if there are too few stages.
@@ -85,6 +87,7 @@ func (s Soak) gain(g gate.Gate, run *artifacts.Run) (found Gain, enough bool) {
 	found.Suspect = found.Estimate > allowed && found.Rise > leastSuspect
 	found.Leaks = found.Suspect && found.Low > steadyShare*found.Estimate && found.Rise > drift
 	found.Bounded, found.plain = found.High < gate.CeilingFactor*allowed, found.High < leastCeiling
+	found.slight = found.High < allowed
 	found.ToBound = float64(found.Operations) * found.Blur / leastCeiling
 	return found, true
 }

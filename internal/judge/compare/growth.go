@@ -67,11 +67,11 @@ func (r *Rounds) GrowthIsNamed() bool {
 }
 
 // Gains is what a soak round that is under way shows of each gate that it has yet to settle. It reports
-// false until it shows anything.
-func (r *Rounds) Gains(soak Soak) (open []Gain, enough bool) {
+// false until it shows anything. With closely, that is until it is within its tolerance, and not only under its ceiling.
+func (r *Rounds) Gains(soak Soak, closely bool) (open []Gain, enough bool) {
 	for _, s := range r.growthGates() {
 		g, measured := soak.gain(s.Gate, r.system)
-		if enough = enough || measured; measured && (g.Suspect || !g.plain) {
+		if enough = enough || measured; measured && (g.Suspect || !g.plain || closely && !g.slight) {
 			open = append(open, g)
 		}
 	}

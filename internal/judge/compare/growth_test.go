@@ -74,7 +74,7 @@ func playSoaks(t *testing.T, seed uint64, study artifacts.Study, most int, base,
 					artifacts.Stage{Operations: n, Memory: held["api"] + held["db"], Processes: held},
 				)
 			}
-			if open, enough := r.Gains(soak); enough && len(open) == 0 {
+			if open, enough := r.Gains(soak, false); enough && len(open) == 0 {
 				break
 			}
 		}
