@@ -69,8 +69,9 @@ func rank(a, b Outcome) int {
 		}
 		return 0
 	}
-	if class(a) == 0 && class(b) == 0 {
-		return 0
+	if class(a) == 0 && class(b) == 0 { // a tool's figures are what was measured, though its errors are gated first
+		place := map[slo.Scope]int{slo.Figure: -1}
+		return place[a.Scope] - place[b.Scope]
 	}
 	return cmp.Or(cmp.Compare(class(b), class(a)), cmp.Compare(b.Excess(), a.Excess()))
 }

@@ -15,7 +15,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const fixSystemd = "give this user a systemd manager (log in through ssh or a console, or run `sudo loginctl enable-linger $USER`), " +
+const fixSystemd = "give this user a systemd manager (log in through ssh or a console, or run `sudo loginctl enable-linger $USER && sudo systemctl start user@$(id -u)`), " +
 	"or set Delegate=yes on the service that runs perfcage, or run as root"
 
 // relocating keeps two cages from each moving the program to a scope of its own.
