@@ -41,6 +41,7 @@ func (c *comparison) cpu() (found []*finding) {
 			words += ": " + f.Text
 		} else {
 			words += c.whatChanged(name)
+			f.unsure = !c.surelyComputesMore(name)
 		}
 		f.Text = words
 		found = append(found, f)

@@ -23,6 +23,7 @@ type side struct {
 	latency, throughput, throttled float64            // the mean in nanoseconds, operations a second, a share
 	requests                       map[string]float64 // the mean latency of each
 	processes                      map[string]usage   // replicas together
+	rounds                         map[string][]usage // what those are the medians of
 	times                          *calls.Times       // nil without recorded calls
 	profiled                       float64            // the length of that round
 	profiles                       map[string]map[string]profiles.Set
@@ -33,10 +34,10 @@ type usage struct{ cpu, memory, startup, written float64 }
 
 // read leaves out what cannot be read: judging the round reports it. A tool's costs are for the work that the base's does.
 func read(ctx context.Context, rounds, base Side) *side {
-	s := &side{requests: map[string]float64{}, processes: map[string]usage{}}
+	s := &side{requests: map[string]float64{}, processes: map[string]usage{}, rounds: map[string][]usage{}}
 	work := figures.Work(base.Timed, rounds.Timed)
 	var latencies, throughputs, throttled []float64
-	requests, processes := map[string][]float64{}, map[string][]usage{}
+	requests := map[string][]float64{}
 	for _, stored := range rounds.Timed[max(0, len(rounds.Timed)-mostRounds):] {
 		run, err := judge.Open(ctx, stored.Dir, 0)
 		if err != nil {
@@ -52,14 +53,14 @@ func read(ctx context.Context, rounds, base Side) *side {
 			requests[name] = append(requests[name], measure(slo.Op, name, slo.Mean))
 		}
 		for name, u := range usageOf(stored, run.Readings, work) {
-			processes[name] = append(processes[name], u)
+			s.rounds[name] = append(s.rounds[name], u)
 		}
 	}
 	s.latency, s.throughput, s.throttled = stats.Median(latencies)/work, stats.Median(throughputs)*work, stats.Median(throttled)
 	for name, means := range requests {
 		s.requests[name] = stats.Median(means)
 	}
-	for name, all := range processes {
+	for name, all := range s.rounds {
 		s.processes[name] = medianUsage(all)
 	}
 	if run := rounds.Explained; run != nil {
@@ -109,6 +110,17 @@ func (c *comparison) processes(visit func(name string, base, head usage)) {
 	for _, name := range slices.Sorted(maps.Keys(c.sides[1].processes)) {
 		visit(name, c.sides[0].processes[name], c.sides[1].processes[name])
 	}
+}
+
+// surelyComputesMore reports whether a process's CPU has grown by more than its pairs of rounds differ among themselves.
+// One that is new has.
+func (c *comparison) surelyComputesMore(process string) bool {
+	base, head := c.sides[0].rounds[process], c.sides[1].rounds[process]
+	differences := make([]float64, min(len(base), len(head)))
+	for i := range differences {
+		differences[i] = head[i].cpu - base[i].cpu
+	}
+	return len(base) == 0 || stats.NewCentre(differences, 0).Interval(stats.FalseAlarms).Low > 0
 }
 
 // grown is the function that grew most between two sets, if that is more than chance. Of two that are level, it is one that changed.

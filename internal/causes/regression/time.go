@@ -18,6 +18,7 @@ type finding struct {
 	waitsIn          string // the function
 	computes         bool   // it is CPU time
 	minor            bool   // a function whose process has another, or has not plainly grown
+	unsure           bool   // it is CPU time in no one function, and chance may have added it
 	queue            bool   // it is a wait for others, which anything slow makes longer
 	bulky            bool   // a statement that returns much more
 	writes           bool   // it is a process that writes much more
@@ -76,8 +77,8 @@ func (c *comparison) time() (found []*causes.Finding) {
 		all[i] = of[f]
 	}
 	for i, f := range all {
-		// A queue behind the first finding says nothing more, and nor does a bare wait where there are spans.
-		if i > 0 && (f.queue || f.added() < slight*all[0].added()) || f == unexplained && len(c.BySpans) > 0 {
+		// After the first finding, a queue or what may be chance says nothing more, and nor does a bare wait where there are spans.
+		if i > 0 && (f.queue || f.unsure || f.added() < slight*all[0].added()) || f == unexplained && len(c.BySpans) > 0 {
 			continue
 		}
 		weighed[i].Text += c.sequel(f, all[i+1:])

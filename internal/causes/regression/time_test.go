@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/perfcage/perfcage/artifacts"
+	"github.com/perfcage/perfcage/internal/causes"
 	"github.com/perfcage/perfcage/internal/judge/calls"
 	"github.com/perfcage/perfcage/slo"
 )
@@ -112,10 +113,31 @@ func TestTheCauseAnswersToTheGate(t *testing.T) {
 	}
 }
 
-func first(head *side, failed slo.Metric) string {
+func TestCPUThatChanceMayHaveAddedIsNoSecondCause(t *testing.T) {
+	for want, rounds := range map[int][]usage{
+		1: {{cpu: 0.9 * ms}, {cpu: 2 * ms}, {cpu: 2.4 * ms}},
+		2: {{cpu: 1.95 * ms}, {cpu: 2 * ms}, {cpu: 2.05 * ms}},
+	} {
+		base, head := usual(), usual()
+		base.rounds, head.rounds = map[string][]usage{"pricing": {{cpu: ms}, {cpu: ms}, {cpu: ms}}}, map[string][]usage{"pricing": rounds}
+		base.computes("pricing", ms)
+		head.computes("pricing", 2*ms)
+		head.makes(query, 1, 6*ms)
+		head.latency = 10 * ms
+		if got := explained(base, head, slo.Percentile); len(got) != want || got[0].Service != "db" {
+			t.Errorf("want %d from %v, got %+v", want, rounds, got)
+		}
+	}
+}
+
+func explained(base, head *side, failed slo.Metric) []causes.Cause {
 	run := &artifacts.Run{Scenario: artifacts.Scenario{Processes: []artifacts.Process{{Name: "db"}, {Name: "api", Loaded: true}}}}
-	c := &comparison{Evidence{Head: Side{Timed: []*artifacts.Run{run}}, Failed: []slo.Objective{{Metric: failed}}}, [2]*side{usual(), head}}
-	for _, cause := range c.explain() {
+	c := &comparison{Evidence{Head: Side{Timed: []*artifacts.Run{run}}, Failed: []slo.Objective{{Metric: failed}}}, [2]*side{base, head}}
+	return c.explain()
+}
+
+func first(head *side, failed slo.Metric) string {
+	for _, cause := range explained(usual(), head, failed) {
 		return cause.Kind + " " + cause.Service + ": " + cause.Text
 	}
 	return ""
