@@ -29,7 +29,7 @@ slos: [p50 < 2s]
 
 // TestTheGuidesExamplesRun follows each guide from top to bottom, in a repository with a small shop. Times are shortened.
 func TestTheGuidesExamplesRun(t *testing.T) {
-	newSandboxIn(t, "EXAMPLES", "git", "make", "go", "python3", "redis-check-rdb", "redis-benchmark")
+	newSandboxIn(t, "EXAMPLES", "git", "make", "go", "python3", "redis-check-rdb", "redis-benchmark", "setpriv", "unshare")
 	pages, _ := filepath.Glob(filepath.Join(repository, "docs/*.md"))
 	var wg sync.WaitGroup // they mostly wait, so all go at once
 	for _, page := range append(pages, filepath.Join(repository, "README.md")) {
@@ -69,7 +69,8 @@ func newGuide(t *testing.T) *guide {
 		"dump.jsonl":    dump.String(),
 		"perfcage.yaml": guideScenario + "compare: {gates: [p50 +50%]}\n",
 		"staging.yaml":  "load: {rate: 30, duration: 1s, http: 'http://" + g.deployed + "/'}\nslos: [p50 < 2s]\n",
-		"cache.sh":      "exec " + shop + ` "$(grep -o '127.0.0.1:[0-9]*' calls | head -1)"`,
+		// As in a container, it listens in a network of its own. The first shop stands for the engine's proxy, and ends with it.
+		"cache.sh": "setpriv --pdeathsig KILL " + shop + ` "$(grep -o '127.0.0.1:[0-9]*' calls | head -1)" & exec unshare --map-root-user --net ` + shop + " :6379",
 	} {
 		g.write(name, content)
 	}
