@@ -121,7 +121,7 @@ func TestTheFirstGrowthLeadsToWhatChanged(t *testing.T) {
 		"a vendored module's next major version": {
 			stored(stacks{"a.io/y.Sum /app/vendor/a.io/y/y.go 3": 20}, "a.io/y v1.9.0"),
 			stored(stacks{"a.io/y/v2.Sum /app/vendor/a.io/y/v2/y.go 4": 90}, "a.io/y/v2 v2.0.0"), nil,
-			"v2.Sum at y.go:4 in a.io/y/v2 (v1.9.0 to v2.0.0)", 20,
+			"y/v2.Sum at y.go:4 in a.io/y/v2 (v1.9.0 to v2.0.0)", 20,
 		},
 		"the caller of what the base had inlined": {
 			stored(stacks{list: 100}), stored(stacks{list: 5, chain(list, format): 200}), nil,

@@ -159,7 +159,7 @@ func Label(function, place string) string {
 	if strings.HasPrefix(function, "[") {
 		return "unnamed code " + function
 	}
-	name := strings.ReplaceAll(ShortName(function), "%2e", ".") // as the linker writes the dot of yaml.v3
+	name := ShortName(function)
 	if place != "" {
 		return name + " at " + place
 	}

@@ -31,3 +31,17 @@ func TestTimeIsChargedToTheUsersFunctionOrNamedAsWhatItIs(t *testing.T) {
 		}
 	}
 }
+
+func TestAShortNameStillNamesItsPackage(t *testing.T) {
+	for function, want := range map[string]string{
+		"example.com/db/pool.(*Pool).Get":          "pool.(*Pool).Get",
+		"github.com/redis/go-redis/v9.NewClient":   "go-redis/v9.NewClient",
+		"gopkg.in/yaml%2ev3.Unmarshal":             "yaml.v3.Unmarshal",
+		"math/rand/v2.N[example.com/units.Length]": "rand/v2.N[example.com/units.Length]",
+		"v8.serialize": "v8.serialize",
+	} {
+		if got := ShortName(function); got != want {
+			t.Errorf("%s is shortened to %s", function, got)
+		}
+	}
+}

@@ -2,6 +2,8 @@ package profiles
 
 import (
 	"cmp"
+	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -124,11 +126,22 @@ func rootPackage(function string) string {
 	return first
 }
 
-// ShortName drops the folders from a function's name: "pool.(*Pool).Get".
-func ShortName(function string) string {
-	path := function
+// lastElement drops the folders from a function's name: "pool.(*Pool).Get".
+func lastElement(function string) string {
+	plain := function
 	if end := strings.IndexAny(function, "[ "); end >= 0 {
-		path = function[:end]
+		plain = function[:end]
 	}
-	return function[strings.LastIndexByte(path, '/')+1:]
+	return function[strings.LastIndexByte(plain, '/')+1:]
+}
+
+var startsWithVersion = regexp.MustCompile(`^v\d+\.`)
+
+// ShortName is a function's name for a reader. It keeps a folder only before a version, which names nothing: "go-redis/v9.NewClient".
+func ShortName(function string) string {
+	name := lastElement(function)
+	if folders := strings.TrimSuffix(function, name); folders != "" && startsWithVersion.MatchString(name) {
+		name = path.Base(folders) + "/" + name
+	}
+	return strings.ReplaceAll(name, "%2e", ".") // as the linker writes the dot of yaml.v3
 }
