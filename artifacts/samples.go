@@ -171,7 +171,13 @@ func eachLine(path string, visit func(number int, line []byte) error) error {
 		return err
 	}
 	defer func() { _ = f.Close() }()
-	in := bufio.NewReaderSize(f, 1<<20)
+	info, err := f.Stat()
+	if err != nil {
+		return err
+	}
+	// A study opens hundreds of small files, and clearing the longest line's room for each took longer than reading it.
+	const longestLine, roomToGrow = 1 << 20, 64 << 10
+	in := bufio.NewReaderSize(f, int(min(longestLine, info.Size()+roomToGrow)))
 	for number := 1; ; number++ {
 		line, err := in.ReadSlice('\n')
 		if errors.Is(err, io.EOF) {
