@@ -102,9 +102,10 @@ func TestContainerCompose(t *testing.T) {
 	}
 }
 
+// Under emulation a round takes over a minute, and the patience must hold the four that a bound usually needs.
 func TestContainerCompare(t *testing.T) {
 	withEngine(t)
-	file := example(t, "compare: {round: 2s, budget: 100s, gates: [p50 +300%, calls_per_trace +1%]}\n")
+	file := example(t, "compare: {round: 2s, budget: 100s, patience: 7m, gates: [p50 +300%, calls_per_trace +1%]}\n")
 	var c analyze.Comparison
 	output := run(t, nil, 0, "perfcage", "compare", "--json", file, file)
 	must(t, json.NewDecoder(strings.NewReader(output)).Decode(&c))
